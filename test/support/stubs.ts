@@ -113,3 +113,14 @@ export const NO_TRACES = {
   folders: [],
   metadata: [],
 };
+
+/**
+ * Makes the sandbox use the git in the folder that MUSTER_TEST_NEWEST names, which is new enough for reftable.
+ * Skips the test where there is none, except in CI.
+ */
+export function useNewestGit(context, box) {
+  const folder = process.env.MUSTER_TEST_NEWEST;
+  if (!folder && process.env.CI === 'true') throw new Error('MUSTER_TEST_NEWEST must be set in CI');
+  context.skip(!folder, 'MUSTER_TEST_NEWEST names no folder with a newer git');
+  fs.symlinkSync(path.join(folder, 'git'), path.join(box.root, 'bin', 'git'));
+}
