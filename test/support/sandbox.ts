@@ -54,6 +54,8 @@ export function sandbox({ name = 'shop', files = { 'README.md': 'shop\n' }, conf
     GIT_CONFIG_NOSYSTEM: '1',
     // fetch refuses this port without connecting, so no test asks a developer's own Ollama.
     OLLAMA_HOST: '127.0.0.1:9',
+    // Tests of trust itself pass an empty value.
+    MUSTER_TRUST: '1',
     SANDBOX: root,
     ...extraEnv,
   };
