@@ -1,4 +1,5 @@
 import { defineConfig } from 'vitest/config';
+import { IS_SOAK } from './test/support/sampling.ts';
 import config from './vitest.config.ts';
 
 export default defineConfig({
@@ -6,7 +7,7 @@ export default defineConfig({
     ...config.test,
     include: ['test/slow/**/*.test.ts'],
     exclude: [],
-    testTimeout: 1_200_000,
+    testTimeout: IS_SOAK ? 3_600_000 : 600_000,
     hookTimeout: 300_000,
   },
 });

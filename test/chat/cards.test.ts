@@ -63,7 +63,7 @@ test('whatever the text, a card fits its width and holds no control but its own 
       expect(lines.filter((line) => visibleWidth(line) > width)).toEqual([]);
       expect(lines.join('').replace(style, '')).not.toMatch(/[\p{Cc}\u202e]/u);
     }),
-    { seed: 1, numRuns: 40 },
+    { numRuns: 40 },
   );
 });
 

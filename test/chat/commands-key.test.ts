@@ -44,7 +44,6 @@ test('a key is masked at every keystroke, in any case or spacing, and after a sl
       expect(maskSecret(text).slice(-key.length)).toBe('•'.repeat(key.length));
       expect(maskSecret(text)).toHaveLength(text.length);
     }),
-    { seed: 1 },
   );
   expect(['/key openai abc', '/model abc'].map(maskSecret)).toEqual(['/key openai •••', '/model abc']);
 });

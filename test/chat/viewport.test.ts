@@ -25,7 +25,6 @@ test('scrolling by cards shows what scrolling one long list of lines would', () 
         expect(shown.filter(Boolean)).toEqual(cards.flat().slice(wanted, wanted + height));
       }
     }),
-    { seed: 1 },
   );
 });
 

@@ -1,7 +1,7 @@
 import { test } from 'vitest';
-import { SCENARIOS, survivesEveryStep } from '../support/crash-scenarios.ts';
+import { survivesCrashes } from '../support/crash-scenarios.ts';
 
-test.for(Object.keys(SCENARIOS).filter((name) => name.startsWith('undo')))(
-  '%s survives SIGKILL at every step',
-  async (name, { annotate }) => annotate(`${await survivesEveryStep(name)} steps`),
+test.for(['undo of a kill', 'undo of a checkpoint', 'undo of a checkpoint --kill'])(
+  '%s survives SIGKILL',
+  async (name, { annotate }) => annotate(await survivesCrashes(name)),
 );

@@ -10,7 +10,8 @@ import { listAgents } from '../../src/fleet/list.ts';
 import { resumeAgents } from '../../src/fleet/resume.ts';
 import { undo } from '../../src/fleet/undo.ts';
 import { readAgents } from '../../src/state/store.ts';
-import { crash } from './crash.ts';
+import { crash, stepsTaken } from './crash.ts';
+import { spreadSample } from './sampling.ts';
 import { sandbox } from './sandbox.ts';
 import { NO_TRACES, traces } from './stubs.ts';
 
@@ -161,8 +162,8 @@ async function expectHealthy(box, fix) {
   ).toEqual([]);
 }
 
-/** Crashes a scenario at one step, repairs and checks. False if the command has no such step. */
-export async function survives(name, at) {
+/** Crashes a scenario at one step, repairs and checks. Gives the step that it died at, and how many it took. */
+async function crashAndCheck(name, at) {
   const { args, prepare, check } = SCENARIOS[name];
   const box = sandbox({ files: FILES, config: 'copy: [.env]\n' });
   box.repo.write({ '.env': 'key' });
@@ -183,13 +184,24 @@ export async function survives(name, at) {
   } finally {
     box.tmux('kill-server');
   }
-  return step !== undefined;
+  return { step, steps: stepsTaken(box).length };
 }
 
-export async function survivesEveryStep(name) {
-  let step = 1;
-  while (await survives(name, step)) step++;
+/** Checks a crash at one step. False if the command has no such step. */
+export const survives = async (name, at) => (await crashAndCheck(name, at)).step !== undefined;
+
+/** How many of a command's steps an ordinary run of the slow suite crashes it at. */
+const SAMPLED_STEPS = 10;
+
+/** Crashes a scenario at a seeded sample of its steps, or in a soak at every one. Says which it tried. */
+export async function survivesCrashes(name) {
+  const { steps: total } = await crashAndCheck(name, Number.MAX_SAFE_INTEGER);
   // Far fewer would mean that the preload has stopped seeing them.
-  expect(step).toBeGreaterThan(SCENARIOS[name].steps);
-  return step - 1;
+  expect(total).toBeGreaterThanOrEqual(SCENARIOS[name].steps);
+  const chosen = spreadSample(
+    Array.from({ length: total }, (_, index) => index + 1),
+    SAMPLED_STEPS,
+  );
+  for (const step of chosen) await survives(name, step);
+  return `${chosen.length} of ${total} steps`;
 }

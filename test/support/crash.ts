@@ -9,6 +9,11 @@ import { CLI } from './sandbox.ts';
 const PRELOAD = path.join(import.meta.dirname, 'crash-preload.cjs');
 const lines = (file) => fs.readFileSync(file, 'utf8').split('\n').slice(0, -1);
 
+const logOf = (box) => path.join(box.root, 'steps');
+
+/** The steps that the last command run by `crash` took. */
+export const stepsTaken = (box) => lines(logOf(box));
+
 /** A lock that was half released is respected for ten seconds. This saves waiting for them. */
 function ageEmptyLocks({ paths }) {
   const locks = [`${paths.state}.lock`, ...listIfExists(paths.lock('')).map(paths.lock)];
@@ -21,7 +26,7 @@ function ageEmptyLocks({ paths }) {
  * running. Gives the step that it died at, or undefined if it finished first.
  */
 export async function crash(box, args, at) {
-  const log = path.join(box.root, 'steps');
+  const log = logOf(box);
   const ran = await execa(process.execPath, ['--require', PRELOAD, CLI, ...args], {
     cwd: box.repo.dir,
     env: { ...box.env, CRASH_LOG: log, CRASH_AT: String(at.source ?? at) },

@@ -1,3 +1,4 @@
 import fc from 'fast-check';
+import { SEED } from './sampling.ts';
 
-fc.configureGlobal({ seed: Number(process.env.SEED ?? 1) });
+fc.configureGlobal({ seed: SEED });

@@ -12,7 +12,6 @@ import { isCode, parseRows } from '../../src/web/page/agent/rows.ts';
 import { createTypist } from '../../src/web/page/agent/typist.ts';
 import { sandbox } from '../support/sandbox.ts';
 
-const SEEDED = { seed: 9, numRuns: 100 };
 const added = (...lines) =>
   parseRows(`@@ -0,0 +1,${lines.length} @@\n${lines.map((line) => `+${line}\n`).join('')}`);
 
@@ -42,7 +41,7 @@ test('each row has the number and text of its line, whatever the line looks like
     const total = (kind) => code.filter((row) => row.kind === kind).length;
     expect(total('added') - total('removed')).toBe(after.length - before.length);
   });
-  fc.assert(property, SEEDED);
+  fc.assert(property);
 });
 
 test('a comment follows its line, and takes no other for it', () => {

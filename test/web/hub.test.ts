@@ -62,7 +62,7 @@ test('however tabs stall and drop, they share one watcher, and miss and double n
     }
     expect(topic.running).toBe(0);
   });
-  await fc.assert(property, { seed: 9, numRuns: 25 });
+  await fc.assert(property, { numRuns: 25 });
 });
 
 test('little waits for a stalled tab, and a large whole does not call for another', async () => {

@@ -43,7 +43,6 @@ test('any header that YAML writes is read back', () => {
       const file = `---\n${stringify({ description: text })}---\nA\n---\nB\n`.replaceAll('\n', end);
       expect(parseSkill(file, 'folder')).toEqual({ name: 'folder', description: text, body: 'A\n---\nB' });
     }),
-    { seed: 7 },
   );
 });
 

@@ -24,7 +24,7 @@ test('an edit leaves every other byte alone', () => {
       const edited = replaceText(text, 'ONE\n<TWO>\nTHREE', `ONE\n<${word}>\nTHREE`);
       expect(encode(edited.text)).toEqual(file(word));
     }),
-    { seed: 7, numRuns: 500 },
+    { numRuns: 500 },
   );
 });
 
@@ -35,7 +35,7 @@ test('with one kind of line end, an edit is a plain splice', () => {
       const saved = (text) => `top\n${text}`.replaceAll('\n', end);
       expect(replaceText(saved(`${a}${b}X${b}${c}`), `${b}X${b}`, fresh).text).toBe(saved(a + fresh + c));
     }),
-    { seed: 7, numRuns: 500 },
+    { numRuns: 500 },
   );
 });
 
@@ -47,7 +47,7 @@ test('whatever bytes are decoded are encoded again the same', () => {
       const { text, encode } = decode(bytes);
       expect(encode(text)).toEqual(bytes);
     }),
-    { seed: 7, numRuns: 500 },
+    { numRuns: 500 },
   );
 });
 

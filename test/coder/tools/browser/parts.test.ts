@@ -22,7 +22,6 @@ test('a password is hidden however it is spelled', () => {
         '[hidden] | [hidden] | {"secret":"[hidden]"} | secret=[hidden]',
       );
     }),
-    { seed: 8 },
   );
 });
 
