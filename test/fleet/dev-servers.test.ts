@@ -4,7 +4,7 @@ import { killAgents } from '../../src/fleet/kill.ts';
 import { listAgents } from '../../src/fleet/list.ts';
 import { readLogs } from '../../src/fleet/logs.ts';
 import { sandbox } from '../support/sandbox.ts';
-import { gate, holdPort, installRecorder, NO_TRACES, open, traces } from '../support/stubs.ts';
+import { gate, holdPort, installRecorder, NO_TRACES, open, skipUnless, traces } from '../support/stubs.ts';
 
 const SERVER = `#!/usr/bin/env node
 require('node:http').createServer((_, reply) => reply.end(process.env.MUSTER_AGENT)).listen(process.argv[2], '127.0.0.1');`;
@@ -32,7 +32,7 @@ test('servers that bind late get distinct free ports, which kill releases', asyn
 
 test('a port held on IPv6 alone is passed over, and a server there counts as answering', async (context) => {
   const box = sandbox({ config: 'devCommand: exec idle\nportRange: 21210-21211' });
-  context.skip(!(await holdPort(21210, '::1')), 'this machine has no IPv6');
+  skipUnless(context, await holdPort(21210, '::1'), 'this machine has no IPv6');
   expect((await box.start('ann')).port).toBe(21211);
   await holdPort(21211, '::1');
   expect(await devStates(box)).toEqual(['up']);

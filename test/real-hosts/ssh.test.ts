@@ -4,7 +4,7 @@ import path from 'node:path';
 import { expect, test } from 'vitest';
 import { writeFiles } from '../support/sandbox.ts';
 import { inTerminal } from '../support/shell-pane.ts';
-import { NO_TRACES, needs, traces } from '../support/stubs.ts';
+import { NO_TRACES, needs, skipUnless, traces } from '../support/stubs.ts';
 import { hostScene } from './support/scene.ts';
 
 const PROMPT = ['prompt', '--host=far', '--agents=worker', 'true'];
@@ -30,7 +30,7 @@ test('a dozen agents and their commands share one login', async (context) => {
 });
 
 test.for(['fish', 'zsh'])('a login shell that is %s, and talks', async (name, context) => {
-  context.skip(process.getuid() !== 0, 'only root can choose the login shell');
+  skipUnless(context, process.getuid() === 0, 'only root can choose the login shell');
   const { box, repo, start } = await hostScene(context, 'ssh', { shell: needs(context, name) });
   const greeting = 'echo "Welcome back" >&2\n';
   writeFiles(path.join(box.root, 'far'), { '.zshenv': greeting, '.config/fish/config.fish': greeting });

@@ -1,10 +1,10 @@
-import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { Command } from 'commander';
 import { describe, expect, test } from 'vitest';
 import { COMMANDS } from '../../src/commands/registry.ts';
 import { expectedAt } from '../../src/commands/suggest.ts';
 import { CLI, sandbox } from '../support/sandbox.ts';
+import { needs } from '../support/stubs.ts';
 
 async function suggestions(box, words, options = {}) {
   const { stdout } = await box.muster(['completion', 'zsh', '--suggest', '--', ...words], options);
@@ -56,11 +56,9 @@ const SHELLS = {
 
 describe.for(Object.keys(SHELLS))('in %s', (shell) => {
   /** Opens the shell in a terminal. Gives a function that types a line, Tab and Enter, and returns the argv. */
-  async function open(box, skip) {
+  async function open(box, context) {
     const { argv, load } = SHELLS[shell];
-    const isMissing = spawnSync(shell, ['--version']).error !== undefined;
-    skip(isMissing && process.env.CI !== 'true', `${shell} is not installed`);
-    expect(isMissing, `${shell} must be installed under CI`).toBe(false);
+    needs(context, shell);
 
     const record = `${box.root}/argv`;
     box.program(
@@ -79,9 +77,9 @@ describe.for(Object.keys(SHELLS))('in %s', (shell) => {
     return (line) => enter(line, 'Tab');
   }
 
-  test('Tab completes commands, flags, names and files', async ({ skip }) => {
+  test('Tab completes commands, flags, names and files', async (context) => {
     const box = sandbox();
-    const complete = await open(box, skip);
+    const complete = await open(box, context);
     await box.start('sarah');
     expect(await complete('muster checkp')).toEqual(['checkpoint']);
     expect(await complete('muster checkpoint --squ')).toEqual(['checkpoint', '--squash']);
@@ -91,9 +89,9 @@ describe.for(Object.keys(SHELLS))('in %s', (shell) => {
     expect(await complete('muster prompt --file=READ')).toEqual(['prompt', '--file=README.md']);
   });
 
-  test('a name stays text', async ({ skip }) => {
+  test('a name stays text', async (context) => {
     const box = sandbox();
-    const complete = await open(box, skip);
+    const complete = await open(box, context);
     const { session } = await box.start('sarah');
     // --name allows none of this, but state.json can be edited.
     const name = 'x$(touch ran) `touch ran`;*:y';

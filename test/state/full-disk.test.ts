@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { checkpoint } from '../../src/fleet/checkpoint.ts';
 import { listHistory } from '../../src/fleet/history.ts';
 import { CLI, sandbox } from '../support/sandbox.ts';
-import { traces } from '../support/stubs.ts';
+import { skipUnless, traces } from '../support/stubs.ts';
 
 /** Runs a script in which "$@" is the built command. */
 const script = (box, shell, text, args) =>
@@ -38,7 +38,11 @@ test('a full disk leaves the old state, and says what to do', async (context) =>
   fs.mkdirSync(small);
   const inNamespace = ['unshare', '-rm', 'sh'];
   const mount = 'mount -t tmpfs -o size=256k small "$SANDBOX/small"';
-  context.skip(script(box, inNamespace, mount, []).status !== 0, 'this system gives no private mounts');
+  skipUnless(
+    context,
+    script(box, inNamespace, mount, []).status === 0,
+    'this system gives no private mounts',
+  );
   await box.start('sarah');
   const before = traces(box);
 

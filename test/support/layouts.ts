@@ -12,7 +12,7 @@ import { stopAgents } from '../../src/fleet/stop.ts';
 import { undo } from '../../src/fleet/undo.ts';
 import { resolvePaths } from '../../src/state/paths.ts';
 import { sandbox, writeFiles } from './sandbox.ts';
-import { installRecorder, needs, written } from './stubs.ts';
+import { installRecorder, needs, skipUnless, written } from './stubs.ts';
 
 const FILES = { 'README.md': 'shop\n', 'src/app.txt': 'one\n', 'far/away.txt': 'far\n' };
 
@@ -151,7 +151,7 @@ printf '%s\\n' '-----BEGIN PGP SIGNATURE-----' '' '-----END PGP SIGNATURE-----'`
   },
   'a translated git': (box, context) => {
     box.env.LANGUAGE = 'de';
-    context.skip(!box.repo.git('status').includes('Auf Branch'), 'git has no German messages here');
+    skipUnless(context, box.repo.git('status').includes('Auf Branch'), 'git has no German messages here');
   },
   'autocrlf and safecrlf': (box) => {
     settings({ 'core.autocrlf': 'input', 'core.safecrlf': true })(box);

@@ -4,11 +4,16 @@ import path from 'node:path';
 import { expect, onTestFinished } from 'vitest';
 import which from 'which';
 
-/** Skips the test where `program` is missing, except in CI, where that must not pass unseen. */
+/** Skips a test that this machine can't run, and gives `reason`. In CI it fails, so that no gap goes unseen. */
+export function skipUnless(context, canRun, reason) {
+  if (!canRun && process.env.CI === 'true') throw new Error(`This test must run in CI, but ${reason}.`);
+  context.skip(!canRun, reason);
+}
+
+/** Gives the path of a program that the test can't do without. */
 export function needs(context, program) {
   const found = which.sync(program, { nothrow: true });
-  if (!found && process.env.CI === 'true') throw new Error(`${program} must be installed in CI`);
-  context.skip(!found, `${program} is not installed`);
+  skipUnless(context, found, `${program} is not installed`);
   return found;
 }
 
@@ -120,7 +125,6 @@ export const NO_TRACES = {
  */
 export function useNewestGit(context, box) {
   const folder = process.env.MUSTER_TEST_NEWEST;
-  if (!folder && process.env.CI === 'true') throw new Error('MUSTER_TEST_NEWEST must be set in CI');
-  context.skip(!folder, 'MUSTER_TEST_NEWEST names no folder with a newer git');
+  skipUnless(context, folder, 'MUSTER_TEST_NEWEST names no folder with a newer git');
   fs.symlinkSync(path.join(folder, 'git'), path.join(box.root, 'bin', 'git'));
 }

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import path from 'node:path';
 import { writeFiles } from '../../support/sandbox.ts';
-import { needs } from '../../support/stubs.ts';
+import { needs, skipUnless } from '../../support/stubs.ts';
 import { startWire } from './wire.ts';
 
 const RBAC = path.resolve(import.meta.dirname, '../../../examples/kubernetes/rbac.yaml');
@@ -15,9 +15,8 @@ const POD_TEMPLATE = 'spec:\n  hostNetwork: true\n  containers:\n    - imagePull
  * account, with no other rights; `kubectl` here is the administrator's.
  */
 export async function clusterHost(context, box, overrides = {}) {
-  const { MUSTER_TEST_KUBECONFIG: admin, MUSTER_TEST_IMAGE: image = 'localhost/agent:1', CI } = process.env;
-  if (!admin && CI === 'true') throw new Error('MUSTER_TEST_KUBECONFIG must be set in CI');
-  context.skip(!admin, 'MUSTER_TEST_KUBECONFIG names no cluster');
+  const { MUSTER_TEST_KUBECONFIG: admin, MUSTER_TEST_IMAGE: image = 'localhost/agent:1' } = process.env;
+  skipUnless(context, admin, 'MUSTER_TEST_KUBECONFIG names no cluster');
   needs(context, 'kubectl');
   const namespace = `muster-test-${randomUUID().slice(0, 8)}`;
   const run = (args, input) =>
