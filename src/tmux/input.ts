@@ -1,30 +1,51 @@
 import type { Env } from '../base/env.ts';
+import { MusterError } from '../base/error.ts';
 import { uniqueId } from '../base/files.ts';
 import { run } from '../base/run.ts';
 import type { Pane } from './panes.ts';
-import { isServerGone, tmuxFailure, tryTmux } from './tmux.ts';
+import { isServerGone, type TmuxCommand, tmuxFailure, tryTmux } from './tmux.ts';
+
+/** How tmux before 3.7 refuses `paste-buffer -S`: 3.2 says "option -- S", and later ones "flag -S". */
+const LACKS_RAW_FLAG = /(unknown|illegal|invalid) (option -- '?|flag -)S/;
+
+/**
+ * The commands that paste a loaded buffer and delete it. They print `dead` or `off` where the pane can't take it.
+ * tmux itself tests that at the last moment, because pasting to a dead pane can crash the server, and a pane whose
+ * input is off drops the text without an error.
+ */
+function pasteCommands(pane: Pane, buffer: string, flags: string): TmuxCommand[] {
+  const paste = `paste-buffer ${flags} -r -d -b ${buffer} -t ${pane.id}`;
+  const discard = `delete-buffer -b ${buffer} ; display-message -p -t ${pane.id} '#{?pane_dead,dead,off}'`;
+  return [
+    // In copy mode tmux would leave out the paste brackets.
+    ['copy-mode', '-q', '-t', pane.id],
+    ['if-shell', '-F', '-t', pane.id, '#{||:#{pane_dead},#{pane_input_off}}', discard, paste],
+  ];
+}
 
 /**
  * Writes to a pane's program, and says whether it was there to receive it. Unlike send-keys, a paste never
  * reads text as key names and isn't copied to synchronised panes.
+ *
+ * From 3.7, tmux spells control characters out (Esc as `^[`) unless it is given -S, which older ones refuse.
+ * So -S is left out only when the server has just refused it. `tmux -V` can't tell: a server outlives an upgrade.
  */
 async function write(env: Env, pane: Pane, bytes: string, flags: string): Promise<boolean> {
   const buffer = `muster-${uniqueId()}`;
-  const paste = `paste-buffer ${flags} -r -d -b ${buffer} -t ${pane.id}`;
-  const discard = `delete-buffer -b ${buffer} ; display-message -p dead`;
-  const commands = [
-    ['load-buffer', '-b', buffer, '-'],
-    // In copy mode tmux would leave out the paste brackets.
-    ['copy-mode', '-q', '-t', pane.id],
-    // Pasting to a dead pane can crash the server, so tmux itself tests that at the last moment.
-    ['if-shell', '-F', '-t', pane.id, '#{pane_dead}', discard, paste],
-  ];
-  const ran = await tryTmux(env, commands, bytes);
-  if (ran.code === 0) return ran.stdout.trim() !== 'dead';
+  const commands = [['load-buffer', '-b', buffer, '-'], ...pasteCommands(pane, buffer, `-S ${flags}`)];
+  let ran = await tryTmux(env, commands, bytes);
+  if (LACKS_RAW_FLAG.test(ran.stderr)) ran = await tryTmux(env, pasteCommands(pane, buffer, flags));
+  const refusal = ran.stdout.trim();
+  if (refusal === 'off') {
+    throw new MusterError('failed', "That pane's input is turned off in tmux, so nothing was sent.", {
+      hint: `turn it on: tmux select-pane -e -t ${pane.id}`,
+    });
+  }
+  if (ran.code === 0) return refusal !== 'dead';
   if (isServerGone(ran)) return false;
   // Or the text would be what the user pastes next.
   await tryTmux(env, [['delete-buffer', '-b', buffer]]);
-  if (/can't find pane|no current/.test(ran.stderr)) return false;
+  if (/can't find pane|no current|pane has exited/.test(ran.stderr)) return false;
   throw tmuxFailure(commands, ran);
 }
 

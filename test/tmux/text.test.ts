@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { paste, type } from '../../src/tmux/input.ts';
+import { KEYS, paste, type } from '../../src/tmux/input.ts';
 import { captureScreens, listPanes } from '../../src/tmux/panes.ts';
 import { openSession, safeName } from '../../src/tmux/sessions.ts';
 import { anyText, awkwardText, fileName } from '../support/arbitraries.ts';
@@ -55,6 +55,33 @@ test('a paste reaches the program exactly, and leaves no buffer', async () => {
   const texts = fc.sample(awkwardText.filter(Boolean), 40);
   for (const text of texts) await paste(box.env, pane, text);
   await expect.poll(() => fs.readFileSync(raw, 'utf8')).toBe(texts.join(''));
+  expect(box.tmux('list-buffers')).toBe('');
+});
+
+test('every control byte reaches the program as itself, in that pane alone', async () => {
+  const box = sandbox();
+  const recorder = (name) => `stty raw -echo; exec cat > "$SANDBOX/${name}"`;
+  const recorded = (name) => fs.readFileSync(path.join(box.root, name), 'utf8');
+  await openSession(box.env, 'one', [idleWindow('t', recorder('raw'))]);
+  box.tmux('split-window', '-d', '-t', '=one:', 'sh', '-c', recorder('neighbour'));
+  box.tmux('set-option', '-w', '-t', '=one:', 'synchronize-panes', 'on');
+  await Promise.all(['raw', 'neighbour'].map((name) => written(path.join(box.root, name))));
+  const pane = (await listPanes(box.env)).find(({ tag }) => tag === 't');
+  const controls = Array.from({ length: 0xa0 }, (_, code) => String.fromCharCode(code)).filter((character) =>
+    /\p{Cc}/u.test(character),
+  );
+  const keys = [controls.join(''), ...Object.values(KEYS), '\0', '\x03', '\x7f'];
+  for (const key of keys) expect(await type(box.env, pane, key)).toBe(true);
+  await expect.poll(() => recorded('raw')).toBe(keys.join(''));
+  expect([recorded('neighbour'), box.tmux('list-buffers')]).toEqual(['', '']);
+});
+
+test('typing to a pane whose input is turned off fails, because tmux would drop it unsaid', async () => {
+  const box = sandbox();
+  await openSession(box.env, 'one', [idleWindow('t')]);
+  const [pane] = await listPanes(box.env);
+  box.tmux('select-pane', '-d', '-t', pane.id);
+  await expect(paste(box.env, pane, 'private')).rejects.toThrow(/input is turned off/);
   expect(box.tmux('list-buffers')).toBe('');
 });
 
