@@ -2,14 +2,16 @@
  * A lock is the folder `<file>.lock`, holding one folder named for its holder. proper-lockfile gives the
  * heartbeat and the clean-up at exit. Its own takeover of a stale lock can admit two holders, so that is
  * done here: only the holder that was judged stale can be moved out, and only once.
+ *
+ * A holder keeps its lock for as long as its process is alive, suspended or not. The heartbeat decides only
+ * for a holder whose process can't be seen, in another container or on another machine.
  */
 import fs from 'node:fs';
-import os from 'node:os';
 import path from 'node:path';
 import { errorCode, ignoring, MusterError } from './error.ts';
 import { listIfExists, lstatIfExists, makePrivateDir, removeAll, uniqueId } from './files.ts';
+import { findProcess, hasDied, isNearby, isThisProcess, newHolderName, parseHolder } from './lock-holder.ts';
 import { poll } from './poll.ts';
-import { isAlive } from './processes.ts';
 
 export type Lock = {
   /** Exists only while the lock is ours. A file staged here can't be renamed into place by an ex-holder. */
@@ -19,32 +21,42 @@ export type Lock = {
 };
 
 export type LockOptions = {
-  /** How long a holder that is alive may miss its heartbeat. */
+  /**
+   * Take the lock even from a holder that is alive, once it has missed its heartbeat for this long. That is
+   * safe only where every holder writes through the fence.
+   */
   staleMs?: number;
   timeoutMs?: number;
   signal?: AbortSignal | undefined;
   onWait?: (() => void) | undefined;
+  /** Told once if the holder is suspended, since the wait then lasts until the user acts. */
+  warn?: ((message: string) => void) | undefined;
 };
 
-const STALE_MS = 30_000;
+export const STALE_MS = 30_000;
 const HEARTBEAT_MS = 1000;
+const NOTICE_MS = 500;
 const TIMEOUT_MS = 120_000;
 /** For a lock folder that names no holder. proper-lockfile's own default. */
 const ANONYMOUS_STALE_MS = 10_000;
 const TAKEN = ['ENOTEMPTY', 'EEXIST'];
 
-const host = () => encodeURIComponent(os.hostname());
-
-function hasDied(holder: string): boolean {
-  const [, pid, where] = /^(\d+)-\w+@(.*)$/.exec(holder) ?? [];
-  return where === host() && !isAlive(Number(pid));
+function isLive(name: string | undefined, age: number, staleMs: number | undefined): boolean {
+  if (!name) return age < ANONYMOUS_STALE_MS;
+  const holder = parseHolder(name);
+  if (holder && hasDied(holder)) return false;
+  if (age < (staleMs ?? STALE_MS)) return true;
+  return staleMs === undefined && holder !== undefined && findProcess(holder) !== undefined;
 }
 
-function inspect(lockDir: string, staleMs: number): { holder: string | undefined; live: boolean } {
+function inspect(
+  lockDir: string,
+  staleMs: number | undefined,
+): { holder: string | undefined; live: boolean } {
   // In this order, a lock that changes hands between the two reads looks fresh.
   const [holder] = listIfExists(lockDir);
   const age = Date.now() - (lstatIfExists(lockDir)?.mtimeMs ?? 0);
-  return { holder, live: holder ? !hasDied(holder) && age < staleMs : age < ANONYMOUS_STALE_MS };
+  return { holder, live: isLive(holder, age, staleMs) };
 }
 
 function vacate(lockDir: string, holder: string | undefined): void {
@@ -79,18 +91,65 @@ function withCallback(action: (dir: string) => void) {
   };
 }
 
-export function isLocked(file: string): boolean {
-  return inspect(`${file}.lock`, STALE_MS).live;
+/**
+ * proper-lockfile gives a lock up when the folder's time is not the one that it last set, which an ex-holder
+ * that wakes in the middle of a heartbeat can cause. Shown this view, it gives up only if the fence is gone.
+ */
+function heartbeatOf(fence: string) {
+  let mtime = new Date();
+  return {
+    stat: (_: string, done: (error: unknown, stat: { mtime: Date }) => void) =>
+      fs.stat(fence, (error) => done(error, { mtime })),
+    utimes(dir: string, accessed: Date, modified: Date, done: fs.NoParamCallback) {
+      fs.utimes(dir, accessed, modified, (error) => {
+        if (!error) mtime = modified;
+        done(error);
+      });
+    },
+  };
 }
 
-export async function tryLock(file: string, staleMs = STALE_MS): Promise<Lock | undefined> {
+const holderOf = (file: string) => parseHolder(listIfExists(`${file}.lock`)[0]);
+
+export function isLocked(file: string): boolean {
+  return inspect(`${file}.lock`, undefined).live;
+}
+
+/** For the holder of a lock, before it acts on what it found out under it. */
+export function confirmLock(file: string): void {
+  const holder = holderOf(file);
+  if (holder && isThisProcess(holder)) return;
+  throw new MusterError(
+    'failed',
+    'This command lost its lock, as happens when it is suspended and a command in another container or on another machine takes it for dead. It went no further.',
+    { hint: 'run it again' },
+  );
+}
+
+function describeSuspension(file: string): string | undefined {
+  const holder = holderOf(file);
+  if (!holder || !findProcess(holder)?.isStopped) return undefined;
+  return `Waiting for a muster command that is suspended (pid ${holder.pid}). Bring it back with fg or kill -CONT ${holder.pid}, or end it.`;
+}
+
+function stillHeld(file: string): MusterError {
+  const holder = holderOf(file);
+  const who = holder ? ` (pid ${holder.pid}${isNearby(holder) ? '' : ` on ${holder.host}`})` : '';
+  const hint =
+    holder && findProcess(holder)?.isStopped
+      ? `it is suspended: bring it back with fg or kill -CONT ${holder.pid}, or end it, then try again`
+      : 'let it finish or end it, then try again';
+  return new MusterError('timeout', `Another muster command${who} still holds ${file}.lock.`, { hint });
+}
+
+export async function tryLock(file: string, staleMs?: number): Promise<Lock | undefined> {
   const { default: lockfile } = await import('proper-lockfile');
   const lockDir = `${file}.lock`;
   const current = inspect(lockDir, staleMs);
   if (current.live) return undefined;
   vacate(lockDir, current.holder);
 
-  const holder = `${process.pid}-${uniqueId()}@${host()}`;
+  const holder = newHolderName();
   const fence = path.join(lockDir, holder);
   const leave = () => vacate(lockDir, holder);
   try {
@@ -104,8 +163,7 @@ export async function tryLock(file: string, staleMs = STALE_MS): Promise<Lock | 
         mkdir: withCallback((dir) => moveIn(dir, holder)),
         rmdir: withCallback(leave),
         rmdirSync: leave,
-        stat: fs.stat,
-        utimes: fs.utimes,
+        ...heartbeatOf(fence),
       },
     });
     const isHeld = () => fs.existsSync(fence);
@@ -118,20 +176,24 @@ export async function tryLock(file: string, staleMs = STALE_MS): Promise<Lock | 
 }
 
 export async function acquireLock(file: string, options: LockOptions = {}): Promise<Lock> {
-  const { staleMs, timeoutMs = TIMEOUT_MS, signal, onWait } = options;
-  const notice = onWait && setTimeout(onWait, 500);
-  const lock = await poll(() => tryLock(file, staleMs), { timeoutMs, everyMs: 40, signal }).finally(() =>
-    clearTimeout(notice),
-  );
-  if (lock) return lock;
-  const pid = Number.parseInt(listIfExists(`${file}.lock`)[0] ?? '', 10);
-  throw new MusterError(
-    'timeout',
-    `Another muster command${pid ? ` (pid ${pid})` : ''} still holds ${file}.lock.`,
-    {
-      hint: 'let it finish or end it, then try again',
-    },
-  );
+  const { staleMs, timeoutMs = TIMEOUT_MS, signal, onWait, warn } = options;
+  const notice = onWait && setTimeout(onWait, NOTICE_MS);
+  const watch =
+    warn &&
+    setInterval(() => {
+      const suspension = describeSuspension(file);
+      if (!suspension) return;
+      clearInterval(watch);
+      warn(suspension);
+    }, NOTICE_MS);
+  try {
+    const lock = await poll(() => tryLock(file, staleMs), { timeoutMs, everyMs: 40, signal });
+    if (!lock) throw stillHeld(file);
+    return lock;
+  } finally {
+    clearTimeout(notice);
+    clearInterval(watch);
+  }
 }
 
 export async function withLock<T>(
@@ -144,5 +206,15 @@ export async function withLock<T>(
     return await action(lock);
   } finally {
     await lock.release();
+  }
+}
+
+/** For an action that takes several locks as it goes. Each that it passes to `hold` is released when it ends. */
+export async function holdingLocks<T>(action: (hold: (lock: Lock) => void) => Promise<T>): Promise<T> {
+  const locks: Lock[] = [];
+  try {
+    return await action((lock) => locks.push(lock));
+  } finally {
+    await Promise.all(locks.map((lock) => lock.release()));
   }
 }

@@ -1,19 +1,27 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { startStopwatch } from './awake.ts';
 
 type PollOptions = { timeoutMs?: number | undefined; everyMs?: number; signal?: AbortSignal | undefined };
 
-/** Asks `probe` until it gives something truthy, and returns that; undefined when the time is up. */
+/**
+ * Asks `probe` until it gives something truthy, and returns that; undefined when the time is up. Time spent
+ * suspended or asleep doesn't count.
+ */
 export async function poll<T>(
   probe: () => T | false | undefined | Promise<T | false | undefined>,
   { timeoutMs = Number.POSITIVE_INFINITY, everyMs = 100, signal }: PollOptions = {},
 ): Promise<T | undefined> {
-  const deadline = performance.now() + timeoutMs;
-  for (let pause = Math.min(5, everyMs); ; pause = Math.min(pause * 2, everyMs)) {
-    const found = await probe();
-    if (found) return found;
-    const left = deadline - performance.now();
-    if (left <= 0) return undefined;
-    await sleep(Math.min(pause, left), undefined, { signal });
+  const stopwatch = startStopwatch();
+  try {
+    for (let pause = Math.min(5, everyMs); ; pause = Math.min(pause * 2, everyMs)) {
+      const found = await probe();
+      if (found) return found;
+      const left = timeoutMs - stopwatch.read();
+      if (left <= 0) return undefined;
+      await sleep(Math.min(pause, left), undefined, { signal });
+    }
+  } finally {
+    stopwatch.stop();
   }
 }
 

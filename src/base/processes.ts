@@ -1,4 +1,4 @@
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { errorCode, ignoring } from './error.ts';
@@ -21,11 +21,16 @@ function readProc(pid: string | number, file: string): string {
   return ignoring(GONE_OR_FOREIGN, () => fs.readFileSync(`/proc/${pid}/${file}`, 'latin1')) ?? '';
 }
 
-function linuxProcess(pid: string | number): Process[] {
+/** The fields of proc(5), counted from after the name, which may hold spaces and brackets. */
+function readStat(pid: string | number): string[] | undefined {
   const stat = readProc(pid, 'stat');
-  // Fields as in proc(5), counted from after the name, which may hold spaces and brackets.
   const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-  if (stat === '' || fields[0] === 'Z') return [];
+  return stat === '' || fields[0] === 'Z' ? undefined : fields;
+}
+
+function linuxProcess(pid: string | number): Process[] {
+  const fields = readStat(pid);
+  if (!fields) return [];
   const variable = (name: string) =>
     readProc(pid, 'environ')
       .split('\0')
@@ -71,6 +76,22 @@ export function isAlive(pid: number): boolean {
     return errorCode(error) === 'EPERM';
   }
   return process.platform !== 'linux' || linuxProcess(pid).length > 0;
+}
+
+/** When a live process started, and whether it is suspended, as by Ctrl+Z. */
+export function inspectProcess(pid: number): { started: string; isStopped: boolean } | undefined {
+  if (process.platform === 'linux') {
+    const fields = readStat(pid);
+    return fields && { started: fields[19] ?? '', isStopped: /^t$/i.test(fields[0] ?? '') };
+  }
+  // In UTC, because a laptop can wake in another time zone.
+  const { stdout } = spawnSync('/bin/ps', ['-o', 'state=,lstart=', '-p', String(pid)], {
+    encoding: 'utf8',
+    env: { LC_ALL: 'C', TZ: 'UTC' },
+  });
+  const [state, ...started] = (stdout ?? '').trim().split(/ +/);
+  if (!state || state.startsWith('Z')) return undefined;
+  return { started: started.join(' '), isStopped: state.startsWith('T') };
 }
 
 export function withDescendants(table: Process[], isRoot: (candidate: Process) => boolean): Process[] {

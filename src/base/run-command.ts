@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { afterAwake } from './awake.ts';
 import type { Place } from './env.ts';
 import { endProcesses, withDescendants } from './processes.ts';
 
@@ -12,6 +13,7 @@ export type CommandOutcome = {
 };
 
 type Limits = {
+  /** Time that muster spends suspended, or the machine asleep, doesn't count. */
   timeoutMs: number;
   signal?: AbortSignal;
   /** Leave what it started running, if it ends by itself. */
@@ -54,13 +56,15 @@ export async function runCommandLine(
     if (size > 2 * KEPT_BYTES) [chunks, size] = [[tail()], KEPT_BYTES];
   });
 
-  const deadline = AbortSignal.timeout(timeoutMs);
-  const hasExited = await once(child, 'exit', { signal: AbortSignal.any([signal, deadline]) }).then(
+  const deadline = new AbortController();
+  const cancelDeadline = afterAwake(timeoutMs, () => deadline.abort());
+  const hasExited = await once(child, 'exit', { signal: AbortSignal.any([signal, deadline.signal]) }).then(
     () => true,
     () => false,
   );
+  cancelDeadline();
   const durationMs = Math.round(performance.now() - begun);
-  const timedOut = !hasExited && deadline.aborted;
+  const timedOut = !hasExited && deadline.signal.aborted;
   if (!(hasExited && sparesChildren))
     await endProcesses((table) => withDescendants(table, ({ group }) => group === child.pid));
   // What is left running may hold the pipe open. It is still read, or that would die at its next write.

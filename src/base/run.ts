@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
+import { afterAwake } from './awake.ts';
 import type { Place } from './env.ts';
 import { errorCode, MusterError } from './error.ts';
 import { endProcesses, withDescendants } from './processes.ts';
@@ -51,18 +52,22 @@ export async function run(
   const expire = () => {
     ending = endProcesses((table) => withDescendants(table, ({ pid }) => pid === child.pid));
   };
-  let timer = timeoutMs === undefined ? undefined : setTimeout(expire, timeoutMs);
+  const cancelDeadline = timeoutMs === undefined ? undefined : afterAwake(timeoutMs, expire);
+  let timer: NodeJS.Timeout | undefined;
   signal?.addEventListener('abort', expire);
   child.once('exit', () => {
     signal?.removeEventListener('abort', expire);
-    clearTimeout(timer);
+    cancelDeadline?.();
     // A hook can leave a background process that holds the pipes open.
     const closePipes = () => [child.stdout, child.stderr].map((pipe) => pipe?.destroy());
     timer = setTimeout(() => setImmediate(closePipes), PIPE_GRACE_MS);
   });
   await once(child, 'close')
     .catch((error) => Promise.reject(startFailure(place, file, error)))
-    .finally(() => clearTimeout(timer));
+    .finally(() => {
+      cancelDeadline?.();
+      clearTimeout(timer);
+    });
   await ending;
 
   if (child.signalCode === 'SIGINT') throw new MusterError('interrupted', 'Interrupted.');

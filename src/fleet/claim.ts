@@ -1,7 +1,7 @@
 /** One command at a time changes an agent. Whoever gets its lock first settles what a dead command left. */
 
 import { MusterError, toProblem } from '../base/error.ts';
-import { acquireLock, type Lock, tryLock } from '../base/lock.ts';
+import { acquireLock, holdingLocks, tryLock } from '../base/lock.ts';
 import type { Agent } from '../state/record.ts';
 import { readAgents } from '../state/store.ts';
 import type { Context } from './context.ts';
@@ -35,14 +35,14 @@ export async function withAgents<T>(
   agents: readonly Agent[],
   action: (agents: Agent[]) => Promise<T>,
 ): Promise<T> {
-  const locks: Lock[] = [];
-  try {
+  return holdingLocks(async (hold) => {
     // Always in one order, so that two commands can't each hold what the other waits for.
     for (const { id, name } of agents.toSorted((a, b) => a.id.localeCompare(b.id))) {
       const onWait = () => ctx.progress(`Waiting for another command to finish with ${name}`);
-      locks.push(
+      hold(
         await acquireLock(agentLock(ctx, id), {
           onWait,
+          warn: ctx.warn,
           signal: ctx.signal,
           timeoutMs: Number.POSITIVE_INFINITY,
         }),
@@ -50,10 +50,8 @@ export async function withAgents<T>(
     }
     const settled: Agent[] = [];
     for (const agent of reread(ctx, agents)) settled.push(...(await settle(ctx, agent)));
-    return await action(settled);
-  } finally {
-    await Promise.all(locks.map((lock) => lock.release()));
-  }
+    return action(settled);
+  });
 }
 
 export function withAgent<T>(ctx: Context, agent: Agent, action: (agent: Agent) => Promise<T>): Promise<T> {

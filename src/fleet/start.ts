@@ -1,7 +1,7 @@
 import pLimit from 'p-limit';
 import type * as z from 'zod';
 import { type Problem, toProblem } from '../base/error.ts';
-import { acquireLock } from '../base/lock.ts';
+import { acquireLock, holdingLocks, type Lock } from '../base/lock.ts';
 import { count } from '../base/words.ts';
 import type { Config } from '../config/load.ts';
 import { git } from '../git/git.ts';
@@ -97,28 +97,28 @@ async function bringUp(
   return { live, failures: [...problems].map(([{ name }, problem]) => ({ name, problem })) };
 }
 
-async function carryOut(ctx: Context, plan: StartPlan): Promise<{ live: Agent[]; failures: Failure[] }> {
+async function carryOut(
+  ctx: Context,
+  plan: StartPlan,
+  hold: (lock: Lock) => void,
+): Promise<{ live: Agent[]; failures: Failure[] }> {
   // Held from before the records exist, so that no other command takes these starts for abandoned ones.
   const ids = plan.batches.flatMap(({ members }) => members.map(({ id }) => id));
-  const locks = await Promise.all(ids.map((id) => acquireLock(agentLock(ctx, id))));
+  for (const id of ids) hold(await acquireLock(agentLock(ctx, id)));
   const { project, config } = plan;
   const root = worktreeRoot(ctx, project.checkout, config.worktreeRoot);
   const isContinuing = plan.batches.some(({ base }) => base.branch !== undefined);
-  const claims = await claimSpares(ctx, project.gitDir, root, isContinuing || plan.host ? 0 : ids.length);
+  const wanted = isContinuing || plan.host ? 0 : ids.length;
+  const claims = await claimSpares(ctx, project.gitDir, { root, count: wanted, hold });
   const spares = new Map(claims.map((claim, n) => [ids[n] ?? '', claim]));
-  locks.push(...claims.map(({ lock }) => lock));
-  try {
-    const folders = new Map(
-      [...spares].flatMap(([id, { spare }]) => (spare.anchored ? [[id, spare.folder] as const] : [])),
-    );
-    const agents = await reserveAgents(ctx, plan, root, folders).catch((error) => {
-      for (const claim of claims) putBack(ctx, claim);
-      throw error;
-    });
-    return await bringUp(ctx, agents, config, spares);
-  } finally {
-    await Promise.all(locks.map((lock) => lock.release()));
-  }
+  const folders = new Map(
+    [...spares].flatMap(([id, { spare }]) => (spare.anchored ? [[id, spare.folder] as const] : [])),
+  );
+  const agents = await reserveAgents(ctx, plan, root, folders).catch((error) => {
+    for (const claim of claims) putBack(ctx, claim);
+    throw error;
+  });
+  return bringUp(ctx, agents, config, spares);
 }
 
 /** The first reading of a worktree is slow, so one whose program has only begun is given as it was made. */
@@ -136,7 +136,7 @@ export async function startAgents(
 ): Promise<Started> {
   const plan = await planStart(ctx, parseInput(startInput, input), lead);
   await recover(ctx, plan.project.agents);
-  const { live, failures } = await carryOut(ctx, plan);
+  const { live, failures } = await holdingLocks((hold) => carryOut(ctx, plan, hold));
   if (plan.maxRunning) await admit(ctx);
   const observations = await observeAgents(ctx, plan.maxRunning ? reread(ctx, live) : live);
   if (observations.some(({ status }) => status === 'queued') && !live.every(hasSignals)) {

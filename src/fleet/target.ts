@@ -49,6 +49,7 @@ export async function resolveTarget(ctx: Context, agent: Agent, into: string | u
 export function withLandingLock<T>(ctx: Context, gitDir: string, action: () => Promise<T>): Promise<T> {
   return withLock(ctx.paths.lock(`landing-${repositoryKey(gitDir)}`), action, {
     onWait: () => ctx.progress('Waiting for another checkpoint to finish'),
+    warn: ctx.warn,
     signal: ctx.signal,
     timeoutMs: Number.POSITIVE_INFINITY,
   });

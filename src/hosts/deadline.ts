@@ -1,3 +1,4 @@
+import { afterAwake } from '../base/awake.ts';
 import type { Context } from '../fleet/context.ts';
 import { AbsentError, type Machine } from './machine.ts';
 
@@ -13,10 +14,10 @@ export async function withDeadline<T>(
 ): Promise<T> {
   const limit = new AbortController();
   const leave = () => limit.abort(ctx.signal.reason);
-  const timer = setTimeout(() => limit.abort(error), ms);
+  const cancel = afterAwake(ms, () => limit.abort(error));
   ctx.signal.addEventListener('abort', leave);
   return work({ ...ctx, signal: limit.signal }).finally(() => {
-    clearTimeout(timer);
+    cancel();
     ctx.signal.removeEventListener('abort', leave);
   });
 }

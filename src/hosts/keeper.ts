@@ -1,6 +1,6 @@
 /** While there are agents on hosts, one background process fetches their snapshots and forwards their ports. */
 import pLimit from 'p-limit';
-import { tryLock } from '../base/lock.ts';
+import { type Lock, tryLock } from '../base/lock.ts';
 import { repeat } from '../base/poll.ts';
 import type { Context } from '../fleet/context.ts';
 import { isAway } from '../fleet/elsewhere.ts';
@@ -55,9 +55,7 @@ function snapshotKeeper(ctx: Context): (sightings: Sighting[]) => void {
   };
 }
 
-export async function keepHosts(outer: Context): Promise<void> {
-  const lock = await tryLock(keeperLock(outer));
-  if (!lock) return;
+async function keepWhileHeld(outer: Context, lock: Lock): Promise<void> {
   becomeKeeper();
   const ending = new AbortController();
   outer.signal.addEventListener('abort', () => ending.abort());
@@ -66,7 +64,7 @@ export async function keepHosts(outer: Context): Promise<void> {
   const [keepSnapshots, keepPorts] = [snapshotKeeper(ctx), portKeeper(ctx)];
   async function tick(): Promise<void> {
     const agents = currentAgents().filter(isAway);
-    if (agents.length === 0 || !lock?.isHeld()) return ending.abort();
+    if (agents.length === 0 || !lock.isHeld()) return ending.abort();
     const sightings = await observe(agents.filter(hasFiles));
     keepSnapshots(sightings);
     keepPorts(sightings);
@@ -77,6 +75,10 @@ export async function keepHosts(outer: Context): Promise<void> {
   } finally {
     ending.abort();
     keepPorts([]);
-    await lock.release();
   }
+}
+
+export async function keepHosts(ctx: Context): Promise<void> {
+  const lock = await tryLock(keeperLock(ctx));
+  if (lock) await keepWhileHeld(ctx, lock).finally(lock.release);
 }

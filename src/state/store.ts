@@ -10,7 +10,7 @@ import {
   uniqueId,
   writeAtomic,
 } from '../base/files.ts';
-import { type Lock, type LockOptions, withLock } from '../base/lock.ts';
+import { type Lock, type LockOptions, STALE_MS, withLock } from '../base/lock.ts';
 import type { Paths } from './paths.ts';
 import { type Agent, agentSchema, timestamp } from './record.ts';
 
@@ -141,7 +141,7 @@ export async function updateState<T>(
         (result) => ({ result }),
         (error) => (lock.isHeld() ? Promise.reject(error) : undefined),
       );
-    const outcome = await withLock(paths.state, attempt, options);
+    const outcome = await withLock(paths.state, attempt, { staleMs: STALE_MS, ...options });
     if (outcome) return outcome.result;
   }
 }

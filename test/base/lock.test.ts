@@ -1,7 +1,10 @@
 import fs from 'node:fs';
+import os from 'node:os';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { acquireLock, isLocked, tryLock, withLock } from '../../src/base/lock.ts';
+import { acquireLock, confirmLock, isLocked, tryLock, withLock } from '../../src/base/lock.ts';
+import { newHolderName } from '../../src/base/lock-holder.ts';
+import { inspectProcess } from '../../src/base/processes.ts';
 import { sandbox } from '../support/sandbox.ts';
 import { sourceScript } from '../support/source-script.ts';
 
@@ -59,6 +62,8 @@ test('a holder that is alive keeps its lock fresh', async () => {
 test.each([
   ['names no holder', ''],
   ['is from another machine', '999999999-abc@elsewhere'],
+  ['is from a container with our host name', `999999999-abc_1_other@${encodeURIComponent(os.hostname())}`],
+  ['names a pid that has been reused', newHolderName().replace(/_[^_]*_/, '_1_')],
 ])('a lock that %s is respected until it is old', async (_, holder) => {
   const file = path.join(sandbox().root, 'one');
   fs.mkdirSync(path.join(`${file}.lock`, holder), { recursive: true });
@@ -114,3 +119,34 @@ test.each(['release', 'exit'])(
     await lock.release();
   },
 );
+
+test('a suspended holder keeps its lock however old, whatever the host is called, until it dies', async () => {
+  const box = sandbox();
+  const file = path.join(box.root, 'one');
+  const { child } = await holderOf(box, file);
+  child.kill('SIGSTOP');
+  await expect.poll(() => inspectProcess(child.pid).isStopped).toBe(true);
+  const fence = path.join(`${file}.lock`, fs.readdirSync(`${file}.lock`)[0]);
+  fs.renameSync(fence, fence.replace(/@[^@]*$/, '@its-old-name'));
+  fs.utimesSync(`${file}.lock`, longAgo, longAgo);
+
+  expect([isLocked(file), await tryLock(file)]).toEqual([true, undefined]);
+  await expect(acquireLock(file, { timeoutMs: 0 })).rejects.toMatchObject({
+    details: { hint: expect.stringContaining(`kill -CONT ${child.pid}`) },
+  });
+  expect(() => confirmLock(file)).toThrow('lost its lock');
+  const warn = (message) => box.warnings.push(message) && child.kill('SIGKILL');
+  await withLock(file, () => confirmLock(file), { warn });
+  expect(box.warnings).toEqual([expect.stringContaining(`suspended (pid ${child.pid})`)]);
+});
+
+test("a holder keeps its lock when something else sets the lock's time", async () => {
+  const file = path.join(sandbox().root, 'one');
+  await withLock(file, async (lock) => {
+    fs.utimesSync(`${file}.lock`, longAgo, longAgo);
+    const beat = () => fs.statSync(`${file}.lock`, { throwIfNoEntry: false })?.mtimeMs;
+    const touched = beat();
+    await expect.poll(beat).not.toBe(touched);
+    expect(lock.isHeld()).toBe(true);
+  });
+});

@@ -18,28 +18,29 @@ import { repositoryOf, withWorktreeList, worktreeOf } from '../places.ts';
 import { touchesInputs } from './setup-facts.ts';
 import { copyStamp, forgetSpare, isReady, readSpares, type Spare, spareLock, writeSpare } from './spares.ts';
 
-export type Claim = { spare: Spare; lock: Lock };
+export type Claim = { spare: Spare };
 
 /** With its index set aside a worktree counts as half made, so a takeover that is cut short is rolled back. */
 const indexOf = (spare: Spare, name: 'index' | 'index.spare') => path.join(adminDirAt(spare.folder), name);
 
-/** Takes up to `count` spares in `root` out of the pool. Each goes to `takeOver` or `putBack`. */
+/** Takes up to `count` spares in `root` out of the pool. Each goes to `takeOver` or `putBack`, and its lock to `hold`. */
 export async function claimSpares(
   ctx: Context,
   gitDir: string,
-  root: string,
-  count: number,
+  { root, count, hold }: { root: string; count: number; hold(lock: Lock): void },
 ): Promise<Claim[]> {
   const claims: Claim[] = [];
   const isUsable = (spare: Spare) => isReady(spare) && path.dirname(spare.folder) === root;
   for (const spare of readSpares(ctx, gitDir).filter(isUsable)) {
     if (claims.length === count) break;
     const lock = await tryLock(spareLock(ctx, spare));
-    if (lock && readSpares(ctx, gitDir).some((now) => now.id === spare.id && isUsable(now))) {
+    if (!lock) continue;
+    hold(lock);
+    if (readSpares(ctx, gitDir).some((now) => now.id === spare.id && isUsable(now))) {
       writeSpare(ctx, { ...spare, ready: false });
       fs.renameSync(indexOf(spare, 'index'), indexOf(spare, 'index.spare'));
-      claims.push({ spare, lock });
-    } else await lock?.release();
+      claims.push({ spare });
+    }
   }
   return claims;
 }

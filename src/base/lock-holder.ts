@@ -1,0 +1,61 @@
+/**
+ * Who holds a lock. A holder's name is `PID-ID_START_SPACE@HOST`. START tells its process from a later one with
+ * the same pid, and SPACE says among which processes the pid has a meaning, since a data folder can be shared
+ * with containers and other machines. Earlier releases wrote neither.
+ */
+import { spawnSync } from 'node:child_process';
+import fs from 'node:fs';
+import os from 'node:os';
+import { ignoring } from './error.ts';
+import { uniqueId } from './files.ts';
+import { inspectProcess, isAlive } from './processes.ts';
+
+export type Holder = { pid: number; started: string | undefined; space: string | undefined; host: string };
+
+const UNREADABLE = ['ENOENT', 'EACCES', 'EPERM'];
+
+const hostName = () => encodeURIComponent(os.hostname());
+const asWord = (text: string) => text.replace(/[^a-z0-9]/gi, '');
+
+/** One boot of one machine, and on Linux one pid namespace. Unlike the host name, it can't change under a process. */
+function readSpace(): string {
+  const parts = ignoring(UNREADABLE, () =>
+    process.platform === 'linux'
+      ? [fs.readFileSync('/proc/sys/kernel/random/boot_id', 'utf8'), fs.readlinkSync('/proc/self/ns/pid')]
+      : [spawnSync('/usr/sbin/sysctl', ['-n', 'kern.bootsessionuuid'], { encoding: 'utf8' }).stdout],
+  );
+  return asWord(parts?.join('') ?? '');
+}
+
+let self: { started: string; space: string } | undefined;
+
+function ownIdentity() {
+  self ??= { started: asWord(inspectProcess(process.pid)?.started ?? ''), space: readSpace() };
+  return self;
+}
+
+export function newHolderName(): string {
+  const { started, space } = ownIdentity();
+  return `${process.pid}-${uniqueId()}_${started}_${space}@${hostName()}`;
+}
+
+export function parseHolder(name: string | undefined): Holder | undefined {
+  const [, pid, started, space, host] = /^(\d+)-[^_@]+(?:_([^_@]*)_([^_@]*))?@(.*)$/.exec(name ?? '') ?? [];
+  if (host === undefined) return undefined;
+  return { pid: Number(pid), started: started || undefined, space: space || undefined, host };
+}
+
+/** Whether the holder's pid can be looked up from here. */
+export const isNearby = ({ space, host }: Holder) =>
+  space === undefined ? host === hostName() : space === ownIdentity().space;
+
+export const isThisProcess = (holder: Holder) => holder.pid === process.pid && isNearby(holder);
+
+/** Cheap, and false for a pid that has been reused. */
+export const hasDied = (holder: Holder) => isNearby(holder) && !isAlive(holder.pid);
+
+/** The very process that took the lock, if it can be seen from here. */
+export function findProcess(holder: Holder): { isStopped: boolean } | undefined {
+  const found = isNearby(holder) ? inspectProcess(holder.pid) : undefined;
+  return found && asWord(found.started) === holder.started ? found : undefined;
+}
