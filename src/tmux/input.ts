@@ -5,8 +5,8 @@ import { run } from '../base/run.ts';
 import type { Pane } from './panes.ts';
 import { isServerGone, type TmuxCommand, tmuxFailure, tryTmux } from './tmux.ts';
 
-/** How tmux before 3.7 refuses `paste-buffer -S`: 3.2 says "option -- S", and later ones "flag -S". */
-const LACKS_RAW_FLAG = /(unknown|illegal|invalid) (option -- '?|flag -)S/;
+/** How tmux before 3.7 refuses `paste-buffer -S`: 3.2 prints the usage, and later ones name the flag. */
+const LACKS_RAW_FLAG = /usage: paste-buffer|unknown flag -S/;
 
 /**
  * The commands that paste a loaded buffer and delete it. They print `dead` or `off` where the pane can't take it.
