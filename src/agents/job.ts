@@ -16,6 +16,8 @@ export type Job = {
   stdin?: string | undefined;
   /** Shell commands that must succeed first, or `await` to wait for those of the agent's own job. */
   setup?: readonly string[] | 'await' | undefined;
+  /** What `setup` changes is recorded against this commit, so that it doesn't count as work. */
+  base?: string;
 };
 
 /** Whose job it is. `role` is `agent`, `dev` or a name for one `run`. */
@@ -35,7 +37,7 @@ export const paneTag = (agentId: string, role: string) => `${agentId}:${role}`;
 
 export const jobFile = ({ dir, role }: JobSlot, kind: string) => path.join(dir, `${role}.${kind}`);
 
-export function encodeJob({ argv, cwd, env, log, stdin, setup = [] }: Job): string {
+export function encodeJob({ argv, cwd, env, log, stdin, setup = [], base }: Job): string {
   const field = (kind: string, value: string) => `${kind} ${value.split('\n').length}\n${value}\n`;
   const variables = Object.entries(env).filter(
     ([name, value]) => value !== undefined && !FROM_THE_PANE.test(name),
@@ -54,6 +56,7 @@ export function encodeJob({ argv, cwd, env, log, stdin, setup = [] }: Job): stri
     ...command.map((word) => field('arg', word)),
     log ? field('log', log) : '',
     stdin ? field('stdin', stdin) : '',
+    base && setup.length > 0 ? field('record-setup', base) : '',
     ...(setup === 'await' ? [field('await-setup', '')] : setup.map((step) => field('setup', step))),
     setup !== 'await' && setup.length > 0 ? field('setup-done', '') : '',
   ].join('');

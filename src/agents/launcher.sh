@@ -23,6 +23,12 @@ finish() {
   exit "$1"
 }
 
+# Ends the record of what setup wrote, if one is open. From then on, changes are the agent's.
+end_setup_record() {
+  [ "$_m_files" = "$_m_dir/agent" ] && [ -e "$_m_dir/setup-before" ] || return 0
+  /bin/sh "$_m_dir/record-setup.sh" "$_m_dir" end 3<&-
+}
+
 # These are for the command. Leaving first would hang up on it while it tidies, and lose its exit code.
 trap : INT QUIT TERM
 
@@ -44,16 +50,24 @@ $_m_line"
     arg) set -- "$@" "$_m_value" ;;
     log) _m_log=$_m_value ;;
     stdin) _m_stdin=$_m_value ;;
+    record-setup) /bin/sh "$_m_dir/record-setup.sh" "$_m_dir" begin "$_m_value" 3<&- ;;
     setup)
+      [ -e "$_m_files.setup" ] || echo >"$_m_dir/setup.began"
       echo >"$_m_files.setup"
       printf 'muster: setup: %s\n' "$_m_value"
       /bin/sh -c "$_m_value" 3<&- || {
         _m_code=$?
         echo "muster: setup failed with exit code $_m_code"
+        end_setup_record
         finish "$_m_code"
       }
       ;;
-    setup-done) echo >"$_m_dir/setup.done" ;;
+    setup-done)
+      end_setup_record
+      # The file system's clock must tick, so that this mark is later than all that setup wrote.
+      command -p sleep 0.02
+      echo >"$_m_dir/setup.done"
+      ;;
     await-setup)
       echo 'muster: waiting for setup'
       until [ -e "$_m_dir/setup.done" ]; do
@@ -64,6 +78,8 @@ $_m_line"
   esac
 done
 exec 3<&-
+# A launch with no setup may follow one whose setup was cut short.
+end_setup_record
 
 echo >"$_m_files.started"
 if [ -n "$_m_log" ]; then

@@ -45,8 +45,8 @@ export type AgentSteps = {
   run: Step<[command: string, closeAfter: boolean], RunResult>;
   resume: Step<[Config, opening?: string], Resumed>;
 
-  /** `onto` is a commit that the work may land on. */
-  readWork: Step<[onto?: string], Work>;
+  /** `onto` is a commit that the work may land on. `included` are paths to count as work whatever they hold. */
+  readWork: Step<[onto?: string, included?: readonly string[]], Work>;
   vetWork: Step<[Work], void>;
   adoptCommit: Step<[Work, parent: string, commit: string], boolean>;
   runChecks: Step<[Recipe, Check[], commit: string], Checked>;

@@ -60,6 +60,7 @@ export function findWorktree(ctx: Context, agent: Agent): Worktree | undefined {
     scratchDir,
     checkout: agent.checkout,
     copied: agent.copied ?? [],
+    setupRecordDir: ctx.paths.agent(agent.id),
   };
 }
 

@@ -4,6 +4,7 @@ import { tryGit } from '../git/git.ts';
 import { operationInProgress } from '../git/worktrees.ts';
 import type { Agent } from '../state/record.ts';
 import { commitWork, signingFor } from '../worktree/commit.ts';
+import { clearSetupOutput } from '../worktree/content/setup-output.ts';
 import { withAgent } from './claim.ts';
 import type { Context } from './context.ts';
 import { routed } from './elsewhere.ts';
@@ -16,9 +17,9 @@ import { awaitTurns, REWORK_TIMEOUT_MS, rework } from './rework.ts';
 import { type Target, tipOf } from './target.ts';
 import { readWork } from './work.ts';
 
-function isMerging(ctx: Context, agent: Agent): boolean {
+async function isMerging(ctx: Context, agent: Agent): Promise<boolean> {
   const worktree = findWorktree(ctx, agent);
-  return worktree !== undefined && operationInProgress(worktree.adminDir) === 'merge';
+  return worktree !== undefined && (await operationInProgress(worktree, worktree.adminDir)) === 'merge';
 }
 
 /** Commits the agent's work and merges the target into its worktree, leaving the conflicts there. */
@@ -29,12 +30,10 @@ async function beginMerge(
   message: string | undefined,
 ): Promise<void> {
   const worktree = worktreeOf(ctx, agent);
-  if (!isMerging(ctx, agent)) {
-    await commitPending(
-      await readWork(ctx, agent),
-      message ?? defaultMessage(agent),
-      await signingFor(worktree, ctx.attended),
-    );
+  if (!(await isMerging(ctx, agent))) {
+    const work = await readWork(ctx, agent);
+    await commitPending(work, message ?? defaultMessage(agent), await signingFor(worktree, ctx.attended));
+    await clearSetupOutput(worktree, work.files?.survey.fromSetup ?? [], await tipOf(target));
     const flags = [
       '--no-ff',
       '--no-commit',
@@ -44,7 +43,7 @@ async function beginMerge(
       '--no-overwrite-ignore',
     ];
     const ran = await tryGit(worktree, ['merge', ...flags, `refs/heads/${target.branch}`]);
-    if (ran.code !== 0 && !isMerging(ctx, agent)) {
+    if (ran.code !== 0 && !(await isMerging(ctx, agent))) {
       throw new MusterError('failed', `git couldn't merge ${target.branch} into ${agent.name}'s worktree.`, {
         output: ran.stderr,
       });
@@ -79,7 +78,7 @@ export const openMerge = routed('openMerge', async (ctx, agent, target, message)
 export const closeMerge = routed('closeMerge', async (ctx, agent, target) => {
   const left = await findUnresolved(ctx, agent, target);
   const { files } = await readWork(ctx, agent);
-  if (left.length > 0 || !files || !isMerging(ctx, agent)) return left;
+  if (left.length > 0 || !files || !(await isMerging(ctx, agent))) return left;
   const signing = await signingFor(files.worktree, ctx.attended);
   await commitWork(files.worktree, files.survey, `Merge branch '${target.branch}'`, signing);
   return [];

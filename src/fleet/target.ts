@@ -30,7 +30,7 @@ export async function resolveTarget(ctx: Context, agent: Agent, into: string | u
   // `main~1` would resolve, and is no branch to move.
   if (branch && /[~^:]|@\{/.test(branch)) throw new MusterError('usage', `${branch} is not a branch name.`);
   if (branch) return { ...place, branch };
-  const operation = operationInProgress(adminDirAt(place.cwd));
+  const operation = await operationInProgress(place, adminDirAt(place.cwd));
   if (operation) {
     throw new MusterError(
       'failed',

@@ -7,8 +7,10 @@ import { mergeCommits } from '../git/merge.ts';
 import { branchRef, mergeBases, resolveCommit, treeOf } from '../git/refs.ts';
 import { operationInProgress } from '../git/worktrees.ts';
 import { type Agent, hasFiles, objectId } from '../state/record.ts';
+import { withSetupOutput } from '../worktree/content/setup-output.ts';
 import type { Extent } from '../worktree/measure.ts';
-import { measureWork, remembered, writeWorkTree } from '../worktree/measure.ts';
+import { measureWork, writeWorkTree } from '../worktree/measure.ts';
+import { remembered } from '../worktree/remembered.ts';
 import { type Survey, surveyWorktree } from '../worktree/survey.ts';
 import type { Worktree } from '../worktree/worktree.ts';
 import type { Context } from './context.ts';
@@ -61,16 +63,24 @@ export type Work = {
   tree: string;
   /** The git operation that it is in the middle of. */
   unfinished?: string | undefined;
+  /** The paths that hold what setup wrote. `tree` has them as `base` does, but commits may not. */
+  fromSetup?: string[] | undefined;
   /** Absent when the worktree is gone or on another machine. */
   files?: { worktree: Worktree; survey: Survey };
 };
 
 /** The state of an agent's work that was judged. */
-export type Pinned = Pick<Work, 'base' | 'head' | 'tree'>;
+export type Pinned = Pick<Work, 'base' | 'head' | 'tree' | 'unfinished' | 'fromSetup'>;
 
-async function readWorkHere(ctx: Context, agent: Agent, onto?: string): Promise<Work> {
+async function readWorkHere(
+  ctx: Context,
+  agent: Agent,
+  onto?: string,
+  included: readonly string[] = [],
+): Promise<Work> {
   const repository = repositoryOf(ctx, agent);
-  const worktree = hasFiles(agent) ? findWorktree(ctx, agent) : undefined;
+  const found = hasFiles(agent) ? findWorktree(ctx, agent) : undefined;
+  const worktree = found && { ...found, included };
   const files = worktree && { worktree, survey: await surveyWorktree(worktree) };
   const hasBegun = hasFiles(agent) || agent.phase === 'removing';
   const head =
@@ -83,15 +93,16 @@ async function readWorkHere(ctx: Context, agent: Agent, onto?: string): Promise<
   }
   const base = await startOf(repository, agent, head, onto);
   if (!files) return { repository, base, head, tree: await treeOf(repository, head) };
-  const unfinished =
-    operationInProgress(files.worktree.adminDir) ?? (files.survey.unmerged.length > 0 ? 'merge' : undefined);
+  const operation = await operationInProgress(files.worktree, files.worktree.adminDir);
+  const survey = await withSetupOutput(files.worktree, files.survey, base);
   return {
     repository,
     base,
     head,
-    tree: await writeWorkTree(files.worktree, files.survey),
-    unfinished,
-    files,
+    tree: await writeWorkTree(files.worktree, survey),
+    unfinished: operation ?? (survey.unmerged.length > 0 ? 'merge' : undefined),
+    fromSetup: survey.fromSetup.map((edit) => edit.path),
+    files: { ...files, survey },
   };
 }
 
@@ -145,6 +156,9 @@ export async function measureAgent(worktree: Worktree, agent: Agent, tipOf = bas
     base,
     isBulky: survey.bytes > BULKY.bytes || survey.untracked.length > BULKY.files,
     version: `${base} ${survey.fingerprint ?? Date.now()}`,
-    tree: () => rememberId('tree', survey.fingerprint, () => writeWorkTree(worktree, survey)),
+    tree: () =>
+      rememberId('tree', survey.fingerprint && `${base} ${survey.fingerprint}`, async () =>
+        writeWorkTree(worktree, await withSetupOutput(worktree, survey, base)),
+      ),
   };
 }

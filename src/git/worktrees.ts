@@ -3,7 +3,7 @@ import path from 'node:path';
 import type { Place } from '../base/env.ts';
 import { ignoring } from '../base/error.ts';
 import { listIfExists, readIfExists, realPathIfExists } from '../base/files.ts';
-import { git } from './git.ts';
+import { askGit, git } from './git.ts';
 import { shortRef } from './refs.ts';
 
 export type Checkout = { path: string; branch: string | undefined };
@@ -62,9 +62,22 @@ const OPERATION_MARKERS = {
   BISECT_LOG: 'bisect',
 };
 
-/** The git operation that a checkout is in the middle of. */
-export function operationInProgress(adminDir: string): string | undefined {
-  return Object.entries(OPERATION_MARKERS).find(([file]) => fs.existsSync(path.join(adminDir, file)))?.[1];
+/** The markers that are refs. A reftable repository keeps them in its tables, not as files. */
+const REF_MARKERS = ['CHERRY_PICK_HEAD', 'REVERT_HEAD'] as const;
+
+/** The git operation that the checkout with this admin folder is in the middle of. */
+export async function operationInProgress(at: Place, adminDir: string): Promise<string | undefined> {
+  const has = (file: string) => fs.existsSync(path.join(adminDir, file));
+  const operation = Object.entries(OPERATION_MARKERS).find(([file]) => has(file))?.[1];
+  if (operation) return operation;
+  // Between two commits of a longer cherry-pick or revert, only the list of those still to do is left.
+  const todo = readIfExists(path.join(adminDir, 'sequencer/todo'));
+  if (todo) return todo.startsWith('revert') ? 'revert' : 'cherry-pick';
+  for (const ref of has('reftable') ? REF_MARKERS : []) {
+    const id = await askGit(at, ['rev-parse', '--verify', '--quiet', ref], { env: { GIT_DIR: adminDir } });
+    if (id) return OPERATION_MARKERS[ref];
+  }
+  return undefined;
 }
 
 /** A rebase or bisect detaches HEAD, and will put it back on this branch. */

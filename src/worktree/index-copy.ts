@@ -1,7 +1,9 @@
 import fs from 'node:fs';
+import os from 'node:os';
 import path from 'node:path';
+import type { Place } from '../base/env.ts';
 import { ignoring } from '../base/error.ts';
-import { listIfExists, makePrivateDir, readLastBytes, uniqueId } from '../base/files.ts';
+import { listIfExists, makePrivateDir, readLastBytes, removeAll, uniqueId } from '../base/files.ts';
 import { git } from '../git/git.ts';
 import type { Worktree } from './worktree.ts';
 
@@ -65,5 +67,21 @@ export async function withScratchIndex<T>(
     return await action(index);
   } finally {
     fs.rmSync(index, { force: true });
+  }
+}
+
+/** Gives `action` an index that holds `tree`, and belongs to no worktree. */
+export async function withIndexOf<T>(
+  at: Place,
+  tree: string,
+  action: (index: string) => Promise<T>,
+): Promise<T> {
+  const dir = fs.mkdtempSync(path.join(os.tmpdir(), 'muster-index-'));
+  try {
+    const index = path.join(dir, 'index');
+    await git(at, ['read-tree', '--no-sparse-checkout', '--no-recurse-submodules', tree], { index });
+    return await action(index);
+  } finally {
+    removeAll(dir);
   }
 }

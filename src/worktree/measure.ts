@@ -1,29 +1,17 @@
 import path from 'node:path';
 import * as z from 'zod';
-import { lstatIfExists, parseJson, readIfExists, writeAtomic } from '../base/files.ts';
+import { lstatIfExists } from '../base/files.ts';
 import { type DiffSize, listChanges, sizeOf } from '../git/diff.ts';
 import { git } from '../git/git.ts';
 import { treeOf } from '../git/refs.ts';
+import { findSetupOutput } from './content/setup-output.ts';
 import { withScratchIndex } from './index-copy.ts';
+import { remembered } from './remembered.ts';
 import { isDirty, type Survey, stageWork } from './survey.ts';
 import type { Worktree } from './worktree.ts';
 
 /** Counting the lines of a larger file would hold up every `ls`. It counts as binary. */
 const LARGEST_COUNTED_BYTES = 16 * 1024 * 1024;
-
-/** Remembers the last answer, for as long as `key` stays the same. An undefined key is never remembered. */
-export async function remembered<T>(
-  file: string,
-  key: string | undefined,
-  schema: z.ZodType<T>,
-  compute: () => Promise<T>,
-): Promise<T> {
-  const known = parseJson(z.object({ key: z.string(), value: schema }), readIfExists(file));
-  if (known && known.key === key) return known.value;
-  const value = await compute();
-  if (key !== undefined) writeAtomic(file, JSON.stringify({ key, value }));
-  return value;
-}
 
 /** `paths` has both names of a renamed file. */
 export type Extent = DiffSize & { paths: string[] };
@@ -39,13 +27,18 @@ export function measureWork(worktree: Worktree, survey: Survey, base: string): P
       const isHuge = (file: string) =>
         (lstatIfExists(path.join(worktree.cwd, file))?.size ?? 0) > LARGEST_COUNTED_BYTES;
       const huge = survey.bytes > LARGEST_COUNTED_BYTES ? survey.untracked.filter(isHuge) : [];
+      const fromSetup = new Set((await findSetupOutput(worktree, survey, base)).map((edit) => edit.path));
       const counted = { ...survey, provisions: [...survey.provisions, ...huge] };
       if (survey.untracked.length > 0) await stageWork(worktree, counted, index, ['--intent-to-add']);
       const config = { 'core.bigFileThreshold': String(LARGEST_COUNTED_BYTES), 'core.safecrlf': 'false' };
-      const changes = await listChanges(worktree, [base], { index, config });
+      const all = await listChanges(worktree, [base], { index, config });
+      const changes = all.filter((file) => !fromSetup.has(file.path));
       return {
         ...sizeOf(changes),
-        paths: [...huge, ...changes.flatMap((file) => (file.from ? [file.from, file.path] : [file.path]))],
+        paths: [
+          ...huge.filter((file) => !fromSetup.has(file)),
+          ...changes.flatMap((file) => (file.from ? [file.from, file.path] : [file.path])),
+        ],
       };
     }),
   );

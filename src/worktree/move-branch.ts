@@ -21,7 +21,7 @@ export async function checkoutOf(repository: Place, branch: string): Promise<Pla
     const isGitDir = !fs.existsSync(path.join(checkout.path, '.git'));
     const adminDir = isGitDir ? checkout.path : adminDirAt(checkout.path);
     if ((checkout.branch ?? suspendedBranch(adminDir)) !== branch || !fs.existsSync(checkout.path)) continue;
-    const operation = operationInProgress(adminDir);
+    const operation = await operationInProgress(repository, adminDir);
     if (operation) {
       throw new MusterError(
         'failed',

@@ -57,3 +57,24 @@ export function isRegenerableFolder(folder: string): boolean {
     isRegenerableName(path.basename(folder)) || MARKS.some((mark) => fs.existsSync(path.join(folder, mark)))
   );
 }
+
+/** For files that need not be on disk: maps each that lies in such a folder to the outermost one. */
+export function regenerableFoldersOf(files: readonly string[]): Map<string, string> {
+  const marked = new Set<string>();
+  for (const file of files) {
+    const parts = file.split('/');
+    const mark = parts.findIndex((part) => MARKS.includes(part));
+    if (mark > 0) marked.add(parts.slice(0, mark).join('/'));
+  }
+  const folders = new Map<string, string>();
+  for (const file of files) {
+    let folder = '';
+    for (const name of file.split('/').slice(0, -1)) {
+      folder = folder ? `${folder}/${name}` : name;
+      if (!isRegenerableName(name) && !marked.has(folder)) continue;
+      folders.set(file, folder);
+      break;
+    }
+  }
+  return folders;
+}

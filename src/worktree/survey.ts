@@ -1,11 +1,18 @@
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
+import * as z from 'zod';
 import { ignoring } from '../base/error.ts';
 import { isInside } from '../base/files.ts';
+import { type Edit, revertEdits } from '../git/edits.ts';
 import { git, tryGit } from '../git/git.ts';
 import { readStatus, type Status } from '../git/status.ts';
+import { findIncludedIgnored } from './content/ignored-sources.ts';
+import { findLeftOut } from './content/left-out.ts';
+import { setupRecordStamp } from './content/setup-record.ts';
+import { isIncluded, type Unwanted, unwantedSchema } from './content/unwanted.ts';
 import { shadowIndex } from './index-copy.ts';
+import { remembered } from './remembered.ts';
 import type { Worktree } from './worktree.ts';
 
 /** A worktree as it stands. `untracked` holds only what counts as work. */
@@ -14,6 +21,12 @@ export type Survey = Status & {
   nested: string[];
   /** Untracked paths that were put there to make the worktree run. They are never committed. */
   provisions: string[];
+  /** Untracked secrets and junk, which are no part of the work. */
+  leftOut: Unwanted[];
+  /** Those of `untracked` that the user named, which are work even if they are ignored or lie in a folder of `leftOut`. */
+  forced: string[];
+  /** The edits that setup made, which staging takes back. Only `withSetupOutput` fills this in. */
+  fromSetup: Edit[];
   /** Differs if HEAD or any changed file does. Undefined when that can't be promised. */
   fingerprint: string | undefined;
   /** The size of the changed and untracked files. */
@@ -42,6 +55,24 @@ async function standsInForIgnoredFolder(worktree: Worktree, link: string): Promi
   return asked.code !== 1;
 }
 
+/** Moves secrets and junk from `untracked` to `leftOut`. Files are read only when something has changed. */
+async function leaveOutUnwanted(worktree: Worktree, survey: Survey): Promise<Survey> {
+  if (survey.untracked.length === 0) return survey;
+  const isNamed = (file: string) => isIncluded(worktree.included ?? [], file);
+  const unnamed = survey.untracked.filter((file) => !isNamed(file));
+  const leftOut = await remembered(
+    path.join(worktree.scratchDir, 'left-out.json'),
+    survey.fingerprint,
+    z.array(unwantedSchema),
+    () => findLeftOut(worktree, survey, unnamed),
+  );
+  const paths = new Set(leftOut.map((item) => item.path));
+  const isLeftOut = (file: string): boolean =>
+    paths.has(file) || (file.includes('/') && isLeftOut(path.dirname(file)));
+  const untracked = survey.untracked.filter((file) => isNamed(file) || !isLeftOut(file));
+  return { ...survey, leftOut, untracked, forced: untracked.filter(isNamed) };
+}
+
 /** Reads the worktree without writing to it or taking any of git's locks. */
 export async function surveyWorktree(worktree: Worktree): Promise<Survey> {
   const index = await shadowIndex(worktree);
@@ -54,14 +85,19 @@ export async function surveyWorktree(worktree: Worktree): Promise<Survey> {
     untracked: [],
     nested: [],
     provisions: [],
+    leftOut: [],
+    forced: [],
+    fromSetup: [],
     fingerprint: undefined,
     bytes: 0,
   };
-  const hash = createHash('sha1').update(`${status.head} ${index}`);
+  const setupStamp = worktree.setupRecordDir && setupRecordStamp(worktree.setupRecordDir);
+  const hash = createHash('sha1').update(JSON.stringify([status.head, index, setupStamp, worktree.included]));
+  const sizes = new Map<string, number>();
   let isSettled = true;
   const look = (file: string) => {
     const stat = ignoring(['ENOENT', 'ENOTDIR'], () => fs.lstatSync(path.join(worktree.cwd, file)));
-    survey.bytes += stat?.size ?? 0;
+    sizes.set(file, stat?.size ?? 0);
     hash.update(`\0${file}\0${stat?.ino} ${stat?.size} ${stat?.ctimeMs}`);
     // A submodule changes inside its folder, and a name that isn't UTF-8 can't be looked up.
     if (stat ? stat.isDirectory() || Date.now() - stat.ctimeMs < SETTLED_MS : file.includes('\uFFFD'))
@@ -80,10 +116,15 @@ export async function surveyWorktree(worktree: Worktree): Promise<Survey> {
     else survey.untracked.push(file);
   }
   survey.provisions.push(...copies);
-  return { ...survey, fingerprint: isSettled ? hash.digest('hex') : undefined };
+  for (const file of await findIncludedIgnored(worktree)) if (look(file)) survey.untracked.push(file);
+  survey.fingerprint = isSettled ? hash.digest('hex') : undefined;
+  const work = await leaveOutUnwanted(worktree, survey);
+  const bytes = [...work.changed, ...work.untracked].reduce((sum, file) => sum + (sizes.get(file) ?? 0), 0);
+  return { ...work, bytes };
 }
 
-export const isDirty = ({ changed, untracked }: Survey) => changed.length + untracked.length > 0;
+export const isDirty = ({ changed, untracked, fromSetup }: Survey) =>
+  changed.length + untracked.length + fromSetup.length > 0;
 
 /** Stages all the work into `index`, or into the worktree's own index if that is undefined. */
 export async function stageWork(
@@ -92,14 +133,22 @@ export async function stageWork(
   index: string | undefined,
   flags: string[] = [],
 ) {
-  const excluded = [...survey.nested, ...survey.provisions].map((file) => `:(exclude,literal)${file}`);
-  await git(
-    worktree,
-    ['add', '--all', '--sparse', ...flags, '--pathspec-from-file=-', '--pathspec-file-nul'],
-    {
-      index,
-      input: ['.', ...excluded].join('\0'),
-      config: { 'core.safecrlf': 'false' },
-    },
-  );
+  const add = (options: string[], pathspecs: string[]) =>
+    git(
+      worktree,
+      ['add', ...options, '--sparse', ...flags, '--pathspec-from-file=-', '--pathspec-file-nul'],
+      {
+        index,
+        input: pathspecs.join('\0'),
+        config: { 'core.safecrlf': 'false' },
+      },
+    );
+  const excluded = [...survey.nested, ...survey.provisions, ...survey.leftOut.map((item) => item.path)];
+  await add(['--all'], ['.', ...excluded.map((file) => `:(exclude,literal)${file}`)]);
+  if (survey.forced.length > 0)
+    await add(
+      ['--force'],
+      survey.forced.map((file) => `:(literal)${file}`),
+    );
+  await revertEdits(worktree, survey.fromSetup, index);
 }

@@ -10,4 +10,8 @@ export type Worktree = Place & {
   checkout: string;
   /** Paths that were copied in from there. */
   copied: readonly string[];
+  /** The folder with the record of what setup wrote, if one is kept. */
+  setupRecordDir?: string;
+  /** Paths that the user wants in the work, whatever would otherwise leave them out. */
+  included?: readonly string[];
 };

@@ -12,6 +12,7 @@ import { git } from '../../git/git.ts';
 import { adminDirAt } from '../../git/worktrees.ts';
 import { repositoryKey } from '../../state/paths.ts';
 import { readAgents } from '../../state/store.ts';
+import { recordingSetup } from '../../worktree/content/setup-record.ts';
 import { copyInto, findCopies } from '../../worktree/copy.ts';
 import { fillWorktree, registerWorktree } from '../../worktree/create.ts';
 import { type Context, parallelism } from '../context.ts';
@@ -105,12 +106,14 @@ async function makeSpare(
       await copyInto(worktree);
 
       spare.setup = needsAgent(spare.folder, config.setup ?? []) ? [] : (config.setup ?? []);
-      for (const command of spare.setup) {
-        const limits = { timeoutMs: COMMAND_TIMEOUT_MS, signal: ctx.signal, sparesChildren: true };
-        const { exitCode, output } = await runCommandLine(worktree, command, limits);
-        if (exitCode !== 0)
-          throw new MusterError('failed', `setup (${command}) failed in a spare worktree.`, { output });
-      }
+      await recordingSetup(worktree, worktree.scratchDir, spare.commit, async () => {
+        for (const command of spare.setup) {
+          const limits = { timeoutMs: COMMAND_TIMEOUT_MS, signal: ctx.signal, sparesChildren: true };
+          const { exitCode, output } = await runCommandLine(worktree, command, limits);
+          if (exitCode !== 0)
+            throw new MusterError('failed', `setup (${command}) failed in a spare worktree.`, { output });
+        }
+      });
       await endOwnedProcesses([id], []);
       writeSpare(ctx, {
         ...spare,

@@ -1,0 +1,84 @@
+/**
+ * The record of what `setup` wrote in a worktree, which record-setup.sh makes.
+ *
+ * A run of setup is the line `version 1 base COMMIT`, the edits since that commit before setup, the line
+ * `after`, and the edits after setup. Edits are in git's raw diff format, with NULs. `setup-runs` holds the
+ * runs that have ended, and `setup-before` the first half of one that has not.
+ */
+import fs from 'node:fs';
+import path from 'node:path';
+import type { Place } from '../../base/env.ts';
+import { lstatIfExists, makePrivateDir, readIfExists, writeAtomic } from '../../base/files.ts';
+import { run } from '../../base/run.ts';
+import { type Edit, parseEdits } from '../../git/edits.ts';
+import script from './record-setup.sh?raw';
+
+const runsFile = (dir: string) => path.join(dir, 'setup-runs');
+const beforeFile = (dir: string) => path.join(dir, 'setup-before');
+
+export type SetupRecord = {
+  /** Each edit that setup made, by `keyOf`. */
+  edits: Map<string, Edit>;
+  /** While a run has not ended: the paths that were work when it began. Every other change is setup's. */
+  earlierWork: Set<string> | undefined;
+};
+
+export const keyOf = ({ path: file, before, after }: Edit) =>
+  `${before?.id} ${after?.mode} ${after?.id} ${file}`;
+
+const EDITS = String.raw`((?::[^\0]*\0[^\0]*\0)*)`;
+const RUN = new RegExp(`version 1 base \\w+\\n${EDITS}(after\\n${EDITS})?`, 'gy');
+
+export function parseSetupRecord(text: string): SetupRecord {
+  const record: SetupRecord = { edits: new Map(), earlierWork: undefined };
+  for (const [, before = '', hasEnded, after = ''] of text.matchAll(RUN)) {
+    // Setup runs again after an undo. A file that the agent had changed by then stays the agent's.
+    const work = parseEdits(before).filter((edit) => !record.edits.has(keyOf(edit)));
+    const workPaths = new Set(work.map((edit) => edit.path));
+    for (const edit of parseEdits(after)) if (!workPaths.has(edit.path)) record.edits.set(keyOf(edit), edit);
+    record.earlierWork = hasEnded ? undefined : workPaths;
+  }
+  return record;
+}
+
+/** Empty if no setup has been recorded in `dir`. */
+export function readSetupRecord(dir: string): SetupRecord {
+  // In this order, a run that ends between the two reads is still seen.
+  const before = readIfExists(beforeFile(dir)) ?? '';
+  return parseSetupRecord((readIfExists(runsFile(dir)) ?? '') + before);
+}
+
+/** Differs whenever the record does. */
+export const setupRecordStamp = (dir: string) =>
+  [runsFile(dir), beforeFile(dir)].map((file) => lstatIfExists(file)?.size).join(' ');
+
+/** Puts the script where the launcher looks for it. */
+export function installSetupRecorder(dir: string): string {
+  const file = path.join(dir, 'record-setup.sh');
+  makePrivateDir(dir);
+  writeAtomic(file, script);
+  return file;
+}
+
+/** For setup that no launcher runs. `worktree` is at the commit `base`, and the record goes into `dir`. */
+export async function recordingSetup(
+  worktree: Place,
+  dir: string,
+  base: string,
+  setUp: () => Promise<void>,
+): Promise<void> {
+  const recorder = installSetupRecorder(dir);
+  await run(worktree, '/bin/sh', [recorder, dir, 'begin', base]);
+  await setUp();
+  await run(worktree, '/bin/sh', [recorder, dir, 'end']);
+}
+
+/**
+ * Hands a spare's record to the agent that takes the spare over. If the spare has none, all that it holds
+ * beyond `base` is setup's, so a run is left open for the agent's launcher to end.
+ */
+export function inheritSetupRecord(from: string, to: string, base: string): void {
+  const runs = readIfExists(runsFile(from));
+  if (runs === undefined) writeAtomic(beforeFile(to), `version 1 base ${base}\n`);
+  else fs.copyFileSync(runsFile(from), runsFile(to));
+}

@@ -1,0 +1,16 @@
+import * as z from 'zod';
+import { parseJson, readIfExists, writeAtomic } from '../base/files.ts';
+
+/** Remembers the last answer, for as long as `key` stays the same. An undefined key is never remembered. */
+export async function remembered<T>(
+  file: string,
+  key: string | undefined,
+  schema: z.ZodType<T>,
+  compute: () => Promise<T>,
+): Promise<T> {
+  const known = parseJson(z.object({ key: z.string(), value: schema }), readIfExists(file));
+  if (known && known.key === key) return known.value;
+  const value = await compute();
+  if (key !== undefined) writeAtomic(file, JSON.stringify({ key, value }));
+  return value;
+}
