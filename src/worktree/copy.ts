@@ -2,11 +2,20 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { Place } from '../base/env.ts';
 import { ignoring, MusterError } from '../base/error.ts';
-import { isInside, lstatIfExists, makePrivateDir, realPathIfExists, uniqueId } from '../base/files.ts';
+import {
+  isInside,
+  lstatIfExists,
+  makePrivateDir,
+  realPathIfExists,
+  removeAll,
+  uniqueId,
+} from '../base/files.ts';
 import { readTextFile } from '../base/read-text.ts';
 import { run } from '../base/run.ts';
 import { listed } from '../base/words.ts';
 import { askGit, git, splitNul } from '../git/git.ts';
+import { findIgnoredHooks } from './hooks.ts';
+import { repoint } from './repoint/repoint.ts';
 import type { Worktree } from './worktree.ts';
 
 /** Both clone where the file system can, and copy where it can't. */
@@ -80,40 +89,69 @@ export async function findCopies(
   return copies.map((entry) => entry.replace(/\/$/, ''));
 }
 
+/** All that a worktree on this machine is given: what `findCopies` finds, and the hooks that git ignores. */
+export async function findCopiesAndHooks(
+  checkout: Place,
+  configured: readonly string[] | undefined,
+  warn: (message: string) => void,
+): Promise<string[]> {
+  const [copies, hooks] = await Promise.all([
+    findCopies(checkout, configured, warn),
+    findIgnoredHooks(checkout),
+  ]);
+  const others = copies.filter((copy) => !hooks.some((hook) => hook !== copy && isInside(hook, copy)));
+  return [...others, ...hooks.filter((hook) => !others.some((copy) => isInside(copy, hook)))];
+}
+
 function nearestExisting(target: string): string {
   return realPathIfExists(target) ?? nearestExisting(path.dirname(target));
 }
 
-/** Where a relative link leads, if that is out of the checkout: from the worktree it would lead elsewhere. */
-function outsideTarget(checkout: string, file: string): string | undefined {
-  const link = ignoring(['EINVAL'], () => fs.readlinkSync(file));
-  const target = link && path.resolve(path.dirname(file), link);
-  return target && !isInside(checkout, target) ? target : undefined;
+/** A link to an ignored file that the worktree doesn't get would lead nowhere there, so the file is copied. */
+async function sourceOf({ checkout, env, copied }: Worktree, entry: string): Promise<string> {
+  const from = path.join(checkout, entry);
+  const real = fs.existsSync(from) ? fs.realpathSync.native(from) : from;
+  if (real === from || !isInside(checkout, real) || !lstatIfExists(real)?.isFile()) return from;
+  const target = path.relative(checkout, real);
+  if (copied.some((copy) => isInside(copy, target))) return from;
+  return (await ignoredAmong({ cwd: checkout, env }, [target])).size > 0 ? real : from;
 }
 
-async function copy(worktree: Worktree, entry: string, to: string): Promise<void> {
-  const { code, stderr } = await run(worktree, 'cp', [...CP_FLAGS, path.join(worktree.checkout, entry), to]);
-  if (code !== 0)
-    throw new MusterError('failed', `Couldn't copy ${entry} into the worktree.`, { output: stderr });
+/** Says whether the copy holds the worktree's path. One that can't be finished is removed. */
+async function copy(worktree: Worktree, entry: string, to: string): Promise<boolean> {
+  try {
+    const { code, stderr } = await run(worktree, 'cp', [...CP_FLAGS, await sourceOf(worktree, entry), to]);
+    if (code !== 0)
+      throw new MusterError('failed', `Couldn't copy ${entry} into the worktree.`, { output: stderr });
+    return await repoint(worktree, entry, to);
+  } catch (error) {
+    ignoring(['EACCES'], () => removeAll(to));
+    throw error;
+  }
 }
 
 /** By way of the scratch folder where a rename can do it, so that half a copy is never taken for a whole one. */
-async function copyWhole(worktree: Worktree, entry: string, to: string): Promise<void> {
+async function copyWhole(worktree: Worktree, entry: string, to: string): Promise<boolean> {
   makePrivateDir(worktree.scratchDir);
   if (fs.statSync(worktree.scratchDir).dev !== fs.statSync(worktree.cwd).dev)
     return copy(worktree, entry, to);
   const staged = path.join(worktree.scratchDir, `copy-${uniqueId()}`);
-  await copy(worktree, entry, staged);
+  const holdsPath = await copy(worktree, entry, staged);
   try {
     fs.renameSync(staged, to);
+    return holdsPath;
   } catch {
     // Two mounts of one device, or a read-only folder, can't be renamed across.
-    await copy(worktree, entry, to);
+    return copy(worktree, entry, to);
   }
 }
 
-/** Brings in those of the worktree's copies that it lacks. */
-export async function copyInto(worktree: Worktree): Promise<void> {
+/**
+ * Brings in those of the worktree's copies that it lacks, pointed at the worktree instead of the checkout.
+ * `holdsPath` says that one of them now names the worktree, which then must not be moved.
+ */
+export async function copyInto(worktree: Worktree): Promise<{ holdsPath: boolean }> {
+  let holdsPath = false;
   for (const entry of worktree.copied) {
     const [from, to] = [path.join(worktree.checkout, entry), path.join(worktree.cwd, entry)];
     if (!lstatIfExists(from) || lstatIfExists(to)) continue;
@@ -121,8 +159,7 @@ export async function copyInto(worktree: Worktree): Promise<void> {
     const parent = nearestExisting(path.dirname(to));
     if (!isInside(worktree.cwd, parent) || !lstatIfExists(parent)?.isDirectory()) continue;
     fs.mkdirSync(path.dirname(to), { recursive: true });
-    const target = outsideTarget(worktree.checkout, from);
-    if (target) fs.symlinkSync(target, to);
-    else await copyWhole(worktree, entry, to);
+    if (await copyWhole(worktree, entry, to)) holdsPath = true;
   }
+  return { holdsPath };
 }
