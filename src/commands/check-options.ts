@@ -1,11 +1,19 @@
 import type { Command } from 'commander';
 import { duration, wholeNumber } from './app.ts';
 
-export type CheckOptions = { check?: string | false; cache?: boolean; into?: string };
+export type CheckOptions = { check?: string | false; cache?: boolean; into?: string; include?: string[] };
+
+export function addIncludeOption(command: Command): Command {
+  return command.option(
+    '--include <path>',
+    'count this file or folder as work, even if it is a secret, junk, ignored or has conflict markers (repeatable)',
+    (value: string, earlier: string[] = []) => [...earlier, value],
+  );
+}
 
 /** The flags of every command that checks work against a branch. */
 export function addCheckOptions(command: Command): Command {
-  return command
+  return addIncludeOption(command)
     .option('--into <branch>', 'the branch to land on (default: your current one)')
     .option('--check <command>', 'check with this shell command instead of those in config')
     .option('--no-check', 'run no check')

@@ -1,6 +1,7 @@
 import { type Published, publish } from '../fleet/pr/publish.ts';
 import { oneLine } from '../ui/escape.ts';
 import { answer, type Define, examples, JSON_FLAG, type JsonOption, reportProblems } from './app.ts';
+import { addIncludeOption } from './check-options.ts';
 
 type Options = JsonOption & {
   message?: string;
@@ -8,6 +9,7 @@ type Options = JsonOption & {
   body?: string;
   into?: string;
   draft?: boolean;
+  include?: string[];
 };
 
 function render({ name, remote, branch, into, outcome, url }: Published): string[] {
@@ -20,7 +22,7 @@ function render({ name, remote, branch, into, outcome, url }: Published): string
 }
 
 export const define: Define = (command, app) => {
-  command
+  addIncludeOption(command)
     .description(
       "Commit an agent's pending work, push its branch, and open a pull request through gh. Without gh, print the address at which to open one.",
     )

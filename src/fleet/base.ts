@@ -14,6 +14,8 @@ import {
 } from '../git/refs.ts';
 import { readSetting } from '../git/repository.ts';
 import { adminDirAt, listCheckouts } from '../git/worktrees.ts';
+import { findFaults } from '../worktree/content/faults.ts';
+import { describeUnwanted } from '../worktree/content/unwanted.ts';
 import { writeWorkTree } from '../worktree/measure.ts';
 import { isDirty, surveyWorktree } from '../worktree/survey.ts';
 import type { Context } from './context.ts';
@@ -91,8 +93,23 @@ async function withUncommitted(ctx: Context, project: Project, base: Base): Prom
         hint: 'resolve them, or leave out --dirty',
       });
     }
+    if (survey.leftOut.length > 0)
+      ctx.warn(
+        `--dirty leaves out ${describeUnwanted(survey.leftOut)}. To give agents such a file, ignore it and list it under copy: in muster.yaml.`,
+      );
     if (!isDirty(survey)) return base;
     const tree = await writeWorkTree(checkout, survey);
+    const { unwanted } = await findFaults(project, [base.commit, tree], []);
+    if (unwanted.length > 0) {
+      throw new MusterError(
+        'failed',
+        `Your uncommitted changes hold ${describeUnwanted(unwanted)}, which --dirty would put in a commit.`,
+        {
+          files: unwanted.map((item) => item.path),
+          hint: 'unstage or remove that, or commit it yourself if it is meant',
+        },
+      );
+    }
     const message = `Uncommitted changes on ${base.label}`;
     return {
       ...base,

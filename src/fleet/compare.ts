@@ -9,10 +9,12 @@ import { latestBatch } from './batches.ts';
 import { type Checker, type CheckResult, checkInput, openChecker } from './checks/checker.ts';
 import { type Outcome, type Ranked, rankAttempts } from './checks/rank.ts';
 import { findTampering } from './checks/tampering.ts';
+import { includeInput, refuseFaults, refuseFaultyHistory } from './content.ts';
 import { type Context, parallelism } from './context.ts';
 import { names, parseInput } from './input.ts';
 import { hasSignals, type Observation, observeAgents } from './observe.ts';
 import { openProject } from './project.ts';
+import { refuseCopies, refuseUnfinished } from './refusals.ts';
 import { findAgents, meansAll } from './select.ts';
 import { agentLimit, mapSeen } from './spread.ts';
 import { resolveTarget, type Target, tipOf } from './target.ts';
@@ -20,7 +22,12 @@ import { readUsage } from './traces.ts';
 import type { Pinned } from './work.ts';
 import { readWork, type Work } from './work.ts';
 
-export const compareOptions = { ...checkInput, into: z.string().optional(), jobs: z.int().min(1).optional() };
+export const compareOptions = {
+  ...checkInput,
+  include: includeInput,
+  into: z.string().optional(),
+  jobs: z.int().min(1).optional(),
+};
 const compareInput = z.object({ names, ...compareOptions });
 
 export type Attempt = DiffSize &
@@ -48,12 +55,17 @@ export type Judged = { agent: Agent; attempt: Attempt; pinned: Pinned | undefine
 
 type Unranked = Omit<Attempt, keyof Ranked>;
 
+/** How the work would be landed. */
+type Terms = { include?: readonly string[] | undefined; squash?: boolean | undefined };
+
 async function judgeWork(
   agent: Agent,
   work: Work,
   onto: string,
   checker: Checker,
+  { include = [], squash }: Terms,
 ): Promise<Partial<Unranked>> {
+  refuseUnfinished(agent, work);
   const { repository, base } = work;
   const { tree, conflicts } = await combine(repository, { base, work: work.tree }, onto);
   const trees: [string, string] = conflicts.length > 0 ? [base, work.tree] : [onto, tree];
@@ -72,6 +84,9 @@ async function judgeWork(
   );
   const measured = { ...sizeOf(changes), files: changes.length, size, flags };
   if (conflicts.length > 0) return { ...measured, outcome: 'conflict', conflicts };
+  await refuseCopies(agent, repository, onto, tree);
+  await refuseFaults(repository, agent, [onto, tree], include);
+  if (!squash) await refuseFaultyHistory(repository, agent, work, onto, include);
   if (checker.checks.length === 0) return { ...measured, tree, outcome: 'unchecked', passed: null };
   const checks = await checker.run(agent, tree, onto);
   const passed = checks.every((result) => result.passed);
@@ -103,7 +118,7 @@ export async function judgeAttempts(
   agents: readonly Agent[],
   target: Target,
   checker: Checker,
-  { jobs, tip }: { jobs?: number | undefined; tip?: string | undefined },
+  { jobs, tip, ...terms }: Terms & { jobs?: number | undefined; tip?: string | undefined },
 ): Promise<Judged[]> {
   const onto = tip ?? (await tipOf(target));
   let done = 0;
@@ -118,8 +133,8 @@ export async function judgeAttempts(
     };
     try {
       if (seen.silence) throw toError(seen.silence);
-      const work = await readWork(ctx, seen.agent, onto);
-      Object.assign(judged, { pinned: work }, await judgeWork(seen.agent, work, onto, checker));
+      const work = await readWork(ctx, seen.agent, onto, terms.include);
+      Object.assign(judged, { pinned: work }, await judgeWork(seen.agent, work, onto, checker, terms));
     } catch (error) {
       ctx.signal.throwIfAborted();
       judged.problem = toProblem(error);

@@ -23,9 +23,14 @@ export async function contentId(at: Place, tree: string, file: string): Promise<
   return (await askGit(at, ['rev-parse', '--verify', '--quiet', `${tree}:${file}`])) ?? '';
 }
 
+/** In these files a line of equals signs underlines a heading. */
+const PROSE = /\.(md|markdown|mdx|rst|adoc)$/i;
+
+/** Stricter than the rule for other files: one that had a conflict may have kept any one line of it. */
 async function countMarkers(at: Place, tree: string, file: string): Promise<number> {
   const { stdout } = await tryGit(at, ['cat-file', 'blob', `${tree}:${file}`]);
-  return stdout.match(/^(<{7,}|>{7,}|\|{7,})( |\r?$)|^={7}\r?$/gm)?.length ?? 0;
+  const dividers = PROSE.test(file) ? 0 : (stdout.match(/^={7}\r?$/gm)?.length ?? 0);
+  return dividers + (stdout.match(/^(<{7,}|>{7,}|\|{7,})( |\r?$)/gm)?.length ?? 0);
 }
 
 /** Those of `files` that have more marker lines in `tree` than in `before`, where a few may be real content. */

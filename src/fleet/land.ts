@@ -14,10 +14,11 @@ import { patchAgents } from '../state/store.ts';
 import { signingFor, vetMessage } from '../worktree/commit.ts';
 import { filesInTheWay, moveBranch, resetBranch } from '../worktree/move-branch.ts';
 import { ownCommits, planRebase, writeRebase } from '../worktree/replay.ts';
-import { isDirty, surveyWorktree } from '../worktree/survey.ts';
+import { surveyWorktree } from '../worktree/survey.ts';
 import type { Checker, CheckResult } from './checks/checker.ts';
 import { CheckError } from './checks/failure.ts';
 import { findTampering } from './checks/tampering.ts';
+import { refuseFaultyHistory, vetSteps, withoutSetupSteps } from './content.ts';
 import type { Context } from './context.ts';
 import type { Journal } from './journal.ts';
 import { adoptCommit, commitElsewhere, commitPending, defaultMessage } from './pending.ts';
@@ -33,6 +34,8 @@ export type LandOptions = {
   message?: string | undefined;
   squash: boolean;
   dryRun: boolean;
+  /** Paths that may land whatever they hold. */
+  include?: readonly string[] | undefined;
   journal: Journal;
   checker: Checker;
   /** Land the work as it was when it was judged, whatever the agent has done since. */
@@ -63,7 +66,7 @@ const ATTEMPTS = 3;
  */
 async function follow(
   agent: Agent,
-  { files, base }: Work,
+  { files, base, fromSetup }: Work,
   head: string,
   onto: string,
   landed: string,
@@ -73,7 +76,9 @@ async function follow(
   if (!files || agent.keeps_branch || !(await isAncestor(files.worktree, base, onto))) return false;
   const { worktree } = files;
   const survey = await surveyWorktree(worktree);
-  if (survey.head !== head || survey.branch !== agent.branch_name || isDirty(survey)) return false;
+  const isFromSetup = new Set(fromSetup);
+  const hasNewWork = [...survey.changed, ...survey.untracked].some((file) => !isFromSetup.has(file));
+  if (survey.head !== head || survey.branch !== agent.branch_name || hasNewWork) return false;
   if ((await filesInTheWay(worktree, head, landed)).length > 0) return false;
   return resetBranch(worktree, { branch: agent.branch_name, from: head, to: landed });
 }
@@ -130,16 +135,24 @@ export async function land(
   };
 
   let onto = options.rehearsal?.tip ?? (await tipOf(target));
-  const current = await readWork(ctx, agent, onto);
-  const { pinned } = options;
+  const { pinned, include = [] } = options;
+  const current = await readWork(ctx, agent, onto, include);
   const hasMovedOn = pinned !== undefined && (pinned.tree !== current.tree || pinned.head !== current.head);
   const work: Work = hasMovedOn
-    ? { repository: current.repository, base: pinned.base, head: pinned.head, tree: pinned.tree }
+    ? {
+        repository: current.repository,
+        base: pinned.base,
+        head: pinned.head,
+        tree: pinned.tree,
+        unfinished: pinned.unfinished,
+        fromSetup: pinned.fromSetup,
+      }
     : current;
   refuseUnfinished(agent, work);
-  const expected = await forecast(ctx, agent, target, onto, work.base, work.tree);
+  const expected = await forecast(ctx, agent, target, onto, work.base, work.tree, include);
+  await vetWork(ctx, agent, { ...current, ...work });
   if (expected === (await treeOf(target, onto))) return report('nothing', onto, onto);
-  await vetWork(ctx, agent, work);
+  if (!options.squash) await refuseFaultyHistory(target, agent, work, onto, include);
   await check(expected, onto);
   if (!pinned) await warnOfTampering(ctx, agent, target, [onto, expected], options.checker);
   if (options.rehearsal)
@@ -154,7 +167,7 @@ export async function land(
   const signing = await signingFor(target, ctx.attended);
   // A check takes time, in which the agent may write more. That has not been checked.
   const isChecked = options.checker.checks.length > 0 || options.isApproved === true;
-  const isStale = hasMovedOn || (isChecked && (await readWork(ctx, agent, onto)).tree !== work.tree);
+  const isStale = hasMovedOn || (isChecked && (await readWork(ctx, agent, onto, include)).tree !== work.tree);
   if (isStale)
     ctx.warn(
       `What ${agent.name} has done since the ${options.isApproved ? 'request' : 'check'} stays in its worktree.`,
@@ -173,20 +186,34 @@ export async function land(
   const isAgents =
     !isElsewhere || head === work.head || (await adoptCommit(ctx, agent, current, work.head, head));
 
-  async function buildCommits(tree: string): Promise<string> {
+  /** The agent's commits as they would land one by one. Undefined if they have to land as one. */
+  async function planSteps(tree: string) {
     const commits = await ownCommits(target, { base: work.base, work: head }, onto);
-    const steps = options.squash ? undefined : await planRebase(target, commits, onto, tree);
-    for (const step of steps ?? []) await refuseCopies(agent, target, onto, step.tree);
-    if (steps) return writeRebase(target, steps, onto, signing);
-    if (!options.squash)
+    const planned = await planRebase(target, commits, onto, tree);
+    const steps = planned && (await withoutSetupSteps(target, planned, onto, work.fromSetup));
+    if (steps?.at(-1)?.tree !== tree) {
       ctx.warn(`${agent.name}'s commits don't apply to ${branch} one by one, so they land as one.`);
+      return undefined;
+    }
+    for (const step of steps) await refuseCopies(agent, target, onto, step.tree);
+    const marked = await vetSteps(target, agent, steps, onto, include);
+    if (marked.length === 0) return steps;
+    ctx.warn(
+      `An earlier commit of ${agent.name}'s has conflict markers in ${listed(marked)}, so its commits land as one.`,
+    );
+    return undefined;
+  }
+
+  async function buildCommits(tree: string): Promise<string> {
+    const steps = options.squash ? undefined : await planSteps(tree);
+    if (steps) return writeRebase(target, steps, onto, signing);
     const vetted = await vetMessage(work.files?.worktree ?? target, metadataFile(ctx, agent, 'git'), message);
     return writeCommit(target, { tree, parents: [onto], message: vetted }, signing);
   }
 
   for (let attempt = 1; attempt <= ATTEMPTS; attempt++, onto = await tipOf(target)) {
     // Again, because a hook or the agent may have changed files before the commit was made.
-    const tree = await forecast(ctx, agent, target, onto, work.base, head);
+    const tree = await forecast(ctx, agent, target, onto, work.base, head, include);
     if (tree === (await treeOf(target, onto))) return report('nothing', onto, onto);
     if (tree !== checked) await check(tree, onto);
     const commit = await buildCommits(tree);

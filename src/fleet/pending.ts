@@ -72,11 +72,12 @@ export async function commitElsewhere(
 async function adoptCommitHere(
   _: Context,
   __: Agent,
-  { files }: Work,
+  { files, unfinished }: Work,
   parent: string,
   commit: string,
 ): Promise<boolean> {
-  if (!files) return false;
+  // Moving HEAD and resetting the index would wreck a merge or rebase that the agent has begun since.
+  if (!files || unfinished) return false;
   if (
     (await tryGit(files.worktree, ['update-ref', '-m', 'muster: checkpoint', 'HEAD', commit, parent]))
       .code !== 0

@@ -5,8 +5,10 @@ import { isInside } from '../base/files.ts';
 import { listed } from '../base/words.ts';
 import { changedPaths } from '../git/diff.ts';
 import type { Agent } from '../state/record.ts';
+import { isIncluded } from '../worktree/content/unwanted.ts';
 import { checkoutOf, refuseToOverwrite } from '../worktree/move-branch.ts';
 import { combine } from '../worktree/replay.ts';
+import { refuseFaults } from './content.ts';
 import type { Context } from './context.ts';
 import { filesWithMarkers, readHandover } from './handover.ts';
 import type { Target } from './target.ts';
@@ -31,7 +33,7 @@ export class ConflictError extends MusterError {
   }
 }
 
-export function refuseUnfinished(agent: Agent, { unfinished: operation }: Work): void {
+export function refuseUnfinished(agent: Agent, { unfinished: operation }: Pick<Work, 'unfinished'>): void {
   if (!operation) return;
   throw new MusterError(
     'failed',
@@ -72,10 +74,12 @@ export async function forecast(
   onto: string,
   base: string,
   work: string,
+  included: readonly string[] = [],
 ): Promise<string> {
   const { tree, conflicts } = await combine(target, { base, work }, onto);
   if (conflicts.length > 0) throw ConflictError.with(agent, target.branch, conflicts);
-  const marked = await filesWithMarkers(target, onto, tree, Object.keys(readHandover(ctx, agent)));
+  const handedOver = Object.keys(readHandover(ctx, agent)).filter((file) => !isIncluded(included, file));
+  const marked = await filesWithMarkers(target, onto, tree, handedOver);
   if (marked.length > 0) {
     throw new ConflictError(
       agent,
@@ -84,6 +88,7 @@ export async function forecast(
     );
   }
   await refuseCopies(agent, target, onto, tree);
+  await refuseFaults(target, agent, [onto, tree], included);
   const checkout = await checkoutOf(target, target.branch);
   if (checkout) await refuseToOverwrite(checkout, onto, tree);
   return tree;

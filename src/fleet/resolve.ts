@@ -84,6 +84,22 @@ export const closeMerge = routed('closeMerge', async (ctx, agent, target) => {
   return [];
 });
 
+/** For markers that the agent has left outside any merge that is still open. */
+export function askToRemoveMarkers(
+  ctx: Context,
+  agent: Agent,
+  files: string[],
+  timeoutMs: number | undefined,
+): Promise<void> {
+  ctx.progress(`Asking ${agent.name} to resolve ${listed(files, 3)}`);
+  const request = [
+    'These files of your work still hold conflict markers:',
+    ...files.slice(0, 200).map((file) => `- ${file}`),
+    'Resolve each so that the intent of both sides is kept, and remove every marker. You need not commit.',
+  ];
+  return rework(ctx, agent, request.join('\n'), timeoutMs);
+}
+
 type ResolveOptions = { message?: string | undefined; timeoutMs?: number | undefined };
 
 /** Hands a conflict to the agent in its own worktree, and commits the merge once no conflict is left. */

@@ -61,9 +61,10 @@ const MERGE = twinStep({
 
 const VET = twinStep({
   name: 'vet',
-  input: nothing,
+  input: z.array(z.string()),
   output: nothing,
-  run: async (ctx, twin) => done(vetWork(ctx, twin, await readWork(ctx, twin))),
+  run: async (ctx, twin, included) =>
+    done(vetWork(ctx, twin, await readWork(ctx, twin, undefined, included))),
 });
 
 export const LANDING_STEPS = [ADOPT, CHECK, MERGE, VET];
@@ -118,9 +119,9 @@ async function merge(
 const warned = new WeakMap<Context, Set<string>>();
 
 export const landing = {
-  async readWork(ctx, agent, onto) {
-    const fetching = reading(ctx, agent, () => fetchSnapshot(ctx, agent));
-    const { files, tree, unfinished } = await fetching.catch(async (error) => {
+  async readWork(ctx, agent, onto, included = []) {
+    const fetching = reading(ctx, agent, () => fetchSnapshot(ctx, agent, { included }));
+    const { files, tree, unfinished, fromSetup } = await fetching.catch(async (error) => {
       if (!isGone(error)) throw error;
       const told = warned.get(ctx) ?? new Set();
       if (!told.has(agent.id))
@@ -136,12 +137,13 @@ export const landing = {
       tip: files.tip ?? files.head,
       tree,
       unfinished,
+      fromSetup,
     };
   },
 
   async vetWork(ctx, agent, work) {
     await refuseFiltered(agent, work);
-    await VET.ask(ctx, agent, null).catch(unlessGone);
+    await VET.ask(ctx, agent, []).catch(unlessGone);
   },
 
   /** Before the branch moves: if the connection is cut here, nothing lands and nothing is lost. */

@@ -36,6 +36,7 @@ const takenSchema = z.object({
   /** What would land, which leaves out edits that git is told to overlook. */
   tree: objectId,
   unfinished: z.string().optional(),
+  fromSetup: z.array(z.string()).optional(),
   handover: z.record(z.string(), z.string()),
 });
 
@@ -65,14 +66,14 @@ const bundle = (ctx: Context, agent: Agent, { files, tree }: Pick<Fetched, 'file
 
 export const SNAPSHOT = twinStep({
   name: 'snapshot',
-  input: z.object({ known: z.string().optional(), isLast: z.boolean() }),
+  input: z.object({ known: z.string().optional(), isLast: z.boolean(), included: z.array(z.string()) }),
   /** No `commit` if the work is as it was known. */
   output: takenSchema.extend({ commit: objectId.optional() }),
-  async run(ctx, twin, { known, isLast }) {
+  async run(ctx, twin, { known, isLast, included }) {
     // Its commits alone would replace a snapshot that has more.
     worktreeOf(ctx, twin);
     if (isLast) await endSessions(ctx, [twin]);
-    const { repository, tree, unfinished } = await readWork(ctx, twin);
+    const { repository, tree, unfinished, fromSetup } = await readWork(ctx, twin, undefined, included);
     const files = await snapshotAgent(ctx, twin, false);
     if (!files)
       throw new MusterError('failed', `${twin.name} has neither a worktree nor a branch on its host.`);
@@ -84,6 +85,7 @@ export const SNAPSHOT = twinStep({
       files,
       tree,
       unfinished,
+      fromSetup,
       handover: readHandover(ctx, twin),
     };
     if (taken.mark === known) return taken;
@@ -121,7 +123,11 @@ export async function keepSnapshot(
 }
 
 /** Resolves once the work as it is now has a ref here. With `isLast`, the agent's processes are ended first. */
-export function fetchSnapshot(ctx: Context, agent: Agent, { isLast = false } = {}): Promise<Fetched> {
+export function fetchSnapshot(
+  ctx: Context,
+  agent: Agent,
+  { isLast = false, included = [] }: { isLast?: boolean; included?: readonly string[] } = {},
+): Promise<Fetched> {
   const take = async () => {
     const here = repositoryOf(ctx, agent);
     // Or it would leave a ref and a folder behind a kill.
@@ -130,7 +136,11 @@ export function fetchSnapshot(ctx: Context, agent: Agent, { isLast = false } = {
     const last = lastFetched(ctx, agent);
     const known =
       last && (await resolveCommit(here, `${snapshotRef(agent)}^`)) === last.files.commit ? last : undefined;
-    const { commit, handover, ...taken } = await SNAPSHOT.ask(ctx, agent, { known: known?.mark, isLast });
+    const { commit, handover, ...taken } = await SNAPSHOT.ask(ctx, agent, {
+      known: known?.mark,
+      isLast,
+      included: [...included],
+    });
     if (commit) await (await mirrorFor(ctx, agent)).fetch(`+${outboundRef(agent)}:${snapshotRef(agent)}`);
     const files = commit ? taken.files : known?.files;
     if (!files || (await resolveCommit(here, `${snapshotRef(agent)}^`)) !== files.commit)

@@ -3,8 +3,13 @@ import type { Place } from '../../base/env.ts';
 import { MusterError } from '../../base/error.ts';
 import { isInside } from '../../base/files.ts';
 import { listed } from '../../base/words.ts';
+import { listCommits } from '../../git/commits.ts';
 import { git, splitNul } from '../../git/git.ts';
 import type { Agent } from '../../state/record.ts';
+import { findFaultsInCommits, hasFaults } from '../../worktree/content/faults.ts';
+import { describeUnwanted } from '../../worktree/content/unwanted.ts';
+import { includeFlags } from '../content.ts';
+import { baseTipOf, type Work } from '../work.ts';
 
 const insteadHint = (name: string) =>
   `land it on a branch of your own, and push that: muster checkpoint ${name} --squash --into BRANCH`;
@@ -39,6 +44,37 @@ export async function refusePrivateWork(at: Place, agent: Agent, range: string[]
     {
       files,
       hint: `have ${name} take it out of every commit, or git rm --cached it and ${insteadHint(name)}`,
+    },
+  );
+}
+
+/** Refuses secrets, junk and conflict markers in the pending work, or in any commit of the agent's that `remote` lacks. */
+export async function refuseFaultyPush(
+  agent: Agent,
+  { repository, base, head, tree }: Work,
+  remote: string,
+  included: readonly string[],
+): Promise<void> {
+  // A checkpoint moves the base past commits of the agent's, which stay on its branch if they landed as one.
+  const usersOwn = [await baseTipOf(repository, agent), agent.landing ? undefined : base];
+  const commits = await listCommits(repository, head, [
+    `--remotes=${remote}`,
+    ...usersOwn.filter((id) => id !== undefined),
+  ]);
+  const faults = await findFaultsInCommits(repository, [...commits, { tree, parents: [head] }], included);
+  if (!hasFaults(faults)) return;
+  const { unwanted, marked } = faults;
+  const files = [...unwanted.map((item) => item.path), ...marked];
+  const found = [
+    ...(unwanted.length > 0 ? [describeUnwanted(unwanted)] : []),
+    ...(marked.length > 0 ? [`conflict markers in ${listed(marked)}`] : []),
+  ];
+  throw new MusterError(
+    unwanted.length > 0 ? 'failed' : 'conflict',
+    `A push of ${agent.name}'s work would publish ${found.join(', and ')}. Nothing was pushed.`,
+    {
+      files,
+      hint: `have ${agent.name} take that out of its files and of every commit; or if it is meant, add ${includeFlags(files)}`,
     },
   );
 }

@@ -79,6 +79,7 @@ export async function recordingSetup(
  */
 export function inheritSetupRecord(from: string, to: string, base: string): void {
   const runs = readIfExists(runsFile(from));
+  installSetupRecorder(to);
   if (runs === undefined) writeAtomic(beforeFile(to), `version 1 base ${base}\n`);
   else fs.copyFileSync(runsFile(from), runsFile(to));
 }
