@@ -3,6 +3,7 @@
 import type { Action } from '../base/action.ts';
 import type { Env } from '../base/env.ts';
 import type { HookEvent } from './events.ts';
+import type { Ending } from './outcome.ts';
 
 export type Launch = {
   /** Empty when the program is to start with no prompt. */
@@ -43,12 +44,12 @@ export type Traces = {
   history: readonly HookEvent[];
 };
 
-export type Signals = Traces & {
-  /** Of this launch alone. The first is named `launch`. */
+export type LaunchTraces = Traces & {
+  /** Of one launch alone. The first is named `launch`. */
   events: readonly HookEvent[];
-  screen: string;
-  title: string;
 };
+
+export type Signals = LaunchTraces & { screen: string; title: string };
 
 /** Something on the screen that waits for an answer. */
 export type Dialog = {
@@ -65,7 +66,7 @@ export type Dialog = {
 };
 
 export type Activity = ({ status: 'running' | 'ready' } | { status: 'waiting'; dialog: Dialog }) & {
-  /** Such as "interrupted", or an API error. */
+  /** Such as an API error, or INTERRUPTED for a turn that Esc or a denied request ended. */
   detail?: string | undefined;
   /** The last turn ended in an error. */
   failed?: boolean | undefined;
@@ -113,6 +114,11 @@ export type Adapter = {
   launch(launch: Launch): LaunchPlan;
   /** Undefined when the signals don't say. Called twice a second for each agent, so it starts no process. */
   read?(signals: Signals): Activity | undefined;
+  /**
+   * How the launch's last turn ended, from files alone, since the program and its screen may be gone. A turn that
+   * was still under way is `interrupted`. Undefined if no turn is on record.
+   */
+  lastEnding?(traces: LaunchTraces): Ending | undefined;
   /** Called with no dialog open. Says whether the program was seen to take the message. */
   deliver?(channel: Channel, message: Message): Promise<{ confirmed: boolean }>;
   /** Answers a `trust` or `tool` dialog, for this once. It is the one open when this is called. */

@@ -56,6 +56,12 @@ export function sinceLaunch(history: readonly HookEvent[]): readonly HookEvent[]
   );
 }
 
+/** The events of each launch, oldest first. */
+export function launchesIn(history: readonly HookEvent[]): (readonly HookEvent[])[] {
+  const starts = history.flatMap(({ name }, n) => (name === 'launch' ? n : []));
+  return starts.map((start, n) => history.slice(start, starts[n + 1]));
+}
+
 /** The payloads of the events called `name` that fit `schema`, oldest first. */
 export function payloadsOf<T>(events: readonly HookEvent[], name: string, schema: z.ZodType<T>): T[] {
   return events.flatMap((event) => {

@@ -1,5 +1,4 @@
 import fs from 'node:fs';
-import { jobFile } from '../agents/job.ts';
 import { endOwnedProcesses } from '../agents/owned-processes.ts';
 import { ignoring } from '../base/error.ts';
 import { listed } from '../base/words.ts';
@@ -8,24 +7,32 @@ import { listPanes, type Pane } from '../tmux/panes.ts';
 import { closePanes, closeSessions } from '../tmux/sessions.ts';
 import type { Context } from './context.ts';
 import { isHere } from './elsewhere.ts';
-import { panesOf, slotOf } from './places.ts';
+import { createLocalObserver } from './observe.ts';
+import { endedFile, storeOutcome } from './outcome.ts';
+import { panesOf } from './places.ts';
 
-/** There from when muster ends an agent's program until it is launched again. */
-export const endedFile = (ctx: Context, agent: Agent) => jobFile(slotOf(ctx, agent), 'ended');
+export { endedFile };
 
-/** Ends all that the agents started. Returns their panes, which stay. */
+/** Ends all that the agents started, and stores how their turns stood. Returns their panes, which stay. */
 export async function endAgentProcesses(ctx: Context, agents: readonly Agent[]): Promise<Pane[]> {
   if (agents.length === 0) return [];
-  const panes = await listPanes(ctx.env);
+  const [panes, observations] = await Promise.all([
+    listPanes(ctx.env),
+    // An agent that can't be read must still be ended. Its outcome then rests on what it leaves behind.
+    createLocalObserver(ctx)(agents).catch(() => []),
+  ]);
   const ours = agents.flatMap((agent) => panesOf(panes, agent));
   for (const agent of agents)
-    ignoring(['ENOENT', 'ENOSPC'], () => fs.writeFileSync(endedFile(ctx, agent), ''));
+    ignoring(['ENOENT', 'ENOSPC', 'EEXIST'], () =>
+      fs.writeFileSync(endedFile(ctx, agent), '', { flag: 'wx' }),
+    );
   const livePids = ours.filter((pane) => !pane.dead).map((pane) => pane.pid);
   const survivors = await endOwnedProcesses(
     agents.map((agent) => agent.id),
     livePids,
   );
   if (survivors.length > 0) ctx.warn(`These processes would not end: ${listed(survivors.map(String))}.`);
+  for (const seen of observations) storeOutcome(ctx, seen);
   return ours;
 }
 

@@ -4,6 +4,7 @@ import { appendEvent, HOOK_VARIABLE, installHook } from '../agents/events.ts';
 import { prepareJob, readJobProgress, setupMarker } from '../agents/job.ts';
 import { OWNER_VARIABLE, TERMINAL_VARIABLE } from '../agents/owned-processes.ts';
 import { planLaunch } from '../agents/program.ts';
+import { noteLaunch } from '../agents/stored-ending.ts';
 import { expectNothing, expectTurn, wasLastSeenAskingForTrust } from '../agents/turn.ts';
 import type { Env } from '../base/env.ts';
 import { omitEnv } from '../base/env.ts';
@@ -13,6 +14,7 @@ import type { Agent } from '../state/record.ts';
 import { listPanes } from '../tmux/panes.ts';
 import { openSession, openWindows, type Window } from '../tmux/sessions.ts';
 import type { Context } from './context.ts';
+import { lastOutputFile } from './outcome.ts';
 import { metadataFile, panesOf, slotOf } from './places.ts';
 import { conversationOf } from './traces.ts';
 
@@ -98,6 +100,7 @@ export function prepareWindows(
   const hook = agent.program.adapter ? { [HOOK_VARIABLE]: installHook(slot.dir) } : {};
   if (agent.program.adapter) appendEvent(slot.dir, 'launch', plan.notes ?? {});
   expectNothing(slot.dir);
+  noteLaunch(slot.dir, prompt !== '');
   if (agent.program.adapter && prompt !== '') expectTurn(slot.dir, undefined);
   const program = prepareJob(slot, {
     argv: plan.argv,
@@ -106,6 +109,11 @@ export function prepareWindows(
     setup,
     env: { ...launch.env, ...hook, ...plan.env },
   });
+  if (agent.program.patterns) {
+    program.tailFile = lastOutputFile(ctx, agent);
+    // A new file, since the last launch's pane may yet write to the old one.
+    writeAtomic(program.tailFile, '');
+  }
   if (!config.devCommand || agent.port === undefined) return [program];
   const dev = {
     argv: shellCommand(withPorts(config.devCommand, agent)),

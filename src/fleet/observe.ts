@@ -1,6 +1,7 @@
 import type { Activity, Signals, Traces } from '../agents/adapter.ts';
 import { eventLog, sinceLaunch } from '../agents/events.ts';
-import { paneTag, readJobProgress } from '../agents/job.ts';
+import { type JobProgress, paneTag, readJobProgress } from '../agents/job.ts';
+import type { Outcome } from '../agents/outcome.ts';
 import { readPatterns } from '../agents/patterns.ts';
 import { findAdapter } from '../agents/programs/index.ts';
 import { type Reading, readLife } from '../agents/status.ts';
@@ -13,11 +14,13 @@ import type { Agent } from '../state/record.ts';
 import { captureScreens, listPanes, type Pane } from '../tmux/panes.ts';
 import type { Context } from './context.ts';
 import { isAway, isHere } from './elsewhere.ts';
+import { withOutcome } from './outcome.ts';
 import { slotOf } from './places.ts';
 import { keepQueueMoving, queueErrorFile } from './queue.ts';
 import { tracesOf } from './traces.ts';
 
-export type Observation = Reading & {
+/** What one look at an agent's program shows. */
+export type Glimpse = Reading & {
   agent: Agent;
   pane: Pane | undefined;
   devPane: Pane | undefined;
@@ -28,6 +31,8 @@ export type Observation = Reading & {
   /** Its host didn't answer. */
   silence?: Problem | undefined;
 };
+
+export type Observation = Glimpse & { outcome: Outcome };
 
 export type Observer = (agents: readonly Agent[]) => Promise<Observation[]>;
 
@@ -45,10 +50,14 @@ function readActivity({ program }: Agent, signals: Signals): Activity | undefine
   const own = findAdapter(program.adapter)?.read?.(signals);
   // No pattern may hide a dialog from `send`.
   if (own?.status === 'waiting') return own;
-  return (program.patterns && readPatterns(program.patterns, signals.screen)) ?? own;
+  const matched = program.patterns && readPatterns(program.patterns, signals.screen);
+  // Only the adapter knows how a turn ended.
+  return matched?.status === 'ready' && own?.status === 'ready' ? own : (matched ?? own);
 }
 
-async function observeLives(ctx: Context, agents: readonly Agent[]): Promise<Observation[]> {
+type Life = { life: Glimpse; job: JobProgress };
+
+async function observeLives(ctx: Context, agents: readonly Agent[]): Promise<Life[]> {
   // Looked at before the panes: a start that ends in between has left its pane to be seen.
   const starting = new Set(
     agents.filter((agent) => agent.phase === 'starting' && isLocked(agentLock(ctx, agent.id))),
@@ -67,7 +76,7 @@ async function observeLives(ctx: Context, agents: readonly Agent[]): Promise<Obs
     if (!pane && agent.queued_under)
       life = { status: 'queued', detail: readIfExists(queueErrorFile(ctx, agent)) };
     if (!pane && starting.has(agent)) life = { status: 'starting' };
-    return { ...life, agent, pane, devPane, startedAt: job.startedAt };
+    return { life: { ...life, agent, pane, devPane, startedAt: job.startedAt }, job };
   });
 }
 
@@ -77,15 +86,14 @@ type Memory = { screen: string; capturedAt: number; logSize: number | undefined;
  * Returns a function that says what each agent is doing now, in at most two tmux calls however many there
  * are. Between calls it remembers the screens and events that have not changed.
  */
-function createLocalObserver(ctx: Context): Observer {
+export function createLocalObserver(ctx: Context): Observer {
   let memories = new Map<string, Memory>();
   const keyOf = (pane: Pane) => `${pane.tag} ${pane.id} ${pane.pid}`;
 
   return async (agents) => {
     if (agents.length === 0) return [];
-    keepQueueMoving(ctx, agents);
     const lives = await observeLives(ctx, agents);
-    const livePane = ({ agent, pane, status }: Observation) =>
+    const livePane = ({ agent, pane, status }: Glimpse) =>
       hasSignals(agent) && (status === 'running' || status === 'unknown') ? pane : undefined;
     // tmux stamps activity in whole seconds, so a capture within that second may have missed some.
     const isStale = (pane: Pane) => (memories.get(keyOf(pane))?.capturedAt ?? 0) < pane.activeAt + 1000;
@@ -93,14 +101,14 @@ function createLocalObserver(ctx: Context): Observer {
     const screens = await captureScreens(
       ctx.env,
       lives
-        .flatMap((life) => livePane(life) ?? [])
+        .flatMap(({ life }) => livePane(life) ?? [])
         .filter(isStale)
         .map(({ id }) => id),
     );
 
     const earlier = memories;
     memories = new Map();
-    return lives.map((life) => {
+    function withActivity(life: Glimpse): Glimpse {
       const pane = livePane(life);
       if (!pane) return life;
       const known = earlier.get(keyOf(pane));
@@ -119,7 +127,8 @@ function createLocalObserver(ctx: Context): Observer {
       };
       const activity = readActivity(life.agent, signals);
       return { ...life, signals, activity, ...(activity && interpret(traces.dir, activity, pane.activeAt)) };
-    });
+    }
+    return lives.map(({ life, job }) => withOutcome(ctx, withActivity(life), job));
   };
 }
 
@@ -127,6 +136,7 @@ export function createObserver(ctx: Context, options: ObserverOptions = { isPati
   const observeHere = createLocalObserver(ctx);
   let observeAway: Observer | undefined;
   return async (agents) => {
+    keepQueueMoving(ctx, agents.filter(isHere));
     if (agents.every(isHere)) return observeHere(agents);
     observeAway ??= (await ctx.hosts()).createObserver(ctx, options);
     // This machine last, since a host may take long enough for that look to go out of date.
@@ -144,5 +154,5 @@ export const observeAgents = (ctx: Context, agents: readonly Agent[]) =>
 
 export async function observeAgent(ctx: Context, agent: Agent): Promise<Observation> {
   const [observation] = await observeAgents(ctx, [agent]);
-  return observation ?? { status: 'stopped', agent, pane: undefined, devPane: undefined };
+  return observation ?? { status: 'stopped', outcome: 'unknown', agent, pane: undefined, devPane: undefined };
 }

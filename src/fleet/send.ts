@@ -3,6 +3,7 @@ import * as z from 'zod';
 import type { Message } from '../agents/adapter.ts';
 import { pasteAndSubmit, terminalText } from '../agents/deliver.ts';
 import { findAdapter } from '../agents/programs/index.ts';
+import { forgetEnding } from '../agents/stored-ending.ts';
 import { expectTurn } from '../agents/turn.ts';
 import { MusterError, type Problem, toProblem } from '../base/error.ts';
 import { poll } from '../base/poll.ts';
@@ -66,6 +67,7 @@ function deliverHere(ctx: Context, agent: Agent, message: Message): Promise<Deli
         channel,
         message,
       );
+      if (!message.raw) forgetEnding(ctx.paths.agent(agent.id));
       return { name: agent.name, delivered: true, confirmed };
     } catch (error) {
       takeBack();

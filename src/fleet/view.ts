@@ -1,4 +1,5 @@
 import type { Usage } from '../agents/adapter.ts';
+import type { Outcome } from '../agents/outcome.ts';
 import type { Request, Status } from '../agents/status.ts';
 import type { Action } from '../base/action.ts';
 import type { DiffSize } from '../git/diff.ts';
@@ -17,6 +18,8 @@ export type AgentView = {
   name: string;
   program: string;
   status: Status;
+  /** How its latest turn stands. Unlike the status, this outlives its program. */
+  outcome: Outcome;
   batch: string;
   branch: string;
   base: string;
@@ -84,6 +87,7 @@ export function toView(
     name: agent.name,
     program: agent.model,
     status: observation.status,
+    outcome: observation.outcome,
     batch: agent.batch,
     branch: agent.branch_name,
     base: agent.branch_from,

@@ -2,6 +2,7 @@
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
+import { OUTCOMES } from '../agents/outcome.ts';
 import { STATUSES } from '../agents/status.ts';
 import { actionSchema } from '../base/action.ts';
 import { toProblem } from '../base/error.ts';
@@ -40,6 +41,7 @@ const seenSchema = z.object({
   id: z.string(),
   ports: z.array(z.int().min(1).max(65_535)),
   status: z.enum(STATUSES),
+  outcome: z.enum(OUTCOMES),
   exitCode: z.int().optional(),
   detail: z.string().optional(),
   failed: z.boolean().optional(),
@@ -72,8 +74,8 @@ const isBeingPlaced = (ctx: Context, { id, phase }: Agent) =>
   (phase === 'starting' || phase === 'restoring') && isLocked(agentLock(ctx, id));
 
 function unseen(ctx: Context, agent: Agent, error: unknown): Sighting {
-  const blank = { agent, pane: undefined, devPane: undefined };
-  if (isBeingPlaced(ctx, agent)) return { ...blank, status: 'starting' };
+  const blank = { agent, pane: undefined, devPane: undefined, outcome: 'unknown' as const };
+  if (isBeingPlaced(ctx, agent)) return { ...blank, status: 'starting', outcome: 'working' };
   if (!isGone(error)) return { ...blank, status: 'unknown', silence: toProblem(error) };
   const kept = machineOf(ctx, agent).hasVolume ? 'its work is on its volume' : describeLast(ctx, agent);
   return { ...blank, status: 'stopped', detail: `${error.absence.reason}; ${kept}` };

@@ -1,5 +1,6 @@
 import type { Env } from '../base/env.ts';
 import { type Ran, runAttached } from '../base/run.ts';
+import { shellWord } from '../base/words.ts';
 import { type Pane, TAG_OPTION } from './panes.ts';
 import {
   escapeFormat,
@@ -17,10 +18,13 @@ export type Window = {
   cwd: string;
   /** At least two words: tmux hands a single one to the user's shell. */
   argv: [string, string, ...string[]];
+  /** A file that gets the end of the pane's raw output when the pane closes, even if the server is killed. */
+  tailFile?: string | undefined;
 };
 
 const SIZE = ['-x', '160', '-y', '50'];
 const START_ATTEMPTS = 3;
+const TAIL_BYTES = 16_384;
 
 /** Letters, digits, `_` and `-` only, which tmux and git both keep as they are. */
 export function safeName(text: string): string {
@@ -32,12 +36,20 @@ function launchArguments({ name, cwd, argv }: Window): string[] {
   return ['-P', '-F', 'opened #{pane_id}', '-n', name, '-c', escapeFormat(cwd), '--', ...argv];
 }
 
+/** `tail` writes when its input ends, and holds only so much until then. */
+function keepTail(target: string, file: string): TmuxCommand {
+  const command = `exec tail -c ${TAIL_BYTES} >${shellWord(file)}`;
+  // tmux expands formats and strftime's codes in this command.
+  return ['pipe-pane', '-t', target, escapeFormat(command).replaceAll('%', '%%')];
+}
+
 /** In the same call that opens the window, so they hold even if its program ends at once. */
-function settings(target: string, { tag }: Window): TmuxCommand[] {
+function settings(target: string, { tag, tailFile }: Window): TmuxCommand[] {
   return [
     ['set-option', '-p', '-t', target, TAG_OPTION, tag],
     ['set-option', '-p', '-t', target, 'remain-on-exit', 'on'],
     ['set-option', '-w', '-t', target, 'allow-rename', 'off'],
+    ...(tailFile ? [keepTail(target, tailFile)] : []),
     ['display-message', '-p', '-t', target, 'tagged #{pane_id}'],
   ];
 }
@@ -56,7 +68,8 @@ async function correctTags(env: Env, printed: string, windows: Window[]): Promis
     const [right, wrong] = [opened[n], tagged[n]];
     if (!right || !wrong || right === wrong) continue;
     const unset = [TAG_OPTION, 'remain-on-exit'].map((name) => ['set-option', '-pu', '-t', wrong, name]);
-    await tryTmux(env, [...unset, ...settings(right, window)]);
+    const unpipe = window.tailFile ? [['pipe-pane', '-t', wrong]] : [];
+    await tryTmux(env, [...unset, ...unpipe, ...settings(right, window)]);
   }
 }
 

@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { answerAgent } from '../../src/fleet/answer.ts';
 import { observeAgent } from '../../src/fleet/observe.ts';
 import { writeFiles } from '../support/sandbox.ts';
+import { gate, open } from '../support/stubs.ts';
 import { anthropic } from './support/anthropic.ts';
 import { realSandbox } from './support/sandbox.ts';
 import { FILE_CONTENT, TOKENS } from './support/script.ts';
@@ -70,7 +71,7 @@ test('from the first start to a checkpoint, with tmux killed on the way', async 
   await box.send(`WRITE<<${denied}>>`);
   await ann.until(asking({ type: 'write', paths: [denied] }));
   await box.must('deny', 'ann');
-  await ann.until({ status: 'ready', detail: 'interrupted', failed: false });
+  await ann.until({ status: 'ready', outcome: 'interrupted', detail: 'interrupted', failed: false });
 
   await box.send(`WRITE<<${path.join(ann.worktree, 'kept.txt')}>>`);
   await ann.until('waiting');
@@ -84,10 +85,10 @@ test('from the first start to a checkpoint, with tmux killed on the way', async 
   const before = await ann.until({ usage: used() });
 
   box.tmux('kill-server');
-  await ann.until('stopped');
+  expect(await ann.until('stopped')).toMatchObject({ outcome: 'finished' });
   const asked = box.model.requests.length;
   await box.must('resume', 'ann');
-  await ann.until('ready');
+  expect(await ann.until('ready')).toMatchObject({ outcome: 'finished' });
   expect(box.model.requests).toHaveLength(asked);
   expect(await box.say('carry on')).toBe('carry on');
   expect(box.model.heard().join('\n')).toContain('--first RUN<<touch made.txt>>');
@@ -294,4 +295,33 @@ test('the offer to use an API key is no tool request', async () => {
   const { request } = await ann.until('waiting');
   expect(request).toMatchObject({ kind: 'other', summary: expect.stringContaining('API key') });
   expect((await box.muster(['approve', 'ann'])).exitCode).toBe(1);
+});
+
+test('it has not finished while a background command runs', async () => {
+  const box = await setUp({ args: ['--allowedTools=Bash'] });
+  box.program('hold', gate('$1'));
+  const hold = (name) => `TOOL<<Bash {"command":"hold ${name}","run_in_background":true}>>`;
+  const working = { status: 'running', outcome: 'working', detail: 'a background command is running' };
+  const ann = await box.begin([hold('first')]);
+  await ann.until(working);
+  open(box, 'first');
+  await ann.until({ status: 'ready', outcome: 'finished' });
+  expect(box.model.requests).toHaveLength(3);
+
+  await box.send(hold('second'));
+  await ann.until(working);
+  box.tmux('kill-server');
+  expect(await ann.until('stopped')).toMatchObject({ outcome: 'interrupted' });
+  await box.must('resume', 'ann');
+  await ann.until('ready');
+});
+
+test('it has not finished at a usage limit that it will go on from', async () => {
+  const subscriber = { CLAUDE_CODE_OAUTH_TOKEN: 'made-up', CLAUDE_CODE_SUBSCRIPTION_TYPE: 'max' };
+  const box = await setUp({ env: { ANTHROPIC_AUTH_TOKEN: undefined, ...subscriber } });
+  const ann = await box.begin(['LIMIT<<3600>>']);
+  const detail = expect.stringContaining('usage limit; continuing automatically at');
+  await ann.until({ status: 'running', outcome: 'working', detail });
+  ann.press('Escape');
+  await ann.until({ status: 'ready', outcome: 'failed', detail: expect.stringContaining('5-hour limit') });
 });

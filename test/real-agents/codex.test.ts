@@ -47,11 +47,12 @@ test('from the first dialog to a checkpoint', async () => {
   await box.send('RUN<<touch two.txt>>');
   await sarah.until({ request: { action: { command: 'touch two.txt' } } });
   await box.must('deny', 'sarah');
-  await sarah.until({ status: 'ready', detail: 'interrupted' });
+  await sarah.until({ status: 'ready', outcome: 'interrupted', detail: 'interrupted' });
 
   box.tmux('kill-server');
-  await sarah.until('stopped');
+  await sarah.until({ status: 'stopped', outcome: 'interrupted' });
   await box.must('resume', 'sarah');
+  expect(await sarah.until('ready')).toMatchObject({ outcome: 'interrupted' });
   expect(await box.send('and now?')).toMatchObject({ confirmed: true });
   await box.finish();
   expect(box.model.heard()).toEqual(expect.arrayContaining(['RUN<<touch one.txt>>', 'and now?']));
@@ -167,4 +168,22 @@ test('with hooks and the title switched off, the screen is enough', async () => 
   box.model.release();
   await box.finish();
   expect(sarah.screen()).toContain('Working on it.');
+});
+
+test('it has not finished while a sub-agent works', async () => {
+  const box = await codexSandbox();
+  // The escapes keep the keyword from the first model, and leave it for the sub-agent's.
+  const spawn = 'TOOL<<multi_agent_v1.spawn_agent {"message":"SLOW\\u003c\\u003cchild\\u003e\\u003e"}>>';
+  const sarah = await box.begin(spawn);
+  await expect.poll(box.model.holding).toBe(1);
+  await sarah.until({ status: 'running', outcome: 'working', detail: 'a sub-agent is working' });
+  expect(await box.send('SAY<<still here>>')).toMatchObject({ confirmed: true });
+  await expect.poll(sarah.screen).toContain('• still here');
+  box.model.release();
+  await sarah.until({ status: 'ready', outcome: 'finished' });
+
+  await box.send(spawn);
+  await sarah.until({ detail: 'a sub-agent is working' });
+  box.tmux('kill-server');
+  expect(await sarah.until('stopped')).toMatchObject({ outcome: 'interrupted' });
 });

@@ -3,6 +3,7 @@ import { MusterError } from '../../base/error.ts';
 import { coderStateSchema, type Steer } from '../../socket/protocol.ts';
 import type { Adapter, Channel } from '../adapter.ts';
 import type { HookEvent } from '../events.ts';
+import { endingOf } from '../outcome.ts';
 
 export const BUILTIN = 'builtin';
 
@@ -46,6 +47,11 @@ export const builtin: Adapter = {
       turns,
       dialog: { kind: 'tool', summary: request.summary, action: request.action, serial: request.id },
     };
+  },
+  lastEnding({ events }) {
+    const state = lastState(events);
+    if (!state?.turns) return undefined;
+    return state.status === 'ready' ? endingOf(state) : { outcome: 'interrupted' };
   },
   async deliver(channel, { text, raw }) {
     await tell(channel, { type: raw ? 'input' : 'prompt', text });

@@ -71,7 +71,7 @@ const transcriptsIn = (folder: string) =>
     .map((name) => path.join(folder, name));
 
 /** The agent's transcripts, the latest last. With hooks off, they are those filed under its worktree. */
-function transcriptsOf({ history, worktree }: Traces): string[] {
+export function transcriptsOf({ history, worktree }: Traces): string[] {
   const reported = payloadsOf(history, 'SessionStart', startSchema).map((start) => start.transcript_path);
   const configDir = configDirOf(history);
   if (reported.length > 0 || !configDir) return reported;

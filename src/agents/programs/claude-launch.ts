@@ -14,7 +14,7 @@ const HOOKS = {
   SessionStart: false,
   UserPromptSubmit: true,
   PermissionRequest: false,
-  Stop: true,
+  Stop: false,
   StopFailure: false,
 };
 

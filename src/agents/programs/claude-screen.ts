@@ -3,6 +3,7 @@
  * in the first column is always the program's own.
  */
 import stringWidth from 'string-width';
+import { INTERRUPTED } from '../outcome.ts';
 
 export type Option = { label: string; selected: boolean };
 
@@ -31,6 +32,9 @@ export type Screen = {
   isWorking: boolean;
   /** The footer offers what it does only when idle, or the box is empty. */
   looksIdle: boolean;
+  /** When it will go on by itself from a usage limit, such as "continuing automatically at 3pm". */
+  limitNotice?: string | undefined;
+  hasBackgroundShell?: boolean;
   /** The conversation above the box. */
   transcript: string[];
 };
@@ -42,6 +46,8 @@ const CURSOR = /^ +❯ \S/;
 const NUMBERED = /^ +(❯ )?(\d+)\. (.*)$/;
 const DRAFT_NOTICE = /^ +Send or clear your message to answer/;
 const SPINNER = /^[·✢✳✶✻✽*] [^·]*…/;
+const WILL_CONTINUE = /^ +(?:.* · )?(Continuing (?:automatically|shortly)[^·\n]*)/m;
+const SHELL_COUNT = /(?:^ +| · )\d+ shells?(?: · |$)/m;
 const SIDE_PANE = /^(.*)│ +✕$/;
 /** Terminals differ over the width of some characters. */
 const COLUMN_SLACK = 4;
@@ -149,6 +155,8 @@ export function readScreen(text: string): Screen {
     looksIdle:
       footer.includes('? for shortcuts') ||
       (input.text === '' && /(mode|edits|permissions|ask) on\b/.test(footer)),
+    limitNotice: WILL_CONTINUE.exec(footer)?.[1]?.trim().replace(/^C/, 'c'),
+    hasBackgroundShell: SHELL_COUNT.test(footer),
     transcript: above,
   };
 }
@@ -160,5 +168,5 @@ export function readEnding({ transcript }: Screen): { detail: string; failed?: b
   const error = /^∷ (API Error.*)/.exec(last.join(' ').replace(/\s+/g, ' '))?.[1];
   if (error) return { detail: error, failed: true };
   const isInterrupted = transcript.slice(start).some((row) => /^(∷| +⎿)\s+Interrupted · /.test(row));
-  return isInterrupted ? { detail: 'interrupted' } : undefined;
+  return isInterrupted ? { detail: INTERRUPTED } : undefined;
 }

@@ -1,14 +1,12 @@
 import { createHash } from 'node:crypto';
-import * as z from 'zod';
 import type { Activity, Adapter, Dialog, Signals } from '../adapter.ts';
+import { INTERRUPTED } from '../outcome.ts';
 import { asksForTrust, readDialog } from './claude-dialog.ts';
+import { endingByHooks, lastEnding } from './claude-ending.ts';
 import { conversation, type ProcessStatus, processStatus, usage } from './claude-files.ts';
 import { answer, deliver } from './claude-input.ts';
 import { launch } from './claude-launch.ts';
 import { type Panel, readEnding, readScreen, type Screen } from './claude-screen.ts';
-
-const failureSchema = z.object({ last_assistant_message: z.string() });
-const TURN_EVENTS = ['SessionStart', 'UserPromptSubmit', 'Stop', 'StopFailure'];
 
 /**
  * A new status is not believed for this long. A dialog is drawn while its hook still runs, and would then change
@@ -34,12 +32,9 @@ function ending({ events }: Signals, screen: Screen) {
   const shown = readEnding(screen);
   // No hook fires for Esc, for a request that is denied, or at the start of a queued turn.
   if (shown && !shown.failed) return shown;
-  const last = events.findLast(({ name }) => TURN_EVENTS.includes(name));
-  if (last?.name === 'StopFailure') {
-    const reported = failureSchema.safeParse(last.payload).data?.last_assistant_message;
-    return { failed: true, detail: reported ?? 'API error' };
-  }
-  return shown ?? (last?.name === 'UserPromptSubmit' ? { detail: 'interrupted' } : undefined);
+  const reported = endingByHooks(events);
+  if (reported?.outcome === 'failed') return { failed: true, detail: reported.detail };
+  return shown ?? (reported?.outcome === 'interrupted' ? { detail: INTERRUPTED } : undefined);
 }
 
 /** Trust is asked for before there is a status to compare the screen with. */
@@ -72,8 +67,21 @@ function read(signals: Signals): Activity | undefined {
     return { status: 'waiting', dialog: { kind: 'other', summary, serial: since, since }, ...counted };
   }
   if (own?.status === 'busy' || isNew || screen.isWorking) return running;
+  // In both cases it takes input now, and will begin another turn by itself.
+  if (screen.limitNotice) return { ...running, detail: `at its usage limit; ${screen.limitNotice}` };
+  if (own ? own.status === 'shell' : screen.hasBackgroundShell)
+    return { ...running, detail: 'a background command is running' };
   const isIdle = own?.status === 'idle' ? signals.screen.trim() !== '' : screen.looksIdle;
   return isIdle ? { status: 'ready', ...counted, ...ending(signals, screen) } : undefined;
 }
 
-export const claude: Adapter = { name: 'claude', launch, read, deliver, answer, conversation, usage };
+export const claude: Adapter = {
+  name: 'claude',
+  launch,
+  read,
+  lastEnding,
+  deliver,
+  answer,
+  conversation,
+  usage,
+};

@@ -43,6 +43,21 @@ export function lastTurn(events: readonly HookEvent[]): z.infer<typeof turnSchem
   return file ? lastRecord(file, NEAR_BYTES, turnSchema) : undefined;
 }
 
+/**
+ * Whether a sub-agent of this launch is in a turn. Each has its own transcript, and goes on after the turn that
+ * spawned it. The end of a turn is among a transcript's last lines, so finding none means that it is under way.
+ */
+export function hasBusySubagent(events: readonly HookEvent[]): boolean {
+  const files = payloadsOf(events, 'UserPromptSubmit', promptSchema).flatMap(
+    ({ agent_id, transcript_path }) => (agent_id && transcript_path ? transcript_path : []),
+  );
+  return [...new Set(files)].some(
+    (file) =>
+      lstatIfExists(file) &&
+      (lastRecord(file, NEAR_BYTES, turnSchema)?.type ?? 'task_started') === 'task_started',
+  );
+}
+
 export function conversation({ history }: Traces): string | undefined {
   return promptsIn(history).findLast(({ transcript_path: file }) => file && lstatIfExists(file))?.session_id;
 }

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import * as z from 'zod';
 import { MusterError } from '../../base/error.ts';
-import { parseJson } from '../../base/files.ts';
+import { lstatIfExists, parseJson } from '../../base/files.ts';
 import { poll } from '../../base/poll.ts';
 import type {
   Activity,
@@ -11,20 +11,23 @@ import type {
   Dialog,
   Launch,
   LaunchPlan,
+  LaunchTraces,
   Message,
   Signals,
 } from '../adapter.ts';
 import { hookCommand } from '../events.ts';
+import { type Ending, endingOf, INTERRUPTED } from '../outcome.ts';
 import { isShowing } from '../turn.ts';
 import { choiceFor, describeDialog } from './codex-dialog.ts';
-import { type BoxView, needsAction, readScreen } from './codex-screen.ts';
-import { conversation, lastTurn, promptsIn, usage } from './codex-transcript.ts';
+import { needsAction, readScreen } from './codex-screen.ts';
+import { conversation, hasBusySubagent, lastTurn, promptsIn, usage } from './codex-transcript.ts';
 
 /** Each event, and its name in Codex's record of trusted hooks. */
 const HOOKS = { UserPromptSubmit: 'user_prompt_submit', PermissionRequest: 'permission_request' };
 const HOOK_TIMEOUT_S = 10;
 const SCREEN_TIMEOUT_MS = 10_000;
 const SPINNER = /[\u2801-\u28ff]/;
+const SUBAGENT_AT_WORK = 'a sub-agent is working';
 const TAB = '\t';
 const CTRL_C = '\x03';
 
@@ -87,15 +90,13 @@ const failure = (text: string) => ({
   detail: parseJson(apiErrorSchema, text)?.error.message ?? text,
 });
 
-function outcome(
-  turn: ReturnType<typeof lastTurn>,
-  { entries }: BoxView,
-): Pick<Activity, 'detail' | 'failed'> {
-  if (turn?.type === 'turn_aborted') return { detail: 'interrupted' };
+/** `entries` are those on the screen, which stand in when there is no transcript. */
+function outcome(turn: ReturnType<typeof lastTurn>, entries: string[]): Pick<Activity, 'detail' | 'failed'> {
+  if (turn?.type === 'turn_aborted') return { detail: INTERRUPTED };
   if (turn) return turn.error ? failure(turn.error.message) : {};
   const notice = /^■ (.*)/s.exec(entries.at(-1) ?? '')?.[1]?.replace(/\s+/g, ' ');
   if (notice === undefined) return {};
-  return notice.startsWith('Conversation interrupted') ? { detail: 'interrupted' } : failure(notice);
+  return notice.startsWith('Conversation interrupted') ? { detail: INTERRUPTED } : failure(notice);
 }
 
 function read(signals: Signals): Activity | undefined {
@@ -112,7 +113,17 @@ function read(signals: Signals): Activity | undefined {
   if (SPINNER.test(title) || needsAction(title) || (turn ? turn.type === 'task_started' : view.isBusy))
     return { status: 'running', turns };
   if (view.isLoading && !turn && view.entries.length === 0) return undefined;
-  return { status: 'ready', turns, mark: sha256(view.entries.join('\n')), ...outcome(turn, view) };
+  if (hasBusySubagent(events)) return { status: 'running', turns, detail: SUBAGENT_AT_WORK };
+  return { status: 'ready', turns, mark: sha256(view.entries.join('\n')), ...outcome(turn, view.entries) };
+}
+
+function lastEnding({ events }: LaunchTraces): Ending | undefined {
+  const prompt = promptsIn(events).at(-1);
+  if (!prompt) return undefined;
+  if (!prompt.transcript_path || !lstatIfExists(prompt.transcript_path)) return { outcome: 'unknown' };
+  const turn = lastTurn(events);
+  const isOver = turn && turn.type !== 'task_started' && !hasBusySubagent(events);
+  return isOver ? endingOf(outcome(turn, [])) : { outcome: 'interrupted' };
 }
 
 async function look(channel: Channel) {
@@ -184,4 +195,13 @@ async function answer(channel: Channel, dialog: Dialog, answer: Answer): Promise
   await channel.type('\r');
 }
 
-export const codex: Adapter = { name: 'codex', launch, read, deliver, answer, conversation, usage };
+export const codex: Adapter = {
+  name: 'codex',
+  launch,
+  read,
+  lastEnding,
+  deliver,
+  answer,
+  conversation,
+  usage,
+};

@@ -5,8 +5,18 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
 import { MusterError } from '../../base/error.ts';
 import { poll } from '../../base/poll.ts';
-import type { Activity, Adapter, Channel, Launch, LaunchPlan, Message, Signals } from '../adapter.ts';
+import type {
+  Activity,
+  Adapter,
+  Channel,
+  Launch,
+  LaunchPlan,
+  LaunchTraces,
+  Message,
+  Signals,
+} from '../adapter.ts';
 import { payloadsOf } from '../events.ts';
+import { type Ending, endingOf, INTERRUPTED } from '../outcome.ts';
 import { isShowing } from '../turn.ts';
 import { withoutFlags } from './flags.ts';
 import { chatsOf, conversation, type Entry, isMessage, usage } from './gemini-chats.ts';
@@ -45,7 +55,7 @@ function launch({ prompt, model, conversation, worktree, env, own = [] }: Launch
   };
 }
 
-function entriesOfLaunch(signals: Signals): Entry[] {
+function entriesOfLaunch(signals: LaunchTraces): Entry[] {
   const launchedAt = signals.events[0]?.at ?? 0;
   return chatsOf(signals)[0]?.entries.filter(({ timestamp }) => timestamp >= launchedAt) ?? [];
 }
@@ -61,12 +71,30 @@ function isLoading(signals: Signals, { isBlank }: Input): boolean {
   return chatsOf(signals).some(({ id, writtenAt }) => id === notes.resumed && writtenAt < launchedAt);
 }
 
-function outcome({ lastEntry }: Input, entries: Entry[]): Pick<Activity, 'detail' | 'failed'> {
-  const last = entries.findLast(({ type, content }) => type !== 'info' || content === 'Request cancelled.');
+/** Other notices say nothing of how a turn went. */
+const isOfTurn = ({ type, content }: Entry) => type !== 'info' || content === 'Request cancelled.';
+
+/** `lastEntry` is what the screen shows, which stands in when there is no transcript. */
+function outcome(lastEntry: string, entries: Entry[]): Pick<Activity, 'detail' | 'failed'> {
+  const last = entries.findLast(isOfTurn);
   if (last?.type === 'error') return { failed: true, detail: errorText(last.content) };
   if (!last && lastEntry.startsWith('✕ [API Error'))
     return { failed: true, detail: errorText(lastEntry.slice(2)) };
-  return (last ? last.type === 'info' : lastEntry.startsWith('ℹ')) ? { detail: 'interrupted' } : {};
+  return (last ? last.type === 'info' : lastEntry.startsWith('ℹ')) ? { detail: INTERRUPTED } : {};
+}
+
+function lastEnding(traces: LaunchTraces): Ending | undefined {
+  const entries = entriesOfLaunch(traces);
+  const start = entries.findLastIndex(isMessage);
+  if (start < 0) return undefined;
+  // A command typed after the turn is no part of it.
+  const turn = entries
+    .slice(start)
+    .filter(({ type, content }) => type !== 'user' || !content.startsWith('/'));
+  const ending = endingOf(outcome('', turn));
+  const last = turn.findLast(({ type }) => type === 'user' || type === 'gemini');
+  const hasAnswered = last?.type === 'gemini' && last.toolCalls.length === 0;
+  return ending.outcome === 'finished' && !hasAnswered ? { outcome: 'interrupted' } : ending;
 }
 
 function errorText(shown: string): string {
@@ -102,7 +130,7 @@ function read(signals: Signals): Activity | undefined {
     mark,
     // It is idle for a moment before it takes up its prompt.
     turns: mark === undefined && (chatsOf(signals).length > 0 || !input.lastEntry) ? 0 : undefined,
-    ...outcome(input, entries),
+    ...outcome(input.lastEntry, entries),
   };
 }
 
@@ -213,6 +241,7 @@ export const gemini: Adapter = {
   name: 'gemini',
   launch,
   read,
+  lastEnding,
   deliver,
   async answer(channel, dialog, answer) {
     const { signals, activity } = await channel.look();

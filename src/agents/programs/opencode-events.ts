@@ -1,8 +1,9 @@
 /** What the plugin has logged. */
 import * as z from 'zod';
 import type { Action } from '../../base/action.ts';
-import type { Activity, Dialog, Traces, Usage } from '../adapter.ts';
+import type { Activity, Dialog, LaunchTraces, Traces, Usage } from '../adapter.ts';
 import { type HookEvent, payloadsOf } from '../events.ts';
+import { type Ending, endingOf, INTERRUPTED } from '../outcome.ts';
 
 const text = z.string().optional();
 const requestSchema = z.object({
@@ -24,7 +25,12 @@ const eventSchema = z.discriminatedUnion('name', [
   }),
   z.object({ name: z.literal('error'), payload: z.object({ session: text, name: text, message: text }) }),
   z.object({ name: z.literal('asked'), payload: requestSchema }),
-  z.object({ name: z.literal('answered'), payload: z.object({ id: z.string() }) }),
+  z.object({
+    name: z.literal('answered'),
+    payload: z.object({ id: z.string(), rejected: z.boolean().optional() }),
+  }),
+  z.object({ name: z.literal('rejected'), payload: z.object({ id: z.string() }) }),
+  z.object({ name: z.literal('step'), payload: z.unknown() }),
 ]);
 const stepSchema = z.object({
   id: z.string(),
@@ -53,17 +59,22 @@ export function replay(events: readonly HookEvent[]): State {
   let outcome: Pick<Activity, 'detail' | 'failed'> = {};
   let current: string | undefined;
   let [messages, turns] = [0, 0];
+  /** The steps that have ended since a request was rejected. The first is the one that made the request. */
+  let stepsSinceRejection: number | undefined;
   for (const event of events) {
     const known = eventSchema.safeParse(event).data;
     if (!known) continue;
     const { name, payload } = known;
     if (name === 'message') [current, messages, outcome] = [payload.session, messages + 1, {}];
+    if (name === 'message') stepsSinceRejection = undefined;
+    if (name === 'rejected' || (name === 'answered' && payload.rejected)) stepsSinceRejection = 0;
+    if (name === 'step' && stepsSinceRejection !== undefined) stepsSinceRejection++;
     if (name === 'asked') requests.push({ ...payload, at: event.at });
     if (name === 'answered') requests = requests.filter(({ id }) => id !== payload.id);
     if (name === 'error' && (payload.session ?? current) === current) {
       const wasAborted = payload.name === 'MessageAbortedError';
       outcome = wasAborted
-        ? { detail: 'interrupted' }
+        ? { detail: INTERRUPTED }
         : { failed: true, detail: payload.message ?? payload.name };
       turns = messages;
     }
@@ -80,7 +91,17 @@ export function replay(events: readonly HookEvent[]): State {
         outcome = payload.type === 'retry' ? { detail: `retrying: ${payload.message}` } : {};
     }
   }
+  // A rejection ends the turn with no error, unless it came with a note for the model to go on from.
+  if (busy.size === 0 && !outcome.failed && stepsSinceRejection !== undefined && stepsSinceRejection <= 1)
+    outcome = { detail: INTERRUPTED };
   return { isBusy: busy.size > 0, turns, requests, ...outcome };
+}
+
+export function lastEnding({ events }: LaunchTraces): Ending | undefined {
+  const messages = events.filter(({ name }) => name === 'message').length;
+  if (messages === 0) return undefined;
+  const state = replay(events);
+  return state.isBusy || state.turns < messages ? { outcome: 'interrupted' } : endingOf(state);
 }
 
 /** These give leave to go on, or to reach outside the worktree, and say too little of what would follow. */

@@ -36,7 +36,10 @@ function summarise({ type, properties: given }) {
     case 'permission.replied':
     case 'question.replied':
     case 'question.rejected':
-      return ['answered', { id: given.requestID }];
+      return [
+        'answered',
+        { id: given.requestID, rejected: type === 'question.rejected' || given.reply === 'reject' },
+      ];
     case 'message.part.updated': {
       const { part } = given;
       return part.type === 'step-finish' && ['step', { id: part.id, tokens: part.tokens, cost: part.cost }];

@@ -9,10 +9,11 @@ import { poll } from '../../base/poll.ts';
 import { KEYS } from '../../tmux/input.ts';
 import type { Activity, Adapter, Channel, Launch, LaunchPlan, Message, Signals } from '../adapter.ts';
 import { pasteAndSubmit } from '../deliver.ts';
-import { payloadsOf } from '../events.ts';
+import { appendEvent, payloadsOf } from '../events.ts';
+import { INTERRUPTED } from '../outcome.ts';
 import { isShowing } from '../turn.ts';
 import { withoutFlags } from './flags.ts';
-import { conversation, dialogOf, replay, usage } from './opencode-events.ts';
+import { conversation, dialogOf, lastEnding, replay, usage } from './opencode-events.ts';
 import pluginSource from './opencode-plugin.js?raw';
 import { readDialog, readInput } from './opencode-screen.ts';
 
@@ -75,7 +76,7 @@ function read(signals: Signals): Activity | undefined {
     if (shown) return { status: 'waiting', dialog: shown };
     if (!input) return undefined;
     if (input.working) return { status: 'running' };
-    const detail = input.interrupted ? 'interrupted' : undefined;
+    const detail = input.interrupted ? INTERRUPTED : undefined;
     return { status: 'ready', detail, turns: input.isHome ? 0 : undefined };
   }
   if (shown?.kind === 'other') return { status: 'waiting', dialog: shown };
@@ -145,6 +146,7 @@ export const opencode: Adapter = {
   name: 'opencode',
   launch,
   read,
+  lastEnding,
   deliver,
   async answer(channel, dialog, answer) {
     const { signals, activity } = await channel.look();
@@ -153,6 +155,8 @@ export const opencode: Adapter = {
     const request = replay(signals.events).requests.find(({ id }) => id === dialog.serial);
     if (request) {
       const response = answer === 'approve' ? 'once' : 'reject';
+      // The plugin of an agent that an earlier muster started doesn't log which answer was given.
+      if (answer === 'deny') appendEvent(signals.dir, 'rejected', { id: request.id });
       await order(channel, signals.dir, { session: request.session, request: request.id, response });
     } else if (answer === 'deny') await channel.type(KEYS.escape);
     // The cursor is shown by colour alone, and might be on "Allow always".

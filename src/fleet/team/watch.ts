@@ -1,4 +1,5 @@
 /** What the Team panel shows of a lead's workers. */
+import { standingLabel } from '../../agents/outcome.ts';
 import { findAdapter } from '../../agents/programs/index.ts';
 import type { Action } from '../../base/action.ts';
 import { toProblem } from '../../base/error.ts';
@@ -21,14 +22,16 @@ const MAX_LINE = 200;
 
 const brief = (text: string) => head(oneLine(head(text, MAX_LINE * 4)), MAX_LINE);
 
-function toMember({ agent, status, request, detail }: Observation, doing: string | undefined): Member {
+function toMember(seen: Observation, doing: string | undefined): Member {
+  const { agent, status, request, detail } = seen;
   return {
     kind: 'worker',
     id: agent.name,
     name: agent.name,
     program: agent.model,
     task: brief(agent.prompt),
-    status,
+    // The panel has room for one word.
+    status: status === 'ready' ? standingLabel(seen) : status,
     step: brief(request?.summary ?? detail ?? doing ?? ''),
   };
 }
@@ -110,6 +113,7 @@ export async function watchTeam(
       observations = observations.map(({ agent }) => ({
         agent,
         status: 'unknown',
+        outcome: 'unknown',
         detail,
         pane: undefined,
         devPane: undefined,

@@ -35,6 +35,14 @@ export const anthropic = {
       const error = { type: 'invalid_request_error', message: step.message };
       return reply.json({ type: 'error', error }, step.status);
     }
+    if (step.type === 'limit') {
+      const error = { type: 'rate_limit_error', message: 'The usage limit is reached.' };
+      return reply.json({ type: 'error', error }, 429, {
+        'anthropic-ratelimit-unified-status': 'rejected',
+        'anthropic-ratelimit-unified-reset': String(step.resetsAt),
+        'anthropic-ratelimit-unified-representative-claim': 'five_hour',
+      });
+    }
     const send = (type, fields = {}) => reply.event({ type, ...fields }, type);
     const usage = { input_tokens: TOKENS.input, output_tokens: 1 };
     const id = randomUUID().replaceAll('-', '');

@@ -5,8 +5,10 @@ import { nextStep } from './script.ts';
 
 function replyTo(response, held) {
   return {
-    json(body, status = 200) {
-      response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(body));
+    json(body, status = 200, headers = {}) {
+      response
+        .writeHead(status, { 'content-type': 'application/json', ...headers })
+        .end(JSON.stringify(body));
     },
     /** One server-sent event. A string is sent as it is. */
     event(data, name = undefined) {

@@ -23,7 +23,11 @@ const ITEMS = {
     call('exec_command', {
       cmd: `apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: ${path}\n+${content}*** End Patch\nEOF`,
     }),
-  tool: ({ name, input }) => call(name, input),
+  // A tool in a namespace is given as namespace.name.
+  tool({ name, input }) {
+    const [own, namespace] = name.split('.').reverse();
+    return { ...call(own, input), namespace };
+  },
   question: ({ question, options }) =>
     call('request_user_input', {
       questions: [

@@ -5,6 +5,7 @@
  *   TOOL<<name json>>  calls any tool                ASK<<question>> asks, offering OPTIONS
  *   SAY<<text>>        replies with the text         FAIL<<message>> answers with HTTP 400
  *   SLOW<<label>>      starts a reply, and ends it when the test calls `model.release()`
+ *   LIMIT<<seconds>>   says that a subscription's usage limit is reached, and resets after that long
  *
  * With no keyword, and after a tool's result, it replies with REPLY.
  */
@@ -14,7 +15,7 @@ export const OPTIONS = ['Red', 'Blue'];
 /** What every reply claims to have used. */
 export const TOKENS = { input: 100, output: 20 };
 
-const KEYWORD = /\b(RUN|WRITE|TOOL|ASK|SAY|FAIL|SLOW)<<(.*?)>>/gs;
+const KEYWORD = /\b(RUN|WRITE|TOOL|ASK|SAY|FAIL|SLOW|LIMIT)<<(.*?)>>/gs;
 
 const STEPS = {
   RUN: (command) => ({ type: 'shell', command }),
@@ -26,6 +27,7 @@ const STEPS = {
   ASK: (question) => ({ type: 'question', question, options: OPTIONS }),
   SAY: (text) => ({ type: 'reply', text }),
   FAIL: (message) => ({ type: 'error', status: 400, message }),
+  LIMIT: (seconds) => ({ type: 'limit', resetsAt: Math.ceil(Date.now() / 1000) + Number(seconds) }),
   SLOW: () => ({ type: 'reply', text: 'Working on it.', slow: true }),
 };
 

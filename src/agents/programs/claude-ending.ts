@@ -1,0 +1,70 @@
+/** How Claude Code's last turn ended, by its hooks and its transcript. */
+import * as z from 'zod';
+import { parseJson, readTail } from '../../base/files.ts';
+import type { LaunchTraces } from '../adapter.ts';
+import type { HookEvent } from '../events.ts';
+import type { Ending } from '../outcome.ts';
+import { transcriptsOf } from './claude-files.ts';
+
+const TURN_EVENTS = ['UserPromptSubmit', 'Stop', 'StopFailure'];
+const TAIL_BYTES = 512 * 1024;
+/** What the user runs in the program itself is recorded as a message, and starts no turn. */
+const LOCAL_COMMAND = /^<(command-|local-command-|bash-)/;
+const CUT_SHORT: Ending = { outcome: 'interrupted' };
+
+const failureSchema = z.object({ last_assistant_message: z.string() });
+const stopSchema = z.object({ background_tasks: z.array(z.object({ status: z.string() })) });
+const recordSchema = z.object({
+  type: z.enum(['user', 'assistant']),
+  timestamp: z.string().transform(Date.parse),
+  isSidechain: z.boolean().optional(),
+  isMeta: z.boolean().optional(),
+  isCompactSummary: z.boolean().optional(),
+  isApiErrorMessage: z.boolean().optional(),
+  message: z.object({
+    model: z.string().optional(),
+    stop_reason: z.string().nullish(),
+    content: z.union([z.string(), z.array(z.object({ text: z.string().optional() }))]),
+  }),
+});
+
+/** What the last turn's hooks say. None fires for Esc or a denied request, so such a turn has only its start. */
+export function endingByHooks(events: readonly HookEvent[]): Ending | undefined {
+  const last = events.findLast(({ name }) => TURN_EVENTS.includes(name));
+  if (last?.name === 'StopFailure') {
+    const reported = failureSchema.safeParse(last.payload).data?.last_assistant_message;
+    return { outcome: 'failed', detail: reported ?? 'API error' };
+  }
+  return last && (last.name === 'Stop' ? { outcome: 'finished' } : CUT_SHORT);
+}
+
+/** Whether the last turn left a command or an agent running, whose result would have begun another turn. */
+function leftBackgroundWork(events: readonly HookEvent[]): boolean {
+  const stop = stopSchema.safeParse(events.findLast(({ name }) => name === 'Stop')?.payload).data;
+  return stop?.background_tasks.some(({ status }) => status === 'running') ?? false;
+}
+
+function endingByTranscript(traces: LaunchTraces): Ending | undefined {
+  const file = transcriptsOf(traces).at(-1);
+  const lines = file ? readTail(file, TAIL_BYTES).text.split('\n') : [];
+  for (const line of lines.reverse()) {
+    const record = parseJson(recordSchema, line);
+    if (!record || record.isSidechain || record.isMeta || record.isCompactSummary) continue;
+    if (record.timestamp < (traces.events[0]?.at ?? 0)) return undefined;
+    const { model, stop_reason, content } = record.message;
+    const text = typeof content === 'string' ? content : (content[0]?.text ?? '');
+    if (record.isApiErrorMessage) return { outcome: 'failed', detail: text };
+    if (model === '<synthetic>' || (record.type === 'user' && LOCAL_COMMAND.test(text))) continue;
+    return stop_reason && stop_reason !== 'tool_use' ? { outcome: 'finished' } : CUT_SHORT;
+  }
+  return undefined;
+}
+
+export function lastEnding(traces: LaunchTraces): Ending | undefined {
+  const { events } = traces;
+  if (!events.some(({ name }) => name === 'SessionStart')) return endingByTranscript(traces);
+  const ending = endingByHooks(events);
+  if (ending?.outcome !== 'finished') return ending;
+  // A queued message's hook fires when it is queued, so only the transcript shows that its turn began.
+  return leftBackgroundWork(events) ? CUT_SHORT : (endingByTranscript(traces) ?? ending);
+}
