@@ -13,6 +13,7 @@ import type { Config } from '../config/load.ts';
 import type { Agent } from '../state/record.ts';
 import { listPanes } from '../tmux/panes.ts';
 import { openSession, openWindows, type Window } from '../tmux/sessions.ts';
+import { installSetupRecorder } from '../worktree/content/setup-record.ts';
 import type { Context } from './context.ts';
 import { lastOutputFile } from './outcome.ts';
 import { metadataFile, panesOf, slotOf } from './places.ts';
@@ -102,11 +103,13 @@ export function prepareWindows(
   expectNothing(slot.dir);
   noteLaunch(slot.dir, prompt !== '');
   if (agent.program.adapter && prompt !== '') expectTurn(slot.dir, undefined);
+  if (setup) installSetupRecorder(slot.dir);
   const program = prepareJob(slot, {
     argv: plan.argv,
     stdin: plan.stdin,
     cwd,
     setup,
+    base: agent.base_commit,
     env: { ...launch.env, ...hook, ...plan.env },
   });
   if (agent.program.patterns) {

@@ -4,6 +4,8 @@ import os from 'node:os';
 import path from 'node:path';
 import { execa } from 'execa';
 import { onTestFinished } from 'vitest';
+import { readIfExists } from '../../src/base/files.ts';
+import { poll } from '../../src/base/poll.ts';
 import { endProcesses } from '../../src/base/processes.ts';
 import { resolvePaths } from '../../src/state/paths.ts';
 
@@ -35,6 +37,13 @@ export function checkoutAt(dir, env) {
       return git('rev-parse', 'HEAD');
     },
   };
+}
+
+/** Waits until an agent's setup has ended, since a file that a test wrote sooner would be taken for setup's. */
+async function awaitSetup(metadata) {
+  const has = (name) => fs.existsSync(path.join(metadata, name));
+  if (!has('record-setup.sh')) return;
+  await poll(() => has('agent.started') || has('agent.exit'), { timeoutMs: 20_000 });
 }
 
 /**
@@ -129,6 +138,9 @@ export function sandbox({ name = 'shop', files = { 'README.md': 'shop\n' }, conf
       const request = { prompt: 'a task', agents: 'idle', name: agentName, ...input };
       const { agents, failures } = await startAgents(box.context(context), request);
       if (failures.length > 0) throw new Error(JSON.stringify(failures));
+      const project = readIfExists(path.join(box.repo.dir, 'muster.yaml')) ?? '';
+      // A setup that waits at a `gate` ends only when the test lets it.
+      if (!project.includes('.open')) await awaitSetup(paths.agent(agents[0].id));
       return { ...agents[0], ...box.at(agents[0].worktree) };
     },
   };
