@@ -13,7 +13,9 @@ export type Panel = { lines: string[]; members: (Member | undefined)[] };
 export function statusOf({ status }: Member, colours: Colours): string {
   const { cyan, yellow, green, red, magenta, dim } = colours;
   const paints = { starting: cyan, running: cyan, waiting: yellow.bold, ready: green, done: green };
-  const paint = new Map(Object.entries({ ...paints, failed: red, exited: magenta })).get(status) ?? dim;
+  const paint =
+    new Map(Object.entries({ ...paints, failed: red, interrupted: yellow, exited: magenta })).get(status) ??
+    dim;
   return paint(oneLine(status));
 }
 

@@ -49,6 +49,8 @@ export type TurnResult = {
   usage: Usage;
   /** The titles of the calls that were not allowed. */
   denied: string[];
+  /** Set if the model gave up at a denied call: it made no other before its last words. */
+  endedByDenial?: true;
   /** For `budget` and `error`. */
   problem?: Problem | undefined;
 };

@@ -145,21 +145,24 @@ async function step(turn: Turn, all: Tool[], mayCompact: { value: boolean }): Pr
   return reply;
 }
 
-export type Ending = Pick<TurnResult, 'stop' | 'text' | 'problem'>;
+export type Ending = Pick<TurnResult, 'stop' | 'text' | 'problem' | 'endedByDenial'>;
 
 /** Asks the model and runs its calls until it has none. However that ends, the history is valid. */
 export async function runLoop(turn: Turn): Promise<Ending> {
   const tools = turn.toolsFor(turn);
   const mayCompact = { value: true };
   let text = '';
+  let wasDenied = false;
   try {
     if (turn.depth === 0) await readMentions(turn);
     for (;;) {
       turn.signal.throwIfAborted();
       const { message, stop } = await step(turn, tools, mayCompact);
       text = turn.host.redact(message.text) || text;
-      if (message.toolCalls.length === 0) return { stop, text };
+      if (message.toolCalls.length === 0) return { stop, text, ...(wasDenied && { endedByDenial: true }) };
+      const deniedBefore = turn.root.denied.length;
       await runCalls(turn, tools, message.toolCalls);
+      wasDenied = turn.root.denied.length > deniedBefore;
     }
   } catch (error) {
     if (turn.signal.aborted) return { stop: 'cancelled', text };

@@ -18,9 +18,9 @@ type Options = JsonOption &
 export const define: Define = (command, app) => {
   addLandingOptions(command)
     .description(
-      'Check the attempts of the latest batch, land the best exactly as it was checked, and kill the others. One undo reverses it all.',
+      'Check the attempts of the latest batch, land the best finished one exactly as it was checked, and kill the others that are not at work. One undo reverses it all.',
     )
-    .argument('[name]', 'land this attempt, of whichever batch, instead of the best')
+    .argument('[name]', 'land this attempt, of whichever batch and finished or not, instead of the best')
     .option(
       '-m, --message <text>',
       'for the commit of pending work, or of a squash (default: from the prompt)',

@@ -1,4 +1,5 @@
 import { InvalidArgumentError } from 'commander';
+import { standingLabel } from '../agents/outcome.ts';
 import { STATUSES, type Status } from '../agents/status.ts';
 import { listed } from '../base/words.ts';
 import { type Waited, waitForAgents } from '../fleet/wait.ts';
@@ -24,9 +25,10 @@ function statuses(value: string, earlier: Status[] = []): Status[] {
   return [...earlier, ...more];
 }
 
-function render({ name, status, exitCode, detail, request }: Waited): string {
-  const more = request?.summary ?? detail ?? exitCode;
-  return oneLine(`${name}: ${status}${more === null ? '' : ` (${more})`}`);
+function render({ name, status, outcome, exitCode, detail, request }: Waited): string {
+  const label = status && outcome ? standingLabel({ status, outcome, exitCode }) : 'killed';
+  const more = request?.summary ?? detail;
+  return oneLine(`${name}: ${label}${more === null || more === label ? '' : ` (${more})`}`);
 }
 
 export const define: Define = (command, app) => {

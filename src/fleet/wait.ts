@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import type { Outcome } from '../agents/outcome.ts';
 import { STATUSES, type Status } from '../agents/status.ts';
 import type { Problem } from '../base/error.ts';
 import { poll } from '../base/poll.ts';
@@ -25,6 +26,7 @@ export type Waited = {
   name: string;
   /** Null if it has been killed. */
   status: Status | null;
+  outcome: Outcome | null;
   reached: boolean;
   exitCode: number | null;
   detail: string | null;
@@ -75,6 +77,7 @@ export async function waitFor(
     return {
       name: agent.name,
       status: seen?.status ?? null,
+      outcome: seen?.outcome ?? null,
       reached: seen !== undefined && until.includes(seen.status) && isSteady,
       exitCode: seen?.exitCode ?? null,
       detail: seen?.detail ?? null,

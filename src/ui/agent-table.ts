@@ -1,5 +1,5 @@
 import path from 'node:path';
-import type { Status } from '../agents/status.ts';
+import { type Outcome, standingLabel } from '../agents/outcome.ts';
 import { formatDuration } from '../base/duration.ts';
 import { listed } from '../base/words.ts';
 import type { PrView } from '../fleet/pr/states.ts';
@@ -12,27 +12,24 @@ import { formatCost, formatTokens } from './usage.ts';
 /** The whole prompt is in `--json`. */
 const MAX_PROMPT_WIDTH = 200;
 
-const STATUS_COLOURS = {
-  queued: 'dim',
-  starting: 'cyan',
-  running: 'cyan',
-  waiting: 'yellow',
-  ready: 'green',
-  exited: 'magenta',
-  stopped: 'dim',
+const OUTCOME_COLOURS = {
+  working: 'cyan',
+  'needs-you': 'yellow',
+  finished: 'green',
+  failed: 'red',
+  interrupted: 'yellow',
   unknown: 'dim',
-} as const satisfies Record<Status, keyof Colours>;
+} as const satisfies Record<Outcome, keyof Colours>;
 
 export function diffCell({ added, removed }: Pick<AgentView, 'added' | 'removed'>, colours: Colours): string {
   return added === null ? colours.dim('?') : `${colours.green(`+${added}`)}/${colours.red(`-${removed}`)}`;
 }
 
-function statusCell({ status, exitCode, request, failed }: AgentView, colours: Colours): string {
+function statusCell(agent: AgentView, colours: Colours): string {
+  const { status, outcome, request } = agent;
   if (request)
     return colours.yellow.bold(`${status} ${formatDuration(Date.now() - Date.parse(request.since))}`);
-  if (failed) return colours.red(status);
-  if (exitCode === null) return colours[STATUS_COLOURS[status]](status);
-  return colours[exitCode === 0 ? STATUS_COLOURS[status] : 'red'](`${status} (${exitCode})`);
+  return colours[status === 'queued' ? 'dim' : OUTCOME_COLOURS[outcome]](standingLabel(agent));
 }
 
 function addressCell({ url, dev }: AgentView, colours: Colours): string {
@@ -40,11 +37,11 @@ function addressCell({ url, dev }: AgentView, colours: Colours): string {
   return dev === 'up' ? url : colours.dim(`${url.replace('http://localhost', '')} (${dev})`);
 }
 
-function promptCell({ prompt, detail, request, conflicts }: AgentView, colours: Colours): string {
+function promptCell({ prompt, detail, outcome, request, conflicts }: AgentView, colours: Colours): string {
   const brief = (text: string) => fit(oneLine(text.slice(0, MAX_PROMPT_WIDTH * 4)), MAX_PROMPT_WIDTH);
   if (request) return colours.yellow(`asks: ${brief(request.summary)}`);
   return [
-    ...(detail === null ? [] : [colours.yellow(`[${brief(detail)}]`)]),
+    ...(detail === null || detail === outcome ? [] : [colours.yellow(`[${brief(detail)}]`)]),
     ...(conflicts?.length ? [colours.red(`[conflicts with ${oneLine(listed(conflicts, 3))}]`)] : []),
     brief(prompt),
   ].join(' ');

@@ -7,7 +7,7 @@ export type Rankable = {
   outcome: Outcome;
   flags: string[];
   /** Why its work may be only part of what it meant to do. */
-  unfinished?: string | undefined;
+  unfinished?: string | null;
   /** Lines added and removed, new tests apart. */
   size: number;
   checks: { passed: boolean }[];
@@ -28,15 +28,15 @@ const CRITERIA: { score(attempt: Rankable): number; why(first: Rankable, second:
     score: ({ checks }) => -checks.filter(({ passed }) => passed).length,
     why: () => 'it passes the most checks',
   },
+  // Half a change may pass too. This comes before the flags so that `pick`, which needs a finished one, takes the first.
+  {
+    score: ({ unfinished }) => (unfinished ? 1 : 0),
+    why: (_, second) => `${second.name} ${second.unfinished}`,
+  },
   {
     score: ({ flags }) => Math.sign(flags.length),
     why: (_, second) =>
       `it leaves the tests and checks as they are, while ${second.name} ${listed(second.flags, 2)}`,
-  },
-  // Half a change is smaller than a whole one, and may pass too.
-  {
-    score: ({ unfinished }) => (unfinished ? 1 : 0),
-    why: (_, second) => `${second.name} ${second.unfinished}`,
   },
   // Or adding a test and fixing nothing would be the smallest change of all.
   { score: ({ size }) => (size === 0 ? 1 : 0), why: (_, second) => `${second.name} only adds tests` },
@@ -67,7 +67,9 @@ export function rankAttempts<T extends Rankable>(attempts: readonly T[]): (T & R
   const twinOf = (attempt: T) =>
     (attempt.tree !== null &&
       attempt.outcome !== 'empty' &&
-      attempts.find(({ tree }) => tree === attempt.tree)) ||
+      attempts.find(
+        ({ tree, unfinished }) => tree === attempt.tree && !unfinished === !attempt.unfinished,
+      )) ||
     attempt;
   const sorted = attempts.toSorted((a, b) => {
     const criterion = deciding(a, b);

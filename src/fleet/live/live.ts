@@ -124,11 +124,7 @@ async function goLive(ctx: Context, host: Host, coder: Coder, { onState, onInput
     answer,
     configure,
     cancel: () => coder.cancel(),
-    retry: () =>
-      steering.track(
-        () => coder.retry(steering.ask),
-        (result) => result,
-      ),
+    retry: steering.retry,
     compact: () => steering.track(() => coder.compact().finally(measure)),
     undo: (messageId: string) => dropping(() => coder.truncate(messageId)),
     rewind: (messageId?: string) => dropping(() => coder.rewind(messageId)),

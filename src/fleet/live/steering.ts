@@ -1,4 +1,5 @@
 /** Lets a coder take messages and answers from anywhere, and knows at each moment what it is waiting for. */
+import { INTERRUPTED } from '../../agents/outcome.ts';
 import { MusterError, toProblem } from '../../base/error.ts';
 import { uniqueId } from '../../base/files.ts';
 import type { Coder } from '../../coder/coder.ts';
@@ -12,14 +13,14 @@ import {
 import type { CoderState } from '../../socket/protocol.ts';
 import type { OpenRequest } from '../../socket/view.ts';
 
-type Ending = Pick<TurnResult, 'stop' | 'problem'>;
+type Ending = Pick<TurnResult, 'stop' | 'problem' | 'endedByDenial'>;
 
 const MAX_QUEUED = 100;
 const QUEUED_CHARS = 200;
 
-function describeEnding({ stop, problem }: Ending): Pick<CoderState, 'detail' | 'failed'> {
+function describeEnding({ stop, problem, endedByDenial }: Ending): Pick<CoderState, 'detail' | 'failed'> {
+  if (stop === 'cancelled' || (stop === 'end' && endedByDenial)) return { detail: INTERRUPTED };
   if (stop === 'end') return {};
-  if (stop === 'cancelled') return { detail: 'interrupted' };
   return {
     failed: true,
     detail: problem?.message ?? (stop === 'length' ? 'its reply was cut off' : 'the model refused'),
@@ -71,7 +72,6 @@ export function steer(coder: Coder, { onChange, onNotice }: Listeners) {
 
   return {
     track,
-    ask,
     prompt(text: string): void {
       if (pending.size > MAX_QUEUED)
         throw new MusterError('failed', `${MAX_QUEUED} messages are queued already.`);
@@ -84,6 +84,15 @@ export function steer(coder: Coder, { onChange, onNotice }: Listeners) {
         });
       void track(turn, (result) => result, { text: text.slice(0, QUEUED_CHARS) });
     },
+    /** Takes up a turn that broke off. It counts as a turn, since it has an ending of its own. */
+    retry: () =>
+      track(
+        () => coder.retry(ask),
+        (result) => {
+          turns++;
+          return result;
+        },
+      ),
     /** The first answer wins. */
     answer(id: string, given: PermissionAnswer): void {
       if (open?.id !== id) throw new MusterError('failed', 'That request is no longer open.');

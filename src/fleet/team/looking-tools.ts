@@ -1,6 +1,6 @@
 /** The lead's tools that only look at its workers. */
 import * as z from 'zod';
-import { AT_WORK } from '../../agents/status.ts';
+import { standingLabel } from '../../agents/outcome.ts';
 import { toProblem } from '../../base/error.ts';
 import { clip, fitting, listing, oneLine } from '../../coder/tools/bounds.ts';
 import type { Agent } from '../../state/record.ts';
@@ -19,10 +19,11 @@ const PAGE_LINES = 600;
 /** Leaves room in a result for the line that says what was cut. */
 const PAGE_MARGIN = ' '.repeat(MAX_LINE);
 
-function standing({ name, status, exitCode, detail, request }: Omit<Waited, 'reached'>): string {
+function standing({ name, status, outcome, exitCode, detail, request }: Omit<Waited, 'reached'>): string {
+  const label = status && outcome ? standingLabel({ status, outcome, exitCode }) : 'removed';
   const parts = [
-    `${name}: ${status ?? 'removed'}${exitCode === null ? '' : ` with ${exitCode}`}`,
-    detail && clip(detail, EXCERPT),
+    `${name}: ${label}`,
+    detail && detail !== label && clip(detail, EXCERPT),
     request && `it asks the user: ${clip(request.summary, EXCERPT)}`,
   ];
   return parts.filter(Boolean).join('; ');
@@ -41,7 +42,7 @@ function finalAnswer(ctx: Context, worker: Agent): string {
 const list = teamTool({
   name: 'list_workers',
   description:
-    'List your workers. "ready" means that its turn is over, and "unknown" that its program shows no status.',
+    'List your workers. "ready" means that it finished its turn, "failed" and "interrupted" that its work may be incomplete, and "unknown" that muster can\'t tell.',
   kind: 'read',
   input: z.strictObject({}),
   prepare: async (_, { ctx, workers }) => ({
@@ -81,7 +82,8 @@ const wait = teamTool({
         const { agents, problem } = await waitFor(ctx, workers, { any, timeoutMs: timeout_seconds * 1000 });
         const texts = agents.map((waited, n) => {
           const worker = workers[n];
-          const isDone = waited.status !== null && !AT_WORK.includes(waited.status);
+          const isDone =
+            waited.outcome !== null && waited.outcome !== 'working' && waited.outcome !== 'needs-you';
           return standing(waited) + (isDone && worker && isBuiltin(worker) ? finalAnswer(ctx, worker) : '');
         });
         return { text: paragraphs([...(problem ? [problem.message] : []), ...texts]) };

@@ -34,13 +34,18 @@ const URGENCY: Record<Status, number> = {
 };
 const PAGE = 10;
 
+/** An idle agent whose turn went wrong needs a look as much as one that has exited. */
+const urgencyOf = ({ status, outcome }: AgentView) =>
+  status === 'ready' && (outcome === 'failed' || outcome === 'interrupted')
+    ? URGENCY.exited
+    : URGENCY[status];
+
 export const selected = ({ agents, selectedId }: Cockpit) => agents.find(({ id }) => id === selectedId);
 
 /** The selection stays on its agent wherever that moves, so a key never lands on another. */
 export function withAgents(cockpit: Cockpit, unsorted: readonly AgentView[]): Cockpit {
   const agents = unsorted.toSorted(
-    (a, b) =>
-      URGENCY[a.status] - URGENCY[b.status] || (a.request?.since ?? '').localeCompare(b.request?.since ?? ''),
+    (a, b) => urgencyOf(a) - urgencyOf(b) || (a.request?.since ?? '').localeCompare(b.request?.since ?? ''),
   );
   return { ...cockpit, agents, selectedId: (selected({ ...cockpit, agents }) ?? agents[0])?.id };
 }

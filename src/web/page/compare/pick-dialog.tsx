@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import { AT_WORK } from '../../../agents/status.ts';
+import { mayBeWorking, whyUnfinished } from '../../../agents/outcome.ts';
 import { listed } from '../../../base/words.ts';
 import type { AgentView } from '../../../fleet/view.ts';
 import { oneLine } from '../../../ui/escape.ts';
@@ -18,14 +18,16 @@ type Props = { agent: AgentView; check: string | undefined; flags: string[]; clo
 
 export function PickDialog({ agent, check, flags, close }: Props) {
   const batch = batchOf(useFleet().agents ?? [], agent);
-  const others = batch.filter(({ id }) => id !== agent.id).map(({ name }) => name);
-  const status = batch.find(({ id }) => id === agent.id)?.status;
+  const rivals = batch.filter(({ id }) => id !== agent.id);
+  const others = rivals.filter((rival) => !mayBeWorking(rival)).map(({ name }) => name);
+  const atWork = rivals.filter(mayBeWorking).map(({ name }) => name);
+  const unfinished = whyUnfinished(batch.find(({ id }) => id === agent.id) ?? agent);
   const [killsOthers, setKillsOthers] = useState(true);
   const { run, busy, problem, fail } = useCall({ inline: true });
   const landing = useLandingFields(agent, busy);
 
   async function pick() {
-    const input = { ...landing.input, check, keep: !killsOthers };
+    const input = { ...landing.input, check, keep: !killsOthers || others.length === 0 };
     const picked = await run('pick', agent.repository, input);
     historyChanged();
     if (picked?.problem) return fail(picked.problem);
@@ -50,10 +52,13 @@ export function PickDialog({ agent, check, flags, close }: Props) {
           {agent.name} {oneLine(listed(flags, 3))}.
         </Notice>
       )}
-      {status && AT_WORK.includes(status) && (
+      {unfinished && (
         <Notice tone="warn">
-          {agent.name} is still {status}, so it may not have finished.
+          {agent.name} {oneLine(unfinished)}, so its work may be incomplete.
         </Notice>
+      )}
+      {atWork.length > 0 && (
+        <Notice tone="warn">{listed(atWork)} may still be working, and will be left running.</Notice>
       )}
       {landing.fields}
       {others.length > 0 && (

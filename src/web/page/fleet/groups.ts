@@ -1,8 +1,9 @@
 /** How agents are arranged and named in the page. */
 import type { AgentView } from '../../../fleet/view.ts';
 
-export const needsYou = ({ status, failed, exitCode }: AgentView) =>
-  status === 'waiting' || failed || (status === 'exited' && exitCode !== 0);
+/** An agent that is stopped was most often stopped on purpose, so that interruption calls for nobody. */
+export const needsYou = ({ status, outcome }: AgentView) =>
+  outcome === 'needs-you' || outcome === 'failed' || (outcome === 'interrupted' && status !== 'stopped');
 
 export const folderName = (folder: string) => folder.split('/').findLast(Boolean) ?? folder;
 
@@ -40,8 +41,8 @@ export function groupAgents(agents: readonly AgentView[]): Group[] {
 }
 
 export function matches(agent: AgentView, filter: string): boolean {
-  const { name, status, prompt, repository, host } = agent;
-  const text = [name, programName(agent), status, prompt, folderName(repository), host]
+  const { name, status, outcome, prompt, repository, host } = agent;
+  const text = [name, programName(agent), status, outcome, prompt, folderName(repository), host]
     .join('\n')
     .toLowerCase();
   return filter

@@ -1,4 +1,5 @@
 import type { ComponentChildren } from 'preact';
+import { standingLabel } from '../../../agents/outcome.ts';
 import type { AgentView } from '../../../fleet/view.ts';
 
 export type Tone = 'neutral' | 'accent' | 'ok' | 'warn' | 'bad';
@@ -13,18 +14,20 @@ const STATUS_TONES: Record<string, Tone> = {
   waiting: 'warn',
   ready: 'ok',
   done: 'ok',
+  finished: 'ok',
   failed: 'bad',
+  interrupted: 'warn',
 };
 
 /** For the status of an agent, a conversation or a child. */
 export const toneOf = (status: string): Tone => STATUS_TONES[status] ?? 'neutral';
 
-export function StatusBadge({ agent }: { agent: Pick<AgentView, 'status' | 'failed' | 'exitCode'> }) {
-  const { status, failed, exitCode } = agent;
+export function StatusBadge({ agent }: { agent: Pick<AgentView, 'status' | 'outcome' | 'exitCode'> }) {
+  const { status, outcome } = agent;
   return (
-    <Badge tone={failed || (status === 'exited' && exitCode !== 0) ? 'bad' : toneOf(status)}>
+    <Badge tone={toneOf(outcome === 'working' || outcome === 'needs-you' ? status : outcome)}>
       <span class="dot" data-status={status} />
-      {exitCode ? `${status} (${exitCode})` : failed ? 'failed' : status}
+      {standingLabel(agent)}
     </Badge>
   );
 }
