@@ -7,6 +7,8 @@ import { endProcesses, withDescendants } from './processes.ts';
 
 export type CommandOutcome = {
   exitCode: number | null;
+  /** The signal that ended it, unless muster sent that. */
+  signal: NodeJS.Signals | null;
   timedOut: boolean;
   output: string;
   durationMs: number;
@@ -74,6 +76,7 @@ export async function runCommandLine(
   const cut = total > KEPT_BYTES ? `[the first ${total - KEPT_BYTES} bytes were not kept]\n` : '';
   return {
     exitCode: hasExited ? child.exitCode : null,
+    signal: hasExited ? child.signalCode : null,
     timedOut,
     output: cut + tail().toString(),
     durationMs,

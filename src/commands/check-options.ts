@@ -12,19 +12,22 @@ export function addIncludeOption(command: Command): Command {
 }
 
 /** The flags of every command that checks work against a branch. */
-export function addCheckOptions(command: Command): Command {
+export function addCheckOptions(
+  command: Command,
+  noCache = 'run the checks even on a tree that they have been run on',
+): Command {
   return addIncludeOption(command)
     .option('--into <branch>', 'the branch to land on (default: your current one)')
     .option('--check <command>', 'check with this shell command instead of those in config')
     .option('--no-check', 'run no check')
-    .option('--no-cache', 'run the checks even on a tree that they have been run on');
+    .option('--no-cache', noCache);
 }
 
 export type LandingOptions = CheckOptions & { squash?: boolean; retry?: number; timeout?: number };
 
 /** The flags of the commands that land work. */
 export function addLandingOptions(command: Command): Command {
-  return addCheckOptions(command)
+  return addCheckOptions(command, 'has no effect: a landing always runs the checks')
     .option('--squash', 'land all the work as one commit')
     .option(
       '--retry <n>',

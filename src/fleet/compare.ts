@@ -172,6 +172,6 @@ export async function compare(ctx: Context, input: z.input<typeof compareInput>)
       : await findAgents(ctx, options.names),
   );
   const target = await resolveTarget(ctx, agents[0], options.into);
-  const checker = await openChecker(ctx, agents[0], target, options);
+  const checker = await openChecker(ctx, agents[0], target, { ...options, reusesResults: options.cache });
   return (await judgeAttempts(ctx, agents, target, checker, options)).map(({ attempt }) => attempt);
 }

@@ -77,7 +77,7 @@ const checksInput = z.object({ name: z.string() });
 export async function recallChecks(ctx: Context, input: z.input<typeof checksInput>): Promise<KnownChecks> {
   const agent = await findAgent(ctx, parseInput(checksInput, input).name);
   const target = await resolveTarget(ctx, agent, undefined);
-  const checker = await openChecker(ctx, agent, target, { cache: true });
+  const checker = await openChecker(ctx, agent, target);
   const known = { checks: checker.checks, target: target.branch, tree: null, results: null };
   const onto = await tipOf(target);
   const { repository, base, tree: work } = await readWork(ctx, agent, onto);

@@ -12,7 +12,12 @@ const into = z.string().optional().describe("The branch to land on. Default: the
 
 const checking = {
   into,
-  cache: z.boolean().optional().describe('False runs the checks even on a tree that they have been run on'),
+  cache: z
+    .boolean()
+    .optional()
+    .describe(
+      'False makes fleet_compare run the checks even where it has a cached result. A landing always runs them',
+    ),
   check: z
     .union([z.string(), z.literal(false)])
     .optional()
@@ -95,6 +100,7 @@ const land = defineTool({
     guardInput(call, input);
     const timeoutMs = timeout_seconds === undefined ? undefined : timeout_seconds * 1000;
     const landed = await checkpoint(call, { ...input, dryRun: dry_run, timeoutMs });
+    if (landed.outcome !== 'nothing' && landed.checks.length === 0) call.warn('No check was run.');
     return { fields: landed, problems: [landed.kill?.problem] };
   },
 });

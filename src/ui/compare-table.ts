@@ -3,7 +3,7 @@ import { AT_WORK } from '../agents/status.ts';
 import { formatDuration } from '../base/duration.ts';
 import { listed } from '../base/words.ts';
 import type { CheckResult } from '../fleet/checks/checker.ts';
-import { configAdvice, describeFailure } from '../fleet/checks/failure.ts';
+import { configAdvice, describeFailure, failuresOfWork } from '../fleet/checks/failure.ts';
 import type { Attempt } from '../fleet/compare.ts';
 import { diffCell } from './agent-table.ts';
 import { oneLine, visible } from './escape.ts';
@@ -13,17 +13,21 @@ import { formatCost } from './usage.ts';
 
 function checkCell(result: CheckResult | undefined, colours: Colours): string {
   if (!result) return colours.dim('-');
+  if (result.inconclusive) return colours.yellow('unknown');
   const word = result.passed ? colours.green('pass') : colours.red(result.timedOut ? 'timeout' : 'fail');
   return `${word} ${colours.dim(formatDuration(result.durationMs))}`;
 }
 
 function noteCell({ outcome, flags, status, problem, checks }: Attempt, colours: Colours): string {
-  const failed = checks.filter(({ passed }) => !passed).map(({ name }) => name);
+  const failed = failuresOfWork(checks).map(({ name }) => name);
+  const inconclusive = checks.filter((result) => result.inconclusive);
   const notes = [
     ...(problem ? [problem.message] : []),
     ...(outcome === 'empty' ? ['no change'] : []),
     // A narrow terminal may cut off the very column that says so.
     ...(failed.length > 0 && checks.length > 1 ? [`fails ${listed(failed)}`] : []),
+    ...(inconclusive.length > 0 ? [`couldn't be checked: ${listed(inconclusive.map(describeFailure))}`] : []),
+    ...(checks.some(({ cached }) => cached) ? ['cached result; --no-cache runs the checks again'] : []),
     ...(outcome === 'conflict' ? ['not checked, since it conflicts'] : []),
     ...(flags.length > 0 ? [`flagged: ${listed(flags, 3)}`] : []),
     ...(AT_WORK.includes(status) ? [`still ${status}`] : []),
@@ -101,7 +105,9 @@ export function renderCheckLogs({ name, checks, outcome, conflicts }: Attempt, c
   const failed = checks.filter(({ passed }) => !passed);
   return (failed.length > 0 ? failed : checks).flatMap((result) => [
     colours.bold(
-      oneLine(`${result.passed ? `${result.name} (passed)` : describeFailure(result)}: ${result.command}`),
+      oneLine(
+        `${result.passed ? `${result.name} (passed${result.cached ? '; cached' : ''})` : describeFailure(result)}: ${result.command}`,
+      ),
     ),
     visible(stripVTControlCharacters(result.output)).trimEnd(),
   ]);

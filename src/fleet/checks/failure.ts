@@ -19,36 +19,45 @@ export function endOfOutput({ output }: CheckResult, lines: number): string[] {
     .map((line) => (line.length > LINE_LENGTH ? `${line.slice(0, LINE_LENGTH)}...` : line));
 }
 
-export function describeFailure({ name, exitCode, timedOut }: CheckResult): string {
-  return `${name} (${timedOut ? 'timed out' : exitCode === null ? 'ended by a signal' : `exit ${exitCode}`})`;
+export function describeFailure({ name, exitCode, timedOut, inconclusive, cached }: CheckResult): string {
+  const ending = timedOut ? 'timed out' : exitCode === null ? 'ended by a signal' : `exit ${exitCode}`;
+  return `${name} (${[ending, ...(inconclusive ? [inconclusive] : []), ...(cached ? ['cached'] : [])].join('; ')})`;
 }
+
+/** The failures that an agent can be asked to fix. */
+export const failuresOfWork = (results: readonly CheckResult[]) =>
+  results.filter(({ passed, inconclusive }) => !passed && !inconclusive);
 
 /** What to change, where the fault is more likely the config's than the agent's. */
 export function configAdvice(results: readonly CheckResult[]): string | undefined {
   if (results.some(({ exitCode }) => exitCode === NOT_FOUND))
     return 'a command was not found. Checks run in a fresh worktree, without ignored files such as node_modules: provide them with setup: or copy: in muster.yaml';
+  if (failuresOfWork(results).length === 0 && results.some(({ inconclusive }) => inconclusive))
+    return 'put right what stopped it, on this machine or in muster.yaml, then try again';
   return results.some(({ timedOut }) => timedOut)
     ? 'if the check only needs longer, raise its timeout, or checkTimeout, in muster.yaml'
     : undefined;
 }
 
 export class CheckError extends MusterError {
+  /** Empty if no failure can be put down to the work. */
   readonly failures: CheckResult[];
+  /** What to change, where the fault is more likely the config's or the machine's than the agent's. */
+  readonly advice: string | undefined;
 
   constructor(name: string, branch: string, results: CheckResult[]) {
-    const failures = results.filter((result) => !result.passed);
-    const remembered = failures.some(({ cached }) => cached)
-      ? '; this result is remembered, and --no-cache runs it afresh'
-      : '';
+    const failed = results.filter((result) => !result.passed);
+    const failures = failuresOfWork(results);
+    const verdict = failures.length > 0 ? 'fails' : "couldn't be checked:";
     super(
       'check',
-      `${name}'s work, on top of ${branch}, fails ${listed(failures.map(describeFailure))}. Nothing was landed.`,
+      `${name}'s work, on top of ${branch}, ${verdict} ${listed(failed.map(describeFailure))}. Nothing was landed.`,
       {
-        output: failures.flatMap((failure) => endOfOutput(failure, LINES_IN_ERROR)).join('\n'),
-        hint:
-          configAdvice(failures) ?? `let ${name} fix it: muster checkpoint ${name} --retry 1${remembered}`,
+        output: failed.flatMap((failure) => endOfOutput(failure, LINES_IN_ERROR)).join('\n'),
+        hint: configAdvice(failed) ?? `let ${name} fix it: muster checkpoint ${name} --retry 1`,
       },
     );
     this.failures = failures;
+    this.advice = configAdvice(failed);
   }
 }

@@ -6,7 +6,7 @@ import { endOwnedProcesses, OWNER_VARIABLE } from '../../agents/owned-processes.
 import { type Env, omitEnv } from '../../base/env.ts';
 import { MusterError } from '../../base/error.ts';
 import { listIfExists, makePrivateDir, uniqueId } from '../../base/files.ts';
-import { isLocked, withLock } from '../../base/lock.ts';
+import { confirmLock, isLocked, withLock } from '../../base/lock.ts';
 import { type CommandOutcome, runCommandLine } from '../../base/run-command.ts';
 import type { Config } from '../../config/load.ts';
 import { adminDirAt } from '../../git/worktrees.ts';
@@ -15,6 +15,7 @@ import { fillWorktree, registerWorktree } from '../../worktree/create.ts';
 import type { Worktree } from '../../worktree/worktree.ts';
 import type { Context } from '../context.ts';
 import { discardWorktree, repositoryOf, withWorktreeList } from '../places.ts';
+import { repointEnvironment } from './environment.ts';
 
 /** What it takes to make a worktree of this repository ready to run. */
 export type Recipe = { git_dir: string; checkout: string; config: Config; copied: string[] };
@@ -82,17 +83,19 @@ export async function withTrial<T>(
   const name = `check-${uniqueId()}`;
   const cwd = path.join(fs.realpathSync.native(trialsDir(ctx, git_dir)), name);
 
-  return withLock(ctx.paths.lock(name), async () => {
-    const env = await environmentFor(ctx, recipe, cwd);
+  async function runTrial(): Promise<T> {
+    let env = await environmentFor(ctx, recipe, cwd);
     let teardown: string[] = [];
     try {
       await withWorktreeList(ctx, git_dir, () =>
         registerWorktree(repositoryOf(ctx, recipe), cwd, ['--detach', commit]),
       );
       const adminDir = adminDirAt(cwd);
-      const trial = { cwd, env, adminDir, scratchDir: path.join(adminDir, 'muster'), checkout, copied };
-      await fillWorktree(trial, commit);
-      await copyInto(trial);
+      const worktree = { cwd, env, adminDir, scratchDir: path.join(adminDir, 'muster'), checkout, copied };
+      await fillWorktree(worktree, commit);
+      await copyInto(worktree);
+      env = repointEnvironment(worktree);
+      const trial = { ...worktree, env };
       teardown = config.teardown ?? [];
       for (const command of config.setup ?? []) {
         // Unlike a check, setup may leave a service running for what follows.
@@ -105,11 +108,15 @@ export async function withTrial<T>(
       }
       return await action(trial);
     } finally {
-      for (const command of teardown) {
+      for (const command of fs.existsSync(cwd) ? teardown : []) {
         const { exitCode } = await runCommandLine({ cwd, env }, command, { timeoutMs: TEARDOWN_TIMEOUT_MS });
         if (exitCode !== 0) ctx.warn(`teardown (${command}) failed after a check.`);
       }
       await removeTrial(ctx, git_dir, cwd);
     }
-  });
+  }
+
+  // A trial whose lock was lost may have been swept away under its commands, so their outcome means nothing.
+  const lock = ctx.paths.lock(name);
+  return withLock(lock, () => runTrial().finally(() => confirmLock(lock)));
 }

@@ -6,7 +6,7 @@ import { listChanges, readPatch, sizeOf } from '../../git/diff.ts';
 import { shortId } from '../../git/refs.ts';
 import type { Agent } from '../../state/record.ts';
 import { openChecker } from '../checks/checker.ts';
-import { CheckError, configAdvice, describeFailure, endOfOutput } from '../checks/failure.ts';
+import { CheckError, describeFailure, endOfOutput } from '../checks/failure.ts';
 import { findTampering } from '../checks/tampering.ts';
 import { withAgent } from '../claim.ts';
 import { type Attempt, compare } from '../compare.ts';
@@ -28,12 +28,16 @@ function describeAttempt(attempt: Attempt): string {
   const { name, status, outcome, added, removed, files, conflicts, flags, checks, problem } = attempt;
   return [
     `${name} (${status}): ${outcome}, +${added} -${removed} in ${count(files, 'file')}`,
+    ...(checks.some(({ cached }) => cached) ? ['that result is cached; landing runs the checks again'] : []),
     ...(conflicts.length > 0 ? [`conflicts in ${listed(conflicts)}`] : []),
     ...flags.map((flag) => `review this: it ${flag}`),
     ...(problem ? [problem.message] : []),
     ...checks
       .filter(({ passed }) => !passed)
-      .flatMap((check) => [`fails ${describeFailure(check)}, ending:`, ...endOfOutput(check, FAILURE_LINES)]),
+      .flatMap((check) => [
+        `${check.inconclusive ? "couldn't run" : 'fails'} ${describeFailure(check)}, ending:`,
+        ...endOfOutput(check, FAILURE_LINES),
+      ]),
   ].join('\n');
 }
 
@@ -64,7 +68,7 @@ function forLead(error: unknown, { name, dirty_base, landing }: Agent): never {
       : `tell ${name} to merge that branch and resolve the conflict, then land again`;
   const hint =
     error instanceof CheckError
-      ? (configAdvice(error.failures) ?? `send ${name} the failure, then land again`)
+      ? (error.advice ?? `send ${name} the failure, then land again`)
       : conflictAdvice;
   throw new MusterError(error.kind, error.message, { ...error.details, hint });
 }
@@ -88,7 +92,7 @@ async function propose(ctx: Context, worker: Agent) {
       { hint: `the user can land it with: muster checkpoint ${worker.name}` },
     );
   }
-  const checker = await openChecker(ctx, worker, target, { cache: true });
+  const checker = await openChecker(ctx, worker, target);
   const commands = checker.checks.map(({ command }) => command);
   const { flags } = await findTampering(target, trees, changes, commands);
   return { target, pinned, patch, checker, flags };
@@ -126,7 +130,7 @@ const landWorker = teamTool({
         const checked =
           checks.length > 0
             ? `It passed ${listed(checks.map(({ name }) => name))}`
-            : 'No check is configured';
+            : 'No check was run, since none is configured';
         return { text: `Landed ${listed(files)} on ${into} as ${shortId(after)}. ${checked}.` };
       },
     };

@@ -5,8 +5,9 @@ import { Badge } from '../ui/badge.tsx';
 import { Icon } from '../ui/icon.tsx';
 import { Output } from './output.tsx';
 
-function verdict({ passed, timedOut, exitCode }: CheckResult): string {
+function verdict({ passed, timedOut, exitCode, inconclusive }: CheckResult): string {
   if (passed) return 'passed';
+  if (inconclusive) return `unknown: ${oneLine(inconclusive)}`;
   return timedOut ? 'timed out' : exitCode === null ? 'killed' : `failed (${exitCode})`;
 }
 
@@ -22,6 +23,7 @@ function Result({ check }: { check: CheckResult }) {
         <Icon name={isOpen ? 'chevron-down' : 'chevron-right'} />
         <strong>{oneLine(check.name)}</strong>
         <Badge tone={check.passed ? 'ok' : 'bad'}>{verdict(check)}</Badge>
+        {check.cached && <Badge>cached</Badge>}
         <code class="truncate muted" title={check.command}>
           {oneLine(check.command)}
         </code>

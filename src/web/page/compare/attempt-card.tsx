@@ -41,11 +41,12 @@ function Findings({ attempt, isStale }: { attempt: Attempt; isStale: boolean | u
     <>
       <p class="row">
         {checks.length === 0 && <Badge tone={tone}>{word}</Badge>}
-        {checks.map(({ name, passed, timedOut }) => (
+        {checks.map(({ name, passed, timedOut, inconclusive }) => (
           <Badge key={name} tone={passed ? 'ok' : 'bad'}>
-            {oneLine(name)} {passed ? 'passed' : timedOut ? 'timed out' : 'failed'}
+            {oneLine(name)} {passed ? 'passed' : inconclusive ? 'unknown' : timedOut ? 'timed out' : 'failed'}
           </Badge>
         ))}
+        {checks.some(({ cached }) => cached) && <Badge>cached</Badge>}
         {sameAs && <Badge>same as {sameAs}</Badge>}
         {isStale && <Badge tone="warn">changed since</Badge>}
       </p>

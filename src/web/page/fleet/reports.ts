@@ -15,6 +15,7 @@ export function reportKills(results: KillResult[]): string {
 
 export function describeLanding({ name, into, outcome, commits, files, checks }: Landed): string {
   if (outcome !== 'landed') return `Nothing to land: ${into} already has all of ${name}'s work.`;
-  const passed = checks.length > 0 ? `; passed ${listed(checks.map((check) => check.name))}` : '';
+  const passed =
+    checks.length > 0 ? `; passed ${listed(checks.map((check) => check.name))}` : '; no check was run';
   return `Landed ${name}'s work on ${into}: ${count(commits.length, 'commit')}, ${count(files.length, 'file')}${passed}.`;
 }

@@ -1,0 +1,17 @@
+import * as z from 'zod';
+
+export const resultSchema = z.object({
+  name: z.string(),
+  command: z.string(),
+  passed: z.boolean(),
+  exitCode: z.int().nullable(),
+  timedOut: z.boolean(),
+  durationMs: z.number(),
+  /** The end of what it printed. */
+  output: z.string(),
+  /** Why its failure can't be put down to the work. */
+  inconclusive: z.string().optional(),
+});
+
+/** `cached` is true for a result that an earlier command got. */
+export type CheckResult = z.infer<typeof resultSchema> & { cached: boolean };

@@ -1,0 +1,76 @@
+/**
+ * Results kept from earlier commands, to show and to rank by. muster can't know all that a check reads, so these
+ * never decide whether work lands.
+ */
+import { createHash } from 'node:crypto';
+import fs from 'node:fs';
+import path from 'node:path';
+import * as z from 'zod';
+import { ignoring } from '../../base/error.ts';
+import {
+  listIfExists,
+  lstatIfExists,
+  makePrivateDir,
+  parseJson,
+  readIfExists,
+  writeAtomic,
+} from '../../base/files.ts';
+import type { Check } from '../../config/checks.ts';
+import type { Agent } from '../../state/record.ts';
+import type { Context } from '../context.ts';
+import { type CheckResult, resultSchema } from './result.ts';
+import type { Recipe } from './trial.ts';
+
+/** Enough for any folder of scripts, and for the top of a node_modules, which changes with each install. */
+const MOST_STAMPED = 2000;
+
+export const resultsDir = (ctx: Context, gitDir: string) =>
+  path.join(ctx.paths.repository(gitDir), 'results');
+
+/** Differs when a copied path has changed, or one of the files nearest its top. */
+function stampOf(copy: string): unknown[] {
+  const stamps = [];
+  const files = [copy];
+  for (const file of files) {
+    const stat = ignoring(['EACCES'], () => lstatIfExists(file));
+    stamps.push([file, stat?.ctimeMs, stat?.size]);
+    if (!stat?.isDirectory() || files.length >= MOST_STAMPED) continue;
+    const names = ignoring(['EACCES'], () => listIfExists(file)) ?? [];
+    files.push(...names.slice(0, MOST_STAMPED - files.length).map((name) => path.join(file, name)));
+  }
+  return stamps;
+}
+
+export function openStoredResults(
+  ctx: Context,
+  { git_dir, checkout, config, copied }: Recipe,
+  checks: Check[],
+) {
+  const copies = checks.length > 0 ? copied.map((entry) => stampOf(path.join(checkout, entry))) : [];
+  const inputs = JSON.stringify([checks, config.setup]);
+  const stamp = createHash('sha256').update(JSON.stringify(copies)).digest('hex');
+
+  function fileFor({ host }: Agent, tree: string): string {
+    const key = createHash('sha256')
+      .update(JSON.stringify([tree, inputs, host ?? stamp]))
+      .digest('hex');
+    return path.join(resultsDir(ctx, git_dir), `${key}.json`);
+  }
+
+  return {
+    recall(agent: Agent, tree: string): CheckResult[] | undefined {
+      const results = parseJson(z.array(resultSchema), readIfExists(fileFor(agent, tree)));
+      return results?.map((result) => ({ ...result, cached: true }));
+    },
+    keep(agent: Agent, tree: string, results: CheckResult[]): void {
+      // A result is worth more than its copy, so a full disk doesn't fail the check.
+      ignoring(['ENOSPC', 'EDQUOT'], () => {
+        makePrivateDir(resultsDir(ctx, git_dir));
+        writeAtomic(fileFor(agent, tree), JSON.stringify(results));
+      });
+    },
+    forget(agent: Agent, tree: string): void {
+      fs.rmSync(fileFor(agent, tree), { force: true });
+    },
+  };
+}
