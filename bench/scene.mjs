@@ -34,6 +34,7 @@ export async function withScene(files, measure) {
     TMUX_TMPDIR: sockets,
     LANG: 'C.UTF-8',
     GIT_CONFIG_NOSYSTEM: '1',
+    MUSTER_TRUST: '1',
     PATH: `${bin}:${process.env.PATH}`,
   };
   const run = (file, args, options) =>

@@ -31,6 +31,8 @@ The agents are scripted: each makes fixed edits, with no model and no API key. T
 
 async function start(demo) {
   const { say, show, json, muster, waitFor } = demo;
+  say("Allow the commands in the project's muster.yaml. None of them runs until you have.");
+  await show(['muster', 'trust', '--yes']);
   say('Start three agents on one task. Each gets a branch, a worktree, a tmux session and a dev server.');
   await show(['muster', 'prompt', `--agents=${PROGRAMS.join(',')}`, TASK]);
   demo.agents = await json(['ls']);

@@ -1,6 +1,8 @@
+import fs from 'node:fs';
 import { CommanderError } from 'commander';
 import { EXIT_CODES, errorCode, ignoring, MusterError, type Problem, toProblem } from '../base/error.ts';
 import { BACKGROUND_WORD, BUILTIN_WORD, HOST_WORD } from '../base/self.ts';
+import type { Context } from '../fleet/context.ts';
 import { withoutRepositoryVariables } from '../git/environment.ts';
 import { resolvePaths } from '../state/paths.ts';
 import { createTerminal, type Terminal } from '../ui/terminal.ts';
@@ -50,6 +52,7 @@ function createApp(host: NodeJS.Process, terminal: Terminal): App {
     env,
     paths: resolvePaths(env),
     attended: Boolean(host.stderr.isTTY),
+    startedAt: Date.now(),
     signal: abortOnSignals(host),
     self: [host.execPath, ...host.argv.slice(1, 2)] as const,
     hosts: async () => (await import('../hosts/index.ts')).elsewhere,
@@ -57,6 +60,13 @@ function createApp(host: NodeJS.Process, terminal: Terminal): App {
     warn: terminal.warn,
   };
   return { ctx, terminal, exitCode: 0 };
+}
+
+/** Whatever this release is first run for, that is the moment whose files count as trusted. */
+async function noteUpgrade(ctx: Context): Promise<void> {
+  if (fs.existsSync(ctx.paths.trustBeginning) || !fs.existsSync(ctx.paths.data)) return;
+  // The command itself reports a state that can't be read, if it needs the state.
+  await (await import('../fleet/trust/upgrade.ts')).trustEarlierProjects(ctx).catch(() => {});
 }
 
 /** Runs one command line and returns its exit code. */
@@ -71,6 +81,9 @@ export async function main(typed: string[], host: NodeJS.Process): Promise<numbe
     if (args[0] === BUILTIN_WORD) return await (await import('./builtin.ts')).runBuiltin(app, args.slice(1));
     if (args[0] === HOST_WORD)
       return await (await import('../hosts/serve.ts')).serveHost(app.ctx, host, args[1] ?? '');
+    await noteUpgrade(app.ctx);
+    if (wanted?.asksForTrust && host.stdin.isTTY && host.stderr.isTTY)
+      app.ctx.askTrust = (await import('../ui/trust.ts')).trustAsker(terminal);
     const program = await buildProgram(app, (entry) => entry === wanted);
     await program.parseAsync(args.length > 0 ? args : ['--help'], { from: 'user' });
     return Number(host.exitCode) || app.exitCode;

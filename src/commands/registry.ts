@@ -4,6 +4,8 @@ export type Entry = {
   name: string;
   aliases?: string[];
   summary: string;
+  /** It may stop at a terminal to ask for trust. A server, or a program that has the whole screen, never does. */
+  asksForTrust?: boolean;
   /** Loaded on use, so that no command pays for another's imports. */
   load(): Promise<{ define: Define }>;
 };
@@ -15,6 +17,7 @@ export const COMMAND_GROUPS: Record<string, Entry[]> = {
       name: 'prompt',
       aliases: ['p', 'pro'],
       summary: 'Start agents on a task',
+      asksForTrust: true,
       load: () => import('./prompt.ts'),
     },
     { name: 'send', summary: 'Send a message to one agent', load: () => import('./send.ts') },
@@ -58,21 +61,42 @@ export const COMMAND_GROUPS: Record<string, Entry[]> = {
     { name: 'path', summary: "Print the path of an agent's worktree", load: () => import('./path.ts') },
   ],
   Land: [
-    { name: 'compare', summary: 'Check and rank the attempts at a task', load: () => import('./compare.ts') },
-    { name: 'pick', summary: 'Land the best attempt, and kill the others', load: () => import('./pick.ts') },
+    {
+      name: 'compare',
+      summary: 'Check and rank the attempts at a task',
+      asksForTrust: true,
+      load: () => import('./compare.ts'),
+    },
+    {
+      name: 'pick',
+      summary: 'Land the best attempt, and kill the others',
+      asksForTrust: true,
+      load: () => import('./pick.ts'),
+    },
     { name: 'conflicts', summary: 'Show whose work would conflict', load: () => import('./conflicts.ts') },
     {
       name: 'checkpoint',
       aliases: ['c'],
       summary: "Land an agent's work on your branch",
+      asksForTrust: true,
       load: () => import('./checkpoint.ts'),
     },
     { name: 'pr', summary: "Push an agent's branch and open a pull request", load: () => import('./pr.ts') },
   ],
   'Clean up and recover': [
     { name: 'stop', summary: "End agents' processes, and keep their work", load: () => import('./stop.ts') },
-    { name: 'resume', summary: 'Start stopped and exited agents again', load: () => import('./resume.ts') },
-    { name: 'prune', summary: 'Remove agents whose work has landed', load: () => import('./prune.ts') },
+    {
+      name: 'resume',
+      summary: 'Start stopped and exited agents again',
+      asksForTrust: true,
+      load: () => import('./resume.ts'),
+    },
+    {
+      name: 'prune',
+      summary: 'Remove agents whose work has landed',
+      asksForTrust: true,
+      load: () => import('./prune.ts'),
+    },
     {
       name: 'history',
       summary: 'List what muster did in this repository',
@@ -85,12 +109,14 @@ export const COMMAND_GROUPS: Record<string, Entry[]> = {
       name: 'kill',
       aliases: ['k'],
       summary: 'Remove agents, saving their unlanded work',
+      asksForTrust: true,
       load: () => import('./kill.ts'),
     },
     {
       name: 'reset',
       aliases: ['re'],
       summary: 'Kill every agent of every repository',
+      asksForTrust: true,
       load: () => import('./reset.ts'),
     },
   ],
@@ -103,8 +129,19 @@ export const COMMAND_GROUPS: Record<string, Entry[]> = {
     { name: 'mcp', summary: 'Serve the fleet and the agent over MCP', load: () => import('./mcp.ts') },
   ],
   'Set up': [
-    { name: 'warm', summary: 'Keep spare worktrees ready', load: () => import('./warm.ts') },
+    {
+      name: 'warm',
+      summary: 'Keep spare worktrees ready',
+      asksForTrust: true,
+      load: () => import('./warm.ts'),
+    },
     { name: 'init', summary: 'Write a muster.yaml for this project', load: () => import('./init.ts') },
+    {
+      name: 'trust',
+      summary: "Allow this project's commands to run",
+      asksForTrust: true,
+      load: () => import('./trust.ts'),
+    },
     {
       name: 'completion',
       summary: 'Print a completion script for bash, zsh or fish',

@@ -7,7 +7,7 @@ import { nearest } from '../base/words.ts';
 import { isMapping, knownSpelling } from './fields.ts';
 import { PROJECT_KEYS, projectSchema, type Settings, USER_KEYS, userSchema } from './schema.ts';
 
-const DEFAULTS = {
+export const DEFAULTS = {
   portRange: { from: 3000, to: 4000 },
   agents: {},
   branchName: '{name}-{project}-{hash}-{timestamp}',
@@ -57,11 +57,23 @@ async function readSettings<T>(
   return parse(schema, Object.fromEntries(entries));
 }
 
-/** The project's settings over the user's, over the defaults. */
-export async function loadConfig(source: ConfigSource): Promise<Config> {
+/** The two files' settings, kept apart, since only the project's need the user's trust. */
+export type Layers = { user: Settings; project: Settings };
+
+export async function readLayers(source: ConfigSource): Promise<Layers> {
   const { userFile, checkout, file } = source;
   const projectFile = file ?? (checkout && findProjectFile(checkout));
   const user: Settings = fs.existsSync(userFile) ? await readSettings(userFile, userSchema, source) : {};
   const project: Settings = projectFile ? await readSettings(projectFile, projectSchema, source) : {};
+  return { user, project };
+}
+
+/** The project's settings over the user's, over the defaults. */
+export function mergeLayers({ user, project }: Layers): Config {
   return { ...DEFAULTS, ...user, ...project, agents: { ...user.agents, ...project.agents } };
+}
+
+/** Knows nothing of trust. A use case reads a project's settings through fleet/project.ts, which does. */
+export async function loadConfig(source: ConfigSource): Promise<Config> {
+  return mergeLayers(await readLayers(source));
 }

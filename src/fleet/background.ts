@@ -3,6 +3,7 @@ import { isLocked } from '../base/lock.ts';
 import { runDetached } from '../base/run.ts';
 import { BACKGROUND_WORD } from '../base/self.ts';
 import type { Context } from './context.ts';
+import { withStoredTrustOnly } from './trust/unattended.ts';
 
 /** How to run one of the jobs in commands/background.ts. */
 export function backgroundCommand(ctx: Context, job: string[]) {
@@ -17,7 +18,7 @@ export function backgroundCommand(ctx: Context, job: string[]) {
 
 /** Runs a job in a process that outlives this one and its terminal. */
 export function startInBackground(ctx: Context, job: string[]): void {
-  const { place, file, args } = backgroundCommand(ctx, job);
+  const { place, file, args } = backgroundCommand(withStoredTrustOnly(ctx), job);
   runDetached(place, file, args, (error) => ctx.warn(`Couldn't start background work: ${error.message}`));
 }
 

@@ -1,4 +1,5 @@
 /** A local merge queue: each finished task lands in turn, checked on top of those before it. */
+
 import type * as z from 'zod';
 import { MusterError, type Problem, toProblem } from '../base/error.ts';
 import { listed } from '../base/words.ts';
@@ -15,6 +16,7 @@ import type { LandOptions } from './land.ts';
 import { type Observation, observeAgents } from './observe.ts';
 import { openProject } from './project.ts';
 import { resolveTarget } from './target.ts';
+import { requireTeardownTrust } from './teardown.ts';
 
 /** `reason` says why it was passed over; `problem`, why it couldn't land. */
 export type Skipped = { name: string; outcome: 'skipped'; reason: string; problem?: Problem };
@@ -61,6 +63,7 @@ export async function checkpointAll(
   for (const agent of finished.values())
     if (!checkers.has(agent.config_file))
       checkers.set(agent.config_file, await openChecker(ctx, agent, target, options));
+  if (options.kill && !options.dryRun) await requireTeardownTrust(ctx, [...finished.values()]);
   const rehearsal: LandOptions['rehearsal'] = options.dryRun ? {} : undefined;
 
   async function landTask(attempts: Agent[]): Promise<void> {

@@ -13,6 +13,7 @@ import { resolveConflict } from './resolve.ts';
 import { failureMessage, rework } from './rework.ts';
 import { findAgent } from './select.ts';
 import { resolveTarget, type Target, withLandingLock } from './target.ts';
+import { requireTeardownTrust } from './teardown.ts';
 import { readWork } from './work.ts';
 
 export const landingOptions = {
@@ -81,5 +82,6 @@ export async function checkpoint(ctx: Context, input: z.input<typeof checkpointI
   const agent = await findAgent(ctx, options.name);
   const target = await resolveTarget(ctx, agent, options.into);
   const checker = await openChecker(ctx, agent, target, options);
+  if (options.kill && !options.dryRun) await requireTeardownTrust(ctx, [agent]);
   return landWithHelp(ctx, agent, target, { ...options, checker, journal: openJournal(ctx, 'checkpoint') });
 }

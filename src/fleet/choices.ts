@@ -9,7 +9,7 @@ import type { AgentCount } from '../config/agents-spec.ts';
 import { readAgents } from '../state/store.ts';
 import type { Context } from './context.ts';
 import { defaultAgents } from './default-program.ts';
-import { findProject, openProject, readConfig } from './project.ts';
+import { findProject, openProject, readSafeConfig } from './project.ts';
 
 const MAX_REPOSITORIES_IN_FOLDER = 200;
 
@@ -31,7 +31,7 @@ export async function listRepositories(ctx: Context, folders: readonly string[])
 
 /** The programs that are configured or installed, each with how many of it start by default. */
 export async function listPrograms(ctx: Context): Promise<AgentCount[]> {
-  const config = await readConfig(ctx, (await openProject(ctx)).checkout);
+  const config = await readSafeConfig(ctx, (await openProject(ctx)).checkout);
   const installed = ADAPTERS.map(({ name }) => name).filter(
     (name) => name === BUILTIN || findExecutable(ctx, name),
   );

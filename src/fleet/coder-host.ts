@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import type { Host } from '../coder/host.ts';
 import { openHost } from '../coder/open-host.ts';
 import type { Context } from './context.ts';
-import { findProject, readConfig } from './project.ts';
+import { findProject, readSafeConfig } from './project.ts';
 
 export type HostOptions = { browserHeadful?: boolean | undefined };
 
@@ -15,7 +15,7 @@ export async function hostFor(
   // The coder can work where git can't, or where the fleet's state is damaged.
   const project = fs.existsSync(cwd) ? await findProject({ ...ctx, cwd }).catch(() => undefined) : undefined;
   const agent = project?.agents.find(({ worktree_path }) => worktree_path === project.cwd);
-  const config = await readConfig(ctx, project?.checkout ?? cwd, agent?.config_file);
+  const config = await readSafeConfig(ctx, project?.checkout ?? cwd, agent?.config_file, ['budget']);
   if (browserHeadful) config.browser = { ...config.browser, headful: true };
   const host = openHost({ env: ctx.env, paths: ctx.paths, config });
   if (!project || agent || ctx.env.MUSTER_AGENT) return host;

@@ -2,6 +2,7 @@ import os from 'node:os';
 import type { Env } from '../base/env.ts';
 import type { Paths } from '../state/paths.ts';
 import type { Elsewhere } from './elsewhere.ts';
+import type { TrustQuestion } from './trust/changes.ts';
 
 /** All that a use case knows of its caller. */
 export type Context = {
@@ -10,6 +11,10 @@ export type Context = {
   paths: Paths;
   /** Whether a person is at a terminal, to answer a signer for instance. */
   attended: boolean;
+  /** Asks the user to trust a project's settings. Only a command that was typed at a terminal has this. */
+  askTrust?: ((question: TrustQuestion) => Promise<boolean>) | undefined;
+  /** When the caller's process began, in milliseconds since the epoch. */
+  startedAt?: number;
   signal: AbortSignal;
   /** How to run muster again, for work that must outlive this command. */
   self: readonly [string, ...string[]];

@@ -12,6 +12,8 @@ import { agentLock, createObserver, type Observation } from './observe.ts';
 import { groupByRepository, worktreeOf } from './places.ts';
 import { configOf } from './project.ts';
 import { dequeue, dispatcherLock, keptEnvironment, queueErrorFile } from './queue.ts';
+import { UntrustedError } from './trust/refusal.ts';
+import { withStoredTrustOnly } from './trust/unattended.ts';
 
 const EVERY_MS = 700;
 
@@ -31,17 +33,16 @@ async function launch(ctx: Context, { agent: seen, pane }: Observation): Promise
     if (isNew) {
       worktreeOf(ctx, agent);
       const asCaller = { ...ctx, env: keptEnvironment(ctx, agent) ?? ctx.env };
-      await openAgentWindows(
-        ctx,
-        agent,
-        prepareWindows(asCaller, agent, await configOf(ctx, agent), agent.prompt),
-      );
+      // The queue serves every repository, whichever one the command that set it going was run in.
+      const config = await configOf(withStoredTrustOnly(ctx), agent);
+      await openAgentWindows(ctx, agent, prepareWindows(asCaller, agent, config, agent.prompt));
     }
     await dequeue(ctx, [agent]);
     return isNew;
   } catch (error) {
     const { message, output = '' } = toProblem(error);
-    writeAtomic(queueErrorFile(ctx, seen), `can't start: ${message} ${output}`.trim());
+    const until = error instanceof UntrustedError ? ` until you run ${error.command}` : '';
+    writeAtomic(queueErrorFile(ctx, seen), `can't start${until}: ${message} ${output}`.trim());
     return false;
   } finally {
     await lock?.release();

@@ -8,7 +8,7 @@ import type { Agent } from '../state/record.ts';
 import type { Context } from './context.ts';
 import { defaultAgents } from './default-program.ts';
 import type { Task } from './plan.ts';
-import { configOf, openProject, readConfig } from './project.ts';
+import { openProject, readConfig, safeConfigOf } from './project.ts';
 
 /** Words the error for this caller. */
 export type Refusal = (reason: string, instead: string) => Error;
@@ -63,7 +63,7 @@ export async function vetMessageTo(
   const adapter = findAdapter(agent.program.adapter);
   if (adapter?.deliver) return;
   // The rest get the text as it is, and the user may have started a shell as an agent.
-  if (!adapter && !knownPrograms(await configOf(ctx, agent)).includes(agent.model)) {
+  if (!adapter && !knownPrograms(await safeConfigOf(ctx, agent)).includes(agent.model)) {
     throw refusal(
       `${agent.name} runs ${agent.model}, which muster doesn't know and which could take a message for a command`,
       'name that program under "agents:" in muster.yaml',

@@ -11,6 +11,10 @@ import { renderTemplate } from '../config/template.ts';
 import { readYaml } from '../config/yaml.ts';
 import type { Context } from './context.ts';
 import { openProject, readConfig } from './project.ts';
+import { isCalledByAgent } from './trust/caller.ts';
+import { nameOf } from './trust/changes.ts';
+import { findStanding } from './trust/gate.ts';
+import { grant } from './trust/standing.ts';
 
 export type Initialised = {
   file: string;
@@ -19,19 +23,33 @@ export type Initialised = {
   proposedFrom: string | null;
   /** The keys that were taken from uzi.yaml. */
   carriedOver: string[];
+  /** The settings that still need `muster trust`. Absent if none do. */
+  untrusted?: string[];
 };
 
 /** The settings as they are written in uzi.yaml. A faulty file is refused, as `prompt` would refuse it. */
 async function readUziValues(ctx: Context, checkout: string): Promise<Record<string, unknown>> {
   const file = findProjectFile(checkout);
   if (!file) return {};
-  await readConfig(ctx, checkout);
+  // This stores the trust that MUSTER_TRUST gives, which would not cover a file written after it.
+  await readConfig(ctx, checkout, undefined, []);
   const { value } = readYaml(file, await readTextFile(file));
   const entries = Object.entries(isMapping(value) ? value : {}).flatMap(([typed, setting]) => {
     const key = knownSpelling(typed, Object.keys(PROJECT_KEYS));
     return key && setting ? [[key, setting] as const] : [];
   });
   return Object.fromEntries(entries);
+}
+
+/** What came from the repository is no more trusted for having been copied. Returns the names of those settings. */
+async function trustWhatWasWritten(ctx: Context, checkout: string, carried: object): Promise<string[]> {
+  const standing = await findStanding(ctx, { checkout });
+  const foreign = standing.untrusted.filter(
+    (key) => key in carried || (key === 'worktreeinclude' && standing.now.worktreeinclude),
+  );
+  const hasOwn = standing.untrusted.length > foreign.length;
+  const { untrusted } = hasOwn && !isCalledByAgent(ctx) ? grant(ctx, standing, foreign) : standing;
+  return untrusted.map(nameOf);
 }
 
 /** Writes muster.yaml at the root of the user's checkout, unless there is one. */
@@ -51,10 +69,12 @@ export async function initProject(ctx: Context): Promise<Initialised> {
   } catch (error) {
     throw errorCode(error) === 'EEXIST' ? exists : error;
   }
+  const untrusted = await trustWhatWasWritten(ctx, checkout, carried);
   return {
     file,
     devCommand: devCommand ?? null,
     proposedFrom: proposal?.source ?? null,
     carriedOver: Object.keys(carried),
+    ...(untrusted.length > 0 && { untrusted }),
   };
 }

@@ -7,7 +7,7 @@ import type { Context } from './context.ts';
 import { endedFile } from './end.ts';
 import type { Observation } from './observe.ts';
 import { metadataFile } from './places.ts';
-import { configOf } from './project.ts';
+import { safeConfigOf } from './project.ts';
 
 export type Notice = { name: string; event: 'waiting' | 'finished' | 'died'; message: string };
 
@@ -63,7 +63,7 @@ async function announce(
   onNotice: (notice: Notice) => void,
 ): Promise<void> {
   const { agent } = seen;
-  const { notify } = await configOf(ctx, agent);
+  const { notify } = await safeConfigOf(ctx, agent, ['notify']);
   if (notify === undefined) return onNotice(notice);
   if (!(await claim(ctx, seen))) return;
   const env = {

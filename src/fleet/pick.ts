@@ -20,6 +20,7 @@ import { ConflictError } from './refusals.ts';
 import { awaitTurns, failureMessage, rework } from './rework.ts';
 import { findAgent } from './select.ts';
 import { resolveTarget, type Target, withLandingLock } from './target.ts';
+import { requireTeardownTrust } from './teardown.ts';
 
 const pickInput = z.object({
   ...landingOptions,
@@ -117,6 +118,7 @@ export async function pick(ctx: Context, input: z.input<typeof pickInput>): Prom
     });
   };
   refuseSecond();
+  if (!options.keep && batch.length > 1) await requireTeardownTrust(ctx, batch);
 
   const candidates = named ? [named] : batch;
   if (options.wait) await awaitTurns(ctx, candidates, options.timeoutMs);

@@ -5,6 +5,8 @@ import { findRepository } from '../git/repository.ts';
 import type { Agent } from '../state/record.ts';
 import { readAgents } from '../state/store.ts';
 import type { Context } from './context.ts';
+import type { GuardedKey } from './trust/settings.ts';
+import { LAUNCH_KEYS } from './trust/uses.ts';
 
 /** The repository that the caller stands in. As a Place, it is the top of their worktree. */
 export type Project = Place & {
@@ -30,23 +32,56 @@ export async function openProject(ctx: Context, hint = 'go to your project first
   throw new MusterError('usage', `${ctx.cwd} is not in a git repository.`, { hint });
 }
 
-/** With no `checkout`, the user's config alone. */
-export async function readConfig(ctx: Context, checkout?: string, file?: string): Promise<Config> {
+async function readUserConfig(ctx: Context): Promise<Config> {
   const { loadConfig } = await import('../config/load.ts');
-  return loadConfig({ userFile: ctx.paths.userConfig, checkout, file, warn: ctx.warn });
+  return loadConfig({ userFile: ctx.paths.userConfig, warn: ctx.warn });
 }
 
-/** The config as it is now, in the place that the agent was started from. */
+/**
+ * The config for a use case that acts on it. If the project's settings are not trusted, this asks the user or
+ * throws, so call it before anything is made or changed. `uses` narrows that to some of the settings.
+ * With no `checkout`, it gives the user's config alone.
+ */
+export async function readConfig(
+  ctx: Context,
+  checkout?: string,
+  file?: string,
+  uses?: readonly GuardedKey[],
+): Promise<Config> {
+  if (checkout === undefined) return readUserConfig(ctx);
+  return (await import('./trust/gate.ts')).passGate(ctx, { checkout, file }, uses);
+}
+
+/**
+ * The config for a use case that must work whatever the project's file says. A setting that is not trusted is
+ * as it was last trusted, or else absent, and there is a warning if it is one of `uses`.
+ */
+export async function readSafeConfig(
+  ctx: Context,
+  checkout: string | undefined,
+  file?: string,
+  uses: readonly GuardedKey[] = [],
+): Promise<Config> {
+  if (checkout === undefined) return readUserConfig(ctx);
+  return (await import('./trust/gate.ts')).readTrusted(ctx, { checkout, file }, uses);
+}
+
+/** `readConfig` for launching an agent, in the place that it was started from. */
 export function configOf(ctx: Context, agent: Agent): Promise<Config> {
-  return readConfig(ctx, agent.checkout, agent.config_file);
+  return readConfig(ctx, agent.checkout, agent.config_file, LAUNCH_KEYS);
 }
 
-/** `configOf` for one command's use, which reads each file once. */
-export function configReader(ctx: Context): (agent: Agent) => Promise<Config> {
+/** `readSafeConfig` in the place that the agent was started from. */
+export function safeConfigOf(ctx: Context, agent: Agent, uses?: readonly GuardedKey[]): Promise<Config> {
+  return readSafeConfig(ctx, agent.checkout, agent.config_file, uses);
+}
+
+/** `read` for one command's use, so that each file is read once. */
+export function configReader(ctx: Context, read = configOf): (agent: Agent) => Promise<Config> {
   const configs = new Map<string, Promise<Config>>();
   return (agent) => {
     const key = agent.config_file ?? agent.checkout;
-    const config = configs.get(key) ?? configOf(ctx, agent);
+    const config = configs.get(key) ?? read(ctx, agent);
     configs.set(key, config);
     return config;
   };

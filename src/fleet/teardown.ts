@@ -5,7 +5,9 @@ import type { Context } from './context.ts';
 import { routed } from './elsewhere.ts';
 import { environmentOf } from './launch.ts';
 import { findWorktree } from './places.ts';
-import { configReader } from './project.ts';
+import { configReader, readConfig, safeConfigOf } from './project.ts';
+import { UntrustedError } from './trust/refusal.ts';
+import { withStoredTrustOnly } from './trust/unattended.ts';
 
 const TIMEOUT_MINUTES = 5;
 
@@ -25,9 +27,38 @@ export const tearDown = routed('teardown', async (ctx, agent, { teardown = [] })
   }
 });
 
-/** Returns a function that runs the `teardown` commands in an agent's worktree. */
+/** Asks for trust in the `teardown` of agents that are to be removed. With `force`, they go without it. */
+export async function requireTeardownTrust(
+  ctx: Context,
+  agents: readonly Agent[],
+  force = false,
+): Promise<void> {
+  const configOf = configReader(ctx, (_, agent) =>
+    readConfig(ctx, agent.checkout, agent.config_file, ['teardown']),
+  );
+  for (const agent of agents) {
+    // Any other fault in the config is reported when the teardown is due.
+    const problem = await configOf(agent).then(
+      () => undefined,
+      (error: unknown) => error,
+    );
+    if (problem instanceof UntrustedError && !force) {
+      throw new MusterError('usage', `${problem.message} Nothing was changed.`, {
+        hint: `${problem.details.hint}; or do without them: muster kill ${agent.name} --force`,
+      });
+    }
+    if (problem instanceof MusterError && problem.kind === 'interrupted') throw problem;
+  }
+}
+
+/**
+ * Returns a function that runs the trusted `teardown` commands in an agent's worktree. It never asks, because
+ * the command that removes the agent may itself have just landed a new teardown.
+ */
 export function teardownRunner(ctx: Context): (agent: Agent) => Promise<void> {
-  const configOf = configReader(ctx);
+  const configOf = configReader(withStoredTrustOnly(ctx), (stored, agent) =>
+    safeConfigOf(stored, agent, ['teardown']),
+  );
   return async (agent) => {
     // A typing slip in the config must not keep anyone from cleaning up.
     const config = await configOf(agent).catch((error) =>

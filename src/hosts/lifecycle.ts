@@ -10,7 +10,7 @@ import type { Context } from '../fleet/context.ts';
 import { checkModel } from '../fleet/default-program.ts';
 import type { Elsewhere } from '../fleet/elsewhere.ts';
 import { metadataFile } from '../fleet/places.ts';
-import { readConfig } from '../fleet/project.ts';
+import { readSafeConfig } from '../fleet/project.ts';
 import { renewRecord, resumeOne } from '../fleet/resume.ts';
 import { stopHere } from '../fleet/stop.ts';
 import { type Agent, agentSchema, portsOf } from '../state/record.ts';
@@ -38,7 +38,7 @@ const FIND_PROGRAM = configuredStep({
     // The built-in agent reads its config itself. Its keys and its autonomy are the host's own.
     const config_file = metadataFile(ctx, twin, 'muster.yaml');
     writeAtomic(config_file, JSON.stringify({ model: config.model, budget: config.budget }));
-    await checkModel(ctx, await readConfig(ctx, twin.checkout, config_file), program, false);
+    await checkModel(ctx, await readSafeConfig(ctx, twin.checkout, config_file), program, false);
     await patchAgents(ctx.paths, [twin], { program: program.stored, config_file });
     return program.stored;
   },

@@ -5,7 +5,7 @@
 import * as z from 'zod';
 import type { Config } from '../config/load.ts';
 import type { Context } from '../fleet/context.ts';
-import { configOf } from '../fleet/project.ts';
+import { safeConfigOf } from '../fleet/project.ts';
 import { type Agent, objectId } from '../state/record.ts';
 import { readAgents } from '../state/store.ts';
 import { linkTo } from './link.ts';
@@ -81,7 +81,7 @@ export function configuredStep<Input, Output>(
   return {
     step,
     ask: async (ctx: Context, agent: Agent, input: Input, config?: Config) =>
-      ask(ctx, agent, input, baggageFor(ctx, agent, config ?? (await configOf(ctx, agent)))),
+      ask(ctx, agent, input, baggageFor(ctx, agent, config ?? (await safeConfigOf(ctx, agent)))),
   };
 }
 

@@ -25,6 +25,9 @@ export function resolvePaths(env: Env) {
     userConfig: path.join(xdg('XDG_CONFIG_HOME', '.config'), 'muster', 'config.yaml'),
     state: path.join(data, 'state.json'),
     audit: path.join(data, 'approvals.jsonl'),
+    /** The project settings that the user has trusted, by repository. */
+    trust: path.join(data, 'trust'),
+    trustBeginning: path.join(data, 'trust-began.json'),
     worktrees: path.join(data, 'worktrees'),
     trash: path.join(data, 'trash'),
     agents: path.join(data, 'agents'),

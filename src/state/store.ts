@@ -13,6 +13,7 @@ import {
 import { type Lock, type LockOptions, STALE_MS, withLock } from '../base/lock.ts';
 import type { Paths } from './paths.ts';
 import { type Agent, agentSchema, timestamp } from './record.ts';
+import { ensureBeginning } from './trust-beginning.ts';
 
 const VERSION = 1;
 
@@ -112,6 +113,7 @@ async function applyChange<T>(
   const before = new Map(Object.values(state.agents).map((agent) => [agent.id, JSON.stringify(agent)]));
   const result = await change(state);
   const after = Object.values(state.agents);
+  if (before.size === 0 && after.length > 0) ensureBeginning(paths);
   const changed = after.filter((agent) => before.get(agent.id) !== JSON.stringify(agent));
   for (const { id } of after) before.delete(id);
   const removed = [...before.keys()];

@@ -10,6 +10,7 @@ import { checkPool } from './pool.ts';
 import { checkRecords, checkStateFile } from './records.ts';
 import { checkSessions } from './sessions.ts';
 import { checkPrograms, checkTools } from './tools.ts';
+import { checkTrust } from './trust.ts';
 import { checkWorktrees } from './worktrees.ts';
 
 const doctorInput = z.object({ fix: z.boolean().default(false) });
@@ -63,6 +64,7 @@ export async function diagnose(ctx: Context, input: z.input<typeof doctorInput>)
     return undefined;
   });
   await stage(await checkPrograms(ctx, here?.checkout));
+  if (here) await stage(await checkTrust(ctx, here));
   await stage(checkRecords(ctx));
   await stage(await checkWorktrees(ctx, here));
   if (here) await stage(checkTrials(ctx, here.gitDir));

@@ -5,6 +5,7 @@ import { realPathIfExists } from '../../base/files.ts';
 import { adminDirAt, findAdminDir } from '../../git/worktrees.ts';
 import type { Agent } from '../../state/record.ts';
 import { patchAgents } from '../../state/store.ts';
+import { moveTrust } from '../../state/trust.ts';
 import { hasWorkingFiles, reviveWorktree } from '../../worktree/repair.ts';
 import type { Context } from '../context.ts';
 import type { Project } from '../project.ts';
@@ -36,6 +37,7 @@ export const goneRepository = ({ name, git_dir }: Agent): Fault => ({
 export async function rejoin(ctx: Context, agent: Agent, here: Project, folder: string): Promise<string> {
   const [from, to] = [ctx.paths.repository(agent.git_dir), ctx.paths.repository(here.gitDir)];
   if (fs.existsSync(from) && !fs.existsSync(to)) fs.renameSync(from, to);
+  moveTrust(ctx.paths, agent.git_dir, here.gitDir);
   const config = agent.config_file;
   await patchAgents(ctx.paths, [agent], {
     git_dir: here.gitDir,

@@ -4,7 +4,7 @@ import { toProblem } from '../../base/error.ts';
 import { run } from '../../base/run.ts';
 import type { Context } from '../context.ts';
 import { checkModel, defaultAgents } from '../default-program.ts';
-import { readConfig } from '../project.ts';
+import { readSafeConfig } from '../project.ts';
 import type { Finding } from './finding.ts';
 
 const TOOLS = [
@@ -30,9 +30,9 @@ async function checkTool(ctx: Context, { name, flag, least }: (typeof TOOLS)[num
 
 export const checkTools = (ctx: Context) => Promise.all(TOOLS.map((tool) => checkTool(ctx, tool)));
 
-/** The config, and the programs that it names or implies. */
+/** The config, and the programs that it names or implies. An untrusted program is not looked at. */
 export async function checkPrograms(ctx: Context, checkout: string | undefined): Promise<Finding[]> {
-  const config = await readConfig(ctx, checkout).catch(toProblem);
+  const config = await readSafeConfig(ctx, checkout).catch(toProblem);
   if ('kind' in config)
     return [{ level: 'problem', subject: 'config', message: config.message, hint: config.hint }];
   const lookup = {

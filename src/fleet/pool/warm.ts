@@ -5,9 +5,11 @@ import { MusterError } from '../../base/error.ts';
 import { MAX_POOL } from '../../base/limits.ts';
 import { withLock } from '../../base/lock.ts';
 import { resolveCommit } from '../../git/refs.ts';
+import { ensureBeginning } from '../../state/trust-beginning.ts';
 import type { Context } from '../context.ts';
 import { parseInput } from '../input.ts';
-import { openProject, readConfig } from '../project.ts';
+import { openProject, readConfig, readSafeConfig } from '../project.ts';
+import { SPARE_KEYS } from '../trust/uses.ts';
 import { fillPool, poolLock, removeIdleSpares } from './fill.ts';
 import {
   allPoolDirs,
@@ -31,7 +33,7 @@ export async function describePool(
 ): Promise<Pool> {
   const ready = readSpares(ctx, gitDir).filter(isReady);
   return {
-    size: poolSize(ctx, gitDir, await readConfig(ctx, checkout)),
+    size: poolSize(ctx, gitDir, await readSafeConfig(ctx, checkout)),
     ready: ready.length,
     setUp: ready.filter(({ setup }) => setup.length > 0).length,
     error: readPoolSettings(ctx, gitDir).error ?? null,
@@ -50,7 +52,8 @@ export async function warm(ctx: Context, input: z.input<typeof warmInput>): Prom
       hint: 'commit first: git add -A && git commit',
     });
   }
-  const config = await readConfig(ctx, project.checkout);
+  const config = await readConfig(ctx, project.checkout, undefined, size > 0 ? SPARE_KEYS : []);
+  ensureBeginning(ctx.paths);
   changePoolSettings(ctx, project.gitDir, {
     size: size === config.pool ? undefined : size,
     error: undefined,

@@ -13,7 +13,7 @@ import type { Context } from '../context.ts';
 import { checkText, parseInput } from '../input.ts';
 import { adoptCommit, commitElsewhere, commitPending, defaultMessage } from '../pending.ts';
 import { repositoryOf } from '../places.ts';
-import { configOf } from '../project.ts';
+import { safeConfigOf } from '../project.ts';
 import { refuseUnfinished } from '../refusals.ts';
 import { findAgent } from '../select.ts';
 import { resolveTarget } from '../target.ts';
@@ -62,7 +62,7 @@ async function chooseTarget(ctx: Context, agent: Agent, remote: Remote, into: st
 
 /** For work whose files aren't here. The agent must have the commit, or its next push would not follow this one. */
 async function commitFetched(ctx: Context, agent: Agent, work: Work, message: string, signing: Signing) {
-  const recipe = { ...agent, config: await configOf(ctx, agent), copied: [] };
+  const recipe = { ...agent, config: await safeConfigOf(ctx, agent), copied: [] };
   const commit = await commitElsewhere(ctx, agent, recipe, work, message, signing);
   if (commit === work.head || (await adoptCommit(ctx, agent, work, work.head, commit))) return commit;
   throw new MusterError('failed', `${agent.name} committed meanwhile, so nothing was pushed.`, {

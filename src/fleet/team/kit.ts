@@ -4,7 +4,7 @@ import type { TeamKit } from '../../coder/tools/tool.ts';
 import type { Config } from '../../config/load.ts';
 import type { Context } from '../context.ts';
 import { knownPrograms } from '../guards.ts';
-import { openProject, readConfig } from '../project.ts';
+import { openProject, readSafeConfig } from '../project.ts';
 import { LANDING_TOOLS } from './landing-tools.ts';
 import { LOOKING_TOOLS } from './looking-tools.ts';
 import { maxWorkers } from './rules.ts';
@@ -34,7 +34,7 @@ export async function teamKit(outer: Context, cwd: string, conversation: string)
   const ctx = { ...outer, cwd, warn() {} };
   // A broken config is for the tools to report. The lead must still be able to talk, and to repair it.
   const config = await openProject(ctx)
-    .then(({ checkout }) => readConfig(ctx, checkout))
+    .then(({ checkout }) => readSafeConfig(ctx, checkout))
     .catch(() => undefined);
   return {
     tools: [...STEERING_TOOLS, ...LOOKING_TOOLS, ...LANDING_TOOLS].map((make) => make({ ctx, conversation })),

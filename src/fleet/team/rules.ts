@@ -2,8 +2,8 @@
 import { OWNER_VARIABLE } from '../../agents/owned-processes.ts';
 import type { Program } from '../../agents/program.ts';
 import { BUILTIN, optionOf } from '../../agents/programs/builtin.ts';
+import { listAncestors } from '../../base/ancestors.ts';
 import { MusterError } from '../../base/error.ts';
-import { listProcesses } from '../../base/processes.ts';
 import { count, listed } from '../../base/words.ts';
 import { AUTONOMIES, type Autonomy } from '../../config/coder.ts';
 import type { Config } from '../../config/load.ts';
@@ -44,19 +44,11 @@ export function heldTo(lead: Lead, program: Program, { profiles }: Config): Prog
   return { ...program, stored: { ...stored, command: [...stored.command, `--autonomy=${least}`] } };
 }
 
-/** The marks of the processes above this one: a program may start its MCP servers with a bare environment. */
-function inheritedMarks(): (string | undefined)[] {
-  const table = new Map(listProcesses().map((entry) => [entry.pid, entry]));
-  const marks = [];
-  for (let at = table.get(process.ppid); at && table.delete(at.pid); at = table.get(at.parent))
-    marks.push(at.variable(OWNER_VARIABLE));
-  return marks;
-}
-
 export function refuseWorker(ctx: Context, project: Project): void {
   const workers = readAgents(ctx.paths).filter(({ lead }) => lead !== undefined);
   if (workers.length === 0) return;
-  const marks = [ctx.env[OWNER_VARIABLE], ...inheritedMarks()];
+  // The processes above this one count too: a program may start its MCP servers with a bare environment.
+  const marks = [ctx.env[OWNER_VARIABLE], ...listAncestors().map(({ variable }) => variable(OWNER_VARIABLE))];
   const caller = workers.find(({ id, worktree_path }) => marks.includes(id) || worktree_path === project.cwd);
   if (!caller) return;
   throw new MusterError('usage', `${caller.name} is a worker, and workers don't start agents.`, {

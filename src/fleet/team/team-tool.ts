@@ -10,7 +10,7 @@ import type { Agent } from '../../state/record.ts';
 import { readAgents } from '../../state/store.ts';
 import type { Context } from '../context.ts';
 import type { Refusal } from '../guards.ts';
-import { openProject, readConfig } from '../project.ts';
+import { openProject, readSafeConfig } from '../project.ts';
 import { workersOf } from './rules.ts';
 
 export type Team = { ctx: Context; conversation: string };
@@ -82,7 +82,7 @@ export function teamTool<Input>({ prepare, runsCommands, ...spec }: Definition<I
         const warnings: string[] = [];
         const warn = (message: string) => void warnings.push(`warning: ${message}`);
         const ctx = { ...team.ctx, env: tool.env, signal: tool.signal, progress() {}, warn };
-        const config = await readConfig({ ...ctx, warn() {} }, (await openProject(ctx)).checkout);
+        const config = await readSafeConfig({ ...ctx, warn() {} }, (await openProject(ctx)).checkout);
         const workers = workersOf(readAgents(ctx.paths), team.conversation);
         const prepared = await prepare(input, { ctx, team, tool, config, workers });
 

@@ -6,7 +6,7 @@ import { findConflicts } from '../../fleet/conflicts.ts';
 import { listHistory } from '../../fleet/history.ts';
 import { killAgents } from '../../fleet/kill.ts';
 import { pick } from '../../fleet/pick.ts';
-import { openProject, readConfig } from '../../fleet/project.ts';
+import { openProject, readSafeConfig } from '../../fleet/project.ts';
 import { resumeAgents } from '../../fleet/resume.ts';
 import { sendMessage } from '../../fleet/send.ts';
 import { startAgents } from '../../fleet/start.ts';
@@ -20,7 +20,7 @@ const MAX_PROMPT_CHARS = 2000;
 
 /** Their names alone, since a host's settings may hold keys. */
 async function hosts(ctx: WebContext): Promise<string[]> {
-  const config = await readConfig(ctx, (await openProject(ctx)).checkout);
+  const config = await readSafeConfig(ctx, (await openProject(ctx)).checkout);
   return Object.keys(config.hosts ?? {});
 }
 

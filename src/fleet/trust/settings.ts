@@ -1,0 +1,122 @@
+/** Which of a project's settings need trust, how they differ from what was trusted, and what holds meanwhile. */
+import { createHash } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
+import { findAdapter } from '../../agents/programs/index.ts';
+import { DEFAULTS, type Layers } from '../../config/load.ts';
+import type { PROJECT_KEYS, Settings } from '../../config/schema.ts';
+import type { Guarded, TrustRecord } from '../../state/trust.ts';
+
+export type GuardedKey = keyof Guarded;
+
+/** Every project key is listed, so that a new one doesn't compile until someone has decided. */
+const NEEDS_TRUST: Record<keyof typeof PROJECT_KEYS, boolean> = {
+  setup: true,
+  teardown: true,
+  check: true,
+  devCommand: true,
+  notify: true,
+  agents: true,
+  defaultAgents: true,
+  // These two hand the user's ignored files to an agent, and write outside the repository.
+  copy: true,
+  worktreeRoot: true,
+  // These two can delete the user's saved work sooner, and spend more than the user allows.
+  keepDays: true,
+  budget: true,
+  // A project chooses among the user's providers. Their addresses and keys are in the user's own file.
+  model: false,
+  autoCompact: false,
+  branchName: false,
+  checkTimeout: false,
+  maxRunning: false,
+  pool: false,
+  portRange: false,
+  ports: false,
+  setupInputs: false,
+  team: false,
+};
+
+export const GUARDED_KEYS = [
+  ...Object.entries(NEEDS_TRUST).flatMap(([key, needsTrust]) => (needsTrust ? [key as GuardedKey] : [])),
+  'worktreeinclude' as const,
+];
+
+const digest = (value: string) => createHash('sha256').update(value).digest('hex');
+
+const mapValues = <From, To>(record: Record<string, From>, change: (value: From) => To) =>
+  Object.fromEntries(Object.entries(record).map(([name, value]) => [name, change(value)]));
+
+const unlessEmpty = <T extends object>(value: T) => (Object.keys(value).length > 0 ? value : undefined);
+
+/** A default that is neither an adapter nor one of the project's `agents` may be any executable. */
+function foreignPrograms({ defaultAgents = [], agents = {} }: Settings): string[] {
+  const names = new Set(defaultAgents.map(({ program }) => program));
+  return [...names].filter((name) => name !== 'random' && !findAdapter(name) && !Object.hasOwn(agents, name));
+}
+
+/** A project's budget replaces the user's whole, so leaving a limit out lifts it. */
+function liftsBudget({ project, user }: Layers): boolean {
+  const limits = ['steps', 'tokens', 'cost'] as const;
+  return limits.some((limit) => (project.budget?.[limit] ?? Infinity) > (user.budget?.[limit] ?? Infinity));
+}
+
+/** The part of a project's settings that needs trust, in the form in which it is stored and compared. */
+export function guardedPart(layers: Layers, worktreeinclude: string[]): Guarded {
+  const { project, user } = layers;
+  const { setup, teardown, check, devCommand, notify, copy, worktreeRoot, keepDays, budget } = project;
+  const agents = mapValues(project.agents ?? {}, (program) => ({
+    ...program,
+    env: program.env && mapValues(program.env, digest),
+  }));
+  const guarded: Record<GuardedKey, unknown> = {
+    setup,
+    teardown,
+    check,
+    devCommand,
+    notify,
+    copy,
+    worktreeRoot,
+    agents: unlessEmpty(agents),
+    defaultAgents: unlessEmpty(foreignPrograms(project)),
+    worktreeinclude: unlessEmpty(worktreeinclude),
+    keepDays: (keepDays ?? Infinity) < (user.keepDays ?? DEFAULTS.keepDays) ? keepDays : undefined,
+    budget: liftsBudget(layers) ? budget : undefined,
+  };
+  // A trip through JSON drops what is undefined, as storing it does.
+  return JSON.parse(JSON.stringify(guarded));
+}
+
+/** Most removals only make muster run less. These could turn a check off, or take a program out of its wrapper. */
+function isMissed(key: GuardedKey, trusted: Guarded): boolean {
+  if (key === 'check' || key === 'agents') return true;
+  return trusted.check !== undefined && ['setup', 'copy', 'worktreeinclude'].includes(key);
+}
+
+/** The keys whose present value, or whose absence, the user has not trusted. */
+export function untrustedKeys(now: Guarded, record: TrustRecord | undefined): GuardedKey[] {
+  const before = record?.settings ?? {};
+  return GUARDED_KEYS.filter((key) =>
+    now[key] === undefined
+      ? before[key] !== undefined && isMissed(key, before)
+      : record?.revoked || !isDeepStrictEqual(now[key], before[key]),
+  );
+}
+
+/** The project's settings with each untrusted one as it was last trusted, or else left out. */
+export function trustedPart(
+  project: Settings,
+  untrusted: readonly GuardedKey[],
+  record: TrustRecord | undefined,
+): Settings {
+  // Programs are not stored whole, so they can only be left out.
+  const { agents, defaultAgents, worktreeinclude, ...restorable } = record?.revoked
+    ? {}
+    : (record?.settings ?? {});
+  const withheld = new Set<string>(untrusted);
+  // Without its entry in `agents`, a default would name an executable.
+  if (withheld.has('agents')) withheld.add('defaultAgents');
+  return Object.fromEntries([
+    ...Object.entries(project).filter(([key]) => !withheld.has(key)),
+    ...Object.entries(restorable).filter(([key]) => withheld.has(key)),
+  ]);
+}

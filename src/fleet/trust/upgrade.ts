@@ -1,0 +1,78 @@
+/**
+ * Earlier releases ran a project's commands unasked. A repository that one of them was used in keeps working:
+ * its file is trusted as it stood when this release first ran, and not as it is after that.
+ */
+import fs from 'node:fs';
+import path from 'node:path';
+import { ignoring } from '../../base/error.ts';
+import { listIfExists, lstatIfExists } from '../../base/files.ts';
+import { historyIn } from '../../state/history.ts';
+import { repositoryKey } from '../../state/paths.ts';
+import type { Agent } from '../../state/record.ts';
+import { readAgents, readRecordCopies } from '../../state/store.ts';
+import { readTrust } from '../../state/trust.ts';
+import { readBeginning, writeBeginning } from '../../state/trust-beginning.ts';
+import { INCLUDE_FILE } from '../../worktree/include-file.ts';
+import type { Context } from '../context.ts';
+import { readEntries } from '../journal.ts';
+import { grant, readStanding, type Source, type Standing } from './standing.ts';
+
+function recordedAgents({ paths }: Context): Agent[] {
+  try {
+    return readAgents(paths);
+  } catch {
+    // A damaged state is for the command itself to report.
+    return readRecordCopies(paths);
+  }
+}
+
+function sourcesOf(agents: readonly Agent[]): Source[] {
+  const sources = agents.flatMap(({ checkout, config_file }) => [
+    { checkout },
+    { checkout, file: config_file },
+  ]);
+  return [...new Map(sources.map((source) => [JSON.stringify(source), source])).values()];
+}
+
+/** Does nothing once it has been done, or while no release has used this data folder. */
+export async function trustEarlierProjects(outer: Context): Promise<void> {
+  const ctx = { ...outer, warn() {} };
+  const { paths } = ctx;
+  if (fs.existsSync(paths.trustBeginning)) return;
+  const folders = listIfExists(paths.repositories).filter((key) =>
+    ['history', 'pool'].some((name) => fs.existsSync(path.join(paths.repositories, key, name))),
+  );
+  const live = recordedAgents(ctx);
+  if (folders.length + live.length === 0) return;
+  const keys = new Set([...folders, ...live.map(({ git_dir }) => repositoryKey(git_dir))]);
+  // On a full or read-only disk the command may still have work that it can do.
+  if (!ignoring(['ENOSPC', 'EDQUOT', 'EROFS', 'EACCES'], () => writeBeginning(paths, [...keys]))) return;
+
+  const killed = folders
+    .flatMap((key) => readEntries(ctx, historyIn(path.join(paths.repositories, key))))
+    .flatMap(({ removals }) => removals.map(({ agent }) => agent));
+  for (const source of sourcesOf([...killed, ...live])) {
+    // A file that can't be read now is asked about once it has been put right.
+    const standing = await readStanding(ctx, source).catch(() => undefined);
+    if (standing?.untrusted.length && keys.has(repositoryKey(standing.gitDir))) grant(ctx, standing);
+  }
+}
+
+/** Whether the settings of `standing` were last written before `time`. A program can't set a file's ctime. */
+export function isUnchangedSince({ file, checkout }: Standing, time: number): boolean {
+  // With no file, only the folder can tell when it went.
+  const files = [fs.existsSync(file) ? file : checkout, path.join(checkout, INCLUDE_FILE)];
+  return files
+    .filter((each) => fs.existsSync(each))
+    .flatMap((each) => [lstatIfExists(each), fs.statSync(each)])
+    .every((stats) => Math.floor(stats?.ctimeMs ?? 0) <= time);
+}
+
+/** For a repository whose history no longer says where it is, so that the first run could not find its file. */
+export function predatesTrust({ paths }: Context, standing: Standing): boolean {
+  const beginning = standing.kind === 'checkout' ? readBeginning(paths) : undefined;
+  if (!beginning?.repositories.includes(repositoryKey(standing.gitDir))) return false;
+  return (
+    readTrust(paths, standing.gitDir).length === 0 && isUnchangedSince(standing, Date.parse(beginning.at))
+  );
+}

@@ -1,0 +1,45 @@
+/** Tells the repositories that a release without trust was used in from those that came later. */
+import fs from 'node:fs';
+import path from 'node:path';
+import * as z from 'zod';
+import { ignoring } from '../base/error.ts';
+import { makePrivateDir, parseJson, readIfExists, removeAll, uniqueId, writeAtomic } from '../base/files.ts';
+import type { Paths } from './paths.ts';
+
+const VERSION = 1;
+
+const beginningSchema = z.object({
+  version: z.literal(VERSION),
+  at: z.string(),
+  /** The keys of the repositories that muster had been used in by then. */
+  repositories: z.array(z.string()),
+});
+
+/** When this data folder was first used by a muster that asks for trust. */
+export type Beginning = z.infer<typeof beginningSchema>;
+
+export function readBeginning(paths: Paths): Beginning | undefined {
+  return parseJson(beginningSchema, readIfExists(paths.trustBeginning));
+}
+
+/** Says whether this call was the one that wrote it. It is written once, and never replaced. */
+export function writeBeginning(paths: Paths, repositories: string[]): boolean {
+  makePrivateDir(paths.data);
+  const staged = path.join(paths.data, `.${uniqueId()}.new`);
+  const beginning: Beginning = { version: VERSION, at: new Date().toISOString(), repositories };
+  try {
+    writeAtomic(staged, JSON.stringify(beginning), { durable: true });
+    const claim = () => {
+      fs.linkSync(staged, paths.trustBeginning);
+      return true;
+    };
+    return ignoring(['EEXIST'], claim) ?? false;
+  } finally {
+    removeAll(staged);
+  }
+}
+
+/** Call this before a repository first leaves a trace in the data folder, or it would pass for an earlier one. */
+export function ensureBeginning(paths: Paths): void {
+  if (!fs.existsSync(paths.trustBeginning)) writeBeginning(paths, []);
+}
