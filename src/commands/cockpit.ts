@@ -7,6 +7,7 @@ import type { Context } from '../fleet/context.ts';
 import { diffAgent } from '../fleet/diff.ts';
 import { readScreen } from '../fleet/logs.ts';
 import { findAgent } from '../fleet/select.ts';
+import { messageWithoutHint } from '../fleet/trust/refusal.ts';
 import type { AgentView } from '../fleet/view.ts';
 import { watchFleet } from '../fleet/watch.ts';
 import { type Cockpit, type Intent, press, selected, withAgents } from '../ui/cockpit/state.ts';
@@ -131,7 +132,7 @@ export async function runCockpit(app: App, options: LsOptions): Promise<void> {
     }
     show(`${intent.verb} ${intent.agent.name}...`);
     act(contextFor(ctx, intent.agent, options.all), open, intent).then(show, (error) =>
-      show(toProblem(error).message, true),
+      show(messageWithoutHint(error), true),
     );
   }
 

@@ -12,7 +12,7 @@ import { agentLock, createObserver, type Observation } from './observe.ts';
 import { groupByRepository, worktreeOf } from './places.ts';
 import { configOf } from './project.ts';
 import { dequeue, dispatcherLock, keptEnvironment, queueErrorFile } from './queue.ts';
-import { UntrustedError } from './trust/refusal.ts';
+import { messageWithoutHint } from './trust/refusal.ts';
 import { withStoredTrustOnly } from './trust/unattended.ts';
 
 const EVERY_MS = 700;
@@ -40,9 +40,8 @@ async function launch(ctx: Context, { agent: seen, pane }: Observation): Promise
     await dequeue(ctx, [agent]);
     return isNew;
   } catch (error) {
-    const { message, output = '' } = toProblem(error);
-    const until = error instanceof UntrustedError ? ` until you run ${error.command}` : '';
-    writeAtomic(queueErrorFile(ctx, seen), `can't start${until}: ${message} ${output}`.trim());
+    const { output = '' } = toProblem(error);
+    writeAtomic(queueErrorFile(ctx, seen), `can't start: ${messageWithoutHint(error)} ${output}`.trim());
     return false;
   } finally {
     await lock?.release();

@@ -10,11 +10,11 @@ import {
   removeAll,
   uniqueId,
 } from '../base/files.ts';
-import { readTextFile } from '../base/read-text.ts';
 import { run } from '../base/run.ts';
 import { listed } from '../base/words.ts';
 import { askGit, git, splitNul } from '../git/git.ts';
 import { findIgnoredHooks } from './hooks.ts';
+import { readIncludePatterns } from './include-file.ts';
 import { repoint } from './repoint/repoint.ts';
 import type { Worktree } from './worktree.ts';
 
@@ -24,9 +24,7 @@ const CP_FLAGS = process.platform === 'darwin' ? ['-cRPp'] : ['-a', '--reflink=a
 const PACKAGE_FOLDERS = ['node_modules', '.venv', 'venv'];
 
 async function readPatterns(checkout: string, configured: readonly string[]): Promise<string[]> {
-  const file = path.join(checkout, '.worktreeinclude');
-  const lines = fs.existsSync(file) ? (await readTextFile(file)).split(/[\r\n]/) : [];
-  return [...lines, ...configured]
+  return [...(await readIncludePatterns(checkout)), ...configured]
     .map((line) => line.trim().replace(/^\.\//, '/'))
     .filter((line) => line !== '' && !line.startsWith('#'));
 }

@@ -9,12 +9,12 @@ import type { Agent } from '../../state/record.ts';
 import { findCopiesAndHooks } from '../../worktree/copy.ts';
 import type { Context } from '../context.ts';
 import { routed } from '../elsewhere.ts';
-import { readConfig } from '../project.ts';
 import type { Target } from '../target.ts';
 import { machineFault, watchingForSleep } from './machine-faults.ts';
 import type { CheckResult } from './result.ts';
 import { openStoredResults } from './stored-results.ts';
 import { type Recipe, SetupError, withTrial } from './trial.ts';
+import { readCheckConfig } from './trusted-config.ts';
 
 export { type CheckResult, resultSchema } from './result.ts';
 export { resultsDir } from './stored-results.ts';
@@ -122,7 +122,7 @@ export async function openChecker(
 ): Promise<Checker> {
   const { git_dir } = agent;
   const checkout = target.cwd === git_dir ? agent.checkout : target.cwd;
-  const config = await readConfig(ctx, checkout, agent.config_file);
+  const config = await readCheckConfig(ctx, checkout, agent.config_file, options.check);
   const checks =
     options.check === undefined
       ? (config.check ?? [])
