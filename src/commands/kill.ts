@@ -5,10 +5,10 @@ import { answer, type Define, examples, JSON_FLAG, type JsonOption, reportProble
 export const define: Define = (command, app) => {
   command
     .description(
-      "End agents' processes and remove their worktrees and branches. Unlanded work is saved first; ignored files are not.",
+      "End agents' processes and remove their worktrees and branches. All that they wrote is saved first, for muster undo.",
     )
     .argument('<names...>', 'the agents, or "all" for all of this repository')
-    .option('--force', "go ahead even if there is work that a snapshot can't hold")
+    .option('--force', "go ahead even if a worktree is locked, or some of its files can't be saved")
     .option(...JSON_FLAG)
     .action(async (names: string[], options: JsonOption & { force?: boolean }) => {
       const results = await killAgents(app.ctx, { ...options, names });

@@ -1,5 +1,6 @@
 import { type Pruned, prune } from '../fleet/prune.ts';
 import { oneLine } from '../ui/escape.ts';
+import { renderKept } from '../ui/reports.ts';
 import { answer, type Define, examples, JSON_FLAG, type JsonOption, reportProblems } from './app.ts';
 
 function render({ dryRun, agents, expired }: Pruned): string[] {
@@ -7,10 +8,13 @@ function render({ dryRun, agents, expired }: Pruned): string[] {
     ? ['Would remove', 'Would keep', 'Would expire']
     : ['Removed', 'Kept', 'Expired'];
   const lines = [
-    ...agents.map(({ name, removed, reason }) => `${removed ? remove : keep} ${name}: ${reason}`),
-    ...expired.map((ref) => `${expire} the snapshot ${ref}`),
+    ...agents.flatMap(({ name, removed, reason, kept }) => [
+      oneLine(`${removed ? remove : keep} ${name}: ${reason}`),
+      ...renderKept(kept),
+    ]),
+    ...expired.map((ref) => oneLine(`${expire} the snapshot ${ref}`)),
   ];
-  return lines.length > 0 ? lines.map(oneLine) : ['Nothing to prune.'];
+  return lines.length > 0 ? lines : ['Nothing to prune.'];
 }
 
 export const define: Define = (command, app) => {

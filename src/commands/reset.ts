@@ -5,12 +5,12 @@ import { renderKills } from '../ui/reports.ts';
 import { answer, type Define, examples, JSON_FLAG, type JsonOption, reportProblems } from './app.ts';
 
 const LEFT =
-  "Left in place: saved work under refs/muster/ in each repository, muster's history, and your config.";
+  "Left in place: saved work under refs/muster/ in each repository, muster's history and kept files, and your config.";
 
 export const define: Define = (command, app) => {
   command
     .option('-y, --yes', "don't ask")
-    .option('--force', "go ahead even if there is work that a snapshot can't hold")
+    .option('--force', "go ahead even if a worktree is locked, or some of its files can't be saved")
     .option(...JSON_FLAG)
     .action(async (options: JsonOption & { yes?: boolean; force?: boolean }) => {
       const question = `Kill ${describeReset(app.ctx) ?? 'all agents'}, saving unlanded work?`;

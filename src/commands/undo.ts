@@ -21,7 +21,6 @@ function render({ id, action, branch, restored, problems }: Undone): string[] {
       ({ name, was }) =>
         `${was} is back${name === was ? '' : ` as ${name}`}, stopped. Start it with: muster resume ${name}`,
     ),
-    ...(restored.length > 0 ? ['Ignored files were not saved. Those under copy: were copied afresh.'] : []),
   ];
   return lines.map(oneLine);
 }
@@ -29,7 +28,7 @@ function render({ id, action, branch, restored, problems }: Undone): string[] {
 export const define: Define = (command, app) => {
   command
     .description(
-      'Reverse a kill, checkpoint, prune or reset. Killed agents come back stopped, with all but their ignored files.',
+      'Reverse a kill, checkpoint, prune or reset. Killed agents come back stopped, with all that they wrote.',
     )
     .argument('[id]', 'an entry of muster history (default: the last that can be undone)', wholeNumber(1))
     .option('--keep-landed', 'bring back the agents, and leave the branch as it is')

@@ -6,18 +6,40 @@ import { ignoring } from '../base/error.ts';
 import { listIfExists, makePrivateDir, removeAll } from '../base/files.ts';
 import { branchRef, changeRefs, listRefs } from '../git/refs.ts';
 import { adminDirOf, findAdminDir, listCheckouts } from '../git/worktrees.ts';
+import type { Kept } from '../state/history.ts';
 import type { Agent } from '../state/record.ts';
 import { forgetAgents } from '../state/store.ts';
+import { moveAside, sortOut } from '../worktree/kept/set-aside.ts';
 import { emptyTrash, moveToTrash } from '../worktree/trash.ts';
 import type { Context } from './context.ts';
 import { isHere } from './elsewhere.ts';
+import { keptFolder } from './keep.ts';
+import { findOwnWorktree } from './own-worktree.ts';
 import { groupByRepository, repositoryOf, withWorktreeList } from './places.ts';
 
 /** The branch is deleted only if it is still at `tip`, which the caller knows to be safe elsewhere. */
-export type Dismantling = { agent: Agent; tip: string | undefined; keepsMetadata?: boolean };
+export type Dismantling = {
+  agent: Agent;
+  tip: string | undefined;
+  keepsMetadata?: boolean;
+  /** The kept folder that has been prepared for the worktree's files. */
+  kept?: Kept | undefined;
+};
 
-function removeWorktree(ctx: Context, { id, git_dir, worktree_path }: Agent): (string | undefined)[] {
-  const adminDir = adminDirOf(git_dir, worktree_path);
+/** The admin folder, if the folder at the agent's path is muster's to take away. */
+function ownAdminDir(ctx: Context, { agent, kept }: Dismantling): string | undefined {
+  // A restore that was cut short may have been in the middle of replacing `.git`.
+  if (agent.phase === 'restoring') return findAdminDir(agent.git_dir, agent.worktree_path);
+  // A repository that replaced `.git` goes only if it is being kept.
+  return kept ? findOwnWorktree(ctx, agent)?.adminDir : adminDirOf(agent.git_dir, agent.worktree_path);
+}
+
+function removeWorktree(ctx: Context, item: Dismantling): (string | undefined)[] {
+  const { id, git_dir, worktree_path } = item.agent;
+  const adminDir = ownAdminDir(ctx, item);
+  const kept = item.kept && keptFolder(ctx, git_dir, item.kept);
+  if (adminDir && kept) moveAside(worktree_path, kept);
+  const unwanted = kept && moveToTrash(ctx.paths.trash, sortOut(kept));
   const trashed = adminDir && moveToTrash(ctx.paths.trash, worktree_path);
   // Any other folder here is not ours to delete, unless git left it empty.
   ignoring(['ENOENT', 'ENOTEMPTY', 'ENOTDIR'], () => fs.rmdirSync(worktree_path));
@@ -28,7 +50,7 @@ function removeWorktree(ctx: Context, { id, git_dir, worktree_path }: Agent): (s
   removeAll(aside);
   if (registration) fs.renameSync(registration, aside);
   removeAll(aside);
-  return [trashed];
+  return [trashed, unwanted];
 }
 
 async function removeFromRepository(
@@ -39,7 +61,7 @@ async function removeFromRepository(
   if (!fs.existsSync(first.git_dir)) return [];
   const repository = repositoryOf(ctx, first);
   return withWorktreeList(ctx, first.git_dir, async () => {
-    const trashed = group.flatMap(({ agent }) => removeWorktree(ctx, agent));
+    const trashed = group.flatMap((item) => removeWorktree(ctx, item));
     const [refs, checkouts] = await Promise.all([
       listRefs(repository, 'refs/heads'),
       listCheckouts(repository),
@@ -58,7 +80,7 @@ async function removeFromRepository(
 }
 
 /** What belongs to the worktree or to one launch, and would be wrong or useless after an undo. */
-const NOT_ARCHIVED = /^(git|agent\.json|setup\.done|unfetched|run-.*|.*\.(job|exit|setup))$/;
+const NOT_ARCHIVED = /^(git|agent\.json|setup\.(began|done)|unfetched|run-.*|.*\.(job|exit|setup))$/;
 
 function archiveMetadata(ctx: Context, agent: Agent): void {
   const [from, to] = [ctx.paths.agent(agent.id), ctx.paths.archive(agent.git_dir, agent.id)];

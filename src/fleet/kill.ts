@@ -3,12 +3,12 @@ import path from 'node:path';
 import * as z from 'zod';
 import { MusterError, type Problem, toProblem } from '../base/error.ts';
 import { listIfExists } from '../base/files.ts';
-import { count, listed } from '../base/words.ts';
+import { count } from '../base/words.ts';
 import { changeRefs } from '../git/refs.ts';
-import type { Saved } from '../state/history.ts';
+import type { Kept, Saved } from '../state/history.ts';
 import type { Agent } from '../state/record.ts';
 import { patchAgents, readAgents } from '../state/store.ts';
-import { findUnsavable } from '../worktree/unsavable.ts';
+import { secureFiles } from '../worktree/kept/set-aside.ts';
 import { withAgents } from './claim.ts';
 import type { Context } from './context.ts';
 import { dismantle } from './dismantle.ts';
@@ -16,12 +16,15 @@ import { isHere, routed } from './elsewhere.ts';
 import { endSessions } from './end.ts';
 import { parseInput } from './input.ts';
 import { type Journal, openJournal } from './journal.ts';
+import { keptFolder } from './keep.ts';
+import { expireKept } from './kept-expiry.ts';
 import { wasPrompted } from './launch.ts';
-import { findWorktree, groupByRepository, repositoryOf } from './places.ts';
-import { snapshotAgent } from './save.ts';
+import { findOwnWorktree } from './own-worktree.ts';
+import { groupByRepository, repositoryOf } from './places.ts';
+import { saveAgent } from './save.ts';
 import { selectAgents } from './select.ts';
 import { mapAgents } from './spread.ts';
-import { teardownRunner } from './teardown.ts';
+import { requireTeardownTrust, teardownRunner } from './teardown.ts';
 
 const force = z.boolean().default(false);
 const killInput = z.object({ names: z.array(z.string()).min(1), force });
@@ -33,6 +36,8 @@ export type KillResult = {
   killed: boolean;
   /** The ref that holds work which had not landed. */
   snapshot: string | null;
+  /** What the snapshot can't hold, and the folder in which that is kept for `keepDays`. */
+  kept: (Omit<Kept, 'id'> & { folder: string }) | null;
   /** What was the agent's and is still there. */
   left: string[];
   problem?: Problem | undefined;
@@ -44,7 +49,7 @@ async function checkRemovableHere(ctx: Context, agent: Agent): Promise<void> {
     new MusterError('failed', `${agent.name} was not removed: ${reason}.`, {
       hint: `${advice}: muster kill ${agent.name} --force`,
     });
-  const worktree = findWorktree(ctx, agent);
+  const worktree = findOwnWorktree(ctx, agent);
   if (!worktree) {
     if (listIfExists(agent.worktree_path).length === 0) return;
     const reason = `${agent.worktree_path} is no longer a worktree of ${agent.git_dir}, so its files can't be saved`;
@@ -53,13 +58,15 @@ async function checkRemovableHere(ctx: Context, agent: Agent): Promise<void> {
   if (fs.existsSync(path.join(worktree.adminDir, 'locked'))) {
     throw refuse('its worktree is locked', 'run git worktree unlock, or remove it anyway');
   }
-  const unsavable = await findUnsavable(worktree);
-  if (unsavable.length > 0) {
-    throw refuse(`a snapshot can't hold its ${listed(unsavable)}`, 'push or move that work, or discard it');
-  }
 }
 
 export const checkRemovable = routed('checkRemovable', checkRemovableHere);
+
+function describeKept(ctx: Context, agent: Agent, kept: Kept | undefined): KillResult['kept'] {
+  if (!kept) return null;
+  const { id, ...summary } = kept;
+  return { ...summary, folder: keptFolder(ctx, agent.git_dir, { id }) };
+}
 
 type Removal = { force: boolean; journal: Journal };
 
@@ -75,11 +82,13 @@ export async function removeAgents(
   const forEach = (action: (agent: Agent) => Promise<unknown>, problems = refusals) =>
     mapAgents(remaining(), (agent) => action(agent).catch((error) => problems.set(agent, toProblem(error))));
 
+  // First, so that even with keepDays: 0 this very removal can be undone.
+  await expireKept(ctx);
   if (!force) await forEach((agent) => checkRemovable(ctx, agent));
   ctx.signal.throwIfAborted();
   // First, so that nothing is written after the snapshot.
   await endSessions(ctx, remaining());
-  await forEach(async (agent) => saved.set(agent.id, await snapshotAgent(ctx, agent, force)));
+  await forEach(async (agent) => saved.set(agent.id, await saveAgent(ctx, agent, force)));
 
   for (const group of groupByRepository(remaining(), (agent) => agent)) {
     const refs = group
@@ -93,13 +102,21 @@ export async function removeAgents(
     }));
     journal.amend(group[0].git_dir, (entry) => entry.removals.push(...removals));
   }
-  // After the snapshot, in case it deletes more than it should.
+  // The teardown comes after the snapshot and the kept files, in case it deletes more than it should.
   const teardownProblems = new Map<Agent, Problem>();
-  const teardown = teardownRunner(ctx);
+  const teardown = teardownRunner(ctx, (agent) => {
+    const kept = saved.get(agent.id)?.kept;
+    if (kept && isHere(agent)) secureFiles(agent.worktree_path, keptFolder(ctx, agent.git_dir, kept));
+  });
   await forEach(teardown, teardownProblems);
   await dismantle(
     ctx,
-    remaining().map((agent) => ({ agent, tip: saved.get(agent.id)?.tip, keepsMetadata: true })),
+    remaining().map((agent) => ({
+      agent,
+      tip: saved.get(agent.id)?.tip,
+      keepsMetadata: true,
+      kept: saved.get(agent.id)?.kept,
+    })),
   );
 
   return agents.map((agent) => ({
@@ -107,6 +124,7 @@ export async function removeAgents(
     repository: agent.checkout,
     killed: !refusals.has(agent),
     snapshot: saved.get(agent.id)?.unlanded ? (saved.get(agent.id)?.ref ?? null) : null,
+    kept: describeKept(ctx, agent, saved.get(agent.id)?.kept),
     left: [
       ...(isHere(agent) && fs.existsSync(agent.worktree_path) ? [agent.worktree_path] : []),
       ...(agent.keeps_branch ? [`the branch ${agent.branch_name}`] : []),
@@ -118,9 +136,9 @@ export async function removeAgents(
 export async function killAgents(ctx: Context, input: z.input<typeof killInput>): Promise<KillResult[]> {
   const { names, force } = parseInput(killInput, input);
   const journal = openJournal(ctx, 'kill');
-  return withAgents(ctx, await selectAgents(ctx, names), (agents) =>
-    removeAgents(ctx, agents, { force, journal }),
-  );
+  const selected = await selectAgents(ctx, names);
+  await requireTeardownTrust(ctx, selected, force);
+  return withAgents(ctx, selected, (agents) => removeAgents(ctx, agents, { force, journal }));
 }
 
 /** What `resetAll` would remove, in words. Undefined if nothing. */
@@ -137,9 +155,9 @@ export function describeReset(ctx: Context): string | undefined {
 /** Kills every agent of every repository, and removes their spare worktrees. */
 export async function resetAll(ctx: Context, input: z.input<typeof resetInput>): Promise<KillResult[]> {
   const options = { ...parseInput(resetInput, input), journal: openJournal(ctx, 'reset') };
-  const results = await withAgents(ctx, readAgents(ctx.paths), (agents) =>
-    removeAgents(ctx, agents, options),
-  );
+  const all = readAgents(ctx.paths);
+  await requireTeardownTrust(ctx, all, options.force);
+  const results = await withAgents(ctx, all, (agents) => removeAgents(ctx, agents, options));
   await (await import('./pool/warm.ts')).drainPools(ctx);
   return results;
 }

@@ -13,20 +13,27 @@ import { recover, withAgents } from './claim.ts';
 import type { Context } from './context.ts';
 import { parseInput } from './input.ts';
 import { openJournal, readHistory } from './journal.ts';
-import { checkRemovable, removeAgents } from './kill.ts';
+import { checkRemovable, type KillResult, removeAgents } from './kill.ts';
 import { judgeLanded, type Verdict } from './landed.ts';
 import { type Observation, observeAgents } from './observe.ts';
 import { repositoryOf } from './places.ts';
-import { openProject, type Project, readConfig } from './project.ts';
+import { openProject, type Project, readSafeConfig } from './project.ts';
 import { SAVED_REFS, savedAt } from './saved-refs.ts';
 import { mapSeen } from './spread.ts';
+import { requireTeardownTrust } from './teardown.ts';
 
 const pruneInput = z.object({ dryRun: z.boolean().default(false) });
 
 export type Pruned = {
   dryRun: boolean;
   /** In a dry run, `removed` and `expired` say what would be. */
-  agents: { name: string; removed: boolean; reason: string; problem?: Problem | undefined }[];
+  agents: {
+    name: string;
+    removed: boolean;
+    reason: string;
+    kept: KillResult['kept'];
+    problem?: Problem | undefined;
+  }[];
   expired: string[];
 };
 
@@ -84,7 +91,8 @@ async function expire(ctx: Context, project: Project, cutoff: number, dryRun: bo
 export async function prune(ctx: Context, input: z.input<typeof pruneInput>): Promise<Pruned> {
   const { dryRun } = parseInput(pruneInput, input);
   const project = await openProject(ctx);
-  const { keepDays } = await readConfig(ctx, project.checkout);
+  if (!dryRun) await requireTeardownTrust(ctx, project.agents);
+  const { keepDays } = await readSafeConfig(ctx, project.checkout, undefined, ['keepDays']);
   // An interrupted command may still need its entry.
   if (!dryRun) await recover(ctx, project.agents);
   // First, so that even with keepDays: 0 this very prune can be undone.
@@ -101,7 +109,13 @@ export async function prune(ctx: Context, input: z.input<typeof pruneInput>): Pr
       : await removeAgents(ctx, landed, { force: false, journal: openJournal(ctx, 'prune') });
     return verdicts.map(({ agent: { name }, landed, reason }) => {
       const kill = kills.find((each) => each.name === name);
-      return { name, removed: kill?.killed ?? landed, reason, problem: kill?.problem };
+      return {
+        name,
+        removed: kill?.killed ?? landed,
+        reason,
+        kept: kill?.kept ?? null,
+        problem: kill?.problem,
+      };
     });
   };
   const agents = await (dryRun ? pruneAgents(project.agents) : withAgents(ctx, project.agents, pruneAgents));

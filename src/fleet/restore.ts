@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { MusterError } from '../base/error.ts';
 import { makePrivateDir, removeAll } from '../base/files.ts';
+import { nameKept } from '../base/kept-words.ts';
 import { withLock } from '../base/lock.ts';
 import { git } from '../git/git.ts';
 import { branchRef, resolveCommit } from '../git/refs.ts';
@@ -9,12 +10,15 @@ import { listCheckouts } from '../git/worktrees.ts';
 import type { Saved } from '../state/history.ts';
 import { type Agent, timestamp } from '../state/record.ts';
 import { copyInto } from '../worktree/copy.ts';
-import { onNewBranch, registerWorktree, restoreFiles } from '../worktree/create.ts';
+import { finishRestore, onNewBranch, registerWorktree, restoreFiles } from '../worktree/create.ts';
+import { markFurnished } from '../worktree/kept/furnishing.ts';
+import { keptIndex, putBackFiles, putBackGitState } from '../worktree/kept/put-back.ts';
 import type { Context } from './context.ts';
 import { routed } from './elsewhere.ts';
+import { discardKept, openKept } from './keep.ts';
 import { agentLock } from './observe.ts';
 import { repositoryOf, withWorktreeList, worktreeOf } from './places.ts';
-import { configOf, type Project } from './project.ts';
+import { type Project, safeConfigOf } from './project.ts';
 import { withRoster } from './roster.ts';
 import { settle } from './settle.ts';
 
@@ -25,7 +29,10 @@ async function enrol(ctx: Context, project: Project, old: Agent, saved: Saved, o
     git_dir: project.gitDir,
     checkout: fs.existsSync(old.checkout) ? old.checkout : project.checkout,
   };
-  const [config, checkouts] = await Promise.all([configOf(ctx, { ...old, ...home }), listCheckouts(project)]);
+  const [config, checkouts] = await Promise.all([
+    safeConfigOf(ctx, { ...old, ...home }),
+    listCheckouts(project),
+  ]);
   return withRoster(ctx, project, async (roster) => {
     const isIdle = (branch: string | undefined, at: string | undefined): branch is string =>
       branch !== undefined &&
@@ -56,6 +63,27 @@ async function enrol(ctx: Context, project: Project, old: Agent, saved: Saved, o
   });
 }
 
+/** Gives a worktree that has just been registered all that was saved of the agent's old one. */
+async function fillAsSaved(ctx: Context, agent: Agent, saved: Saved, otherBranch: string | undefined) {
+  const worktree = worktreeOf(ctx, agent);
+  const kept = openKept(ctx, agent.git_dir, saved.kept);
+  if (kept) await putBackGitState(worktree, { gitDir: agent.git_dir, branch: agent.branch_name }, kept);
+
+  const wasOnItsOwn = saved.branch !== undefined && saved.head === (saved.tip ?? saved.head);
+  const branch = otherBranch ?? (wasOnItsOwn ? agent.branch_name : undefined);
+  if (branch) await git(worktree, ['symbolic-ref', 'HEAD', branchRef(branch)]);
+  else await git(worktree, ['update-ref', '--no-deref', 'HEAD', saved.head]);
+
+  const complaint = await restoreFiles(worktree, saved);
+  if (complaint)
+    ctx.warn(`A git filter failed, so some of ${agent.name}'s files may be as git stores them. ${complaint}`);
+  await copyInto(worktree);
+  await markFurnished(worktree, kept?.manifest.paths);
+  if (kept) await putBackFiles(worktree, agent.git_dir, kept);
+  finishRestore(worktree, kept && keptIndex(kept));
+  if (kept) discardKept(ctx, kept.folder);
+}
+
 /** Gives a recorded agent its metadata and its worktree as they were saved. */
 export const refurnish = routed('refurnish', async (ctx, agent, saved, otherBranch) => {
   const archive = ctx.paths.archive(agent.git_dir, agent.id);
@@ -67,11 +95,7 @@ export const refurnish = routed('refurnish', async (ctx, agent, saved, otherBran
     registerWorktree(repositoryOf(ctx, agent), agent.worktree_path, checkout),
   );
 
-  const worktree = worktreeOf(ctx, agent);
-  if (otherBranch) await git(worktree, ['symbolic-ref', 'HEAD', branchRef(otherBranch)]);
-  else if (saved.head !== tip) await git(worktree, ['update-ref', '--no-deref', 'HEAD', saved.head]);
-  await restoreFiles(worktree, saved);
-  await copyInto(worktree);
+  await fillAsSaved(ctx, agent, saved, otherBranch);
   removeAll(archive);
   return agent;
 });
@@ -91,6 +115,10 @@ export async function restoreAgent(
     throw new MusterError('failed', `${old.name} can't be brought back: ${reason}.`);
   }
   return withLock(agentLock(ctx, old.id), async () => {
+    if (saved.kept && !openKept(ctx, project.gitDir, saved.kept))
+      ctx.warn(
+        `${old.name} comes back without what was kept beside its snapshot, which has expired: ${nameKept(saved.kept)}.`,
+      );
     const { agent, otherBranch } = await enrol(ctx, project, old, saved, operation);
     try {
       return await refurnish(ctx, agent, saved, otherBranch);

@@ -10,7 +10,9 @@ import { type Snapshot, takeSnapshot } from '../worktree/snapshot.ts';
 import { surveyWorktree } from '../worktree/survey.ts';
 import type { Context } from './context.ts';
 import { routed } from './elsewhere.ts';
-import { findWorktree, repositoryOf } from './places.ts';
+import { failToKeep, keepRest } from './keep.ts';
+import { findOwnWorktree } from './own-worktree.ts';
+import { repositoryOf } from './places.ts';
 import { savedRef } from './saved-refs.ts';
 
 export async function isUnlanded(repository: Place, agent: Agent, commit: string): Promise<boolean> {
@@ -42,10 +44,14 @@ async function snapshotCommits(
 }
 
 /** Commits all that is left of an agent. The caller creates `ref`. Undefined if nothing is left. */
-async function snapshotAgentHere(ctx: Context, agent: Agent): Promise<Saved | undefined> {
+export async function snapshotAgent(
+  ctx: Context,
+  agent: Agent,
+  _force?: boolean,
+): Promise<Saved | undefined> {
   if (!fs.existsSync(agent.git_dir)) return undefined;
   const repository = repositoryOf(ctx, agent);
-  const worktree = findWorktree(ctx, agent);
+  const worktree = findOwnWorktree(ctx, agent);
   const survey = worktree && (await surveyWorktree(worktree));
   const isOnItsBranch = survey?.branch === agent.branch_name;
   const tip = isOnItsBranch ? survey.head : await resolveCommit(repository, branchRef(agent.branch_name));
@@ -62,4 +68,13 @@ async function snapshotAgentHere(ctx: Context, agent: Agent): Promise<Saved | un
   return { ...snapshot, ref, tip, branch, unlanded: await isUnlanded(repository, agent, snapshot.commit) };
 }
 
-export const snapshotAgent = routed('save', snapshotAgentHere);
+/** Saves an agent that is about to be removed: a snapshot, and a kept folder for the rest. */
+export const saveAgent = routed('save', async (ctx, agent, force) => {
+  const saved = await snapshotAgent(ctx, agent);
+  const worktree = findOwnWorktree(ctx, agent);
+  if (!saved || !worktree) return saved;
+  const kept = await keepRest(ctx, agent, worktree, { snapshot: saved.commit }).catch((error) =>
+    failToKeep(ctx, agent, error, force),
+  );
+  return { ...saved, kept };
+});

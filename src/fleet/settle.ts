@@ -10,13 +10,14 @@ import type { Context } from './context.ts';
 import { dismantle } from './dismantle.ts';
 import { logStart } from './journal.ts';
 import { isOnBranch, rewind, wereTakenBack } from './landings.ts';
-import { findWorktree, repositoryOf } from './places.ts';
+import { findOwnWorktree } from './own-worktree.ts';
+import { repositoryOf } from './places.ts';
 
 /** git writes the index last. With one, the worktree is whole and someone may have worked in it since. */
 function isWhole(ctx: Context, agent: Agent): boolean {
   // A host may not answer, so nothing is deleted on a guess. `resume` and `kill` take up whatever is there.
   if (agent.host) return true;
-  const worktree = findWorktree(ctx, agent);
+  const worktree = findOwnWorktree(ctx, agent);
   return worktree !== undefined && fs.existsSync(path.join(worktree.adminDir, 'index'));
 }
 
@@ -61,7 +62,10 @@ export async function settle(ctx: Context, agent: Agent): Promise<Agent[]> {
     return keep();
   }
   const tip = removal ? (removal.saved?.tip ?? removal.saved?.head) : agent.base_commit;
-  // A restore has at most a part of the archived metadata, which must not replace the whole.
-  await dismantle(ctx, [{ agent, tip, keepsMetadata: agent.phase === 'removing' }]);
+  // A restore has at most a part of the archived metadata and kept files, which must not replace the whole.
+  const keepsMetadata = agent.phase === 'removing';
+  await dismantle(ctx, [
+    { agent, tip, keepsMetadata, kept: keepsMetadata ? removal?.saved?.kept : undefined },
+  ]);
   return [];
 }

@@ -10,6 +10,7 @@ import { patchAgents } from '../state/store.ts';
 import { openSession } from '../tmux/sessions.ts';
 import { copyInto } from '../worktree/copy.ts';
 import { fillWorktree, onNewBranch, registerWorktree } from '../worktree/create.ts';
+import { markFurnished } from '../worktree/kept/furnishing.ts';
 import { startInBackground } from './background.ts';
 import type { Base } from './base.ts';
 import { recover, reread } from './claim.ts';
@@ -19,6 +20,7 @@ import { admit } from './dispatch.ts';
 import { endSessions } from './end.ts';
 import { parseInput } from './input.ts';
 import { logAction } from './journal.ts';
+import { expireKept } from './kept-expiry.ts';
 import { prepareWindows } from './launch.ts';
 import { worktreeRoot } from './naming.ts';
 import { agentLock, hasSignals, type Observation, observeAgents } from './observe.ts';
@@ -73,6 +75,7 @@ async function bringUp(
   async function startHere(agent: Agent): Promise<void> {
     const spare = spares.get(agent.id);
     await (spare ? moved.then(() => takeOver(ctx, spare, agent, config)) : checkOut(agent));
+    await markFurnished(worktreeOf(ctx, agent));
     if (agent.queued_under) keepEnvironment(ctx, agent);
     else await openSession(ctx.env, agent.session, prepareWindows(ctx, agent, config, agent.prompt));
   }
@@ -136,6 +139,7 @@ export async function startAgents(
 ): Promise<Started> {
   const plan = await planStart(ctx, parseInput(startInput, input), lead);
   await recover(ctx, plan.project.agents);
+  await expireKept(ctx);
   const { live, failures } = await holdingLocks((hold) => carryOut(ctx, plan, hold));
   if (plan.maxRunning) await admit(ctx);
   const observations = await observeAgents(ctx, plan.maxRunning ? reread(ctx, live) : live);

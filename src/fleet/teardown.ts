@@ -4,7 +4,7 @@ import type { Agent } from '../state/record.ts';
 import type { Context } from './context.ts';
 import { routed } from './elsewhere.ts';
 import { environmentOf } from './launch.ts';
-import { findWorktree } from './places.ts';
+import { findOwnWorktree } from './own-worktree.ts';
 import { configReader, readConfig, safeConfigOf } from './project.ts';
 import { UntrustedError } from './trust/refusal.ts';
 import { withStoredTrustOnly } from './trust/unattended.ts';
@@ -12,7 +12,7 @@ import { withStoredTrustOnly } from './trust/unattended.ts';
 const TIMEOUT_MINUTES = 5;
 
 export const tearDown = routed('teardown', async (ctx, agent, { teardown = [] }) => {
-  const worktree = findWorktree(ctx, agent);
+  const worktree = findOwnWorktree(ctx, agent);
   if (!worktree) return ctx.warn(`No teardown was run for ${agent.name}: its worktree is missing.`);
   for (const command of teardown) {
     ctx.progress(`Running teardown for ${agent.name}`);
@@ -53,9 +53,13 @@ export async function requireTeardownTrust(
 
 /**
  * Returns a function that runs the trusted `teardown` commands in an agent's worktree. It never asks, because
- * the command that removes the agent may itself have just landed a new teardown.
+ * the command that removes the agent may itself have just landed a new teardown. `prepare` is called
+ * first for each agent that has any.
  */
-export function teardownRunner(ctx: Context): (agent: Agent) => Promise<void> {
+export function teardownRunner(
+  ctx: Context,
+  prepare: (agent: Agent) => void,
+): (agent: Agent) => Promise<void> {
   const configOf = configReader(withStoredTrustOnly(ctx), (stored, agent) =>
     safeConfigOf(stored, agent, ['teardown']),
   );
@@ -64,6 +68,8 @@ export function teardownRunner(ctx: Context): (agent: Agent) => Promise<void> {
     const config = await configOf(agent).catch((error) =>
       ctx.warn(`No teardown was run: ${toProblem(error).message}`),
     );
-    if (config?.teardown?.length) await tearDown(ctx, agent, config);
+    if (!config?.teardown?.length) return;
+    prepare(agent);
+    await tearDown(ctx, agent, config);
   };
 }

@@ -9,6 +9,7 @@ import { errorCode } from '../base/error.ts';
 import type { Context } from '../fleet/context.ts';
 import { gitFailure, tryGit } from '../git/git.ts';
 import { bootCommand, buildOf } from './build.ts';
+import { copyFolder, type Folders } from './copy-folder.ts';
 import { PATIENCE_SECONDS } from './deadline.ts';
 import { type Absence, AbsentError, type Argv, lastLine, type Machine } from './machine.ts';
 import { type Channel, openChannel } from './stream.ts';
@@ -30,6 +31,8 @@ export type Repositories = { here: Place; there: string };
 export type Link = Pick<Channel, 'ask'> & {
   push(ctx: Context, repositories: Repositories, refspec: string): Promise<void>;
   fetch(ctx: Context, repositories: Repositories, refspec: string): Promise<void>;
+  fetchFolder(ctx: Context, folders: Folders): Promise<void>;
+  sendFolder(ctx: Context, folders: Folders): Promise<void>;
 };
 
 const links = new Map<string, Link>();
@@ -129,7 +132,16 @@ function connect(outer: Context, machine: Machine): Link {
         throw gitFailure(args, ran);
       });
 
-  const link: Link = { ask: channel.ask, push: transfer('push'), fetch: transfer('fetch') };
+  const copy = (direction: 'fetch' | 'send') => (ctx: Context, folders: Folders) =>
+    limit(() => copyFolder(machine, direction, folders, AbortSignal.any([ctx.signal, broken.signal])));
+
+  const link: Link = {
+    ask: channel.ask,
+    push: transfer('push'),
+    fetch: transfer('fetch'),
+    fetchFolder: copy('fetch'),
+    sendFolder: copy('send'),
+  };
   clock.unref();
   return link;
 }

@@ -6,6 +6,7 @@ import { makePrivateDir } from '../base/files.ts';
 import { withLock } from '../base/lock.ts';
 import type { Context } from '../fleet/context.ts';
 import { dismantle } from '../fleet/dismantle.ts';
+import { discardKept } from '../fleet/keep.ts';
 import { worktreeRoot } from '../fleet/naming.ts';
 import { agentLock } from '../fleet/observe.ts';
 import { repositoryOf } from '../fleet/places.ts';
@@ -15,6 +16,7 @@ import { tryGit } from '../git/git.ts';
 import { changeRefs } from '../git/refs.ts';
 import { type Agent, agentSchema } from '../state/record.ts';
 import { patchAgents, readAgents } from '../state/store.ts';
+import { discardKeptInTransit, sendKept } from './kept.ts';
 import { linkTo } from './link.ts';
 import { isGone } from './machine.ts';
 import { machineOf } from './machines.ts';
@@ -53,7 +55,10 @@ export const PLACE: Step<z.infer<typeof placeInput>, string> = {
   run: (ctx, { agent, mirror, files }) =>
     withLock(agentLock(ctx, agent.id), async () => {
       const known = readAgents(ctx.paths).find(({ id }) => id === agent.id);
-      if (known?.phase === 'live') return known.worktree_path;
+      if (known?.phase === 'live') {
+        discardKeptInTransit(ctx, known);
+        return known.worktree_path;
+      }
       const tip = files.tip ?? files.head;
       // Nothing has run in a worktree that was never finished.
       if (known) await dismantle(ctx, [{ agent: known, tip }]);
@@ -90,9 +95,11 @@ export function place(ctx: Context, unplaced: Agent): Promise<Agent> {
     // Before any snapshot, the ref keeps a base that no branch has, and marks the repository as this agent's.
     if (!lastFetched(ctx, agent))
       await changeRefs(repositoryOf(ctx, agent), [{ ref: snapshotRef(agent), to: files.commit }], 'start');
+    const kept = await sendKept(ctx, agent, mirror.path, files.kept);
     const input = { agent: travellingSchema.parse(agent), mirror: mirror.path, files };
     const worktree_path = await linkTo(ctx, machine).ask(ctx, PLACE, input);
     await patchAgents(ctx.paths, [agent], { worktree_path, mirror: agent.mirror });
+    if (kept) discardKept(ctx, kept);
     return { ...agent, worktree_path };
   });
 }

@@ -5,13 +5,17 @@ import type { Context } from '../fleet/context.ts';
 import { dismantle } from '../fleet/dismantle.ts';
 import type { Elsewhere } from '../fleet/elsewhere.ts';
 import { endSessions } from '../fleet/end.ts';
+import { failToKeep, openKept } from '../fleet/keep.ts';
 import { checkRemovable } from '../fleet/kill.ts';
 import { repositoryOf } from '../fleet/places.ts';
 import { isUnlanded } from '../fleet/save.ts';
 import { savedRef } from '../fleet/saved-refs.ts';
 import { tearDown } from '../fleet/teardown.ts';
 import { branchRef, changeRefs, listRefs, resolveCommit, treeOf } from '../git/refs.ts';
+import type { Kept } from '../state/history.ts';
 import { type Agent, timestamp } from '../state/record.ts';
+import { writeManifest } from '../worktree/kept/manifest.ts';
+import { discardKeptInTransit, fetchKept, KEEP } from './kept.ts';
 import { AbsentError, unlessGone } from './machine.ts';
 import { machineOf } from './machines.ts';
 import { transitRefs } from './mirror.ts';
@@ -50,6 +54,7 @@ const REMOVE = twinStep({
     await dismantle(ctx, [
       { agent: twin, tip: await resolveCommit(repository, branchRef(twin.branch_name)), keepsMetadata: true },
     ]);
+    discardKeptInTransit(ctx, twin);
     const refs = [...(await listRefs(repository, transitRefs(twin.id))).keys()];
     return done(
       changeRefs(
@@ -61,7 +66,7 @@ const REMOVE = twinStep({
   },
 });
 
-export const REMOVAL_STEPS = [CHECK_REMOVABLE, TEARDOWN, REMOVE];
+export const REMOVAL_STEPS = [CHECK_REMOVABLE, KEEP, TEARDOWN, REMOVE];
 
 const FORCED_SAVE_MS = 60_000;
 
@@ -71,6 +76,26 @@ const saved = new Set<string>();
 /** What is on a volume is not gone with its pod, and must be read before it is deleted. */
 const unlessLost = (ctx: Context, agent: Agent) => (error: unknown) =>
   machineOf(ctx, agent).hasVolume ? Promise.reject(error) : unlessGone(error);
+
+/** If this fails, the agent's files stay on its host. */
+function keepFromHost(
+  ctx: Context,
+  agent: Agent,
+  snapshot: string,
+  force: boolean,
+): Promise<Kept | undefined> {
+  return fetchKept(ctx, agent, snapshot).catch((error) => {
+    saved.delete(agent.id);
+    return failToKeep(ctx, agent, error, force);
+  });
+}
+
+/** An agent that `undo` could not take to its host still has its kept folder here. Its time there starts afresh. */
+function keptSinceUndo(ctx: Context, agent: Agent, kept: Kept | undefined): Kept | undefined {
+  const waiting = openKept(ctx, agent.git_dir, kept);
+  if (waiting) writeManifest(waiting.folder, waiting.manifest);
+  return waiting && kept;
+}
 
 export const removal = {
   async checkRemovable(ctx, agent) {
@@ -89,6 +114,7 @@ export const removal = {
   },
 
   async save(ctx, agent, force) {
+    let isThere = false;
     try {
       const last = { isLast: true };
       const fetch = () =>
@@ -96,6 +122,7 @@ export const removal = {
       const fetched = await reading(ctx, agent, fetch).catch(unlessLost(ctx, agent));
       if (!fetched)
         ctx.warn(`${agent.name} is no longer on ${agent.host?.name}, and ${describeLast(ctx, agent)}.`);
+      isThere = fetched !== undefined;
       saved.add(agent.id);
     } catch (error) {
       saved.delete(agent.id);
@@ -108,6 +135,9 @@ export const removal = {
     const { files } = await lastKnown(ctx, agent);
     return {
       ...files,
+      kept: isThere
+        ? await keepFromHost(ctx, agent, files.commit, force)
+        : keptSinceUndo(ctx, agent, files.kept),
       ref: savedRef(agent.name),
       unlanded: await isUnlanded(repositoryOf(ctx, agent), agent, files.commit),
     };

@@ -16,7 +16,7 @@ import { resolveCommit } from '../git/refs.ts';
 import { findAdminDir } from '../git/worktrees.ts';
 import { type Agent, hasFiles } from '../state/record.ts';
 import { readAgents } from '../state/store.ts';
-import { restoreFiles } from '../worktree/create.ts';
+import { finishRestore, restoreFiles } from '../worktree/create.ts';
 import { hasWorkingFiles, lastKnownHead, linkWorktree } from '../worktree/repair.ts';
 import { within } from './deadline.ts';
 import { linkTo } from './link.ts';
@@ -48,7 +48,9 @@ async function faultThere(ctx: Context, { id, files }: Subject): Promise<Fault |
   if (!adminDir || (lastKnownHead(adminDir) ?? twin.base_commit) !== files.head) return fault;
   const repair = async () => {
     linkWorktree(twin.worktree_path, adminDir);
-    await restoreFiles(worktreeOf(ctx, twin), files);
+    const worktree = worktreeOf(ctx, twin);
+    await restoreFiles(worktree, files);
+    finishRestore(worktree);
     fs.rmSync(setupMarker(ctx.paths.agent(id)), { force: true });
     return 'restored from its last snapshot';
   };

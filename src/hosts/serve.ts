@@ -4,6 +4,7 @@ import type { Readable, Writable } from 'node:stream';
 import type { Context } from '../fleet/context.ts';
 import { resolvePaths } from '../state/paths.ts';
 import { INSPECT } from './doctor.ts';
+import { EXPECT_KEPT } from './kept.ts';
 import { LANDING_STEPS } from './landing.ts';
 import { LIFECYCLE_STEPS } from './lifecycle.ts';
 import { PING } from './link.ts';
@@ -30,6 +31,7 @@ const STEPS: Step[] = [
   PING,
   INSPECT,
   MIRROR,
+  EXPECT_KEPT,
   PLACE,
   OBSERVE,
   ...REPAIR_STEPS,

@@ -17,7 +17,7 @@ const GATED = {
   check: 'replaces the checks in config',
   config: 'names a file that chooses what is run',
   raw: 'lets a program take the message for a command',
-  force: "discards work that a snapshot can't hold",
+  force: "discards work that can't be saved",
 };
 
 /** These become arguments of git. */

@@ -129,7 +129,7 @@ const send = defineTool({
 const kill = defineTool({
   name: 'fleet_kill',
   description:
-    'End agents and remove their worktrees and branches. Unlanded work is saved first, for `muster undo`; ignored files are not.',
+    'End agents and remove their worktrees and branches. All that they wrote is saved first, for `muster undo`.',
   annotations: CHANGES,
   input: {
     names: z.array(z.string()).min(1).describe('The agents, or ["all"] for all of the repository'),

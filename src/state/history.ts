@@ -16,6 +16,19 @@ import { refuseNewer } from './store.ts';
 
 const VERSION = 1;
 
+/** What was kept of an agent besides its snapshot. */
+export const keptSchema = z.object({
+  /** The name of its folder. */
+  id: z.string().regex(/^\w+-\w+$/),
+  /** Paths of the worktree. A folder ends in a slash. */
+  paths: z.array(z.string()),
+  /** How many more paths there are. */
+  more: z.int(),
+  /** Git state, in words such as "a rebase in progress". */
+  git: z.array(z.string()),
+  bytes: z.number(),
+});
+
 export const savedSchema = z.object({
   ref: z.string(),
   /** The files as they were. It has every other commit named here among its ancestors. */
@@ -28,6 +41,7 @@ export const savedSchema = z.object({
   branch: z.string().optional(),
   /** False if the snapshot holds nothing that the user's branches don't. */
   unlanded: z.boolean(),
+  kept: keptSchema.optional(),
 });
 
 const entrySchema = z.looseObject({
@@ -58,6 +72,7 @@ const entrySchema = z.looseObject({
 });
 
 export type Entry = z.infer<typeof entrySchema>;
+export type Kept = z.infer<typeof keptSchema>;
 export type Saved = z.infer<typeof savedSchema>;
 export type Landing = Entry['landings'][number];
 export type Removal = Entry['removals'][number];

@@ -1,6 +1,7 @@
 /** Lines that more than one command prints. */
 
-import { count, listed } from '../base/words.ts';
+import { nameKept } from '../base/kept-words.ts';
+import { count, formatBytes, listed } from '../base/words.ts';
 import type { KillResult } from '../fleet/kill.ts';
 import type { Landed } from '../fleet/land.ts';
 import type { Delivery } from '../fleet/send.ts';
@@ -9,14 +10,18 @@ import { diffCell } from './agent-table.ts';
 import { oneLine, visible } from './escape.ts';
 import type { Colours } from './terminal.ts';
 
+export function renderKept(kept: KillResult['kept']): string[] {
+  return kept ? [`  kept for undo (${formatBytes(kept.bytes)}): ${oneLine(nameKept(kept))}`] : [];
+}
+
 export function renderKills(results: readonly KillResult[]): string[] {
   const killed = results.filter((result) => result.killed);
-  const lines = killed.flatMap(({ name, snapshot, left }) => [
+  const lines = killed.flatMap(({ name, snapshot, kept, left }) => [
     snapshot ? `Killed ${name}. Its unlanded work is saved as the snapshot ${snapshot}` : `Killed ${name}.`,
+    ...renderKept(kept),
     ...left.map((thing) => `  left in place: ${thing}`),
   ]);
-  if (killed.length > 0)
-    lines.push('muster undo brings killed agents back, without their ignored files, which are not kept.');
+  if (killed.length > 0) lines.push('muster undo brings killed agents back.');
   return lines.map(visible);
 }
 

@@ -1,9 +1,10 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import type { Place } from '../base/env.ts';
-import { MusterError } from '../base/error.ts';
+import { MusterError, toProblem } from '../base/error.ts';
+import { lastLines } from '../base/words.ts';
 import { changedPaths } from '../git/diff.ts';
-import { git, tryGit } from '../git/git.ts';
+import { askGit, type GitOptions, git, splitNul, tryGit } from '../git/git.ts';
 import type { Snapshot } from './snapshot.ts';
 import type { Worktree } from './worktree.ts';
 
@@ -41,18 +42,54 @@ export async function runCheckoutHook(worktree: Place, from: string, to: string)
     throw new MusterError('failed', "The repository's post-checkout hook failed.", { output: hook.stderr });
 }
 
-/**
- * Fills a registered worktree from a snapshot: its files, then what was staged. The real index is written
- * last, which is how an interrupted restore is told from a whole one.
- */
-export async function restoreFiles(worktree: Worktree, { commit, head, staged }: Snapshot): Promise<void> {
-  const index = path.join(worktree.adminDir, 'index.restoring');
-  await git(worktree, ['read-tree', '--reset', '-u', '--no-recurse-submodules', commit], { index });
+async function checkOutSnapshot(worktree: Worktree, { commit, head, staged }: Snapshot, options: GitOptions) {
+  await git(worktree, ['read-tree', '--reset', '-u', '--no-recurse-submodules', commit], options);
   // A sparse checkout leaves out the work that lies beyond its patterns.
   const work = await changedPaths(worktree, head, commit, 'AMT');
   const input = work.map((file) => `${file}\0`).join('');
   const write = ['checkout-index', '--force', '--ignore-skip-worktree-bits', '-z', '--stdin'];
-  await git(worktree, write, { index, input });
-  await git(worktree, ['read-tree', '--reset', '--no-recurse-submodules', staged ?? head], { index });
-  fs.renameSync(index, path.join(worktree.adminDir, 'index'));
+  await git(worktree, write, { ...options, input });
+  await git(worktree, ['read-tree', '--reset', '--no-recurse-submodules', staged ?? head], options);
+}
+
+/** The settings under which git writes a file as it is stored, if its filter fails. */
+async function forgivingFilters(worktree: Place): Promise<Record<string, string>> {
+  const keys = await askGit(worktree, [
+    'config',
+    '-z',
+    '--name-only',
+    '--get-regexp',
+    '^filter\\..*\\.required$',
+  ]);
+  // Without this, Git LFS exits at the first content that it can't get.
+  const settings = { 'lfs.skipDownloadErrors': 'true' };
+  return { ...settings, ...Object.fromEntries(splitNul(keys ?? '').map((key) => [key, 'false'])) };
+}
+
+const unfinishedIndex = ({ adminDir }: Worktree) => path.join(adminDir, 'index.restoring');
+
+/**
+ * Writes a snapshot's files into a registered worktree. Call `finishRestore` next. A filter that fails doesn't stop
+ * the other files: git's complaint is returned instead.
+ */
+export async function restoreFiles(worktree: Worktree, snapshot: Snapshot): Promise<string | undefined> {
+  const index = unfinishedIndex(worktree);
+  try {
+    await checkOutSnapshot(worktree, snapshot, { index });
+    return undefined;
+  } catch (error) {
+    const { kind, message, output } = toProblem(error);
+    if (kind === 'interrupted') throw error;
+    await checkOutSnapshot(worktree, snapshot, { index, config: await forgivingFilters(worktree) });
+    return lastLines(output ?? message, 1);
+  }
+}
+
+/**
+ * Gives the worktree its index: that of the snapshot, or else the file `kept`. This is the last step, and is how an
+ * interrupted restore is told from a whole one.
+ */
+export function finishRestore(worktree: Worktree, kept?: string): void {
+  if (kept) fs.copyFileSync(kept, unfinishedIndex(worktree));
+  fs.renameSync(unfinishedIndex(worktree), path.join(worktree.adminDir, 'index'));
 }

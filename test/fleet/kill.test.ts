@@ -142,34 +142,6 @@ describe('repositories inside the worktree', () => {
     expect(leftovers(box)).toEqual(NOTHING);
     expect(box.repo.read('vendor/lib/README.md')).toBe('shop\n');
   });
-
-  test.each([
-    ['a commit in a submodule', ({ inner }) => inner.commit({ 'x.txt': 'x\n' })],
-    ['an edit in a submodule', ({ inner }) => inner.write({ 'x.txt': 'x\n' })],
-    [
-      'a commit in a submodule that was put away',
-      ({ inner, sarah }) =>
-        inner.commit({ 'x.txt': 'x\n' }) && sarah.git('submodule', 'deinit', '--force', '--all'),
-    ],
-    [
-      'a nested repository',
-      ({ box, sarah }) => box.newRepository(path.relative(box.root, `${sarah.dir}/tool`)),
-    ],
-    [
-      'a nested repository with no commit',
-      ({ box, sarah }) =>
-        box.newRepository(path.relative(box.root, `${sarah.dir}/tool`), {}).write({ x: 'x' }),
-    ],
-  ])('%s needs --force', async (_, work) => {
-    const scene = await withSubmodule();
-    work(scene);
-    scene.sarah.write({ 'outer.txt': 'o\n' });
-    const refused = await kill(scene.box, 'sarah');
-    expect(refused).toMatchObject({ killed: false, problem: { hint: expect.stringContaining('--force') } });
-    expect(scene.box.sessions()).toHaveLength(1);
-    const forced = await kill(scene.box, 'sarah', true);
-    expect(scene.box.repo.git('show', `${forced.snapshot}:outer.txt`)).toBe('o');
-  });
 });
 
 describe('processes', () => {

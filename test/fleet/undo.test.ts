@@ -32,7 +32,8 @@ describe('undoing a kill', () => {
     box.repo.git('gc', '--prune=now');
     const { stdout } = await box.muster(['undo']);
 
-    expect(stdout).toContain('Ignored files were not saved');
+    expect(stdout).toContain('sarah is back');
+    expect(sarah.read('debug.log')).toBe('ignored');
     expect(look()).toEqual(before);
     expect(fs.statSync(path.join(sarah.dir, 'deep/new.sh')).mode & 0o100).toBe(0o100);
     expect(await list(box)).toEqual([{ ...view, status: 'stopped', updatedAt: expect.any(String) }]);

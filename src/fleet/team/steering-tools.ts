@@ -1,6 +1,8 @@
 /** The lead's tools that start, instruct and remove workers. */
+
 import * as z from 'zod';
 import { BUILTIN } from '../../agents/programs/builtin.ts';
+import { nameKept } from '../../base/kept-words.ts';
 import { count } from '../../base/words.ts';
 import { clip, oneLine } from '../../coder/tools/bounds.ts';
 import { vetMessageTo, vetTasks } from '../guards.ts';
@@ -98,7 +100,7 @@ const message = teamTool({
 const dismiss = teamTool({
   name: 'dismiss_workers',
   description:
-    'End workers and remove their worktrees. Work that has not landed is saved, for the user to bring back; ignored files are not.',
+    'End workers and remove their worktrees. All that they wrote is saved, for the user to bring back.',
   kind: 'other',
   input: z.strictObject({ names: z.array(z.string()).min(1) }),
   async prepare({ names }, call) {
@@ -107,8 +109,9 @@ const dismiss = teamTool({
       title: `dismiss ${namesOf(workers)}`,
       async run() {
         const results = await killAgents(call.ctx, { names: workers.map(({ id }) => id) });
-        const lines = results.flatMap(({ name, killed, snapshot, problem }) => [
+        const lines = results.flatMap(({ name, killed, snapshot, kept, problem }) => [
           ...(killed ? [`Dismissed ${name}.${snapshot ? ` Its work is saved as ${snapshot}.` : ''}`] : []),
+          ...(kept ? [`Also kept: ${nameKept(kept)}.`] : []),
           ...(problem ? [problem.message] : []),
         ]);
         return { text: lines.join('\n'), isError: results.some(({ problem }) => problem) };

@@ -73,7 +73,7 @@ function UndoDialog({ repository, entry, close }: { repository: string; entry: H
       {entry.landed.length > 0 && !keepLanded && (
         <p>This takes back {describeLandings(entry)}. The commits are saved under a ref.</p>
       )}
-      <p>Any agent that it killed comes back stopped, with all but its ignored files.</p>
+      <p>Any agent that it killed comes back stopped, with all that it wrote.</p>
       {entry.landed.length > 0 && (
         <Checkbox
           label="Leave the branch as it is, and only bring back agents"

@@ -1,0 +1,81 @@
+/** What a remote agent's snapshot can't hold is kept here, like a local one's, because a pod's files go with the pod. */
+import path from 'node:path';
+import * as z from 'zod';
+import { listIfExists, makePrivateDir, removeAll } from '../base/files.ts';
+import type { Context } from '../fleet/context.ts';
+import { discardKept, keepRest, keptFolder, openKept } from '../fleet/keep.ts';
+import { worktreeOf } from '../fleet/places.ts';
+import { type Kept, keptSchema } from '../state/history.ts';
+import { type Agent, objectId } from '../state/record.ts';
+import { readManifest, writeManifest } from '../worktree/kept/manifest.ts';
+import { secureFiles } from '../worktree/kept/set-aside.ts';
+import { linkTo } from './link.ts';
+import { machineOf } from './machines.ts';
+import type { Step } from './stream.ts';
+import { twinStep } from './twin.ts';
+
+const hostPath = z.string().startsWith('/');
+
+/** On a host, a kept folder is only ever on its way here or back. */
+export function discardKeptInTransit(ctx: Context, { id, git_dir }: Pick<Agent, 'id' | 'git_dir'>): void {
+  const parent = keptFolder(ctx, git_dir, { id: '' });
+  for (const name of listIfExists(parent).filter((each) => each.startsWith(`${id}-`)))
+    discardKept(ctx, path.join(parent, name));
+}
+
+export const KEEP = twinStep({
+  name: 'keep',
+  input: z.object({ snapshot: objectId, losesRepository: z.boolean() }),
+  output: z.object({ kept: keptSchema, folder: hostPath }).nullable(),
+  async run(ctx, twin, request) {
+    discardKeptInTransit(ctx, twin);
+    const kept = await keepRest(ctx, twin, worktreeOf(ctx, twin), request);
+    if (!kept) return null;
+    const folder = keptFolder(ctx, twin.git_dir, kept);
+    secureFiles(twin.worktree_path, folder);
+    return { kept, folder };
+  },
+});
+
+/** Makes an empty folder in which the host will look for what was kept, and gives its path. */
+export const EXPECT_KEPT: Step<{ mirror: string; id: string }, string> = {
+  name: 'expect-kept',
+  input: z.object({ mirror: z.string(), id: keptSchema.shape.id }),
+  output: hostPath,
+  async run(ctx, { mirror, id }) {
+    const folder = keptFolder(ctx, mirror, { id });
+    removeAll(folder);
+    makePrivateDir(folder);
+    return folder;
+  },
+};
+
+/** Brings home all that is in the agent's worktree and not in the commit `snapshot`. Undefined if that is nothing. */
+export async function fetchKept(ctx: Context, agent: Agent, snapshot: string): Promise<Kept | undefined> {
+  const machine = machineOf(ctx, agent);
+  const there = await KEEP.ask(ctx, agent, { snapshot, losesRepository: machine.release !== undefined });
+  if (!there) return undefined;
+  const here = keptFolder(ctx, agent.git_dir, there.kept);
+  ctx.progress(`Fetching ${agent.name}'s other files from ${machine.site.name}`);
+  makePrivateDir(here);
+  try {
+    await linkTo(ctx, machine).fetchFolder(ctx, { here, there: there.folder });
+    const manifest = readManifest(here);
+    if (!manifest) throw new Error('They did not arrive.');
+    writeManifest(here, { ...manifest, checkout: agent.checkout });
+    return there.kept;
+  } catch (error) {
+    discardKept(ctx, here);
+    throw error;
+  }
+}
+
+/** Takes a kept folder to the host on which the agent is about to be placed. Gives the folder here, if there is one. */
+export async function sendKept(ctx: Context, agent: Agent, mirror: string, kept: Kept | undefined) {
+  const here = openKept(ctx, agent.git_dir, kept)?.folder;
+  if (!kept || !here) return undefined;
+  const link = linkTo(ctx, machineOf(ctx, agent));
+  const there = await link.ask(ctx, EXPECT_KEPT, { mirror, id: kept.id });
+  await link.sendFolder(ctx, { here, there });
+  return here;
+}

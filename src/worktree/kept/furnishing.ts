@@ -1,0 +1,66 @@
+/**
+ * Tells the files that were put in a worktree for an agent from those that it wrote. The evidence is a file's change
+ * time, which every write moves and no program can set back. In any doubt, a file is the agent's.
+ */
+import fs from 'node:fs';
+import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import * as z from 'zod';
+import { isInside, lstatIfExists, makePrivateDir, parseJson, readIfExists } from '../../base/files.ts';
+import { type RawPath, toRaw, under } from '../../base/raw-path.ts';
+import type { Worktree } from '../worktree.ts';
+import { lstatRaw } from './link-tree.ts';
+
+/** When setup began and ended, in milliseconds by the clock that stamps files. */
+export type Period = { from: number; to: number };
+
+/** Whether the file at this path of the worktree is still as it was put there. */
+export type IsFurnished = (entry: RawPath, stat: fs.Stats) => boolean;
+
+/** The clock that stamps files ticks at least every 10 ms, where it has fractions of a second at all. */
+const MOST_TICK_MS = 12;
+
+const markFile = ({ scratchDir }: Worktree) => path.join(scratchDir, 'furnished');
+
+/**
+ * Notes that all which is in the worktree now was put there for the agent. `own` are paths that are about to be given
+ * back to it, which stay its own even if setup then writes to them.
+ */
+export async function markFurnished(worktree: Worktree, own: readonly RawPath[] = []): Promise<void> {
+  makePrivateDir(worktree.scratchDir);
+  const write = () => {
+    fs.writeFileSync(markFile(worktree), JSON.stringify(own));
+    return fs.statSync(markFile(worktree)).mtimeMs;
+  };
+  // The mark must be later than the last file, which may have been written in this same tick.
+  const first = write();
+  for (let waited = 0; waited < MOST_TICK_MS && write() === first; waited++) await sleep(1);
+}
+
+/** Minus infinity for a worktree that has no mark. */
+export const furnishedAt = (worktree: Worktree) =>
+  lstatIfExists(markFile(worktree))?.mtimeMs ?? Number.NEGATIVE_INFINITY;
+
+export function furnishingOf(worktree: Worktree, setup: Period | undefined): IsFurnished {
+  const markedAt = furnishedAt(worktree);
+  const own = new Set(parseJson(z.array(z.string()), readIfExists(markFile(worktree))));
+  const copies = worktree.copied.map(toRaw);
+
+  const isOwn = (entry: RawPath): boolean => entry !== '.' && (own.has(entry) || isOwn(path.dirname(entry)));
+
+  function isFromSetup(entry: RawPath, { ctimeMs, birthtimeMs }: fs.Stats): boolean {
+    if (!setup || ctimeMs < setup.from || ctimeMs >= setup.to) return false;
+    // Setup can run late, as at a resume, and write to a file that the agent had made.
+    return !(birthtimeMs >= markedAt && birthtimeMs < setup.from) && !isOwn(entry);
+  }
+
+  /** For a copy that was made after the mark, as at a resume. Copies are given the time of their original. */
+  function matchesOriginal(entry: RawPath, stat: fs.Stats): boolean {
+    const original =
+      copies.some((copy) => isInside(copy, entry)) && lstatRaw(under(worktree.checkout, entry));
+    if (!original) return false;
+    return original.size === stat.size && original.mtimeMs === stat.mtimeMs && original.mode === stat.mode;
+  }
+
+  return (entry, stat) => stat.ctimeMs < markedAt || isFromSetup(entry, stat) || matchesOriginal(entry, stat);
+}

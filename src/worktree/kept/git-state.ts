@@ -1,0 +1,158 @@
+/**
+ * What git holds for one worktree besides its HEAD: an operation in progress, its index, its own refs and reflog.
+ * Its files are kept as they are. The objects that they name go in a pack, because no ref keeps those from `git gc`.
+ */
+import fs from 'node:fs';
+import path from 'node:path';
+import type { Place } from '../../base/env.ts';
+import { MusterError } from '../../base/error.ts';
+import { listIfExists, lstatIfExists, readTail } from '../../base/files.ts';
+import { run } from '../../base/run.ts';
+import { git, splitLines, splitNul, tryGit } from '../../git/git.ts';
+import { listRefs } from '../../git/refs.ts';
+import type { Worktree } from '../worktree.ts';
+import { furnishedAt } from './furnishing.ts';
+
+export type GitState = {
+  /** What is worth keeping, in words. Empty if the snapshot says it all. */
+  about: string[];
+  /** The objects that the state names. */
+  objects: string[];
+  /** Where HEAD has been, newest first. */
+  reflog: string[];
+};
+
+/** The first that is there names the operation. In a reftable repository, some of these are refs and not files. */
+const OPERATIONS = {
+  'rebase-apply/applying': 'git am',
+  'rebase-apply': 'a rebase',
+  'rebase-merge': 'a rebase',
+  MERGE_HEAD: 'a merge',
+  CHERRY_PICK_HEAD: 'a cherry-pick',
+  REVERT_HEAD: 'a revert',
+  sequencer: 'a cherry-pick or revert',
+  BISECT_LOG: 'a bisect',
+  SQUASH_MSG: 'a squash merge',
+  MERGE_AUTOSTASH: 'a merge',
+};
+
+const PSEUDO_REFS = [
+  'AUTO_MERGE',
+  'BISECT_EXPECTED_REV',
+  'BISECT_HEAD',
+  'CHERRY_PICK_HEAD',
+  'MERGE_AUTOSTASH',
+  'ORIG_HEAD',
+  'REBASE_HEAD',
+  'REVERT_HEAD',
+];
+
+const OWN_REFS = ['refs/bisect', 'refs/rewritten', 'refs/worktree'];
+
+const SETTINGS = ['config.worktree', 'info/sparse-checkout'];
+
+/** A list of steps is far smaller. Only a patch can be larger, and git applies that from the file. */
+const MOST_STATE_BYTES = 4 * 1024 * 1024;
+
+/** The entries of an admin folder that are state. The others register the worktree, or belong to a running git. */
+export function stateEntries(adminDir: string): string[] {
+  return listIfExists(adminDir).filter((name) => !/^(gitdir|commondir|locked|.*\.lock)$/.test(name));
+}
+
+/** Every word in an operation's files that could be an object id. A list of steps has them abbreviated. */
+function idsInStateFiles(adminDir: string): string[] {
+  const inFolder = (folder: string) =>
+    listIfExists(path.join(adminDir, folder)).map((name) => `${folder}/${name}`);
+  const names = ['MERGE_HEAD', 'MERGE_AUTOSTASH', 'BISECT_START', 'BISECT_LOG'];
+  return [...names, ...['rebase-merge', 'rebase-apply', 'sequencer'].flatMap(inFolder)]
+    .map((name) => path.join(adminDir, name))
+    .filter((file) => lstatIfExists(file)?.isFile())
+    .flatMap((file) => readTail(file, MOST_STATE_BYTES).text.match(/\b[0-9a-f]{7,64}\b/g) ?? []);
+}
+
+/** Those of `names` that stand for an object, each with its id. */
+async function resolveObjects(at: Place, names: readonly string[]): Promise<Map<string, string>> {
+  const input = [...new Set(names)].map((name) => `${name} ${name}\n`).join('');
+  const env = { GIT_NO_LAZY_FETCH: '1' };
+  const lines = splitLines(
+    await git(at, ['cat-file', '--batch-check=%(rest) %(objectname)'], { input, env }),
+  );
+  const pairs = lines.map((line) => line.split(' ') as [string, string]);
+  return new Map(pairs.filter(([, id]) => /^[0-9a-f]{40,}$/.test(id)));
+}
+
+/** `saved` are the blobs of the snapshot. */
+async function readIndex(worktree: Worktree, saved: ReadonlySet<string>) {
+  const lines = splitNul(await git(worktree, ['ls-files', '-z', '-v', '--stage', '--resolve-undo']));
+  const isSparse = fs.existsSync(path.join(worktree.adminDir, 'info/sparse-checkout'));
+  const index = { blobs: [] as string[], hasConflicts: false, hasHidden: false };
+  for (const line of lines) {
+    const [tag = '', mode, id = ''] = line.split(' ', 3);
+    if (mode !== '160000' && !saved.has(id)) index.blobs.push(id);
+    if (tag.toUpperCase() === 'M') index.hasConflicts = true;
+    if (tag === 'h' || tag === 's' || (tag === 'S' && !isSparse)) index.hasHidden = true;
+  }
+  return index;
+}
+
+async function readReflog(worktree: Place): Promise<string[]> {
+  // git fails here on a branch that has no commit yet.
+  return splitLines((await tryGit(worktree, ['rev-list', '--walk-reflogs', 'HEAD', '--'])).stdout);
+}
+
+/** Whether any of `commits` is on no branch and not in the snapshot, as after a reset or an amend. */
+async function hasAbandoned(worktree: Place, commits: string[], snapshot: string): Promise<boolean> {
+  if (new Set([...commits, snapshot]).size === 1) return false;
+  const args = ['rev-list', '--max-count=1', '--stdin', '--not', snapshot, '--branches', '--remotes', '--'];
+  return (await git(worktree, args, { input: `${commits.join('\n')}\n` })) !== '';
+}
+
+export async function readGitState(
+  worktree: Worktree,
+  snapshot: string,
+  savedBlobs: ReadonlySet<string>,
+): Promise<GitState> {
+  const inAdmin = (name: string) => lstatIfExists(path.join(worktree.adminDir, name));
+  const [index, refs, reflog] = await Promise.all([
+    readIndex(worktree, savedBlobs),
+    listRefs(worktree, ...OWN_REFS),
+    readReflog(worktree),
+  ]);
+  const named = await resolveObjects(worktree, [
+    ...PSEUDO_REFS,
+    ...idsInStateFiles(worktree.adminDir),
+    ...index.blobs,
+  ]);
+  const operation = Object.entries(OPERATIONS).find(([name]) => inAdmin(name) || named.has(name))?.[1];
+  const markedAt = furnishedAt(worktree);
+  const hasOwnSettings = SETTINGS.map(inAdmin).some((stat) => stat && stat.ctimeMs >= markedAt);
+
+  const about: string[] = [];
+  if (operation) about.push(`${operation} in progress`);
+  else if (index.hasConflicts) about.push('unresolved conflicts');
+  else if (await hasAbandoned(worktree, reflog, snapshot)) about.push('commits that only its reflog has');
+  if (index.hasHidden || hasOwnSettings || (refs.size > 0 && !operation)) about.push('its own git settings');
+  return { about, objects: [...named.values(), ...refs.values(), ...reflog], reflog };
+}
+
+/** Writes to the file `pack` all that `objects` lead to and the commit `snapshot` does not. */
+export async function packObjects(
+  at: Place,
+  objects: readonly string[],
+  snapshot: string,
+  pack: string,
+): Promise<void> {
+  const input = `${[...new Set(objects), `^${snapshot}`].join('\n')}\n`;
+  await runOnFile(at, 'exec git pack-objects --quiet --revs --missing=allow-any --stdout >"$1"', pack, input);
+}
+
+/** Adds the objects of a pack to the repository. */
+export async function unpackObjects(at: Place, pack: string): Promise<void> {
+  if (fs.existsSync(pack)) await runOnFile(at, 'exec git unpack-objects -q <"$1"', pack);
+}
+
+/** A pack is binary and can be large, so a shell joins git to the file. */
+async function runOnFile(at: Place, script: string, file: string, input?: string): Promise<void> {
+  const ran = await run(at, '/bin/sh', ['-c', script, 'sh', file], { input });
+  if (ran.code !== 0) throw new MusterError('failed', `git failed on ${file}.`, { output: ran.stderr });
+}

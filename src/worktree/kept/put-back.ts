@@ -1,0 +1,82 @@
+/** Gives a new worktree what a kept folder holds. The folder stays as it is, so an interrupted undo can begin again. */
+import fs from 'node:fs';
+import path from 'node:path';
+import { numbered } from '../../agents/names.ts';
+import { listIfExists, readIfExists, realPathIfExists, writeAtomic } from '../../base/files.ts';
+import { git } from '../../git/git.ts';
+import { branchRef } from '../../git/refs.ts';
+import type { Worktree } from '../worktree.ts';
+import { stateEntries, unpackObjects } from './git-state.ts';
+import { putBackLfsContent } from './lfs.ts';
+import { linkEntries } from './link-tree.ts';
+import { type Manifest, partsOf } from './manifest.ts';
+import { putBackSharedRefs } from './shared-refs.ts';
+
+export type KeptFolder = { folder: string; manifest: Manifest };
+
+/** A rebase or bisect names the branch that it will return to, and the agent may have come back on another. */
+function renameSuspendedBranch(adminDir: string, from: string, to: string): void {
+  const spellings = {
+    'rebase-merge/head-name': branchRef,
+    'rebase-apply/head-name': branchRef,
+    BISECT_START: (branch: string) => branch,
+  };
+  for (const [name, spell] of Object.entries(spellings)) {
+    const file = path.join(adminDir, name);
+    if (readIfExists(file)?.trim() === spell(from)) writeAtomic(file, `${spell(to)}\n`);
+  }
+}
+
+/** Comes before the files are checked out, which needs the LFS content and the sparse patterns. It may move HEAD. */
+export async function putBackGitState(
+  worktree: Worktree,
+  { gitDir, branch }: { gitDir: string; branch: string },
+  { folder, manifest }: KeptFolder,
+): Promise<void> {
+  const { admin, pack, lfs } = partsOf(folder);
+  await unpackObjects(worktree, pack);
+  await putBackLfsContent(worktree, gitDir, lfs);
+  await putBackSharedRefs(worktree, manifest);
+  const entries = stateEntries(admin).filter((name) => name !== 'index');
+  linkEntries(admin, worktree.adminDir, entries);
+  renameSuspendedBranch(worktree.adminDir, manifest.branch, branch);
+}
+
+/** The index as the agent left it, if it was kept. */
+export function keptIndex({ folder }: KeptFolder): string | undefined {
+  return realPathIfExists(path.join(partsOf(folder).admin, 'index'));
+}
+
+/** Each of a submodule's two halves names the other, and either may now be somewhere else. */
+async function rejoinSubmodule(worktree: Worktree, { folder, repository }: Manifest['submodules'][number]) {
+  const checkout = path.join(worktree.cwd, folder);
+  const gitDir = path.join(worktree.adminDir, repository);
+  writeAtomic(path.join(checkout, '.git'), `gitdir: ${path.relative(checkout, gitDir)}\n`);
+  const config = path.join(gitDir, 'config');
+  await git(worktree, ['config', '--file', config, 'core.worktree', path.relative(gitDir, checkout)]);
+}
+
+/** Registers a nested worktree again. Its old registration is used if git has neither pruned it nor given it away. */
+function rejoinLinked(checkout: string, name: string, keptState: string, gitDir: string): void {
+  const registry = path.join(gitDir, 'worktrees');
+  const owner = readIfExists(path.join(registry, name, 'gitdir'))?.trim();
+  const ownerFile = owner && path.resolve(registry, name, owner);
+  const headIn = (folder: string) => readIfExists(path.join(folder, 'HEAD'));
+  const isOrphan =
+    ownerFile && !fs.existsSync(ownerFile) && headIn(path.join(registry, name)) === headIn(keptState);
+  const isOurs = ownerFile === path.join(checkout, '.git') || isOrphan;
+  const isTaken = (candidate: string) => fs.existsSync(path.join(registry, candidate));
+  const adminDir = path.join(registry, isOurs ? name : numbered(name, isTaken));
+  if (!isOurs) linkEntries(keptState, adminDir, listIfExists(keptState));
+  writeAtomic(path.join(adminDir, 'gitdir'), `${path.join(checkout, '.git')}\n`);
+  writeAtomic(path.join(checkout, '.git'), `gitdir: ${adminDir}\n`);
+}
+
+/** Comes after the checkout and the copies, whose files it replaces with the agent's own. */
+export async function putBackFiles(worktree: Worktree, gitDir: string, kept: KeptFolder): Promise<void> {
+  const { files, linked } = partsOf(kept.folder);
+  linkEntries(files, worktree.cwd, kept.manifest.paths);
+  for (const submodule of kept.manifest.submodules) await rejoinSubmodule(worktree, submodule);
+  for (const [n, { folder, name }] of kept.manifest.linked.entries())
+    rejoinLinked(path.join(worktree.cwd, folder), name, path.join(linked, String(n)), gitDir);
+}

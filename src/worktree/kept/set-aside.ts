@@ -1,0 +1,266 @@
+/**
+ * Fills a kept folder. `setAside` changes nothing in the worktree, so a removal that stops there has lost nothing.
+ * The worktree's own files follow in `moveAside`, by a few renames, when the worktree itself goes.
+ */
+import fs from 'node:fs';
+import path from 'node:path';
+import { errorCode } from '../../base/error.ts';
+import { isInside, lstatIfExists, makePrivateDir, realPathIfExists } from '../../base/files.ts';
+import { type RawPath, toRaw, toText, under, unquotePath } from '../../base/raw-path.ts';
+import { count } from '../../base/words.ts';
+import { changedPaths } from '../../git/diff.ts';
+import { filteredFiles } from '../../git/filters.ts';
+import { git, splitLines } from '../../git/git.ts';
+import { adminDirAt } from '../../git/worktrees.ts';
+import type { Worktree } from '../worktree.ts';
+import { type Found, merge, type Search, searchWorktree } from './find.ts';
+import { furnishingOf, type IsFurnished, type Period } from './furnishing.ts';
+import { packObjects, readGitState, stateEntries } from './git-state.ts';
+import { keepLfsContent } from './lfs.ts';
+import { linkEntries, linkTree, lstatRaw, makeRoomFor } from './link-tree.ts';
+import { type Manifest, partsOf, readManifest, writeManifest } from './manifest.ts';
+import { readSharedRefs } from './shared-refs.ts';
+
+export type Request = {
+  agent: string;
+  branch: string;
+  gitDir: string;
+  /** The commit that holds the worktree's files. */
+  snapshot: string;
+  base: string;
+  /** Whether a checkpoint has moved `base` past some of the agent's work. */
+  hasLanded: boolean;
+  setup: Period | undefined;
+  /** The repository is deleted along with the worktree. */
+  losesRepository: boolean;
+};
+
+export type SetAside = {
+  /** A folder ends in a slash. */
+  paths: string[];
+  /** In words, such as "a rebase in progress". */
+  git: string[];
+  bytes: number;
+};
+
+async function listSnapshot(worktree: Worktree, commit: string) {
+  const output = await git(worktree, ['ls-tree', '-r', commit], { config: { 'core.quotePath': 'true' } });
+  const files = new Set<RawPath>();
+  const blobs = new Set<string>();
+  for (const line of splitLines(output)) {
+    const tab = line.indexOf('\t');
+    const [, type, id = ''] = line.slice(0, tab).split(' ');
+    if (type !== 'blob') continue;
+    files.add(unquotePath(line.slice(tab + 1)));
+    blobs.add(id);
+  }
+  return { files, blobs };
+}
+
+/** Sorts the nested checkouts whose git state lies outside the worktree by where it lies. */
+function locateLinked(worktree: Worktree, gitDir: string, folders: readonly RawPath[]) {
+  const submodules: Manifest['submodules'] = [];
+  const linked: Manifest['linked'] = [];
+  for (const folder of folders.map(toText)) {
+    const state = realPathIfExists(adminDirAt(path.join(worktree.cwd, folder)));
+    if (!state || state === worktree.adminDir) continue;
+    if (isInside(worktree.adminDir, state))
+      submodules.push({ folder, repository: path.relative(worktree.adminDir, state) });
+    else if (path.dirname(state) === path.join(gitDir, 'worktrees'))
+      linked.push({ folder, name: path.basename(state) });
+  }
+  return { submodules, linked };
+}
+
+/** Whether the agent wrote to any of the submodules' repositories, which outlast a `git submodule deinit`. */
+async function hasTouchedModules(worktree: Worktree, isFurnished: IsFurnished): Promise<boolean> {
+  const cwd = path.join(worktree.adminDir, 'modules');
+  if (!fs.existsSync(cwd)) return false;
+  const { repositories } = await searchWorktree({ ...worktree, cwd }, { isSaved: () => false, isFurnished });
+  return [...repositories.values()].some(({ isTouched }) => isTouched);
+}
+
+/**
+ * A clean filter can leave content out of a commit, as Git LFS and nbstripout do. So the filtered files that the
+ * agent changed are kept as they are on disk.
+ */
+async function findFiltered(worktree: Worktree, { base, snapshot }: Request): Promise<Set<RawPath>> {
+  const changed = base === snapshot ? [] : await changedPaths(worktree, base, snapshot, 'AMT');
+  return new Set(changed.length > 0 ? (await filteredFiles(worktree, changed)).map(toRaw) : []);
+}
+
+/** The nested repositories that the agent wrote to. Submodules are kept all together or not at all. */
+async function chooseRepositories(
+  worktree: Worktree,
+  gitDir: string,
+  search: Search,
+  isFurnished: IsFurnished,
+) {
+  const { submodules, linked } = locateLinked(worktree, gitDir, search.linked);
+  const holdsAny = (folder: RawPath, inner: readonly { folder: string }[]) =>
+    inner.some((each) => isInside(toText(folder), each.folder));
+  const all = [...search.repositories];
+  const keepsSubmodules =
+    all.some(([folder, { isTouched }]) => isTouched && holdsAny(folder, submodules)) ||
+    (await hasTouchedModules(worktree, isFurnished));
+  const chosen = all.filter(
+    ([folder, { isTouched }]) =>
+      isTouched || holdsAny(folder, linked) || (keepsSubmodules && holdsAny(folder, submodules)),
+  );
+  return {
+    chosen: new Map<RawPath, Found>(chosen),
+    keepsSubmodules,
+    submodules: keepsSubmodules ? submodules : [],
+    linked,
+  };
+}
+
+/** Keeps the git state of each worktree that the agent added inside its own, and gives the objects that it names. */
+async function keepLinked(
+  worktree: Worktree,
+  request: Request,
+  linked: Manifest['linked'],
+  savedBlobs: ReadonlySet<string>,
+  to: string,
+) {
+  const objects: string[] = [];
+  for (const [n, { folder, name }] of linked.entries()) {
+    const adminDir = path.join(request.gitDir, 'worktrees', name);
+    const cwd = path.join(worktree.cwd, folder);
+    const inner = {
+      ...worktree,
+      cwd,
+      adminDir,
+      env: { ...worktree.env, GIT_DIR: adminDir, GIT_WORK_TREE: cwd },
+    };
+    objects.push(...(await readGitState(inner, request.snapshot, savedBlobs)).objects);
+    linkEntries(adminDir, path.join(to, String(n)), ['commondir', ...stateEntries(adminDir)]);
+  }
+  return objects;
+}
+
+/** Prepares the kept folder `folder`. Undefined, and no folder is made, if there is nothing to keep. */
+export async function setAside(
+  worktree: Worktree,
+  request: Request,
+  folder: string,
+  onUnreadable: (paths: string[]) => void,
+): Promise<SetAside | undefined> {
+  const { gitDir, snapshot, base } = request;
+  const parts = partsOf(folder);
+  const isFurnished = furnishingOf(worktree, request.setup);
+  const [saved, filtered] = await Promise.all([
+    listSnapshot(worktree, snapshot),
+    findFiltered(worktree, request),
+  ]);
+  const isSaved = (entry: RawPath) => saved.files.has(entry) && !filtered.has(entry);
+  const [state, search, shared] = await Promise.all([
+    readGitState(worktree, snapshot, saved.blobs),
+    searchWorktree(worktree, {
+      isSaved,
+      isFurnished: (entry, stat) => !filtered.has(entry) && isFurnished(entry, stat),
+    }),
+    request.losesRepository ? readSharedRefs(worktree, request.branch, base) : { refs: {}, stashes: [] },
+  ]);
+  if (search.unreadable.length > 0) onUnreadable(search.unreadable.map(toText));
+  const { chosen, keepsSubmodules, submodules, linked } = await chooseRepositories(
+    worktree,
+    gitDir,
+    search,
+    isFurnished,
+  );
+  const files = merge([search.loose, ...chosen.values()]);
+
+  const sharedObjects = [...Object.values(shared.refs), ...shared.stashes.map(({ commit }) => commit)];
+  const keepsState = state.about.length > 0 || keepsSubmodules;
+  // Landed commits can be taken off the user's branch again, so their content is kept from where the agent began.
+  const since = request.hasLanded ? (state.reflog.at(-1) ?? base) : base;
+  const lfsRoots = { objects: [snapshot, ...(keepsState ? state.objects : [])], since };
+  makePrivateDir(path.dirname(folder));
+  const lfsBytes =
+    snapshot === since && !keepsState ? 0 : await keepLfsContent(worktree, gitDir, lfsRoots, parts.lfs);
+  const about = [
+    ...state.about,
+    ...(keepsSubmodules ? ["its submodules' repositories"] : []),
+    ...(lfsBytes > 0 ? ['Git LFS content'] : []),
+    ...(sharedObjects.length > 0
+      ? [count(sharedObjects.length, 'other branch, tag or stash', 'other branches, tags or stashes')]
+      : []),
+  ];
+  if (files.paths.length + about.length === 0) return undefined;
+
+  makePrivateDir(folder);
+  let bytes = files.bytes + lfsBytes;
+  if (keepsState) {
+    const entries = stateEntries(worktree.adminDir).filter((name) => keepsSubmodules || name !== 'modules');
+    bytes += linkEntries(worktree.adminDir, parts.admin, entries);
+  }
+  const objects = [
+    ...(keepsState ? state.objects : []),
+    ...sharedObjects,
+    ...(await keepLinked(worktree, request, linked, saved.blobs, parts.linked)),
+  ];
+  if (objects.length > 0) await packObjects(worktree, objects, snapshot, parts.pack);
+  bytes += lstatIfExists(parts.pack)?.size ?? 0;
+  const { agent, branch } = request;
+  writeManifest(folder, {
+    agent,
+    checkout: worktree.checkout,
+    branch,
+    bytes,
+    paths: files.paths,
+    submodules,
+    linked,
+    ...shared,
+  });
+  // A copy to another file system can fail for lack of space, which must be known before anything is deleted.
+  if (fs.statSync(folder).dev !== fs.statSync(worktree.cwd).dev) secureFiles(worktree.cwd, folder);
+
+  const label = (entry: RawPath) =>
+    toText(entry) + (lstatRaw(under(worktree.cwd, entry))?.isDirectory() ? '/' : '');
+  return { paths: [...search.loose.paths, ...chosen.keys()].map(label).sort(), git: about, bytes };
+}
+
+/** Puts the files in the kept folder now, and leaves them in the worktree too. `files/` appears whole or not at all. */
+export function secureFiles(worktree: string, folder: string): void {
+  const { files } = partsOf(folder);
+  if (fs.existsSync(files)) return;
+  const staged = `${files}.new`;
+  makePrivateDir(staged);
+  linkEntries(worktree, staged, readManifest(folder)?.paths ?? []);
+  fs.renameSync(staged, files);
+}
+
+/**
+ * Takes the worktree into the kept folder, unless its files are there already. That is one rename, so a command that
+ * dies leaves the worktree whole or gone. Call `sortOut` next.
+ */
+export function moveAside(worktree: string, folder: string): void {
+  const { files, unsorted } = partsOf(folder);
+  if (!fs.existsSync(folder) || fs.existsSync(files)) return;
+  try {
+    fs.renameSync(worktree, unsorted);
+  } catch (error) {
+    // Two mounts of one device can't be renamed across.
+    if (errorCode(error) !== 'EXDEV') throw error;
+    secureFiles(worktree, folder);
+  }
+}
+
+/** Moves what is to be kept out of the worktree that `moveAside` took. Gives the rest, for the trash. Can be repeated. */
+export function sortOut(folder: string): string {
+  const { files, unsorted } = partsOf(folder);
+  const paths = fs.existsSync(unsorted) ? (readManifest(folder)?.paths ?? []) : [];
+  for (const entry of paths.filter((each) => lstatRaw(under(unsorted, each)))) {
+    const from = under(unsorted, entry);
+    const to = makeRoomFor(files, entry);
+    try {
+      fs.renameSync(from, to);
+    } catch (error) {
+      // A read-only folder can't be moved, and nothing can be moved out of one.
+      if (!['EACCES', 'EPERM', 'EBUSY', 'EXDEV'].includes(errorCode(error) ?? '')) throw error;
+      linkTree(from, to);
+    }
+  }
+  return unsorted;
+}
