@@ -8,7 +8,7 @@ import { parseInput } from './input.ts';
 import { findWorktree } from './places.ts';
 import { openProject } from './project.ts';
 import { agentLimit, mapAgents } from './spread.ts';
-import { resolveTarget, type Target, tipOf } from './target.ts';
+import { resolveTarget, type Target, tipAt, tipOf } from './target.ts';
 import { measureAgent, readWork, sharedTips } from './work.ts';
 
 const conflictsInput = z.object({ into: z.string().optional() });
@@ -29,12 +29,16 @@ export async function forecastFor(
   target: Target,
 ): Promise<ConflictReport> {
   const [tip, baseTips] = [await tipOf(target), sharedTips()];
+  const onto = tipAt(target, tip);
   const problems: Record<string, Problem> = {};
   async function footprintOf(agent: Agent): Promise<Footprint[]> {
     try {
       const worktree = findWorktree(ctx, agent);
-      if (worktree) return [await measureAgent(worktree, agent, baseTips)];
-      const { base, tree } = await readWork(ctx, agent, tip);
+      if (worktree)
+        return [
+          await measureAgent(ctx, worktree, agent, baseTips, agent.base_ref === onto.ref ? undefined : onto),
+        ];
+      const { base, tree } = await readWork(ctx, agent, onto);
       return [{ agent, base, paths: await changedPaths(target, base, tree), tree: async () => tree }];
     } catch (error) {
       problems[agent.name] = toProblem(error);

@@ -76,11 +76,11 @@ const SQUASH_REMEDY = 'only an earlier commit holds that, so land the work as on
 export async function refuseFaultyHistory(
   at: Place,
   agent: Agent,
-  { base, head }: Pinned,
+  { base, head, lineage }: Pinned,
   onto: string,
   included: readonly string[],
 ): Promise<void> {
-  const commits = await ownCommits(at, { base, work: head }, onto);
+  const commits = await ownCommits(at, { base, work: head }, onto, lineage.buried);
   // Landing leaves out merges.
   const landing = commits.filter(({ parents }) => parents.length === 1);
   refuseUnwanted(agent, await findFaultsInCommits(at, landing, included), SQUASH_REMEDY);

@@ -16,6 +16,8 @@ import type { Checked } from './checks/checker.ts';
 import type { Recipe } from './checks/trial.ts';
 import type { Context } from './context.ts';
 import type { Finding } from './doctor/finding.ts';
+import type { Tip } from './lineage/fate.ts';
+import type { Stray } from './lineage/strays.ts';
 import type { Output, Role } from './logs.ts';
 import type { Observer, ObserverOptions } from './observe.ts';
 import type { Project } from './project.ts';
@@ -45,8 +47,9 @@ export type AgentSteps = {
   run: Step<[command: string, closeAfter: boolean], RunResult>;
   resume: Step<[Config, opening?: string], Resumed>;
 
-  /** `onto` is a commit that the work may land on. `included` are paths to count as work whatever they hold. */
-  readWork: Step<[onto?: string, included?: readonly string[]], Work>;
+  /** `onto` is the branch that the work may land on. `included` are paths to count as work whatever they hold. */
+  readWork: Step<[onto?: Tip | string, included?: readonly string[]], Work>;
+  findStrays: Step<[Work, onto: string], Stray[]>;
   vetWork: Step<[Work], void>;
   adoptCommit: Step<[Work, parent: string, commit: string], boolean>;
   runChecks: Step<[Recipe, Check[], commit: string], Checked>;

@@ -12,7 +12,7 @@ import { isAncestor, treeOf } from '../git/refs.ts';
 import type { Agent } from '../state/record.ts';
 import { patchAgents } from '../state/store.ts';
 import { signingFor, vetMessage } from '../worktree/commit.ts';
-import { filesInTheWay, moveBranch, resetBranch } from '../worktree/move-branch.ts';
+import { filesInTheWay, resetBranch } from '../worktree/move-branch.ts';
 import { ownCommits, planRebase, writeRebase } from '../worktree/replay.ts';
 import { surveyWorktree } from '../worktree/survey.ts';
 import type { Checker, CheckResult } from './checks/checker.ts';
@@ -21,11 +21,13 @@ import { findTampering } from './checks/tampering.ts';
 import { refuseFaultyHistory, vetSteps, withoutSetupSteps } from './content.ts';
 import type { Context } from './context.ts';
 import type { Journal } from './journal.ts';
+import { vetStrays } from './lineage/strays.ts';
+import { explainShortfall, refuseEntangled } from './lineage/verdicts.ts';
+import { afterLanding, moveTarget } from './move-target.ts';
 import { adoptCommit, commitElsewhere, commitPending, defaultMessage } from './pending.ts';
 import { metadataFile } from './places.ts';
 import { forecast, refuseCopies, refuseUnfinished } from './refusals.ts';
-import { settle } from './settle.ts';
-import { type Target, tipOf } from './target.ts';
+import { type Target, tipAt, tipOf } from './target.ts';
 import { vetWork } from './vet.ts';
 import type { Pinned } from './work.ts';
 import { readWork, type Work } from './work.ts';
@@ -55,6 +57,8 @@ export type Landed = DiffSize & {
   commits: LogEntry[];
   files: string[];
   checks: CheckResult[];
+  /** With `nothing`: why the target may still lack some of the agent's earlier work. Absent if it has it all. */
+  note?: string | undefined;
 };
 
 /** How often to start over when the user commits to the target in the middle of a checkpoint. */
@@ -134,24 +138,35 @@ export async function land(
     };
   };
 
+  const reportNothing = async (work: Work, onto: string): Promise<Landed> => ({
+    ...(await report('nothing', onto, onto)),
+    note: await explainShortfall(ctx, agent, work, onto),
+  });
+
   let onto = options.rehearsal?.tip ?? (await tipOf(target));
   const { pinned, include = [] } = options;
-  const current = await readWork(ctx, agent, onto, include);
+  const current = await readWork(ctx, agent, tipAt(target, onto), include);
   const hasMovedOn = pinned !== undefined && (pinned.tree !== current.tree || pinned.head !== current.head);
   const work: Work = hasMovedOn
     ? {
         repository: current.repository,
         base: pinned.base,
         head: pinned.head,
+        lineage: pinned.lineage,
         tree: pinned.tree,
         unfinished: pinned.unfinished,
         fromSetup: pinned.fromSetup,
       }
     : current;
   refuseUnfinished(agent, work);
+  refuseEntangled(agent, work, branch);
   const expected = await forecast(ctx, agent, target, onto, work.base, work.tree, include);
   await vetWork(ctx, agent, { ...current, ...work });
-  if (expected === (await treeOf(target, onto))) return report('nothing', onto, onto);
+  const hasWork = expected !== (await treeOf(target, onto));
+  await vetStrays(ctx, agent, current, onto, hasWork);
+  if (!hasWork) return reportNothing(work, onto);
+  if (work.lineage.edited && work.lineage.edited.branch !== branch)
+    ctx.warn(`${await explainShortfall(ctx, agent, work, onto)} ${branch} gets only the newer work.`);
   if (!options.squash) await refuseFaultyHistory(target, agent, work, onto, include);
   await check(expected, onto);
   if (!pinned) await warnOfTampering(ctx, agent, target, [onto, expected], options.checker);
@@ -167,7 +182,9 @@ export async function land(
   const signing = await signingFor(target, ctx.attended);
   // A check takes time, in which the agent may write more. That has not been checked.
   const isChecked = options.checker.checks.length > 0 || options.isApproved === true;
-  const isStale = hasMovedOn || (isChecked && (await readWork(ctx, agent, onto, include)).tree !== work.tree);
+  const isStale =
+    hasMovedOn ||
+    (isChecked && (await readWork(ctx, agent, tipAt(target, onto), include)).tree !== work.tree);
   if (isStale)
     ctx.warn(
       `What ${agent.name} has done since the ${options.isApproved ? 'request' : 'check'} stays in its worktree.`,
@@ -188,7 +205,7 @@ export async function land(
 
   /** The agent's commits as they would land one by one. Undefined if they have to land as one. */
   async function planSteps(tree: string) {
-    const commits = await ownCommits(target, { base: work.base, work: head }, onto);
+    const commits = await ownCommits(target, { base: work.base, work: head }, onto, work.lineage.buried);
     const planned = await planRebase(target, commits, onto, tree);
     const steps = planned && (await withoutSetupSteps(target, planned, onto, work.fromSetup));
     if (steps?.at(-1)?.tree !== tree) {
@@ -214,32 +231,20 @@ export async function land(
   for (let attempt = 1; attempt <= ATTEMPTS; attempt++, onto = await tipOf(target)) {
     // Again, because a hook or the agent may have changed files before the commit was made.
     const tree = await forecast(ctx, agent, target, onto, work.base, head, include);
-    if (tree === (await treeOf(target, onto))) return report('nothing', onto, onto);
+    if (tree === (await treeOf(target, onto))) return reportNothing(work, onto);
     if (tree !== checked) await check(tree, onto);
     const commit = await buildCommits(tree);
     ctx.signal.throwIfAborted();
 
-    const landing = { branch, commit, head: isAgents ? head : work.head };
-    const operation = options.journal.idFor(agent.git_dir);
-    await patchAgents(ctx.paths, [agent], { phase: 'landing', operation });
-    const { id, name, base_commit: base_before, landing: landing_before } = agent;
-    const entry = {
-      ...landing,
-      agent_id: id,
-      name,
-      batch: agent.batch,
-      before: onto,
-      base_before,
-      landing_before,
-    };
-    options.journal.amend(agent.git_dir, ({ landings }) => landings.push(entry));
-    // Settling asks git whether the branch moved, and so is right however the attempt ended.
-    const settleNow = () => settle(ctx, { ...agent, phase: 'landing', operation });
-    const moved = await moveBranch(target, { branch, from: onto, to: commit }, 'forward').finally(settleNow);
-    if (!moved) continue;
-    if (!isStale && (await follow(agent, work, head, onto, commit)))
-      await patchAgents(ctx.paths, [agent], { base_commit: commit });
-    return report('landed', onto, commit);
+    // The report comes first, so that nothing which it needs can fail once the branch has moved.
+    const landed = await report('landed', onto, commit);
+    const landing = { branch, before: onto, commit, head: isAgents ? head : work.head };
+    if (!(await moveTarget(ctx, agent, target, options.journal, landing))) continue;
+    await afterLanding(ctx, agent, async () => {
+      if (!isStale && (await follow(agent, work, head, onto, commit)))
+        await patchAgents(ctx.paths, [agent], { base_commit: commit });
+    });
+    return landed;
   }
   throw new MusterError('failed', `${branch} kept moving during the checkpoint. Nothing was landed.`, {
     hint: 'try again',

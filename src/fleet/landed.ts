@@ -1,81 +1,54 @@
-import type { Place } from '../base/env.ts';
-import { changedPaths } from '../git/diff.ts';
-import { git, splitLines, tryGit } from '../git/git.ts';
 import { branchRef, isAncestor, resolveCommit, shortId, shortRef, treeOf } from '../git/refs.ts';
+import { readLedger } from '../state/ledger.ts';
 import type { Agent } from '../state/record.ts';
-import { combine } from '../worktree/replay.ts';
 import type { Context } from './context.ts';
+import { findAbsorbing } from './lineage/fate.ts';
+import { describeStrays, findStrays } from './lineage/strays.ts';
+import { explainShortfall } from './lineage/verdicts.ts';
+import { repositoryOf } from './places.ts';
 import { readWork, type Work } from './work.ts';
 
 export type Verdict = { landed: boolean; reason: string };
 
-/** How many of a branch's commits to the same files are tried as the place where the work went in. */
-const MAX_CANDIDATES = 30;
-
 /** An agent that only pulled its base branch looks, by ancestry, just like one whose commits were merged. */
-async function hasCommitted({ repository, files }: Work, agent: Agent): Promise<boolean> {
-  const [at, ref] = files ? [files.worktree, 'HEAD'] : [repository, branchRef(agent.branch_name)];
-  const { stdout } = await tryGit(at, [
-    'log',
-    '--walk-reflogs',
-    '--no-show-signature',
-    '--format=%gs',
-    ref,
-    '--',
-  ]);
-  return /^(commit|cherry-pick|revert|am)\b/m.test(stdout);
-}
+const hasCommitted = (ctx: Context, agent: Agent) => readLedger(ctx.paths, agent.id).made.length > 0;
 
-/** A commit of `tip` to which the work would add nothing. Later ones may have changed the same lines again. */
-async function findAbsorbing(at: Place, { base, tree }: Work, tip: string): Promise<string | undefined> {
-  const absorbs = async (commit: string) => {
-    const merged = await combine(at, { base, work: tree }, commit);
-    return merged.conflicts.length === 0 && merged.tree === (await treeOf(at, commit));
-  };
-  if (await absorbs(tip)) return tip;
-  const input = [
-    tip,
-    `^${base}`,
-    '--',
-    ...(await changedPaths(at, base, tree)).filter((file) => !file.includes('\n')),
-    '',
-  ].join('\n');
-  const commits = splitLines(
-    await git(at, ['--literal-pathspecs', 'rev-list', '--reverse', '--stdin'], { input }),
-  );
-  for (const commit of commits.slice(0, MAX_CANDIDATES)) if (await absorbs(commit)) return commit;
-  return undefined;
-}
-
-async function landedOn(ctx: Context, agent: Agent, ref: string, tip: string): Promise<string | undefined> {
-  const work = await readWork(ctx, agent, tip);
+/** How `work`, as read for a branch at `tip`, got there. Undefined if it is not all there. */
+async function howLanded(ctx: Context, agent: Agent, work: Work, branch: string, tip: string) {
   const { repository, base, head, tree } = work;
-  const branch = shortRef(ref);
   if (tree !== (await treeOf(repository, base))) {
-    const commit = await findAbsorbing(repository, work, tip);
+    const commit = await findAbsorbing(repository, { base, work: tree }, tip);
     return commit && `${branch} has its changes as of ${shortId(commit)}, by a squash or rebase`;
   }
-  if (agent.landing && (await isAncestor(repository, agent.landing.commit, tip)))
-    return `checkpointed into ${branch}`;
-  const isMerged = head !== agent.base_commit && (await isAncestor(repository, head, tip));
-  return isMerged && (await hasCommitted(work, agent)) ? `merged into ${branch}` : undefined;
+  if (agent.landing) return `checkpointed into ${branch}`;
+  if (head === agent.base_commit || !hasCommitted(ctx, agent)) return undefined;
+  return (await isAncestor(repository, head, tip)) ? `merged into ${branch}` : undefined;
 }
 
 /** Whether all of the agent's work, uncommitted included, is on one of `refs`, however it got there. */
 export async function judgeLanded(ctx: Context, agent: Agent, refs: readonly string[]): Promise<Verdict> {
-  const { repository, base, head, tree, tip: farTip } = await readWork(ctx, agent);
-  const ownTip = farTip ?? (await resolveCommit(repository, branchRef(agent.branch_name)));
-  if (ownTip && !(await isAncestor(repository, ownTip, head))) {
-    return { landed: false, reason: 'its branch has commits that its worktree has left behind' };
-  }
+  let shortfall: string | undefined;
   for (const ref of new Set(refs.filter((each) => each !== branchRef(agent.branch_name)))) {
-    const tip = await resolveCommit(repository, ref);
-    const reason = tip && (await landedOn(ctx, agent, ref, tip));
-    if (reason) return { landed: true, reason };
+    const tip = await resolveCommit(repositoryOf(ctx, agent), ref);
+    if (!tip) continue;
+    const work = await readWork(ctx, agent, { ref, commit: tip });
+    const reason = await howLanded(ctx, agent, work, shortRef(ref), tip);
+    if (!reason) continue;
+    const strays = await findStrays(ctx, agent, work, tip);
+    if (strays.length > 0) return { landed: false, reason: `it ${describeStrays(strays)}` };
+    const lack = await explainShortfall(ctx, agent, work, tip);
+    if (!lack) return { landed: true, reason };
+    shortfall = lack;
   }
+  if (shortfall) return { landed: false, reason: shortfall };
+
+  const work = await readWork(ctx, agent);
+  const { repository, base, head, tree } = work;
   if (agent.landing || tree !== (await treeOf(repository, base)))
     return { landed: false, reason: 'it has work that has not landed' };
-  // Without a reflog, which can be off or expired, merged commits can't be told from pulled ones.
+  const strays = await findStrays(ctx, agent, work, base);
+  if (strays.length > 0) return { landed: false, reason: `it ${describeStrays(strays)}` };
+  // Without a reflog, which can have expired, merged commits can't be told from pulled ones.
   const reason =
     head === agent.base_commit
       ? 'it has done no work yet'

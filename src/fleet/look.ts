@@ -17,7 +17,7 @@ async function measureSize(ctx: Context, agent: Agent, tipOf = baseTipOf): Promi
   try {
     const worktree = findWorktree(ctx, agent);
     if (!worktree) return { fault: 'its worktree is missing' };
-    const work = await measureAgent(worktree, agent, tipOf);
+    const work = await measureAgent(ctx, worktree, agent, tipOf);
     const bulk = work.isBulky ? { version: work.version, total: work.paths.length } : undefined;
     return { size: work, work, bulk };
   } catch (error) {

@@ -5,6 +5,8 @@ import type { Place } from '../base/env.ts';
 import type { Config } from '../config/load.ts';
 import { branchRef, listRefs } from '../git/refs.ts';
 import { portPicker } from '../ports/allocate.ts';
+import { lastBatchInHistories } from '../state/last-batch.ts';
+import type { Paths } from '../state/paths.ts';
 import { type Agent, portsOf } from '../state/record.ts';
 import { type State, updateState } from '../state/store.ts';
 import { listPanes } from '../tmux/panes.ts';
@@ -38,7 +40,13 @@ export async function portAssigner(config: Config, others: readonly Agent[]) {
 export type Roster = ReturnType<typeof rosterOf>;
 
 /** Gives out names that nothing else has. What it gives is taken once the record is added. */
-function rosterOf(state: State, gitDir: string, refs: Map<string, string>, sessionNames: string[]) {
+function rosterOf(
+  paths: Paths,
+  state: State,
+  gitDir: string,
+  refs: Map<string, string>,
+  sessionNames: string[],
+) {
   const [names, namesHere, branches, folders] = [
     new Set<string>(),
     new Set<string>(),
@@ -83,6 +91,9 @@ function rosterOf(state: State, gitDir: string, refs: Map<string, string>, sessi
         (folder) => folders.has(folder) || fs.existsSync(folder),
       ),
     batch(): string {
+      // A state that was rebuilt or made anew knows nothing of the batches that only a history still names.
+      if (!state.counts_history) state.batches = Math.max(state.batches ?? 0, lastBatchInHistories(paths));
+      state.counts_history = true;
       state.batches = (state.batches ?? 0) + 1;
       return `b${state.batches}`;
     },
@@ -97,5 +108,7 @@ export async function withRoster<T>(
 ): Promise<T> {
   const [refs, panes] = await Promise.all([listRefs(repository, 'refs/heads'), listPanes(ctx.env)]);
   const sessions = panes.map((pane) => pane.session);
-  return updateState(ctx.paths, (state) => enrol(rosterOf(state, repository.gitDir, refs, sessions)));
+  return updateState(ctx.paths, (state) =>
+    enrol(rosterOf(ctx.paths, state, repository.gitDir, refs, sessions)),
+  );
 }

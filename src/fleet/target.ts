@@ -13,6 +13,9 @@ import { findProject } from './project.ts';
 /** A branch to land on. As a Place, it is the user's checkout. */
 export type Target = Place & { branch: string };
 
+/** The target as it is, or would be, at `commit`. */
+export const tipAt = ({ branch }: Target, commit: string) => ({ ref: branchRef(branch), commit });
+
 export async function tipOf(target: Target): Promise<string> {
   const tip = await resolveCommit(target, branchRef(target.branch));
   if (tip) return tip;

@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import { MusterError, type Problem, toProblem } from '../base/error.ts';
-import { git } from '../git/git.ts';
-import { branchRef, changeRefs, resolveCommit, shortId } from '../git/refs.ts';
-import { type Entry, type History, historyOf, namesIn } from '../state/history.ts';
+import { git, splitLines } from '../git/git.ts';
+import { branchRef, changeRefs, currentBranch, resolveCommit, shortId } from '../git/refs.ts';
+import { type Entry, type History, historyOf, type Landing, namesIn } from '../state/history.ts';
 import { patchAgents, readAgents } from '../state/store.ts';
 import { checkoutOf, type Move, moveBranch, refuseToOverwrite } from '../worktree/move-branch.ts';
 import { recover, withAgents } from './claim.ts';
@@ -10,7 +10,7 @@ import type { Context } from './context.ts';
 import { isUndoable } from './history.ts';
 import { parseInput } from './input.ts';
 import { readHistory } from './journal.ts';
-import { reverseOf, rewind, wereTakenBack } from './landings.ts';
+import { isOnBranch, reverseOf, rewind, wereTakenBack } from './landings.ts';
 import { openProject, type Project } from './project.ts';
 import { restoreAgent } from './restore.ts';
 import { savedRef } from './saved-refs.ts';
@@ -44,15 +44,49 @@ function refuseToSkip(history: History, id: number): void {
   for (const later of history.ids().filter((each) => each > id)) history.read(later);
 }
 
-function movedSince({ id, removals }: Entry, { branch, from, to }: Move): MusterError {
+/** A gap is a commit that the user made between two landings of one command. */
+const isUnbroken = (landings: readonly Landing[]) =>
+  landings.every(({ before }, n) => n === 0 || before === landings[n - 1]?.commit);
+
+/** Arguments for `git revert` that name the commits of `landings` which their branch still has, and no other. */
+async function revertArguments(project: Project, landings: readonly Landing[]): Promise<string[]> {
+  const present: Landing[] = [];
+  for (const landing of landings) if (await isOnBranch(project, landing)) present.push(landing);
+  const move = reverseOf(present);
+  if (!move) return [];
+  if (isUnbroken(present)) return [`${shortId(move.to)}..${shortId(move.from)}`];
+  // git takes several ranges as one set, so `A..B C..D` would leave out B. Each commit is named, newest first.
+  const commits: string[] = [];
+  for (const { before, commit } of present.reverse())
+    commits.push(
+      ...splitLines(await git(project, ['rev-list', '--abbrev-commit', `${before}..${commit}`, '--'])),
+    );
+  return commits;
+}
+
+async function movedSince(project: Project, { id, landings, removals }: Entry, { branch }: Move) {
+  const commits = await revertArguments(project, landings);
+  const elsewhere = (await currentBranch(project)) === branch ? '' : ` on ${branch}`;
+  const revert =
+    commits.length > 0
+      ? `revert it instead${elsewhere}: git revert ${commits.join(' ')}`
+      : `${branch} no longer has the commits that it landed, so there is none to revert`;
   const agents =
     removals.length > 0 ? `; to bring back only the agents: muster undo ${id} --keep-landed` : '';
   return new MusterError(
     'failed',
     `${branch} has moved since that checkpoint, so it can't be taken back. Nothing was changed.`,
-    {
-      hint: `revert it instead: git revert ${shortId(to)}..${shortId(from)}${agents}`,
-    },
+    { hint: `${revert}${agents}` },
+  );
+}
+
+/** Without agents to bring back, `--keep-landed` would do nothing and still use up the entry. */
+function refuseIdleUndo({ id, action, removals }: Entry): void {
+  if (removals.length > 0) return;
+  throw new MusterError(
+    'usage',
+    `The ${action} in entry ${id} removed no agent, so --keep-landed leaves nothing to undo. Nothing was changed.`,
+    { hint: `to take the landing back: muster undo ${id}; for an earlier entry, see: muster history` },
   );
 }
 
@@ -62,11 +96,7 @@ async function planTakeBack(project: Project, entry: Entry): Promise<Move | unde
   if (!move) return undefined;
   const tip = await resolveCommit(project, branchRef(move.branch));
   if (tip === move.to) return undefined;
-  // A gap is a commit that the user made between two landings of one command.
-  const isUnbroken = entry.landings.every(
-    ({ before }, n) => n === 0 || before === entry.landings[n - 1]?.commit,
-  );
-  if (tip !== move.from || !isUnbroken) throw movedSince(entry, move);
+  if (tip !== move.from || !isUnbroken(entry.landings)) throw await movedSince(project, entry, move);
   const checkout = await checkoutOf(project, move.branch);
   if (checkout) await refuseToOverwrite(checkout, move.from, move.to);
   return move;
@@ -75,7 +105,7 @@ async function planTakeBack(project: Project, entry: Entry): Promise<Move | unde
 async function takeBack(ctx: Context, project: Project, entry: Entry, move: Move): Promise<Undone['branch']> {
   const saved = savedRef('undone');
   await changeRefs(project, [{ ref: saved, from: null, to: move.from }], 'undo');
-  if (!(await moveBranch(project, move, 'back'))) throw movedSince(entry, move);
+  if (!(await moveBranch(project, move, 'back'))) throw await movedSince(project, entry, move);
   const pushed = await git(project, [
     'for-each-ref',
     '--count=1',
@@ -107,6 +137,7 @@ async function undoEntry(
   const isTakenBack =
     entry.undoing?.keep_landed === false && (await wereTakenBack(project, entry.landings, ctx.signal));
   const keepLanded = wantsLanded && !isTakenBack;
+  if (keepLanded && !entry.undoing?.keep_landed) refuseIdleUndo(entry);
   const landings = keepLanded ? [] : entry.landings;
   const move = isTakenBack ? undefined : await planTakeBack(project, { ...entry, landings });
   const result: Undone = { id: entry.id, action: entry.action, branch: null, restored: [], problems: [] };

@@ -2,9 +2,8 @@ import path from 'node:path';
 import { DAY_MS } from '../base/duration.ts';
 import type { Place } from '../base/env.ts';
 import { MusterError } from '../base/error.ts';
-import { writeInternalCommit } from '../git/commits.ts';
-import { mergeCommits } from '../git/merge.ts';
-import { branchRef, mergeBases, resolveCommit, treeOf } from '../git/refs.ts';
+import { type ReflogEntry, readReflog } from '../git/reflog.ts';
+import { branchRef, resolveCommit, treeOf } from '../git/refs.ts';
 import { operationInProgress } from '../git/worktrees.ts';
 import { type Agent, hasFiles, objectId } from '../state/record.ts';
 import { withSetupOutput } from '../worktree/content/setup-output.ts';
@@ -15,42 +14,44 @@ import { type Survey, surveyWorktree } from '../worktree/survey.ts';
 import type { Worktree } from '../worktree/worktree.ts';
 import type { Context } from './context.ts';
 import { routed } from './elsewhere.ts';
+import type { Tip } from './lineage/fate.ts';
+import { type Lineage, plainLineage, traceLineage } from './lineage/lineage.ts';
 import { findWorktree, repositoryOf } from './places.ts';
-
-/**
- * The commit that an agent's own work starts after. That is the recorded base, unless the agent has since
- * merged or rebased onto later commits of `others`, which are not its work.
- */
-export async function baseOf(
-  at: Place,
-  agent: Agent,
-  head: string,
-  others: (string | undefined)[],
-): Promise<string> {
-  if (head === agent.base_commit) return head;
-  const known = [agent.base_commit, ...others.filter((commit) => commit !== undefined)];
-  const [newest = agent.base_commit, second] = await mergeBases(at, head, known);
-  if (!second) return newest;
-  // It has both its recorded base and later commits beside that. As git does, take their merge.
-  const { tree, conflicts } = await mergeCommits(at, newest, second);
-  return conflicts.length > 0
-    ? newest
-    : writeInternalCommit(at, { tree, parents: [newest, second], message: 'base' });
-}
 
 export async function baseTipOf(at: Place, agent: Agent): Promise<string | undefined> {
   const ref = agent.base_ref;
   return ref && ref !== branchRef(agent.branch_name) ? resolveCommit(at, ref) : undefined;
 }
 
-/** `baseOf`, given the agent's base branch and a commit that the work may land on. */
-export async function startOf(
-  at: Place,
+async function baseBranchOf(at: Place, agent: Agent, tipOf = baseTipOf): Promise<Tip | undefined> {
+  const commit = await tipOf(at, agent);
+  return commit === undefined ? undefined : { ref: agent.base_ref, commit };
+}
+
+/** Whether the agent has made no commit, taken in none and landed none, so that its history needs no tracing. */
+const isUntouched = (agent: Agent, head: string) => head === agent.base_commit && !agent.landing;
+
+/** Which of the commits up to `head` are the agent's work. `moves` gives the reflog of its HEAD. */
+export async function lineageOf(
+  ctx: Context,
   agent: Agent,
   head: string,
-  onto: string | undefined,
-): Promise<string> {
-  return baseOf(at, agent, head, [head === agent.base_commit ? undefined : await baseTipOf(at, agent), onto]);
+  moves: () => Promise<readonly ReflogEntry[]>,
+  given?: Tip | string,
+): Promise<Lineage> {
+  const onto = typeof given === 'string' ? { ref: agent.base_ref, commit: given } : given;
+  if (isUntouched(agent, head) && (onto?.commit ?? head) === head) return plainLineage(head);
+  const at = repositoryOf(ctx, agent);
+  const [base, reflog] = await Promise.all([baseBranchOf(at, agent), moves()]);
+  return traceLineage(at, ctx.paths, { agent, head, moves: reflog, base, onto });
+}
+
+/** The reflog of a local agent's HEAD, or of its branch if its worktree is gone. */
+export function readMoves(ctx: Context, agent: Agent): Promise<ReflogEntry[]> {
+  const worktree = findWorktree(ctx, agent);
+  return worktree
+    ? readReflog(worktree, 'HEAD')
+    : readReflog(repositoryOf(ctx, agent), branchRef(agent.branch_name));
 }
 
 /** An agent's work as it stands: the change from `base` to `tree`. */
@@ -58,6 +59,8 @@ export type Work = {
   repository: Place;
   base: string;
   head: string;
+  /** How `base` was arrived at. */
+  lineage: Lineage;
   /** Where its branch is, if that is on another machine. */
   tip?: string;
   tree: string;
@@ -70,12 +73,12 @@ export type Work = {
 };
 
 /** The state of an agent's work that was judged. */
-export type Pinned = Pick<Work, 'base' | 'head' | 'tree' | 'unfinished' | 'fromSetup'>;
+export type Pinned = Pick<Work, 'base' | 'head' | 'lineage' | 'tree' | 'unfinished' | 'fromSetup'>;
 
 async function readWorkHere(
   ctx: Context,
   agent: Agent,
-  onto?: string,
+  onto?: Tip | string,
   included: readonly string[] = [],
 ): Promise<Work> {
   const repository = repositoryOf(ctx, agent);
@@ -91,14 +94,16 @@ async function readWorkHere(
       hint: 'see what can be repaired: muster doctor',
     });
   }
-  const base = await startOf(repository, agent, head, onto);
-  if (!files) return { repository, base, head, tree: await treeOf(repository, head) };
+  const lineage = await lineageOf(ctx, agent, head, () => readMoves(ctx, agent), onto);
+  const { base } = lineage;
+  if (!files) return { repository, base, head, lineage, tree: await treeOf(repository, head) };
   const operation = await operationInProgress(files.worktree, files.worktree.adminDir);
   const survey = await withSetupOutput(files.worktree, files.survey, base);
   return {
     repository,
     base,
     head,
+    lineage,
     tree: await writeWorkTree(files.worktree, survey),
     unfinished: operation ?? (survey.unmerged.length > 0 ? 'merge' : undefined),
     fromSetup: survey.fromSetup.map((edit) => edit.path),
@@ -131,7 +136,14 @@ export type Measured = Extent & {
 
 const BULKY = { bytes: 32 * 1024 * 1024, files: 2000 };
 
-export async function measureAgent(worktree: Worktree, agent: Agent, tipOf = baseTipOf): Promise<Measured> {
+/** `onto` is where the work may land, if that is not the agent's base branch. */
+export async function measureAgent(
+  ctx: Context,
+  worktree: Worktree,
+  agent: Agent,
+  tipOf = baseTipOf,
+  onto?: Tip,
+): Promise<Measured> {
   const survey = await surveyWorktree(worktree);
   const head = survey.head ?? agent.base_commit;
   // For a day at most, since no ref protects these objects from git gc.
@@ -144,11 +156,13 @@ export async function measureAgent(worktree: Worktree, agent: Agent, tipOf = bas
     );
 
   let base = head;
-  if (head !== agent.base_commit) {
-    const tip = await tipOf(worktree, agent);
-    base = await rememberId('base', `${head} ${agent.base_commit} ${tip}`, () =>
-      baseOf(worktree, agent, head, [tip]),
-    );
+  if (!isUntouched(agent, head)) {
+    const branch = await baseBranchOf(worktree, agent, tipOf);
+    const key = [head, agent.base_commit, agent.landing?.commit, branch?.commit, onto?.ref, onto?.commit];
+    base = await rememberId('base', key.join(' '), async () => {
+      const subject = { agent, head, moves: await readReflog(worktree, 'HEAD'), base: branch, onto };
+      return (await traceLineage(worktree, ctx.paths, subject)).base;
+    });
   }
   return {
     ...(await measureWork(worktree, survey, base)),

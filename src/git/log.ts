@@ -2,13 +2,21 @@ import type { Place } from '../base/env.ts';
 
 export type LogEntry = { id: string; subject: string };
 
-/** simple-git refuses most variables that affect git, so it gets only those that find git and its config. */
+/**
+ * simple-git guards against variables that affect git, for programs that take them from strangers. These are
+ * the user's own, and every other git call gets them, so all are let through.
+ */
 async function client({ cwd, env }: Place) {
   const { simpleGit } = await import('simple-git');
-  const names = ['PATH', 'HOME', 'XDG_CONFIG_HOME'];
-  return simpleGit(cwd).env(
-    Object.fromEntries(names.flatMap((name) => (env[name] ? [[name, env[name]]] : []))),
+  const variables = Object.entries(env).flatMap(([name, value]) =>
+    value === undefined ? [] : [[name, value] as const],
   );
+  return simpleGit({
+    baseDir: cwd,
+    allowEnvironment: variables.map(([name]) => name),
+    allowConfig: variables.filter(([name]) => /^GIT_CONFIG_KEY_\d+$/.test(name)).map(([, key]) => key),
+    unsafe: { allowUnsafeConfigEnvCount: true },
+  }).env(Object.fromEntries(variables));
 }
 
 /** The commits after `from`, up to `to`, oldest first. */

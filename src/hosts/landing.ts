@@ -6,12 +6,13 @@ import { listed } from '../base/words.ts';
 import { resultSchema, runChecks } from '../fleet/checks/checker.ts';
 import type { Context } from '../fleet/context.ts';
 import type { Elsewhere } from '../fleet/elsewhere.ts';
+import { findStrays, straySchema } from '../fleet/lineage/strays.ts';
 import { adoptCommit } from '../fleet/pending.ts';
 import { repositoryOf } from '../fleet/places.ts';
 import { closeMerge, openMerge } from '../fleet/resolve.ts';
 import { type Target, tipOf } from '../fleet/target.ts';
 import { vetWork } from '../fleet/vet.ts';
-import { readWork, startOf, type Work } from '../fleet/work.ts';
+import { lineageOf, readWork, type Work } from '../fleet/work.ts';
 import { writeInternalCommit } from '../git/commits.ts';
 import { changedPaths } from '../git/diff.ts';
 import { filteredFiles } from '../git/filters.ts';
@@ -67,7 +68,17 @@ const VET = twinStep({
     done(vetWork(ctx, twin, await readWork(ctx, twin, undefined, included))),
 });
 
-export const LANDING_STEPS = [ADOPT, CHECK, MERGE, VET];
+const STRAYS = twinStep({
+  name: 'strays',
+  input: objectId.nullable(),
+  output: z.array(straySchema),
+  async run(ctx, twin, onto) {
+    const work = await readWork(ctx, twin);
+    return findStrays(ctx, twin, work, onto ?? work.base);
+  },
+});
+
+export const LANDING_STEPS = [ADOPT, CHECK, MERGE, STRAYS, VET];
 
 /** A host runs no filter, so what should be a pointer or encrypted would land as it is, in any commit. */
 async function refuseFiltered({ name, host }: Agent, { repository, base, head, tree }: Work): Promise<void> {
@@ -121,7 +132,7 @@ const warned = new WeakMap<Context, Set<string>>();
 export const landing = {
   async readWork(ctx, agent, onto, included = []) {
     const fetching = reading(ctx, agent, () => fetchSnapshot(ctx, agent, { included }));
-    const { files, tree, unfinished, fromSetup } = await fetching.catch(async (error) => {
+    const { files, tree, unfinished, fromSetup, moves } = await fetching.catch(async (error) => {
       if (!isGone(error)) throw error;
       const told = warned.get(ctx) ?? new Set();
       if (!told.has(agent.id))
@@ -129,16 +140,25 @@ export const landing = {
       warned.set(ctx, told.add(agent.id));
       return lastKnown(ctx, agent);
     });
-    const repository = repositoryOf(ctx, agent);
+    const lineage = await lineageOf(ctx, agent, files.head, async () => moves ?? [], onto);
     return {
-      repository,
-      base: await startOf(repository, agent, files.head, onto),
+      repository: repositoryOf(ctx, agent),
+      base: lineage.base,
+      lineage,
       head: files.head,
       tip: files.tip ?? files.head,
       tree,
       unfinished,
       fromSetup,
     };
+  },
+
+  /** The host is given the target only when that may clear something up. */
+  async findStrays(ctx, agent, _, onto) {
+    const suspects = await STRAYS.ask(ctx, agent, null).catch(unlessGone);
+    if (!suspects?.length) return [];
+    await give(ctx, agent, onto);
+    return STRAYS.ask(ctx, agent, onto);
   },
 
   async vetWork(ctx, agent, work) {

@@ -6,7 +6,7 @@ import { measure } from '../fleet/look.ts';
 import { repositoryOf } from '../fleet/places.ts';
 import { readUsage } from '../fleet/traces.ts';
 import type { Measurements } from '../fleet/view.ts';
-import { type Measured, startOf } from '../fleet/work.ts';
+import { lineageOf, type Measured } from '../fleet/work.ts';
 import { changedPaths, listChanges, sizeOf } from '../git/diff.ts';
 import { portAnswers } from '../ports/probe.ts';
 import { usageSchema } from '../socket/view-schema.ts';
@@ -51,7 +51,7 @@ async function fetchedWork(ctx: Context, agent: Agent, current?: string): Promis
   const last = lastFetched(ctx, agent);
   if (!last || (current !== undefined && current !== last.tree)) return undefined;
   const repository = repositoryOf(ctx, agent);
-  const base = await startOf(repository, agent, last.files.head, undefined);
+  const { base } = await lineageOf(ctx, agent, last.files.head, async () => last.moves ?? []);
   const changes = await listChanges(repository, [base, last.tree]);
   const paths = await changedPaths(repository, base, last.tree);
   return {
@@ -80,12 +80,15 @@ async function measureThere(ctx: Context, agent: Agent, withUsage: boolean): Pro
     const { tree, answers, ...rest } = await within(ctx, machineOf(ctx, agent), (limited) =>
       MEASURE.ask(limited, agent, withUsage),
     );
+    // The host doesn't know what has become of the target, so its own measure is only for work not yet fetched.
+    const work = tree ? await fetchedWork(ctx, agent, tree) : undefined;
     const unfetched = whyUnfetched(ctx, agent);
     return {
       ...rest,
       ...(answers && agent.port !== undefined && (await probeForward(ctx, agent.port))),
       ...(!rest.fault && unfetched && { fault: unfetched }),
-      work: tree ? await fetchedWork(ctx, agent, tree) : undefined,
+      size: work ?? rest.size,
+      work,
     };
   } catch (error) {
     if (!isGone(error)) throw error;

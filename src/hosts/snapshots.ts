@@ -11,12 +11,15 @@ import { reread } from '../fleet/claim.ts';
 import type { Context } from '../fleet/context.ts';
 import { endSessions } from '../fleet/end.ts';
 import { readHandover, writeHandover } from '../fleet/handover.ts';
+import { commitsAuthored } from '../fleet/lineage/evidence.ts';
 import { metadataFile, repositoryOf, worktreeOf } from '../fleet/places.ts';
 import { snapshotAgent } from '../fleet/save.ts';
-import { readWork } from '../fleet/work.ts';
+import { readMoves, readWork } from '../fleet/work.ts';
 import { writeInternalCommit } from '../git/commits.ts';
+import { reflogEntrySchema } from '../git/reflog.ts';
 import { changeRefs, resolveCommit, treeOf } from '../git/refs.ts';
 import { savedSchema } from '../state/history.ts';
+import { addToLedger } from '../state/ledger.ts';
 import { type Agent, objectId, timestamp } from '../state/record.ts';
 import { refuseNewer } from '../state/store.ts';
 import { withDeadline } from './deadline.ts';
@@ -37,6 +40,8 @@ const takenSchema = z.object({
   tree: objectId,
   unfinished: z.string().optional(),
   fromSetup: z.array(z.string()).optional(),
+  /** The reflog of its HEAD, which tells the commits that it made from those that it took in. */
+  moves: z.array(reflogEntrySchema).optional(),
   handover: z.record(z.string(), z.string()),
 });
 
@@ -86,6 +91,7 @@ export const SNAPSHOT = twinStep({
       tree,
       unfinished,
       fromSetup,
+      moves: await readMoves(ctx, twin),
       handover: readHandover(ctx, twin),
     };
     if (taken.mark === known) return taken;
@@ -147,6 +153,7 @@ export function fetchSnapshot(
       throw new MusterError('failed', `${agent.name}'s snapshot did not arrive.`, { hint: 'try again' });
     const fetched = note(ctx, agent, { ...taken, files, at: timestamp() });
     writeHandover(ctx, agent, handover);
+    addToLedger(ctx.paths, agent.id, { made: commitsAuthored(taken.moves ?? []) });
     removeAll(unfetchedFile(ctx, agent));
     return fetched;
   };

@@ -13,8 +13,17 @@ export async function combine(at: Place, { base, work }: Change, onto: string): 
   return mergeTrees(at, { base, ours: onto, theirs: work });
 }
 
-export const ownCommits = (at: Place, { base, work }: Change, onto: string) =>
-  listCommits(at, work, [base, onto]);
+/** The commits of the change, oldest first. `buried` are those of them that are among the ancestors of its base. */
+export async function ownCommits(
+  at: Place,
+  { base, work }: Change,
+  onto: string,
+  buried: readonly string[] = [],
+): Promise<Commit[]> {
+  const wanted = new Set(buried);
+  const underBase = wanted.size > 0 ? await listCommits(at, base, [onto]) : [];
+  return [...underBase.filter(({ id }) => wanted.has(id)), ...(await listCommits(at, work, [base, onto]))];
+}
 
 type Step = { commit: Commit; tree: string };
 

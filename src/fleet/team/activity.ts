@@ -29,7 +29,7 @@ function diffReader(ctx: Context): (worker: Agent) => Promise<string> {
   return async (worker) => {
     const worktree = findWorktree(ctx, worker);
     if (!worktree) return '';
-    const { version, isBulky, base, tree } = await measureAgent(worktree, worker);
+    const { version, isBulky, base, tree } = await measureAgent(ctx, worktree, worker);
     if (isBulky) return `Too much to show here. See: muster diff ${worker.name}`;
     if (version !== last.version)
       last = { version, diff: clip(await readPatch(worktree, base, await tree()), MAX_DIFF_CHARS) };

@@ -1,0 +1,33 @@
+import * as z from 'zod';
+import type { Place } from '../base/env.ts';
+import { splitLines, tryGit } from './git.ts';
+import { STAMP_FORMAT } from './graph.ts';
+
+const objectId = z.string().regex(/^[0-9a-f]{40,64}$/);
+
+export const reflogEntrySchema = z.object({
+  /** Where the ref pointed afterwards. */
+  commit: objectId,
+  parents: z.array(objectId),
+  stamp: z.string(),
+  /** When the ref moved, in seconds since 1970. */
+  at: z.number(),
+  /** git's words for what moved it, such as `merge main: Fast-forward`. */
+  message: z.string(),
+});
+
+export type ReflogEntry = z.infer<typeof reflogEntrySchema>;
+
+/** Where a ref has been, oldest first. Empty if it has no reflog, or doesn't exist. */
+export async function readReflog(at: Place, ref: string): Promise<ReflogEntry[]> {
+  const format = ['%H', '%P', STAMP_FORMAT, '%gd', '%gs'].join('%x00');
+  const flags = ['--walk-reflogs', '--no-show-signature', '--date=unix', '--encoding=UTF-8'];
+  const { stdout } = await tryGit(at, ['log', ...flags, `--format=${format}`, '--end-of-options', ref, '--']);
+  return splitLines(stdout)
+    .map((line) => {
+      const [commit = '', parents = '', stamp = '', selector = '', message = ''] = line.split('\0');
+      const time = Number(/@\{(\d+)\}$/.exec(selector)?.[1] ?? 0);
+      return { commit, parents: parents.split(' ').filter(Boolean), stamp, at: time, message };
+    })
+    .reverse();
+}

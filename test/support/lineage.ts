@@ -1,0 +1,36 @@
+import { expect } from 'vitest';
+import { checkpoint } from '../../src/fleet/checkpoint.ts';
+import { diffAgent } from '../../src/fleet/diff.ts';
+import { listAgents } from '../../src/fleet/list.ts';
+import { sandbox } from './sandbox.ts';
+
+export function forgetReflogs(repo) {
+  repo.git('reflog', 'expire', '--expire=now', '--all');
+  repo.git('prune');
+}
+
+/** A repository whose history the test rewrites under its agents. */
+export function scene(options = {}) {
+  const box = sandbox(options);
+  const land = (name, input = {}) => checkpoint(box.context(), { name, ...input });
+  return {
+    box,
+    repo: box.repo,
+    land,
+    history: (ref = 'main') => box.repo.git('log', '--patch', ref),
+
+    /** An agent whose `work()` commits a file that is named after it. */
+    async start(name, input = {}) {
+      const agent = await box.start(name, input);
+      return { ...agent, work: () => agent.commit({ [`${name}.txt`]: `${name}\n` }, `by ${name}`) };
+    },
+
+    /** Lands the agent's work, and expects `ls`, `diff` and the landing to agree that it is `files`. */
+    async expectWork(name, files) {
+      const listed = (await listAgents(box.context(), {})).find((agent) => agent.name === name);
+      const diff = await diffAgent(box.context(), { name });
+      expect(diff.files.map((file) => file.path)).toEqual(files);
+      expect(await land(name)).toMatchObject({ files, added: listed.added, removed: listed.removed });
+    },
+  };
+}
