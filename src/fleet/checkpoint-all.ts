@@ -1,6 +1,7 @@
 /** A local merge queue: each finished task lands in turn, checked on top of those before it. */
 
 import type * as z from 'zod';
+import { whyUnfinished } from '../agents/outcome.ts';
 import { MusterError, type Problem, toProblem } from '../base/error.ts';
 import { listed } from '../base/words.ts';
 import type { Agent } from '../state/record.ts';
@@ -10,10 +11,11 @@ import { type Checker, openChecker } from './checks/checker.ts';
 import { judgeAttempts } from './compare.ts';
 import { forecastFor } from './conflicts.ts';
 import type { Context } from './context.ts';
+import { UnfinishedError } from './finished-work.ts';
 import { parseInput } from './input.ts';
 import { openJournal } from './journal.ts';
 import type { LandOptions } from './land.ts';
-import { type Observation, observeAgents } from './observe.ts';
+import { observeAgents } from './observe.ts';
 import { openProject } from './project.ts';
 import { resolveTarget } from './target.ts';
 import { requireTeardownTrust } from './teardown.ts';
@@ -23,13 +25,7 @@ export type Skipped = { name: string; outcome: 'skipped'; reason: string; proble
 
 export type QueueResult = Checkpoint | Skipped;
 
-function unfinished({ status, exitCode, failed, detail }: Observation): string | undefined {
-  if (status === 'exited' && exitCode !== 0)
-    return `it ${exitCode === undefined ? 'died' : `exited with ${exitCode}`}, so its work may be unfinished`;
-  if (failed) return `its last turn failed (${detail})`;
-  if (status === 'unknown') return "muster can't tell whether it has finished; checkpoint it by name";
-  return ['ready', 'exited', 'stopped'].includes(status) ? undefined : `it is ${status}`;
-}
+const unfinishedReason = (why: string) => `it ${why}, and only finished work lands without being named`;
 
 export async function checkpointAll(
   ctx: Context,
@@ -48,9 +44,10 @@ export async function checkpointAll(
 
   const finished = new Map<string, Agent>();
   for (const seen of await observeAgents(ctx, agents)) {
-    const [{ agent, silence }, reason] = [seen, unfinished(seen)];
+    const { agent, silence } = seen;
+    const why = whyUnfinished(seen);
     if (silence) fail(agent.name, silence);
-    else if (reason) skip(agent.name, reason);
+    else if (why) skip(agent.name, unfinishedReason(why));
     else finished.set(agent.name, agent);
   }
   const { order, problems } = await forecastFor(ctx, [...finished.values()], target);
@@ -85,12 +82,22 @@ export async function checkpointAll(
         continue;
       }
       try {
-        const result = await landWithHelp(ctx, agent, target, { ...options, checker, journal, rehearsal });
+        const result = await landWithHelp(ctx, agent, target, {
+          ...options,
+          isUnnamed: true,
+          checker,
+          journal,
+          rehearsal,
+        });
         results.push(result);
         if (result.outcome !== 'nothing') winner = agent;
       } catch (error) {
         if (error instanceof MusterError && error.kind === 'usage') throw error;
         ctx.signal.throwIfAborted();
+        if (error instanceof UnfinishedError) {
+          skip(agent.name, unfinishedReason(error.why));
+          continue;
+        }
         const problem = toProblem(error);
         failures.push({
           name: agent.name,

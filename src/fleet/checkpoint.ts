@@ -4,6 +4,7 @@ import { checkInput, openChecker } from './checks/checker.ts';
 import { CheckError } from './checks/failure.ts';
 import { withAgent } from './claim.ts';
 import type { Context } from './context.ts';
+import { requireFinished, withoutWorking } from './finished-work.ts';
 import { checkText, parseInput } from './input.ts';
 import { openJournal } from './journal.ts';
 import { type KillResult, removeAgents } from './kill.ts';
@@ -36,15 +37,18 @@ const checkpointInput = checkpointOptions.extend({ name: z.string(), message: z.
 
 export type Checkpoint = Landed & { kill?: KillResult | undefined };
 
-type Options = z.infer<typeof checkpointOptions> & LandOptions;
+/** With `isUnnamed`, muster chose the agent, so it must have finished at the moment when its work is read. */
+type Options = z.infer<typeof checkpointOptions> & LandOptions & { isUnnamed?: boolean };
 
 /** How often a conflict is handed back when the target keeps moving under the agent. */
 const RESOLVE_ROUNDS = 3;
 
 function landOnce(ctx: Context, agent: Agent, target: Target, options: Options): Promise<Checkpoint> {
   return withLandingLock(ctx, agent.git_dir, async () => {
+    if (options.isUnnamed) await requireFinished(ctx, agent);
     const landed = await withAgent(ctx, agent, (current) => land(ctx, current, target, options));
     if (!options.kill || options.dryRun) return landed;
+    if (options.isUnnamed && (await withoutWorking(ctx, [agent])).length === 0) return landed;
     const [kill] = await withAgent(ctx, agent, (current) =>
       removeAgents(ctx, [current], { force: false, journal: options.journal }),
     );

@@ -1,5 +1,6 @@
 import * as z from 'zod';
-import { AT_WORK, type Status } from '../agents/status.ts';
+import { whyUnfinished } from '../agents/outcome.ts';
+import type { Status } from '../agents/status.ts';
 import { MusterError, type Problem, toError, toProblem } from '../base/error.ts';
 import { count } from '../base/words.ts';
 import { type DiffSize, listChanges, sizeOf } from '../git/diff.ts';
@@ -12,7 +13,7 @@ import { findTampering } from './checks/tampering.ts';
 import { includeInput, refuseFaults, refuseFaultyHistory } from './content.ts';
 import { type Context, parallelism } from './context.ts';
 import { names, parseInput } from './input.ts';
-import { hasSignals, type Observation, observeAgents } from './observe.ts';
+import { type Observation, observeAgents } from './observe.ts';
 import { openProject } from './project.ts';
 import { refuseCopies, refuseUnfinished } from './refusals.ts';
 import { findAgents, meansAll } from './select.ts';
@@ -36,6 +37,8 @@ export type Attempt = DiffSize &
     program: string;
     status: Status;
     outcome: Outcome;
+    /** Why its work may be incomplete, as words to follow its name. Null if the agent finished. */
+    unfinished: string | null;
     /** Null when there is no check to pass. */
     passed: boolean | null;
     checks: CheckResult[];
@@ -93,23 +96,15 @@ async function judgeWork(
   return { ...measured, tree, checks, passed, outcome: passed ? 'passed' : 'failed' };
 }
 
-async function blank(
-  ctx: Context,
-  { agent, status, pane, startedAt, silence }: Observation,
-): Promise<Unranked> {
+async function blank(ctx: Context, seen: Observation): Promise<Unranked> {
+  const { agent, status, pane, startedAt, silence } = seen;
   return {
     ...{ name: agent.name, program: agent.model, status, outcome: 'error', passed: false },
     ...{ checks: [], conflicts: [], flags: [], added: 0, removed: 0, size: 0, files: 0, tree: null },
+    unfinished: whyUnfinished(seen) ?? null,
     workedMs: pane && startedAt ? Math.max(0, Math.round(pane.activeAt - startedAt)) : null,
     costUsd: silence ? null : ((await readUsage(ctx, agent))?.costUsd ?? null),
   };
-}
-
-function unfinished({ agent, status, exitCode, failed }: Observation): string | undefined {
-  if (status === 'exited' && exitCode !== 0)
-    return exitCode === undefined ? 'died' : `exited with ${exitCode}`;
-  if (failed) return 'ended its turn on an error';
-  return hasSignals(agent) && AT_WORK.includes(status) ? `is still ${status}` : undefined;
 }
 
 /** Checks each attempt as it would land on the target now, or on `tip`. Best first. */
@@ -141,11 +136,11 @@ export async function judgeAttempts(
     }
     if (checker.checks.length > 0)
       ctx.progress(`${judged.name}: ${judged.outcome} (${++done}/${agents.length})`);
-    return { ...judged, unfinished: unfinished(seen) };
+    return judged;
   }
   const limit = agentLimit(Math.min(4, parallelism()), jobs);
   const judged = await mapSeen(await observeAgents(ctx, agents), judge, limit);
-  return rankAttempts(judged).map(({ agent, pinned, unfinished: _, ...attempt }) => ({
+  return rankAttempts(judged).map(({ agent, pinned, ...attempt }) => ({
     agent,
     pinned,
     attempt,

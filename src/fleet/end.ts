@@ -11,8 +11,6 @@ import { createLocalObserver } from './observe.ts';
 import { endedFile, storeOutcome } from './outcome.ts';
 import { panesOf } from './places.ts';
 
-export { endedFile };
-
 /** Ends all that the agents started, and stores how their turns stood. Returns their panes, which stay. */
 export async function endAgentProcesses(ctx: Context, agents: readonly Agent[]): Promise<Pane[]> {
   if (agents.length === 0) return [];

@@ -4,24 +4,34 @@ import { readIfExists, writeAtomic } from '../base/files.ts';
 import { withLock } from '../base/lock.ts';
 import { run } from '../base/run.ts';
 import type { Context } from './context.ts';
-import { endedFile } from './end.ts';
 import type { Observation } from './observe.ts';
+import { endedFile } from './outcome.ts';
 import { metadataFile } from './places.ts';
 import { safeConfigOf } from './project.ts';
 
-export type Notice = { name: string; event: 'waiting' | 'finished' | 'died'; message: string };
+export type Notice = {
+  name: string;
+  event: 'waiting' | 'finished' | 'failed' | 'interrupted' | 'died';
+  message: string;
+};
 
 const COMMAND_TIMEOUT_MS = 30_000;
 const MAX_MESSAGE_LENGTH = 300;
 
-function noticeFor({ agent: { name }, status, request, exitCode, detail }: Observation): Notice | undefined {
+function noticeFor(seen: Observation): Notice | undefined {
+  const { status, outcome, request, exitCode } = seen;
+  const { name } = seen.agent;
+  const detail = seen.detail === outcome ? undefined : seen.detail;
   const notice = (event: Notice['event'], text: string) => {
     const message = `${name} ${text}${detail ? ` (${detail})` : ''}`.replace(/\p{Cc}+/gu, ' ');
     return { name, event, message: message.slice(0, MAX_MESSAGE_LENGTH) };
   };
   if (request) return notice('waiting', `asks: ${request.summary}`);
-  if (status === 'ready' || (status === 'exited' && exitCode === 0))
-    return notice('finished', 'has finished');
+  if (status === 'ready' || (status === 'exited' && exitCode === 0)) {
+    if (outcome === 'finished') return notice(outcome, 'has finished');
+    if (outcome === 'failed') return notice(outcome, 'has failed');
+    return outcome === 'interrupted' ? notice(outcome, 'was interrupted') : undefined;
+  }
   if (status === 'exited')
     return notice('died', exitCode === undefined ? 'has died' : `exited with code ${exitCode}`);
   return status === 'stopped' ? notice('died', 'has lost its tmux session') : undefined;

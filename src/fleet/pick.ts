@@ -1,5 +1,4 @@
 import * as z from 'zod';
-import { AT_WORK } from '../agents/status.ts';
 import { MusterError, type Problem, toProblem } from '../base/error.ts';
 import { listed } from '../base/words.ts';
 import type { Agent } from '../state/record.ts';
@@ -10,11 +9,11 @@ import { CheckError } from './checks/failure.ts';
 import { reread, withAgent, withAgents } from './claim.ts';
 import { type Attempt, type Judged, judgeAttempts, someOf } from './compare.ts';
 import type { Context } from './context.ts';
+import { requireFinished, withoutWorking } from './finished-work.ts';
 import { checkText, parseInput } from './input.ts';
 import { openJournal } from './journal.ts';
 import { type KillResult, removeAgents } from './kill.ts';
 import { type Landed, land } from './land.ts';
-import { hasSignals } from './observe.ts';
 import { openProject } from './project.ts';
 import { ConflictError } from './refusals.ts';
 import { awaitTurns, failureMessage, rework } from './rework.ts';
@@ -44,6 +43,10 @@ export type Picked = {
 
 const canLand = ({ attempt }: Judged) => attempt.outcome === 'passed' || attempt.outcome === 'unchecked';
 
+/** Only finished work lands without being named. */
+const isEligible = ({ attempt }: Judged, { name }: Options) =>
+  name !== undefined || attempt.unfinished === null;
+
 async function judgeWithRetries(
   ctx: Context,
   candidates: Agent[],
@@ -53,8 +56,9 @@ async function judgeWithRetries(
 ): Promise<Judged[]> {
   for (let retry = 1; ; retry++) {
     const judged = await judgeAttempts(ctx, someOf(reread(ctx, candidates)), target, checker, options);
-    const failing = judged.filter(({ attempt }) => attempt.outcome === 'failed');
-    if (judged.some(canLand) || failing.length === 0 || retry > options.retry) return judged;
+    const eligible = judged.filter((each) => isEligible(each, options));
+    const failing = eligible.filter(({ attempt }) => attempt.outcome === 'failed');
+    if (eligible.some(canLand) || failing.length === 0 || retry > options.retry) return judged;
     ctx.progress(
       `Sending ${listed(failing.map(({ agent }) => agent.name))} the failure (retry ${retry} of ${options.retry})`,
     );
@@ -76,8 +80,17 @@ async function judgeWithRetries(
   }
 }
 
-function whyNot({ agent, attempt }: Judged, { branch }: Target, isNamed: boolean): Problem {
-  const { name, outcome, conflicts, checks, problem } = attempt;
+function whyNot(best: Judged, { branch }: Target, isNamed: boolean): Problem {
+  const { agent, attempt } = best;
+  const { name, status, outcome, unfinished, conflicts, checks, problem } = attempt;
+  if (canLand(best)) {
+    const wait = status === 'running' || status === 'starting' ? 'wait for it: muster pick --wait; or ' : '';
+    return {
+      kind: 'check',
+      message: `No finished attempt passes, so nothing was landed. ${name} passes, but ${unfinished}.`,
+      hint: `${wait}land it as it is: muster pick ${name}`,
+    };
+  }
   if (!isNamed && outcome === 'conflict') {
     const message = `No attempt passes, so nothing was landed. ${name}'s work conflicts with ${branch}.`;
     return { ...toProblem(ConflictError.with(agent, branch, conflicts)), kind: 'check', message };
@@ -96,7 +109,7 @@ function whyNot({ agent, attempt }: Judged, { branch }: Target, isNamed: boolean
   );
 }
 
-/** Lands the best attempt of a batch, exactly as it was checked, and kills the others. One undo reverses both. */
+/** Lands the best attempt of a batch, exactly as it was checked, and kills those others that are not at work. One undo reverses both. */
 export async function pick(ctx: Context, input: z.input<typeof pickInput>): Promise<Picked> {
   const options = parseInput(pickInput, input);
   if (options.message !== undefined) checkText(options.message, 'message');
@@ -125,7 +138,7 @@ export async function pick(ctx: Context, input: z.input<typeof pickInput>): Prom
   const judged = await judgeWithRetries(ctx, candidates, target, checker, options);
   const attempts = judged.map(({ attempt }) => attempt);
   const [best] = judged;
-  if (!best || !canLand(best))
+  if (!best || !canLand(best) || !isEligible(best, options))
     return {
       name: null,
       attempts,
@@ -135,20 +148,18 @@ export async function pick(ctx: Context, input: z.input<typeof pickInput>): Prom
     };
   if (best.attempt.flags.length > 0)
     ctx.warn(`${best.agent.name} ${listed(best.attempt.flags, 3)}. Review that; muster undo takes it back.`);
-  const atWork = judged.filter(({ agent, attempt }) => hasSignals(agent) && AT_WORK.includes(attempt.status));
-  if (atWork.length > 0 && !options.wait)
-    ctx.warn(
-      `${listed(atWork.map(({ agent }) => agent.name))} may not have finished. --wait waits for that.`,
-    );
+  if (best.attempt.unfinished)
+    ctx.warn(`${best.agent.name} ${best.attempt.unfinished}, so its work may be incomplete.`);
 
   const journal = openJournal(ctx, 'pick');
   return withLandingLock(ctx, gitDir, async () => {
     refuseSecond();
+    if (!named) await requireFinished(ctx, best.agent);
     const landing = { ...options, dryRun: false, journal, checker, pinned: best.pinned };
     const landed = await withAgent(ctx, best.agent, (current) => land(ctx, current, target, landing));
     const losers = options.keep ? [] : batch.filter(({ id }) => id !== best.agent.id);
-    const kills = await withAgents(ctx, losers, (current) =>
-      removeAgents(ctx, current, { force: false, journal }),
+    const kills = await withAgents(ctx, losers, async (current) =>
+      removeAgents(ctx, await withoutWorking(ctx, current), { force: false, journal }),
     );
     return { name: best.agent.name, attempts, landed, kills };
   });

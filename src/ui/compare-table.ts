@@ -1,5 +1,4 @@
 import { stripVTControlCharacters } from 'node:util';
-import { AT_WORK } from '../agents/status.ts';
 import { formatDuration } from '../base/duration.ts';
 import { listed } from '../base/words.ts';
 import type { CheckResult } from '../fleet/checks/checker.ts';
@@ -18,7 +17,7 @@ function checkCell(result: CheckResult | undefined, colours: Colours): string {
   return `${word} ${colours.dim(formatDuration(result.durationMs))}`;
 }
 
-function noteCell({ outcome, flags, status, problem, checks }: Attempt, colours: Colours): string {
+function noteCell({ outcome, flags, unfinished, problem, checks }: Attempt, colours: Colours): string {
   const failed = failuresOfWork(checks).map(({ name }) => name);
   const inconclusive = checks.filter((result) => result.inconclusive);
   const notes = [
@@ -30,7 +29,7 @@ function noteCell({ outcome, flags, status, problem, checks }: Attempt, colours:
     ...(checks.some(({ cached }) => cached) ? ['cached result; --no-cache runs the checks again'] : []),
     ...(outcome === 'conflict' ? ['not checked, since it conflicts'] : []),
     ...(flags.length > 0 ? [`flagged: ${listed(flags, 3)}`] : []),
-    ...(AT_WORK.includes(status) ? [`still ${status}`] : []),
+    ...(unfinished ? [unfinished.replace(/^(is|was) /, '')] : []),
   ];
   return colours.yellow(oneLine(notes.join('; ')));
 }

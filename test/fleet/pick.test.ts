@@ -7,6 +7,7 @@ import { compare } from '../../src/fleet/compare.ts';
 import { diffAgent } from '../../src/fleet/diff.ts';
 import { pick } from '../../src/fleet/pick.ts';
 import { undo } from '../../src/fleet/undo.ts';
+import { waitForAgents } from '../../src/fleet/wait.ts';
 import { sandbox } from '../support/sandbox.ts';
 
 const FILES = {
@@ -19,11 +20,12 @@ const FILES = {
 };
 
 /** One batch: try, try-2 and so on, each with its files written. */
-async function attempts(edits, config = 'check: sh run-tests.sh\n', program = 'idle') {
+async function attempts(edits, config = 'check: sh run-tests.sh\n', program = 'true') {
   const box = sandbox({ files: FILES, config });
   box.program('fixer', 'case $1 in *"FAILED test/answer.sh"*) echo 42 > answer.txt ;; esac');
   await box.start('try', { agents: `${program}:${edits.length}` });
   const agents = Object.values(box.state().agents).map((record) => box.at(record.worktree_path));
+  await waitForAgents(box.context(), {});
   for (const [n, files] of edits.entries()) agents[n].write(files);
   const runs = () => fs.readFileSync(path.join(box.root, 'runs'), 'utf8').split('\n').length - 1;
   const names = () => Object.values(box.state().agents).map(({ name }) => name);
@@ -63,7 +65,7 @@ describe('compare', () => {
     ]);
     expect(runs()).toBe(4);
     expect((await box.muster(['compare'])).stdout).toMatch(
-      /1 +try-5 = try-6 +idle +pass.*flagged: deletes test\/answer.sh.*try-5 is first/s,
+      /1 +try-5 = try-6 +true +pass.*flagged: deletes test\/answer.sh.*try-5 is first/s,
     );
     expect((await box.muster(['compare', '--logs', 'try-2'])).stdout).toContain('FAILED test/answer.sh');
     expect(runs()).toBe(4);

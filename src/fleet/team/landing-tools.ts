@@ -1,5 +1,7 @@
 /** The lead's tools that judge its workers' work and land it. */
+
 import * as z from 'zod';
+import { whyUnfinished } from '../../agents/outcome.ts';
 import { MusterError } from '../../base/error.ts';
 import { count, listed } from '../../base/words.ts';
 import { listChanges, readPatch, sizeOf } from '../../git/diff.ts';
@@ -14,6 +16,7 @@ import type { Context } from '../context.ts';
 import { checkText } from '../input.ts';
 import { openJournal } from '../journal.ts';
 import { land } from '../land.ts';
+import { observeAgent } from '../observe.ts';
 import { defaultMessage } from '../pending.ts';
 import { ConflictError, forecast, refuseUnfinished } from '../refusals.ts';
 import { resolveTarget, tipOf, withLandingLock } from '../target.ts';
@@ -25,10 +28,12 @@ const FAILURE_LINES = 20;
 const MAX_SHOWN = { lines: 20_000, chars: 1024 * 1024 };
 
 function describeAttempt(attempt: Attempt): string {
-  const { name, status, outcome, added, removed, files, conflicts, flags, checks, problem } = attempt;
+  const { name, status, unfinished, outcome, added, removed, files, conflicts, flags, checks, problem } =
+    attempt;
   return [
     `${name} (${status}): ${outcome}, +${added} -${removed} in ${count(files, 'file')}`,
     ...(checks.some(({ cached }) => cached) ? ['that result is cached; landing runs the checks again'] : []),
+    ...(unfinished ? [`it ${unfinished}, so its work may be incomplete`] : []),
     ...(conflicts.length > 0 ? [`conflicts in ${listed(conflicts)}`] : []),
     ...flags.map((flag) => `review this: it ${flag}`),
     ...(problem ? [problem.message] : []),
@@ -115,7 +120,9 @@ const landWorker = teamTool({
     const { target, patch, flags, ...judged } = await propose(ctx, worker).catch((error) =>
       forLead(error, worker),
     );
-    const doubt = flags.length > 0 ? `; note that ${worker.name} ${listed(flags, 3)}` : '';
+    const unfinished = whyUnfinished(await observeAgent(ctx, worker));
+    const doubts = unfinished ? [unfinished, ...flags] : flags;
+    const doubt = doubts.length > 0 ? `; note that ${worker.name} ${listed(doubts, 4)}` : '';
     return {
       title: `land ${worker.name} on ${target.branch}: ${message.trim().replace(/\s+/g, ' ')}`,
       confirm: { reason: `landing needs your approval${doubt}`, patch },
