@@ -9,6 +9,7 @@ import { findPushRemote, pushBranch, type Remote } from '../../git/remotes.ts';
 import type { Agent } from '../../state/record.ts';
 import { signingFor } from '../../worktree/commit.ts';
 import { withAgent } from '../claim.ts';
+import { includeInput } from '../content.ts';
 import type { Context } from '../context.ts';
 import { checkText, parseInput } from '../input.ts';
 import { adoptCommit, commitElsewhere, commitPending, defaultMessage } from '../pending.ts';
@@ -21,7 +22,7 @@ import { vetWork } from '../vet.ts';
 import { readWork, type Work } from '../work.ts';
 import { findForge, newRequestAddress, suitsGh } from './forge.ts';
 import { createRequest, findRequest } from './gh.ts';
-import { refusePrivateWork } from './private-work.ts';
+import { refuseFaultyPush, refusePrivateWork } from './private-work.ts';
 
 const publishInput = z.object({
   name: z.string(),
@@ -30,6 +31,7 @@ const publishInput = z.object({
   body: z.string().optional(),
   into: z.string().optional(),
   draft: z.boolean().default(false),
+  include: includeInput,
 });
 
 export type Published = {
@@ -70,16 +72,31 @@ async function commitFetched(ctx: Context, agent: Agent, work: Work, message: st
   });
 }
 
-async function commitAndPush(ctx: Context, agent: Agent, remote: Remote, into: string, message: string) {
+/** Committing is shared with landing, so its errors end in "Nothing was landed". */
+function asPushError(error: unknown): never {
+  if (!(error instanceof MusterError)) throw error;
+  const message = error.message.replace(/([Nn]othing was) landed/, '$1 pushed');
+  throw new MusterError(error.kind, message, { ...error.details, cause: error });
+}
+
+type Push = { remote: Remote; into: string; message: string; include: string[] };
+
+async function commitAndPush(ctx: Context, agent: Agent, { remote, into, message, include }: Push) {
   const at = repositoryOf(ctx, agent);
-  const work = await readWork(ctx, agent, await resolveCommit(at, `refs/remotes/${remote.name}/${into}`));
+  const work = await readWork(
+    ctx,
+    agent,
+    await resolveCommit(at, `refs/remotes/${remote.name}/${into}`),
+    include,
+  );
   const unpushed = (commit: string) => [commit, '--not', `--remotes=${remote.name}`];
   refuseUnfinished(agent, work);
   await refusePrivateWork(at, agent, unpushed(work.head));
+  await refuseFaultyPush(agent, work, remote.name, include);
+  await vetWork(ctx, agent, work);
   // A continued branch has work from before the agent, and so has one that was landed locally.
   if (!agent.keeps_branch && !agent.landing && work.tree === (await treeOf(at, work.base)))
     throw new MusterError('failed', `${agent.name} has changed nothing, so nothing was pushed.`);
-  await vetWork(ctx, agent, work);
 
   const signing = await signingFor(at, ctx.attended);
   const commit = work.files
@@ -87,6 +104,8 @@ async function commitAndPush(ctx: Context, agent: Agent, remote: Remote, into: s
     : await commitFetched(ctx, agent, work, message, signing);
   // Again, because a hook or the agent may have staged more.
   await refusePrivateWork(at, agent, unpushed(commit));
+  if (commit !== work.head)
+    await refuseFaultyPush(agent, { ...work, head: commit, tree: commit }, remote.name, include);
   const earlier = Number(await git(at, ['rev-list', '--count', ...unpushed(work.base), '--']));
   ctx.signal.throwIfAborted();
   ctx.progress(`Pushing ${agent.branch_name} to ${remote.name}`);
@@ -112,7 +131,9 @@ export async function publish(ctx: Context, input: z.input<typeof publishInput>)
   }
   const into = await chooseTarget(ctx, agent, remote, options.into);
   const message = options.message ?? defaultMessage(agent);
-  const commit = await withAgent(ctx, agent, (current) => commitAndPush(ctx, current, remote, into, message));
+  const commit = await withAgent(ctx, agent, (current) =>
+    commitAndPush(ctx, current, { remote, into, message, include: options.include }),
+  ).catch(asPushError);
 
   const { name, branch_name: branch } = agent;
   const forge = findForge(remote.url);
