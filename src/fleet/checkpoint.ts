@@ -73,9 +73,11 @@ export async function landWithHelp(
     } catch (error) {
       mustResolve = options.resolve && error instanceof ConflictError && rounds++ < RESOLVE_ROUNDS;
       if (mustResolve) continue;
-      if (!(error instanceof CheckError) || retries++ >= options.retry) throw error;
+      if (!(error instanceof CheckError) || error.failures.length === 0 || retries++ >= options.retry)
+        throw error;
       ctx.progress(`Sending ${agent.name} the failure (retry ${retries} of ${options.retry})`);
       await rework(ctx, agent, failureMessage(target.branch, error.failures), options.timeoutMs);
+      options.checker.startOver();
     }
   }
 }

@@ -4,6 +4,7 @@
  */
 
 import { MusterError } from '../base/error.ts';
+import { confirmLock } from '../base/lock.ts';
 import { listed } from '../base/words.ts';
 import { writeCommit, writeInternalCommit } from '../git/commits.ts';
 import { type DiffSize, listChanges, sizeOf } from '../git/diff.ts';
@@ -23,7 +24,9 @@ import type { Context } from './context.ts';
 import type { Journal } from './journal.ts';
 import { vetStrays } from './lineage/strays.ts';
 import { explainShortfall, refuseEntangled } from './lineage/verdicts.ts';
+import { runMissedHooks } from './missed-hooks.ts';
 import { afterLanding, moveTarget } from './move-target.ts';
+import { agentLock } from './observe.ts';
 import { adoptCommit, commitElsewhere, commitPending, defaultMessage } from './pending.ts';
 import { metadataFile } from './places.ts';
 import { forecast, refuseCopies, refuseUnfinished } from './refusals.ts';
@@ -178,6 +181,10 @@ export async function land(
     });
   if (options.dryRun) return report('dry-run', onto, expected);
 
+  await runMissedHooks(ctx, agent, options.checker.recipe, work, {
+    keepsMessages: !options.squash,
+    undone: 'landed',
+  });
   const message = options.message ?? defaultMessage(agent);
   const signing = await signingFor(target, ctx.attended);
   // A check takes time, in which the agent may write more. That has not been checked.
@@ -239,6 +246,7 @@ export async function land(
     // The report comes first, so that nothing which it needs can fail once the branch has moved.
     const landed = await report('landed', onto, commit);
     const landing = { branch, before: onto, commit, head: isAgents ? head : work.head };
+    confirmLock(agentLock(ctx, agent.id));
     if (!(await moveTarget(ctx, agent, target, options.journal, landing))) continue;
     await afterLanding(ctx, agent, async () => {
       if (!isStale && (await follow(agent, work, head, onto, commit)))

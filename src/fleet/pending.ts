@@ -4,11 +4,13 @@ import type { Signing } from '../git/commits.ts';
 import { git, tryGit } from '../git/git.ts';
 import { treeOf } from '../git/refs.ts';
 import type { Agent } from '../state/record.ts';
-import { commitWork, hasCommitHooks } from '../worktree/commit.ts';
+import { commitWork } from '../worktree/commit.ts';
+import { COMMIT_HOOKS, installedHooks } from '../worktree/hooks.ts';
 import { isDirty, surveyWorktree } from '../worktree/survey.ts';
-import { type Recipe, withTrial } from './checks/trial.ts';
+import type { Recipe } from './checks/trial.ts';
 import type { Context } from './context.ts';
-import { isHere, routed } from './elsewhere.ts';
+import { routed } from './elsewhere.ts';
+import { withHookTrial } from './hook-trial.ts';
 import type { Work } from './work.ts';
 
 const SUBJECT_LENGTH = 72;
@@ -41,27 +43,18 @@ export async function commitElsewhere(
 ): Promise<string> {
   if ((await treeOf(work.repository, work.head)) === work.tree) return work.head;
   const bare = { ...recipe, copied: [], config: { ...recipe.config, setup: [], teardown: [] } };
-  // Setup and teardown are not run here on code that was written on another machine.
-  const start = isHere(agent) ? work.head : agent.base_commit;
   // Only a hook could need what setup makes.
-  return withTrial(ctx, (await hasCommitHooks(work.repository)) ? recipe : bare, start, async (trial) => {
-    const checkOut = (tree: string) =>
-      git(trial, ['read-tree', '--reset', '-u', '--no-recurse-submodules', tree]);
-    try {
-      await git(trial, ['update-ref', '--no-deref', 'HEAD', work.head]);
-      await checkOut(work.tree);
-      // Whatever else is here came from setup.
-      const survey = await surveyWorktree(trial);
-      await commitWork(
-        trial,
-        { ...survey, provisions: [...survey.provisions, ...survey.untracked] },
-        message,
-        signing,
-      );
-      return await git(trial, ['rev-parse', 'HEAD']);
-    } finally {
-      await checkOut(start);
-    }
+  const hasHooks = (await installedHooks(work.repository, COMMIT_HOOKS)).length > 0;
+  return withHookTrial(ctx, agent, hasHooks ? recipe : bare, work, async (trial) => {
+    // Whatever else is here came from setup.
+    const survey = await surveyWorktree(trial);
+    await commitWork(
+      trial,
+      { ...survey, provisions: [...survey.provisions, ...survey.untracked] },
+      message,
+      signing,
+    );
+    return git(trial, ['rev-parse', 'HEAD']);
   });
 }
 

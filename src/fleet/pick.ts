@@ -5,7 +5,7 @@ import type { Agent } from '../state/record.ts';
 import { findWinners, latestBatch } from './batches.ts';
 import { landingOptions } from './checkpoint.ts';
 import { type Checker, openChecker } from './checks/checker.ts';
-import { CheckError } from './checks/failure.ts';
+import { CheckError, configAdvice, failuresOfWork } from './checks/failure.ts';
 import { reread, withAgent, withAgents } from './claim.ts';
 import { type Attempt, type Judged, judgeAttempts, someOf } from './compare.ts';
 import type { Context } from './context.ts';
@@ -57,7 +57,7 @@ async function judgeWithRetries(
   for (let retry = 1; ; retry++) {
     const judged = await judgeAttempts(ctx, someOf(reread(ctx, candidates)), target, checker, options);
     const eligible = judged.filter((each) => isEligible(each, options));
-    const failing = eligible.filter(({ attempt }) => attempt.outcome === 'failed');
+    const failing = eligible.filter(({ attempt }) => failuresOfWork(attempt.checks).length > 0);
     if (eligible.some(canLand) || failing.length === 0 || retry > options.retry) return judged;
     ctx.progress(
       `Sending ${listed(failing.map(({ agent }) => agent.name))} the failure (retry ${retry} of ${options.retry})`,
@@ -66,10 +66,7 @@ async function judgeWithRetries(
       rework(
         ctx,
         agent,
-        failureMessage(
-          target.branch,
-          attempt.checks.filter(({ passed }) => !passed),
-        ),
+        failureMessage(target.branch, failuresOfWork(attempt.checks)),
         options.timeoutMs,
       ).catch((error) => {
         ctx.signal.throwIfAborted();
@@ -77,6 +74,7 @@ async function judgeWithRetries(
         ctx.warn(toProblem(error).message);
       });
     await Promise.all(failing.map(retryOne));
+    checker.startOver();
   }
 }
 
@@ -97,9 +95,9 @@ function whyNot(best: Judged, { branch }: Target, isNamed: boolean): Problem {
   }
   if (!isNamed) {
     const hint =
-      outcome === 'failed'
+      failuresOfWork(checks).length > 0
         ? `see why: muster compare --logs ${name}; or let them fix it: muster pick --retry 1`
-        : 'see: muster ls';
+        : (configAdvice(checks) ?? 'see: muster ls');
     return { kind: 'check', message: 'No attempt passes, so nothing was landed.', hint };
   }
   if (outcome === 'failed') return toProblem(new CheckError(name, branch, checks));

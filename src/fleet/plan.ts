@@ -8,7 +8,7 @@ import { uniqueId } from '../base/files.ts';
 import { listed } from '../base/words.ts';
 import { checkAgentCount, expandAgents } from '../config/agents-spec.ts';
 import type { Config } from '../config/load.ts';
-import { findCopies } from '../worktree/copy.ts';
+import { findCopies, findCopiesAndHooks } from '../worktree/copy.ts';
 import type { Base } from './base.ts';
 import { chooseBase } from './base.ts';
 import type { Context } from './context.ts';
@@ -113,7 +113,9 @@ export async function planStart(ctx: Context, input: Input, lead?: Lead): Promis
   }
   await checkBranchTemplate(project, config.branchName);
   const plan = { project, config, configFile, batches, lead };
-  const copied = await findCopies({ ...project, cwd: project.checkout }, config.copy, ctx.warn);
+  // A host gets no hooks. They run here, when its work lands.
+  const find = input.host === undefined ? findCopiesAndHooks : findCopies;
+  const copied = await find({ ...project, cwd: project.checkout }, config.copy, ctx.warn);
   if (input.host !== undefined) {
     const flag = (input.branch && '--branch') || (input.maxRunning && '--max-running');
     if (flag)

@@ -18,9 +18,15 @@ export async function findPushRemote(at: Place): Promise<Remote | undefined> {
 export const withoutCredentials = (text: string) => text.replace(/:\/\/[^/\s]*@/g, '://');
 
 /** Creates or fast-forwards one branch of the remote, and sends no other ref. */
-export async function pushBranch(at: Place, { name }: Remote, commit: string, branch: string): Promise<void> {
+export async function pushBranch(
+  at: Place,
+  { name }: Remote,
+  commit: string,
+  branch: string,
+  config: Record<string, string> = {},
+): Promise<void> {
   const refspec = `${commit}:${branchRef(branch)}`;
-  const ran = await tryGit(at, ['push', '--porcelain', '--no-follow-tags', '--', name, refspec]);
+  const ran = await tryGit(at, ['push', '--porcelain', '--no-follow-tags', '--', name, refspec], { config });
   if (ran.code === 0) return;
   if (/^!.*\[rejected\] \((non-fast-forward|fetch first)\)/m.test(ran.stdout)) {
     throw new MusterError(

@@ -29,7 +29,9 @@ export function renderLanding(landed: Landed, colours: Colours): string[] {
   const [name, into] = [oneLine(landed.name), oneLine(landed.into)];
   if (landed.outcome === 'nothing') return [`Nothing to land: ${into} already has all of ${name}'s work.`];
   const passed =
-    landed.checks.length > 0 ? `; passed ${oneLine(listed(landed.checks.map((check) => check.name)))}` : '';
+    landed.checks.length > 0
+      ? `; passed ${oneLine(listed(landed.checks.map((check) => check.name)))}`
+      : '; no check was run';
   const size = `${count(landed.files.length, 'file')}, ${diffCell(landed, colours)}${passed}`;
   if (landed.outcome === 'dry-run') {
     return [

@@ -3,15 +3,20 @@ import path from 'node:path';
 import type { Place } from '../base/env.ts';
 import { MusterError } from '../base/error.ts';
 import { makePrivateDir, uniqueId } from '../base/files.ts';
+import type { Ran } from '../base/run.ts';
 import { type Signing, writeCommit } from '../git/commits.ts';
-import { askGit, git, tryGit } from '../git/git.ts';
+import { askGit, tryGit } from '../git/git.ts';
 import { readSetting } from '../git/repository.ts';
+import { COMMIT_HOOKS, type HookPlace, hookSettings } from './hooks.ts';
 import { type Survey, stageWork } from './survey.ts';
 import type { Worktree } from './worktree.ts';
 
 /** With a terminal someone may be typing a passphrase or finding a key. Without, nobody is coming. */
 const SIGNING_TIMEOUT_MS = { attended: 120_000, unattended: 15_000 };
 const HOOKS_TIMEOUT_MS = 30 * 60_000;
+const LACKS_PROGRAM = /: (command )?not found$|Cannot find (module|package)/m;
+const SETUP_HINT =
+  'the work is kept. The hook seems to lack a program, as a worktree has no ignored files such as node_modules: provide them with setup: or copy: in muster.yaml, or install them there';
 
 export async function signingFor(at: Place, attended: boolean): Promise<Signing> {
   if ((await readSetting(at, 'commit.gpgSign', 'bool')) !== 'true') return undefined;
@@ -32,6 +37,7 @@ export async function commitWork(
   if (isEmpty && !fs.existsSync(path.join(worktree.adminDir, 'MERGE_HEAD'))) return;
   const ran = await tryGit(worktree, ['commit', '--quiet', '--cleanup=whitespace', '--file=-'], {
     input: message,
+    config: await hookSettings(worktree, COMMIT_HOOKS),
     timeoutMs: HOOKS_TIMEOUT_MS,
   });
   if (ran.code === 0) return;
@@ -40,35 +46,45 @@ export async function commitWork(
     `git commit ${ran.timedOut ? 'timed out' : 'was refused'}. Nothing was landed.`,
     {
       output: ran.stdout + ran.stderr,
-      hint: `the work is kept in ${worktree.cwd}; fix what git or its hook reports, then try again`,
+      hint: LACKS_PROGRAM.test(ran.stderr)
+        ? SETUP_HINT
+        : `the work is kept in ${worktree.cwd}; fix what git or its hook reports, then try again`,
     },
   );
 }
 
-/** Puts a message through the repository's commit-msg hook, for a commit that `git commit` doesn't make. */
-export async function vetMessage(worktree: Place, scratchDir: string, message: string): Promise<string> {
+/** Runs one of the repository's hooks, if it has that. All that the hook prints is in `stderr`. */
+export async function runHook(at: HookPlace, hook: string, args: string[] = []): Promise<Ran> {
+  const config = await hookSettings(at, [hook]);
+  return tryGit(at, ['hook', 'run', '--ignore-missing', hook, '--', ...args], {
+    config,
+    timeoutMs: HOOKS_TIMEOUT_MS,
+  });
+}
+
+/** Gives how the commit-msg hook ended, and the message as the hook left it. */
+export async function runMessageHook(at: HookPlace, scratchDir: string, message: string) {
   makePrivateDir(scratchDir);
   const file = path.join(scratchDir, `message-${uniqueId()}`);
   fs.writeFileSync(file, `${message.trimEnd()}\n`);
   try {
-    const args = ['hook', 'run', '--ignore-missing', 'commit-msg', '--', file];
-    const ran = await tryGit(worktree, args, { timeoutMs: HOOKS_TIMEOUT_MS });
-    if (ran.code === 0) return fs.readFileSync(file, 'utf8');
-    throw new MusterError(
-      'failed',
-      "The repository's commit-msg hook refused the message. Nothing was landed.",
-      {
-        output: ran.stderr,
-        hint: 'give a message that it accepts',
-      },
-    );
+    const ran = await runHook(at, 'commit-msg', [file]);
+    return { ran, message: ran.code === 0 ? fs.readFileSync(file, 'utf8') : message };
   } finally {
     fs.rmSync(file, { force: true });
   }
 }
 
-export async function hasCommitHooks(at: Place): Promise<boolean> {
-  const dir = await git(at, ['rev-parse', '--path-format=absolute', '--git-path', 'hooks']);
-  const hooks = ['pre-commit', 'prepare-commit-msg', 'commit-msg', 'post-commit'];
-  return hooks.some((hook) => fs.existsSync(path.join(dir, hook)));
+/** Puts a message through the repository's commit-msg hook, for a commit that `git commit` doesn't make. */
+export async function vetMessage(at: HookPlace, scratchDir: string, message: string): Promise<string> {
+  const { ran, message: vetted } = await runMessageHook(at, scratchDir, message);
+  if (ran.code === 0) return vetted;
+  throw new MusterError(
+    'failed',
+    "The repository's commit-msg hook refused the message. Nothing was landed.",
+    {
+      output: ran.stderr,
+      hint: LACKS_PROGRAM.test(ran.stderr) ? SETUP_HINT : 'give a message that it accepts',
+    },
+  );
 }

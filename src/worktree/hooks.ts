@@ -6,7 +6,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { Place } from '../base/env.ts';
 import { isInside, listIfExists, lstatIfExists } from '../base/files.ts';
-import { askGit, git, splitNul, tryGit } from '../git/git.ts';
+import { askGit, git, splitLines, splitNul, tryGit } from '../git/git.ts';
 
 export const COMMIT_HOOKS = ['pre-commit', 'prepare-commit-msg', 'commit-msg', 'post-commit'];
 
@@ -35,10 +35,14 @@ function isInstalled(folder: string, hook: string): boolean {
   return !isHusky || fs.existsSync(path.join(folder, '..', hook));
 }
 
-/** Those of `hooks` that git would run here. */
+/** Those of `hooks` that git would run here, from a file or, as newer versions can, from its config. */
 export async function installedHooks(at: Place, hooks: readonly string[]): Promise<string[]> {
   const folder = await hooksFolder(at);
-  return folder === undefined ? [] : hooks.filter((hook) => isInstalled(folder, hook));
+  const events = await askGit(at, ['config', '--get-regexp', '^hook\\..*\\.event$']);
+  const configured = splitLines(events ?? '').map((line) => line.split(' ').at(-1));
+  return hooks.filter(
+    (hook) => configured.includes(hook) || (folder !== undefined && isInstalled(folder, hook)),
+  );
 }
 
 /** The hooks folder of the user's checkout, if it has one of `hooks` that can't run from the worktree's own. */

@@ -13,7 +13,7 @@ import { adminDirAt } from '../../git/worktrees.ts';
 import { repositoryKey } from '../../state/paths.ts';
 import { readAgents } from '../../state/store.ts';
 import { recordingSetup } from '../../worktree/content/setup-record.ts';
-import { copyInto, findCopies } from '../../worktree/copy.ts';
+import { copyInto, findCopiesAndHooks } from '../../worktree/copy.ts';
 import { fillWorktree, registerWorktree } from '../../worktree/create.ts';
 import { type Context, parallelism } from '../context.ts';
 import { worktreeRoot } from '../naming.ts';
@@ -103,7 +103,7 @@ async function makeSpare(
       };
       await fillWorktree(worktree, spare.commit);
       fs.writeFileSync(copyStamp(ctx, spare), '');
-      await copyInto(worktree);
+      const { holdsPath } = await copyInto(worktree);
 
       spare.setup = needsAgent(spare.folder, config.setup ?? []) ? [] : (config.setup ?? []);
       await recordingSetup(worktree, worktree.scratchDir, spare.commit, async () => {
@@ -118,7 +118,8 @@ async function makeSpare(
       writeSpare(ctx, {
         ...spare,
         ready: true,
-        anchored: spare.setup.length > 0 && (await storesItsPath(worktree, spare.setup)),
+        repointed: true,
+        anchored: holdsPath || (spare.setup.length > 0 && (await storesItsPath(worktree, spare.setup))),
       });
     } catch (error) {
       await removeSpare(ctx, spare);
@@ -154,7 +155,7 @@ export function fillPool(ctx: Context, project: Project): Promise<void> {
     const at = { ...project, cwd: checkout };
     const [commit, copied] = await Promise.all([
       git(at, ['rev-parse', '--verify', 'HEAD']),
-      findCopies(at, config.copy, ctx.warn),
+      findCopiesAndHooks(at, config.copy, ctx.warn),
     ]);
     const template = {
       version: 1 as const,

@@ -21,7 +21,9 @@ const spareSchema = z.object({
   copied: z.array(z.string()),
   /** The setup commands that have been run in it. */
   setup: z.array(z.string()),
-  /** Its setup depends on its path, so it must not be moved. */
+  /** Absent from a spare of an earlier release, whose copies may still lead to the user's checkout. */
+  repointed: z.boolean().optional(),
+  /** Its setup or a copy depends on its path, so it must not be moved. */
   anchored: z.boolean(),
 });
 

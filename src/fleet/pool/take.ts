@@ -82,7 +82,7 @@ async function dropStaleCopies(ctx: Context, spare: Spare, agent: Agent): Promis
   const stale: string[] = [];
   for (const entry of spare.copied) {
     const args = [path.join(agent.checkout, entry), '-cnewer', copyStamp(ctx, spare), '-print', '-quit'];
-    const isWanted = agent.checkout === spare.checkout && agent.copied?.includes(entry);
+    const isWanted = spare.repointed && agent.checkout === spare.checkout && agent.copied?.includes(entry);
     const found = isWanted ? await run({ cwd: '/', env: ctx.env }, 'find', args) : undefined;
     if (found?.code === 0 && found.stdout === '') continue;
     removeAll(path.join(agent.worktree_path, entry));

@@ -5,13 +5,15 @@ import { count } from '../../base/words.ts';
 import type { Signing } from '../../git/commits.ts';
 import { git } from '../../git/git.ts';
 import { branchRef, isValidBranchName, resolveCommit, shortRef, treeOf } from '../../git/refs.ts';
-import { findPushRemote, pushBranch, type Remote } from '../../git/remotes.ts';
+import { findPushRemote, type Remote } from '../../git/remotes.ts';
 import type { Agent } from '../../state/record.ts';
 import { signingFor } from '../../worktree/commit.ts';
+import type { Recipe } from '../checks/trial.ts';
 import { withAgent } from '../claim.ts';
 import { includeInput } from '../content.ts';
 import type { Context } from '../context.ts';
 import { checkText, parseInput } from '../input.ts';
+import { runMissedHooks } from '../missed-hooks.ts';
 import { adoptCommit, commitElsewhere, commitPending, defaultMessage } from '../pending.ts';
 import { repositoryOf } from '../places.ts';
 import { safeConfigOf } from '../project.ts';
@@ -23,6 +25,7 @@ import { readWork, type Work } from '../work.ts';
 import { findForge, newRequestAddress, suitsGh } from './forge.ts';
 import { createRequest, findRequest } from './gh.ts';
 import { refuseFaultyPush, refusePrivateWork } from './private-work.ts';
+import { pushWork } from './push.ts';
 
 const publishInput = z.object({
   name: z.string(),
@@ -63,8 +66,14 @@ async function chooseTarget(ctx: Context, agent: Agent, remote: Remote, into: st
 }
 
 /** For work whose files aren't here. The agent must have the commit, or its next push would not follow this one. */
-async function commitFetched(ctx: Context, agent: Agent, work: Work, message: string, signing: Signing) {
-  const recipe = { ...agent, config: await safeConfigOf(ctx, agent), copied: [] };
+async function commitFetched(
+  ctx: Context,
+  agent: Agent,
+  recipe: Recipe,
+  work: Work,
+  message: string,
+  signing: Signing,
+) {
   const commit = await commitElsewhere(ctx, agent, recipe, work, message, signing);
   if (commit === work.head || (await adoptCommit(ctx, agent, work, work.head, commit))) return commit;
   throw new MusterError('failed', `${agent.name} committed meanwhile, so nothing was pushed.`, {
@@ -98,10 +107,12 @@ async function commitAndPush(ctx: Context, agent: Agent, { remote, into, message
   if (!agent.keeps_branch && !agent.landing && work.tree === (await treeOf(at, work.base)))
     throw new MusterError('failed', `${agent.name} has changed nothing, so nothing was pushed.`);
 
+  const recipe = { ...agent, config: await safeConfigOf(ctx, agent), copied: agent.copied ?? [] };
+  await runMissedHooks(ctx, agent, recipe, work, { keepsMessages: true, undone: 'pushed' });
   const signing = await signingFor(at, ctx.attended);
   const commit = work.files
     ? await commitPending(work, message, signing)
-    : await commitFetched(ctx, agent, work, message, signing);
+    : await commitFetched(ctx, agent, recipe, work, message, signing);
   // Again, because a hook or the agent may have staged more.
   await refusePrivateWork(at, agent, unpushed(commit));
   if (commit !== work.head)
@@ -109,7 +120,7 @@ async function commitAndPush(ctx: Context, agent: Agent, { remote, into, message
   const earlier = Number(await git(at, ['rev-list', '--count', ...unpushed(work.base), '--']));
   ctx.signal.throwIfAborted();
   ctx.progress(`Pushing ${agent.branch_name} to ${remote.name}`);
-  await pushBranch(at, remote, commit, agent.branch_name);
+  await pushWork(ctx, agent, recipe, work, { remote, commit });
   if (earlier > 0)
     ctx.warn(`The push included ${count(earlier, 'commit')} of the base that ${remote.name} lacked.`);
   return commit;

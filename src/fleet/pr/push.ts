@@ -1,0 +1,39 @@
+import path from 'node:path';
+import type { Place } from '../../base/env.ts';
+import { git, splitLines } from '../../git/git.ts';
+import { pushBranch, type Remote } from '../../git/remotes.ts';
+import type { Agent } from '../../state/record.ts';
+import { hookSettings, installedHooks } from '../../worktree/hooks.ts';
+import type { Worktree } from '../../worktree/worktree.ts';
+import type { Recipe } from '../checks/trial.ts';
+import type { Context } from '../context.ts';
+import { withHookTrial } from '../hook-trial.ts';
+import type { Work } from '../work.ts';
+
+/** git takes a remote's relative path from the folder that it runs in, so from a worktree it needs the whole path. */
+async function absoluteAddresses(checkout: Place, { name }: Remote): Promise<Record<string, string>> {
+  const urls = splitLines(await git(checkout, ['remote', 'get-url', '--push', '--all', '--', name]));
+  const relative = urls.filter((url) => !/^([/~]|[^/]*:)/.test(url));
+  return Object.fromEntries(relative.map((url) => [`url.${path.resolve(checkout.cwd, url)}.insteadOf`, url]));
+}
+
+/** A pre-push hook tests the files around it, so it runs among the agent's files, not in the user's checkout. */
+export async function pushWork(
+  ctx: Context,
+  agent: Agent,
+  recipe: Recipe,
+  { repository, files }: Work,
+  { remote, commit }: { remote: Remote; commit: string },
+): Promise<void> {
+  const hooks = await installedHooks(repository, ['pre-push']);
+  if (hooks.length === 0) return pushBranch(repository, remote, commit, agent.branch_name);
+  async function pushFrom(worktree: Worktree): Promise<void> {
+    const settings = {
+      ...(await hookSettings(worktree, hooks)),
+      ...(await absoluteAddresses(repository, remote)),
+    };
+    await pushBranch(worktree, remote, commit, agent.branch_name, settings);
+  }
+  if (files) return pushFrom(files.worktree);
+  return withHookTrial(ctx, agent, recipe, { head: commit, tree: commit }, pushFrom);
+}
