@@ -27,6 +27,7 @@ export async function forecastFor(
   ctx: Context,
   agents: readonly Agent[],
   target: Target,
+  included: readonly string[] = [],
 ): Promise<ConflictReport> {
   const [tip, baseTips] = [await tipOf(target), sharedTips()];
   const onto = tipAt(target, tip);
@@ -36,9 +37,15 @@ export async function forecastFor(
       const worktree = findWorktree(ctx, agent);
       if (worktree)
         return [
-          await measureAgent(ctx, worktree, agent, baseTips, agent.base_ref === onto.ref ? undefined : onto),
+          await measureAgent(
+            ctx,
+            { ...worktree, included },
+            agent,
+            baseTips,
+            agent.base_ref === onto.ref ? undefined : onto,
+          ),
         ];
-      const { base, tree } = await readWork(ctx, agent, onto);
+      const { base, tree } = await readWork(ctx, agent, onto, included);
       return [{ agent, base, paths: await changedPaths(target, base, tree), tree: async () => tree }];
     } catch (error) {
       problems[agent.name] = toProblem(error);

@@ -14,7 +14,7 @@ import { commitPending, defaultMessage } from './pending.ts';
 import { findWorktree, worktreeOf } from './places.ts';
 import { ConflictError } from './refusals.ts';
 import { awaitTurns, REWORK_TIMEOUT_MS, rework } from './rework.ts';
-import { type Target, tipOf } from './target.ts';
+import { type Target, tipAt, tipOf } from './target.ts';
 import { readWork } from './work.ts';
 
 async function isMerging(ctx: Context, agent: Agent): Promise<boolean> {
@@ -31,9 +31,10 @@ async function beginMerge(
 ): Promise<void> {
   const worktree = worktreeOf(ctx, agent);
   if (!(await isMerging(ctx, agent))) {
-    const work = await readWork(ctx, agent);
+    const tip = await tipOf(target);
+    const work = await readWork(ctx, agent, tipAt(target, tip));
     await commitPending(work, message ?? defaultMessage(agent), await signingFor(worktree, ctx.attended));
-    await clearSetupOutput(worktree, work.files?.survey.fromSetup ?? [], await tipOf(target));
+    await clearSetupOutput(worktree, work.files?.survey.fromSetup ?? [], tip);
     const flags = [
       '--no-ff',
       '--no-commit',

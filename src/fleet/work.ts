@@ -68,6 +68,8 @@ export type Work = {
   unfinished?: string | undefined;
   /** The paths that hold what setup wrote. `tree` has them as `base` does, but commits may not. */
   fromSetup?: string[] | undefined;
+  /** The paths that the user wants in `tree`, whatever they hold. */
+  included?: readonly string[];
   /** Absent when the worktree is gone or on another machine. */
   files?: { worktree: Worktree; survey: Survey };
 };
@@ -98,7 +100,8 @@ async function readWorkHere(
   const { base } = lineage;
   if (!files) return { repository, base, head, lineage, tree: await treeOf(repository, head) };
   const operation = await operationInProgress(files.worktree, files.worktree.adminDir);
-  const survey = await withSetupOutput(files.worktree, files.survey, base);
+  // In an open merge, a file that equals what setup wrote may have come from the other side.
+  const survey = operation ? files.survey : await withSetupOutput(files.worktree, files.survey, base);
   return {
     repository,
     base,
@@ -107,6 +110,7 @@ async function readWorkHere(
     tree: await writeWorkTree(files.worktree, survey),
     unfinished: operation ?? (survey.unmerged.length > 0 ? 'merge' : undefined),
     fromSetup: survey.fromSetup.map((edit) => edit.path),
+    included,
     files: { ...files, survey },
   };
 }

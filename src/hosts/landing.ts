@@ -19,6 +19,7 @@ import { filteredFiles } from '../git/filters.ts';
 import { git, splitNul } from '../git/git.ts';
 import { branchRef, changeRefs, treeOf } from '../git/refs.ts';
 import { type Agent, objectId } from '../state/record.ts';
+import { withoutEditsTo } from '../worktree/content/setup-output.ts';
 import { isGone, unlessGone } from './machine.ts';
 import { mirrorFor } from './mirror.ts';
 import { reading, whenPlaced } from './place.ts';
@@ -141,15 +142,18 @@ export const landing = {
       return lastKnown(ctx, agent);
     });
     const lineage = await lineageOf(ctx, agent, files.head, async () => moves ?? [], onto);
+    const repository = repositoryOf(ctx, agent);
     return {
-      repository: repositoryOf(ctx, agent),
+      repository,
       base: lineage.base,
       lineage,
       head: files.head,
       tip: files.tip ?? files.head,
-      tree,
+      // The host took setup's edits back to the base that it knows, which may be an older one.
+      tree: await withoutEditsTo(repository, [lineage.base, tree], fromSetup ?? []),
       unfinished,
       fromSetup,
+      included,
     };
   },
 
@@ -163,7 +167,7 @@ export const landing = {
 
   async vetWork(ctx, agent, work) {
     await refuseFiltered(agent, work);
-    await VET.ask(ctx, agent, []).catch(unlessGone);
+    await VET.ask(ctx, agent, [...(work.included ?? [])]).catch(unlessGone);
   },
 
   /** Before the branch moves: if the connection is cut here, nothing lands and nothing is lost. */

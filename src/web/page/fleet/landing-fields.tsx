@@ -7,6 +7,7 @@ import { useDraft } from '../ui/use-draft.ts';
 export function useLandingFields({ id }: AgentView, busy: boolean) {
   const [message, setMessage] = useDraft(`checkpoint:${id}`);
   const [squash, setSquash] = useState(false);
+  const [included, setIncluded] = useState('');
   const fields = (
     <>
       <TextField
@@ -16,9 +17,17 @@ export function useLandingFields({ id }: AgentView, busy: boolean) {
         readOnly={busy}
         placeholder="Optional"
       />
+      <TextField
+        label="Files to let through"
+        value={included}
+        onChange={setIncluded}
+        readOnly={busy}
+        placeholder="Optional: paths that would be left out or refused, separated by commas"
+      />
       <Checkbox label="Squash into one commit" value={squash} onChange={setSquash} />
     </>
   );
-  const input = { name: id, message: message.trim() || undefined, squash };
+  const include = included.split(',').flatMap((path) => path.trim() || []);
+  const input = { name: id, message: message.trim() || undefined, squash, include };
   return { fields, input, forget: () => setMessage('', message) };
 }
