@@ -3,6 +3,7 @@ import type { Agent } from '../state/record.ts';
 import { checkInput, openChecker } from './checks/checker.ts';
 import { CheckError } from './checks/failure.ts';
 import { withAgent } from './claim.ts';
+import { includeInput, MarkersError } from './content.ts';
 import type { Context } from './context.ts';
 import { requireFinished, withoutWorking } from './finished-work.ts';
 import { checkText, parseInput } from './input.ts';
@@ -10,7 +11,7 @@ import { openJournal } from './journal.ts';
 import { type KillResult, removeAgents } from './kill.ts';
 import { type Landed, type LandOptions, land } from './land.ts';
 import { ConflictError } from './refusals.ts';
-import { resolveConflict } from './resolve.ts';
+import { askToRemoveMarkers, resolveConflict } from './resolve.ts';
 import { failureMessage, rework } from './rework.ts';
 import { findAgent } from './select.ts';
 import { resolveTarget, type Target, withLandingLock } from './target.ts';
@@ -21,6 +22,7 @@ export const landingOptions = {
   ...checkInput,
   into: z.string().optional(),
   squash: z.boolean().default(false),
+  include: includeInput,
   retry: z.int().min(0).default(0),
   /** For each wait for an agent. */
   timeoutMs: z.number().min(0).optional(),
@@ -73,6 +75,10 @@ export async function landWithHelp(
     } catch (error) {
       mustResolve = options.resolve && error instanceof ConflictError && rounds++ < RESOLVE_ROUNDS;
       if (mustResolve) continue;
+      if (options.resolve && error instanceof MarkersError && rounds++ < RESOLVE_ROUNDS) {
+        await askToRemoveMarkers(ctx, agent, error.files, options.timeoutMs);
+        continue;
+      }
       if (!(error instanceof CheckError) || error.failures.length === 0 || retries++ >= options.retry)
         throw error;
       ctx.progress(`Sending ${agent.name} the failure (retry ${retries} of ${options.retry})`);
