@@ -43,9 +43,8 @@ export async function requireTeardownTrust(
       (error: unknown) => error,
     );
     if (problem instanceof UntrustedError && !force) {
-      throw new MusterError('usage', `${problem.message} Nothing was changed.`, {
-        hint: `${problem.details.hint}; or do without them: muster kill ${agent.name} --force`,
-      });
+      const hint = `${problem.details.hint}; or do without them: muster kill ${agent.name} --force`;
+      throw new UntrustedError(`${problem.message} Nothing was changed.`, problem.command, hint);
     }
     if (problem instanceof MusterError && problem.kind === 'interrupted') throw problem;
   }

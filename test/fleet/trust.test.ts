@@ -5,9 +5,15 @@ import { describe, expect, test } from 'vitest';
 import { checkpoint } from '../../src/fleet/checkpoint.ts';
 import { diagnose } from '../../src/fleet/doctor/doctor.ts';
 import { initProject } from '../../src/fleet/init.ts';
-import { readConfig, readSafeConfig } from '../../src/fleet/project.ts';
+import { killAgents } from '../../src/fleet/kill.ts';
+import { fillPool } from '../../src/fleet/pool/fill.ts';
+import { warm } from '../../src/fleet/pool/warm.ts';
+import { openProject, readConfig, readSafeConfig } from '../../src/fleet/project.ts';
+import { prune } from '../../src/fleet/prune.ts';
+import { resumeAgents } from '../../src/fleet/resume.ts';
 import { revokeTrust, trustProject } from '../../src/fleet/trust/trust.ts';
 import { trustEarlierProjects } from '../../src/fleet/trust/upgrade.ts';
+import { undo } from '../../src/fleet/undo.ts';
 import { historyOf } from '../../src/state/history.ts';
 import { repositoryKey } from '../../src/state/paths.ts';
 import { readTrust } from '../../src/state/trust.ts';
@@ -264,6 +270,41 @@ describe('commands', () => {
     expect(await about()).toMatchObject([{ subject: 'trust', level: 'note', hint: 'muster trust' }]);
     await box.trust();
     expect(await about()).toMatchObject([{ subject: 'h' }]);
+  });
+
+  test('an untrusted setting stops only the commands that would use it', async () => {
+    const box = untrusting();
+    const ctx = box.context();
+    (await box.start('sam')).write({ 'a.txt': 'a' });
+    const touch = 'touch "$SANDBOX/ran"';
+    box.edit(`setup: ${touch}\nteardown: ${touch}`);
+    await expect(checkpoint(ctx, { name: 'sam', kill: true })).rejects.toThrow('not trusted: teardown');
+    await expect(checkpoint(ctx, { name: 'sam', check: 'true' })).rejects.toThrow('not trusted: setup');
+    await expect(killAgents(ctx, { names: ['sam'] })).rejects.toThrow('not trusted: teardown');
+    await expect(prune(ctx, {})).rejects.toThrow('not trusted: teardown');
+    expect(box.repo.has('a.txt')).toBe(false);
+
+    await checkpoint(ctx, { name: 'sam' });
+    expect(await killAgents(ctx, { names: ['sam'], force: true })).toMatchObject([{ killed: true }]);
+    await undo(ctx, {});
+    const [{ problem }] = await resumeAgents(ctx, { names: ['sam'] });
+    expect(problem.message).toContain('not trusted: setup');
+    box.edit(`setup: ${touch}`);
+    expect(await killAgents(ctx, { names: ['sam'] })).toMatchObject([{ killed: true }]);
+    expect(box.repo.has('../ran')).toBe(false);
+  });
+
+  test('a refill that lacks trust makes nothing, and leaves word of it', async () => {
+    const box = untrusting('pool: 1\nsetup: "true"');
+    const ctx = box.context();
+    await expect(warm(ctx, { size: 2 })).rejects.toThrow('not trusted');
+    await expect(fillPool(ctx, await openProject(ctx))).rejects.toThrow('not trusted');
+    expect(await warm(ctx, {})).toMatchObject({
+      size: 1,
+      ready: 0,
+      error: expect.stringMatching(/^run muster trust/),
+    });
+    expect(await warm(ctx, { size: 0 })).toMatchObject({ size: 0, error: null });
   });
 
   test('no untrusted edit turns a check off', async () => {

@@ -18,7 +18,9 @@ import { fillWorktree, registerWorktree } from '../../worktree/create.ts';
 import { type Context, parallelism } from '../context.ts';
 import { worktreeRoot } from '../naming.ts';
 import { discardWorktree, withWorktreeList } from '../places.ts';
-import { type Project, readConfig } from '../project.ts';
+import { type Project, readConfig, readSafeConfig } from '../project.ts';
+import { messageWithoutHint } from '../trust/refusal.ts';
+import { SPARE_KEYS } from '../trust/uses.ts';
 import { needsAgent, storesItsPath } from './setup-facts.ts';
 import {
   changePoolSettings,
@@ -53,7 +55,7 @@ export async function removeSpare(ctx: Context, spare: Spare): Promise<void> {
     writeSpare(ctx, { ...spare, ready: false });
     const config =
       spare.setup.length > 0 && fs.existsSync(folder)
-        ? await readConfig(ctx, spare.checkout).catch(() => undefined)
+        ? await readSafeConfig(ctx, spare.checkout, undefined, ['teardown']).catch(() => undefined)
         : undefined;
     for (const command of config?.teardown ?? [])
       await runCommandLine(placeOf(ctx, spare), command, { timeoutMs: COMMAND_TIMEOUT_MS });
@@ -128,11 +130,24 @@ async function makeSpare(
   });
 }
 
+/** Emptying the pool needs no trust. A refill has nobody to tell, so it leaves its trouble for `doctor` to show. */
+async function readPoolConfig(ctx: Context, { gitDir, checkout }: Project): Promise<Config> {
+  try {
+    const config = await readSafeConfig(ctx, checkout);
+    return poolSize(ctx, gitDir, config) > 0
+      ? await readConfig(ctx, checkout, undefined, SPARE_KEYS)
+      : config;
+  } catch (error) {
+    changePoolSettings(ctx, gitDir, { error: messageWithoutHint(error) });
+    throw error;
+  }
+}
+
 /** Makes or removes spares until the pool has its size. */
 export function fillPool(ctx: Context, project: Project): Promise<void> {
   const { gitDir, checkout } = project;
   async function fill(): Promise<void> {
-    const config = await readConfig(ctx, checkout);
+    const config = await readPoolConfig(ctx, project);
     const size = () => poolSize(ctx, gitDir, config);
     const root = worktreeRoot(ctx, checkout, config.worktreeRoot);
     const usable = () =>
