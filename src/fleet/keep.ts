@@ -8,7 +8,7 @@ import { listed } from '../base/words.ts';
 import type { Kept } from '../state/history.ts';
 import type { Agent } from '../state/record.ts';
 import type { Period } from '../worktree/kept/furnishing.ts';
-import { readManifest } from '../worktree/kept/manifest.ts';
+import { partsOf, readManifest } from '../worktree/kept/manifest.ts';
 import type { KeptFolder } from '../worktree/kept/put-back.ts';
 import { setAside } from '../worktree/kept/set-aside.ts';
 import { emptyTrash, moveToTrash } from '../worktree/trash.ts';
@@ -36,6 +36,12 @@ export function discardKept(ctx: Context, folder: string): void {
   emptyTrash(ctx.env, ctx.paths.trash, [moveToTrash(ctx.paths.trash, folder)]);
 }
 
+/** For a removal that is rolled back. Files that are in the folder stay, since a teardown may have deleted theirs. */
+export function discardIfUnused(ctx: Context, { git_dir }: Agent, kept: Kept | undefined): void {
+  const folder = kept && keptFolder(ctx, git_dir, kept);
+  if (folder && !fs.existsSync(partsOf(folder).files)) discardKept(ctx, folder);
+}
+
 /** Undefined unless setup ran to its end. The launcher writes both files. */
 function setupPeriod(ctx: Context, agent: Agent): Period | undefined {
   const began = lstatIfExists(metadataFile(ctx, agent, 'setup.began'));
@@ -61,6 +67,7 @@ export async function keepRest(
     hasLanded: agent.landing !== undefined,
     setup: setupPeriod(ctx, agent),
     losesRepository,
+    isFolderGone: worktree.cwd !== agent.worktree_path,
   };
   const onUnreadable = (paths: string[]) =>
     ctx.warn(

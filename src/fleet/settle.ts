@@ -9,6 +9,7 @@ import { waitForMove } from '../worktree/move-branch.ts';
 import type { Context } from './context.ts';
 import { dismantle } from './dismantle.ts';
 import { logStart } from './journal.ts';
+import { discardIfUnused } from './keep.ts';
 import { isOnBranch, rewind, wereTakenBack } from './landings.ts';
 import { findOwnWorktree } from './own-worktree.ts';
 import { repositoryOf } from './places.ts';
@@ -55,6 +56,7 @@ export async function settle(ctx: Context, agent: Agent): Promise<Agent[]> {
     retract((stored) =>
       Object.assign(stored, { removals: stored.removals.filter((each) => each.agent.id !== agent.id) }),
     );
+    discardIfUnused(ctx, agent, removal?.saved?.kept);
     return keep();
   }
   if (isWhole(ctx, agent)) {

@@ -78,16 +78,17 @@ const unlessLost = (ctx: Context, agent: Agent) => (error: unknown) =>
   machineOf(ctx, agent).hasVolume ? Promise.reject(error) : unlessGone(error);
 
 /** If this fails, the agent's files stay on its host. */
-function keepFromHost(
-  ctx: Context,
-  agent: Agent,
-  snapshot: string,
-  force: boolean,
-): Promise<Kept | undefined> {
-  return fetchKept(ctx, agent, snapshot).catch((error) => {
+async function keepFromHost(ctx: Context, agent: Agent, force: boolean): Promise<Kept | undefined> {
+  try {
+    const last = await lastKnown(ctx, agent);
+    const kept = await fetchKept(ctx, agent, last.files.commit);
+    // If this command dies once the host's files are gone, `resume` takes the kept ones back with the snapshot.
+    if (kept) await keepSnapshot(ctx, agent, { ...last, files: { ...last.files, kept } });
+    return kept;
+  } catch (error) {
     saved.delete(agent.id);
     return failToKeep(ctx, agent, error, force);
-  });
+  }
 }
 
 /** An agent that `undo` could not take to its host still has its kept folder here. Its time there starts afresh. */
@@ -135,9 +136,7 @@ export const removal = {
     const { files } = await lastKnown(ctx, agent);
     return {
       ...files,
-      kept: isThere
-        ? await keepFromHost(ctx, agent, files.commit, force)
-        : keptSinceUndo(ctx, agent, files.kept),
+      kept: isThere ? await keepFromHost(ctx, agent, force) : keptSinceUndo(ctx, agent, files.kept),
       ref: savedRef(agent.name),
       unlanded: await isUnlanded(repositoryOf(ctx, agent), agent, files.commit),
     };

@@ -3,7 +3,9 @@ import path from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { checkpoint } from '../../src/fleet/checkpoint.ts';
 import { checkKept } from '../../src/fleet/doctor/kept.ts';
+import { checkMovedHistory } from '../../src/fleet/doctor/moved-history.ts';
 import { killAgents } from '../../src/fleet/kill.ts';
+import { openProject } from '../../src/fleet/project.ts';
 import { resumeAgents } from '../../src/fleet/resume.ts';
 import { undo } from '../../src/fleet/undo.ts';
 import { collectGarbage, filesIn, killOne, undoWhole } from '../support/removal.ts';
@@ -77,6 +79,29 @@ describe('ignored files', () => {
     box.repo.write({ '.env': 'A=22\n' });
     expect((await killOne(box, 'sarah')).kept).toBeNull();
     expect(await checkKept(box.context())).toEqual([]);
+  });
+
+  test('an old folder that the agent moved in is its own', async () => {
+    const box = sandbox({ files: IGNORES });
+    box.at(box.root).write({ 'download/rows.csv': '1\n' });
+    box.repo.commit({ 'later.txt': '' });
+    const sarah = await box.start('sarah');
+    fs.renameSync(path.join(box.root, 'download'), path.join(sarah.dir, 'data'));
+    expect((await killOne(box, 'sarah')).kept?.paths).toEqual(['data/']);
+  });
+
+  test('come back after the repository has moved', async () => {
+    const box = sandbox({ files: IGNORES });
+    (await box.start('sarah')).write({ 'data/x': 'x' });
+    await killOne(box, 'sarah');
+    fs.renameSync(box.repo.dir, path.join(box.root, 'moved'));
+    box.repo = box.at(path.join(box.root, 'moved'));
+    await box.start('john');
+    const project = await openProject(box.context());
+    const [finding] = await checkMovedHistory(box.context(), project);
+    await finding.fix();
+    expect(await checkMovedHistory(box.context(), project)).toEqual([]);
+    expect(box.at((await undoWhole(box)).worktree).read('data/x')).toBe('x');
   });
 
   test('a secret that is left out of the snapshot is kept', async () => {

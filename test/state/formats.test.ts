@@ -12,6 +12,7 @@ import { lastFetched } from '../../src/hosts/snapshots.ts';
 import { readAudit } from '../../src/state/audit.ts';
 import { historyOf } from '../../src/state/history.ts';
 import { readRecordCopies, readState, updateState } from '../../src/state/store.ts';
+import { readManifest } from '../../src/worktree/kept/manifest.ts';
 import { sandbox, writeFiles } from '../support/sandbox.ts';
 
 const read = (file) => fs.readFileSync(file, 'utf8');
@@ -33,11 +34,25 @@ test('agent.json of version 1 opens whole', () => {
   expect(readRecordCopies(paths)).toEqual([agent]);
 });
 
-test.each(['history-checkpoint.json', 'history-undo.json'])('%s of version 1 opens whole', (name) => {
-  const { paths } = sandbox();
-  const entry = JSON.parse(fixture(name));
-  writeFiles(paths.repository('/shop/.git'), { [`history/${entry.id}.json`]: fixture(name) });
-  expect(historyOf(paths, '/shop/.git').read(entry.id)).toEqual(entry);
+test.each(['history-checkpoint.json', 'history-kill-kept.json', 'history-undo.json'])(
+  '%s of version 1 opens whole',
+  (name) => {
+    const { paths } = sandbox();
+    const entry = JSON.parse(fixture(name));
+    writeFiles(paths.repository('/shop/.git'), { [`history/${entry.id}.json`]: fixture(name) });
+    expect(historyOf(paths, '/shop/.git').read(entry.id)).toEqual(entry);
+  },
+);
+
+test("a kept folder's manifest of version 1 opens whole, and one that leads out of the worktree is refused", () => {
+  const { root } = sandbox();
+  const manifest = JSON.parse(fixture('kept-manifest.json'));
+  writeFiles(root, { 'manifest.json': fixture('kept-manifest.json') });
+  expect(readManifest(root)).toEqual(manifest);
+  writeFiles(root, { 'manifest.json': JSON.stringify({ ...manifest, paths: ['data/../../x'] }) });
+  expect(() => readManifest(root)).toThrow('is damaged');
+  writeFiles(root, { 'manifest.json': JSON.stringify({ ...manifest, version: 2 }) });
+  expect(() => readManifest(root)).toThrow('newer');
 });
 
 test('approvals.jsonl of version 1 opens whole', () => {

@@ -7,6 +7,7 @@ import { parseInput } from '../input.ts';
 import { findProject } from '../project.ts';
 import type { Finding } from './finding.ts';
 import { checkKept } from './kept.ts';
+import { checkMovedHistory } from './moved-history.ts';
 import { checkPool } from './pool.ts';
 import { checkRecords, checkStateFile } from './records.ts';
 import { checkSessions } from './sessions.ts';
@@ -70,6 +71,7 @@ export async function diagnose(ctx: Context, input: z.input<typeof doctorInput>)
   await stage(await checkWorktrees(ctx, here));
   if (here) await stage(checkTrials(ctx, here.gitDir));
   await stage(await checkPool(ctx, here));
+  if (here) await stage(await checkMovedHistory(ctx, here));
   await stage(await checkKept(ctx));
   await stage(await checkSessions(ctx));
   const hosts = await ctx.hosts();

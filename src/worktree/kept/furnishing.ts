@@ -43,6 +43,8 @@ export const furnishedAt = (worktree: Worktree) =>
 
 export function furnishingOf(worktree: Worktree, setup: Period | undefined): IsFurnished {
   const markedAt = furnishedAt(worktree);
+  // git writes this file once, as it makes the worktree. A file that is older was moved in with its folder.
+  const madeAt = lstatIfExists(path.join(worktree.adminDir, 'commondir'))?.mtimeMs ?? markedAt;
   const own = new Set(parseJson(z.array(z.string()), readIfExists(markFile(worktree))));
   const copies = worktree.copied.map(toRaw);
 
@@ -62,5 +64,7 @@ export function furnishingOf(worktree: Worktree, setup: Period | undefined): IsF
     return original.size === stat.size && original.mtimeMs === stat.mtimeMs && original.mode === stat.mode;
   }
 
-  return (entry, stat) => stat.ctimeMs < markedAt || isFromSetup(entry, stat) || matchesOriginal(entry, stat);
+  const isBeforeMark = ({ ctimeMs }: fs.Stats) => ctimeMs >= madeAt && ctimeMs < markedAt;
+
+  return (entry, stat) => isBeforeMark(stat) || isFromSetup(entry, stat) || matchesOriginal(entry, stat);
 }

@@ -20,6 +20,8 @@ export type GitState = {
   objects: string[];
   /** Where HEAD has been, newest first. */
   reflog: string[];
+  /** Whether the index has content that the snapshot's files don't. */
+  hasStaged: boolean;
 };
 
 /** The first that is there names the operation. In a reftable repository, some of these are refs and not files. */
@@ -132,7 +134,12 @@ export async function readGitState(
   else if (index.hasConflicts) about.push('unresolved conflicts');
   else if (await hasAbandoned(worktree, reflog, snapshot)) about.push('commits that only its reflog has');
   if (index.hasHidden || hasOwnSettings || (refs.size > 0 && !operation)) about.push('its own git settings');
-  return { about, objects: [...named.values(), ...refs.values(), ...reflog], reflog };
+  return {
+    about,
+    objects: [...named.values(), ...refs.values(), ...reflog],
+    reflog,
+    hasStaged: index.blobs.length > 0,
+  };
 }
 
 /** Writes to the file `pack` all that `objects` lead to and the commit `snapshot` does not. */

@@ -33,6 +33,8 @@ export type Request = {
   setup: Period | undefined;
   /** The repository is deleted along with the worktree. */
   losesRepository: boolean;
+  /** The worktree's folder was deleted by hand, so the snapshot holds only commits. */
+  isFolderGone: boolean;
 };
 
 export type SetAside = {
@@ -172,6 +174,7 @@ export async function setAside(
   const files = merge([search.loose, ...chosen.values()]);
 
   const sharedObjects = [...Object.values(shared.refs), ...shared.stashes.map(({ commit }) => commit)];
+  if (request.isFolderGone && state.hasStaged) state.about.push('what it had staged');
   const keepsState = state.about.length > 0 || keepsSubmodules;
   // Landed commits can be taken off the user's branch again, so their content is kept from where the agent began.
   const since = request.hasLanded ? (state.reflog.at(-1) ?? base) : base;
