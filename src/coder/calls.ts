@@ -7,8 +7,9 @@ import type { CallView } from './events.ts';
 import { type Gated, gate } from './gate.ts';
 import type { CallResult, ToolCall } from './messages.ts';
 import { toPatch } from './patch.ts';
+import { knowsFile, unseenEdit } from './seen-files.ts';
 import { fitsMode } from './settings.ts';
-import { decode } from './tools/text-file.ts';
+import { decode, digestOf } from './tools/text-file.ts';
 import { mayChange, type PreparedCall, type Tool, type ToolContext, type ToolResult } from './tools/tool.ts';
 import { addMessage, type Turn } from './turn.ts';
 
@@ -139,6 +140,9 @@ export async function runCall(turn: Turn, tools: readonly Tool[], call: ToolCall
     const prepared = await prepare(turn, tool, call);
     const { change } = prepared;
     if (change?.before) refuseFileWithKey(turn, change.before);
+    const isKnown = change !== undefined && knowsFile(turn, change);
+    if (change && !isKnown && !prepared.isExact && !change.before?.equals(change.after))
+      throw unseenEdit(turn, change);
     view = { ...view, ...present(turn, prepared) };
     turn.emit({ type: 'call-start', call: view });
     isAnnounced = true;
@@ -150,6 +154,8 @@ export async function runCall(turn: Turn, tools: readonly Tool[], call: ToolCall
     if (change) turn.noteChange(change);
     hasRun = true;
     result = await prepared.run();
+    // After an exact edit beside one that the model missed, it still doesn't know the whole file.
+    if (isKnown) result = { ...result, seen: { path: change.path, digest: digestOf(change.after) } };
   } catch (error) {
     const { message, output, hint } = toProblem(error);
     const doubt = mayChange(view.kind) ? '; it may have been partly done' : '';
@@ -164,7 +170,7 @@ export async function runCall(turn: Turn, tools: readonly Tool[], call: ToolCall
   const outcome = { text: redact(result.text).toWellFormed(), isError: result.isError ?? false };
   if (!isAnnounced) turn.emit({ type: 'call-start', call: view });
   turn.emit({ type: 'call-end', call: view, ...outcome });
-  return { ...outcome, shown: { title: view.title, kind: view.kind, patch: view.patch } };
+  return { ...outcome, shown: { title: view.title, kind: view.kind, patch: view.patch }, seen: result.seen };
 }
 
 /** Gives every call a result, in the model's order, whatever happens. Neighbours that only look run together. */

@@ -3,11 +3,19 @@ import * as z from 'zod';
 /** `arguments` is the model's own JSON text, which may be malformed. */
 const toolCall = z.object({ id: z.string(), name: z.string(), arguments: z.string() });
 
+/** A file as a call read it or left it. `lines` is the part that was read; after a write, all of it is known. */
+const seen = z.object({
+  path: z.string(),
+  digest: z.string(),
+  lines: z.object({ first: z.number(), last: z.number(), total: z.number() }).optional(),
+});
+
 const callResult = z.object({
   text: z.string(),
   isError: z.boolean(),
   /** How the call looked to the user, so that it looks the same when the conversation is opened again. */
   shown: z.object({ title: z.string(), kind: z.string(), patch: z.string().optional() }).optional(),
+  seen: seen.optional(),
 });
 
 /** What was read of the files that a message names with @. */
@@ -38,6 +46,7 @@ export const storedMessageSchema = z.discriminatedUnion('role', [
   tool.extend(stored),
 ]);
 
+export type Seen = z.infer<typeof seen>;
 export type CallResult = z.infer<typeof callResult>;
 export type ToolCall = z.infer<typeof toolCall>;
 export type AssistantMessage = z.infer<typeof assistant>;

@@ -1,20 +1,24 @@
-import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { ignoring } from '../../base/error.ts';
 import { follow } from '../../permissions/paths.ts';
+import { digestOf } from '../tools/text-file.ts';
 import type { FileChange } from '../tools/tool.ts';
 import type { Change } from './log.ts';
 
-const hash = (content: Buffer) => createHash('sha256').update(content).digest('hex');
-
 export function toEntry(turn: string, { path: file, before, after }: FileChange): Change {
-  return { type: 'change', turn, path: file, before: before?.toString('base64') ?? null, after: hash(after) };
+  return {
+    type: 'change',
+    turn,
+    path: file,
+    before: before?.toString('base64') ?? null,
+    after: digestOf(after),
+  };
 }
 
 const contentOf = ({ before }: Change) => (before === null ? null : Buffer.from(before, 'base64'));
 
-const fingerprint = (content: Buffer | null) => content && hash(content);
+const fingerprint = (content: Buffer | null) => content && digestOf(content);
 
 /** Steps a file back through its changes, newest first. Undefined if anyone else has written it in that time. */
 function unwind(current: Buffer | null, changes: Change[]): Buffer | null | undefined {

@@ -107,7 +107,8 @@ export function createConversation(paths: Paths, cwd: string, parent?: string): 
     version: VERSION,
     id: `c${uniqueId()}`,
     cwd,
-    createdAt: timestamp(),
+    // To the millisecond, because it is compared with the times at which files changed.
+    createdAt: new Date().toISOString(),
     parent,
   };
   makePrivateDir(dirOf(paths, cwd));

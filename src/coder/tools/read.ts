@@ -3,17 +3,19 @@ import path from 'node:path';
 import * as z from 'zod';
 import { MusterError } from '../../base/error.ts';
 import { clip, fitting, listing } from './bounds.ts';
-import { readDecoded } from './text-file.ts';
-import { defineTool } from './tool.ts';
+import { digestOf, readDecoded } from './text-file.ts';
+import { defineTool, type ToolResult } from './tool.ts';
 import { isGitName, type WorkPath, workFolder, workPath } from './work-path.ts';
 
 const MAX_LINES = 2000;
 const MAX_LINE_CHARS = 2000;
 const MAX_ENTRIES = 1000;
 
-function numbered(file: WorkPath, offset: number, limit: number): string {
-  const { text, encoding } = readDecoded(file);
-  if (text === '') return `[${file.name} is empty]`;
+function numbered(file: WorkPath, offset: number, limit: number): ToolResult {
+  const { bytes, text, encoding } = readDecoded(file);
+  const version = { path: file.real, digest: digestOf(bytes) };
+  if (text === '')
+    return { text: `[${file.name} is empty]`, seen: { ...version, lines: { first: 1, last: 0, total: 0 } } };
   const lines = text.replace(/\r?\n$/, '').split(/\r?\n/);
   if (offset > lines.length) throw new MusterError('usage', `${file.name} ends at line ${lines.length}.`);
   const wanted = lines.slice(offset - 1, offset - 1 + limit);
@@ -25,7 +27,10 @@ function numbered(file: WorkPath, offset: number, limit: number): string {
   if (last < lines.length)
     shown.push(`[lines ${offset}-${last} of ${lines.length}; go on with offset ${last + 1}]`);
   if (encoding !== 'UTF-8') shown.push(`[not UTF-8; read as ${encoding}]`);
-  return shown.join('\n');
+  return {
+    text: shown.join('\n'),
+    seen: { ...version, lines: { first: offset, last, total: lines.length } },
+  };
 }
 
 export const readFile = defineTool({
@@ -42,9 +47,7 @@ export const readFile = defineTool({
     return {
       title: `read ${name}`,
       action: { type: 'read', paths: [real] },
-      run: async () => ({
-        text: numbered(workPath(cwd, real), offset || 1, Math.min(limit ?? MAX_LINES, MAX_LINES)),
-      }),
+      run: async () => numbered(workPath(cwd, real), offset || 1, Math.min(limit ?? MAX_LINES, MAX_LINES)),
     };
   },
 });

@@ -1,4 +1,5 @@
 import { isUtf8 } from 'node:buffer';
+import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import { MusterError } from '../../base/error.ts';
 import { lstatIfExists } from '../../base/files.ts';
@@ -13,6 +14,8 @@ type Encoding = 'UTF-8' | 'UTF-16LE' | 'UTF-16BE' | 'Latin-1';
 
 /** `encode(text)` gives back the very bytes that were decoded, BOM included. */
 export type Decoded = { text: string; encoding: Encoding; encode(text: string): Buffer };
+
+export const digestOf = (bytes: Buffer) => createHash('sha256').update(bytes).digest('hex');
 
 /** Null if nothing is there. */
 export function readBytes({ real, name }: WorkPath): Buffer | null {

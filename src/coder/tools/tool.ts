@@ -4,6 +4,7 @@ import type { Env } from '../../base/env.ts';
 import { MusterError } from '../../base/error.ts';
 import type { Autonomy } from '../../config/coder.ts';
 import type { Host } from '../host.ts';
+import type { Seen } from '../messages.ts';
 import type { ToolSpec } from '../models/model.ts';
 
 export type ToolContext = {
@@ -24,7 +25,7 @@ export type ToolContext = {
 /** `before` is null for a new file. `path` is absolute and real. */
 export type FileChange = { path: string; before: Buffer | null; after: Buffer };
 
-export type ToolResult = { text: string; isError?: boolean };
+export type ToolResult = { text: string; isError?: boolean; seen?: Seen };
 
 /** A call that has been checked, and has done nothing yet. */
 export type PreparedCall = {
@@ -36,6 +37,8 @@ export type PreparedCall = {
   action?: Action;
   /** Shown as a diff, and kept for a rewind. `run` makes this change, unless the file is no longer `before`. */
   change?: FileChange;
+  /** `change` replaces only text that the model quoted exactly, so it can't undo an edit that the model missed. */
+  isExact?: boolean;
   /** With an `action`: the user is asked each time, whatever the autonomy, and is shown this. */
   confirm?: { reason: string; patch?: string | undefined };
   run(): Promise<ToolResult>;

@@ -58,7 +58,7 @@ export const writeFile = defineTool({
   name: 'write_file',
   kind: 'edit',
   description:
-    'Create a file and its folders, or replace all of a file. To change part of one, use edit_file.',
+    'Create a file and its folders, or replace all of a file that you have read. To change part of one, use edit_file.',
   input: z.object({ path: filePath, content: z.string() }),
   prepare(input, { cwd }) {
     const file = workPath(cwd, input.path);
@@ -90,11 +90,10 @@ export const editFile = defineTool({
     const where = edited.count > 1 ? `in ${edited.count} places, from` : 'at';
     const how = edited.isLoose ? ' old_text matched only with blanks and curly quotes overlooked.' : '';
     const change = { path: file.real, before: bytes, after: encode(edited.text) };
-    return changing(
-      cwd,
-      `edit ${file.name}`,
-      change,
-      `Edited ${file.name} ${where} line ${edited.firstLine}.${how}`,
-    );
+    const outcome = `Edited ${file.name} ${where} line ${edited.firstLine}.${how}`;
+    return {
+      ...changing(cwd, `edit ${file.name}`, change, outcome),
+      isExact: edited.count === 1 && !edited.isLoose,
+    };
   },
 });
