@@ -5,7 +5,7 @@ import { whyUnfinished } from '../agents/outcome.ts';
 import { MusterError, type Problem, toProblem } from '../base/error.ts';
 import { listed } from '../base/words.ts';
 import type { Agent } from '../state/record.ts';
-import { findWinners } from './batches.ts';
+import { findWinner } from './batches.ts';
 import { type Checkpoint, checkpointOptions, landWithHelp } from './checkpoint.ts';
 import { type Checker, openChecker } from './checks/checker.ts';
 import { judgeAttempts } from './compare.ts';
@@ -15,10 +15,13 @@ import { UnfinishedError } from './finished-work.ts';
 import { parseInput } from './input.ts';
 import { openJournal } from './journal.ts';
 import type { LandOptions } from './land.ts';
+import { refuseStrays } from './lineage/strays.ts';
+import { explainShortfall } from './lineage/verdicts.ts';
 import { observeAgents } from './observe.ts';
 import { openProject } from './project.ts';
-import { resolveTarget } from './target.ts';
+import { resolveTarget, type Target, tipAt, tipOf } from './target.ts';
 import { requireTeardownTrust } from './teardown.ts';
+import { readWork } from './work.ts';
 
 /** `reason` says why it was passed over; `problem`, why it couldn't land. */
 export type Skipped = { name: string; outcome: 'skipped'; reason: string; problem?: Problem };
@@ -27,12 +30,20 @@ export type QueueResult = Checkpoint | Skipped;
 
 const unfinishedReason = (why: string) => `it ${why}, and only finished work lands without being named`;
 
+/** For an agent that shows no change. Throws if it has work that a landing doesn't see. */
+async function whyNothingLands(ctx: Context, agent: Agent, target: Target): Promise<string> {
+  const onto = await tipOf(target);
+  const work = await readWork(ctx, agent, tipAt(target, onto));
+  await refuseStrays(ctx, agent, work, onto, false);
+  return (await explainShortfall(ctx, agent, work, onto)) ?? 'it has nothing to land';
+}
+
 export async function checkpointAll(
   ctx: Context,
   input: z.input<typeof checkpointOptions>,
 ): Promise<QueueResult[]> {
   const options = parseInput(checkpointOptions, input);
-  const { agents, gitDir } = await openProject(ctx);
+  const { agents } = await openProject(ctx);
   const [first] = agents;
   if (!first) return [];
   const target = await resolveTarget(ctx, first, options.into);
@@ -53,7 +64,13 @@ export async function checkpointAll(
   const { order, problems } = await forecastFor(ctx, [...finished.values()], target);
   for (const [name, problem] of Object.entries(problems)) fail(name, problem);
   const queued = new Set([...order.flat(), ...Object.keys(problems)]);
-  for (const name of finished.keys()) if (!queued.has(name)) skip(name, 'it has nothing to land');
+  for (const [name, agent] of finished) {
+    if (queued.has(name)) continue;
+    await whyNothingLands(ctx, agent, target).then(
+      (reason) => skip(name, reason),
+      (error) => fail(name, toProblem(error)),
+    );
+  }
 
   // All read before anything lands, or one agent's edit to the config would change how the next is judged.
   const checkers = new Map<Agent['config_file'], Checker>();
@@ -67,7 +84,7 @@ export async function checkpointAll(
     const [one] = attempts;
     const checker = checkers.get(one?.config_file);
     if (!one || !checker) return;
-    let winner = findWinners(ctx, gitDir, agents).get(one.batch);
+    let winner = await findWinner(ctx, target, one, agents);
     const ranked =
       attempts.length > 1 && !winner
         ? await judgeAttempts(ctx, attempts, target, checker, { ...rehearsal })

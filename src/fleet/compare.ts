@@ -13,12 +13,14 @@ import { findTampering } from './checks/tampering.ts';
 import { includeInput, refuseFaults, refuseFaultyHistory } from './content.ts';
 import { type Context, parallelism } from './context.ts';
 import { names, parseInput } from './input.ts';
+import { refuseStrays } from './lineage/strays.ts';
+import { refuseEntangled } from './lineage/verdicts.ts';
 import { type Observation, observeAgents } from './observe.ts';
 import { openProject } from './project.ts';
 import { refuseCopies, refuseUnfinished } from './refusals.ts';
 import { findAgents, meansAll } from './select.ts';
 import { agentLimit, mapSeen } from './spread.ts';
-import { resolveTarget, type Target, tipOf } from './target.ts';
+import { resolveTarget, type Target, tipAt, tipOf } from './target.ts';
 import { readUsage } from './traces.ts';
 import type { Pinned } from './work.ts';
 import { readWork, type Work } from './work.ts';
@@ -128,8 +130,11 @@ export async function judgeAttempts(
     };
     try {
       if (seen.silence) throw toError(seen.silence);
-      const work = await readWork(ctx, seen.agent, onto, terms.include);
-      Object.assign(judged, { pinned: work }, await judgeWork(seen.agent, work, onto, checker, terms));
+      const work = await readWork(ctx, seen.agent, tipAt(target, onto), terms.include);
+      refuseEntangled(seen.agent, work, target.branch);
+      const verdict = await judgeWork(seen.agent, work, onto, checker, terms);
+      await refuseStrays(ctx, seen.agent, work, onto, verdict.outcome !== 'empty');
+      Object.assign(judged, { pinned: work }, verdict);
     } catch (error) {
       ctx.signal.throwIfAborted();
       judged.problem = toProblem(error);

@@ -11,7 +11,7 @@ import { parseInput } from './input.ts';
 import { measure } from './look.ts';
 import { repositoryOf } from './places.ts';
 import { findAgent } from './select.ts';
-import { resolveTarget, tipOf } from './target.ts';
+import { resolveTarget, tipAt, tipOf } from './target.ts';
 import { readWork } from './work.ts';
 
 const MAX_LISTED_FILES = 1000;
@@ -80,7 +80,7 @@ export async function recallChecks(ctx: Context, input: z.input<typeof checksInp
   const checker = await openChecker(ctx, agent, target);
   const known = { checks: checker.checks, target: target.branch, tree: null, results: null };
   const onto = await tipOf(target);
-  const { repository, base, tree: work } = await readWork(ctx, agent, onto);
+  const { repository, base, tree: work } = await readWork(ctx, agent, tipAt(target, onto));
   const { tree, conflicts } = await combine(repository, { base, work }, onto);
   return conflicts.length > 0 ? known : { ...known, tree, results: checker.recall(agent, tree) ?? null };
 }

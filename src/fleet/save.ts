@@ -14,6 +14,7 @@ import { failToKeep, keepRest } from './keep.ts';
 import { findOwnWorktree } from './own-worktree.ts';
 import { repositoryOf } from './places.ts';
 import { savedRef } from './saved-refs.ts';
+import { lineageOf, readMoves } from './work.ts';
 
 export async function isUnlanded(repository: Place, agent: Agent, commit: string): Promise<boolean> {
   const { landing, base_commit, base_ref } = agent;
@@ -22,7 +23,8 @@ export async function isUnlanded(repository: Place, agent: Agent, commit: string
   const [wanted, ref] =
     commit === base_commit && landing ? [landing.commit, branchRef(landing.branch)] : [commit, base_ref];
   const tip = ref && ref !== branchRef(agent.branch_name) && (await resolveCommit(repository, ref));
-  return !tip || !(await isAncestor(repository, wanted, tip));
+  // git gc collects a landing that was reset away.
+  return !tip || !(await resolveCommit(repository, wanted)) || !(await isAncestor(repository, wanted, tip));
 }
 
 /** For a worktree whose folder is gone. git still has its HEAD, which may be off the branch. */
@@ -63,6 +65,10 @@ export async function snapshotAgent(
       : await snapshotCommits(repository, agent, tip, message);
   if (!snapshot) return undefined;
 
+  // A kill deletes the reflog that tells the agent's own commits from those it took in. Tracing copies that into
+  // its ledger, and is no reason to give up saving its work.
+  if (snapshot.head !== agent.base_commit)
+    await lineageOf(ctx, agent, snapshot.head, () => readMoves(ctx, agent)).catch(() => undefined);
   const ref = savedRef(agent.name);
   const branch = survey ? survey.branch : agent.branch_name;
   return { ...snapshot, ref, tip, branch, unlanded: await isUnlanded(repository, agent, snapshot.commit) };

@@ -22,6 +22,8 @@ const stateSchema = z.looseObject({
   agents: z.record(z.string(), agentSchema),
   /** The number of the last batch, so that none is used twice. */
   batches: z.int().optional(),
+  /** `batches` is at least as high as any that a history names. A state that was just made or rebuilt may not be. */
+  counts_history: z.boolean().optional(),
 });
 
 export type State = z.infer<typeof stateSchema>;

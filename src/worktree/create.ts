@@ -13,7 +13,10 @@ import type { Worktree } from './worktree.ts';
  * every worktree's admin folder here, and fails on one that is half made.
  */
 export async function registerWorktree(repository: Place, folder: string, checkout: string[]): Promise<void> {
-  await git(repository, ['worktree', 'add', '--quiet', '--no-checkout', folder, ...checkout]);
+  // The worktree's reflog tells an agent's own commits from those it took in. git adds to one that exists, even
+  // where the user has turned reflogs off.
+  const config = { 'core.logAllRefUpdates': 'true' };
+  await git(repository, ['worktree', 'add', '--quiet', '--no-checkout', folder, ...checkout], { config });
 }
 
 /** No tracking: it would write to the repository's shared config. */

@@ -54,7 +54,7 @@ describe('what the agent took in is never its work', () => {
     await expectWork('b', ['b.txt']);
   });
 
-  test.todo('with reflogs off, where its own commit that the user merged and reset away still is', async () => {
+  test('with reflogs off, where its own commit that the user merged and reset away still is', async () => {
     const { box, repo, start, expectWork } = scene();
     repo.git('config', 'core.logAllRefUpdates', 'false');
     fs.rmSync(path.join(repo.dir, '.git/logs'), { recursive: true });
@@ -67,7 +67,7 @@ describe('what the agent took in is never its work', () => {
     await expectWork('sarah', ['sarah.txt']);
   });
 
-  test.todo('after a kill and its undo, which lose its reflog', async () => {
+  test('after a kill and its undo, which lose its reflog', async () => {
     const { box, repo, start, expectWork } = scene();
     const sarah = await start('sarah');
     repo.commit({ 'token.txt': 'hunter2\n' });

@@ -28,9 +28,11 @@ export function commitsMade(moves: readonly ReflogEntry[]): string[] {
     .map(({ commit }) => commit);
 }
 
-/** Those of `commitsMade` that can be no rebase's copy of someone else's commit. */
-export const commitsAuthored = (moves: readonly ReflogEntry[]) =>
-  commitsMade(moves.filter((move) => !isReplayed(move)));
+/** `commitsMade` without what a rebase may have copied from someone else. */
+export function commitsAuthored(moves: readonly ReflogEntry[]): string[] {
+  const stamps = countAuthored(moves);
+  return commitsMade(moves.filter((move) => !isReplayed(move) || stamps.has(move.stamp)));
+}
 
 /** By stamp, how many different commits the agent wrote by hand, as opposed to by a rebase. */
 export function countAuthored(moves: readonly ReflogEntry[]): Map<string, number> {

@@ -196,22 +196,29 @@ export function describeStrays(strays: readonly Stray[]): string {
   )}`;
 }
 
-export function refuseStrays({ name }: Agent, strays: readonly Stray[]): void {
-  const first = strays.find(({ isVital }) => isVital) ?? strays[0];
-  if (!first) return;
+/** Throws if the agent's only work is stray, or if the rest would be broken without it. Else gives the strays. */
+export async function refuseStrays(
+  ctx: Context,
+  agent: Agent,
+  work: Work,
+  onto: string,
+  hasWork: boolean,
+): Promise<Stray[]> {
+  const strays = await findStrays(ctx, agent, work, onto);
+  const worst = strays.find(({ isVital }) => isVital) ?? (hasWork ? undefined : strays[0]);
+  if (!worst) return strays;
   throw new MusterError(
     'failed',
-    `${name} ${describeStrays(strays)}. That can't land from there. Nothing was changed.`,
+    `${agent.name} ${describeStrays(strays)}. It can't land from there. Nothing was changed.`,
     {
-      hint: first.remedy,
+      hint: worst.remedy,
     },
   );
 }
 
-/** Before work lands or is pushed. Strays are refused if there is no other work, and otherwise named. */
+/** `refuseStrays` for work that is about to land or be pushed, which also names what stays behind. */
 export async function vetStrays(ctx: Context, agent: Agent, work: Work, onto: string, hasWork: boolean) {
-  const strays = await findStrays(ctx, agent, work, onto);
-  if (!hasWork || strays.some(({ isVital }) => isVital)) refuseStrays(agent, strays);
+  const strays = await refuseStrays(ctx, agent, work, onto, hasWork);
   for (const { place, remedy } of strays.filter(({ isNested }) => !isNested))
     ctx.warn(`${agent.name} also has work ${place}. That stays behind; ${remedy}.`);
 }

@@ -16,6 +16,8 @@ import type { Context } from '../context.ts';
 import { checkText } from '../input.ts';
 import { openJournal } from '../journal.ts';
 import { land } from '../land.ts';
+import { refuseStrays } from '../lineage/strays.ts';
+import { refuseEntangled } from '../lineage/verdicts.ts';
 import { observeAgent } from '../observe.ts';
 import { defaultMessage } from '../pending.ts';
 import { ConflictError, forecast, refuseUnfinished } from '../refusals.ts';
@@ -82,10 +84,12 @@ function forLead(error: unknown, { name, dirty_base, landing }: Agent): never {
 async function propose(ctx: Context, worker: Agent) {
   const target = await resolveTarget(ctx, worker, undefined);
   const onto = await tipOf(target);
-  const pinned = await readWork(ctx, worker, onto);
+  const pinned = await readWork(ctx, worker, tipAt(target, onto));
   refuseUnfinished(worker, pinned);
+  refuseEntangled(worker, pinned, target.branch);
   const trees: [string, string] = [onto, await forecast(ctx, worker, target, onto, pinned.base, pinned.tree)];
   const changes = await listChanges(target, trees);
+  await refuseStrays(ctx, worker, pinned, onto, changes.length > 0);
   if (changes.length === 0)
     throw new MusterError('failed', `${worker.name} has nothing that ${target.branch} lacks.`);
   const { added, removed } = sizeOf(changes);
@@ -130,10 +134,11 @@ const landWorker = teamTool({
         // As one commit, since the worker's own may hold what the diff doesn't show.
         const options = { ...judged, message, squash: true, dryRun: false, isApproved: true };
         const journal = openJournal(ctx, 'checkpoint');
-        const { outcome, into, after, files, checks } = await withLandingLock(ctx, worker.git_dir, () =>
+        const { outcome, into, after, files, checks, note } = await withLandingLock(ctx, worker.git_dir, () =>
           withAgent(ctx, worker, (current) => land(ctx, current, target, { ...options, journal })),
         ).catch((error) => forLead(error, worker));
-        if (outcome !== 'landed') return { text: `Nothing was landed: ${into} already has that work.` };
+        if (outcome !== 'landed')
+          return { text: `Nothing was landed: ${note ?? `${into} already has that work.`}` };
         const checked =
           checks.length > 0
             ? `It passed ${listed(checks.map(({ name }) => name))}`

@@ -13,7 +13,8 @@ export function reportKills(results: KillResult[]): string {
   return killed.length > 0 ? `Killed ${listed(killed.map(({ name }) => name))}.${saved}` : '';
 }
 
-export function describeLanding({ name, into, outcome, commits, files, checks }: Landed): string {
+export function describeLanding({ name, into, outcome, commits, files, checks, note }: Landed): string {
+  if (note) return `Nothing new to land: ${note}`;
   if (outcome !== 'landed') return `Nothing to land: ${into} already has all of ${name}'s work.`;
   const passed =
     checks.length > 0 ? `; passed ${listed(checks.map((check) => check.name))}` : '; no check was run';
