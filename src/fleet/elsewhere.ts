@@ -48,7 +48,7 @@ export type AgentSteps = {
   resume: Step<[Config, opening?: string], Resumed>;
 
   /** `onto` is the branch that the work may land on. `included` are paths to count as work whatever they hold. */
-  readWork: Step<[onto?: Tip | string, included?: readonly string[]], Work>;
+  readWork: Step<[onto?: Tip, included?: readonly string[]], Work>;
   findStrays: Step<[Work, onto: string], Stray[]>;
   vetWork: Step<[Work], void>;
   adoptCommit: Step<[Work, parent: string, commit: string], boolean>;

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { MusterError, type Problem, toProblem } from '../base/error.ts';
 import { listed } from '../base/words.ts';
 import type { Agent } from '../state/record.ts';
-import { findWinners, latestBatch } from './batches.ts';
+import { findWinner, latestBatch } from './batches.ts';
 import { landingOptions } from './checkpoint.ts';
 import { type Checker, openChecker } from './checks/checker.ts';
 import { CheckError, configAdvice, failuresOfWork } from './checks/failure.ts';
@@ -121,14 +121,14 @@ export async function pick(ctx: Context, input: z.input<typeof pickInput>): Prom
       hint: `muster pick NAME, with ${listed(batch.map(({ name }) => name)).replace(/ and /, ' or ')}; or set check: in muster.yaml`,
     });
   }
-  const refuseSecond = () => {
-    const winner = named ? undefined : findWinners(ctx, gitDir, reread(ctx, batch)).get(batch[0].batch);
+  const refuseSecond = async () => {
+    const winner = named ? undefined : await findWinner(ctx, target, batch[0], reread(ctx, batch));
     if (!winner) return;
     throw new MusterError('failed', `${winner.name}'s attempt at this task has already landed.`, {
       hint: 'to land more of this batch, give a name: muster pick NAME',
     });
   };
-  refuseSecond();
+  await refuseSecond();
   if (!options.keep && batch.length > 1) await requireTeardownTrust(ctx, batch);
 
   const candidates = named ? [named] : batch;
@@ -151,7 +151,7 @@ export async function pick(ctx: Context, input: z.input<typeof pickInput>): Prom
 
   const journal = openJournal(ctx, 'pick');
   return withLandingLock(ctx, gitDir, async () => {
-    refuseSecond();
+    await refuseSecond();
     if (!named) await requireFinished(ctx, best.agent);
     const landing = { ...options, dryRun: false, journal, checker, pinned: best.pinned };
     const landed = await withAgent(ctx, best.agent, (current) => land(ctx, current, target, landing));

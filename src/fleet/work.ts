@@ -37,9 +37,8 @@ export async function lineageOf(
   agent: Agent,
   head: string,
   moves: () => Promise<readonly ReflogEntry[]>,
-  given?: Tip | string,
+  onto?: Tip,
 ): Promise<Lineage> {
-  const onto = typeof given === 'string' ? { ref: agent.base_ref, commit: given } : given;
   if (isUntouched(agent, head) && (onto?.commit ?? head) === head) return plainLineage(head);
   const at = repositoryOf(ctx, agent);
   const [base, reflog] = await Promise.all([baseBranchOf(at, agent), moves()]);
@@ -80,7 +79,7 @@ export type Pinned = Pick<Work, 'base' | 'head' | 'lineage' | 'tree' | 'unfinish
 async function readWorkHere(
   ctx: Context,
   agent: Agent,
-  onto?: Tip | string,
+  onto?: Tip,
   included: readonly string[] = [],
 ): Promise<Work> {
   const repository = repositoryOf(ctx, agent);

@@ -27,6 +27,7 @@ export function renderKills(results: readonly KillResult[]): string[] {
 
 export function renderLanding(landed: Landed, colours: Colours): string[] {
   const [name, into] = [oneLine(landed.name), oneLine(landed.into)];
+  if (landed.note) return [`Nothing new to land: ${oneLine(landed.note)}`];
   if (landed.outcome === 'nothing') return [`Nothing to land: ${into} already has all of ${name}'s work.`];
   const passed =
     landed.checks.length > 0

@@ -51,7 +51,7 @@ export async function refusePrivateWork(at: Place, agent: Agent, range: string[]
 /** Refuses secrets, junk and conflict markers in the pending work, or in any commit of the agent's that `remote` lacks. */
 export async function refuseFaultyPush(
   agent: Agent,
-  { repository, base, head, tree }: Work,
+  { repository, base, head, tree, lineage }: Work,
   remote: string,
   included: readonly string[],
 ): Promise<void> {
@@ -59,6 +59,8 @@ export async function refuseFaultyPush(
   const usersOwn = [await baseTipOf(repository, agent), agent.landing ? undefined : base];
   const commits = await listCommits(repository, head, [
     `--remotes=${remote}`,
+    // These are left out of the push.
+    ...lineage.removed,
     ...usersOwn.filter((id) => id !== undefined),
   ]);
   const faults = await findFaultsInCommits(repository, [...commits, { tree, parents: [head] }], included);

@@ -4,7 +4,7 @@ import { MusterError, type Problem, toProblem } from '../../base/error.ts';
 import { count } from '../../base/words.ts';
 import type { Signing } from '../../git/commits.ts';
 import { git } from '../../git/git.ts';
-import { branchRef, isValidBranchName, resolveCommit, shortRef, treeOf } from '../../git/refs.ts';
+import { branchRef, isValidBranchName, mergeBases, resolveCommit, shortRef, treeOf } from '../../git/refs.ts';
 import { findPushRemote, type Remote } from '../../git/remotes.ts';
 import type { Agent } from '../../state/record.ts';
 import { signingFor } from '../../worktree/commit.ts';
@@ -13,6 +13,8 @@ import { withAgent } from '../claim.ts';
 import { includeInput } from '../content.ts';
 import type { Context } from '../context.ts';
 import { checkText, parseInput } from '../input.ts';
+import { vetStrays } from '../lineage/strays.ts';
+import { refuseEntangled } from '../lineage/verdicts.ts';
 import { runMissedHooks } from '../missed-hooks.ts';
 import { adoptCommit, commitElsewhere, commitPending, defaultMessage } from '../pending.ts';
 import { repositoryOf } from '../places.ts';
@@ -21,9 +23,10 @@ import { refuseUnfinished } from '../refusals.ts';
 import { findAgent } from '../select.ts';
 import { resolveTarget } from '../target.ts';
 import { vetWork } from '../vet.ts';
-import { readWork, type Work } from '../work.ts';
+import { baseTipOf, readWork, type Work } from '../work.ts';
 import { findForge, newRequestAddress, suitsGh } from './forge.ts';
 import { createRequest, findRequest } from './gh.ts';
+import { outgoingCommit } from './outgoing.ts';
 import { refuseFaultyPush, refusePrivateWork } from './private-work.ts';
 import { pushWork } from './push.ts';
 
@@ -92,35 +95,48 @@ type Push = { remote: Remote; into: string; message: string; include: string[] }
 
 async function commitAndPush(ctx: Context, agent: Agent, { remote, into, message, include }: Push) {
   const at = repositoryOf(ctx, agent);
-  const work = await readWork(
-    ctx,
-    agent,
-    await resolveCommit(at, `refs/remotes/${remote.name}/${into}`),
-    include,
-  );
+  const tracking = (branch: string) => `refs/remotes/${remote.name}/${branch}`;
+  const [onto, baseTip] = await Promise.all([resolveCommit(at, tracking(into)), baseTipOf(at, agent)]);
+  const base = baseTip === undefined ? undefined : { ref: agent.base_ref, commit: baseTip };
+  const target = onto ? { ref: tracking(into), commit: onto } : base;
+  const work = await readWork(ctx, agent, target, include);
   const unpushed = (commit: string) => [commit, '--not', `--remotes=${remote.name}`];
   refuseUnfinished(agent, work);
+  refuseEntangled(agent, work, into);
   await refusePrivateWork(at, agent, unpushed(work.head));
   await refuseFaultyPush(agent, work, remote.name, include);
   await vetWork(ctx, agent, work);
+  const hasWork = work.tree !== (await treeOf(at, work.base));
+  await vetStrays(ctx, agent, work, target?.commit ?? work.base, hasWork);
   // A continued branch has work from before the agent, and so has one that was landed locally.
-  if (!agent.keeps_branch && !agent.landing && work.tree === (await treeOf(at, work.base)))
+  if (!agent.keeps_branch && !agent.landing && !hasWork)
     throw new MusterError('failed', `${agent.name} has changed nothing, so nothing was pushed.`);
 
   const recipe = { ...agent, config: await safeConfigOf(ctx, agent), copied: agent.copied ?? [] };
   await runMissedHooks(ctx, agent, recipe, work, { keepsMessages: true, undone: 'pushed' });
   const signing = await signingFor(at, ctx.attended);
-  const commit = work.files
+  const head = work.files
     ? await commitPending(work, message, signing)
     : await commitFetched(ctx, agent, recipe, work, message, signing);
+  const commit = await outgoingCommit(agent, work, head, {
+    onto,
+    pushedRef: tracking(agent.branch_name),
+    message,
+    signing,
+  });
   // Again, because a hook or the agent may have staged more.
   await refusePrivateWork(at, agent, unpushed(commit));
   if (commit !== work.head)
     await refuseFaultyPush(agent, { ...work, head: commit, tree: commit }, remote.name, include);
-  const earlier = Number(await git(at, ['rev-list', '--count', ...unpushed(work.base), '--']));
+  const [start = work.base] = commit === head || !baseTip ? [] : await mergeBases(at, commit, [baseTip]);
+  const earlier = Number(await git(at, ['rev-list', '--count', ...unpushed(start), '--']));
   ctx.signal.throwIfAborted();
   ctx.progress(`Pushing ${agent.branch_name} to ${remote.name}`);
   await pushWork(ctx, agent, recipe, work, { remote, commit });
+  if (commit !== head)
+    ctx.warn(
+      `${agent.name}'s branch holds commits that its base no longer has, so its own were pushed as copies, without those.`,
+    );
   if (earlier > 0)
     ctx.warn(`The push included ${count(earlier, 'commit')} of the base that ${remote.name} lacked.`);
   return commit;

@@ -21,7 +21,7 @@ import { refuseEntangled } from '../lineage/verdicts.ts';
 import { observeAgent } from '../observe.ts';
 import { defaultMessage } from '../pending.ts';
 import { ConflictError, forecast, refuseUnfinished } from '../refusals.ts';
-import { resolveTarget, tipOf, withLandingLock } from '../target.ts';
+import { resolveTarget, tipAt, tipOf, withLandingLock } from '../target.ts';
 import { readWork } from '../work.ts';
 import { findWorker, findWorkers, namesOf, paragraphs, teamTool } from './team-tool.ts';
 
