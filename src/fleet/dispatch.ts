@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { AT_WORK } from '../agents/status.ts';
+import { mayBeWorking } from '../agents/outcome.ts';
 import { toProblem } from '../base/error.ts';
 import { writeAtomic } from '../base/files.ts';
 import { tryLock, withLock } from '../base/lock.ts';
@@ -17,10 +17,10 @@ import { withStoredTrustOnly } from './trust/unattended.ts';
 
 const EVERY_MS = 700;
 
-/** `unknown` may be at work, and `ready` is never guessed. */
-const takesPlace = ({ status, agent }: Observation) =>
-  status === 'unknown' ||
-  (AT_WORK.includes(status) && !(agent.queued_under && (status === 'queued' || agent.phase === 'starting')));
+const isInQueue = ({ status, agent }: Observation) =>
+  agent.queued_under !== undefined && (status === 'queued' || agent.phase === 'starting');
+
+const takesPlace = (seen: Observation) => mayBeWorking(seen) && !isInQueue(seen);
 
 /** Says whether it now takes a place. One that another command has claimed is left for the next round. */
 async function launch(ctx: Context, { agent: seen, pane }: Observation): Promise<boolean> {

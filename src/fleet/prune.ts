@@ -1,6 +1,6 @@
 import path from 'node:path';
 import * as z from 'zod';
-import { AT_WORK } from '../agents/status.ts';
+import { mayBeWorking } from '../agents/outcome.ts';
 import { DAY_MS } from '../base/duration.ts';
 import { type Problem, toProblem } from '../base/error.ts';
 import { listIfExists, lstatIfExists, removeAll } from '../base/files.ts';
@@ -45,13 +45,13 @@ async function candidateRefs(ctx: Context, project: Project, agent: Agent): Prom
   return [...local, ...splitLines(await git(project, ['for-each-ref', '--format=%(upstream)', ...local]))];
 }
 
-async function judge(
-  ctx: Context,
-  project: Project,
-  { agent, status, silence }: Observation,
-): Promise<Verdict> {
+async function judge(ctx: Context, project: Project, seen: Observation): Promise<Verdict> {
+  const { agent, status, silence } = seen;
   if (silence) return { landed: false, reason: silence.message };
-  if (AT_WORK.includes(status)) return { landed: false, reason: `it is ${status}` };
+  if (mayBeWorking(seen)) {
+    const silent = `its program is running, and muster can't tell if it is working; if not: muster stop ${agent.name}`;
+    return { landed: false, reason: status === 'unknown' ? silent : `it is ${status}` };
+  }
   try {
     const verdict = await judgeLanded(ctx, agent, await candidateRefs(ctx, project, agent));
     if (verdict.landed) await checkRemovable(ctx, agent);

@@ -1,5 +1,6 @@
 import pLimit from 'p-limit';
 import type * as z from 'zod';
+import { mayBeWorking } from '../agents/outcome.ts';
 import { type Problem, toProblem } from '../base/error.ts';
 import { acquireLock, holdingLocks, type Lock } from '../base/lock.ts';
 import { count } from '../base/words.ts';
@@ -124,10 +125,9 @@ async function carryOut(
   return bringUp(ctx, agents, config, spares);
 }
 
-/** The first reading of a worktree is slow, so one whose program has only begun is given as it was made. */
+/** The first reading of a worktree is slow, so the size of work that has only begun is left unknown. */
 async function firstView(ctx: Context, seen: Observation): Promise<AgentView> {
-  const isBlank = seen.status !== 'exited' && !seen.agent.keeps_branch;
-  if (isBlank) return toView(seen, { size: { added: 0, removed: 0 }, conflicts: [] });
+  if (mayBeWorking(seen) && !seen.agent.keeps_branch) return toView(seen, {});
   return toView(seen, await (await import('./look.ts')).measure(ctx, seen.agent, false));
 }
 

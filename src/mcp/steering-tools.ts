@@ -69,7 +69,7 @@ const start = defineTool({
 const list = defineTool({
   name: 'fleet_list',
   description:
-    'List the repository\'s agents, with status, lines changed, usage, and what a waiting one asks. "ready" means that its turn is over, and "unknown" that muster can\'t read the program\'s status.',
+    'List the repository\'s agents, with status, lines changed, usage, and what a waiting one asks. The status "ready" means only that it is idle: its work is whole if its outcome is "finished", and may not be if that is "failed", "interrupted" or "unknown".',
   annotations: READS,
   input: { all: z.boolean().optional().describe('The agents of all repositories'), offset: offsetInput },
   async run(call, { all, offset }) {

@@ -12,6 +12,7 @@ import { resumeAgents } from '../../src/fleet/resume.ts';
 import { sendMessage } from '../../src/fleet/send.ts';
 import { stopAgents } from '../../src/fleet/stop.ts';
 import { undo } from '../../src/fleet/undo.ts';
+import { openSession } from '../../src/tmux/sessions.ts';
 import { sandbox, writeFiles } from '../support/sandbox.ts';
 import { gate, open, screenOf, written } from '../support/stubs.ts';
 import { installTaker, TAKER_CONFIG } from '../support/turn-taker.ts';
@@ -81,11 +82,8 @@ test('outlives a tmux server that died unwatched, a resume, a stop and an undone
 });
 
 test("a program with patterns is judged by its last output, and never by an earlier turn's", async () => {
-  // The folder's name holds what a shell, a tmux format and strftime would each act on.
   const box = sandbox({ config: TAKER_CONFIG });
-  box.env.XDG_DATA_HOME = path.join(box.home, "it's #{pid} %Y $(x)");
   installTaker(box);
-  const context = () => box.context();
   await box.start('done', { agents: 'taker', prompt: 'write a' });
   const again = await box.start('again', { agents: 'taker', prompt: 'write b' });
   await until(box, { done: 'ready finished', again: 'ready finished' });
@@ -94,10 +92,21 @@ test("a program with patterns is judged by its last output, and never by an earl
 
   box.tmux('kill-server');
   await until(box, { done: 'stopped finished', again: 'stopped interrupted' });
-  await resumeAgents(context(), ALL);
+  await resumeAgents(box.context(), ALL);
   await until(box, { done: 'ready finished', again: 'ready interrupted' });
-  await sendMessage(context(), { name: 'again', message: 'write c' });
+  await sendMessage(box.context(), { name: 'again', message: 'write c' });
   await until(box, { again: 'ready finished' });
+});
+
+test("a pane's last output is kept when its server is killed outright, in a file of any name", async () => {
+  const box = sandbox();
+  const tailFile = path.join(box.root, "it's #{pid} #[x] %Y $(touch x);");
+  const argv = ['/bin/sh', '-c', 'seq 9000; exec sleep 600'];
+  await openSession(box.env, 'one', [{ name: 'agent', tag: 'x', cwd: box.root, argv, tailFile }]);
+  await expect.poll(() => screenOf(box, { session: 'one' })).toContain('9000');
+  process.kill(Number(box.tmux('display-message', '-p', '#{pid}')), 'SIGKILL');
+  await expect.poll(() => fs.readFileSync(tailFile, 'utf8')).toMatch(/9000\r\n$/);
+  expect(fs.statSync(tailFile).size).toBe(16_384);
 });
 
 test('a program with no adapter has finished only if it exited with 0 by itself', async () => {

@@ -46,7 +46,7 @@ test('gemini, from the first prompt to a checkpoint', async () => {
   expect(again.status).toBe('waiting');
   expect(again.request.id).not.toBe(asking.request.id);
   await must('deny', 'sarah');
-  await sarah.until('ready');
+  await sarah.until({ status: 'ready', outcome: 'interrupted' });
 
   expect((await turn('WRITE<<notes.txt>>')).request.summary).toBe('WriteFile: notes.txt');
   await must('approve', 'sarah');
@@ -109,8 +109,9 @@ test('gemini, from the first prompt to a checkpoint', async () => {
   });
 
   box.tmux('kill-server');
-  await sarah.until('stopped');
+  expect(await sarah.until('stopped')).toMatchObject({ outcome: 'finished' });
   await must('resume', 'sarah');
+  expect(await sarah.until('ready')).toMatchObject({ outcome: 'finished' });
   await turn('Still there?');
   expect(model.heard()).toEqual(expect.arrayContaining(['-first RUN<<touch approved.txt>>', 'Still there?']));
 

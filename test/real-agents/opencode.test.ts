@@ -66,7 +66,7 @@ test('opencode, from the first prompt to a checkpoint', async () => {
   expect(again.status).toBe('waiting');
   expect(again.request.id).not.toBe(asking.request.id);
   await must('deny', 'sarah');
-  await sarah.until('ready');
+  await sarah.until({ status: 'ready', outcome: 'interrupted' });
 
   const inFolder = await turn('TOOL<<bash {"command": "ls", "description": "List", "workdir": "sub"}>>');
   expect(inFolder.request.action).toEqual({
@@ -138,9 +138,9 @@ test('opencode, from the first prompt to a checkpoint', async () => {
   });
 
   box.tmux('kill-server');
-  await sarah.until('stopped');
+  expect(await sarah.until('stopped')).toMatchObject({ outcome: 'finished' });
   await must('resume', 'sarah');
-  await sarah.until('ready');
+  expect(await sarah.until('ready')).toMatchObject({ outcome: 'finished' });
   await turn('Still there?');
   expect(model.heard()).toEqual(expect.arrayContaining([prompt, 'Still there?']));
   expect(new Set(model.requests.map((request) => request.model))).toEqual(new Set(['chosen']));

@@ -60,7 +60,7 @@ test('a builtin agent has exact status, approvals, follow-ups, usage and resume'
   await box.json(['approve', 'sarah']);
   await expect.poll(() => screenOf(box, sarah)).toMatch(/Allow.*touch b/s);
   box.tmux('send-keys', '-t', `=${sarah.session}:agent`, 'n', 'Enter');
-  await box.json(['wait']);
+  expect(await box.json(['wait'])).toMatchObject([{ status: 'ready', outcome: 'interrupted' }]);
   expect([sarah.has('a'), sarah.has('b')]).toEqual([true, false]);
 
   await box.json(['send', 'sarah', 'fail']);
@@ -72,6 +72,7 @@ test('a builtin agent has exact status, approvals, follow-ups, usage and resume'
   await box.json(['wait']);
 
   box.tmux('kill-server');
+  expect(await box.json(['ls'])).toMatchObject([{ status: 'stopped', outcome: 'finished' }]);
   expect(await box.json(['resume'])).toMatchObject([{ prompted: false, conversation: expect.any(String) }]);
   await box.json(['send', 'sarah', 'still there?']);
   await expect.poll(() => screenOf(box, sarah)).toContain('welcome back');
@@ -106,7 +107,9 @@ test('/exit in the middle of a turn ends the agent, and leaves its transcript', 
   const sarah = await box.start('sarah', { agents: 'builtin', prompt: 'first' });
   await expect.poll(() => screenOf(box, sarah)).toContain('half a reply');
   box.tmux('send-keys', '-t', `=${sarah.session}:agent`, '/exit', 'Enter');
-  await expect.poll(() => box.json(['ls'])).toMatchObject([{ status: 'exited', exitCode: 0 }]);
+  await expect
+    .poll(() => box.json(['ls']))
+    .toMatchObject([{ status: 'exited', exitCode: 0, outcome: 'interrupted' }]);
   expect((await box.muster(['logs', 'sarah'])).stdout).toContain('> first\nhalf a reply');
 });
 

@@ -93,7 +93,7 @@ function lastEnding(traces: LaunchTraces): Ending | undefined {
     .filter(({ type, content }) => type !== 'user' || !content.startsWith('/'));
   const ending = endingOf(outcome('', turn));
   const last = turn.findLast(({ type }) => type === 'user' || type === 'gemini');
-  const hasAnswered = last?.type === 'gemini' && last.toolCalls.length === 0;
+  const hasAnswered = last?.type === 'gemini' && last.content !== '' && last.toolCalls.length === 0;
   return ending.outcome === 'finished' && !hasAnswered ? { outcome: 'interrupted' } : ending;
 }
 

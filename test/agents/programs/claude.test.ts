@@ -353,3 +353,50 @@ describe('what it leaves behind', () => {
     [{ 'one.jsonl': '{"type":"user"}\n' }, 'one'],
   ])('the conversation in %j is %s', (files, id) => expect(claude.conversation(traces(files))).toBe(id));
 });
+
+describe('a turn that will go on by itself', () => {
+  const command = { status: 'running', detail: 'a background command is running' };
+  test.each([
+    ['idle', { status: 'shell' }, command],
+    ['background-shell', undefined, command],
+    ['usage-limit', { status: 'idle' }, { status: 'running', detail: expect.stringContaining('at 6:57am') }],
+  ])('%s with the status %j', (name, own, activity) => expect(read(name, { own })).toMatchObject(activity));
+});
+
+describe('the last ending, with no screen', () => {
+  const line = (type, message, more = {}) =>
+    JSON.stringify({ type, timestamp: new Date(NOW).toISOString(), message, ...more });
+  const user = (content, more = {}) => line('user', { content }, more);
+  const reply = (stop_reason, more = {}) =>
+    line('assistant', { stop_reason, content: [{ text: 'x' }] }, more);
+  const turn = [user('go'), reply('end_turn')];
+  const [submit, stop] = [event('UserPromptSubmit'), event('Stop')];
+  const stopWithTask = event('Stop', { background_tasks: [{ status: 'running' }] });
+
+  test.each([
+    ['no turn', [], [], undefined],
+    ['a whole turn', [submit, stop], turn, 'finished'],
+    ['a local command after it', [submit, stop], [...turn, user('<command-name>/exit')], 'finished'],
+    ['a second turn', [submit, stop, submit], turn, 'interrupted'],
+    ['a queued turn', [submit, submit, stop], [...turn, user('more')], 'interrupted'],
+    ['a message taken up mid-turn', [submit, submit, stop], turn, 'finished'],
+    ['a background command', [submit, stopWithTask], turn, 'interrupted'],
+    ['an error', [submit, event('StopFailure')], [], 'failed'],
+    ['an error, then /clear', [submit, event('StopFailure'), started()], [], 'failed'],
+  ])('%s', (_, events, lines, outcome) => {
+    const file = path.join(scratch({ 'one.jsonl': lines.join('\n') }), 'one.jsonl');
+    const all = [event('launch', {}, NOW - 5000), started(file), ...events];
+    expect(claude.lastEnding({ history: all, events: all })?.outcome).toBe(outcome);
+  });
+
+  test.each([
+    [turn, NOW - 5000, 'finished'],
+    [turn, NOW + 5000, undefined],
+    [[user('go'), reply('tool_use')], NOW - 5000, 'interrupted'],
+    [[user('go'), reply('stop_sequence', { isApiErrorMessage: true })], NOW - 5000, 'failed'],
+  ])('with hooks off, by the transcript (%#)', (lines, launchedAt, outcome) => {
+    const configDir = scratch({ 'projects/-home-user-shop-wt/one.jsonl': lines.join('\n') });
+    const events = [event('launch', { configDir }, launchedAt)];
+    expect(claude.lastEnding({ worktree: WORKTREE, history: events, events })?.outcome).toBe(outcome);
+  });
+});

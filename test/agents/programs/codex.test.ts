@@ -247,3 +247,21 @@ describe('transcripts', () => {
     expect(codex.conversation({ history: [] })).toBeUndefined();
   });
 });
+
+test.each([
+  [[STARTED, COMPLETED], [], 'ready', 'finished'],
+  [[COMPLETED, STARTED], [], 'running', 'interrupted'],
+  [[STARTED, ABORTED], [], 'ready', 'interrupted'],
+  [[STARTED, FAILED], [], 'ready', 'failed'],
+  [[STARTED, COMPLETED], [[STARTED, TOKENS]], 'running', 'interrupted'],
+  [[STARTED, COMPLETED], [[STARTED, COMPLETED]], 'ready', 'finished'],
+])(
+  "the status and the last ending go by its transcript and its sub-agents' (%#)",
+  (own, others, status, outcome) => {
+    const events = [promptWith(own), ...others.map((lines) => promptWith(lines, { agent_id: 'a' }))];
+    expect([read('idle', { events }).status, codex.lastEnding({ events }).outcome]).toEqual([
+      status,
+      outcome,
+    ]);
+  },
+);

@@ -200,3 +200,16 @@ describe('launch', () => {
     expect(launch({ prompt: 'x' }, { 'settings.json': settings }).env).toEqual({});
   });
 });
+
+test.each([
+  [AT.start, undefined],
+  [4, 'interrupted'],
+  [AT.shell, 'interrupted'],
+  [AT.replied, 'finished'],
+  [AT.replied + 1, 'interrupted'],
+  [AT.error, 'failed'],
+  [AT.interrupted, 'interrupted'],
+  [AT.end, 'finished'],
+])('the last ending after %i lines of the transcript is %s', (lines, outcome) =>
+  expect(gemini.lastEnding(tracesAt(lines))?.outcome).toBe(outcome),
+);

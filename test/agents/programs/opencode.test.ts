@@ -146,3 +146,22 @@ describe('launch', () => {
     ).toEqual({});
   });
 });
+
+describe('the last ending', () => {
+  const outcomeOf = (events) => opencode.lastEnding({ events })?.outcome;
+
+  test.each([
+    ['shell', 'interrupted'],
+    ['ready', 'finished'],
+    ['error', 'failed'],
+    ['working', 'interrupted'],
+    ['interrupted', 'interrupted'],
+  ])('at %s is %s', (name, outcome) => expect(outcomeOf(upTo(name))).toBe(outcome));
+
+  test('is interrupted after a rejection, unless the model went on from it', () => {
+    const rejected = [event('answered', { id: 'x', rejected: true }), event('step')];
+    const idle = event('status', { type: 'idle' });
+    expect(read('ready', upTo('write', ...rejected, idle))).toMatchObject({ detail: 'interrupted' });
+    expect(outcomeOf(upTo('write', ...rejected, event('step'), idle))).toBe('finished');
+  });
+});
