@@ -115,14 +115,16 @@ async function applyChange<T>(
   const before = new Map(Object.values(state.agents).map((agent) => [agent.id, JSON.stringify(agent)]));
   const result = await change(state);
   const after = Object.values(state.agents);
-  if (before.size === 0 && after.length > 0) ensureBeginning(paths);
+  const addsFirstAgent = before.size === 0 && after.length > 0;
   const changed = after.filter((agent) => before.get(agent.id) !== JSON.stringify(agent));
   for (const { id } of after) before.delete(id);
   const removed = [...before.keys()];
   // Refuses a copy from a newer release before anything is written.
   for (const id of [...changed.map((agent) => agent.id), ...removed]) readRecordCopy(paths, id);
 
-  writeState(paths, stateSchema.parse(state), lock);
+  const checked = stateSchema.parse(state);
+  if (addsFirstAgent) ensureBeginning(paths);
+  writeState(paths, checked, lock);
   // The change has been made, so a full disk must not report it as failed. doctor writes the copy later.
   for (const agent of changed) ignoring(['ENOSPC', 'EDQUOT'], () => writeRecordCopy(paths, agent));
   for (const id of removed) fs.rmSync(copyFile(paths, id), { force: true });
