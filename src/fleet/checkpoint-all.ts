@@ -21,6 +21,7 @@ import { observeAgents } from './observe.ts';
 import { openProject } from './project.ts';
 import { resolveTarget, type Target, tipAt, tipOf } from './target.ts';
 import { requireTeardownTrust } from './teardown.ts';
+import { vetWork } from './vet.ts';
 import { readWork } from './work.ts';
 
 /** `reason` says why it was passed over; `problem`, why it couldn't land. */
@@ -34,6 +35,8 @@ const unfinishedReason = (why: string) => `it ${why}, and only finished work lan
 async function whyNothingLands(ctx: Context, agent: Agent, target: Target): Promise<string> {
   const onto = await tipOf(target);
   const work = await readWork(ctx, agent, tipAt(target, onto));
+  // All that it wrote may have been left out, which this names.
+  await vetWork(ctx, agent, work);
   await refuseStrays(ctx, agent, work, onto, false);
   return (await explainShortfall(ctx, agent, work, onto)) ?? 'it has nothing to land';
 }
@@ -61,7 +64,7 @@ export async function checkpointAll(
     else if (why) skip(agent.name, unfinishedReason(why));
     else finished.set(agent.name, agent);
   }
-  const { order, problems } = await forecastFor(ctx, [...finished.values()], target);
+  const { order, problems } = await forecastFor(ctx, [...finished.values()], target, options.include);
   for (const [name, problem] of Object.entries(problems)) fail(name, problem);
   const queued = new Set([...order.flat(), ...Object.keys(problems)]);
   for (const [name, agent] of finished) {
@@ -87,7 +90,7 @@ export async function checkpointAll(
     let winner = await findWinner(ctx, target, one, agents);
     const ranked =
       attempts.length > 1 && !winner
-        ? await judgeAttempts(ctx, attempts, target, checker, { ...rehearsal })
+        ? await judgeAttempts(ctx, attempts, target, checker, { ...options, ...rehearsal })
         : attempts.map((agent) => ({ agent }));
     const failures: Skipped[] = [];
     for (const { agent } of ranked) {

@@ -70,12 +70,11 @@ async function judgeWork(
   checker: Checker,
   { include = [], squash }: Terms,
 ): Promise<Partial<Unranked>> {
-  refuseUnfinished(agent, work);
   const { repository, base } = work;
   const { tree, conflicts } = await combine(repository, { base, work: work.tree }, onto);
   const trees: [string, string] = conflicts.length > 0 ? [base, work.tree] : [onto, tree];
   const changes = await listChanges(repository, trees);
-  if (changes.length === 0) return { outcome: 'empty', tree };
+  if (changes.length === 0 && !work.unfinished) return { outcome: 'empty', tree };
   const { flags, newTests } = await findTampering(
     repository,
     trees,
@@ -88,10 +87,17 @@ async function judgeWork(
     0,
   );
   const measured = { ...sizeOf(changes), files: changes.length, size, flags };
-  if (conflicts.length > 0) return { ...measured, outcome: 'conflict', conflicts };
-  await refuseCopies(agent, repository, onto, tree);
-  await refuseFaults(repository, agent, [onto, tree], include);
-  if (!squash) await refuseFaultyHistory(repository, agent, work, onto, include);
+  try {
+    refuseUnfinished(agent, work);
+    if (conflicts.length > 0) return { ...measured, outcome: 'conflict', conflicts };
+    await refuseCopies(agent, repository, onto, tree);
+    await refuseFaults(repository, agent, [onto, tree], include);
+    if (!squash) await refuseFaultyHistory(repository, agent, work, onto, include);
+  } catch (error) {
+    if (!(error instanceof MusterError) || error.kind === 'interrupted') throw error;
+    // An attempt that would be refused is not checked, and still shows its size.
+    return { ...measured, outcome: 'error', problem: toProblem(error) };
+  }
   if (checker.checks.length === 0) return { ...measured, tree, outcome: 'unchecked', passed: null };
   const checks = await checker.run(agent, tree, onto);
   const passed = checks.every((result) => result.passed);

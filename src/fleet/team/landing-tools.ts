@@ -12,6 +12,7 @@ import { CheckError, describeFailure, endOfOutput } from '../checks/failure.ts';
 import { findTampering } from '../checks/tampering.ts';
 import { withAgent } from '../claim.ts';
 import { type Attempt, compare } from '../compare.ts';
+import { ContentError } from '../content.ts';
 import type { Context } from '../context.ts';
 import { checkText } from '../input.ts';
 import { openJournal } from '../journal.ts';
@@ -68,6 +69,10 @@ const compareWorkers = teamTool({
 
 /** The usual hints name commands, which are the user's. */
 function forLead(error: unknown, { name, dirty_base, landing }: Agent): never {
+  if (error instanceof ContentError) {
+    const hint = `tell ${name} to take that out of its work, then land again; only the user can let it through`;
+    throw new MusterError(error.kind, error.message, { ...error.details, hint });
+  }
   if (!(error instanceof ConflictError || error instanceof CheckError)) throw error;
   const conflictAdvice =
     dirty_base && !landing
