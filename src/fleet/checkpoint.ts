@@ -10,6 +10,7 @@ import { checkText, parseInput } from './input.ts';
 import { openJournal } from './journal.ts';
 import { type KillResult, removeAgents } from './kill.ts';
 import { type Landed, type LandOptions, land } from './land.ts';
+import { killsAfterLanding } from './move-target.ts';
 import { ConflictError } from './refusals.ts';
 import { askToRemoveMarkers, resolveConflict } from './resolve.ts';
 import { failureMessage, rework } from './rework.ts';
@@ -50,10 +51,12 @@ function landOnce(ctx: Context, agent: Agent, target: Target, options: Options):
     if (options.isUnnamed) await requireFinished(ctx, agent);
     const landed = await withAgent(ctx, agent, (current) => land(ctx, current, target, options));
     if (!options.kill || options.dryRun) return landed;
-    if (options.isUnnamed && (await withoutWorking(ctx, [agent])).length === 0) return landed;
-    const [kill] = await withAgent(ctx, agent, (current) =>
-      removeAgents(ctx, [current], { force: false, journal: options.journal }),
-    );
+    const [kill] = await killsAfterLanding([agent], async () => {
+      if (options.isUnnamed && (await withoutWorking(ctx, [agent])).length === 0) return [];
+      return withAgent(ctx, agent, (current) =>
+        removeAgents(ctx, [current], { force: false, journal: options.journal }),
+      );
+    });
     return { ...landed, kill };
   });
 }

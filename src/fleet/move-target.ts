@@ -7,6 +7,7 @@ import { patchAgents } from '../state/store.ts';
 import { moveBranch } from '../worktree/move-branch.ts';
 import type { Context } from './context.ts';
 import type { Journal } from './journal.ts';
+import type { KillResult } from './kill.ts';
 import { isOnBranch } from './landings.ts';
 import { settle } from './settle.ts';
 import type { Target } from './target.ts';
@@ -24,6 +25,24 @@ export async function afterLanding(
       `${name}'s work has landed, but a step after that failed: ${toProblem(error).message} See: muster doctor`,
     );
   }
+}
+
+/** Runs the kills that follow a landing. If they fail as a whole, each agent gets the problem and the landing stands. */
+export function killsAfterLanding(
+  agents: readonly Agent[],
+  kill: () => Promise<KillResult[]>,
+): Promise<KillResult[]> {
+  return kill().catch((error) =>
+    agents.map(({ name, checkout }) => ({
+      name,
+      repository: checkout,
+      killed: false,
+      snapshot: null,
+      kept: null,
+      left: [],
+      problem: toProblem(error),
+    })),
+  );
 }
 
 /** Records the intent, moves the branch and records the result. False if the branch was no longer at `before`. */

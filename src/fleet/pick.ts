@@ -14,6 +14,7 @@ import { checkText, parseInput } from './input.ts';
 import { openJournal } from './journal.ts';
 import { type KillResult, removeAgents } from './kill.ts';
 import { type Landed, land } from './land.ts';
+import { killsAfterLanding } from './move-target.ts';
 import { openProject } from './project.ts';
 import { ConflictError } from './refusals.ts';
 import { awaitTurns, failureMessage, rework } from './rework.ts';
@@ -156,8 +157,10 @@ export async function pick(ctx: Context, input: z.input<typeof pickInput>): Prom
     const landing = { ...options, dryRun: false, journal, checker, pinned: best.pinned };
     const landed = await withAgent(ctx, best.agent, (current) => land(ctx, current, target, landing));
     const losers = options.keep ? [] : batch.filter(({ id }) => id !== best.agent.id);
-    const kills = await withAgents(ctx, losers, async (current) =>
-      removeAgents(ctx, await withoutWorking(ctx, current), { force: false, journal }),
+    const kills = await killsAfterLanding(losers, () =>
+      withAgents(ctx, losers, async (current) =>
+        removeAgents(ctx, await withoutWorking(ctx, current), { force: false, journal }),
+      ),
     );
     return { name: best.agent.name, attempts, landed, kills };
   });
