@@ -38,14 +38,24 @@ test('--json gives the fields of the contract', async () => {
     session: `agent-shop-${hash}-ann`,
     port: null,
     url: null,
-    added: 0,
-    removed: 0,
+    added: null,
+    removed: null,
     exitCode: null,
     prompt: 'a task',
     createdAt: time,
     updatedAt: time,
   });
-  expect(await box.json(['ls'])).toEqual([{ ...agent, status: expect.any(String), updatedAt: time }]);
+  expect(await box.json(['ls'])).toEqual([
+    {
+      ...agent,
+      status: expect.any(String),
+      outcome: expect.any(String),
+      added: 0,
+      removed: 0,
+      conflicts: [],
+      updatedAt: time,
+    },
+  ]);
 });
 
 test.each([

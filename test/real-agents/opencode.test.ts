@@ -167,8 +167,9 @@ test('with plugins off, the screen gives the status and a request can be denied'
   await sarah.until({ status: 'waiting', request: { kind: 'tool', summary: 'bash: touch denied.txt' } });
   expect((await box.muster(['approve', 'sarah'])).stderr).toContain("can't be approved from here");
   await box.must('deny', 'sarah');
-  await sarah.until('ready');
+  await sarah.until({ status: 'ready', outcome: 'interrupted' });
   await box.must('send', 'sarah', 'Never mind');
   await expect.poll(() => box.model.heard().at(-1)).toBe('Never mind');
+  await sarah.until({ status: 'ready', outcome: 'finished' });
   expect(sarah.has('denied.txt')).toBe(false);
 });

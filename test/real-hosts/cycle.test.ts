@@ -51,7 +51,12 @@ describe.for(KINDS)('%s', (kind) => {
     await expect.poll(() => page().catch(() => 'closed')).toBe('closed');
 
     await box.json(['undo']);
-    expect(await row('sarah')).toMatchObject({ host: 'far', status: 'stopped', added: 3 });
+    expect(await row('sarah')).toMatchObject({
+      host: 'far',
+      status: 'stopped',
+      outcome: 'finished',
+      added: 3,
+    });
     expect(await box.json(['resume', 'sarah'])).toMatchObject([{ resumed: true, prompted: false }]);
     expect(await run('sarah', 'git status --short | cat')).toBe('AM d.txt\n?? e.txt');
     await box.json(['stop', 'sarah']);

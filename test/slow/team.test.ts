@@ -116,7 +116,7 @@ test('a worker starts no agent, even from the checkout and without its mark', as
   );
   const lead = await leadOf(box);
   await lead.start('ann', 'nester');
-  expect(await lead.run('wait_for_workers')).toBe('ann: exited with 2');
+  expect(await lead.run('wait_for_workers')).toBe('ann: exited (2)');
   expect(await lead.run('read_worker', { name: 'ann', what: 'log' })).toContain('ann is a worker');
   expect(await box.json(['ls'])).toHaveLength(1);
 });

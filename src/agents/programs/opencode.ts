@@ -65,6 +65,10 @@ function launch({ prompt, promptFile, model, conversation, dir, env, own = [] }:
 
 const hasPlugin = ({ events }: Signals) => events.some(({ name }) => name === 'loaded');
 
+/** Without the plugin, a denial leaves no trace but the one that muster logs, which the next message outdates. */
+const wasLastDenied = ({ events }: Signals) =>
+  events.findLast(({ name }) => name === 'rejected' || name === 'typed')?.name === 'rejected';
+
 function read(signals: Signals): Activity | undefined {
   const { isBusy, requests, ...state } = replay(signals.events);
   const shown = readDialog(signals.screen);
@@ -76,7 +80,7 @@ function read(signals: Signals): Activity | undefined {
     if (shown) return { status: 'waiting', dialog: shown };
     if (!input) return undefined;
     if (input.working) return { status: 'running' };
-    const detail = input.interrupted ? INTERRUPTED : undefined;
+    const detail = input.interrupted || wasLastDenied(signals) ? INTERRUPTED : undefined;
     return { status: 'ready', detail, turns: input.isHome ? 0 : undefined };
   }
   if (shown?.kind === 'other') return { status: 'waiting', dialog: shown };
@@ -134,6 +138,7 @@ async function deliver(channel: Channel, message: Message): Promise<{ confirmed:
     if (!(await order(channel, signals.dir, { session, text: message.text }))) return { confirmed: false };
   } else {
     await typeIn(channel, message);
+    if (!isCommand) appendEvent(signals.dir, 'typed', {});
     if (isCommand || !hasPlugin(signals)) return { confirmed: false };
   }
   const isTaken = async () => countMessages((await channel.look()).signals) > countMessages(signals);
@@ -153,10 +158,10 @@ export const opencode: Adapter = {
     if (!isShowing(activity, dialog))
       throw refusal(channel, 'That request is no longer open, so nothing was answered.');
     const request = replay(signals.events).requests.find(({ id }) => id === dialog.serial);
+    // There may be no plugin to log this, or one from an earlier muster, which doesn't log what the answer was.
+    if (answer === 'deny') appendEvent(signals.dir, 'rejected', { id: request?.id ?? '' });
     if (request) {
       const response = answer === 'approve' ? 'once' : 'reject';
-      // The plugin of an agent that an earlier muster started doesn't log which answer was given.
-      if (answer === 'deny') appendEvent(signals.dir, 'rejected', { id: request.id });
       await order(channel, signals.dir, { session: request.session, request: request.id, response });
     } else if (answer === 'deny') await channel.type(KEYS.escape);
     // The cursor is shown by colour alone, and might be on "Allow always".
