@@ -15,6 +15,7 @@ import { listed } from '../base/words.ts';
 import { askGit, git, splitNul } from '../git/git.ts';
 import { findIgnoredHooks } from './hooks.ts';
 import { readIncludePatterns } from './include-file.ts';
+import { findEggInfo } from './repoint/python.ts';
 import { repoint } from './repoint/repoint.ts';
 import type { Worktree } from './worktree.ts';
 
@@ -47,7 +48,7 @@ function isInPackages(entry: string, patterns: readonly string[]): boolean {
   return !isWhole && !patterns.some((pattern) => pattern.includes(folder));
 }
 
-/** The paths in the user's checkout that git ignores and that `copy:` or `.worktreeinclude` names. */
+/** The paths in the user's checkout that git ignores and that `copy:` or `.worktreeinclude` names, with the metadata of their editable installs. */
 export async function findCopies(
   checkout: Place,
   configured: readonly string[] | undefined,
@@ -79,6 +80,8 @@ export async function findCopies(
     (entry) => !entry.endsWith('/') && !ignored.has(entry),
   );
   if (refused.length > 0) warn(`Not copied, because git doesn't ignore it: ${listed(refused, 5)}.`);
+  for (const folder of await ignoredAmong(checkout, findEggInfo(checkout.cwd, [...ignored])))
+    ignored.add(`${folder}/`);
   const copies: string[] = [];
   for (const entry of [...ignored].sort()) {
     const last = copies.at(-1);

@@ -16,7 +16,8 @@ test("a hook sees the agent's files, but setup and teardown run here only on the
   });
   await start('sarah', 'sed -i s/mine/theirs/ script.sh; git commit -qam edit; echo work > a.txt');
   await box.json(['checkpoint', 'sarah', 'feat: a']);
-  expect(fs.readFileSync(log, 'utf8')).toBe('mine\nwork\nmine\n');
+  // Once for the commit that the agent made on the host, and once for what it left uncommitted.
+  expect(fs.readFileSync(log, 'utf8')).toBe('mine\nwork\nmine\n'.repeat(2));
   expect(repo.git('log', '-3', '--format=%s')).toBe('feat: a\nedit\nchange');
 });
 

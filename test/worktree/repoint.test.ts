@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { copyInto } from '../../src/worktree/copy.ts';
+import { copyInto, findCopies } from '../../src/worktree/copy.ts';
 import { replaceInScript, replacePaths } from '../../src/worktree/repoint/text.ts';
 import { sandbox } from '../support/sandbox.ts';
 import { needs } from '../support/stubs.ts';
@@ -103,6 +103,20 @@ test('a copy that can not be repointed is refused, and nothing of it is left', a
   expect([fs.readdirSync(worktree.cwd), fs.readdirSync(worktree.scratchDir)]).toEqual([
     ['node_modules', 'plain-venv'],
     [],
+  ]);
+});
+
+test('a virtualenv is copied with the metadata that its editable installs keep beside their sources', async () => {
+  const { box, shop } = scene([]);
+  box.repo.write({
+    '.gitignore': '.venv/\n*.egg-info/\n',
+    '.venv/lib/python3.9/site-packages/shop.egg-link': `${shop}/src\n..`,
+    'src/shop.egg-info/PKG-INFO': '',
+    'other.egg-info/PKG-INFO': '',
+  });
+  expect(await findCopies(box.context(), ['.venv'], box.context().warn)).toEqual([
+    '.venv',
+    'src/shop.egg-info',
   ]);
 });
 

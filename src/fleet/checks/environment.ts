@@ -5,10 +5,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import type { Env } from '../../base/env.ts';
-import { ignoring } from '../../base/error.ts';
-import { isInside, readTail } from '../../base/files.ts';
-import { MAX_TEXT_BYTES } from '../../base/limits.ts';
+import { isInside } from '../../base/files.ts';
 import { locatorFor } from '../../worktree/repoint/paths.ts';
+import { editableRoots } from '../../worktree/repoint/python.ts';
 import type { Worktree } from '../../worktree/worktree.ts';
 
 const SEARCH_PATHS = [
@@ -21,30 +20,6 @@ const SEARCH_PATHS = [
   'LD_LIBRARY_PATH',
 ];
 const SINGLE_PATHS = ['VIRTUAL_ENV', 'CONDA_PREFIX', 'UV_PROJECT_ENVIRONMENT', 'BUNDLE_GEMFILE'];
-const UNREADABLE = ['ENOENT', 'ENOTDIR', 'EACCES', 'EPERM', 'ELOOP', 'EISDIR', 'ENAMETOOLONG'];
-
-const filesIn = (folder: string, pattern: RegExp) =>
-  (ignoring(UNREADABLE, () => fs.readdirSync(folder)) ?? [])
-    .filter((name) => pattern.test(name))
-    .map((name) => path.join(folder, name));
-
-/** A .pth file lists folders to import from. A finder of setuptools maps each package to its own folder or file. */
-function importRootsIn(file: string): string[] {
-  const text = ignoring(UNREADABLE, () => readTail(file, MAX_TEXT_BYTES).text) ?? '';
-  if (file.endsWith('.pth')) return text.split(/\r?\n/).filter((line) => path.isAbsolute(line));
-  const [mapping = ''] = /^MAPPING\b.*/m.exec(text) ?? [];
-  return [...mapping.matchAll(/'(\/[^']*)'/g)].map(([, location = '']) => path.dirname(location));
-}
-
-/** The folders that the Python in `bin` imports from because of an editable install. */
-function editableRoots(bin: string): string[] {
-  const prefix = path.dirname(bin);
-  return filesIn(path.join(prefix, 'lib'), /^(python|pypy)\d/)
-    .flatMap((lib) => filesIn(lib, /^(site|dist)-packages$/))
-    .flatMap((packages) => filesIn(packages, /\.pth$|^__editable__.*\.py$/))
-    .flatMap(importRootsIn)
-    .filter((root) => !isInside(path.join(prefix, 'lib'), root));
-}
 
 /** The trial's environment, with each path into the checkout leading to the same place in the trial. */
 export function repointEnvironment({ cwd, checkout, env }: Worktree): Env {
@@ -71,7 +46,10 @@ export function repointEnvironment({ cwd, checkout, env }: Worktree): Env {
   }
   // Python looks in PYTHONPATH before any editable install.
   const bins = (moved.PATH ?? '').split(path.delimiter).filter((bin) => path.isAbsolute(bin));
-  const roots = new Set(bins.flatMap(editableRoots).flatMap((root) => twinOf(root) ?? []));
+  const editable = bins
+    .map(path.dirname)
+    .flatMap((prefix) => editableRoots(prefix).filter((root) => !isInside(path.join(prefix, 'lib'), root)));
+  const roots = new Set(editable.flatMap((root) => twinOf(root) ?? []));
   if (roots.size > 0) moved.PYTHONPATH = [moved.PYTHONPATH || [], ...roots].flat().join(path.delimiter);
   return { ...env, ...moved };
 }

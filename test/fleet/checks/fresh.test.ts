@@ -7,6 +7,7 @@ import { repointEnvironment } from '../../../src/fleet/checks/environment.ts';
 import { compare } from '../../../src/fleet/compare.ts';
 import { pick } from '../../../src/fleet/pick.ts';
 import { renderComparison } from '../../../src/ui/compare-table.ts';
+import { renderLanding } from '../../../src/ui/reports.ts';
 import { sandbox } from '../../support/sandbox.ts';
 import { gate, open, written } from '../../support/stubs.ts';
 
@@ -39,11 +40,16 @@ test('a cached result says so, and neither lets work land nor keeps it out', asy
   expect(box.repo.read('../runs')).toBe('run\n');
 });
 
+test('a landing that ran no check says so', async () => {
+  const { land } = await setUp('');
+  expect(renderLanding(await land(), new Chalk({ level: 0 }))[0]).toContain('no check was run');
+});
+
 test('a check that is killed runs again, and is not held against the work', async () => {
   const { land, judge } = await setUp('');
   const once = 'test -e "$SANDBOX/killed" || { touch "$SANDBOX/killed"; kill -KILL $$; }';
   expect(await judge({ check: once })).toMatchObject({ outcome: 'passed' });
-  await expect(land({ check: 'kill -KILL $$' })).rejects.toMatchObject({
+  await expect(land({ check: 'kill -KILL $$', retry: 1, timeoutMs: 0 })).rejects.toMatchObject({
     message: expect.stringContaining(
       "couldn't be checked: check (ended by a signal; it was killed by SIGKILL)",
     ),
