@@ -56,7 +56,11 @@ async function standsInForIgnoredFolder(worktree: Worktree, link: string): Promi
 }
 
 /** Moves secrets and junk from `untracked` to `leftOut`. Files are read only when something has changed. */
-async function leaveOutUnwanted(worktree: Worktree, survey: Survey): Promise<Survey> {
+async function leaveOutUnwanted(
+  worktree: Worktree,
+  survey: Survey,
+  sizes: ReadonlyMap<string, number>,
+): Promise<Survey> {
   if (survey.untracked.length === 0) return survey;
   const isNamed = (file: string) => isIncluded(worktree.included ?? [], file);
   const unnamed = survey.untracked.filter((file) => !isNamed(file));
@@ -64,11 +68,11 @@ async function leaveOutUnwanted(worktree: Worktree, survey: Survey): Promise<Sur
     path.join(worktree.scratchDir, 'left-out.json'),
     survey.fingerprint,
     z.array(unwantedSchema),
-    () => findLeftOut(worktree, survey, unnamed),
+    () => findLeftOut(worktree, survey, unnamed, sizes),
   );
   const paths = new Set(leftOut.map((item) => item.path));
   const isLeftOut = (file: string): boolean =>
-    paths.has(file) || (file.includes('/') && isLeftOut(path.dirname(file)));
+    paths.has(file) || (paths.size > 0 && file.includes('/') && isLeftOut(path.dirname(file)));
   const untracked = survey.untracked.filter((file) => isNamed(file) || !isLeftOut(file));
   return { ...survey, leftOut, untracked, forced: untracked.filter(isNamed) };
 }
@@ -97,7 +101,7 @@ export async function surveyWorktree(worktree: Worktree): Promise<Survey> {
   let isSettled = true;
   const look = (file: string) => {
     const stat = ignoring(['ENOENT', 'ENOTDIR'], () => fs.lstatSync(path.join(worktree.cwd, file)));
-    sizes.set(file, stat?.size ?? 0);
+    if (stat?.isFile()) sizes.set(file, stat.size);
     hash.update(`\0${file}\0${stat?.ino} ${stat?.size} ${stat?.ctimeMs}`);
     // A submodule changes inside its folder, and a name that isn't UTF-8 can't be looked up.
     if (stat ? stat.isDirectory() || Date.now() - stat.ctimeMs < SETTLED_MS : file.includes('\uFFFD'))
@@ -118,7 +122,7 @@ export async function surveyWorktree(worktree: Worktree): Promise<Survey> {
   survey.provisions.push(...copies);
   for (const file of await findIncludedIgnored(worktree)) if (look(file)) survey.untracked.push(file);
   survey.fingerprint = isSettled ? hash.digest('hex') : undefined;
-  const work = await leaveOutUnwanted(worktree, survey);
+  const work = await leaveOutUnwanted(worktree, survey, sizes);
   const bytes = [...work.changed, ...work.untracked].reduce((sum, file) => sum + (sizes.get(file) ?? 0), 0);
   return { ...work, bytes };
 }

@@ -6,9 +6,7 @@ import { isInside, lstatIfExists } from '../../base/files.ts';
 import { git, splitNul, tryGit } from '../../git/git.ts';
 import { isRegenerableFolder } from '../regenerable.ts';
 import type { Worktree } from '../worktree.ts';
-
-const SOURCE =
-  /\.([cm]?[jt]sx?|vue|svelte|py|rb|php|go|rs|java|kt|scala|swift|cs|c|cc|cpp|h|hpp|m|exs?|erl|hs|ml|clj|dart|lua|zig|sh|sql|proto|s?css)$/;
+import { isSourceName } from './unwanted.ts';
 
 /** Folders that builds and package managers fill with files that look like sources. Under `src` they are sources. */
 const OUTPUT_FOLDER = /^(dist|build|_build|out|target|coverage|vendor|deps|obj|Pods|\..+)$/;
@@ -28,7 +26,7 @@ export async function findIgnoredSources(worktree: Worktree, since: number): Pro
   for (const entry of queue) {
     const place = path.join(worktree.cwd, entry);
     const stat = skipped.some((each) => isInside(each, entry)) ? undefined : lstatIfExists(place);
-    if (stat?.isFile() && SOURCE.test(entry) && stat.ctimeMs > since) sources.push(entry);
+    if (stat?.isFile() && isSourceName(entry) && stat.ctimeMs > since) sources.push(entry);
     if (!stat?.isDirectory() || queue.size > MOST_VISITED) continue;
     if (isOutputFolder(entry) || isRegenerableFolder(place)) continue;
     for (const name of ignoring(['ENOENT', 'EACCES'], () => fs.readdirSync(place)) ?? [])

@@ -12,6 +12,7 @@ import {
   isDumpName,
   isKeyFile,
   isSecretsName,
+  isSourceName,
   newDependencyFolders,
   type Unwanted,
 } from './unwanted.ts';
@@ -30,21 +31,28 @@ function readSample(file: string, size: number): string {
   }
 }
 
-function reasonToLeaveOut(worktree: Worktree, file: string): Unwanted['reason'] | undefined {
-  const place = path.join(worktree.cwd, file);
-  const stat = lstatIfExists(place);
-  if (!stat?.isFile()) return undefined;
-  const sample = stat.size <= SAMPLE_BYTES || isDumpName(file) ? readSample(place, stat.size) : '';
+/** The size of each regular file, by its path in the worktree. */
+type Sizes = ReadonlyMap<string, number>;
+
+function reasonToLeaveOut(worktree: Worktree, file: string, size: number): Unwanted['reason'] | undefined {
+  // Most new files are sources, and reading them all would slow `ls`. A key in one is refused at landing.
+  const isWorthReading = isDumpName(file) || (size <= SAMPLE_BYTES && !isSourceName(file));
+  const sample = isWorthReading ? readSample(path.join(worktree.cwd, file), size) : '';
   if (isKeyFile(file, sample)) return 'key';
   if (isSecretsName(file)) return 'secrets';
   if (isDumpName(file) && isBinary(sample)) return 'dump';
-  return stat.size > HUGE_BYTES ? 'huge' : undefined;
+  return size > HUGE_BYTES ? 'huge' : undefined;
 }
 
 /** `files` are untracked. A huge one that a git filter stores, as LFS does, is meant to be committed. */
-async function findUnwantedFiles(worktree: Worktree, files: readonly string[]): Promise<Unwanted[]> {
+async function findUnwantedFiles(
+  worktree: Worktree,
+  files: readonly string[],
+  sizes: Sizes,
+): Promise<Unwanted[]> {
   const found = files.flatMap((file) => {
-    const reason = reasonToLeaveOut(worktree, file);
+    const size = sizes.get(file);
+    const reason = size === undefined ? undefined : reasonToLeaveOut(worktree, file, size);
     return reason ? [{ path: file, reason }] : [];
   });
   if (found.length === 0) return [];
@@ -58,6 +66,7 @@ export async function findLeftOut(
   worktree: Worktree,
   { head, changed }: Status,
   untracked: readonly string[],
+  sizes: Sizes,
 ): Promise<Unwanted[]> {
   // A tracked file that was moved shows as one deleted and one untracked. Leaving it out would land only the deletion.
   const deleted = changed.filter((file) => !lstatIfExists(path.join(worktree.cwd, file)));
@@ -69,6 +78,7 @@ export async function findLeftOut(
   const files = await findUnwantedFiles(
     worktree,
     untracked.filter((file) => !folderOf.has(file)),
+    sizes,
   );
   return [...files, ...folders].filter((item) => !movedNames.has(path.basename(item.path)));
 }

@@ -36,16 +36,22 @@ export const HUGE_BYTES = 50 * 1024 * 1024;
 export const isIncluded = (included: readonly string[], file: string) =>
   included.some((entry) => isInside(entry, file));
 
+const SOURCE =
+  /\.([cm]?[jt]sx?|vue|svelte|py|rb|php|go|rs|java|kt|scala|swift|cs|c|cc|cpp|h|hpp|m|exs?|erl|hs|ml|clj|dart|lua|zig|sh|sql|proto|s?css)$/;
+
+export const isSourceName = (file: string) => SOURCE.test(file);
+
 const ENV_FILE = /^\.env([.-].+)?$|.\.env$|^\.dev\.vars$/i;
 const ENV_TEMPLATE = /(^|[._-])(example|sample|template|tmpl|tpl|dist|defaults?|schema)([._-]|$)/i;
-const CODE_OR_PROSE = /\.([cm]?[jt]s|py|rb|md)$/i;
+/** Code that reads the environment, or prose about it. A shell script of such a name sets secrets itself. */
+const ENV_LOADER = /\.([cm]?[jt]s|py|rb|md)$/i;
 const CREDENTIALS =
   /(^|\/)(\.netrc|\.git-credentials|\.pgpass|\.pypirc|\.aws\/credentials|id_(rsa|dsa|ecdsa|ed25519)|[^/]+\.(p12|pfx))$/;
 
 export function isSecretsName(file: string): boolean {
   const name = path.basename(file);
   if (CREDENTIALS.test(file)) return true;
-  return ENV_FILE.test(name) && !ENV_TEMPLATE.test(name) && !CODE_OR_PROSE.test(name);
+  return ENV_FILE.test(name) && !ENV_TEMPLATE.test(name) && !ENV_LOADER.test(name);
 }
 
 /** A file of this name is a core dump if it is binary. A script or a folder may be called `core` too. */
