@@ -87,7 +87,11 @@ export const TEMPLATE: Entry[] = [
     about: ['When the built-in agent summarises its conversation to make room.'],
     example: { threshold: '90%' },
   },
-  { key: 'keepDays', about: ['How long `muster prune` keeps the snapshots of killed agents.'], example: 30 },
+  {
+    key: 'keepDays',
+    about: ['How many days the snapshots and other files of killed agents are kept.'],
+    example: 30,
+  },
 ];
 
 const HEADING = '# Settings for muster. Every key is optional; remove the # before one to set it.';

@@ -11,7 +11,7 @@ import { surveyWorktree } from '../worktree/survey.ts';
 import type { Context } from './context.ts';
 import { routed } from './elsewhere.ts';
 import { failToKeep, keepRest } from './keep.ts';
-import { findOwnWorktree } from './own-worktree.ts';
+import { findOwnWorktree, standInWorktree } from './own-worktree.ts';
 import { repositoryOf } from './places.ts';
 import { savedRef } from './saved-refs.ts';
 import { lineageOf, readMoves } from './work.ts';
@@ -46,11 +46,7 @@ async function snapshotCommits(
 }
 
 /** Commits all that is left of an agent. The caller creates `ref`. Undefined if nothing is left. */
-export async function snapshotAgent(
-  ctx: Context,
-  agent: Agent,
-  _force?: boolean,
-): Promise<Saved | undefined> {
+export async function snapshotAgent(ctx: Context, agent: Agent): Promise<Saved | undefined> {
   if (!fs.existsSync(agent.git_dir)) return undefined;
   const repository = repositoryOf(ctx, agent);
   const worktree = findOwnWorktree(ctx, agent);
@@ -77,7 +73,7 @@ export async function snapshotAgent(
 /** Saves an agent that is about to be removed: a snapshot, and a kept folder for the rest. */
 export const saveAgent = routed('save', async (ctx, agent, force) => {
   const saved = await snapshotAgent(ctx, agent);
-  const worktree = findOwnWorktree(ctx, agent);
+  const worktree = saved && (findOwnWorktree(ctx, agent) ?? standInWorktree(ctx, agent));
   if (!saved || !worktree) return saved;
   const kept = await keepRest(ctx, agent, worktree, { snapshot: saved.commit }).catch((error) =>
     failToKeep(ctx, agent, error, force),

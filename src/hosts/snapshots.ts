@@ -79,7 +79,7 @@ export const SNAPSHOT = twinStep({
     worktreeOf(ctx, twin);
     if (isLast) await endSessions(ctx, [twin]);
     const { repository, tree, unfinished, fromSetup } = await readWork(ctx, twin, undefined, included);
-    const files = await snapshotAgent(ctx, twin, false);
+    const files = await snapshotAgent(ctx, twin);
     if (!files)
       throw new MusterError('failed', `${twin.name} has neither a worktree nor a branch on its host.`);
     const trees = await Promise.all(

@@ -7,6 +7,7 @@ import { checkpoint } from '../../src/fleet/checkpoint.ts';
 import { killAgents } from '../../src/fleet/kill.ts';
 import { listAgents } from '../../src/fleet/list.ts';
 import { portAnswers } from '../../src/ports/probe.ts';
+import { undoWhole } from '../support/removal.ts';
 import { CLI, sandbox } from '../support/sandbox.ts';
 
 const kill = async (box, name, force = false) =>
@@ -112,6 +113,17 @@ describe('saving work', () => {
     ]);
     expect(box.repo.git('rev-parse', (await kill(box, 'sarah')).snapshot)).toBe(commit);
     expect(leftovers(box)).toEqual(NOTHING);
+  });
+
+  test('keeps what was staged in a worktree that was deleted by hand', async () => {
+    const box = sandbox();
+    const sarah = await box.start('sarah');
+    sarah.write({ 'x.txt': 'x\n' });
+    sarah.git('add', '.');
+    fs.rmSync(sarah.dir, { recursive: true });
+    expect((await kill(box, 'sarah')).kept.git).toEqual(['what it had staged']);
+    await undoWhole(box);
+    expect(sarah.git('show', ':x.txt')).toBe('x');
   });
 
   test('never deletes a folder that is no longer the worktree', async () => {

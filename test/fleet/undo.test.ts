@@ -36,7 +36,9 @@ describe('undoing a kill', () => {
     expect(sarah.read('debug.log')).toBe('ignored');
     expect(look()).toEqual(before);
     expect(fs.statSync(path.join(sarah.dir, 'deep/new.sh')).mode & 0o100).toBe(0o100);
-    expect(await list(box)).toEqual([{ ...view, status: 'stopped', updatedAt: expect.any(String) }]);
+    expect(await list(box)).toEqual([
+      { ...view, status: 'stopped', outcome: 'interrupted', updatedAt: expect.any(String) },
+    ]);
     expect(await listHistory(box.context())).toMatchObject([
       { id: 3, action: 'undo', undoes: 2 },
       { id: 2, action: 'kill', agents: ['sarah'], undoneBy: 3, undoable: false },

@@ -1,8 +1,7 @@
 /** Gives a new worktree what a kept folder holds. The folder stays as it is, so an interrupted undo can begin again. */
 import fs from 'node:fs';
 import path from 'node:path';
-import { numbered } from '../../agents/names.ts';
-import { listIfExists, readIfExists, realPathIfExists, writeAtomic } from '../../base/files.ts';
+import { listIfExists, readIfExists, realPathIfExists, uniqueId, writeAtomic } from '../../base/files.ts';
 import { git } from '../../git/git.ts';
 import { branchRef } from '../../git/refs.ts';
 import type { Worktree } from '../worktree.ts';
@@ -65,8 +64,8 @@ function rejoinLinked(checkout: string, name: string, keptState: string, gitDir:
   const isOrphan =
     ownerFile && !fs.existsSync(ownerFile) && headIn(path.join(registry, name)) === headIn(keptState);
   const isOurs = ownerFile === path.join(checkout, '.git') || isOrphan;
-  const isTaken = (candidate: string) => fs.existsSync(path.join(registry, candidate));
-  const adminDir = path.join(registry, isOurs ? name : numbered(name, isTaken));
+  const isTaken = !isOurs && fs.existsSync(path.join(registry, name));
+  const adminDir = path.join(registry, isTaken ? `${name}-${uniqueId()}` : name);
   if (!isOurs) linkEntries(keptState, adminDir, listIfExists(keptState));
   writeAtomic(path.join(adminDir, 'gitdir'), `${path.join(checkout, '.git')}\n`);
   writeAtomic(path.join(checkout, '.git'), `gitdir: ${adminDir}\n`);

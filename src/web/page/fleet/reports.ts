@@ -1,4 +1,5 @@
 /** Words for results that may hold a failure. */
+import { nameKept } from '../../../base/kept-words.ts';
 import { count, listed } from '../../../base/words.ts';
 import type { KillResult } from '../../../fleet/kill.ts';
 import type { Landed } from '../../../fleet/land.ts';
@@ -10,7 +11,12 @@ export function reportKills(results: KillResult[]): string {
   const killed = results.filter((result) => result.killed);
   for (const { name, left } of killed) if (left.length > 0) toast.warn(`Left of ${name}: ${listed(left)}.`);
   const saved = killed.some(({ snapshot }) => snapshot) ? ' Work that had not landed is saved.' : '';
-  return killed.length > 0 ? `Killed ${listed(killed.map(({ name }) => name))}.${saved}` : '';
+  const others = killed.map(({ name, kept }) =>
+    kept ? ` Kept of ${name} for undo: ${nameKept(kept)}.` : '',
+  );
+  return killed.length > 0
+    ? `Killed ${listed(killed.map(({ name }) => name))}.${saved}${others.join('')}`
+    : '';
 }
 
 export function describeLanding({ name, into, outcome, commits, files, checks, note }: Landed): string {
