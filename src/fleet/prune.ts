@@ -8,7 +8,7 @@ import { git, splitLines } from '../git/git.ts';
 import { branchRef, changeRefs, currentBranch, listRefs } from '../git/refs.ts';
 import { historyOf } from '../state/history.ts';
 import type { Agent } from '../state/record.ts';
-import { resultsDir } from './checks/checker.ts';
+import { resultsDir } from './checks/stored-results.ts';
 import { recover, withAgents } from './claim.ts';
 import type { Context } from './context.ts';
 import { parseInput } from './input.ts';

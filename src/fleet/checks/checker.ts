@@ -17,7 +17,6 @@ import { type Recipe, SetupError, withTrial } from './trial.ts';
 import { readCheckConfig } from './trusted-config.ts';
 
 export { type CheckResult, resultSchema } from './result.ts';
-export { resultsDir } from './stored-results.ts';
 
 /** The input that every command which checks has in common. `check` is a command, or false for none. */
 export const checkInput = {
