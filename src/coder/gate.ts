@@ -11,7 +11,8 @@ export type Gated = Decision & { categories: string[] };
 
 /** The user's rules come first, as in `auto`. Autonomy and grants settle only what no rule speaks of. */
 export function gate(action: Action, { autonomy, grants, ...standing }: Standing): Gated {
-  const policy = { ...standing, repository: [] };
+  // The coder's own tools read only in the work folder and in skills, and which tools it may use is the autonomy's to say.
+  const policy = { ...standing, repository: [], vouched: ['read', 'tool'] as const };
   const ruled = decide(action, { ...policy, strict: false });
   if (ruled.verdict !== 'allow') return { ...ruled, categories: [] };
   const isGranted = (category: string) =>

@@ -1,6 +1,7 @@
 import path from 'node:path';
 import type { Action } from '../base/action.ts';
-import { splitShell, type Words } from './shell.ts';
+import { isStream } from './reach.ts';
+import { type ShellPart, splitShell, type Words } from './shell.ts';
 
 const INSTALLER =
   /^(npm|pnpm|yarn|bun|pip3?|pipx|uv|poetry|cargo|go|gem|bundle|composer|apt|apt-get|dnf|apk|brew|conda)$/;
@@ -28,21 +29,25 @@ function categoryOf([file, ...args]: Words): string {
   return [name, ...operands].some((word) => SERVES.test(word)) ? 'servers' : 'shell';
 }
 
+function categoriesOfPart(part: ShellPart): string[] {
+  if (part.type === 'run') return part.isImplied ? [] : [categoryOf(part.words)];
+  const changesNothing =
+    part.type === 'set' || part.type === 'read' || (part.type === 'write' && isStream(part.file.text));
+  return changesNothing ? [] : ['shell'];
+}
+
 /** What must have been granted for an action to need no asking. A command needs one for each of its parts. */
 export function categoriesOf(action: Action): string[] {
   switch (action.type) {
     case 'shell':
-      return [
-        ...new Set(
-          splitShell(action.command).map((part) => (part.type === 'run' ? categoryOf(part.words) : 'shell')),
-        ),
-      ];
+      return [...new Set(splitShell(action.command).flatMap(categoriesOfPart))];
     case 'write':
       return ['edits'];
     case 'fetch':
       return [`fetch:${URL.canParse(action.url) ? new URL(action.url).hostname : action.url}`];
     case 'tool':
-      return [`tool:${action.name}`];
+      // Like a search of the files, a search of the web needs no grant. A rule can still stop it.
+      return action.name === 'web_search' ? [] : [`tool:${action.name}`];
     default:
       return [];
   }

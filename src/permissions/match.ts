@@ -28,6 +28,13 @@ export function surelyMatches(rule: string, words: Words): boolean {
   });
 }
 
+/** Whether a rule spells a command out as far as the word at `index`. A `*` never stands for a way up, `..`. */
+export function spellsOut(rule: string, words: Words, index: number): boolean {
+  const patterns = wordsOf(rule);
+  const climbs = patterns.some((pattern, n) => pattern.includes('*') && words[n]?.includes('..'));
+  return index < patterns.length && patterns[index] !== '*' && !climbs && surelyMatches(rule, words);
+}
+
 export type Match = 'yes' | 'maybe' | 'no';
 
 const isFlag = (word: string | undefined) => word?.startsWith('-') === true;

@@ -7,10 +7,13 @@ import { isInside } from '../base/files.ts';
 export type Scope = { worktree: string; home: string };
 
 const MAX_LINKS = 40;
+const MAX_PATH = 4096;
 
 function linkTarget(file: string): string | undefined {
   try {
-    return fs.readlinkSync(file);
+    return fs.lstatSync(file, { throwIfNoEntry: false })?.isSymbolicLink()
+      ? fs.readlinkSync(file)
+      : undefined;
   } catch {
     return undefined;
   }
@@ -34,17 +37,27 @@ export function follow(from: string, target: string): string | undefined {
   return current;
 }
 
+export const expandHome = ({ home }: Scope, word: string) => word.replace(/^~(?=\/|$)/, () => home);
+
 /** `follow` for a word of a shell command. Undefined where that can't be told. */
-export function followWord(
-  { home }: Scope,
-  cwd: string | undefined,
-  word: string | undefined,
-): string | undefined {
-  // `~name` is someone's home, and `.*` can match `..`.
-  if (word === undefined || /^~[^/]/.test(word) || /(^|\/)\.[*?[][^/]*\//.test(word)) return undefined;
-  const target = word.startsWith('~') ? home + word.slice(1) : word;
-  return cwd === undefined && !path.isAbsolute(target) ? undefined : follow(cwd ?? '/', target);
+export function followWord(scope: Scope, cwd: string | undefined, word: string): string | undefined {
+  // `~name` is someone's home, and `~-` is the shell's last folder.
+  if (/^~[a-z_+-]/i.test(word)) return undefined;
+  const target = expandHome(scope, word.length > MAX_PATH ? path.normalize(word).slice(0, MAX_PATH) : word);
+  if (path.isAbsolute(target)) return follow('/', target);
+  return cwd === undefined ? undefined : follow(cwd, target);
 }
+
+/** Undefined if nothing is there, or if the path is none that the system takes. */
+export function statOf(file: string): fs.Stats | undefined {
+  try {
+    return fs.statSync(file, { throwIfNoEntry: false });
+  } catch {
+    return undefined;
+  }
+}
+
+export const isFolder = (file: string) => statOf(file)?.isDirectory() ?? false;
 
 /** The worktree's `.git` is its link to the repository, and no part of the work. */
 export function isInWorktree({ worktree }: Scope, file: string | undefined): boolean {

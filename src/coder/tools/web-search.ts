@@ -120,6 +120,7 @@ export const webSearch = defineTool({
   input: z.object({ query: z.string().trim().min(1).max(500) }),
   prepare: ({ query }, context) => ({
     title: `search the web for ${query}`,
+    action: { type: 'tool', name: 'web_search' },
     async run() {
       // With a key there is no falling back: the user chose who sees their queries.
       const key = findKey(context.host, 'deepseek_search');
