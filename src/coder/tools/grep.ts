@@ -66,6 +66,24 @@ function pathspecs(glob: string): string[] {
   return specs;
 }
 
+async function trackedThoughIgnored(
+  context: ToolContext,
+  folder: string,
+  paths: string[],
+): Promise<Set<string>> {
+  const { stdout } = await readOnlyGit(context, folder, [
+    'ls-files',
+    '-zci',
+    '--exclude-standard',
+    '--',
+    ...paths,
+  ]);
+  return new Set(stdout.split('\0').slice(0, -1));
+}
+
+/** Each match holds a file's name, a line's number and its text. */
+const linesOf = ({ stdout }: Captured) => [...stdout.matchAll(/(?:--\n)?([^\0]+)\0(\d+)\0([^\n]*)\n/gy)];
+
 /** git does the matching, in a process that can be killed, so no pattern can hang muster. */
 export async function grep(context: ToolContext, query: Query): Promise<Found> {
   const { pattern, syntax, within, glob, flags = [] } = query;
@@ -73,13 +91,15 @@ export async function grep(context: ToolContext, query: Query): Promise<Found> {
   if (!stats) throw noSuchPath(within);
   const isFolder = stats.isDirectory();
   const folder = isFolder ? within.real : path.dirname(within.real);
-  const ran = await readOnlyGit(context, folder, [
-    ...['grep', '--no-index', '--no-color', '--no-column', '--no-full-name', '--no-textconv', '-nIz'],
-    { perl: '-P', extended: '-E', fixed: '-F' }[syntax],
-    ...(isFolder && !(await isIgnored(context, within)) ? ['--exclude-standard'] : []),
-    ...[...flags, '-e', pattern, '--'],
-    ...(isFolder ? (glob ? pathspecs(glob) : []) : [`:(literal)${path.basename(within.real)}`]),
-  ]);
+  const skipsIgnored = isFolder && !(await isIgnored(context, within));
+  const paths = isFolder ? (glob ? pathspecs(glob) : []) : [`:(literal)${path.basename(within.real)}`];
+  const run = (source: string[]) =>
+    readOnlyGit(context, folder, [
+      ...['grep', ...source, '--no-color', '--no-column', '--no-full-name', '--no-textconv', '-nIz'],
+      { perl: '-P', extended: '-E', fixed: '-F' }[syntax],
+      ...[...flags, '-e', pattern, '--', ...paths],
+    ]);
+  const ran = await run(['--no-index', ...(skipsIgnored ? ['--exclude-standard'] : [])]);
   if (!ran.stopped && ran.code !== 0 && ran.code !== 1) {
     if (syntax === 'perl' && ran.stderr.includes('USE_LIBPCRE'))
       return grep(context, { ...query, syntax: 'extended' });
@@ -87,18 +107,24 @@ export async function grep(context: ToolContext, query: Query): Promise<Found> {
       hint: 'simplify the pattern, or set literal',
     });
   }
+  // That search skips all that an ignore rule matches, though a tracked file is part of the project all the same.
+  const skipped = skipsIgnored ? await trackedThoughIgnored(context, folder, paths) : new Set<string>();
+  const tracked = skipped.size > 0 ? await run([]) : undefined;
+  const lines = [
+    ...linesOf(ran),
+    ...(tracked ? linesOf(tracked) : []).filter(([, name = '']) => skipped.has(name)),
+  ];
+  const stopped = ran.stopped ?? tracked?.stopped;
   const readable = new Map<string, boolean>();
   const hits: Hit[] = [];
-  for (const [, name = '', line, text = ''] of ran.stdout.matchAll(
-    /(?:--\n)?([^\0]+)\0(\d+)\0([^\n]*)\n/gy,
-  )) {
+  for (const [, name = '', line, text = ''] of lines) {
     const file = path.relative(context.cwd, path.join(folder, name));
     if (!readable.has(file)) readable.set(file, mayRead(context, file));
     if (readable.get(file)) hits.push({ file, line: Number(line), text: text.replace(/^\ufeff|\r$/g, '') });
   }
   const notes = [
-    ran.stopped === 'time' && `[stopped after ${SEARCH_SECONDS} s; not every file was searched]`,
-    ran.stopped === 'size' && '[stopped at too many matches; not every file was searched]',
+    stopped === 'time' && `[stopped after ${SEARCH_SECONDS} s; not every file was searched]`,
+    stopped === 'size' && '[stopped at too many matches; not every file was searched]',
     [...readable.values()].includes(false) && '[files that may not be read unasked were left out]',
     ran.stderr && `[${ran.stderr.trim()}]`,
   ];

@@ -7,7 +7,7 @@ export const search = defineTool({
   name: 'search',
   kind: 'search',
   description:
-    'Find the lines that match a regular expression, as FILE:LINE:TEXT. Skips ignored and binary files.',
+    'Find the lines that match a regular expression, as FILE:LINE:TEXT. Skips ignored, binary and UTF-16 files.',
   input: z.object({
     pattern: z.string().min(1).describe('In Perl syntax. It matches within one line'),
     path: z.string().nullish().describe('A file or folder. By default the work folder'),

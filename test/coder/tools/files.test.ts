@@ -129,6 +129,15 @@ test.each(['in a repository', 'outside one'])(
   },
 );
 
+test('search finds a tracked file that an ignore rule matches', async () => {
+  const { repo, call } = scene({ '.gitignore': 'lib/\n', 'src/a.js': 'needle 1\n' });
+  repo.write({ 'src/lib/util.js': 'needle 2\n', 'src/lib/built.js': 'needle 3\n' });
+  repo.git('add', '-f', 'src/a.js', 'src/lib/util.js');
+  const both = 'src/a.js:1:needle 1\nsrc/lib/util.js:1:needle 2';
+  expect(await call('search', { pattern: 'needle' })).toBe(both);
+  expect(await call('search', { pattern: 'needle', path: 'src', glob: '*.js' })).toBe(both);
+});
+
 test('search is bounded, takes a pattern as data, and keeps to the read rules', async () => {
   const { call } = scene(
     { many: 'hit\n'.repeat(250), flags: '--open(\n', '.env': 'TOKEN=1\n', slow: `${'a'.repeat(60)}!\n` },
