@@ -128,7 +128,7 @@ async function findLeftBranches(
     if (fork === tip || (fork && (await isHeld({ base: fork, work: tip })))) continue;
     const branch = shortRef(ref);
     strays.push({
-      place: `on the branch ${branch}, which it has left`,
+      place: `on the branch ${branch}, which it has left behind`,
       remedy: `have ${agent.name} merge it or go back to it: git merge ${shellWord(branch)}`,
     });
   }
