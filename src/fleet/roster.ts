@@ -91,7 +91,7 @@ function rosterOf(
         (folder) => folders.has(folder) || fs.existsSync(folder),
       ),
     batch(): string {
-      // A state that was rebuilt or made anew knows nothing of the batches that only a history still names.
+      // A state that was made anew, or rebuilt by an earlier release, knows nothing of the batches that only a history still names.
       if (!state.counts_history) state.batches = Math.max(state.batches ?? 0, lastBatchInHistories(paths));
       state.counts_history = true;
       state.batches = (state.batches ?? 0) + 1;

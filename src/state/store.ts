@@ -11,6 +11,7 @@ import {
   writeAtomic,
 } from '../base/files.ts';
 import { type Lock, type LockOptions, STALE_MS, withLock } from '../base/lock.ts';
+import { lastBatchInHistories } from './last-batch.ts';
 import type { Paths } from './paths.ts';
 import { type Agent, agentSchema, timestamp } from './record.ts';
 import { ensureBeginning } from './trust-beginning.ts';
@@ -22,7 +23,7 @@ const stateSchema = z.looseObject({
   agents: z.record(z.string(), agentSchema),
   /** The number of the last batch, so that none is used twice. */
   batches: z.int().optional(),
-  /** `batches` is at least as high as any that a history names. A state that was just made or rebuilt may not be. */
+  /** `batches` is at least as high as any that a history names. That of a state made anew may not be. */
   counts_history: z.boolean().optional(),
 });
 
@@ -190,12 +191,13 @@ export function rebuildState(paths: Paths): Promise<string | undefined> {
     const kept = fs.existsSync(paths.state) ? `${paths.state}.damaged-${uniqueId()}` : undefined;
     if (kept) fs.linkSync(paths.state, kept);
     const agents = readRecordCopies(paths).sort((a, b) => a.created_at.localeCompare(b.created_at));
-    const batches = agents.reduce((last, { batch }) => Math.max(last, Number(batch.slice(1)) || 0), 0);
+    const batches = agents.reduce((last, { batch }) => Math.max(last, Number(batch.slice(1)) || 0), lastBatchInHistories(paths));
     writeState(
       paths,
       {
         version: VERSION,
         batches,
+        counts_history: true,
         agents: Object.fromEntries(agents.map((agent) => [agent.session, agent])),
       },
       lock,
