@@ -191,7 +191,10 @@ export function rebuildState(paths: Paths): Promise<string | undefined> {
     const kept = fs.existsSync(paths.state) ? `${paths.state}.damaged-${uniqueId()}` : undefined;
     if (kept) fs.linkSync(paths.state, kept);
     const agents = readRecordCopies(paths).sort((a, b) => a.created_at.localeCompare(b.created_at));
-    const batches = agents.reduce((last, { batch }) => Math.max(last, Number(batch.slice(1)) || 0), lastBatchInHistories(paths));
+    const batches = agents.reduce(
+      (last, { batch }) => Math.max(last, Number(batch.slice(1)) || 0),
+      lastBatchInHistories(paths),
+    );
     writeState(
       paths,
       {
