@@ -77,6 +77,8 @@ describe('ignored files', () => {
     box.repo.write({ '.env': 'A=1\n' });
     (await box.start('sarah')).commit({ 'x.txt': 'x\n' });
     box.repo.write({ '.env': 'A=22\n' });
+    box.repo.commit({ 'later.txt': '' });
+    await checkpoint(box.context(), { name: 'sarah' });
     expect((await killOne(box, 'sarah')).kept).toBeNull();
     expect(await checkKept(box.context())).toEqual([]);
   });

@@ -8,7 +8,8 @@ import type { Place } from '../../base/env.ts';
 import { MusterError } from '../../base/error.ts';
 import { listIfExists, lstatIfExists, readTail } from '../../base/files.ts';
 import { run } from '../../base/run.ts';
-import { git, splitLines, splitNul, tryGit } from '../../git/git.ts';
+import { git, splitLines, splitNul } from '../../git/git.ts';
+import { type ReflogEntry, readReflog } from '../../git/reflog.ts';
 import { listRefs } from '../../git/refs.ts';
 import type { Worktree } from '../worktree.ts';
 import { furnishedAt } from './furnishing.ts';
@@ -18,7 +19,7 @@ export type GitState = {
   about: string[];
   /** The objects that the state names. */
   objects: string[];
-  /** Where HEAD has been, newest first. */
+  /** Where HEAD has been, oldest first. */
   reflog: string[];
   /** Whether the index has content that the snapshot's files don't. */
   hasStaged: boolean;
@@ -97,16 +98,15 @@ async function readIndex(worktree: Worktree, saved: ReadonlySet<string>) {
   return index;
 }
 
-async function readReflog(worktree: Place): Promise<string[]> {
-  // git fails here on a branch that has no commit yet.
-  return splitLines((await tryGit(worktree, ['rev-list', '--walk-reflogs', 'HEAD', '--'])).stdout);
-}
-
-/** Whether any of `commits` is on no branch and not in the snapshot, as after a reset or an amend. */
-async function hasAbandoned(worktree: Place, commits: string[], snapshot: string): Promise<boolean> {
-  if (new Set([...commits, snapshot]).size === 1) return false;
+/** Whether HEAD has been at a commit that is now on no branch and not in the snapshot, as after a reset or an amend. */
+async function hasAbandoned(worktree: Place, moves: ReflogEntry[], snapshot: string): Promise<boolean> {
+  const commits = moves.map(({ commit }) => commit).filter((commit) => commit !== snapshot);
+  if (commits.length === 0) return false;
+  // A checkpoint leaves commits behind too, but it has landed their like.
+  const landed = moves.filter((_, n) => moves[n + 1]?.message === 'muster: checkpoint');
+  const input = [...commits, ...landed.map(({ commit }) => `^${commit}`)].join('\n');
   const args = ['rev-list', '--max-count=1', '--stdin', '--not', snapshot, '--branches', '--remotes', '--'];
-  return (await git(worktree, args, { input: `${commits.join('\n')}\n` })) !== '';
+  return (await git(worktree, args, { input: `${input}\n` })) !== '';
 }
 
 export async function readGitState(
@@ -115,10 +115,10 @@ export async function readGitState(
   savedBlobs: ReadonlySet<string>,
 ): Promise<GitState> {
   const inAdmin = (name: string) => lstatIfExists(path.join(worktree.adminDir, name));
-  const [index, refs, reflog] = await Promise.all([
+  const [index, refs, moves] = await Promise.all([
     readIndex(worktree, savedBlobs),
     listRefs(worktree, ...OWN_REFS),
-    readReflog(worktree),
+    readReflog(worktree, 'HEAD'),
   ]);
   const named = await resolveObjects(worktree, [
     ...PSEUDO_REFS,
@@ -129,10 +129,11 @@ export async function readGitState(
   const markedAt = furnishedAt(worktree);
   const hasOwnSettings = SETTINGS.map(inAdmin).some((stat) => stat && stat.ctimeMs >= markedAt);
 
+  const reflog = moves.map(({ commit }) => commit);
   const about: string[] = [];
   if (operation) about.push(`${operation} in progress`);
   else if (index.hasConflicts) about.push('unresolved conflicts');
-  else if (await hasAbandoned(worktree, reflog, snapshot)) about.push('commits that only its reflog has');
+  else if (await hasAbandoned(worktree, moves, snapshot)) about.push('commits that only its reflog has');
   if (index.hasHidden || hasOwnSettings || (refs.size > 0 && !operation)) about.push('its own git settings');
   return {
     about,

@@ -177,7 +177,7 @@ export async function setAside(
   if (request.isFolderGone && state.hasStaged) state.about.push('what it had staged');
   const keepsState = state.about.length > 0 || keepsSubmodules;
   // Landed commits can be taken off the user's branch again, so their content is kept from where the agent began.
-  const since = request.hasLanded ? (state.reflog.at(-1) ?? base) : base;
+  const since = request.hasLanded ? (state.reflog[0] ?? base) : base;
   const lfsRoots = { objects: [snapshot, ...(keepsState ? state.objects : [])], since };
   makePrivateDir(path.dirname(folder));
   const lfsBytes =
