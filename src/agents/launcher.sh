@@ -29,6 +29,13 @@ end_setup_record() {
   /bin/sh "$_m_dir/record-setup.sh" "$_m_dir" end 3<&-
 }
 
+# Moves back the agent's files that were copied aside in case setup overwrote them. See worktree/kept/shield.ts.
+unshield_files() {
+  [ -d "$_m_dir/shielded" ] || return 0
+  _m_move='for file; do mkdir -p "$0/${file%/*}" && mv -f "$file" "$0/$file"; done'
+  (cd "$_m_dir/shielded" && find . -type f -exec /bin/sh -c "$_m_move" "$OLDPWD" {} +)
+}
+
 # These are for the command. Leaving first would hang up on it while it tidies, and lose its exit code.
 trap : INT QUIT TERM
 
@@ -58,11 +65,13 @@ $_m_line"
       /bin/sh -c "$_m_value" 3<&- || {
         _m_code=$?
         echo "muster: setup failed with exit code $_m_code"
+        unshield_files
         end_setup_record
         finish "$_m_code"
       }
       ;;
     setup-done)
+      unshield_files
       end_setup_record
       # The file system's clock must tick, so that this mark is later than all that setup wrote.
       command -p sleep 0.02

@@ -14,9 +14,10 @@ import type { Agent } from '../state/record.ts';
 import { listPanes } from '../tmux/panes.ts';
 import { openSession, openWindows, type Window } from '../tmux/sessions.ts';
 import { installSetupRecorder } from '../worktree/content/setup-record.ts';
+import { shieldFromSetup } from '../worktree/kept/shield.ts';
 import type { Context } from './context.ts';
 import { lastOutputFile } from './outcome.ts';
-import { metadataFile, panesOf, slotOf } from './places.ts';
+import { metadataFile, panesOf, slotOf, worktreeOf } from './places.ts';
 import { conversationOf } from './traces.ts';
 
 export const promptFileOf = (ctx: Context, agent: Agent) => metadataFile(ctx, agent, 'prompt');
@@ -103,7 +104,10 @@ export function prepareWindows(
   expectNothing(slot.dir);
   noteLaunch(slot.dir, prompt !== '');
   if (agent.program.adapter && prompt !== '') expectTurn(slot.dir, undefined);
-  if (setup) installSetupRecorder(slot.dir);
+  if (setup) {
+    installSetupRecorder(slot.dir);
+    shieldFromSetup(worktreeOf(ctx, agent), slot.dir);
+  }
   const program = prepareJob(slot, {
     argv: plan.argv,
     stdin: plan.stdin,

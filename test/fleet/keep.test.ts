@@ -66,9 +66,10 @@ describe('ignored files', () => {
     expect(fs.readlinkSync(path.join(sarah.dir, 'data/link'))).toBe('nowhere');
     expect(await checkKept(box.context())).toEqual([]);
 
-    // Setup runs again, and writes to two files that are still the agent's.
+    // Setup runs again, and writes to two files that must stay as the agent left them.
     await resumeAgents(box.context(), { names: ['sarah'] });
     await setUp(box, sarah);
+    expect(['.env', 'build/edited', 'build/made'].map(sarah.read)).toEqual(['A=1\nKEY=2\n', 'mine', 'b\n']);
     expect((await killOne(box, 'sarah')).kept.paths).toEqual(paths.toSpliced(2, 2, 'data/'));
   });
 

@@ -41,11 +41,16 @@ export async function markFurnished(worktree: Worktree, own: readonly RawPath[] 
 export const furnishedAt = (worktree: Worktree) =>
   lstatIfExists(markFile(worktree))?.mtimeMs ?? Number.NEGATIVE_INFINITY;
 
+/** The paths that an undo gave back to the agent. */
+export function givenBack(worktree: Worktree): RawPath[] {
+  return parseJson(z.array(z.string()), readIfExists(markFile(worktree))) ?? [];
+}
+
 export function furnishingOf(worktree: Worktree, setup: Period | undefined): IsFurnished {
   const markedAt = furnishedAt(worktree);
   // git writes this file once, as it makes the worktree. A file that is older was moved in with its folder.
   const madeAt = lstatIfExists(path.join(worktree.adminDir, 'commondir'))?.mtimeMs ?? markedAt;
-  const own = new Set(parseJson(z.array(z.string()), readIfExists(markFile(worktree))));
+  const own = new Set(givenBack(worktree));
   const copies = worktree.copied.map(toRaw);
 
   const isOwn = (entry: RawPath): boolean => entry !== '.' && (own.has(entry) || isOwn(path.dirname(entry)));
