@@ -138,9 +138,9 @@ test('opencode, from the first prompt to a checkpoint', async () => {
   });
 
   box.tmux('kill-server');
-  expect(await sarah.until('stopped')).toMatchObject({ outcome: 'finished' });
+  expect(await sarah.until('stopped')).toMatchObject({ outcome: 'failed', detail: 'No such luck' });
   await must('resume', 'sarah');
-  expect(await sarah.until('ready')).toMatchObject({ outcome: 'finished' });
+  expect(await sarah.until('ready')).toMatchObject({ outcome: 'failed', detail: 'No such luck' });
   await turn('Still there?');
   expect(model.heard()).toEqual(expect.arrayContaining([prompt, 'Still there?']));
   expect(new Set(model.requests.map((request) => request.model))).toEqual(new Set(['chosen']));

@@ -263,7 +263,7 @@ test('a batch is ranked, picked from and put back, and conflicts are forecast', 
   await go('Compare');
   await page.getByText('Nothing to compare yet').waitFor();
 
-  await box.start(undefined, { agents: 'idle:3' });
+  await box.start(undefined, { agents: 'true:3' });
   const [wrong, cheat, right] = await listAgents(box.context(), {});
   box.at(wrong.worktree).write({ 'price.txt': '3\n' });
   box.at(cheat.worktree).write({ 'price.txt': '2\n', 'price.test.js': null });
