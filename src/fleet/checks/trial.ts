@@ -94,7 +94,7 @@ export async function withTrial<T>(
       const worktree = { cwd, env, adminDir, scratchDir: path.join(adminDir, 'muster'), checkout, copied };
       await fillWorktree(worktree, commit);
       await copyInto(worktree);
-      env = repointEnvironment(worktree);
+      env = await repointEnvironment(worktree);
       const trial = { ...worktree, env };
       teardown = config.teardown ?? [];
       for (const command of config.setup ?? []) {

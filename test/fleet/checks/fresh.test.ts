@@ -85,7 +85,7 @@ test('a trial that was taken from a command gives no result', async () => {
   });
 });
 
-test("paths in the user's environment that lead to the checkout lead to the trial", () => {
+test("paths in the user's environment that lead to the checkout lead to the trial", async () => {
   const box = sandbox();
   const shop = box.repo.dir;
   const cwd = path.join(box.root, 'trial');
@@ -100,10 +100,24 @@ test("paths in the user's environment that lead to the checkout lead to the tria
     VIRTUAL_ENV: `${shop}/.venv`,
     MUSTER_CHECKOUT: shop,
   };
-  expect(repointEnvironment({ cwd, env, checkout: shop, adminDir: '', scratchDir: '', copied: [] })).toEqual({
+  expect(
+    await repointEnvironment({ cwd, env, checkout: shop, adminDir: '', scratchDir: '', copied: [] }),
+  ).toEqual({
     PATH: `${cwd}/node_modules/.bin:${env.PATH}`,
     PYTHONPATH: `${cwd}/lib:${cwd}:${cwd}/src`,
     VIRTUAL_ENV: `${cwd}/.venv`,
     MUSTER_CHECKOUT: shop,
   });
+});
+
+test('an editable install behind a shim is found by asking that Python', async () => {
+  const box = sandbox({ files: { 'pyproject.toml': '' } });
+  box.at(box.root).write({
+    'shims/python3': '#!/bin/sh\necho "$SANDBOX/3.13"\n',
+    '3.13/lib/python3.13/site-packages/shop.pth': `${box.repo.dir}/src\n`,
+  });
+  fs.chmodSync(`${box.root}/shims/python3`, 0o755);
+  const env = { ...box.env, PATH: `${box.root}/shims:${box.env.PATH}` };
+  const trial = { cwd: '/trial', env, checkout: box.repo.dir, adminDir: '', scratchDir: '', copied: [] };
+  expect((await repointEnvironment(trial)).PYTHONPATH).toBe('/trial/src');
 });
