@@ -6,6 +6,7 @@ import { branchRef, isAncestor, resolveCommit } from '../git/refs.ts';
 import { findAdminDir } from '../git/worktrees.ts';
 import type { Saved } from '../state/history.ts';
 import type { Agent } from '../state/record.ts';
+import { addsOnlySetupOutput } from '../worktree/content/setup-output.ts';
 import { type Snapshot, takeSnapshot } from '../worktree/snapshot.ts';
 import { surveyWorktree } from '../worktree/survey.ts';
 import type { Context } from './context.ts';
@@ -67,7 +68,14 @@ export async function snapshotAgent(ctx: Context, agent: Agent): Promise<Saved |
     await lineageOf(ctx, agent, snapshot.head, () => readMoves(ctx, agent)).catch(() => undefined);
   const ref = savedRef(agent.name);
   const branch = survey ? survey.branch : agent.branch_name;
-  return { ...snapshot, ref, tip, branch, unlanded: await isUnlanded(repository, agent, snapshot.commit) };
+  // The snapshot holds what setup wrote, but that is no work to report as unlanded.
+  const hasNoPendingWork =
+    worktree &&
+    survey &&
+    isOnItsBranch &&
+    (await addsOnlySetupOutput(worktree, survey, [snapshot.head, snapshot.commit]));
+  const unlanded = await isUnlanded(repository, agent, hasNoPendingWork ? snapshot.head : snapshot.commit);
+  return { ...snapshot, ref, tip, branch, unlanded };
 }
 
 /** Saves an agent that is about to be removed: a snapshot, and a kept folder for the rest. */

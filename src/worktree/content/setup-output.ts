@@ -41,6 +41,19 @@ export async function withSetupOutput(worktree: Worktree, survey: Survey, base: 
   return { ...survey, fromSetup: await findSetupOutput(worktree, survey, base) };
 }
 
+/** Whether all that `commit` changes of `head`, the worktree's last commit, is what setup wrote. */
+export async function addsOnlySetupOutput(
+  worktree: Worktree,
+  survey: Survey,
+  [head, commit]: [string, string],
+): Promise<boolean> {
+  if (head === commit || survey.staged.length > 0) return false;
+  const fromSetup = new Set((await findSetupOutput(worktree, survey, head)).map((edit) => edit.path));
+  return (
+    fromSetup.size > 0 && (await changedPaths(worktree, head, commit)).every((file) => fromSetup.has(file))
+  );
+}
+
 /**
  * Takes back on disk those of setup's edits that would stop git from merging `other`, because it changes the
  * same files. The caller has committed the work, so the index holds none of the edits.
