@@ -11,12 +11,19 @@ import { resumeAgents } from '../../src/fleet/resume.ts';
 import { undo } from '../../src/fleet/undo.ts';
 import { readAgents } from '../../src/state/store.ts';
 import { crash, stepsTaken } from './crash.ts';
+import { FLEET_SCENARIOS } from './crash-fleet-scenarios.ts';
 import { spreadSample } from './sampling.ts';
 import { sandbox } from './sandbox.ts';
 import { NO_TRACES, traces } from './stubs.ts';
 
-const FILES = { 'README.md': 'shop\n', 'edited.txt': 'old\n', 'gone.txt': 'old\n', '.gitignore': '.env\n' };
+const FILES = {
+  'README.md': 'shop\n',
+  'edited.txt': 'old\n',
+  'gone.txt': 'old\n',
+  '.gitignore': '.env\ndata/\n',
+};
 const WORK = { 'committed.txt': 'c\n', 'edited.txt': 'unstaged\n', 'deep/new.txt': 'n\n', 'gone.txt': null };
+const IGNORED_WORK = { '.env': 'another key', 'data/rows.csv': '1,2\n' };
 const USER_STATUS = ' M README.md\n?? mine.txt';
 
 const filesIn = (checkout) =>
@@ -27,6 +34,7 @@ const look = (agent) => [
   filesIn(agent),
   agent.git('status', '--porcelain=v2', '--branch', '-uall'),
   fs.readFileSync(agent.promptFile, 'utf8'),
+  Object.keys(IGNORED_WORK).map(agent.read),
 ];
 const actions = async (box) => (await listHistory(box.context())).map(({ action }) => action).reverse();
 const isHere = (box) => readAgents(box.paths).length > 0;
@@ -39,7 +47,7 @@ async function atWork(box) {
   sarah.commit({ 'committed.txt': WORK['committed.txt'] });
   sarah.write({ 'edited.txt': 'staged\n' });
   sarah.git('add', 'edited.txt');
-  sarah.write(WORK);
+  sarah.write({ ...WORK, ...IGNORED_WORK });
   const before = box.repo.commit({ 'later.txt': 'later\n' });
   return { sarah, before, seen: look(sarah) };
 }
@@ -153,6 +161,7 @@ export const SCENARIOS = {
 
   'undo of a checkpoint': undoOfCheckpoint({}),
   'undo of a checkpoint --kill': undoOfCheckpoint({ kill: true }),
+  ...FLEET_SCENARIOS,
 };
 
 async function expectHealthy(box, fix) {
