@@ -21,8 +21,12 @@ export function moveToTrash(trash: string, folder: string): string | undefined {
   }
 }
 
-/** Package caches make their folders read-only, which stops a plain rm. */
-const DELETE = 'rm -rf -- "$@" || { chmod -R u+rwx "$@"; rm -rf -- "$@"; }';
+/**
+ * Package caches make their folders read-only, which stops a plain rm. Only folders are opened up, because a file may
+ * be a hard link to one that is kept.
+ */
+const DELETE =
+  'rm -rf -- "$@" || { find "$@" -type d ! -perm -700 -exec chmod u+rwx {} ";"; rm -rf -- "$@"; }';
 
 /** Deletes `moved`, and whatever an earlier command left in the trash, in the background. */
 export function emptyTrash(env: Env, trash: string, moved: readonly (string | undefined)[]): void {
