@@ -103,7 +103,8 @@ async function permit(turn: Turn, call: CallView, { action, confirm }: PreparedC
       const request = { call, action, ...now, reason: now.reason + (call.isPatchCut ? CUT_WARNING : '') };
       const answer = now.verdict === 'allow' ? 'once' : await untilAborted(root.ask(request, signal), signal);
       if (answer === 'conversation') root.conversation.append({ type: 'grant', categories: now.categories });
-      [verdict, reason] = answer === 'deny' ? ['deny', `${now.reason}, which was not given`] : ['allow', ''];
+      [verdict, reason] =
+        answer === 'deny' ? ['deny', `${now.reason}, and the user did not allow it`] : ['allow', ''];
     });
   }
   if (verdict === 'allow') return;

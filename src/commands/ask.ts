@@ -47,7 +47,9 @@ function askerFor({ terminal }: App, cancel: () => void): Asker {
 
 function report(app: App, { stop, denied, problem }: TurnResult): void {
   if (denied.length > 0)
-    app.terminal.warn(`Denied: ${listed(denied, 5)}. To allow more unasked, use --autonomy edits or full.`);
+    app.terminal.warn(
+      `Denied: ${listed(denied, 5)}. To allow more unasked, use --autonomy edits or full, or add an allow rule under approvals in your config.`,
+    );
   if (stop === 'cancelled') app.exitCode = EXIT_CODES.interrupted;
   const message = CUT_SHORT[stop];
   reportProblems(app, [message ? { kind: 'failed', message } : problem]);

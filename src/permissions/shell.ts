@@ -297,8 +297,7 @@ function walkRun(walk: Walk, args: Arg[], state: ShellState, input: Values, alte
   );
 }
 
-function walkCommand(walk: Walk, node: Command, before: ShellState, piped: Values): Outcome {
-  const input = walkRedirects(walk, node.redirects, before, piped);
+function walkWords(walk: Walk, node: Command, before: ShellState, input: Values): Outcome {
   const assignments = node.prefix.filter((item) => item.type === 'Assignment');
   const assigned = assignments.reduce(
     (next, assignment) => walkAssignment(walk, assignment, next, node.name !== undefined),
@@ -318,6 +317,15 @@ function walkCommand(walk: Walk, node: Command, before: ShellState, piped: Value
   // Each value is looked up on disk later, so a glob with many matches counts for more than one step.
   walk.budget.steps -= args.reduce((sum, { values }) => sum + (values?.length ?? 0), 0) / VALUES_PER_STEP;
   return walkRun(walk, args, state, input, assignments.length > 0);
+}
+
+/** The redirections are worked out first, for the command's input, and listed after it, as they are written. */
+function walkCommand(walk: Walk, node: Command, state: ShellState, piped: Values): Outcome {
+  const redirections: ShellPart[] = [];
+  const input = walkRedirects({ ...walk, parts: redirections }, node.redirects, state, piped);
+  const outcome = walkWords(walk, node, state, input);
+  for (const part of redirections) walk.parts.push(part);
+  return outcome;
 }
 
 /** What several commands print can be told only if just one of them prints. */
