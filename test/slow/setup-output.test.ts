@@ -65,7 +65,9 @@ test('it lands in no commit, even if the agent commits everything', async () => 
   expect(repo.git('log', '-2', '--format=%s', '--name-only')).toBe('three\n\napp.js\ntwo\n\napp.js');
   expect(sarah.has('lock.json')).toBe(true);
   expect(await work('sarah')).toEqual([]);
-  expect(await killAgents(box.context(), { names: ['sarah'] })).toMatchObject([{ unlanded: false }]);
+  expect(await killAgents(box.context(), { names: ['sarah'] })).toMatchObject([
+    { killed: true, snapshot: null },
+  ]);
 });
 
 test("after kill and undo setup runs again, and what the agent changed stays the agent's", async () => {
