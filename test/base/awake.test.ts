@@ -15,7 +15,8 @@ test('a program that ended while muster was suspended has not timed out', async 
     runCommandLine(place, 'sleep 0.3', { timeoutMs: 1000 }),
     run(place, 'sleep', ['0.3'], { timeoutMs: 1000 }),
   ]);
-  setTimeout(() => suspend(1500), 50);
+  // After an immediate, Node runs the timers that are due before it hears of an exit, as it does after SIGCONT.
+  setTimeout(() => setImmediate(suspend, 1500), 50);
   expect(await outcomes).toMatchObject([
     { exitCode: 0, timedOut: false },
     { code: 0, timedOut: false },
