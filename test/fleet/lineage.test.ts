@@ -95,6 +95,27 @@ describe('what the agent took in is never its work', () => {
     expect(history()).not.toContain('hunter2');
   });
 
+  test('when it squashes that commit into its own, unless it had dropped it', async () => {
+    const { box, repo, start, expectWork, history } = scene();
+    repo.commit({ 'settings.txt': 'port\n', 'token.txt': 'hunter2\n' });
+    const [soft, folded, hard] = [await start('soft'), await start('folded'), await start('hard')];
+    repo.git('rm', 'token.txt');
+    repo.git('commit', '--amend', '--no-edit');
+    soft.work();
+    soft.git('reset', '--soft', 'HEAD~2');
+    soft.git('commit', '--message=all');
+    folded.work();
+    const editor = box.program(
+      'fold',
+      'awk \'NR == 2 { $1 = "fixup" } 1\' "$1" > "$1.new" && mv "$1.new" "$1"',
+    );
+    folded.git('-c', `sequence.editor=${editor}`, 'rebase', '--interactive', 'HEAD~2');
+    hard.git('reset', '--hard', 'HEAD~');
+    hard.work();
+    for (const { name } of [soft, folded, hard]) await expectWork(name, [`${name}.txt`]);
+    expect(history()).not.toContain('hunter2');
+  });
+
   test("work that can't be parted from a removed commit is refused", async () => {
     const { repo, start, land } = scene();
     const sarah = await start('sarah');

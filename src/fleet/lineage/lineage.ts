@@ -15,19 +15,10 @@ import { addToLedger, mergeLandings, type OwnLanding, readLedger } from '../../s
 import type { Paths } from '../../state/paths.ts';
 import type { Agent } from '../../state/record.ts';
 import { buildBase } from './base.ts';
-import {
-  commitsMade,
-  countAuthored,
-  duringLifeOf,
-  findAmends,
-  findIntakes,
-  isReplayed,
-  landingsSince,
-  mergesOf,
-  tipsMerged,
-} from './evidence.ts';
+import { commitsMade, duringLifeOf, findIntakes, landingsSince, mergesOf, tipsMerged } from './evidence.ts';
 import type { Tip } from './fate.ts';
 import { type Delivery, deliveryOf, type Edited, findSettled } from './landed.ts';
+import { findReplays, findSquashes, restack } from './rewrites.ts';
 
 export type Lineage = {
   /** The work is the change from this commit to the agent's files. It may be one that no branch has. */
@@ -81,7 +72,14 @@ async function gatherFacts(at: Place, paths: Paths, { agent, head, moves, base, 
   const sources = [agent.base_commit, ...(base ? [base.commit] : [])];
   const ofLandings = landings.flatMap((landing) => [landing.commit, landing.head, landing.base_before]);
   const ofIntakes = intakes.flatMap(({ from, tip }) => [from, tip]);
-  const tips = [head, ...sources, ...formerTips, ...ofLandings, ...ofIntakes];
+  const tips = [
+    head,
+    ...sources,
+    ...formerTips,
+    ...ofLandings,
+    ...ofIntakes,
+    ...findSquashes(moves).values(),
+  ];
   const graph = await readGraph(at, tips, target.commit);
   // A rebase with nothing to take in says that it starts from the branch, and starts from the agent's own commit.
   const named = intakes.filter(({ from, tip }) => !reach(graph, [from]).has(tip)).map(({ tip }) => tip);
@@ -129,49 +127,6 @@ const carriedBy = (graph: Graph, landings: readonly OwnLanding[]) =>
     landings.flatMap(({ commit, head }) => [commit, head]),
   );
 
-/**
- * An amend swallows the commit that it replaces. Where that one was shared, the amended commit is given it as
- * a parent, so that only what the agent added counts as work.
- */
-function restackAmends(graph: Graph, moves: readonly ReflogEntry[], shared: ReadonlySet<string>): Graph {
-  const amends = findAmends(moves);
-  const restacked = new Map(graph);
-  for (const [id, node] of graph) {
-    if (shared.has(id)) continue;
-    const seen = new Set<string>();
-    let original = amends.get(id);
-    while (original && !shared.has(original) && !seen.has(original)) {
-      seen.add(original);
-      original = amends.get(original);
-    }
-    if (original && shared.has(original)) restacked.set(id, { ...node, parents: [original] });
-  }
-  return restacked;
-}
-
-/**
- * When the agent rebases onto a rewritten target, git replays the commits that the target lost as if they were
- * the agent's. Gives those copies, each with its original.
- */
-function findReplays(
-  graph: Graph,
-  moves: readonly ReflogEntry[],
-  excluded: ReadonlySet<string>,
-  own: ReadonlySet<string>,
-): Map<string, string> {
-  const label = (id: string) => `${graph.get(id)?.stamp} ${graph.get(id)?.subject}`;
-  const originals = new Map([...excluded].map((id) => [label(id), id]));
-  const authored = countAuthored(moves);
-  const replays = new Map<string, string>();
-  for (const { commit, stamp } of moves.filter(isReplayed)) {
-    const original = graph.has(commit) ? originals.get(label(commit)) : undefined;
-    // Any further commit that the agent wrote under this stamp may be what was replayed.
-    if (original && original !== commit && (authored.get(stamp) ?? 0) <= (own.has(original) ? 1 : 0))
-      replays.set(commit, original);
-  }
-  return replays;
-}
-
 export async function traceLineage(at: Place, paths: Paths, subject: Subject): Promise<Lineage> {
   const { agent, head, moves, base } = subject;
   const facts = await gatherFacts(at, paths, subject);
@@ -180,7 +135,7 @@ export async function traceLineage(at: Place, paths: Paths, subject: Subject): P
   const carried = carriedBy(facts.graph, landings);
   const formerly = reach(facts.graph, formerTips);
   const shared = new Set([...formerly, ...carried, ...reach(facts.graph, sources)]);
-  const graph = restackAmends(facts.graph, moves, shared);
+  const graph = await restack(at, facts.graph, moves, shared);
   const lacking = reach(graph, [head]);
 
   const beforeStart = reach(graph, [agent.base_commit]);

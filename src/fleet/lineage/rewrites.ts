@@ -1,0 +1,89 @@
+/**
+ * An agent that rewrites its own history can fold in commits that were never its work, so that ancestry no longer
+ * shows them. Its reflog still does.
+ */
+import type { Place } from '../../base/env.ts';
+import { type Graph, reach } from '../../git/graph.ts';
+import type { ReflogEntry } from '../../git/reflog.ts';
+import { mergeBases } from '../../git/refs.ts';
+import { countAuthored, findAmends, isReplayed } from './evidence.ts';
+import { absorbs } from './fate.ts';
+
+/** By commit, where the agent was before a reset or a rebase that may have squashed its history into that commit. */
+export function findSquashes(moves: readonly ReflogEntry[]): Map<string, string> {
+  const squashes = new Map<string, string>();
+  let beforeRebase: string | undefined;
+  let hasSquashed = false;
+  for (const [n, { commit, message }] of moves.entries()) {
+    const beforeReset = moves[n - 1]?.message.startsWith('reset: ') ? moves[n - 2]?.commit : undefined;
+    if (beforeReset && message.startsWith('commit: ')) squashes.set(commit, beforeReset);
+    const step = /^[^:]*\((\w+)\): /.exec(message)?.[1];
+    if (step === 'start') {
+      beforeRebase = moves[n - 1]?.commit;
+      hasSquashed = false;
+    }
+    if (step === 'squash' || step === 'fixup') hasSquashed = true;
+    if (step === 'finish' && hasSquashed && beforeRebase) squashes.set(commit, beforeRebase);
+  }
+  return squashes;
+}
+
+/**
+ * The graph with each amended or squashed commit given the `shared` commits that it swallowed as parents, so that
+ * only what the agent added counts as work.
+ */
+export async function restack(
+  at: Place,
+  graph: Graph,
+  moves: readonly ReflogEntry[],
+  shared: ReadonlySet<string>,
+): Promise<Graph> {
+  const amends = findAmends(moves);
+  const squashes = findSquashes(moves);
+  const restacked = new Map(graph);
+  for (const [id, node] of graph) {
+    const versions = new Set([id]);
+    for (let older = amends.get(id); older && !versions.has(older); older = amends.get(older))
+      versions.add(older);
+    const original = [...versions].slice(1).find((version) => shared.has(version));
+    if (original) {
+      restacked.set(id, { ...node, parents: [original] });
+      continue;
+    }
+    const first = [...versions].at(-1) ?? id;
+    const former = squashes.get(first);
+    if (!former) continue;
+    const swallowed = [...reach(graph, [former], reach(graph, [id]))].filter((each) => shared.has(each));
+    if (swallowed.length === 0) continue;
+    // A reflog doesn't say whether a reset kept the files. If it didn't, the commit swallowed nothing.
+    const [fork] = await mergeBases(at, first, [former]);
+    if (!fork || !(await absorbs(at, first, { base: fork, work: former }))) continue;
+    const older = new Set(swallowed.flatMap((each) => graph.get(each)?.parents ?? []));
+    const parents = [...swallowed, ...node.parents].filter((each) => !older.has(each));
+    restacked.set(id, { ...node, parents });
+  }
+  return restacked;
+}
+
+/**
+ * When the agent rebases onto a rewritten target, git replays the commits that the target lost as if they were
+ * the agent's. Gives those copies, each with its original.
+ */
+export function findReplays(
+  graph: Graph,
+  moves: readonly ReflogEntry[],
+  excluded: ReadonlySet<string>,
+  own: ReadonlySet<string>,
+): Map<string, string> {
+  const label = (id: string) => `${graph.get(id)?.stamp} ${graph.get(id)?.subject}`;
+  const originals = new Map([...excluded].map((id) => [label(id), id]));
+  const authored = countAuthored(moves);
+  const replays = new Map<string, string>();
+  for (const { commit, stamp } of moves.filter(isReplayed)) {
+    const original = graph.has(commit) ? originals.get(label(commit)) : undefined;
+    // Any further commit that the agent wrote under this stamp may be what was replayed.
+    if (original && original !== commit && (authored.get(stamp) ?? 0) <= (own.has(original) ? 1 : 0))
+      replays.set(commit, original);
+  }
+  return replays;
+}
