@@ -88,8 +88,8 @@ export async function forecast(
     );
   }
   await refuseCopies(agent, target, onto, tree);
-  await refuseFaults(target, agent, [onto, tree], included);
   const checkout = await checkoutOf(target, target.branch);
   if (checkout) await refuseToOverwrite(checkout, onto, tree);
+  await refuseFaults(target, agent, [onto, tree], included);
   return tree;
 }
