@@ -57,6 +57,15 @@ test.for(['--sparse-index', '--no-sparse-index'])(
   },
 );
 
+test.for(['--cone', '--no-cone'])('a check sees work beyond the patterns, with %s', async (flag) => {
+  const box = sandbox({ files: { 'src/a.txt': 'a\n', 'far/b.txt': 'b\n' } });
+  box.repo.git('sparse-checkout', 'set', flag, 'src');
+  (await box.start('sarah')).write({ 'far/b.txt': 'broken\n' });
+  const landing = checkpoint(box.context(), { name: 'sarah', check: '! grep -rs broken far' });
+  await expect(landing).rejects.toMatchObject({ kind: 'check' });
+  expect(box.repo.has('far')).toBe(false);
+});
+
 test('checkpoint warns of a submodule commit that only the agent has', async () => {
   const box = sandbox();
   addSubmodule(box);

@@ -12,6 +12,7 @@ import type { Config } from '../../config/load.ts';
 import { adminDirAt } from '../../git/worktrees.ts';
 import { copyInto } from '../../worktree/copy.ts';
 import { fillWorktree, registerWorktree } from '../../worktree/create.ts';
+import { widenToChanges } from '../../worktree/sparse.ts';
 import type { Worktree } from '../../worktree/worktree.ts';
 import type { Context } from '../context.ts';
 import { discardWorktree, repositoryOf, withWorktreeList } from '../places.ts';
@@ -93,6 +94,7 @@ export async function withTrial<T>(
       const adminDir = adminDirAt(cwd);
       const worktree = { cwd, env, adminDir, scratchDir: path.join(adminDir, 'muster'), checkout, copied };
       await fillWorktree(worktree, commit);
+      await widenToChanges(worktree, commit);
       await copyInto(worktree);
       env = await repointEnvironment(worktree);
       const trial = { ...worktree, env };
