@@ -177,7 +177,13 @@ export async function tryLock(file: string, staleMs?: number): Promise<Lock | un
 
 export async function acquireLock(file: string, options: LockOptions = {}): Promise<Lock> {
   const { staleMs, timeoutMs = TIMEOUT_MS, signal, onWait, warn } = options;
-  const notice = onWait && setTimeout(onWait, NOTICE_MS);
+  let notice: NodeJS.Timeout | undefined;
+  async function attempt(): Promise<Lock | undefined> {
+    const lock = await tryLock(file, staleMs);
+    // The notice is timed from the first refusal, because a slow attempt is no sign of another holder.
+    if (!lock && onWait) notice ??= setTimeout(onWait, NOTICE_MS);
+    return lock;
+  }
   const watch =
     warn &&
     setInterval(() => {
@@ -187,7 +193,7 @@ export async function acquireLock(file: string, options: LockOptions = {}): Prom
       warn(suspension);
     }, NOTICE_MS);
   try {
-    const lock = await poll(() => tryLock(file, staleMs), { timeoutMs, everyMs: 40, signal });
+    const lock = await poll(attempt, { timeoutMs, everyMs: 40, signal });
     if (!lock) throw stillHeld(file);
     return lock;
   } finally {

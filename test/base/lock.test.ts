@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { acquireLock, confirmLock, isLocked, tryLock, withLock } from '../../src/base/lock.ts';
 import { newHolderName } from '../../src/base/lock-holder.ts';
 import { inspectProcess } from '../../src/base/processes.ts';
@@ -47,6 +47,20 @@ test('waiting for a lock can time out, naming the holder, or be interrupted', as
       name: 'AbortError',
     });
   });
+});
+
+test('a wait is announced only if the lock has a holder, however slow the machine is', async () => {
+  const file = path.join(sandbox().root, 'one');
+  const onWait = vi.fn();
+  vi.useFakeTimers({ toFake: ['setTimeout'] });
+  const acquiring = acquireLock(file, { onWait });
+  vi.advanceTimersByTime(60_000);
+  vi.useRealTimers();
+  const first = await acquiring;
+  expect(onWait).not.toHaveBeenCalled();
+
+  await withLock(file, () => {}, { onWait: onWait.mockImplementation(first.release) });
+  expect(onWait).toHaveBeenCalledOnce();
 });
 
 test('a holder that is alive keeps its lock fresh', async () => {
