@@ -23,7 +23,7 @@ import { refuseFaultyHistory, vetSteps, withoutSetupSteps } from './content.ts';
 import type { Context } from './context.ts';
 import type { Journal } from './journal.ts';
 import { vetStrays } from './lineage/strays.ts';
-import { explainShortfall, refuseEntangled } from './lineage/verdicts.ts';
+import { explainShortfall, hasDoneNoWork, refuseEntangled } from './lineage/verdicts.ts';
 import { runMissedHooks } from './missed-hooks.ts';
 import { afterLanding, moveTarget } from './move-target.ts';
 import { agentLock } from './observe.ts';
@@ -62,6 +62,8 @@ export type Landed = DiffSize & {
   checks: CheckResult[];
   /** With `nothing`: why the target may still lack some of the agent's earlier work. Absent if it has it all. */
   note?: string | undefined;
+  /** With `nothing`: whether that is because the agent has never had any work. */
+  empty?: boolean | undefined;
 };
 
 /** How often to start over when the user commits to the target in the middle of a checkpoint. */
@@ -144,6 +146,7 @@ export async function land(
   const reportNothing = async (work: Work, onto: string): Promise<Landed> => ({
     ...(await report('nothing', onto, onto)),
     note: await explainShortfall(ctx, agent, work, onto),
+    empty: await hasDoneNoWork(ctx, agent, work),
   });
 
   let onto = options.rehearsal?.tip ?? (await tipOf(target));

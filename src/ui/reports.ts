@@ -1,6 +1,7 @@
 /** Lines that more than one command prints. */
 
 import { nameKept } from '../base/kept-words.ts';
+import { describeNothing } from '../base/landing-words.ts';
 import { count, formatBytes, listed } from '../base/words.ts';
 import type { KillResult } from '../fleet/kill.ts';
 import type { Landed } from '../fleet/land.ts';
@@ -27,8 +28,7 @@ export function renderKills(results: readonly KillResult[]): string[] {
 
 export function renderLanding(landed: Landed, colours: Colours): string[] {
   const [name, into] = [oneLine(landed.name), oneLine(landed.into)];
-  if (landed.note) return [`Nothing new to land: ${oneLine(landed.note)}`];
-  if (landed.outcome === 'nothing') return [`Nothing to land: ${into} already has all of ${name}'s work.`];
+  if (landed.outcome === 'nothing') return [oneLine(describeNothing(landed))];
   const passed =
     landed.checks.length > 0
       ? `; passed ${oneLine(listed(landed.checks.map((check) => check.name)))}`

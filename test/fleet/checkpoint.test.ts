@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { describeNothing } from '../../src/base/landing-words.ts';
 import { checkpoint } from '../../src/fleet/checkpoint.ts';
 import { diffAgent } from '../../src/fleet/diff.ts';
 import { listAgents } from '../../src/fleet/list.ts';
@@ -65,6 +66,20 @@ describe('landing', () => {
     }
     expect(subjects()).toHaveLength(squash ? 7 : 10);
     expect(await land()).toMatchObject({ outcome: 'nothing' });
+  });
+
+  test('tells an agent that has no work from one whose work has landed', async () => {
+    const { box, sarah, land } = await setUp();
+    sarah.write({ '.env': 'KEY=1\n' });
+    expect(describeNothing(await land())).toBe('Nothing to land: sarah has no work.');
+    sarah.write({ 'b.txt': 'new\n' });
+    await land();
+    expect(describeNothing(await land())).toBe("Nothing to land: main already has all of sarah's work.");
+
+    const john = await box.start('john');
+    john.commit({ 'c.txt': 'new\n' }, 'change c');
+    box.repo.git('merge', '--ff-only', john.git('rev-parse', 'HEAD'));
+    expect(await land({ name: 'john' })).toMatchObject({ outcome: 'nothing', empty: false });
   });
 
   test("lands only the agent's own commits when it started from another branch", async () => {

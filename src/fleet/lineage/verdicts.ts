@@ -21,6 +21,13 @@ export function refuseEntangled({ name }: Agent, { lineage }: Pick<Work, 'lineag
   );
 }
 
+/** Whether the agent has changed nothing that counts as work, and has never committed or landed anything. */
+export async function hasDoneNoWork(ctx: Context, agent: Agent, work: Work): Promise<boolean> {
+  const { made, landings } = readLedger(ctx.paths, agent.id);
+  if (agent.landing || landings.length > 0 || made.length > 0) return false;
+  return work.head === agent.base_commit && work.tree === (await treeOf(work.repository, work.head));
+}
+
 /** Whether the agent's last landing is in the history of `onto`, and its change is not in the files. */
 async function wasReverted(ctx: Context, agent: Agent, { repository: at }: Work, onto: string) {
   const landing = readLedger(ctx.paths, agent.id).landings.findLast(({ is_undone }) => !is_undone);

@@ -1,5 +1,6 @@
 /** Words for results that may hold a failure. */
 import { nameKept } from '../../../base/kept-words.ts';
+import { describeNothing } from '../../../base/landing-words.ts';
 import { count, listed } from '../../../base/words.ts';
 import type { KillResult } from '../../../fleet/kill.ts';
 import type { Landed } from '../../../fleet/land.ts';
@@ -19,9 +20,9 @@ export function reportKills(results: KillResult[]): string {
     : '';
 }
 
-export function describeLanding({ name, into, outcome, commits, files, checks, note }: Landed): string {
-  if (note) return `Nothing new to land: ${note}`;
-  if (outcome !== 'landed') return `Nothing to land: ${into} already has all of ${name}'s work.`;
+export function describeLanding(landed: Landed): string {
+  const { name, into, outcome, commits, files, checks } = landed;
+  if (outcome !== 'landed') return describeNothing(landed);
   const passed =
     checks.length > 0 ? `; passed ${listed(checks.map((check) => check.name))}` : '; no check was run';
   return `Landed ${name}'s work on ${into}: ${count(commits.length, 'commit')}, ${count(files.length, 'file')}${passed}.`;
