@@ -96,9 +96,8 @@ function endingWhenGone(ctx: Context, { agent, status }: Glimpse, job: JobProgre
   const exitCode = ownExitCode(ctx, agent, job);
   if (exitCode === 0) {
     if (wasLastSeenAskingForTrust(dir)) return CUT_SHORT;
-    // Quitting doesn't finish a turn that failed or was under way.
-    const takesTurns = agent.program.patterns ?? findAdapter(agent.program.adapter)?.read;
-    return recall(ctx, agent, 'now') ?? (takesTurns && stored) ?? { outcome: 'finished' };
+    // Quitting doesn't finish a turn that failed or was under way, and nor does a launch with nothing to do.
+    return recall(ctx, agent, 'now') ?? stored ?? { outcome: 'finished' };
   }
   if (exitCode !== undefined)
     return { outcome: 'failed', detail: job.isSettingUp ? 'setup failed' : `exited with ${exitCode}` };

@@ -131,6 +131,21 @@ test('a program with no adapter has finished only if it exited with 0 by itself'
   expect(await standings(box)).toEqual(stopped);
 });
 
+test('a program that exits with 0 for want of a prompt has not finished its task', async () => {
+  const box = sandbox();
+  box.program('once', `[ -n "$1" ] || exit 0; echo half > work; [ -n "$MUSTER_RESUMED" ] || exit 3`);
+  await box.start('sarah', { agents: 'once' });
+  await until(box, { sarah: 'exited failed' });
+
+  await resumeAgents(box.context(), ALL);
+  await until(box, { sarah: expect.stringContaining('exited') });
+  expect(await standings(box)).toEqual({ sarah: 'exited failed' });
+  expect(landed(await checkpointAll(box.context(), {}))).toEqual([]);
+
+  await resumeAgents(box.context(), { ...ALL, again: true });
+  await until(box, { sarah: 'exited finished' });
+});
+
 test('pick and prune leave a silent program alone, and pick lands its work only by name', async () => {
   const box = sandbox({ config: 'check: "true"\n' });
   box.program('quiet', `echo half > small; exec sleep 600`);

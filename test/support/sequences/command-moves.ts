@@ -153,7 +153,7 @@ export const COMMAND_MOVES = {
   },
 
   async resume(box, _, { agent }) {
-    const results = await resumeAgents(box.context(), { names: [agent.name] });
+    const results = await resumeAgents(box.context(), { names: [agent.name], again: true });
     expect(results).toMatchObject([{ resumed: !agent.isRunning }]);
     if (agent.isRunning) return;
     await noteLaunch(box, agent);
