@@ -6,7 +6,7 @@ import { openCoder } from '../coder/coder.ts';
 import type { Asker, TurnResult } from '../coder/events.ts';
 import { listModels } from '../coder/models/index.ts';
 import { type Choices, usableProfiles } from '../coder/settings.ts';
-import { hostFor } from '../fleet/coder-host.ts';
+import { hostFor } from '../conversation/coder-environment.ts';
 import type { Context } from '../fleet/context.ts';
 import { requestError } from './errors.ts';
 import { askerFor } from './permission.ts';

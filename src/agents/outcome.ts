@@ -1,6 +1,6 @@
 /**
  * The one answer to "did it finish?". A status says what an agent's program is doing now. An outcome says how its
- * latest turn stands, and outlives the program. `fleet/outcome.ts` decides it, and this file says what it means.
+ * latest turn stands, and outlives the program. `fleet/status/outcome.ts` decides it, and this file says what it means.
  */
 import type { Status } from './status.ts';
 

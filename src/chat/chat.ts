@@ -2,7 +2,7 @@
 import { once } from 'node:events';
 import { problemText, toProblem } from '../base/error.ts';
 import type { Context } from '../fleet/context.ts';
-import type { Live } from '../fleet/live/live.ts';
+import type { Live } from '../conversation/open.ts';
 import type { Update } from '../socket/view.ts';
 import type { Terminal } from '../ui/terminal.ts';
 import { createApproval } from './approval.ts';

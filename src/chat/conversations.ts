@@ -2,7 +2,7 @@
 import pLimit from 'p-limit';
 import { MusterError } from '../base/error.ts';
 import type { Context } from '../fleet/context.ts';
-import { type Live, type LiveOptions, openLive } from '../fleet/live/live.ts';
+import { type Live, type LiveOptions, openLive } from '../conversation/open.ts';
 
 /** A saved conversation, which has its own settings, or else a new one like the present. */
 export type Destination = { resume?: string; profile?: string };

@@ -1,6 +1,6 @@
 /** A worker's or child's whole activity, in the conversation's place. */
 import { toProblem } from '../base/error.ts';
-import type { Live } from '../fleet/live/live.ts';
+import type { Live } from '../conversation/open.ts';
 import type { Card } from './cards.ts';
 import { createViewport } from './viewport.ts';
 

@@ -1,5 +1,5 @@
 /** The upper part of the screen: the conversation or one member of the team, with the open request last. */
-import type { Live } from '../fleet/live/live.ts';
+import type { Live } from '../conversation/open.ts';
 import { oneLine } from '../ui/escape.ts';
 import type { Size } from '../ui/live-screen.ts';
 import type { Colours } from '../ui/terminal.ts';

@@ -1,5 +1,5 @@
 import type { Answer } from '../agents/adapter.ts';
-import { answerAgent } from '../fleet/answer.ts';
+import { answerAgent } from '../fleet/messages/approve-deny.ts';
 import { visible } from '../ui/escape.ts';
 import { answer, type Define, examples, JSON_FLAG, type JsonOption } from './app.ts';
 

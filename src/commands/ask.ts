@@ -5,7 +5,7 @@ import { listed } from '../base/words.ts';
 import { openCoder } from '../coder/coder.ts';
 import { listConversations } from '../coder/conversations/store.ts';
 import { type Asker, CUT_SHORT, type PermissionAnswer, type TurnResult } from '../coder/events.ts';
-import { hostFor } from '../fleet/coder-host.ts';
+import { hostFor } from '../conversation/coder-environment.ts';
 import { checkText } from '../fleet/input.ts';
 import { oneLine } from '../ui/escape.ts';
 import { PLAIN } from '../ui/terminal.ts';

@@ -1,5 +1,5 @@
 import { EXIT_CODES } from '../base/error.ts';
-import { readDecisions, runAuto } from '../fleet/auto.ts';
+import { readDecisions, runAuto } from '../fleet/messages/auto-approve.ts';
 import type { AuditEntry } from '../state/audit.ts';
 import { oneLine } from '../ui/escape.ts';
 import type { Colours } from '../ui/terminal.ts';

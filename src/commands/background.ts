@@ -5,7 +5,7 @@ import type { App } from './app.ts';
 
 /** The jobs that muster starts for itself, with no terminal. */
 export async function runBackground({ ctx }: App, [job, argument = '']: string[]): Promise<number> {
-  if (job === 'dispatch') await (await import('../fleet/dispatch.ts')).dispatch(ctx);
+  if (job === 'dispatch') await (await import('../fleet/queue/dispatcher.ts')).dispatch(ctx);
   else if (job === 'hosts') await (await import('../hosts/keeper.ts')).keepHosts(ctx);
   else if (job === 'web') await (await import('../web/run.ts')).runWebJob(ctx, argument);
   else if (job === 'refill') {

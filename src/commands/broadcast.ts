@@ -1,4 +1,4 @@
-import { broadcastMessage } from '../fleet/send.ts';
+import { broadcastMessage } from '../fleet/messages/send.ts';
 import { renderDelivery } from '../ui/reports.ts';
 import { answer, type Define, examples, JSON_FLAG, type JsonOption, reportProblems } from './app.ts';
 import { textArgument } from './text-argument.ts';

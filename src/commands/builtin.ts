@@ -9,7 +9,7 @@ import { type Conversations, openConversations } from '../chat/conversations.ts'
 import { addUsage, NO_USAGE } from '../coder/conversations/log.ts';
 import { readConversation } from '../coder/conversations/store.ts';
 import type { Context } from '../fleet/context.ts';
-import type { Live } from '../fleet/live/live.ts';
+import type { Live } from '../conversation/open.ts';
 import { type CoderState, coderStateSchema } from '../socket/protocol.ts';
 import { pathsAround } from '../state/paths.ts';
 import { oneLine, visible } from '../ui/escape.ts';

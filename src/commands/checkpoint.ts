@@ -1,6 +1,6 @@
 import { MusterError } from '../base/error.ts';
-import { checkpoint } from '../fleet/checkpoint.ts';
-import { checkpointAll, type QueueResult } from '../fleet/checkpoint-all.ts';
+import { checkpoint } from '../fleet/checkpoint/checkpoint.ts';
+import { checkpointAll, type QueueResult } from '../fleet/checkpoint/merge-queue.ts';
 import { oneLine } from '../ui/escape.ts';
 import { renderKills, renderLanding } from '../ui/reports.ts';
 import type { Colours } from '../ui/terminal.ts';

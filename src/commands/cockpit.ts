@@ -2,14 +2,14 @@
 
 import { isDeepStrictEqual } from 'node:util';
 import { EXIT_CODES, MusterError, toProblem } from '../base/error.ts';
-import { attachAgent } from '../fleet/attach.ts';
+import { attachAgent } from '../fleet/session/attach.ts';
 import type { Context } from '../fleet/context.ts';
-import { diffAgent } from '../fleet/diff.ts';
-import { readScreen } from '../fleet/logs.ts';
-import { findAgent } from '../fleet/select.ts';
+import { diffAgent } from '../fleet/changes/diff.ts';
+import { readScreen } from '../fleet/session/logs.ts';
+import { findAgent } from '../fleet/agent/find.ts';
 import { messageWithoutHint } from '../fleet/trust/refusal.ts';
-import type { AgentView } from '../fleet/view.ts';
-import { watchFleet } from '../fleet/watch.ts';
+import type { AgentView } from '../fleet/status/agent-json.ts';
+import { watchFleet } from '../fleet/list/watch.ts';
 import { type Cockpit, type Intent, press, selected, withAgents } from '../ui/cockpit/state.ts';
 import { type Banner, renderCockpit } from '../ui/cockpit/view.ts';
 import { renderPatch } from '../ui/diff.ts';
@@ -41,20 +41,20 @@ async function act(
   }
   if (verb === 'send')
     return renderDelivery(
-      await (await import('../fleet/send.ts')).sendMessage(ctx, { name, message: text }),
+      await (await import('../fleet/messages/send.ts')).sendMessage(ctx, { name, message: text }),
     )[0];
   if (verb === 'checkpoint') {
-    const { checkpoint } = await import('../fleet/checkpoint.ts');
+    const { checkpoint } = await import('../fleet/checkpoint/checkpoint.ts');
     return renderLanding(await checkpoint(ctx, { name, message: text.trim() || undefined }), PLAIN)[0];
   }
   if (verb === 'kill') {
-    const results = await (await import('../fleet/kill.ts')).killAgents(ctx, { names: [name] });
+    const results = await (await import('../fleet/kill/kill.ts')).killAgents(ctx, { names: [name] });
     for (const { problem } of results)
       if (problem) throw new MusterError(problem.kind, problem.message, problem);
     return renderKills(results)[0];
   }
   if (!agent.request) throw new MusterError('failed', `${agent.name} is not asking anything.`);
-  await (await import('../fleet/answer.ts')).answerAgent(ctx, {
+  await (await import('../fleet/messages/approve-deny.ts')).answerAgent(ctx, {
     name,
     answer: verb,
     request: agent.request.id,

@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
 import type { Choices } from '../coder/settings.ts';
 import { AUTONOMIES, MODES } from '../config/coder.ts';
-import type { HostOptions } from '../fleet/coder-host.ts';
+import type { HostOptions } from '../conversation/coder-environment.ts';
 
 export type CoderFlags = Choices & HostOptions & { resume?: string };
 

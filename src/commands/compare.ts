@@ -1,4 +1,4 @@
-import { compare } from '../fleet/compare.ts';
+import { compare } from '../fleet/compare/compare.ts';
 import { renderCheckLogs, renderComparison } from '../ui/compare-table.ts';
 import {
   answer,

@@ -17,7 +17,7 @@ function withoutEquals(words: string[]): string[] {
 }
 
 async function agentNames({ ctx }: App): Promise<Suggestion[]> {
-  const { namesInReach } = await import('../fleet/names.ts');
+  const { namesInReach } = await import('../fleet/agent/completion-names.ts');
   return (await namesInReach(ctx)).map(({ name, program }) => ({ word: name, about: program }));
 }
 

@@ -1,5 +1,5 @@
 import { listed } from '../base/words.ts';
-import { type ConflictReport, findConflicts } from '../fleet/conflicts.ts';
+import { type ConflictReport, findConflicts } from '../fleet/conflicts/conflicts.ts';
 import { oneLine } from '../ui/escape.ts';
 import { renderTable } from '../ui/table.ts';
 import type { Terminal } from '../ui/terminal.ts';

@@ -1,4 +1,4 @@
-import { diffAgent } from '../fleet/diff.ts';
+import { diffAgent } from '../fleet/changes/diff.ts';
 import { renderPatch, renderStat } from '../ui/diff.ts';
 import { answer, type Define, examples, JSON_FLAG, type JsonOption } from './app.ts';
 

@@ -1,6 +1,6 @@
 import { formatDuration } from '../base/duration.ts';
 import { listed } from '../base/words.ts';
-import { type HistoryView, listHistory } from '../fleet/history.ts';
+import { type HistoryView, listHistory } from '../fleet/undo/list-history.ts';
 import { shortId } from '../git/refs.ts';
 import { oneLine } from '../ui/escape.ts';
 import { renderTable } from '../ui/table.ts';

@@ -1,4 +1,4 @@
-import { type Imported, importUzi } from '../fleet/import-uzi.ts';
+import { type Imported, importUzi } from '../fleet/setup/import-uzi.ts';
 import { oneLine } from '../ui/escape.ts';
 import { answer, type Define, examples, JSON_FLAG, type JsonOption } from './app.ts';
 

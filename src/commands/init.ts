@@ -1,5 +1,5 @@
 import { listed } from '../base/words.ts';
-import { type Initialised, initProject } from '../fleet/init.ts';
+import { type Initialised, initProject } from '../fleet/setup/init.ts';
 import { visible } from '../ui/escape.ts';
 import { answer, type Define, examples, JSON_FLAG, type JsonOption } from './app.ts';
 

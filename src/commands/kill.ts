@@ -1,4 +1,4 @@
-import { killAgents } from '../fleet/kill.ts';
+import { killAgents } from '../fleet/kill/kill.ts';
 import { renderKills } from '../ui/reports.ts';
 import { answer, type Define, examples, JSON_FLAG, type JsonOption, reportProblems } from './app.ts';
 

@@ -1,4 +1,4 @@
-import { followLogs, readLogs } from '../fleet/logs.ts';
+import { followLogs, readLogs } from '../fleet/session/logs.ts';
 import { visible } from '../ui/escape.ts';
 import { answer, type Define, examples, JSON_FLAG, type JsonOption } from './app.ts';
 

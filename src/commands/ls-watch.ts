@@ -1,4 +1,4 @@
-import { type FleetUpdate, watchFleet } from '../fleet/watch.ts';
+import { type FleetUpdate, watchFleet } from '../fleet/list/watch.ts';
 import { renderAgents } from '../ui/agent-table.ts';
 import type { App } from './app.ts';
 import type { LsOptions } from './ls.ts';

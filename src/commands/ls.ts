@@ -1,6 +1,6 @@
 import { Option } from 'commander';
-import { listAgents } from '../fleet/list.ts';
-import { totalUsage } from '../fleet/usage.ts';
+import { listAgents } from '../fleet/list/list.ts';
+import { totalUsage } from '../fleet/list/usage-total.ts';
 import { renderTotal } from '../ui/usage.ts';
 import { answer, type Define, examples, JSON_FLAG, type JsonOption } from './app.ts';
 
@@ -33,7 +33,7 @@ export const define: Define = (command, app) => {
         usage: options.json || options.usage || options.total,
       });
       const agents = options.pr
-        ? await (await import('../fleet/pr/states.ts')).withPullRequests(app.ctx, listed)
+        ? await (await import('../fleet/pr/pr-status.ts')).withPullRequests(app.ctx, listed)
         : listed;
       const { terminal } = app;
       if (options.total) return answer(app, options, totalUsage(agents), (total) => [renderTotal(total)]);

@@ -1,6 +1,6 @@
 import { MusterError } from '../base/error.ts';
 import { chooseModel, listModels, type ModelView } from '../coder/models/index.ts';
-import { hostFor } from '../fleet/coder-host.ts';
+import { hostFor } from '../conversation/coder-environment.ts';
 import { oneLine } from '../ui/escape.ts';
 import { renderTable } from '../ui/table.ts';
 import { answer, type Define, examples, JSON_FLAG, type JsonOption } from './app.ts';

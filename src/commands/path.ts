@@ -1,5 +1,5 @@
 import { MusterError } from '../base/error.ts';
-import { findAgent } from '../fleet/select.ts';
+import { findAgent } from '../fleet/agent/find.ts';
 import { answer, type Define, examples, JSON_FLAG, type JsonOption } from './app.ts';
 
 export const define: Define = (command, app) => {

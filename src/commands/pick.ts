@@ -1,4 +1,4 @@
-import { pick } from '../fleet/pick.ts';
+import { pick } from '../fleet/compare/pick.ts';
 import { renderComparison } from '../ui/compare-table.ts';
 import { renderKills, renderLanding } from '../ui/reports.ts';
 import {

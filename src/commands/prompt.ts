@@ -1,6 +1,6 @@
 import { Option } from 'commander';
 import { count } from '../base/words.ts';
-import { type Started, startAgents } from '../fleet/start.ts';
+import { type Started, startAgents } from '../fleet/start/start.ts';
 import { shortId } from '../git/refs.ts';
 import { oneLine } from '../ui/escape.ts';
 import {

@@ -1,4 +1,4 @@
-import { type Pruned, prune } from '../fleet/prune.ts';
+import { type Pruned, prune } from '../fleet/kill/prune.ts';
 import { oneLine } from '../ui/escape.ts';
 import { renderKept } from '../ui/reports.ts';
 import { answer, type Define, examples, JSON_FLAG, type JsonOption, reportProblems } from './app.ts';

@@ -1,5 +1,5 @@
 import { MusterError } from '../base/error.ts';
-import { describeReset, resetAll } from '../fleet/kill.ts';
+import { describeReset, resetAll } from '../fleet/kill/kill.ts';
 import { confirm } from '../ui/confirm.ts';
 import { renderKills } from '../ui/reports.ts';
 import { answer, type Define, examples, JSON_FLAG, type JsonOption, reportProblems } from './app.ts';

@@ -1,4 +1,4 @@
-import { type Resumed, resumeAgents } from '../fleet/resume.ts';
+import { type Resumed, resumeAgents } from '../fleet/session/resume.ts';
 import { answer, type Define, examples, JSON_FLAG, type JsonOption, reportProblems } from './app.ts';
 
 function render({ name, resumed, prompted, conversation, port, problem }: Resumed): string[] {

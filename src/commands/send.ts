@@ -1,4 +1,4 @@
-import { sendMessage } from '../fleet/send.ts';
+import { sendMessage } from '../fleet/messages/send.ts';
 import { renderDelivery } from '../ui/reports.ts';
 import { answer, type Define, examples, JSON_FLAG, type JsonOption } from './app.ts';
 import { textArgument } from './text-argument.ts';

@@ -1,4 +1,4 @@
-import { stopAgents } from '../fleet/stop.ts';
+import { stopAgents } from '../fleet/session/stop.ts';
 import { answer, type Define, examples, JSON_FLAG, type JsonOption, reportProblems } from './app.ts';
 
 export const define: Define = (command, app) => {

@@ -1,5 +1,5 @@
 import { Option } from 'commander';
-import { type Revoked, revokeTrust, type Trust, trustProject } from '../fleet/trust/trust.ts';
+import { type Revoked, revokeTrust, type Trust, trustProject } from '../fleet/setup/trust.ts';
 import { unmistakable } from '../ui/escape.ts';
 import { renderSettings } from '../ui/trust.ts';
 import { answer, type Define, examples, JSON_FLAG, type JsonOption } from './app.ts';

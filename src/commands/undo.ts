@@ -1,4 +1,4 @@
-import { type Undone, undo } from '../fleet/undo.ts';
+import { type Undone, undo } from '../fleet/undo/undo.ts';
 import { shortId } from '../git/refs.ts';
 import { oneLine } from '../ui/escape.ts';
 import {

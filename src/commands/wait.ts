@@ -2,7 +2,7 @@ import { InvalidArgumentError } from 'commander';
 import { standingLabel } from '../agents/outcome.ts';
 import { STATUSES, type Status } from '../agents/status.ts';
 import { listed } from '../base/words.ts';
-import { type Waited, waitForAgents } from '../fleet/wait.ts';
+import { type Waited, waitForAgents } from '../fleet/status/wait.ts';
 import { oneLine } from '../ui/escape.ts';
 import {
   answer,

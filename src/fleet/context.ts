@@ -1,7 +1,7 @@
 import os from 'node:os';
 import type { Env } from '../base/env.ts';
 import type { Paths } from '../state/paths.ts';
-import type { Elsewhere } from './elsewhere.ts';
+import type { Elsewhere } from './remote-steps.ts';
 import type { TrustQuestion } from './trust/changes.ts';
 
 /** All that a use case knows of its caller. */

@@ -1,4 +1,4 @@
-import type { Elsewhere } from '../fleet/elsewhere.ts';
+import type { Elsewhere } from '../fleet/remote-steps.ts';
 import { diagnoseHosts } from './doctor.ts';
 import { landing } from './landing.ts';
 import { lifecycle } from './lifecycle.ts';

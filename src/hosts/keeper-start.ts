@@ -1,4 +1,4 @@
-import { keepRunning } from '../fleet/background.ts';
+import { keepRunning } from '../fleet/background-job.ts';
 import type { Context } from '../fleet/context.ts';
 
 export const keeperLock = (ctx: Context) => ctx.paths.lock('keeper');

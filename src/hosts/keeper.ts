@@ -3,7 +3,7 @@ import pLimit from 'p-limit';
 import { type Lock, tryLock } from '../base/lock.ts';
 import { repeat } from '../base/poll.ts';
 import type { Context } from '../fleet/context.ts';
-import { isAway } from '../fleet/elsewhere.ts';
+import { isAway } from '../fleet/remote-steps.ts';
 import { type Agent, hasFiles } from '../state/record.ts';
 import { agentsReader } from '../state/store.ts';
 import { FORWARDED, portKeeper } from './forwards.ts';

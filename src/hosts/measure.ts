@@ -1,12 +1,12 @@
 import * as z from 'zod';
 import { toProblem } from '../base/error.ts';
 import type { Context } from '../fleet/context.ts';
-import type { Elsewhere } from '../fleet/elsewhere.ts';
-import { measure } from '../fleet/look.ts';
-import { repositoryOf } from '../fleet/places.ts';
-import { readUsage } from '../fleet/traces.ts';
-import type { Measurements } from '../fleet/view.ts';
-import { lineageOf, type Measured } from '../fleet/work.ts';
+import type { Elsewhere } from '../fleet/remote-steps.ts';
+import { measure } from '../fleet/list/measure.ts';
+import { repositoryOf } from '../fleet/agent/locations.ts';
+import { readUsage } from '../fleet/agent/adapter-records.ts';
+import type { Measurements } from '../fleet/status/agent-json.ts';
+import { lineageOf, type Measured } from '../fleet/work/read-work.ts';
 import { changedPaths, listChanges, sizeOf } from '../git/diff.ts';
 import { portAnswers } from '../ports/probe.ts';
 import { usageSchema } from '../socket/view-schema.ts';

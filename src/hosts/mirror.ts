@@ -7,7 +7,7 @@ import { makePrivateDir, readIfExists, writeAtomic } from '../base/files.ts';
 import { withLock } from '../base/lock.ts';
 import type { Context } from '../fleet/context.ts';
 import { checkTools } from '../fleet/doctor/tools.ts';
-import { repositoryOf } from '../fleet/places.ts';
+import { repositoryOf } from '../fleet/agent/locations.ts';
 import { git } from '../git/git.ts';
 import { readSetting } from '../git/repository.ts';
 import { repositoryKey } from '../state/paths.ts';

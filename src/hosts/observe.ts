@@ -9,7 +9,7 @@ import { toProblem } from '../base/error.ts';
 import { groupBy } from '../base/group.ts';
 import { isLocked } from '../base/lock.ts';
 import type { Context } from '../fleet/context.ts';
-import { agentLock, type Observation, type ObserverOptions, observeAgents } from '../fleet/observe.ts';
+import { agentLock, type Observation, type ObserverOptions, observeAgents } from '../fleet/status/read-status.ts';
 import { type Agent, portsOf } from '../state/record.ts';
 import { readAgents } from '../state/store.ts';
 import { tooSlow, within } from './deadline.ts';

@@ -1,7 +1,7 @@
 import pLimit, { type LimitFunction } from 'p-limit';
 import { MusterError } from '../base/error.ts';
 import { type Coder, openCoder } from '../coder/coder.ts';
-import { hostFor } from '../fleet/coder-host.ts';
+import { hostFor } from '../conversation/coder-environment.ts';
 import type { Context } from '../fleet/context.ts';
 
 export type Choices = { model?: string | undefined; profile?: string | undefined };

@@ -1,12 +1,12 @@
 /** The fleet tools that start, watch, instruct and remove agents. */
 import * as z from 'zod';
 import { STATUSES } from '../agents/status.ts';
-import { killAgents } from '../fleet/kill.ts';
-import { listAgents } from '../fleet/list.ts';
-import { sendMessage } from '../fleet/send.ts';
-import { startAgents } from '../fleet/start.ts';
-import type { AgentView } from '../fleet/view.ts';
-import { waitForAgents } from '../fleet/wait.ts';
+import { killAgents } from '../fleet/kill/kill.ts';
+import { listAgents } from '../fleet/list/list.ts';
+import { sendMessage } from '../fleet/messages/send.ts';
+import { startAgents } from '../fleet/start/start.ts';
+import type { AgentView } from '../fleet/status/agent-json.ts';
+import { waitForAgents } from '../fleet/status/wait.ts';
 import { shorten } from './bound.ts';
 import { guardInput, guardMessage, guardTasks } from './guards.ts';
 import { ADDS, CHANGES, defineTool, offsetInput, policyInput, READS } from './tool.ts';

@@ -1,5 +1,5 @@
 import { count } from '../base/words.ts';
-import type { Diff } from '../fleet/diff.ts';
+import type { Diff } from '../fleet/changes/diff.ts';
 import { diffCell } from './agent-table.ts';
 import { oneLine, visible } from './escape.ts';
 import { renderTable } from './table.ts';

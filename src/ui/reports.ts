@@ -3,9 +3,9 @@
 import { nameKept } from '../base/kept-words.ts';
 import { describeNothing } from '../base/landing-words.ts';
 import { count, formatBytes, listed } from '../base/words.ts';
-import type { KillResult } from '../fleet/kill.ts';
-import type { Landed } from '../fleet/land.ts';
-import type { Delivery } from '../fleet/send.ts';
+import type { KillResult } from '../fleet/kill/kill.ts';
+import type { Landed } from '../fleet/landing/land.ts';
+import type { Delivery } from '../fleet/messages/send.ts';
 import { shortId } from '../git/refs.ts';
 import { diffCell } from './agent-table.ts';
 import { oneLine, visible } from './escape.ts';

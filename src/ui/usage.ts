@@ -1,5 +1,5 @@
 import { count } from '../base/words.ts';
-import type { UsageTotal } from '../fleet/usage.ts';
+import type { UsageTotal } from '../fleet/list/usage-total.ts';
 
 export function formatTokens(tokens: number | null): string {
   if (tokens === null) return '?';

@@ -2,8 +2,8 @@
 import { poll } from '../base/poll.ts';
 import { NO_USAGE } from '../coder/conversations/log.ts';
 import { readConversation, titleOf } from '../coder/conversations/store.ts';
-import { itemsOf } from '../fleet/live/items.ts';
-import { watchTeam } from '../fleet/team/watch.ts';
+import { itemsOf } from '../coder/view-items.ts';
+import { watchTeam } from '../team/watch-team.ts';
 import { listServed } from '../socket/directory.ts';
 import { follow } from '../socket/socket.ts';
 import type { Status, View } from '../socket/view.ts';

@@ -5,7 +5,7 @@
 import pLimit from 'p-limit';
 import { MusterError, toProblem } from '../base/error.ts';
 import type { Context } from '../fleet/context.ts';
-import type { Live, LiveOptions } from '../fleet/live/live.ts';
+import type { Live, LiveOptions } from '../conversation/open.ts';
 
 /** Long enough for a reload, since closing ends the commands that a conversation has left running. */
 export const UNWATCHED_MS = 30_000;
@@ -40,7 +40,7 @@ export function holdConversations(ctx: Context) {
   async function open(options: LiveOptions): Promise<string> {
     if (isClosed) throw new MusterError('interrupted', 'The server is stopping.');
     const known = held.get(options.resume ?? '')?.live;
-    const live = known ?? (await (await import('../fleet/live/live.ts')).openLive(ctx, options));
+    const live = known ?? (await (await import('../conversation/open.ts')).openLive(ctx, options));
     if (!known) hold(live);
     return live.coder.id;
   }

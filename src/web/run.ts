@@ -5,7 +5,7 @@ import path from 'node:path';
 import * as z from 'zod';
 import { MusterError, type Problem, toProblem } from '../base/error.ts';
 import { lstatIfExists, realPathIfExists } from '../base/files.ts';
-import { backgroundCommand } from '../fleet/background.ts';
+import { backgroundCommand } from '../fleet/background-job.ts';
 import type { Context } from '../fleet/context.ts';
 import { parseInput } from '../fleet/input.ts';
 import { findProject } from '../fleet/project.ts';

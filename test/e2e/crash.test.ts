@@ -1,11 +1,11 @@
 import path from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { checkpoint } from '../../src/fleet/checkpoint.ts';
+import { checkpoint } from '../../src/fleet/checkpoint/checkpoint.ts';
 import { diagnose } from '../../src/fleet/doctor/doctor.ts';
-import { listHistory } from '../../src/fleet/history.ts';
-import { listAgents } from '../../src/fleet/list.ts';
-import { undo } from '../../src/fleet/undo.ts';
+import { listHistory } from '../../src/fleet/undo/list-history.ts';
+import { listAgents } from '../../src/fleet/list/list.ts';
+import { undo } from '../../src/fleet/undo/undo.ts';
 import { crash } from '../support/crash.ts';
 import { SCENARIOS, survives } from '../support/crash-scenarios.ts';
 import { sandbox } from '../support/sandbox.ts';

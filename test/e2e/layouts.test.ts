@@ -1,10 +1,10 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { checkpoint } from '../../src/fleet/checkpoint.ts';
-import { killAgents } from '../../src/fleet/kill.ts';
-import { listAgents } from '../../src/fleet/list.ts';
-import { undo } from '../../src/fleet/undo.ts';
+import { checkpoint } from '../../src/fleet/checkpoint/checkpoint.ts';
+import { killAgents } from '../../src/fleet/kill/kill.ts';
+import { listAgents } from '../../src/fleet/list/list.ts';
+import { undo } from '../../src/fleet/undo/undo.ts';
 import { addSubmodule, LAYOUTS, runCycle } from '../support/layouts.ts';
 import { CLI, sandbox } from '../support/sandbox.ts';
 import { installRecorder } from '../support/stubs.ts';

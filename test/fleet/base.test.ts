@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { toProblem } from '../../src/base/error.ts';
-import { checkpoint } from '../../src/fleet/checkpoint.ts';
-import { killAgents } from '../../src/fleet/kill.ts';
-import { undo } from '../../src/fleet/undo.ts';
+import { checkpoint } from '../../src/fleet/checkpoint/checkpoint.ts';
+import { killAgents } from '../../src/fleet/kill/kill.ts';
+import { undo } from '../../src/fleet/undo/undo.ts';
 import { sandbox } from '../support/sandbox.ts';
 
 function withFeature() {

@@ -1,8 +1,8 @@
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { killAgents } from '../../src/fleet/kill.ts';
-import { listAgents } from '../../src/fleet/list.ts';
-import { readLogs } from '../../src/fleet/logs.ts';
+import { killAgents } from '../../src/fleet/kill/kill.ts';
+import { listAgents } from '../../src/fleet/list/list.ts';
+import { readLogs } from '../../src/fleet/session/logs.ts';
 import { sandbox } from '../support/sandbox.ts';
 import { gate, holdPort, installRecorder, NO_TRACES, open, skipUnless, traces } from '../support/stubs.ts';
 

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { checkpoint } from '../../src/fleet/checkpoint.ts';
+import { checkpoint } from '../../src/fleet/checkpoint/checkpoint.ts';
 import { warm } from '../../src/fleet/pool/warm.ts';
 import { publish } from '../../src/fleet/pr/publish.ts';
 import { findIgnoredHooks } from '../../src/worktree/hooks.ts';

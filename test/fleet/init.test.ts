@@ -3,7 +3,7 @@ import path from 'node:path';
 import { expect, test } from 'vitest';
 import { PROJECT_KEYS } from '../../src/config/schema.ts';
 import { renderTemplate, TEMPLATE } from '../../src/config/template.ts';
-import { initProject } from '../../src/fleet/init.ts';
+import { initProject } from '../../src/fleet/setup/init.ts';
 import { readConfig } from '../../src/fleet/project.ts';
 import { sandbox } from '../support/sandbox.ts';
 

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { isAlive } from '../../src/base/processes.ts';
-import { listAgents } from '../../src/fleet/list.ts';
+import { listAgents } from '../../src/fleet/list/list.ts';
 import { sandbox } from '../support/sandbox.ts';
 import { gate, open, screenOf } from '../support/stubs.ts';
 

@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { listConversations } from '../../src/coder/conversations/store.ts';
 import { findMentions } from '../../src/coder/mentions.ts';
-import { openLive } from '../../src/fleet/live/live.ts';
+import { openLive } from '../../src/conversation/open.ts';
 import { listServed } from '../../src/socket/directory.ts';
 import { follow, call as tell } from '../../src/socket/socket.ts';
 import { applyUpdate } from '../../src/socket/view.ts';

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { followLogs, newLines, readLogs } from '../../src/fleet/logs.ts';
+import { followLogs, newLines, readLogs } from '../../src/fleet/session/logs.ts';
 import { sandbox } from '../support/sandbox.ts';
 import { gate, open } from '../support/stubs.ts';
 

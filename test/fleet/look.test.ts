@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { findConflicts } from '../../src/fleet/conflicts.ts';
-import { listAgents } from '../../src/fleet/list.ts';
+import { findConflicts } from '../../src/fleet/conflicts/conflicts.ts';
+import { listAgents } from '../../src/fleet/list/list.ts';
 import { sandbox } from '../support/sandbox.ts';
 
 test('a huge untracked file adds no lines, and still counts as work', async () => {

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { worktreeRoot } from '../../src/fleet/naming.ts';
+import { worktreeRoot } from '../../src/fleet/agent/name-templates.ts';
 import { sandbox } from '../support/sandbox.ts';
 import { NO_TRACES, traces } from '../support/stubs.ts';
 

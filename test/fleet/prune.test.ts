@@ -1,10 +1,10 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { checkpoint } from '../../src/fleet/checkpoint.ts';
-import { listHistory } from '../../src/fleet/history.ts';
-import { killAgents } from '../../src/fleet/kill.ts';
-import { prune } from '../../src/fleet/prune.ts';
-import { stopAgents } from '../../src/fleet/stop.ts';
-import { undo } from '../../src/fleet/undo.ts';
+import { checkpoint } from '../../src/fleet/checkpoint/checkpoint.ts';
+import { listHistory } from '../../src/fleet/undo/list-history.ts';
+import { killAgents } from '../../src/fleet/kill/kill.ts';
+import { prune } from '../../src/fleet/kill/prune.ts';
+import { stopAgents } from '../../src/fleet/session/stop.ts';
+import { undo } from '../../src/fleet/undo/undo.ts';
 import { sandbox } from '../support/sandbox.ts';
 
 const verdicts = ({ agents }) => Object.fromEntries(agents.map(({ name, removed }) => [name, removed]));

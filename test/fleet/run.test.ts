@@ -2,8 +2,8 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { isAlive } from '../../src/base/processes.ts';
-import { listAgents } from '../../src/fleet/list.ts';
-import { runCommand } from '../../src/fleet/run.ts';
+import { listAgents } from '../../src/fleet/list/list.ts';
+import { runCommand } from '../../src/fleet/session/run.ts';
 import { sandbox } from '../support/sandbox.ts';
 import { written } from '../support/stubs.ts';
 

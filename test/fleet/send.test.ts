@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { killAgents } from '../../src/fleet/kill.ts';
-import { listAgents } from '../../src/fleet/list.ts';
-import { broadcastMessage, sendMessage } from '../../src/fleet/send.ts';
+import { killAgents } from '../../src/fleet/kill/kill.ts';
+import { listAgents } from '../../src/fleet/list/list.ts';
+import { broadcastMessage, sendMessage } from '../../src/fleet/messages/send.ts';
 import { sandbox } from '../support/sandbox.ts';
 import { installChat, screenOf } from '../support/stubs.ts';
 

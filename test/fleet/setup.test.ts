@@ -1,11 +1,11 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { killAgents } from '../../src/fleet/kill.ts';
-import { listAgents } from '../../src/fleet/list.ts';
-import { readLogs } from '../../src/fleet/logs.ts';
-import { resumeAgents } from '../../src/fleet/resume.ts';
-import { stopAgents } from '../../src/fleet/stop.ts';
+import { killAgents } from '../../src/fleet/kill/kill.ts';
+import { listAgents } from '../../src/fleet/list/list.ts';
+import { readLogs } from '../../src/fleet/session/logs.ts';
+import { resumeAgents } from '../../src/fleet/session/resume.ts';
+import { stopAgents } from '../../src/fleet/session/stop.ts';
 import { sandbox } from '../support/sandbox.ts';
 import { gate, installRecorder, open, written } from '../support/stubs.ts';
 

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { listIfExists } from '../../src/base/files.ts';
-import { readAllSpares } from '../../src/fleet/pool/spares.ts';
+import { readAllSpares } from '../../src/fleet/pool/spare-records.ts';
 import { warm } from '../../src/fleet/pool/warm.ts';
 import { adminDirAt } from '../../src/git/worktrees.ts';
 import { sandbox } from '../support/sandbox.ts';

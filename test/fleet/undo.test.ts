@@ -1,11 +1,11 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { checkpoint } from '../../src/fleet/checkpoint.ts';
-import { listHistory } from '../../src/fleet/history.ts';
-import { killAgents, resetAll } from '../../src/fleet/kill.ts';
-import { listAgents } from '../../src/fleet/list.ts';
-import { undo } from '../../src/fleet/undo.ts';
+import { checkpoint } from '../../src/fleet/checkpoint/checkpoint.ts';
+import { listHistory } from '../../src/fleet/undo/list-history.ts';
+import { killAgents, resetAll } from '../../src/fleet/kill/kill.ts';
+import { listAgents } from '../../src/fleet/list/list.ts';
+import { undo } from '../../src/fleet/undo/undo.ts';
 import { sandbox } from '../support/sandbox.ts';
 
 const kill = (box, ...names) => killAgents(box.context(), { names });

@@ -1,12 +1,12 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { killAgents } from '../../src/fleet/kill.ts';
-import { listAgents } from '../../src/fleet/list.ts';
-import { sendMessage } from '../../src/fleet/send.ts';
-import { stopAgents } from '../../src/fleet/stop.ts';
-import { waitForAgents } from '../../src/fleet/wait.ts';
-import { watchFleet } from '../../src/fleet/watch.ts';
+import { killAgents } from '../../src/fleet/kill/kill.ts';
+import { listAgents } from '../../src/fleet/list/list.ts';
+import { sendMessage } from '../../src/fleet/messages/send.ts';
+import { stopAgents } from '../../src/fleet/session/stop.ts';
+import { waitForAgents } from '../../src/fleet/status/wait.ts';
+import { watchFleet } from '../../src/fleet/list/watch.ts';
 import { sandbox } from '../support/sandbox.ts';
 import { open } from '../support/stubs.ts';
 import { installTaker, TAKER_CONFIG } from '../support/turn-taker.ts';

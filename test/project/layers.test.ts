@@ -45,7 +45,7 @@ function hostAccess({ file, code }) {
 }
 
 test('every source file is in a layer', () => {
-  expect(sources.map(({ file }) => file)).toContain('fleet/start.ts');
+  expect(sources.map(({ file }) => file)).toContain('fleet/start/start.ts');
   expect(sources.map(({ file }) => file).filter((file) => rowOf(file) < 0)).toEqual([]);
 });
 

@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { answerAgent } from '../../src/fleet/answer.ts';
-import { observeAgent } from '../../src/fleet/observe.ts';
+import { answerAgent } from '../../src/fleet/messages/approve-deny.ts';
+import { observeAgent } from '../../src/fleet/status/read-status.ts';
 import { writeFiles } from '../support/sandbox.ts';
 import { gate, open } from '../support/stubs.ts';
 import { anthropic } from './support/anthropic.ts';

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { undo } from '../../src/fleet/undo.ts';
+import { undo } from '../../src/fleet/undo/undo.ts';
 import { portAnswers } from '../../src/ports/probe.ts';
 import { writeFiles } from '../support/sandbox.ts';
 import { NO_TRACES, needs, traces } from '../support/stubs.ts';

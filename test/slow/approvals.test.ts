@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { runAuto } from '../../src/fleet/auto.ts';
-import { withInput } from '../../src/fleet/channel.ts';
+import { runAuto } from '../../src/fleet/messages/auto-approve.ts';
+import { withInput } from '../../src/fleet/messages/input-channel.ts';
 import { readAudit } from '../../src/state/audit.ts';
 import { startReplay } from '../support/codex-replay.ts';
 import { sandbox, writeFiles } from '../support/sandbox.ts';

@@ -1,12 +1,12 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { checkpoint } from '../../src/fleet/checkpoint.ts';
-import { checkpointAll } from '../../src/fleet/checkpoint-all.ts';
-import { findConflicts } from '../../src/fleet/conflicts.ts';
-import { listAgents } from '../../src/fleet/list.ts';
-import { undo } from '../../src/fleet/undo.ts';
-import { waitForAgents } from '../../src/fleet/wait.ts';
+import { checkpoint } from '../../src/fleet/checkpoint/checkpoint.ts';
+import { checkpointAll } from '../../src/fleet/checkpoint/merge-queue.ts';
+import { findConflicts } from '../../src/fleet/conflicts/conflicts.ts';
+import { listAgents } from '../../src/fleet/list/list.ts';
+import { undo } from '../../src/fleet/undo/undo.ts';
+import { waitForAgents } from '../../src/fleet/status/wait.ts';
 import { sandbox } from '../support/sandbox.ts';
 
 const LINES = '1\n2\n3\n4\n5\n6\n7\n';

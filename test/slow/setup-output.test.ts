@@ -2,14 +2,14 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { checkpoint } from '../../src/fleet/checkpoint.ts';
-import { compare } from '../../src/fleet/compare.ts';
-import { diffAgent } from '../../src/fleet/diff.ts';
-import { killAgents } from '../../src/fleet/kill.ts';
-import { listAgents } from '../../src/fleet/list.ts';
+import { checkpoint } from '../../src/fleet/checkpoint/checkpoint.ts';
+import { compare } from '../../src/fleet/compare/compare.ts';
+import { diffAgent } from '../../src/fleet/changes/diff.ts';
+import { killAgents } from '../../src/fleet/kill/kill.ts';
+import { listAgents } from '../../src/fleet/list/list.ts';
 import { warm } from '../../src/fleet/pool/warm.ts';
-import { resumeAgents } from '../../src/fleet/resume.ts';
-import { undo } from '../../src/fleet/undo.ts';
+import { resumeAgents } from '../../src/fleet/session/resume.ts';
+import { undo } from '../../src/fleet/undo/undo.ts';
 import { sandbox } from '../support/sandbox.ts';
 import { gate, written } from '../support/stubs.ts';
 

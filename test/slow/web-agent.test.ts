@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { stopAgents } from '../../src/fleet/stop.ts';
+import { stopAgents } from '../../src/fleet/session/stop.ts';
 import { sandbox } from '../support/sandbox.ts';
 import { openPage, startWeb, TOKEN } from '../support/web.ts';
 

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { isLocked } from '../../src/base/lock.ts';
 import { createConversation } from '../../src/coder/conversations/store.ts';
-import { openLive } from '../../src/fleet/live/live.ts';
+import { openLive } from '../../src/conversation/open.ts';
 import { chatScene } from '../support/chat.ts';
 import { call, coderScene, shell, write } from '../support/coder.ts';
 import { MODEL_KEY, startModel } from '../support/model-server.ts';

@@ -2,8 +2,8 @@ import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { checkpoint } from '../../src/fleet/checkpoint.ts';
-import { listHistory } from '../../src/fleet/history.ts';
+import { checkpoint } from '../../src/fleet/checkpoint/checkpoint.ts';
+import { listHistory } from '../../src/fleet/undo/list-history.ts';
 import { CLI, sandbox } from '../support/sandbox.ts';
 import { skipUnless, traces } from '../support/stubs.ts';
 

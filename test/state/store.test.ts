@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
-import { listAgents } from '../../src/fleet/list.ts';
+import { listAgents } from '../../src/fleet/list/list.ts';
 import { readState, updateState } from '../../src/state/store.ts';
 import { INTERRUPTED_WRITER } from '../support/interrupted-writer.ts';
 import { sandbox } from '../support/sandbox.ts';

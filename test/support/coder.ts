@@ -1,6 +1,6 @@
 import { onTestFinished } from 'vitest';
 import { openCoder } from '../../src/coder/coder.ts';
-import { hostFor } from '../../src/fleet/coder-host.ts';
+import { hostFor } from '../../src/conversation/coder-environment.ts';
 import { startModel } from './model-server.ts';
 import { sandbox, writeFiles } from './sandbox.ts';
 

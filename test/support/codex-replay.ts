@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect } from 'vitest';
-import { listAgents } from '../../src/fleet/list.ts';
+import { listAgents } from '../../src/fleet/list/list.ts';
 
 const FIXTURES = path.resolve(import.meta.dirname, '../fixtures/programs/codex');
 

@@ -1,15 +1,15 @@
 /** Crash scenarios for the commands that act on several agents at once. */
 import { expect } from 'vitest';
-import { checkpoint } from '../../src/fleet/checkpoint.ts';
-import { checkpointAll } from '../../src/fleet/checkpoint-all.ts';
-import { listHistory } from '../../src/fleet/history.ts';
-import { killAgents } from '../../src/fleet/kill.ts';
-import { listAgents } from '../../src/fleet/list.ts';
-import { pick } from '../../src/fleet/pick.ts';
-import { prune } from '../../src/fleet/prune.ts';
-import { startAgents } from '../../src/fleet/start.ts';
-import { undo } from '../../src/fleet/undo.ts';
-import { waitForAgents } from '../../src/fleet/wait.ts';
+import { checkpoint } from '../../src/fleet/checkpoint/checkpoint.ts';
+import { checkpointAll } from '../../src/fleet/checkpoint/merge-queue.ts';
+import { listHistory } from '../../src/fleet/undo/list-history.ts';
+import { killAgents } from '../../src/fleet/kill/kill.ts';
+import { listAgents } from '../../src/fleet/list/list.ts';
+import { pick } from '../../src/fleet/compare/pick.ts';
+import { prune } from '../../src/fleet/kill/prune.ts';
+import { startAgents } from '../../src/fleet/start/start.ts';
+import { undo } from '../../src/fleet/undo/undo.ts';
+import { waitForAgents } from '../../src/fleet/status/wait.ts';
 import { readAgents } from '../../src/state/store.ts';
 import { NO_TRACES, traces } from './stubs.ts';
 

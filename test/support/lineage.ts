@@ -1,7 +1,7 @@
 import { expect } from 'vitest';
-import { checkpoint } from '../../src/fleet/checkpoint.ts';
-import { diffAgent } from '../../src/fleet/diff.ts';
-import { listAgents } from '../../src/fleet/list.ts';
+import { checkpoint } from '../../src/fleet/checkpoint/checkpoint.ts';
+import { diffAgent } from '../../src/fleet/changes/diff.ts';
+import { listAgents } from '../../src/fleet/list/list.ts';
 import { sandbox } from './sandbox.ts';
 
 export function forgetReflogs(repo) {

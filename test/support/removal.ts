@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { expect } from 'vitest';
-import { killAgents } from '../../src/fleet/kill.ts';
-import { undo } from '../../src/fleet/undo.ts';
+import { killAgents } from '../../src/fleet/kill/kill.ts';
+import { undo } from '../../src/fleet/undo/undo.ts';
 
 /** Kills one agent without `--force`, and fails unless that went through. */
 export async function killOne(box, name) {

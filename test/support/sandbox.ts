@@ -134,7 +134,7 @@ export function sandbox({ name = 'shop', files = { 'README.md': 'shop\n' }, conf
 
     /** Starts one agent through the core. Gives its `ls --json` fields and its worktree as a checkout. */
     async start(agentName, input = {}, context = {}) {
-      const { startAgents } = await import('../../src/fleet/start.ts');
+      const { startAgents } = await import('../../src/fleet/start/start.ts');
       const request = { prompt: 'a task', agents: 'idle', name: agentName, ...input };
       const { agents, failures } = await startAgents(box.context(context), request);
       if (failures.length > 0) throw new Error(JSON.stringify(failures));

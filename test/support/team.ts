@@ -1,7 +1,7 @@
 import { onTestFinished } from 'vitest';
 import { withoutKeys } from '../../src/coder/keys.ts';
-import { hostFor } from '../../src/fleet/coder-host.ts';
-import { teamKit } from '../../src/fleet/team/kit.ts';
+import { hostFor } from '../../src/conversation/coder-environment.ts';
+import { teamKit } from '../../src/team/kit.ts';
 
 /** A lead's tools, called with no model and no gate. `options` go into each call's context. */
 export async function leadOf(box, conversation = 'c1', options = {}) {

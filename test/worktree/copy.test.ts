@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { checkpoint } from '../../src/fleet/checkpoint.ts';
+import { checkpoint } from '../../src/fleet/checkpoint/checkpoint.ts';
 import { copyInto, findCopies } from '../../src/worktree/copy.ts';
 import { sandbox } from '../support/sandbox.ts';
 import { written } from '../support/stubs.ts';

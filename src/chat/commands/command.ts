@@ -1,7 +1,7 @@
 import { MusterError } from '../../base/error.ts';
 import { listed, nearest } from '../../base/words.ts';
 import type { Context } from '../../fleet/context.ts';
-import type { Live } from '../../fleet/live/live.ts';
+import type { Live } from '../../conversation/open.ts';
 import type { Conversations } from '../conversations.ts';
 import type { Choice, Screen } from '../screen.ts';
 

@@ -3,7 +3,7 @@ import { MusterError } from '../../base/error.ts';
 import { listed } from '../../base/words.ts';
 import { checkKey, findKey, KEY_NAMES, KEY_VARIABLES, type KeyName, storeKey } from '../../coder/keys.ts';
 import { endpointOf, lacksKey, parseModelId } from '../../coder/models/providers.ts';
-import type { Live } from '../../fleet/live/live.ts';
+import type { Live } from '../../conversation/open.ts';
 import type { Scene, SlashCommand } from './command.ts';
 
 const USES: Partial<Record<KeyName, string>> = {

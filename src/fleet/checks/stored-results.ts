@@ -19,7 +19,7 @@ import type { Check } from '../../config/checks.ts';
 import type { Agent } from '../../state/record.ts';
 import type { Context } from '../context.ts';
 import { type CheckResult, resultSchema } from './result.ts';
-import type { Recipe } from './trial.ts';
+import type { Recipe } from '../workspace/trial.ts';
 
 /** Enough for any folder of scripts, and for the top of a node_modules, which changes with each install. */
 const MOST_STAMPED = 2000;

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { toProblem } from '../../base/error.ts';
 import { emptyTrash } from '../../worktree/trash.ts';
-import { abandonedTrials, sweepTrials } from '../checks/trial.ts';
+import { abandonedTrials, sweepTrials } from '../workspace/trial.ts';
 import type { Context } from '../context.ts';
 import { parseInput } from '../input.ts';
 import { findProject } from '../project.ts';

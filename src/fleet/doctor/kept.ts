@@ -2,7 +2,7 @@ import path from 'node:path';
 import { groupBy } from '../../base/group.ts';
 import { count, formatBytes } from '../../base/words.ts';
 import type { Context } from '../context.ts';
-import { expireKept, listKept } from '../kept-expiry.ts';
+import { expireKept, listKept } from '../removal/kept-expiry.ts';
 import type { Finding } from './finding.ts';
 
 /** How much is kept of removed agents, for each repository, once what is too old has been expired. */

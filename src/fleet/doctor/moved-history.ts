@@ -6,10 +6,10 @@ import { historyIn, historyOf } from '../../state/history.ts';
 import { readAgents } from '../../state/store.ts';
 import { readManifest, writeManifest } from '../../worktree/kept/manifest.ts';
 import type { Context } from '../context.ts';
-import { readEntries } from '../journal.ts';
-import { KEPT_FOLDERS } from '../keep.ts';
+import { readEntries } from '../journal/journal.ts';
+import { KEPT_FOLDERS } from '../removal/keep.ts';
 import type { Project } from '../project.ts';
-import { SAVED_REFS } from '../saved-refs.ts';
+import { SAVED_REFS } from '../journal/snapshot-refs.ts';
 import type { Finding } from './finding.ts';
 
 /** Moves the kept folders and the metadata of removed agents. The kept ones then expire by the config of `here`. */

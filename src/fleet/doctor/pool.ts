@@ -1,6 +1,6 @@
 import type { Context } from '../context.ts';
 import { isRubbish, removeIdleSpares } from '../pool/fill.ts';
-import { readAllSpares } from '../pool/spares.ts';
+import { readAllSpares } from '../pool/spare-records.ts';
 import { describePool } from '../pool/warm.ts';
 import type { Project } from '../project.ts';
 import type { Finding } from './finding.ts';

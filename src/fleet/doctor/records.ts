@@ -13,11 +13,11 @@ import {
   updateState,
   writeRecordCopy,
 } from '../../state/store.ts';
-import { isUnsettled, withAgents } from '../claim.ts';
+import { isUnsettled, withAgents } from '../recovery/lock-agents.ts';
 import type { Context } from '../context.ts';
-import { agentLock } from '../observe.ts';
+import { agentLock } from '../status/read-status.ts';
 import type { Finding } from './finding.ts';
-import { checkUndos } from './undos.ts';
+import { checkUndos } from './unfinished-undo.ts';
 
 export function checkStateFile(ctx: Context): Finding[] {
   try {

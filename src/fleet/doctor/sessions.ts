@@ -6,7 +6,7 @@ import { type Agent, portsOf } from '../../state/record.ts';
 import { readAgents } from '../../state/store.ts';
 import { listPanes } from '../../tmux/panes.ts';
 import type { Context } from '../context.ts';
-import { observeAgents } from '../observe.ts';
+import { observeAgents } from '../status/read-status.ts';
 import type { Finding } from './finding.ts';
 
 async function describeStopped(agent: Agent): Promise<Finding> {

@@ -9,16 +9,16 @@ import { type Agent, hasFiles } from '../../state/record.ts';
 import { readAgents } from '../../state/store.ts';
 import { hasWorkingFiles, lastKnownHead, reviveWorktree } from '../../worktree/repair.ts';
 import type { Worktree } from '../../worktree/worktree.ts';
-import { withAgent } from '../claim.ts';
+import { withAgent } from '../recovery/lock-agents.ts';
 import type { Context } from '../context.ts';
-import { dismantle } from '../dismantle.ts';
-import { isHere } from '../elsewhere.ts';
-import { endSessions } from '../end.ts';
-import { findWorktree, repositoryOf, withWorktreeList } from '../places.ts';
-import { readAllSpares } from '../pool/spares.ts';
+import { dismantle } from '../removal/remove.ts';
+import { isHere } from '../remote-steps.ts';
+import { endSessions } from '../session/end-processes.ts';
+import { findWorktree, repositoryOf, withWorktreeList } from '../agent/locations.ts';
+import { readAllSpares } from '../pool/spare-records.ts';
 import type { Project } from '../project.ts';
 import type { Fault, Finding } from './finding.ts';
-import { lostRepository } from './moved.ts';
+import { lostRepository } from './moved-repository.ts';
 
 const STALE_GIT_LOCK_MS = 10 * 60_000;
 

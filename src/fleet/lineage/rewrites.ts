@@ -6,8 +6,8 @@ import type { Place } from '../../base/env.ts';
 import { type Graph, reach } from '../../git/graph.ts';
 import type { ReflogEntry } from '../../git/reflog.ts';
 import { mergeBases } from '../../git/refs.ts';
-import { countAuthored, findAmends, isReplayed } from './evidence.ts';
-import { absorbs } from './fate.ts';
+import { countAuthored, findAmends, isReplayed } from '../work/lineage/evidence.ts';
+import { absorbs } from '../work/lineage/fate.ts';
 
 /** By commit, where the agent was before a reset or a rebase that may have squashed its history into that commit. */
 export function findSquashes(moves: readonly ReflogEntry[]): Map<string, string> {

@@ -16,12 +16,12 @@ import { recordingSetup } from '../../worktree/content/setup-record.ts';
 import { copyInto, findCopiesAndHooks } from '../../worktree/copy.ts';
 import { fillWorktree, registerWorktree } from '../../worktree/create.ts';
 import { type Context, parallelism } from '../context.ts';
-import { worktreeRoot } from '../naming.ts';
-import { discardWorktree, withWorktreeList } from '../places.ts';
+import { worktreeRoot } from '../agent/name-templates.ts';
+import { discardWorktree, withWorktreeList } from '../agent/locations.ts';
 import { type Project, readConfig, readSafeConfig } from '../project.ts';
 import { messageWithoutHint } from '../trust/refusal.ts';
 import { SPARE_KEYS } from '../trust/uses.ts';
-import { needsAgent, storesItsPath } from './setup-facts.ts';
+import { needsAgent, storesItsPath } from './setup-reuse.ts';
 import {
   changePoolSettings,
   copyStamp,
@@ -32,7 +32,7 @@ import {
   type Spare,
   spareLock,
   writeSpare,
-} from './spares.ts';
+} from './spare-records.ts';
 
 const COMMAND_TIMEOUT_MS = 30 * 60_000;
 

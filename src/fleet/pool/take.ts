@@ -15,9 +15,9 @@ import { copyInto } from '../../worktree/copy.ts';
 import { runCheckoutHook } from '../../worktree/create.ts';
 import { linkWorktree } from '../../worktree/repair.ts';
 import type { Context } from '../context.ts';
-import { repositoryOf, withWorktreeList, worktreeOf } from '../places.ts';
-import { touchesInputs } from './setup-facts.ts';
-import { copyStamp, forgetSpare, isReady, readSpares, type Spare, spareLock, writeSpare } from './spares.ts';
+import { repositoryOf, withWorktreeList, worktreeOf } from '../agent/locations.ts';
+import { touchesInputs } from './setup-reuse.ts';
+import { copyStamp, forgetSpare, isReady, readSpares, type Spare, spareLock, writeSpare } from './spare-records.ts';
 
 export type Claim = { spare: Spare };
 

@@ -20,7 +20,7 @@ import {
   readPoolSettings,
   readSpares,
   SETTINGS_FILE,
-} from './spares.ts';
+} from './spare-records.ts';
 
 const warmInput = z.object({ size: z.int().min(0).optional() });
 

@@ -5,7 +5,7 @@ import { MusterError } from '../../base/error.ts';
 import { parseJson } from '../../base/files.ts';
 import { type RunOptions, run } from '../../base/run.ts';
 import { withoutCredentials } from '../../git/remotes.ts';
-import type { Forge } from './forge.ts';
+import type { Forge } from './forge-url.ts';
 
 export type PullRequest = {
   state: 'open' | 'draft' | 'merged' | 'closed';

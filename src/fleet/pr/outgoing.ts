@@ -9,7 +9,7 @@ import { readGraph } from '../../git/graph.ts';
 import { mergeBases, resolveCommit, shortId, shortRef, treeOf } from '../../git/refs.ts';
 import type { Agent } from '../../state/record.ts';
 import { combine, ownCommits, planRebase, writeRebase } from '../../worktree/replay.ts';
-import { baseTipOf, type Work } from '../work.ts';
+import { baseTipOf, type Work } from '../work/read-work.ts';
 
 type Request = {
   /** The remote's version of the branch that the request goes into, if this repository has fetched it. */

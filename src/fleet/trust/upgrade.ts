@@ -14,7 +14,7 @@ import { readTrust } from '../../state/trust.ts';
 import { readBeginning, writeBeginning } from '../../state/trust-beginning.ts';
 import { INCLUDE_FILE } from '../../worktree/include-file.ts';
 import type { Context } from '../context.ts';
-import { readEntries } from '../journal.ts';
+import { readEntries } from '../journal/journal.ts';
 import { grant, readStanding, type Source, type Standing } from './standing.ts';
 
 function recordedAgents({ paths }: Context): Agent[] {

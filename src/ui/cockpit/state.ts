@@ -1,7 +1,7 @@
 /** The cockpit as data, and what each key does to it. */
 import type { Key } from 'node:readline';
 import type { Status } from '../../agents/status.ts';
-import type { AgentView } from '../../fleet/view.ts';
+import type { AgentView } from '../../fleet/status/agent-json.ts';
 
 /** A question in the bottom line. It holds its agent, so that the list can change meanwhile. */
 export type Prompt = { verb: 'send' | 'checkpoint' | 'kill'; agent: AgentView; text: string };

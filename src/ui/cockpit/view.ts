@@ -1,6 +1,6 @@
 import cliTruncate from 'cli-truncate';
 import wrapAnsi from 'wrap-ansi';
-import { totalUsage } from '../../fleet/usage.ts';
+import { totalUsage } from '../../fleet/list/usage-total.ts';
 import { renderAgents, type TableOptions } from '../agent-table.ts';
 import { oneLine, visible } from '../escape.ts';
 import type { Size } from '../live-screen.ts';

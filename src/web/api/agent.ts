@@ -1,12 +1,12 @@
 import { EventEmitter, once } from 'node:events';
 import * as z from 'zod';
 import { repeat } from '../../base/poll.ts';
-import { diffAgent } from '../../fleet/diff.ts';
+import { diffAgent } from '../../fleet/changes/diff.ts';
 import { parseInput } from '../../fleet/input.ts';
-import { readLogs } from '../../fleet/logs.ts';
-import { type Changes, readChanges, readFileChange, recallChecks } from '../../fleet/review.ts';
-import { findAgent } from '../../fleet/select.ts';
-import { keystrokes, readFrame, typeAt } from '../../fleet/terminal.ts';
+import { readLogs } from '../../fleet/session/logs.ts';
+import { type Changes, readChanges, readFileChange, recallChecks } from '../../fleet/changes/changed-files.ts';
+import { findAgent } from '../../fleet/agent/find.ts';
+import { keystrokes, readFrame, typeAt } from '../../fleet/session/web-terminal.ts';
 import type { Agent } from '../../state/record.ts';
 import { agentsReader } from '../../state/store.ts';
 import type { ScreenFrame } from '../../tmux/panes.ts';

@@ -1,10 +1,10 @@
 import * as z from 'zod';
 import { MusterError, toProblem } from '../../base/error.ts';
 import { chooseModel, listModels } from '../../coder/models/index.ts';
-import { answerAgent } from '../../fleet/answer.ts';
-import { hostFor } from '../../fleet/coder-host.ts';
+import { answerAgent } from '../../fleet/messages/approve-deny.ts';
+import { hostFor } from '../../conversation/coder-environment.ts';
 import { checkText, parseInput } from '../../fleet/input.ts';
-import { type Activity, watchWorker } from '../../fleet/team/activity.ts';
+import { type Activity, watchWorker } from '../../team/watch-worker.ts';
 import { type Steer, steerSchema } from '../../socket/protocol.ts';
 import { call, follow } from '../../socket/socket.ts';
 import { applyUpdate, type Item, type View } from '../../socket/view.ts';

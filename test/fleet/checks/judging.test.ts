@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { rankAttempts } from '../../../src/fleet/checks/rank.ts';
-import { findCheckScripts } from '../../../src/fleet/checks/scripts.ts';
-import { onlyAddsTests } from '../../../src/fleet/checks/test-edits.ts';
-import { isTestFile } from '../../../src/fleet/checks/test-files.ts';
-import { overlappingPairs } from '../../../src/fleet/forecast.ts';
+import { rankAttempts } from '../../../src/fleet/compare/rank.ts';
+import { findCheckScripts } from '../../../src/fleet/checks/tampering/check-scripts.ts';
+import { onlyAddsTests } from '../../../src/fleet/checks/tampering/test-edits.ts';
+import { isTestFile } from '../../../src/fleet/checks/tampering/test-files.ts';
+import { overlappingPairs } from '../../../src/fleet/conflicts/trial-merges.ts';
 
 test('knows tests by the names that projects give them', () => {
   const tests = [

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { findTampering } from '../../../src/fleet/checks/tampering.ts';
+import { findTampering } from '../../../src/fleet/checks/tampering/find.ts';
 import { listChanges } from '../../../src/git/diff.ts';
 import { sandbox } from '../../support/sandbox.ts';
 

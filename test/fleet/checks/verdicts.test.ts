@@ -1,11 +1,11 @@
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { checks } from '../../../src/config/checks.ts';
-import { checkpoint } from '../../../src/fleet/checkpoint.ts';
-import { checkpointAll } from '../../../src/fleet/checkpoint-all.ts';
-import { compare } from '../../../src/fleet/compare.ts';
-import { pick } from '../../../src/fleet/pick.ts';
-import { waitForAgents } from '../../../src/fleet/wait.ts';
+import { checkpoint } from '../../../src/fleet/checkpoint/checkpoint.ts';
+import { checkpointAll } from '../../../src/fleet/checkpoint/merge-queue.ts';
+import { compare } from '../../../src/fleet/compare/compare.ts';
+import { pick } from '../../../src/fleet/compare/pick.ts';
+import { waitForAgents } from '../../../src/fleet/status/wait.ts';
 import { sandbox } from '../../support/sandbox.ts';
 import { written } from '../../support/stubs.ts';
 

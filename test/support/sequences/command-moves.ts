@@ -2,14 +2,14 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect } from 'vitest';
-import { checkpoint } from '../../../src/fleet/checkpoint.ts';
-import { checkpointAll } from '../../../src/fleet/checkpoint-all.ts';
-import { listHistory } from '../../../src/fleet/history.ts';
-import { killAgents } from '../../../src/fleet/kill.ts';
-import { prune } from '../../../src/fleet/prune.ts';
-import { resumeAgents } from '../../../src/fleet/resume.ts';
-import { stopAgents } from '../../../src/fleet/stop.ts';
-import { undo } from '../../../src/fleet/undo.ts';
+import { checkpoint } from '../../../src/fleet/checkpoint/checkpoint.ts';
+import { checkpointAll } from '../../../src/fleet/checkpoint/merge-queue.ts';
+import { listHistory } from '../../../src/fleet/undo/list-history.ts';
+import { killAgents } from '../../../src/fleet/kill/kill.ts';
+import { prune } from '../../../src/fleet/kill/prune.ts';
+import { resumeAgents } from '../../../src/fleet/session/resume.ts';
+import { stopAgents } from '../../../src/fleet/session/stop.ts';
+import { undo } from '../../../src/fleet/undo/undo.ts';
 import { written } from '../stubs.ts';
 import { living, onDisk, readEach, tipOf } from './model.ts';
 

@@ -6,7 +6,7 @@
  * (`operation`), and once it has been removed, its git status at that moment (`snapshot`).
  */
 import { expect } from 'vitest';
-import { observeAgents } from '../../../src/fleet/observe.ts';
+import { observeAgents } from '../../../src/fleet/status/read-status.ts';
 import { readAgents } from '../../../src/state/store.ts';
 
 export const living = (model) => model.agents.filter((agent) => !agent.snapshot);

@@ -1,4 +1,4 @@
-import type { AgentView } from '../../../fleet/view.ts';
+import type { AgentView } from '../../../fleet/status/agent-json.ts';
 import { oneLine, visible } from '../../../ui/escape.ts';
 import { formatCost } from '../../../ui/usage.ts';
 import { AgentButtons } from '../fleet/agent-actions.tsx';

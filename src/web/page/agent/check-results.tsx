@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import type { CheckResult } from '../../../fleet/checks/checker.ts';
+import type { CheckResult } from '../../../fleet/checks/run-checks.ts';
 import { oneLine } from '../../../ui/escape.ts';
 import { Badge } from '../ui/badge.tsx';
 import { Icon } from '../ui/icon.tsx';

@@ -1,9 +1,9 @@
 import { useEffect, useState } from 'preact/hooks';
 import type { Problem } from '../../../base/error.ts';
 import { listed } from '../../../base/words.ts';
-import type { Attempt } from '../../../fleet/compare.ts';
-import type { KnownChecks } from '../../../fleet/review.ts';
-import type { AgentView } from '../../../fleet/view.ts';
+import type { Attempt } from '../../../fleet/compare/compare.ts';
+import type { KnownChecks } from '../../../fleet/changes/changed-files.ts';
+import type { AgentView } from '../../../fleet/status/agent-json.ts';
 import { visible } from '../../../ui/escape.ts';
 import { call, useTopic } from '../api.ts';
 import { Button } from '../ui/button.tsx';

@@ -1,7 +1,7 @@
 import type { ComponentChild } from 'preact';
 import { useCallback, useEffect, useMemo, useState } from 'preact/hooks';
 import type { Problem } from '../../../base/error.ts';
-import type { AgentView } from '../../../fleet/view.ts';
+import type { AgentView } from '../../../fleet/status/agent-json.ts';
 import type { VersionedChange } from '../../../git/diff.ts';
 import { call, useLink } from '../api.ts';
 import { Badge, DiffSize, type Tone } from '../ui/badge.tsx';

@@ -1,6 +1,6 @@
 import { useState } from 'preact/hooks';
 import { count } from '../../../base/words.ts';
-import type { AgentView } from '../../../fleet/view.ts';
+import type { AgentView } from '../../../fleet/status/agent-json.ts';
 import type { VersionedChange } from '../../../git/diff.ts';
 import { useTopic } from '../api.ts';
 import { DiffSize } from '../ui/badge.tsx';

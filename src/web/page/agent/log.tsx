@@ -1,4 +1,4 @@
-import type { AgentView } from '../../../fleet/view.ts';
+import type { AgentView } from '../../../fleet/status/agent-json.ts';
 import { useTopic } from '../api.ts';
 import { Loading } from '../ui/empty.tsx';
 import { ProblemNotice } from '../ui/notice.tsx';

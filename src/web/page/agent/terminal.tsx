@@ -1,6 +1,6 @@
 import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
 import type { Problem } from '../../../base/error.ts';
-import type { AgentView } from '../../../fleet/view.ts';
+import type { AgentView } from '../../../fleet/status/agent-json.ts';
 import type { ScreenFrame } from '../../../tmux/panes.ts';
 import { call, useTopic } from '../api.ts';
 import { Button } from '../ui/button.tsx';

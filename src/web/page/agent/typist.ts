@@ -1,4 +1,4 @@
-import type { Keystrokes } from '../../../fleet/terminal.ts';
+import type { Keystrokes } from '../../../fleet/session/web-terminal.ts';
 
 /**
  * Sends input in order: one call at a time, and the keys typed meanwhile together in the next. After a failure

@@ -1,7 +1,7 @@
 /** xterm.js as a screen and a keyboard. Loaded on use. */
 import { Terminal } from '@xterm/xterm';
 import '@xterm/xterm/css/xterm.css';
-import type { Keystrokes } from '../../../fleet/terminal.ts';
+import type { Keystrokes } from '../../../fleet/session/web-terminal.ts';
 import type { ScreenFrame } from '../../../tmux/panes.ts';
 import { drawFrame } from './draw-frame.ts';
 

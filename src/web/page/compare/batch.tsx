@@ -1,5 +1,5 @@
 import { count } from '../../../base/words.ts';
-import type { AgentView } from '../../../fleet/view.ts';
+import type { AgentView } from '../../../fleet/status/agent-json.ts';
 import { oneLine } from '../../../ui/escape.ts';
 import { askToUndo, describeLandings, historyVersion } from '../fleet/undo-dialog.tsx';
 import { href } from '../route.ts';

@@ -1,4 +1,4 @@
-import type { AgentView } from '../../../fleet/view.ts';
+import type { AgentView } from '../../../fleet/status/agent-json.ts';
 import { oneLine } from '../../../ui/escape.ts';
 import { batchOf, repositoriesOf, repositoryName } from '../fleet/groups.ts';
 import { NoFleetYet } from '../fleet/no-fleet-yet.tsx';

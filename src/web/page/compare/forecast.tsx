@@ -1,7 +1,7 @@
 import { count, listed } from '../../../base/words.ts';
-import type { ConflictReport } from '../../../fleet/conflicts.ts';
-import type { Conflict } from '../../../fleet/forecast.ts';
-import type { AgentView } from '../../../fleet/view.ts';
+import type { ConflictReport } from '../../../fleet/conflicts/conflicts.ts';
+import type { Conflict } from '../../../fleet/conflicts/trial-merges.ts';
+import type { AgentView } from '../../../fleet/status/agent-json.ts';
 import { oneLine } from '../../../ui/escape.ts';
 import { historyVersion } from '../fleet/undo-dialog.tsx';
 import { href } from '../route.ts';

@@ -1,7 +1,7 @@
 import { useState } from 'preact/hooks';
 import { mayBeWorking, whyUnfinished } from '../../../agents/outcome.ts';
 import { listed } from '../../../base/words.ts';
-import type { AgentView } from '../../../fleet/view.ts';
+import type { AgentView } from '../../../fleet/status/agent-json.ts';
 import { oneLine } from '../../../ui/escape.ts';
 import { batchOf } from '../fleet/groups.ts';
 import { useLandingFields } from '../fleet/landing-fields.tsx';

@@ -1,7 +1,7 @@
 /** What the checks found of each batch. It is kept while the tab is open, since checks take long. */
-import type { Attempt } from '../../../fleet/compare.ts';
-import type { HistoryView } from '../../../fleet/history.ts';
-import type { AgentView } from '../../../fleet/view.ts';
+import type { Attempt } from '../../../fleet/compare/compare.ts';
+import type { HistoryView } from '../../../fleet/undo/list-history.ts';
+import type { AgentView } from '../../../fleet/status/agent-json.ts';
 import { createStore } from '../ui/store.ts';
 
 export type Verdict = {

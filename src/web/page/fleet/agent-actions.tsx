@@ -1,4 +1,4 @@
-import type { AgentView } from '../../../fleet/view.ts';
+import type { AgentView } from '../../../fleet/status/agent-json.ts';
 import { Button } from '../ui/button.tsx';
 import { openDialog } from '../ui/dialog.tsx';
 import { toast } from '../ui/toasts.tsx';

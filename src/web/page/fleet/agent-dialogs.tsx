@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import type { AgentView } from '../../../fleet/view.ts';
+import type { AgentView } from '../../../fleet/status/agent-json.ts';
 import { Dialog } from '../ui/dialog.tsx';
 import { Checkbox, TextArea } from '../ui/fields.tsx';
 import { toast } from '../ui/toasts.tsx';

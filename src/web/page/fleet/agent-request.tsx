@@ -1,5 +1,5 @@
 import { useEffect, useState } from 'preact/hooks';
-import type { AgentView, RequestView } from '../../../fleet/view.ts';
+import type { AgentView, RequestView } from '../../../fleet/status/agent-json.ts';
 import { visible } from '../../../ui/escape.ts';
 import { href } from '../route.ts';
 import { Button } from '../ui/button.tsx';

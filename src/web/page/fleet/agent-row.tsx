@@ -1,5 +1,5 @@
 import { listed } from '../../../base/words.ts';
-import type { AgentView } from '../../../fleet/view.ts';
+import type { AgentView } from '../../../fleet/status/agent-json.ts';
 import { oneLine } from '../../../ui/escape.ts';
 import { formatCost, formatTokens } from '../../../ui/usage.ts';
 import { href } from '../route.ts';

@@ -1,7 +1,7 @@
 import { useState } from 'preact/hooks';
 import { count } from '../../../base/words.ts';
-import { totalUsage } from '../../../fleet/usage.ts';
-import type { AgentView } from '../../../fleet/view.ts';
+import { totalUsage } from '../../../fleet/list/usage-total.ts';
+import type { AgentView } from '../../../fleet/status/agent-json.ts';
 import { formatCost } from '../../../ui/usage.ts';
 import { Button } from '../ui/button.tsx';
 import { openDialog } from '../ui/dialog.tsx';

@@ -1,5 +1,5 @@
 /** How agents are arranged and named in the page. */
-import type { AgentView } from '../../../fleet/view.ts';
+import type { AgentView } from '../../../fleet/status/agent-json.ts';
 
 /** An agent that is stopped was most often stopped on purpose, so that interruption calls for nobody. */
 export const needsYou = ({ status, outcome }: AgentView) =>

@@ -1,6 +1,6 @@
 import { useState } from 'preact/hooks';
 import { listed } from '../../../base/words.ts';
-import type { HistoryView } from '../../../fleet/history.ts';
+import type { HistoryView } from '../../../fleet/undo/list-history.ts';
 import { Badge } from '../ui/badge.tsx';
 import { Button } from '../ui/button.tsx';
 import { Dialog } from '../ui/dialog.tsx';

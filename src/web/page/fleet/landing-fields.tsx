@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import type { AgentView } from '../../../fleet/view.ts';
+import type { AgentView } from '../../../fleet/status/agent-json.ts';
 import { Checkbox, TextField } from '../ui/fields.tsx';
 import { useDraft } from '../ui/use-draft.ts';
 

@@ -2,8 +2,8 @@
 import { nameKept } from '../../../base/kept-words.ts';
 import { describeNothing } from '../../../base/landing-words.ts';
 import { count, listed } from '../../../base/words.ts';
-import type { KillResult } from '../../../fleet/kill.ts';
-import type { Landed } from '../../../fleet/land.ts';
+import type { KillResult } from '../../../fleet/kill/kill.ts';
+import type { Landed } from '../../../fleet/landing/land.ts';
 import { toast } from '../ui/toasts.tsx';
 
 /** Gives what was done. What went wrong, or was left behind, goes into toasts that stay. */

@@ -1,6 +1,6 @@
 import { useState } from 'preact/hooks';
 import { listed } from '../../../base/words.ts';
-import type { HistoryView } from '../../../fleet/history.ts';
+import type { HistoryView } from '../../../fleet/undo/list-history.ts';
 import { call } from '../api.ts';
 import { Dialog, openDialog } from '../ui/dialog.tsx';
 import { Checkbox } from '../ui/fields.tsx';

@@ -1,7 +1,7 @@
 import { createContext } from 'preact';
 import { useContext } from 'preact/hooks';
 import type { Problem } from '../../../base/error.ts';
-import type { AgentView } from '../../../fleet/view.ts';
+import type { AgentView } from '../../../fleet/status/agent-json.ts';
 
 /** `agents` is undefined until the first update. With a `problem`, it is the last that was known. */
 export type Fleet = { agents: AgentView[] | undefined; problem?: Problem | undefined };

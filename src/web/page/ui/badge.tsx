@@ -1,6 +1,6 @@
 import type { ComponentChildren } from 'preact';
 import { standingLabel } from '../../../agents/outcome.ts';
-import type { AgentView } from '../../../fleet/view.ts';
+import type { AgentView } from '../../../fleet/status/agent-json.ts';
 
 export type Tone = 'neutral' | 'accent' | 'ok' | 'warn' | 'bad';
 

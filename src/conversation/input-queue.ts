@@ -1,0 +1,127 @@
+/** Lets a coder take messages and answers from anywhere, and knows at each moment what it is waiting for. */
+import { INTERRUPTED } from '../agents/outcome.ts';
+import { MusterError, toProblem } from '../base/error.ts';
+import { uniqueId } from '../base/files.ts';
+import type { Coder } from '../coder/coder.ts';
+import {
+  type Asker,
+  describeRequest,
+  type PermissionAnswer,
+  type PermissionRequest,
+  type TurnResult,
+} from '../coder/events.ts';
+import type { CoderState } from '../socket/protocol.ts';
+import type { OpenRequest } from '../socket/view.ts';
+
+type Ending = Pick<TurnResult, 'stop' | 'problem' | 'endedByDenial'>;
+
+const MAX_QUEUED = 100;
+const QUEUED_CHARS = 200;
+
+function describeEnding({ stop, problem, endedByDenial }: Ending): Pick<CoderState, 'detail' | 'failed'> {
+  if (stop === 'cancelled' || (stop === 'end' && endedByDenial)) return { detail: INTERRUPTED };
+  if (stop === 'end') return {};
+  return {
+    failed: true,
+    detail: problem?.message ?? (stop === 'length' ? 'its reply was cut off' : 'the model refused'),
+  };
+}
+
+type Listeners = { onChange(): void; onNotice(text: string, isError: boolean): void };
+
+export function steer(coder: Coder, { onChange, onNotice }: Listeners) {
+  let turns = 0;
+  let ending: Ending = { stop: 'end' };
+  /** In the coder's order, so the first is running. Work that is no message has no text. */
+  const pending = new Set<{ text?: string }>();
+  let open: { id: string; request: PermissionRequest; answer(answer: PermissionAnswer): void } | undefined;
+
+  const ask: Asker = (request, signal) =>
+    new Promise((resolve) => {
+      const withdraw = () => answer('deny');
+      function answer(given: PermissionAnswer): void {
+        signal.removeEventListener('abort', withdraw);
+        open = undefined;
+        onChange();
+        resolve(given);
+      }
+      signal.addEventListener('abort', withdraw);
+      open = { id: uniqueId(), request, answer };
+      onChange();
+    });
+
+  /** It counts as running from now, so that it is never `ready` between queued turns. */
+  async function track<T>(work: () => Promise<T>, endingOf?: (result: T) => Ending, entry = {}): Promise<T> {
+    pending.add(entry);
+    onChange();
+    try {
+      const result = await work();
+      ending = endingOf?.(result) ?? ending;
+      return result;
+    } finally {
+      pending.delete(entry);
+      onChange();
+    }
+  }
+
+  async function takeTurn(text: string): Promise<TurnResult> {
+    const result = await coder.prompt(text, ask);
+    if (result.messageId === null) onNotice(`This was still queued, and was not sent:\n${text}`, false);
+    return result;
+  }
+
+  return {
+    track,
+    prompt(text: string): void {
+      if (pending.size > MAX_QUEUED)
+        throw new MusterError('failed', `${MAX_QUEUED} messages are queued already.`);
+      turns++;
+      const turn = () =>
+        takeTurn(text).catch((error): Ending => {
+          const problem = toProblem(error);
+          onNotice(problem.message, true);
+          return { stop: 'error', problem };
+        });
+      void track(turn, (result) => result, { text: text.slice(0, QUEUED_CHARS) });
+    },
+    /** Takes up a turn that broke off. It counts as a turn, since it has an ending of its own. */
+    retry: () =>
+      track(
+        () => coder.retry(ask),
+        (result) => {
+          turns++;
+          return result;
+        },
+      ),
+    /** The first answer wins. */
+    answer(id: string, given: PermissionAnswer): void {
+      if (open?.id !== id) throw new MusterError('failed', 'That request is no longer open.');
+      open.answer(given);
+    },
+    isBusy: () => pending.size > 0,
+    queued: () => [...pending].slice(1).flatMap(({ text }) => text ?? []),
+    requests(): OpenRequest[] {
+      if (!open) return [];
+      const { reason, categories, call } = open.request;
+      const summary = describeRequest(open.request);
+      return [{ id: open.id, summary, reason, categories, patch: call.patch, isAnswerable: true }];
+    },
+    /** As an agent of the fleet reports it. */
+    state(): Omit<CoderState, 'socket'> {
+      const request = open && {
+        id: open.id,
+        summary: describeRequest(open.request),
+        action: open.request.action,
+      };
+      const status = request ? 'waiting' : pending.size > 0 ? 'running' : 'ready';
+      return {
+        conversation: coder.id,
+        status,
+        turns,
+        request,
+        usage: coder.usage,
+        ...(status === 'ready' && describeEnding(ending)),
+      };
+    },
+  };
+}

@@ -1,0 +1,28 @@
+import type { Traces, Usage } from '../../agents/adapter.ts';
+import { readEvents } from '../../agents/events.ts';
+import { findAdapter } from '../../agents/programs/index.ts';
+import type { Agent } from '../../state/record.ts';
+import type { Context } from '../context.ts';
+import { routed } from '../remote-steps.ts';
+
+export function tracesOf(ctx: Context, agent: Agent): Traces {
+  const dir = ctx.paths.agent(agent.id);
+  return { dir, worktree: agent.worktree_path, history: readEvents(dir) };
+}
+
+export function conversationOf(ctx: Context, agent: Agent): string | undefined {
+  return findAdapter(agent.program.adapter)?.conversation?.(tracesOf(ctx, agent));
+}
+
+export function usageOf(ctx: Context, agent: Agent): Usage | undefined {
+  try {
+    return findAdapter(agent.program.adapter)?.usage?.(tracesOf(ctx, agent));
+  } catch {
+    // The files are the program's own. If they can't be read, the usage is unknown.
+    return undefined;
+  }
+}
+
+export const readUsage = routed('usage', async (ctx, agent) => usageOf(ctx, agent));
+
+export const findConversation = routed('conversation', async (ctx, agent) => conversationOf(ctx, agent));

@@ -1,0 +1,94 @@
+/** Where an agent's things are. */
+
+import fs from 'node:fs';
+import path from 'node:path';
+import pLimit from 'p-limit';
+import { type JobSlot, paneTag } from '../../agents/job.ts';
+import type { Place } from '../../base/env.ts';
+import { MusterError } from '../../base/error.ts';
+import { isInside, realPathIfExists, removeAll } from '../../base/files.ts';
+import { groupBy } from '../../base/group.ts';
+import { withLock } from '../../base/lock.ts';
+import { adminDirAt, adminDirOf, findAdminDir } from '../../git/worktrees.ts';
+import { repositoryKey } from '../../state/paths.ts';
+import type { Agent } from '../../state/record.ts';
+import { hasFiles } from '../../state/record.ts';
+import type { Pane } from '../../tmux/panes.ts';
+import { emptyTrash, moveToTrash } from '../../worktree/trash.ts';
+import type { Worktree } from '../../worktree/worktree.ts';
+import type { Context } from '../context.ts';
+
+export function slotOf(ctx: Context, agent: Agent, role = 'agent'): JobSlot {
+  return { dir: ctx.paths.agent(agent.id), agentId: agent.id, role };
+}
+
+export const metadataFile = (ctx: Context, agent: Agent, name: string) =>
+  path.join(ctx.paths.agent(agent.id), name);
+
+export function paneOf(panes: readonly Pane[], agent: Agent, role = 'agent'): Pane | undefined {
+  const tag = paneTag(agent.id, role);
+  return panes.find((pane) => pane.tag === tag);
+}
+
+export function panesOf(panes: readonly Pane[], agent: Agent): Pane[] {
+  return panes.filter((pane) => pane.tag.startsWith(paneTag(agent.id, '')));
+}
+
+type Home = Pick<Agent, 'git_dir' | 'checkout'>;
+
+/** Somewhere to run git for the agent's repository: the user's checkout, unless that has gone. */
+export function repositoryOf(ctx: Context, { git_dir, checkout }: Home): Place {
+  const adminDir = realPathIfExists(adminDirAt(checkout));
+  if (adminDir && isInside(git_dir, adminDir)) return { cwd: checkout, env: ctx.env };
+  // safe.bareRepository guards against git data found by chance. This was recorded from the user's checkout.
+  const GIT_CONFIG_PARAMETERS = `${ctx.env.GIT_CONFIG_PARAMETERS ?? ''} 'safe.bareRepository=all'`.trim();
+  if (fs.existsSync(git_dir)) return { cwd: git_dir, env: { ...ctx.env, GIT_CONFIG_PARAMETERS } };
+  throw new MusterError('failed', `The repository at ${git_dir} has been moved or deleted.`, {
+    hint: 'if it moved, run muster doctor --fix in its new place',
+  });
+}
+
+/** Undefined if the folder is gone or on another machine, or is no longer this agent's worktree. */
+export function findWorktree(ctx: Context, agent: Agent): Worktree | undefined {
+  const adminDir = !agent.host && adminDirOf(agent.git_dir, agent.worktree_path);
+  if (!adminDir) return undefined;
+  const scratchDir = metadataFile(ctx, agent, 'git');
+  return {
+    cwd: agent.worktree_path,
+    env: ctx.env,
+    adminDir,
+    scratchDir,
+    checkout: agent.checkout,
+    copied: agent.copied ?? [],
+    setupRecordDir: ctx.paths.agent(agent.id),
+  };
+}
+
+export function worktreeOf(ctx: Context, agent: Agent): Worktree {
+  const worktree = findWorktree(ctx, agent);
+  if (worktree) return worktree;
+  throw new MusterError('failed', `${agent.name} has no worktree at ${agent.worktree_path}.`, {
+    hint: hasFiles(agent) ? 'see what can be repaired: muster doctor' : `it is ${agent.phase}; see muster ls`,
+  });
+}
+
+const inThisProcess = pLimit(1);
+
+/** For adding to or removing from a repository's list of worktrees, which git can't do concurrently. */
+export function withWorktreeList<T>(ctx: Context, gitDir: string, action: () => T | Promise<T>): Promise<T> {
+  return inThisProcess(() => withLock(ctx.paths.lock(`worktrees-${repositoryKey(gitDir)}`), action));
+}
+
+export function groupByRepository<T>(items: readonly T[], agentOf: (item: T) => Agent): [T, ...T[]][] {
+  return groupBy(items, (item) => agentOf(item).git_dir);
+}
+
+/** For a worktree that was never an agent's, and so holds nothing to save. */
+export async function discardWorktree(ctx: Context, gitDir: string, folder: string): Promise<void> {
+  const trashed = await withWorktreeList(ctx, gitDir, () => {
+    const adminDir = findAdminDir(gitDir, folder);
+    if (adminDir) removeAll(adminDir);
+    return moveToTrash(ctx.paths.trash, folder);
+  });
+  emptyTrash(ctx.env, ctx.paths.trash, [trashed]);
+}

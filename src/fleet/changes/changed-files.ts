@@ -1,0 +1,86 @@
+/** An agent's work for a reader who follows it: the list of files first, and each file's lines on request. */
+import * as z from 'zod';
+import { MusterError } from '../../base/error.ts';
+import { type DiffSize, listVersions, sizeOf, type VersionedChange } from '../../git/diff.ts';
+import { readHunks } from '../../git/hunks.ts';
+import { type Agent, objectId } from '../../state/record.ts';
+import { combine } from '../../worktree/replay.ts';
+import { type CheckResult, openChecker } from '../checks/run-checks.ts';
+import type { Context } from '../context.ts';
+import { parseInput } from '../input.ts';
+import { measure } from '../list/measure.ts';
+import { repositoryOf } from '../agent/locations.ts';
+import { findAgent } from '../agent/find.ts';
+import { resolveTarget, tipAt, tipOf } from '../work/target-branch.ts';
+import { readWork } from '../work/read-work.ts';
+
+const MAX_LISTED_FILES = 1000;
+
+/** As in `ls`, a larger file counts as binary. */
+const LISTING = { config: { 'core.bigFileThreshold': '16m' } };
+
+export type Changes = DiffSize & {
+  /** Differs whenever the changes do. */
+  version: string;
+  files: VersionedChange[];
+  /** How many files have changed, listed or not. */
+  total: number;
+  /** None is listed, because that would store too much in git for a mere look. */
+  isBulky: boolean;
+};
+
+export type ChangesOptions = { known?: string | undefined; evenIfBulky?: boolean | undefined };
+
+/** Undefined while the version is still the `known` one. */
+export async function readChanges(
+  ctx: Context,
+  agent: Agent,
+  { known, evenIfBulky }: ChangesOptions = {},
+): Promise<Changes | undefined> {
+  const { size, bulk, work } = await measure(ctx, agent, false);
+  if (size && bulk && !evenIfBulky)
+    return { ...bulk, added: size.added, removed: size.removed, files: [], isBulky: true };
+  const { base, tree } = work ? { ...work, tree: await work.tree() } : await readWork(ctx, agent);
+  const version = `${base}..${tree}`;
+  if (version === known) return undefined;
+  const files = await listVersions(repositoryOf(ctx, agent), [base, tree], LISTING);
+  return {
+    version,
+    ...sizeOf(files),
+    files: files.slice(0, MAX_LISTED_FILES),
+    total: files.length,
+    isBulky: false,
+  };
+}
+
+const hunksInput = z.object({ name: z.string(), before: objectId.nullable(), after: objectId.nullable() });
+
+/** For a file that `readChanges` listed. */
+export async function readFileChange(ctx: Context, input: z.input<typeof hunksInput>): Promise<string> {
+  const { name, before, after } = parseInput(hunksInput, input);
+  if (!before && !after) throw new MusterError('usage', 'Give at least one version of the file.');
+  return readHunks(repositoryOf(ctx, await findAgent(ctx, name)), before, after);
+}
+
+export type KnownChecks = {
+  checks: { name: string; command: string }[];
+  /** The branch that the work is checked on top of. */
+  target: string;
+  /** What would be checked now. Null if the work conflicts. */
+  tree: string | null;
+  results: CheckResult[] | null;
+};
+
+const checksInput = z.object({ name: z.string() });
+
+/** What the checks have already said of the work as it would land now. Runs none. */
+export async function recallChecks(ctx: Context, input: z.input<typeof checksInput>): Promise<KnownChecks> {
+  const agent = await findAgent(ctx, parseInput(checksInput, input).name);
+  const target = await resolveTarget(ctx, agent, undefined);
+  const checker = await openChecker(ctx, agent, target);
+  const known = { checks: checker.checks, target: target.branch, tree: null, results: null };
+  const onto = await tipOf(target);
+  const { repository, base, tree: work } = await readWork(ctx, agent, tipAt(target, onto));
+  const { tree, conflicts } = await combine(repository, { base, work }, onto);
+  return conflicts.length > 0 ? known : { ...known, tree, results: checker.recall(agent, tree) ?? null };
+}

@@ -1,0 +1,144 @@
+/** A local merge queue: each finished task lands in turn, checked on top of those before it. */
+
+import type * as z from 'zod';
+import { whyUnfinished } from '../../agents/outcome.ts';
+import { MusterError, type Problem, toProblem } from '../../base/error.ts';
+import { listed } from '../../base/words.ts';
+import type { Agent } from '../../state/record.ts';
+import { findWinner } from '../compare/batch-winner.ts';
+import { type Checkpoint, checkpointOptions, landWithHelp } from './checkpoint.ts';
+import { type Checker, openChecker } from '../checks/run-checks.ts';
+import { judgeAttempts } from '../compare/compare.ts';
+import { forecastFor } from '../conflicts/conflicts.ts';
+import type { Context } from '../context.ts';
+import { UnfinishedError } from '../landing/finished-work.ts';
+import { parseInput } from '../input.ts';
+import { openJournal } from '../journal/journal.ts';
+import type { LandOptions } from '../landing/land.ts';
+import { refuseStrays } from '../work/stray-work.ts';
+import { explainShortfall } from '../work/explain-lineage.ts';
+import { observeAgents } from '../status/read-status.ts';
+import { openProject } from '../project.ts';
+import { resolveTarget, type Target, tipAt, tipOf } from '../work/target-branch.ts';
+import { requireTeardownTrust } from '../workspace/teardown.ts';
+import { vetWork } from '../landing/warn-left-behind.ts';
+import { readWork } from '../work/read-work.ts';
+
+/** `reason` says why it was passed over; `problem`, why it couldn't land. */
+export type Skipped = { name: string; outcome: 'skipped'; reason: string; problem?: Problem };
+
+export type QueueResult = Checkpoint | Skipped;
+
+const unfinishedReason = (why: string) => `it ${why}, and only finished work lands without being named`;
+
+/** For an agent that shows no change. Throws if it has work that a landing doesn't see. */
+async function whyNothingLands(ctx: Context, agent: Agent, target: Target): Promise<string> {
+  const onto = await tipOf(target);
+  const work = await readWork(ctx, agent, tipAt(target, onto));
+  // All that it wrote may have been left out, which this names.
+  await vetWork(ctx, agent, work);
+  await refuseStrays(ctx, agent, work, onto, false);
+  return (await explainShortfall(ctx, agent, work, onto)) ?? 'it has nothing to land';
+}
+
+export async function checkpointAll(
+  ctx: Context,
+  input: z.input<typeof checkpointOptions>,
+): Promise<QueueResult[]> {
+  const options = parseInput(checkpointOptions, input);
+  const { agents } = await openProject(ctx);
+  const [first] = agents;
+  if (!first) return [];
+  const target = await resolveTarget(ctx, first, options.into);
+  const journal = openJournal(ctx, 'checkpoint');
+  const results: QueueResult[] = [];
+  const skip = (name: string, reason: string) => results.push({ name, outcome: 'skipped', reason });
+  const fail = (name: string, problem: Problem) =>
+    results.push({ name, outcome: 'skipped', reason: problem.message, problem });
+
+  const finished = new Map<string, Agent>();
+  for (const seen of await observeAgents(ctx, agents)) {
+    const { agent, silence } = seen;
+    const why = whyUnfinished(seen);
+    if (silence) fail(agent.name, silence);
+    else if (why) skip(agent.name, unfinishedReason(why));
+    else finished.set(agent.name, agent);
+  }
+  const { order, problems } = await forecastFor(ctx, [...finished.values()], target, options.include);
+  for (const [name, problem] of Object.entries(problems)) fail(name, problem);
+  const queued = new Set([...order.flat(), ...Object.keys(problems)]);
+  for (const [name, agent] of finished) {
+    if (queued.has(name)) continue;
+    await whyNothingLands(ctx, agent, target).then(
+      (reason) => skip(name, reason),
+      (error) => fail(name, toProblem(error)),
+    );
+  }
+
+  // All read before anything lands, or one agent's edit to the config would change how the next is judged.
+  const checkers = new Map<Agent['config_file'], Checker>();
+  for (const agent of finished.values())
+    if (!checkers.has(agent.config_file))
+      checkers.set(agent.config_file, await openChecker(ctx, agent, target, options));
+  if (options.kill && !options.dryRun) await requireTeardownTrust(ctx, [...finished.values()]);
+  const rehearsal: LandOptions['rehearsal'] = options.dryRun ? {} : undefined;
+
+  async function landTask(attempts: Agent[]): Promise<void> {
+    const [one] = attempts;
+    const checker = checkers.get(one?.config_file);
+    if (!one || !checker) return;
+    let winner = await findWinner(ctx, target, one, agents);
+    const ranked =
+      attempts.length > 1 && !winner
+        ? await judgeAttempts(ctx, attempts, target, checker, { ...options, ...rehearsal })
+        : attempts.map((agent) => ({ agent }));
+    const failures: Skipped[] = [];
+    for (const { agent } of ranked) {
+      if (winner && winner.id !== agent.id) {
+        skip(
+          agent.name,
+          `${winner.name}'s attempt at the same task ${options.dryRun ? 'goes first' : 'has landed'}`,
+        );
+        continue;
+      }
+      try {
+        const result = await landWithHelp(ctx, agent, target, {
+          ...options,
+          isUnnamed: true,
+          checker,
+          journal,
+          rehearsal,
+        });
+        results.push(result);
+        if (result.outcome !== 'nothing') winner = agent;
+      } catch (error) {
+        if (error instanceof MusterError && error.kind === 'usage') throw error;
+        ctx.signal.throwIfAborted();
+        if (error instanceof UnfinishedError) {
+          skip(agent.name, unfinishedReason(error.why));
+          continue;
+        }
+        const problem = toProblem(error);
+        failures.push({
+          name: agent.name,
+          outcome: 'skipped',
+          reason: problem.message.replace(/ Nothing was \w+\.$/, ''),
+          problem,
+        });
+      }
+    }
+    results.push(...failures);
+  }
+
+  try {
+    for (const names of order) await landTask(names.flatMap((name) => finished.get(name) ?? []));
+  } catch (error) {
+    const landed = results.filter(({ outcome }) => outcome === 'landed').map(({ name }) => name);
+    if (landed.length > 0)
+      ctx.warn(
+        `The work of ${listed(landed)} had already landed on ${target.branch}. muster undo takes it back.`,
+      );
+    throw error;
+  }
+  return results;
+}

@@ -1,0 +1,137 @@
+import { MusterError } from '../../base/error.ts';
+import { listed } from '../../base/words.ts';
+import { tryGit } from '../../git/git.ts';
+import { operationInProgress } from '../../git/worktrees.ts';
+import type { Agent } from '../../state/record.ts';
+import { commitWork, signingFor } from '../../worktree/commit.ts';
+import { clearSetupOutput } from '../../worktree/content/setup-output.ts';
+import { withAgent } from '../recovery/lock-agents.ts';
+import type { Context } from '../context.ts';
+import { routed } from '../remote-steps.ts';
+import { contentId, filesWithMarkers, readHandover, writeHandover } from '../landing/conflict-record.ts';
+import { hasSignals } from '../status/read-status.ts';
+import { commitPending, defaultMessage } from '../landing/commit-pending.ts';
+import { findWorktree, worktreeOf } from '../agent/locations.ts';
+import { ConflictError } from '../landing/can-land.ts';
+import { awaitTurns, REWORK_TIMEOUT_MS, rework } from '../landing/send-back.ts';
+import { type Target, tipAt, tipOf } from '../work/target-branch.ts';
+import { readWork } from '../work/read-work.ts';
+
+async function isMerging(ctx: Context, agent: Agent): Promise<boolean> {
+  const worktree = findWorktree(ctx, agent);
+  return worktree !== undefined && (await operationInProgress(worktree, worktree.adminDir)) === 'merge';
+}
+
+/** Commits the agent's work and merges the target into its worktree, leaving the conflicts there. */
+async function beginMerge(
+  ctx: Context,
+  agent: Agent,
+  target: Target,
+  message: string | undefined,
+): Promise<void> {
+  const worktree = worktreeOf(ctx, agent);
+  if (!(await isMerging(ctx, agent))) {
+    const tip = await tipOf(target);
+    const work = await readWork(ctx, agent, tipAt(target, tip));
+    await commitPending(work, message ?? defaultMessage(agent), await signingFor(worktree, ctx.attended));
+    await clearSetupOutput(worktree, work.files?.survey.fromSetup ?? [], tip);
+    const flags = [
+      '--no-ff',
+      '--no-commit',
+      '--no-squash',
+      '--no-autostash',
+      '--no-verify-signatures',
+      '--no-overwrite-ignore',
+    ];
+    const ran = await tryGit(worktree, ['merge', ...flags, `refs/heads/${target.branch}`]);
+    if (ran.code !== 0 && !(await isMerging(ctx, agent))) {
+      throw new MusterError('failed', `git couldn't merge ${target.branch} into ${agent.name}'s worktree.`, {
+        output: ran.stderr,
+      });
+    }
+  } else if (Object.keys(readHandover(ctx, agent)).length > 0) return;
+
+  const { files, tree } = await readWork(ctx, agent);
+  const handover = readHandover(ctx, agent);
+  for (const file of files?.survey.unmerged ?? []) handover[file] = await contentId(worktree, tree, file);
+  writeHandover(ctx, agent, handover);
+}
+
+/** A conflict with no markers, such as in a binary or a deleted file, is open until the file is changed or staged. */
+async function findUnresolved(ctx: Context, agent: Agent, target: Target): Promise<string[]> {
+  const [{ files, tree }, handover] = [await readWork(ctx, agent), readHandover(ctx, agent)];
+  const unresolved = new Set(
+    await filesWithMarkers(target, await tipOf(target), tree, Object.keys(handover)),
+  );
+  for (const file of files?.survey.unmerged ?? []) {
+    if (!(file in handover) || handover[file] === (await contentId(target, tree, file))) unresolved.add(file);
+  }
+  return [...unresolved];
+}
+
+/** Gives the files that are in conflict. */
+export const openMerge = routed('openMerge', async (ctx, agent, target, message) => {
+  await beginMerge(ctx, agent, target, message);
+  return findUnresolved(ctx, agent, target);
+});
+
+/** Commits the merge, unless files are still in conflict. Gives those. */
+export const closeMerge = routed('closeMerge', async (ctx, agent, target) => {
+  const left = await findUnresolved(ctx, agent, target);
+  const { files } = await readWork(ctx, agent);
+  if (left.length > 0 || !files || !(await isMerging(ctx, agent))) return left;
+  const signing = await signingFor(files.worktree, ctx.attended);
+  await commitWork(files.worktree, files.survey, `Merge branch '${target.branch}'`, signing);
+  return [];
+});
+
+/** For markers that the agent has left outside any merge that is still open. */
+export function askToRemoveMarkers(
+  ctx: Context,
+  agent: Agent,
+  files: string[],
+  timeoutMs: number | undefined,
+): Promise<void> {
+  ctx.progress(`Asking ${agent.name} to resolve ${listed(files, 3)}`);
+  const request = [
+    'These files of your work still hold conflict markers:',
+    ...files.slice(0, 200).map((file) => `- ${file}`),
+    'Resolve each so that the intent of both sides is kept, and remove every marker. You need not commit.',
+  ];
+  return rework(ctx, agent, request.join('\n'), timeoutMs);
+}
+
+type ResolveOptions = { message?: string | undefined; timeoutMs?: number | undefined };
+
+/** Hands a conflict to the agent in its own worktree, and commits the merge once no conflict is left. */
+export async function resolveConflict(
+  ctx: Context,
+  agent: Agent,
+  target: Target,
+  { message, timeoutMs = REWORK_TIMEOUT_MS }: ResolveOptions,
+): Promise<void> {
+  const { name } = agent;
+  // A merge under a program that is still editing would mix the two.
+  if (hasSignals(agent)) await awaitTurns(ctx, [agent], timeoutMs);
+  const open = await withAgent(ctx, agent, (current) => openMerge(ctx, current, target, message));
+  if (open.length > 0) {
+    ctx.progress(`Asking ${name} to resolve ${listed(open, 3)}`);
+    const request = [
+      `The branch ${target.branch} has been merged into your worktree, and these files have conflicts:`,
+      ...open.slice(0, 200).map((file) => `- ${file}`),
+      'Resolve each so that the intent of both sides is kept, and remove every conflict marker.',
+      "For a file with no markers, choose a version and git add it, or git rm it. Don't abort the merge. You need not commit.",
+    ];
+    await rework(ctx, agent, request.join('\n'), timeoutMs);
+  }
+
+  await withAgent(ctx, agent, async (current) => {
+    const left = await closeMerge(ctx, current, target);
+    if (left.length === 0) return;
+    throw new ConflictError(
+      current,
+      `${name} has not resolved ${listed(left)}. Nothing was landed, and the merge stays open in its worktree.`,
+      left,
+    );
+  });
+}

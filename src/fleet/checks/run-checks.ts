@@ -1,0 +1,184 @@
+import fs from 'node:fs';
+import * as z from 'zod';
+import type { Place } from '../../base/env.ts';
+import { type CommandOutcome, runCommandLine } from '../../base/run-command.ts';
+import type { Check } from '../../config/checks.ts';
+import { writeInternalCommit } from '../../git/commits.ts';
+import { git } from '../../git/git.ts';
+import type { Agent } from '../../state/record.ts';
+import { findCopiesAndHooks } from '../../worktree/copy.ts';
+import type { Context } from '../context.ts';
+import { routed } from '../remote-steps.ts';
+import type { Target } from '../work/target-branch.ts';
+import { machineFault, watchingForSleep } from './machine-faults.ts';
+import type { CheckResult } from './result.ts';
+import { openStoredResults } from './stored-results.ts';
+import { type Recipe, SetupError, withTrial } from '../workspace/trial.ts';
+import { readCheckConfig } from './trusted-config.ts';
+
+export { type CheckResult, resultSchema } from './result.ts';
+
+/** The input that every command which checks has in common. `check` is a command, or false for none. */
+export const checkInput = {
+  check: z.union([z.string().trim().min(1), z.literal(false)]).optional(),
+  /** Only `compare` reuses results. The commands that land accept this, and always check afresh. */
+  cache: z.boolean().default(true),
+};
+
+/** `isFinal` is whether the results may be kept. */
+export type Checked = { results: CheckResult[]; isFinal: boolean };
+
+export type Checker = {
+  checks: Check[];
+  recipe: Recipe;
+  /** Runs every check on the agent's machine, on `tree` as a commit on top of `onto`. A tree is checked once. */
+  run(agent: Agent, tree: string, onto: string): Promise<CheckResult[]>;
+  /** The results that an earlier command got for `tree`. */
+  recall(agent: Agent, tree: string): CheckResult[] | undefined;
+  /** Makes `run` check every tree again, for a retry, after which more than the work may have changed. */
+  startOver(): void;
+};
+
+/** What a shell exits with for a program that it can't execute or find. */
+const CANNOT_RUN = [126, 127];
+
+/** The tracked files as setup left them. */
+async function recordSetup(trial: Place): Promise<string> {
+  await git(trial, ['add', '--update']);
+  return git(trial, ['write-tree']);
+}
+
+function toResult(name: string, command: string, folder: string, outcome: CommandOutcome): CheckResult {
+  const { exitCode, timedOut, output, durationMs } = outcome;
+  const inconclusive = machineFault(folder, outcome);
+  const result = {
+    name,
+    command,
+    exitCode,
+    timedOut,
+    output,
+    durationMs,
+    passed: exitCode === 0,
+    cached: false,
+  };
+  return inconclusive === undefined ? result : { ...result, inconclusive };
+}
+
+async function runInTrial(ctx: Context, recipe: Recipe, checks: Check[], commit: string): Promise<Checked> {
+  try {
+    const results = await withTrial(ctx, recipe, commit, async (trial) => {
+      const done: CheckResult[] = [];
+      // A check may rewrite files, as `lint --fix` does. The next must still see the tree that would land.
+      const prepared = checks.length > 1 ? await recordSetup(trial) : commit;
+      for (const { name, command, timeoutMs = recipe.config.checkTimeout } of checks) {
+        if (done.length > 0)
+          await git(trial, ['read-tree', '--reset', '-u', '--no-recurse-submodules', prepared]);
+        const outcome = await runCommandLine(trial, command, { timeoutMs, signal: ctx.signal });
+        done.push(toResult(name, command, trial.cwd, outcome));
+      }
+      return done;
+    });
+    // A timeout, a signal or a missing program says more about the machine than about the tree.
+    const isFinal = results.every(
+      ({ exitCode, inconclusive }) => exitCode !== null && exitCode < 126 && !inconclusive,
+    );
+    return { results, isFinal };
+  } catch (error) {
+    if (!(error instanceof SetupError)) throw error;
+    return { results: [toResult('setup', error.command, ctx.paths.data, error.outcome)], isFinal: false };
+  }
+}
+
+/** A failure that the machine may have caused gets a second run. */
+async function runChecksHere(
+  ctx: Context,
+  _: Agent,
+  recipe: Recipe,
+  checks: Check[],
+  commit: string,
+): Promise<Checked> {
+  const run = () => runInTrial(ctx, recipe, checks, commit);
+  const { result: first, hasSlept } = await watchingForSleep(run);
+  const isDisturbed = first.results.some(({ passed, inconclusive }) => !passed && (hasSlept || inconclusive));
+  return isDisturbed ? run() : first;
+}
+
+export const runChecks = routed('runChecks', runChecksHere);
+
+/** Whether a failure came before any test of the work: in setup, or for want of a program. */
+const neverRan = ({ name, exitCode }: CheckResult, checks: Check[]) =>
+  CANNOT_RUN.includes(exitCode ?? 0) || !checks.some((check) => check.name === name);
+
+/**
+ * The checks come from the user's checkout, so that no agent can change what it is judged by. `reusesResults` lets
+ * `run` give what an earlier command got, and is only for a command that lands nothing.
+ */
+export async function openChecker(
+  ctx: Context,
+  agent: Agent,
+  target: Target,
+  options: { check?: string | false | undefined; reusesResults?: boolean } = {},
+): Promise<Checker> {
+  const { git_dir } = agent;
+  const checkout = target.cwd === git_dir ? agent.checkout : target.cwd;
+  const config = await readCheckConfig(ctx, checkout, agent.config_file, options.check);
+  const checks =
+    options.check === undefined
+      ? (config.check ?? [])
+      : options.check
+        ? [{ name: 'check', command: options.check }]
+        : [];
+  // With no check, a hook that runs in a trial may still need the copies.
+  const warn = checks.length > 0 ? ctx.warn : () => {};
+  const copied = fs.existsSync(checkout)
+    ? await findCopiesAndHooks({ ...target, cwd: checkout }, config.copy, warn)
+    : [];
+  const recipe = { git_dir, checkout, config, copied };
+  const stored = openStoredResults(ctx, recipe, checks);
+  const runs = new Map<string, Promise<CheckResult[]>>();
+
+  function once(key: unknown[], start: () => Promise<CheckResult[]>): Promise<CheckResult[]> {
+    const results = runs.get(JSON.stringify(key)) ?? start();
+    runs.set(JSON.stringify(key), results);
+    return results;
+  }
+
+  /** Work can break its own setup. It has not, if the same happens on the target without it. */
+  async function excuse(attempt: Agent, onto: string, results: CheckResult[]): Promise<CheckResult[]> {
+    const failures = results.filter(({ passed }) => !passed);
+    if (failures.length === 0 || !failures.every((each) => !each.inconclusive && neverRan(each, checks)))
+      return results;
+    const wanted = checks.filter(({ name }) => results.some((result) => result.name === name));
+    const without = await once(
+      [attempt.host, onto, wanted],
+      async () => (await runChecks(ctx, attempt, recipe, wanted, onto)).results,
+    );
+    const inconclusive = `the same happens on ${target.branch} without this work`;
+    const failsToo = ({ command, exitCode, passed }: CheckResult) =>
+      !passed && without.some((other) => other.command === command && other.exitCode === exitCode);
+    return results.map((result) => (failsToo(result) ? { ...result, inconclusive } : result));
+  }
+
+  async function check(attempt: Agent, tree: string, onto: string): Promise<CheckResult[]> {
+    const known = options.reusesResults ? stored.recall(attempt, tree) : undefined;
+    if (known) return known;
+    const commit = await writeInternalCommit(target, {
+      tree,
+      parents: [onto],
+      message: `Trial on ${target.branch}`,
+    });
+    const { results, isFinal } = await runChecks(ctx, attempt, recipe, checks, commit);
+    if (isFinal) stored.keep(attempt, tree, results);
+    else stored.forget(attempt, tree);
+    return excuse(attempt, onto, results);
+  }
+
+  return {
+    checks,
+    recipe,
+    recall: stored.recall,
+    startOver: () => runs.clear(),
+    run: async (attempt, tree, onto) =>
+      checks.length === 0 ? [] : once([attempt.host, tree], () => check(attempt, tree, onto)),
+  };
+}

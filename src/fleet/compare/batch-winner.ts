@@ -1,0 +1,46 @@
+import { resolveCommit } from '../../git/refs.ts';
+import type { Agent } from '../../state/record.ts';
+import type { Context } from '../context.ts';
+import { readHistory } from '../journal/journal.ts';
+import { fateOf } from '../work/lineage/fate.ts';
+import { type Target, tipAt, tipOf } from '../work/target-branch.ts';
+
+export type Winner = { id: string; name: string };
+
+/**
+ * The attempt at the task of `one` that the target has. A landing that was reset away, or went to another branch,
+ * leaves the task open. The history knows of attempts that have since been killed.
+ */
+export async function findWinner(
+  ctx: Context,
+  target: Target,
+  one: Agent,
+  agents: readonly Agent[],
+): Promise<Winner | undefined> {
+  const landings = readHistory(ctx, one.git_dir)
+    .filter((entry) => !entry.undone_by || entry.kept_landed)
+    .flatMap((entry) => entry.landings);
+  const recorded = landings
+    .filter(({ batch }) => batch === one.batch)
+    .map(({ agent_id, name, commit, before }) => ({ id: agent_id, name, commit, floors: [before] }));
+  // The history of an old landing may have expired.
+  const remembered = agents.flatMap(({ batch, id, name, landing }) =>
+    landing && batch === one.batch && !recorded.some(({ commit }) => commit === landing.commit)
+      ? [{ id, name, commit: landing.commit, floors: [] }]
+      : [],
+  );
+  for (const { id, name, ...arrival } of [...recorded.reverse(), ...remembered]) {
+    // git gc collects a commit that no branch has.
+    if (!(await resolveCommit(target, arrival.commit))) continue;
+    const tip = tipAt(target, await tipOf(target));
+    const others = new Set(landings.filter(({ agent_id }) => agent_id !== id).map(({ commit }) => commit));
+    if ((await fateOf(target, arrival, tip, others)) !== 'absent') return { id, name };
+  }
+  return undefined;
+}
+
+export function latestBatch(agents: readonly Agent[]): Agent[] {
+  const numberOf = ({ batch }: Agent) => Number(batch.slice(1));
+  const last = agents.reduce((most, agent) => Math.max(most, numberOf(agent)), 0);
+  return agents.filter((agent) => numberOf(agent) === last);
+}

@@ -1,0 +1,81 @@
+import * as z from 'zod';
+import { type Problem, toProblem } from '../../base/error.ts';
+import { changedPaths } from '../../git/diff.ts';
+import { type Agent, hasFiles } from '../../state/record.ts';
+import { type Context, parallelism } from '../context.ts';
+import { type Conflict, type Footprint, forecastConflicts, landingOrder } from './trial-merges.ts';
+import { parseInput } from '../input.ts';
+import { findWorktree } from '../agent/locations.ts';
+import { openProject } from '../project.ts';
+import { agentLimit, mapAgents } from '../agent/concurrency.ts';
+import { resolveTarget, type Target, tipAt, tipOf } from '../work/target-branch.ts';
+import { measureAgent, readWork, sharedTips } from '../work/read-work.ts';
+
+const conflictsInput = z.object({ into: z.string().optional() });
+
+export type ConflictReport = {
+  conflicts: Conflict[];
+  /** The agents that have work, in the order to land them. Attempts at one task share a place. */
+  order: string[][];
+  /** Trial merges made now, as opposed to remembered. */
+  merges: number;
+  /** By name, the agents whose work couldn't be read. */
+  problems: Record<string, Problem>;
+};
+
+export async function forecastFor(
+  ctx: Context,
+  agents: readonly Agent[],
+  target: Target,
+  included: readonly string[] = [],
+): Promise<ConflictReport> {
+  const [tip, baseTips] = [await tipOf(target), sharedTips()];
+  const onto = tipAt(target, tip);
+  const problems: Record<string, Problem> = {};
+  async function footprintOf(agent: Agent): Promise<Footprint[]> {
+    try {
+      const worktree = findWorktree(ctx, agent);
+      if (worktree)
+        return [
+          await measureAgent(
+            ctx,
+            { ...worktree, included },
+            agent,
+            baseTips,
+            agent.base_ref === onto.ref ? undefined : onto,
+          ),
+        ];
+      const { base, tree } = await readWork(ctx, agent, onto, included);
+      return [{ agent, base, paths: await changedPaths(target, base, tree), tree: async () => tree }];
+    } catch (error) {
+      problems[agent.name] = toProblem(error);
+      return [];
+    }
+  }
+  const footprints = (
+    await mapAgents(agents.filter(hasFiles), footprintOf, agentLimit(parallelism() + 1))
+  ).flat();
+  const { conflicts, merges } = await forecastConflicts(
+    ctx,
+    { ...target, tip, gitDir: agents[0]?.git_dir ?? '' },
+    footprints,
+  );
+
+  const places = new Map<string, string[]>();
+  const withWork = footprints.filter(({ paths }) => paths.length > 0).map(({ agent }) => agent);
+  for (const { batch, name } of landingOrder(withWork, conflicts))
+    places.set(batch, [...(places.get(batch) ?? []), name]);
+  return { conflicts, order: [...places.values()], merges, problems };
+}
+
+/** Which agents would conflict with the target and with each other, uncommitted work included. */
+export async function findConflicts(
+  ctx: Context,
+  input: z.input<typeof conflictsInput>,
+): Promise<ConflictReport> {
+  const { into } = parseInput(conflictsInput, input);
+  const { agents } = await openProject(ctx);
+  const [first] = agents;
+  if (!first) return { conflicts: [], order: [], merges: 0, problems: {} };
+  return forecastFor(ctx, agents, await resolveTarget(ctx, first, into));
+}

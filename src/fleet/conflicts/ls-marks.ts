@@ -1,0 +1,44 @@
+/** The conflict marks of `ls`, which must stay quick however many agents overlap. */
+import { splitLines, tryGit } from '../../git/git.ts';
+import { shortRef } from '../../git/refs.ts';
+import type { Context } from '../context.ts';
+import { forecastConflicts } from './trial-merges.ts';
+import { groupByRepository, repositoryOf } from '../agent/locations.ts';
+import type { Measured } from '../work/read-work.ts';
+
+/** `muster conflicts` has no such limit, and what it finds is remembered for `ls`. */
+const MERGES_PER_LOOK = 12;
+
+/** By agent id, the agents and branch that it conflicts with. An agent for which that isn't known is left out. */
+export async function conflictMarks(
+  ctx: Context,
+  measured: readonly Measured[],
+  checkout?: string,
+): Promise<Map<string, string[]>> {
+  const marks = new Map(
+    measured.filter(({ paths }) => paths.length === 0).map(({ agent }): [string, string[]] => [agent.id, []]),
+  );
+  const candidates = measured.filter(({ paths, isBulky }) => paths.length > 0 && !isBulky);
+
+  async function markRepository(group: [Measured, ...Measured[]]): Promise<void> {
+    const { agent: first } = group[0];
+    const place = repositoryOf(ctx, { git_dir: first.git_dir, checkout: checkout ?? first.checkout });
+    const { code, stdout } = await tryGit(place, ['rev-parse', 'HEAD', '--symbolic-full-name', 'HEAD']);
+    const [tip, ref = 'HEAD'] = splitLines(stdout);
+    if (code !== 0 || !tip) return;
+    const scene = { ...place, gitDir: first.git_dir, branch: shortRef(ref), tip };
+    const { conflicts, unsure } = await forecastConflicts(ctx, scene, group, MERGES_PER_LOOK);
+    const rivals = new Map(group.map(({ agent }): [string, string[]] => [agent.name, []]));
+    for (const { a, b, target } of conflicts) {
+      rivals.get(a)?.push(b);
+      if (!target) rivals.get(b)?.push(a);
+    }
+    for (const { agent } of group) {
+      const found = rivals.get(agent.name) ?? [];
+      if (found.length > 0 || !unsure.has(agent.name)) marks.set(agent.id, found);
+    }
+  }
+  // A forecast that fails leaves the marks unknown, and must not hide the list.
+  await Promise.allSettled(groupByRepository(candidates, ({ agent }) => agent).map(markRepository));
+  return marks;
+}

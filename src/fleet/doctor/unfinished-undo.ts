@@ -1,0 +1,25 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { listIfExists } from '../../base/files.ts';
+import { isLocked } from '../../base/lock.ts';
+import { historyIn } from '../../state/history.ts';
+import type { Context } from '../context.ts';
+import { readEntries } from '../journal/journal.ts';
+import { settleUndo } from '../undo/undo.ts';
+import type { Finding } from './finding.ts';
+
+/** Undos, in any repository, that began and did not end. */
+export function checkUndos(ctx: Context): Finding[] {
+  return listIfExists(ctx.paths.repositories)
+    .filter((key) => !isLocked(ctx.paths.lock(`landing-${key}`)))
+    .flatMap((key) => readEntries(ctx, historyIn(path.join(ctx.paths.repositories, key))))
+    .flatMap(({ id, action, undoing, undone_by }): Finding[] => {
+      if (!undoing || undone_by || !fs.existsSync(undoing.checkout)) return [];
+      const fix = async () =>
+        (await settleUndo({ ...ctx, cwd: undoing.checkout }, id))
+          ? 'finished'
+          : 'given up, since it had changed nothing';
+      const message = `the undo of ${action} ${id} in ${undoing.checkout} was not finished`;
+      return [{ level: 'problem', subject: 'history', message, fix }];
+    });
+}

@@ -1,0 +1,57 @@
+import { toProblem } from '../../base/error.ts';
+import { type Entry, type History, historyOf, namesIn } from '../../state/history.ts';
+import type { Agent } from '../../state/record.ts';
+import type { Context } from '../context.ts';
+import { groupByRepository } from '../agent/locations.ts';
+
+export type Journal = ReturnType<typeof openJournal>;
+
+/** One command's history entry in each repository that it touches. One `undo` reverses all that is in it. */
+export function openJournal(ctx: Context, action: string) {
+  const ids = new Map<string, number>();
+  function idFor(gitDir: string): number {
+    const id = ids.get(gitDir) ?? historyOf(ctx.paths, gitDir).add(action);
+    ids.set(gitDir, id);
+    return id;
+  }
+  const amend = (gitDir: string, change: (entry: Entry) => unknown) =>
+    historyOf(ctx.paths, gitDir).amend(idFor(gitDir), change);
+  return { idFor, amend };
+}
+
+/** Notes an action that there is no undoing. */
+export function logAction(ctx: Context, action: string, agents: readonly Agent[]): void {
+  for (const group of groupByRepository(agents, (agent) => agent)) {
+    historyOf(ctx.paths, group[0].git_dir).add(action, { names: group.map((agent) => agent.name) });
+  }
+}
+
+/** The entries in which something happened, oldest first. One that can't be read is passed over with a warning. */
+export function readEntries(ctx: Context, history: History): Entry[] {
+  const entries = history.ids().flatMap((id) => {
+    try {
+      const entry = history.read(id);
+      return entry && namesIn(entry).length > 0 ? [entry] : [];
+    } catch (error) {
+      ctx.warn(toProblem(error).message);
+      return [];
+    }
+  });
+  // An undo is recorded by one write, so that no crash can leave two entries that disagree.
+  const undos = new Map(entries.map((entry) => [entry.undoes, entry]));
+  return entries.map((entry) => {
+    const undo = undos.get(entry.id);
+    return undo ? { ...entry, undone_by: undo.id, kept_landed: undo.kept_landed } : entry;
+  });
+}
+
+export const readHistory = (ctx: Context, gitDir: string): Entry[] =>
+  readEntries(ctx, historyOf(ctx.paths, gitDir));
+
+/** Notes the start of an agent whose command died, unless that command got as far as noting it. */
+export function logStart(ctx: Context, agent: Agent): void {
+  const isNoted = readHistory(ctx, agent.git_dir).some(
+    ({ action, names, at }) => action === 'prompt' && names.includes(agent.name) && at >= agent.created_at,
+  );
+  if (!isNoted) logAction(ctx, 'prompt', [agent]);
+}

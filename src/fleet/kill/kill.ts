@@ -1,0 +1,163 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import * as z from 'zod';
+import { MusterError, type Problem, toProblem } from '../../base/error.ts';
+import { listIfExists } from '../../base/files.ts';
+import { count } from '../../base/words.ts';
+import { changeRefs } from '../../git/refs.ts';
+import type { Kept, Saved } from '../../state/history.ts';
+import type { Agent } from '../../state/record.ts';
+import { patchAgents, readAgents } from '../../state/store.ts';
+import { secureFiles } from '../../worktree/kept/set-aside.ts';
+import { withAgents } from '../recovery/lock-agents.ts';
+import type { Context } from '../context.ts';
+import { dismantle } from '../removal/remove.ts';
+import { isHere, routed } from '../remote-steps.ts';
+import { endSessions } from '../session/end-processes.ts';
+import { parseInput } from '../input.ts';
+import { type Journal, openJournal } from '../journal/journal.ts';
+import { keptFolder } from '../removal/keep.ts';
+import { expireKept } from '../removal/kept-expiry.ts';
+import { wasPrompted } from '../session/launch.ts';
+import { findOwnWorktree } from '../agent/own-worktree.ts';
+import { groupByRepository, repositoryOf } from '../agent/locations.ts';
+import { saveAgent } from '../removal/snapshot.ts';
+import { selectAgents } from '../agent/find.ts';
+import { mapAgents } from '../agent/concurrency.ts';
+import { requireTeardownTrust, teardownRunner } from '../workspace/teardown.ts';
+
+const force = z.boolean().default(false);
+const killInput = z.object({ names: z.array(z.string()).min(1), force });
+const resetInput = z.object({ force });
+
+export type KillResult = {
+  name: string;
+  repository: string;
+  killed: boolean;
+  /** The ref that holds work which had not landed. */
+  snapshot: string | null;
+  /** What the snapshot can't hold, and the folder in which that is kept for `keepDays`. */
+  kept: (Omit<Kept, 'id'> & { folder: string }) | null;
+  /** What was the agent's and is still there. */
+  left: string[];
+  problem?: Problem | undefined;
+};
+
+/** Throws if removing the agent would lose something. */
+async function checkRemovableHere(ctx: Context, agent: Agent): Promise<void> {
+  const refuse = (reason: string, advice: string) =>
+    new MusterError('failed', `${agent.name} was not removed: ${reason}.`, {
+      hint: `${advice}: muster kill ${agent.name} --force`,
+    });
+  const worktree = findOwnWorktree(ctx, agent);
+  if (!worktree) {
+    if (listIfExists(agent.worktree_path).length === 0) return;
+    const reason = `${agent.worktree_path} is no longer a worktree of ${agent.git_dir}, so its files can't be saved`;
+    throw refuse(reason, 'try muster doctor --fix, or forget the agent and keep the folder');
+  }
+  if (fs.existsSync(path.join(worktree.adminDir, 'locked'))) {
+    throw refuse('its worktree is locked', 'run git worktree unlock, or remove it anyway');
+  }
+}
+
+export const checkRemovable = routed('checkRemovable', checkRemovableHere);
+
+function describeKept(ctx: Context, agent: Agent, kept: Kept | undefined): KillResult['kept'] {
+  if (!kept) return null;
+  const { id, ...summary } = kept;
+  return { ...summary, folder: keptFolder(ctx, agent.git_dir, { id }) };
+}
+
+type Removal = { force: boolean; journal: Journal };
+
+/** Removes agents that the caller has claimed. Nothing is deleted before its snapshot has a ref. */
+export async function removeAgents(
+  ctx: Context,
+  agents: Agent[],
+  { force, journal }: Removal,
+): Promise<KillResult[]> {
+  const refusals = new Map<Agent, Problem>();
+  const saved = new Map<string, Saved | undefined>();
+  const remaining = () => agents.filter((agent) => !refusals.has(agent));
+  const forEach = (action: (agent: Agent) => Promise<unknown>, problems = refusals) =>
+    mapAgents(remaining(), (agent) => action(agent).catch((error) => problems.set(agent, toProblem(error))));
+
+  // First, so that even with keepDays: 0 this very removal can be undone.
+  await expireKept(ctx);
+  if (!force) await forEach((agent) => checkRemovable(ctx, agent));
+  ctx.signal.throwIfAborted();
+  // First, so that nothing is written after the snapshot.
+  await endSessions(ctx, remaining());
+  await forEach(async (agent) => saved.set(agent.id, await saveAgent(ctx, agent, force)));
+
+  for (const group of groupByRepository(remaining(), (agent) => agent)) {
+    const refs = group
+      .flatMap(({ id }) => saved.get(id) ?? [])
+      .map(({ ref, commit }) => ({ ref, from: null, to: commit }));
+    if (refs.length > 0) await changeRefs(repositoryOf(ctx, group[0]), refs, 'snapshot');
+    await patchAgents(ctx.paths, group, { phase: 'removing', operation: journal.idFor(group[0].git_dir) });
+    const removals = group.map((agent) => ({
+      agent: { ...agent, prompted: wasPrompted(ctx, agent) },
+      saved: saved.get(agent.id),
+    }));
+    journal.amend(group[0].git_dir, (entry) => entry.removals.push(...removals));
+  }
+  // The teardown comes after the snapshot and the kept files, in case it deletes more than it should.
+  const teardownProblems = new Map<Agent, Problem>();
+  const teardown = teardownRunner(ctx, (agent) => {
+    const kept = saved.get(agent.id)?.kept;
+    if (kept && isHere(agent)) secureFiles(agent.worktree_path, keptFolder(ctx, agent.git_dir, kept));
+  });
+  await forEach(teardown, teardownProblems);
+  await dismantle(
+    ctx,
+    remaining().map((agent) => ({
+      agent,
+      tip: saved.get(agent.id)?.tip,
+      keepsMetadata: true,
+      kept: saved.get(agent.id)?.kept,
+    })),
+  );
+
+  return agents.map((agent) => ({
+    name: agent.name,
+    repository: agent.checkout,
+    killed: !refusals.has(agent),
+    snapshot: saved.get(agent.id)?.unlanded ? (saved.get(agent.id)?.ref ?? null) : null,
+    kept: describeKept(ctx, agent, saved.get(agent.id)?.kept),
+    left: [
+      ...(isHere(agent) && fs.existsSync(agent.worktree_path) ? [agent.worktree_path] : []),
+      ...(agent.keeps_branch ? [`the branch ${agent.branch_name}`] : []),
+    ],
+    problem: refusals.get(agent) ?? teardownProblems.get(agent),
+  }));
+}
+
+export async function killAgents(ctx: Context, input: z.input<typeof killInput>): Promise<KillResult[]> {
+  const { names, force } = parseInput(killInput, input);
+  const journal = openJournal(ctx, 'kill');
+  const selected = await selectAgents(ctx, names);
+  await requireTeardownTrust(ctx, selected, force);
+  return withAgents(ctx, selected, (agents) => removeAgents(ctx, agents, { force, journal }));
+}
+
+/** What `resetAll` would remove, in words. Undefined if nothing. */
+export function describeReset(ctx: Context): string | undefined {
+  const agents = readAgents(ctx.paths);
+  const repositories = count(
+    new Set(agents.map((agent) => agent.git_dir)).size,
+    'repository',
+    'repositories',
+  );
+  return agents.length > 0 ? `${count(agents.length, 'agent')} in ${repositories}` : undefined;
+}
+
+/** Kills every agent of every repository, and removes their spare worktrees. */
+export async function resetAll(ctx: Context, input: z.input<typeof resetInput>): Promise<KillResult[]> {
+  const options = { ...parseInput(resetInput, input), journal: openJournal(ctx, 'reset') };
+  const all = readAgents(ctx.paths);
+  await requireTeardownTrust(ctx, all, options.force);
+  const results = await withAgents(ctx, all, (agents) => removeAgents(ctx, agents, options));
+  await (await import('../pool/warm.ts')).drainPools(ctx);
+  return results;
+}

@@ -1,0 +1,95 @@
+/** The reasons why work can't land. */
+import type { Place } from '../../base/env.ts';
+import { MusterError } from '../../base/error.ts';
+import { isInside } from '../../base/files.ts';
+import { listed } from '../../base/words.ts';
+import { changedPaths } from '../../git/diff.ts';
+import type { Agent } from '../../state/record.ts';
+import { isIncluded } from '../../worktree/content/unwanted.ts';
+import { checkoutOf, refuseToOverwrite } from '../../worktree/move-branch.ts';
+import { combine } from '../../worktree/replay.ts';
+import { refuseFaults } from './refuse-content.ts';
+import type { Context } from '../context.ts';
+import { filesWithMarkers, readHandover } from './conflict-record.ts';
+import type { Target } from '../work/target-branch.ts';
+import type { Work } from '../work/read-work.ts';
+
+/** A conflict with the target branch, which the agent could resolve. */
+export class ConflictError extends MusterError {
+  constructor({ name, dirty_base, landing }: Agent, message: string, files: string[]) {
+    const hint =
+      dirty_base && !landing
+        ? `${name} started from your uncommitted changes: commit those first`
+        : `let ${name} resolve it: muster checkpoint ${name} --resolve`;
+    super('conflict', message, { files, hint });
+  }
+
+  static with(agent: Agent, branch: string, files: string[]): ConflictError {
+    return new ConflictError(
+      agent,
+      `${agent.name}'s work conflicts with ${branch} in ${listed(files)}. Nothing was changed.`,
+      files,
+    );
+  }
+}
+
+export function refuseUnfinished(agent: Agent, { unfinished: operation }: Pick<Work, 'unfinished'>): void {
+  if (!operation) return;
+  throw new MusterError(
+    'failed',
+    `${agent.name}'s worktree is in the middle of a ${operation}. Nothing was changed.`,
+    {
+      hint: `let ${agent.name} finish it${operation === 'merge' ? ` (muster checkpoint ${agent.name} --resolve)` : ''}, or abort it in ${agent.worktree_path}`,
+    },
+  );
+}
+
+/** muster stages none of them, but the agent may have forced one in. */
+export async function refuseCopies(
+  { name, copied }: Agent,
+  at: Place,
+  from: string,
+  to: string,
+): Promise<void> {
+  if (!copied?.length) return;
+  const files = (await changedPaths(at, from, to, 'A')).filter((file) =>
+    copied.some((copy) => isInside(copy, file)),
+  );
+  if (files.length === 0) return;
+  throw new MusterError(
+    'failed',
+    `${name} added ${listed(files)} to git, which was copied in and must not land.`,
+    {
+      files,
+      hint: `have ${name} run git rm --cached on it, then checkpoint with --squash`,
+    },
+  );
+}
+
+/** The tree that the target would have. Throws if the work can't land. */
+export async function forecast(
+  ctx: Context,
+  agent: Agent,
+  target: Target,
+  onto: string,
+  base: string,
+  work: string,
+  included: readonly string[] = [],
+): Promise<string> {
+  const { tree, conflicts } = await combine(target, { base, work }, onto);
+  if (conflicts.length > 0) throw ConflictError.with(agent, target.branch, conflicts);
+  const handedOver = Object.keys(readHandover(ctx, agent)).filter((file) => !isIncluded(included, file));
+  const marked = await filesWithMarkers(target, onto, tree, handedOver);
+  if (marked.length > 0) {
+    throw new ConflictError(
+      agent,
+      `${agent.name} has left conflict markers in ${listed(marked)}. Nothing was landed.`,
+      marked,
+    );
+  }
+  await refuseCopies(agent, target, onto, tree);
+  const checkout = await checkoutOf(target, target.branch);
+  if (checkout) await refuseToOverwrite(checkout, onto, tree);
+  await refuseFaults(target, agent, [onto, tree], included);
+  return tree;
+}

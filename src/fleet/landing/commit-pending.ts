@@ -1,0 +1,83 @@
+/** Turning an agent's uncommitted work into a commit, with the repository's hooks and signing. */
+
+import type { Signing } from '../../git/commits.ts';
+import { git, tryGit } from '../../git/git.ts';
+import { treeOf } from '../../git/refs.ts';
+import type { Agent } from '../../state/record.ts';
+import { commitWork } from '../../worktree/commit.ts';
+import { COMMIT_HOOKS, installedHooks } from '../../worktree/hooks.ts';
+import { isDirty, surveyWorktree } from '../../worktree/survey.ts';
+import type { Recipe } from '../workspace/trial.ts';
+import type { Context } from '../context.ts';
+import { routed } from '../remote-steps.ts';
+import { withHookTrial } from '../workspace/hook-trial.ts';
+import type { Work } from '../work/read-work.ts';
+
+const SUBJECT_LENGTH = 72;
+
+export function defaultMessage({ prompt, name }: Agent): string {
+  const [firstLine = ''] = /\S.*/.exec(prompt) ?? [];
+  const line = firstLine.replace(/\p{Cc}+/gu, ' ').trim();
+  const characters = [...line.slice(0, SUBJECT_LENGTH * 4)];
+  if (characters.length > SUBJECT_LENGTH) return `${characters.slice(0, SUBJECT_LENGTH - 3).join('')}...`;
+  return line || `Work of ${name}`;
+}
+
+/** Commits what is pending in the agent's worktree, and returns its last commit. */
+export async function commitPending(work: Work, message: string, signing: Signing): Promise<string> {
+  if (!work.files) return work.head;
+  const { worktree, survey } = work.files;
+  if (!isDirty(survey)) return work.head;
+  await commitWork(worktree, survey, message, signing);
+  return git(worktree, ['rev-parse', 'HEAD']);
+}
+
+/** The same for work that the agent's worktree has moved on from, or that is on another machine. Hooks need the files, so it uses a trial. */
+export async function commitElsewhere(
+  ctx: Context,
+  agent: Agent,
+  recipe: Recipe,
+  work: Work,
+  message: string,
+  signing: Signing,
+): Promise<string> {
+  if ((await treeOf(work.repository, work.head)) === work.tree) return work.head;
+  const bare = { ...recipe, copied: [], config: { ...recipe.config, setup: [], teardown: [] } };
+  // Only a hook could need what setup makes.
+  const hasHooks = (await installedHooks(work.repository, COMMIT_HOOKS)).length > 0;
+  return withHookTrial(ctx, agent, hasHooks ? recipe : bare, work, async (trial) => {
+    // Whatever else is here came from setup.
+    const survey = await surveyWorktree(trial);
+    await commitWork(
+      trial,
+      { ...survey, provisions: [...survey.provisions, ...survey.untracked] },
+      message,
+      signing,
+    );
+    return git(trial, ['rev-parse', 'HEAD']);
+  });
+}
+
+/**
+ * Puts a commit from `commitElsewhere` under the agent's later edits, which stay as they are, so that they
+ * don't conflict with it at the next checkpoint. False if the agent has committed since.
+ */
+async function adoptCommitHere(
+  _: Context,
+  __: Agent,
+  { files, unfinished }: Work,
+  parent: string,
+  commit: string,
+): Promise<boolean> {
+  // Moving HEAD and resetting the index would wreck a merge or rebase that the agent has begun since.
+  if (!files || unfinished) return false;
+  if (
+    (await tryGit(files.worktree, ['update-ref', '-m', 'muster: checkpoint', 'HEAD', commit, parent]))
+      .code !== 0
+  )
+    return false;
+  await tryGit(files.worktree, ['reset', '--quiet', '--mixed']);
+  return true;
+}
+
+export const adoptCommit = routed('adoptCommit', adoptCommitHere);

@@ -1,0 +1,85 @@
+/**
+ * Commits that an agent made where the repository's hooks could not run: on a host, or in a worktree that lacks
+ * them. The hooks get their say on these before they land or are pushed.
+ */
+import { MusterError } from '../../base/error.ts';
+import { listed } from '../../base/words.ts';
+import { listCommits } from '../../git/commits.ts';
+import { changedPaths } from '../../git/diff.ts';
+import { git } from '../../git/git.ts';
+import { shortId } from '../../git/refs.ts';
+import type { Agent } from '../../state/record.ts';
+import { runHook, runMessageHook } from '../../worktree/commit.ts';
+import { findMissedHooks, installedHooks } from '../../worktree/hooks.ts';
+import type { Worktree } from '../../worktree/worktree.ts';
+import type { Recipe } from '../workspace/trial.ts';
+import type { Context } from '../context.ts';
+import { withHookTrial } from '../workspace/hook-trial.ts';
+import { findWorktree } from '../agent/locations.ts';
+import type { Work } from '../work/read-work.ts';
+
+type Purpose = {
+  /** A squash drops the messages, so they need no vetting. */
+  keepsMessages: boolean;
+  /** What a refusal says has not happened. */
+  undone: 'landed' | 'pushed';
+};
+
+/** The hook sees all the work as one staged change, so a later commit or edit can put right an earlier one. */
+async function vetFiles(ctx: Context, { name }: Agent, trial: Worktree, work: Work, { undone }: Purpose) {
+  await git(trial, ['update-ref', '--no-deref', 'HEAD', work.base]);
+  const ran = await runHook(trial, 'pre-commit');
+  if (ran.code !== 0) {
+    throw new MusterError(
+      'failed',
+      `${name} committed without the repository's hooks, and pre-commit ${ran.timedOut ? 'timed out on' : 'refuses'} its work. Nothing was ${undone}.`,
+      {
+        output: ran.stderr,
+        hint: `have ${name} fix what the hook reports; if the hook lacks a program, provide that with setup: or copy: in muster.yaml`,
+      },
+    );
+  }
+  const edited = await changedPaths(trial, work.tree, await git(trial, ['write-tree']));
+  if (edited.length > 0)
+    ctx.warn(
+      `The pre-commit hook would have edited ${listed(edited, 3)}, which ${name} committed without it.`,
+    );
+}
+
+export async function runMissedHooks(
+  ctx: Context,
+  agent: Agent,
+  recipe: Recipe,
+  work: Work,
+  purpose: Purpose,
+): Promise<void> {
+  if (work.head === work.base) return;
+  const hooks = await installedHooks(work.repository, [
+    'pre-commit',
+    ...(purpose.keepsMessages ? ['commit-msg'] : []),
+  ]);
+  if (hooks.length === 0) return;
+  const worktree = findWorktree(ctx, agent);
+  if (worktree && !(await findMissedHooks(worktree, hooks))) return;
+  // What is on a remote already is not the agent's to reword, and git words a merge itself.
+  const commits = await listCommits(work.repository, work.head, [work.base, '--remotes']);
+  const own = commits.filter(({ parents }) => parents.length === 1);
+  if (commits.length === 0) return;
+
+  ctx.progress(`Running the repository's hooks on ${agent.name}'s commits`);
+  await withHookTrial(ctx, agent, recipe, work, async (trial) => {
+    if (hooks.includes('pre-commit')) await vetFiles(ctx, agent, trial, work, purpose);
+    for (const { id, message } of hooks.includes('commit-msg') ? own : []) {
+      const { ran } = await runMessageHook(trial, trial.scratchDir, message);
+      if (ran.code === 0) continue;
+      throw new MusterError(
+        'failed',
+        `${agent.name} committed without the repository's hooks, and commit-msg refuses the message of ${shortId(id)}. Nothing was ${purpose.undone}.`,
+        {
+          output: ran.stderr,
+          hint: `have ${agent.name} reword it${purpose.undone === 'landed' ? ', or land with --squash and a message' : ''}`,
+        },
+      );
+    }
+  });
+}

@@ -1,0 +1,85 @@
+/** The one step of a landing that changes the target. Once the branch has moved, the landing has succeeded. */
+import { toProblem } from '../../base/error.ts';
+import type { Landing } from '../../state/history.ts';
+import { addToLedger } from '../../state/ledger.ts';
+import type { Agent } from '../../state/record.ts';
+import { patchAgents } from '../../state/store.ts';
+import { moveBranch } from '../../worktree/move-branch.ts';
+import type { Context } from '../context.ts';
+import type { Journal } from '../journal/journal.ts';
+import type { KillResult } from '../kill/kill.ts';
+import { isOnBranch } from '../journal/landing-outcome.ts';
+import { settle } from '../recovery/finish-interrupted.ts';
+import type { Target } from '../work/target-branch.ts';
+
+/** Runs a step that follows a landing. Its failure is a warning, because the work has landed all the same. */
+export async function afterLanding(
+  ctx: Context,
+  { name }: Agent,
+  step: () => Promise<unknown>,
+): Promise<void> {
+  try {
+    await step();
+  } catch (error) {
+    ctx.warn(
+      `${name}'s work has landed, but a step after that failed: ${toProblem(error).message} See: muster doctor`,
+    );
+  }
+}
+
+/** Runs the kills that follow a landing. If they fail as a whole, each agent gets the problem and the landing stands. */
+export function killsAfterLanding(
+  agents: readonly Agent[],
+  kill: () => Promise<KillResult[]>,
+): Promise<KillResult[]> {
+  return kill().catch((error) =>
+    agents.map(({ name, checkout }) => ({
+      name,
+      repository: checkout,
+      killed: false,
+      snapshot: null,
+      kept: null,
+      left: [],
+      problem: toProblem(error),
+    })),
+  );
+}
+
+/** Records the intent, moves the branch and records the result. False if the branch was no longer at `before`. */
+export async function moveTarget(
+  ctx: Context,
+  agent: Agent,
+  target: Target,
+  journal: Journal,
+  move: Pick<Landing, 'branch' | 'before' | 'commit' | 'head'>,
+): Promise<boolean> {
+  const operation = journal.idFor(agent.git_dir);
+  await patchAgents(ctx.paths, [agent], { phase: 'landing', operation });
+  const landing: Landing = {
+    ...move,
+    agent_id: agent.id,
+    name: agent.name,
+    batch: agent.batch,
+    base_before: agent.base_commit,
+    landing_before: agent.landing,
+  };
+  journal.amend(agent.git_dir, ({ landings }) => landings.push(landing));
+
+  // Settling asks git whether the branch moved, and so is right however the attempt ended.
+  const settleNow = () => settle(ctx, { ...agent, phase: 'landing', operation });
+  const { branch, before: from, commit: to } = move;
+  const hasMoved = await moveBranch(target, { branch, from, to }, 'forward').catch(async (error) => {
+    if (await isOnBranch(target, landing)) return true;
+    await settleNow();
+    throw error;
+  });
+  if (!hasMoved) {
+    await settleNow();
+    return false;
+  }
+  await afterLanding(ctx, agent, async () => {
+    await settleNow();
+    addToLedger(ctx.paths, agent.id, { landings: [{ ...landing, is_undone: false }] });
+  });
+  return true;
+}

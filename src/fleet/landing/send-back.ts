@@ -1,0 +1,91 @@
+/** Giving an agent more to do, and waiting until it has done it. Call these holding no lock. */
+import { MusterError } from '../../base/error.ts';
+import { poll } from '../../base/poll.ts';
+import type { Agent } from '../../state/record.ts';
+import type { CheckResult } from '../checks/run-checks.ts';
+import { describeFailure, endOfOutput, printable } from '../checks/failure-message.ts';
+import { withAgent } from '../recovery/lock-agents.ts';
+import type { Context } from '../context.ts';
+import { hasSignals, observeAgent } from '../status/read-status.ts';
+import { configOf } from '../project.ts';
+import { resumeOne } from '../session/resume.ts';
+import { deliver } from '../messages/send.ts';
+import { findConversation } from '../agent/adapter-records.ts';
+import { waitFor } from '../status/wait.ts';
+import { readWork } from '../work/read-work.ts';
+
+export const REWORK_TIMEOUT_MS = 30 * 60_000;
+
+const OUTPUT_LINES = 80;
+/** For a program whose status can't be read: how long it must be silent, with and without having changed a file. */
+const QUIET_MS = { afterChange: 3000, otherwise: 60_000 };
+
+export function failureMessage(branch: string, failures: readonly CheckResult[]): string {
+  return [
+    `Your work, combined with the latest ${branch}, fails its checks. Fix the cause, and don't weaken or remove tests.`,
+    ...failures.flatMap((failure) => [
+      '',
+      printable(`Failed: ${describeFailure(failure)}, running: ${failure.command}`),
+      ...endOfOutput(failure, OUTPUT_LINES).map((line) => `| ${line}`),
+    ]),
+    '',
+    'That is the end of the output.',
+  ].join('\n');
+}
+
+/** Waits for the agents to finish their turns, or to stop. */
+export async function awaitTurns(
+  ctx: Context,
+  agents: readonly Agent[],
+  timeoutMs: number | undefined,
+): Promise<void> {
+  const { problem } = await waitFor(ctx, agents, { until: ['ready', 'exited', 'stopped'], timeoutMs });
+  if (problem?.kind === 'timeout')
+    throw new MusterError('timeout', `${problem.message} Nothing was landed.`, {
+      hint: 'allow longer with --timeout',
+    });
+}
+
+/** This is a guess, and safe only because the work is checked again afterwards. */
+async function awaitQuiet(ctx: Context, agent: Agent, before: string, timeoutMs: number): Promise<void> {
+  let [tree, changedAt] = [before, Date.now()];
+  const isQuiet = async () => {
+    const { status, pane } = await observeAgent(ctx, agent);
+    if (status === 'exited' || status === 'stopped') return true;
+    const now = (await readWork(ctx, agent)).tree;
+    if (now !== tree) [tree, changedAt] = [now, Date.now()];
+    return (
+      status === 'unknown' &&
+      Date.now() - Math.max(changedAt, pane?.activeAt ?? 0) >
+        (tree === before ? QUIET_MS.otherwise : QUIET_MS.afterChange)
+    );
+  };
+  if (await poll(isQuiet, { timeoutMs, everyMs: 500, signal: ctx.signal })) return;
+  throw new MusterError('timeout', `Timed out waiting for ${agent.name}. Nothing was landed.`, {
+    hint: 'allow longer with --timeout',
+  });
+}
+
+/** A program that has ended is started again: in its conversation if it has one, else with the task restated. */
+export async function rework(
+  ctx: Context,
+  agent: Agent,
+  text: string,
+  timeoutMs = REWORK_TIMEOUT_MS,
+): Promise<void> {
+  const before = (await readWork(ctx, agent)).tree;
+  const { status } = await observeAgent(ctx, agent);
+  const hasEnded = status === 'exited' || status === 'stopped';
+  const opening =
+    hasEnded && !(await findConversation(ctx, agent))
+      ? `${text}\n\nThe task was:\n${agent.prompt.slice(0, 20_000)}`
+      : undefined;
+  if (hasEnded)
+    await withAgent(ctx, agent, async (current) =>
+      resumeOne(ctx, current, await configOf(ctx, current), opening ?? ''),
+    );
+  if (opening === undefined) await deliver(ctx, agent, { text: printable(text), raw: false });
+  if (hasSignals(agent)) return awaitTurns(ctx, [agent], timeoutMs);
+  ctx.progress(`Waiting for ${agent.name}`);
+  return awaitQuiet(ctx, agent, before, timeoutMs);
+}

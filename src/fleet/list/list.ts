@@ -1,0 +1,22 @@
+import * as z from 'zod';
+import { readAgents } from '../../state/store.ts';
+import type { Context } from '../context.ts';
+import { parseInput } from '../input.ts';
+import { openProject } from '../project.ts';
+import type { AgentView } from '../status/agent-json.ts';
+
+export const listInput = z.object({
+  all: z.boolean().default(false),
+  /** Reading usage means reading transcripts, so it is left unknown unless asked for. */
+  usage: z.boolean().default(false),
+});
+
+export const OUTSIDE_HINT = 'go to your project, or list the agents of all repositories: muster ls -a';
+
+export async function listAgents(ctx: Context, input: z.input<typeof listInput>): Promise<AgentView[]> {
+  const { all, usage } = parseInput(listInput, input);
+  const project = all ? undefined : await openProject(ctx, OUTSIDE_HINT);
+  const agents = project?.agents ?? readAgents(ctx.paths);
+  // With no agents, loading the adapters would be most of the command's time.
+  return agents.length > 0 ? (await import('./measure.ts')).lookAt(ctx, agents, usage, project?.checkout) : [];
+}

@@ -1,0 +1,19 @@
+import type { Usage } from '../../agents/adapter.ts';
+
+/** Each figure adds up the agents for which it is known. `unknown` counts the others. */
+export type UsageTotal = Usage & { agents: number; unknown: { tokens: number; cost: number } };
+
+export function totalUsage(agents: readonly { usage: Usage }[]): UsageTotal {
+  const known = (key: keyof Usage) => agents.flatMap(({ usage }) => usage[key] ?? []);
+  const sum = (key: keyof Usage) => (known(key).length > 0 ? known(key).reduce((a, b) => a + b) : null);
+  return {
+    inputTokens: sum('inputTokens'),
+    outputTokens: sum('outputTokens'),
+    costUsd: sum('costUsd'),
+    agents: agents.length,
+    unknown: {
+      tokens: agents.length - known('inputTokens').length,
+      cost: agents.length - known('costUsd').length,
+    },
+  };
+}

@@ -1,0 +1,82 @@
+import { watch } from 'chokidar';
+import type * as z from 'zod';
+import { type Problem, toProblem } from '../../base/error.ts';
+import { makePrivateDir } from '../../base/files.ts';
+import { agentsReader } from '../../state/store.ts';
+import type { Context } from '../context.ts';
+import { parseInput } from '../input.ts';
+import { listInput, OUTSIDE_HINT } from './list.ts';
+import { createMeter } from './measure-scheduler.ts';
+import { createNotifier, type Notice } from '../status/notify.ts';
+import { createObserver, type Observation } from '../status/read-status.ts';
+import { openProject } from '../project.ts';
+import { type AgentView, toView } from '../status/agent-json.ts';
+
+/** With a `problem`, `agents` is the last that was known. */
+export type FleetUpdate = { agents: AgentView[]; problem?: Problem | undefined };
+
+export type WatchListeners = { onUpdate(update: FleetUpdate): void; onNotice(notice: Notice): void };
+
+/** The pause between looks. Either way a status shows within a second. */
+const TICK_MS = { busy: 500, idle: 850 };
+
+/** Calls `onUpdate` after every look at the fleet, until the context's signal aborts. */
+export async function watchFleet(
+  ctx: Context,
+  input: z.input<typeof listInput>,
+  { onUpdate, onNotice }: WatchListeners,
+): Promise<void> {
+  const { all, usage } = parseInput(listInput, input);
+  const project = all ? undefined : await openProject(ctx, OUTSIDE_HINT);
+  let observations: Observation[] = [];
+  let problem: Problem | undefined;
+  const meter = createMeter(ctx, { usage, checkout: project?.checkout }, publish);
+  const [observe, notify] = [createObserver(ctx), createNotifier(ctx, onNotice)];
+  function publish() {
+    if (ctx.signal.aborted) return;
+    onUpdate({ agents: observations.map((seen) => toView(seen, meter.read(seen.agent))), problem });
+  }
+
+  const currentAgents = agentsReader(ctx.paths);
+  let isStale = false;
+  let wake = () => {};
+  const hurry = () => {
+    isStale = true;
+    wake();
+  };
+  makePrivateDir(ctx.paths.data);
+  // The folder, because the file is replaced by rename. If watching fails, the tick still sees changes.
+  const watcher = watch(ctx.paths.data, {
+    depth: 0,
+    ignoreInitial: true,
+    ignored: (file) => file !== ctx.paths.data && file !== ctx.paths.state,
+  });
+  watcher.on('all', hurry).on('error', () => {});
+  ctx.signal.addEventListener('abort', hurry);
+
+  try {
+    while (!ctx.signal.aborted) {
+      isStale = false;
+      try {
+        observations = await observe(
+          currentAgents().filter((agent) => all || agent.git_dir === project?.gitDir),
+        );
+        meter.schedule(observations);
+        notify(observations);
+        problem = undefined;
+      } catch (error) {
+        problem = toProblem(error);
+      }
+      publish();
+      if (isStale) continue;
+      const isBusy = observations.some(({ status }) => status === 'running' || status === 'starting');
+      // A pause after each look, not an interval, so looks never overlap or pile up.
+      await new Promise<void>((resolve) => {
+        const timer = setTimeout(resolve, isBusy ? TICK_MS.busy : TICK_MS.idle);
+        wake = () => resolve(clearTimeout(timer));
+      });
+    }
+  } finally {
+    await watcher.close();
+  }
+}

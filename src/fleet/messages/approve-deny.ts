@@ -1,0 +1,73 @@
+import * as z from 'zod';
+import type { Answer } from '../../agents/adapter.ts';
+import { findAdapter } from '../../agents/programs/index.ts';
+import { MusterError, toError } from '../../base/error.ts';
+import { poll } from '../../base/poll.ts';
+import type { Agent } from '../../state/record.ts';
+import { openChannel, withInput } from './input-channel.ts';
+import type { Context } from '../context.ts';
+import { routed } from '../remote-steps.ts';
+import { parseInput } from '../input.ts';
+import { observeAgent } from '../status/read-status.ts';
+import { findAgent } from '../agent/find.ts';
+import { type RequestView, toRequestView } from '../status/agent-json.ts';
+
+const answerInput = z.object({
+  name: z.string(),
+  answer: z.enum(['approve', 'deny']),
+  /** The id of the request that the caller has seen. */
+  request: z.string().optional(),
+});
+
+export type Answered = { name: string; answer: Answer; request: RequestView };
+
+const CLOSE_TIMEOUT_MS = 10_000;
+
+/** Answers the request `id` and no other. The answer is given once, and never repeated on a guess. */
+function answerRequestHere(ctx: Context, agent: Agent, id: string, answer: Answer): Promise<Answered> {
+  const { name } = agent;
+  return withInput(ctx, agent, async () => {
+    const seen = await observeAgent(ctx, agent);
+    const { request } = seen;
+    if (request?.id !== id) {
+      const now = request ? `It now asks: ${request.summary.slice(0, 200)}` : `It is ${seen.status}.`;
+      throw new MusterError(
+        'failed',
+        `That request of ${name}'s is no longer open, so nothing was answered. ${now}`,
+      );
+    }
+    const give = findAdapter(agent.program.adapter)?.answer;
+    if (!give || (request.kind !== 'tool' && request.kind !== 'trust')) {
+      throw new MusterError(
+        'failed',
+        `${name} needs more than a yes or no. It asks: ${request.summary.slice(0, 200)}`,
+        {
+          hint: `answer it yourself: muster attach ${name}`,
+        },
+      );
+    }
+    await give(openChannel(ctx, seen), request, answer);
+    const isClosed = async () => (await observeAgent(ctx, agent)).request?.id !== id;
+    if (!(await poll(isClosed, { timeoutMs: CLOSE_TIMEOUT_MS, signal: ctx.signal }))) {
+      throw new MusterError('timeout', `${name} was given the answer, but still shows the request.`, {
+        hint: `look: muster attach ${name}`,
+      });
+    }
+    return { name, answer, request: toRequestView(request) };
+  });
+}
+
+export const answerRequest = routed('answer', answerRequestHere);
+
+export async function answerAgent(ctx: Context, input: z.input<typeof answerInput>): Promise<Answered> {
+  const { name, answer, request } = parseInput(answerInput, input);
+  const agent = await findAgent(ctx, name);
+  if (request !== undefined) return answerRequest(ctx, agent, request, answer);
+  const seen = await observeAgent(ctx, agent);
+  if (seen.silence) throw toError(seen.silence);
+  if (!seen.request)
+    throw new MusterError('failed', `${agent.name} is not asking anything: it is ${seen.status}.`, {
+      hint: 'see who is: muster ls',
+    });
+  return answerRequest(ctx, agent, seen.request.id, answer);
+}

@@ -1,0 +1,171 @@
+import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import * as z from 'zod';
+import type { Request } from '../../agents/status.ts';
+import { toProblem } from '../../base/error.ts';
+import { realPathIfExists } from '../../base/files.ts';
+import { tryLock } from '../../base/lock.ts';
+import { type Decision, decide } from '../../permissions/decide.ts';
+import { type AuditEntry, appendAudit, readAudit } from '../../state/audit.ts';
+import type { Agent } from '../../state/record.ts';
+import { agentsReader } from '../../state/store.ts';
+import { answerRequest } from './approve-deny.ts';
+import type { Context } from '../context.ts';
+import { routed } from '../remote-steps.ts';
+import { names, parseInput } from '../input.ts';
+import { createNotifier, type Notice } from '../status/notify.ts';
+import { createObserver, observeAgent } from '../status/read-status.ts';
+import { openProject, readConfig } from '../project.ts';
+import { findAgents, meansAll } from '../agent/find.ts';
+
+const all = z.boolean().default(false);
+const autoInput = z.object({
+  names,
+  all,
+  strict: z.boolean().default(false),
+  once: z.boolean().default(false),
+});
+
+export type AutoListeners = { onDecision(entry: AuditEntry): void; onNotice(notice: Notice): void };
+
+const EVERY_MS = 400;
+const OUTSIDE_HINT = 'go to your project, or add -a for all repositories';
+const DECISIONS = { allow: 'approved', deny: 'denied', ask: 'left' } as const;
+
+/** Where the files are, since the rules follow links. */
+export const judgeAction = routed('judge', async (ctx, agent, action, policy) =>
+  decide(action, {
+    ...policy,
+    worktree: agent.worktree_path,
+    home: realPathIfExists(ctx.paths.home) ?? ctx.paths.home,
+    repository: [
+      agent.checkout,
+      ...(path.basename(agent.git_dir) === '.git' ? [path.dirname(agent.git_dir)] : []),
+    ],
+  }),
+);
+
+async function decideRequest(
+  ctx: Context,
+  agent: Agent,
+  request: Request,
+  strict: boolean,
+): Promise<Decision> {
+  if (request.kind !== 'tool' && request.kind !== 'trust')
+    return { verdict: 'ask', reason: 'it needs more than a yes or no' };
+  // Read each time, so that a rule holds from the moment it is saved.
+  const config = await readConfig(ctx).catch(toProblem);
+  if ('kind' in config) return { verdict: 'ask', reason: `the rules can't be read: ${config.message}` };
+  return judgeAction(ctx, agent, request.action, { rules: config.approvals ?? {}, strict });
+}
+
+/** Says whether the request is now the user's to answer. */
+async function handle(
+  ctx: Context,
+  agent: Agent,
+  request: Request,
+  strict: boolean,
+  listeners: AutoListeners,
+): Promise<boolean> {
+  const log = (decision: AuditEntry['decision'], reason: string) => {
+    const about = {
+      agent: agent.name,
+      repository: agent.git_dir,
+      request: request.id,
+      summary: request.summary,
+    };
+    listeners.onDecision(appendAudit(ctx.paths, { ...about, decision, reason }));
+  };
+  const { verdict, reason } = await decideRequest(ctx, agent, request, strict);
+  // Logged first: an answer that can't be logged is not given.
+  log(DECISIONS[verdict], reason);
+  if (verdict === 'ask') return true;
+  try {
+    await answerRequest(ctx, agent, request.id, verdict === 'allow' ? 'approve' : 'deny');
+    return false;
+  } catch (error) {
+    // Ctrl+C may come after the answer, while it is being confirmed.
+    ctx.signal.throwIfAborted();
+    log('failed', toProblem(error).message);
+    return true;
+  }
+}
+
+async function scopeOf(
+  ctx: Context,
+  wanted: string[],
+  everywhere: boolean,
+): Promise<(agent: Agent) => boolean> {
+  if (!meansAll(wanted)) {
+    const ids = new Set((await findAgents(ctx, wanted)).map(({ id }) => id));
+    return ({ id }) => ids.has(id);
+  }
+  const gitDir = everywhere ? undefined : (await openProject(ctx, OUTSIDE_HINT)).gitDir;
+  return (agent) => everywhere || agent.git_dir === gitDir;
+}
+
+/** Answers requests by the user's rules until the context's signal aborts, or with `once` those open now. */
+export async function runAuto(
+  ctx: Context,
+  input: z.input<typeof autoInput>,
+  listeners: AutoListeners,
+): Promise<void> {
+  const options = parseInput(autoInput, input);
+  const isInScope = await scopeOf(ctx, options.names, options.all);
+  await readConfig(ctx);
+  const [observe, notify] = [
+    createObserver(ctx, { isPatient: options.once }),
+    createNotifier(ctx, listeners.onNotice),
+  ];
+  /** By agent: the request that was left to the user, and the one being dealt with. */
+  const [left, busy] = [new Map<string, string>(), new Map<string, Promise<unknown>>()];
+
+  async function take(agent: Agent, request: Request): Promise<void> {
+    // Two of these may be running, and only one should decide.
+    const lock = await tryLock(ctx.paths.lock(`auto-${agent.id}`));
+    try {
+      const isOpen = lock && (await observeAgent(ctx, agent)).request?.id === request.id;
+      if (isOpen && (await handle(ctx, agent, request, options.strict, listeners)))
+        left.set(agent.id, request.id);
+    } finally {
+      await lock?.release();
+    }
+  }
+
+  const currentAgents = agentsReader(ctx.paths);
+  for (;;) {
+    const observations = await observe(currentAgents().filter(isInScope));
+    for (const { agent, request } of observations) {
+      if (request?.id === left.get(agent.id) || busy.has(agent.id)) continue;
+      left.delete(agent.id);
+      if (!request) continue;
+      const taken = take(agent, request).catch((error) => {
+        if (!ctx.signal.aborted) ctx.warn(toProblem(error).message);
+      });
+      busy.set(
+        agent.id,
+        taken.finally(() => busy.delete(agent.id)),
+      );
+    }
+    if (options.once) {
+      await Promise.all(busy.values());
+      return ctx.signal.throwIfAborted();
+    }
+    // A request that is about to be answered needs nobody.
+    notify(
+      observations.map((seen) =>
+        seen.request && !left.has(seen.agent.id) ? { ...seen, status: 'running', request: undefined } : seen,
+      ),
+    );
+    await sleep(EVERY_MS, undefined, { signal: ctx.signal });
+  }
+}
+
+export async function readDecisions(ctx: Context, input: z.input<typeof autoInput>): Promise<AuditEntry[]> {
+  const options = parseInput(autoInput, input);
+  const gitDir = options.all ? undefined : (await openProject(ctx, OUTSIDE_HINT)).gitDir;
+  const isNamed = (agent: string) => meansAll(options.names) || options.names.includes(agent);
+  return readAudit(ctx.paths).filter(
+    ({ repository, agent }) => (options.all || repository === gitDir) && isNamed(agent),
+  );
+}

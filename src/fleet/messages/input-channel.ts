@@ -1,0 +1,96 @@
+import type { Channel, Dialog } from '../../agents/adapter.ts';
+import { MusterError } from '../../base/error.ts';
+import { withLock } from '../../base/lock.ts';
+import type { Agent } from '../../state/record.ts';
+import { KEYS, lineLimit, paste, type } from '../../tmux/input.ts';
+import type { Context } from '../context.ts';
+import { hasSignals, type Observation, observeAgent } from '../status/read-status.ts';
+import { tracesOf } from '../agent/adapter-records.ts';
+
+/** No terminal cuts a line shorter than this. */
+const SAFE_LINE_BYTES = 1000;
+
+/** Input to one agent takes turns, or two pastes would be submitted as one, and one dialog answered twice. */
+export function withInput<T>(ctx: Context, agent: Agent, action: () => Promise<T>): Promise<T> {
+  return withLock(ctx.paths.lock(`input-${agent.id}`), action, { signal: ctx.signal });
+}
+
+function notThere({ name }: Agent, status: string): MusterError {
+  return new MusterError(
+    'failed',
+    `${name} ${status === 'exited' ? 'has' : 'is'} ${status}, so nothing was sent.`,
+    {
+      hint:
+        status === 'queued'
+          ? 'it starts when another agent finishes'
+          : `bring it back: muster resume ${name}`,
+    },
+  );
+}
+
+export function dialogInTheWay({ name }: Agent, { kind, summary }: Dialog, outcome: string): MusterError {
+  const answerable = kind === 'tool' || kind === 'trust';
+  return new MusterError(
+    'failed',
+    `${name} is waiting for an answer, so ${outcome}. It asks: ${summary.slice(0, 200)}`,
+    {
+      hint: answerable
+        ? `answer first: muster approve ${name}, or muster deny ${name}`
+        : `answer it first: muster attach ${name}`,
+    },
+  );
+}
+
+/** Throws unless the program is there to take input. */
+export function openChannel(ctx: Context, { agent, pane, status }: Observation): Channel {
+  if (!pane || status === 'exited') throw notThere(agent, status);
+  if (agent.adopted) {
+    throw new MusterError(
+      'failed',
+      `${agent.name} still runs in Uzi's shell, which could take a message for a command.`,
+      {
+        hint: `attach and type it, or restart it: muster stop ${agent.name} && muster resume ${agent.name}`,
+      },
+    );
+  }
+  const write = (send: typeof paste) => async (text: string) => {
+    if (!(await send(ctx.env, pane, text))) throw notThere(agent, 'exited');
+  };
+
+  const channel: Channel = {
+    name: agent.name,
+    executable: agent.program.command[0],
+    env: ctx.env,
+    signal: ctx.signal,
+    paste: write(paste),
+    type: write(type),
+    async look() {
+      const seen = await observeAgent(ctx, agent);
+      if (seen.pane?.id !== pane.id || seen.status === 'exited')
+        throw notThere(agent, seen.pane ? 'exited' : 'stopped');
+      return {
+        activity: seen.activity,
+        signals: seen.signals ?? { ...tracesOf(ctx, agent), events: [], screen: '', title: '' },
+      };
+    },
+    async submit() {
+      const activity = hasSignals(agent) ? (await channel.look()).activity : undefined;
+      if (activity?.status === 'waiting')
+        throw dialogInTheWay(agent, activity.dialog, 'the message was not submitted');
+      await channel.type(KEYS.enter);
+    },
+    async checkFits(text) {
+      const longest = text.split('\n').reduce((most, line) => Math.max(most, Buffer.byteLength(line)), 0);
+      const limit = longest > SAFE_LINE_BYTES ? await lineLimit(ctx.env, pane) : longest;
+      if (longest <= limit) return;
+      throw new MusterError(
+        'failed',
+        `The program reads line by line, and its terminal would cut a line at ${limit} bytes.`,
+        {
+          hint: 'break the message into shorter lines',
+        },
+      );
+    },
+  };
+  return channel;
+}

@@ -1,0 +1,55 @@
+import pMap from 'p-map';
+import { MusterError, toProblem } from '../../base/error.ts';
+import { findPushRemote } from '../../git/remotes.ts';
+import type { Context } from '../context.ts';
+import type { AgentView } from '../status/agent-json.ts';
+import { type Forge, findForge, suitsGh } from './forge-url.ts';
+import { findRequest, type PullRequest } from './gh.ts';
+
+export type PrView = PullRequest | { state: 'none' | 'unknown'; number: null; url: null; checks: null };
+
+/** For all the agents together. */
+const DEADLINE_MS = 10_000;
+const CONCURRENT_CALLS = 8;
+
+const without = (state: 'none' | 'unknown'): PrView => ({ state, number: null, url: null, checks: null });
+
+async function forgeOf(ctx: Context, cwd: string): Promise<Forge> {
+  const remote = await findPushRemote({ cwd, env: ctx.env });
+  const forge = remote && findForge(remote.url);
+  if (forge && suitsGh(forge)) return forge;
+  throw new MusterError('failed', `${cwd} does not push to GitHub.`);
+}
+
+/** Adds each agent's pull request. What gh can't tell in time is `unknown`, with a warning. */
+export async function withPullRequests(
+  ctx: Context,
+  agents: readonly AgentView[],
+  deadlineMs = DEADLINE_MS,
+): Promise<(AgentView & { pr: PrView })[]> {
+  const deadline = Date.now() + deadlineMs;
+  const forges = new Map<string, Promise<Forge>>();
+  const reasons = new Set<string>();
+  async function look({ repository, branch }: AgentView): Promise<PrView> {
+    try {
+      const finding = forges.get(repository) ?? forgeOf(ctx, repository);
+      forges.set(repository, finding);
+      const forge = await finding;
+      const left = deadline - Date.now();
+      if (left <= 0) throw new MusterError('timeout', 'gh pr list gave no answer in time.');
+      const found = await findRequest({ cwd: repository, env: ctx.env }, forge, branch, left);
+      if (!found) return without('none');
+      return { state: found.state, number: found.number, url: found.url, checks: found.checks };
+    } catch (error) {
+      ctx.signal.throwIfAborted();
+      const { message, output = '' } = toProblem(error);
+      reasons.add(`${message} ${output.split('\n', 1)[0]}`.trim());
+      return without('unknown');
+    }
+  }
+  const joined = await pMap(agents, async (agent) => ({ ...agent, pr: await look(agent) }), {
+    concurrency: CONCURRENT_CALLS,
+  });
+  for (const reason of reasons) ctx.warn(`Can't tell the state of a pull request: ${reason}`);
+  return joined;
+}

@@ -1,0 +1,63 @@
+/** One command at a time changes an agent. Whoever gets its lock first settles what a dead command left. */
+
+import { MusterError, toProblem } from '../../base/error.ts';
+import { acquireLock, holdingLocks, tryLock } from '../../base/lock.ts';
+import type { Agent } from '../../state/record.ts';
+import { readAgents } from '../../state/store.ts';
+import type { Context } from '../context.ts';
+import { agentLock } from '../status/read-status.ts';
+import { settle } from './finish-interrupted.ts';
+
+export const isUnsettled = (agent: Agent) => agent.phase !== 'live';
+
+export function reread(ctx: Context, agents: readonly Agent[]): Agent[] {
+  const current = new Map(readAgents(ctx.paths).map((agent) => [agent.id, agent]));
+  return agents.flatMap(({ id }) => current.get(id) ?? []);
+}
+
+/** Settles those of `agents` that no command is working on. */
+export async function recover(ctx: Context, agents: readonly Agent[]): Promise<void> {
+  for (const agent of agents.filter(isUnsettled)) {
+    const lock = await tryLock(agentLock(ctx, agent.id));
+    try {
+      for (const current of lock ? reread(ctx, [agent]) : []) await settle(ctx, current);
+    } catch (error) {
+      ctx.warn(`Couldn't finish an interrupted command on ${agent.name}: ${toProblem(error).message}`);
+    } finally {
+      await lock?.release();
+    }
+  }
+}
+
+/** Waits for sole use of the agents, and gives `action` the current records of those that are left. */
+export async function withAgents<T>(
+  ctx: Context,
+  agents: readonly Agent[],
+  action: (agents: Agent[]) => Promise<T>,
+): Promise<T> {
+  return holdingLocks(async (hold) => {
+    // Always in one order, so that two commands can't each hold what the other waits for.
+    for (const { id, name } of agents.toSorted((a, b) => a.id.localeCompare(b.id))) {
+      const onWait = () => ctx.progress(`Waiting for another command to finish with ${name}`);
+      hold(
+        await acquireLock(agentLock(ctx, id), {
+          onWait,
+          warn: ctx.warn,
+          signal: ctx.signal,
+          timeoutMs: Number.POSITIVE_INFINITY,
+        }),
+      );
+    }
+    const settled: Agent[] = [];
+    for (const agent of reread(ctx, agents)) settled.push(...(await settle(ctx, agent)));
+    return action(settled);
+  });
+}
+
+export function withAgent<T>(ctx: Context, agent: Agent, action: (agent: Agent) => Promise<T>): Promise<T> {
+  return withAgents(ctx, [agent], ([current]) => {
+    if (!current)
+      throw new MusterError('failed', `${agent.name} has been removed.`, { hint: 'see: muster ls' });
+    return action(current);
+  });
+}

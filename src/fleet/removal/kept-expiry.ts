@@ -1,0 +1,59 @@
+/** Kept folders can be large, so every command that makes or removes agents expires them. */
+import fs from 'node:fs';
+import path from 'node:path';
+import { DAY_MS } from '../../base/duration.ts';
+import { listIfExists, lstatIfExists } from '../../base/files.ts';
+import { isLocked } from '../../base/lock.ts';
+import { readAgents } from '../../state/store.ts';
+import { type Manifest, partsOf, readManifest } from '../../worktree/kept/manifest.ts';
+import type { Context } from '../context.ts';
+import { discardKept, KEPT_FOLDERS } from './keep.ts';
+import { agentLock } from '../status/read-status.ts';
+import { readSafeConfig } from '../project.ts';
+import { withStoredTrustOnly } from '../trust/unattended.ts';
+
+/** A folder with no manifest was never finished, and holds nothing that the worktree did not still have. */
+export type Stored = { folder: string; manifest: Manifest | undefined; keptAt: number };
+
+/** The kept folders of every repository. One that is damaged, or from a newer release, is left out. */
+export function listKept(ctx: Context): Stored[] {
+  return listIfExists(ctx.paths.repositories)
+    .map((key) => path.join(ctx.paths.repositories, key, KEPT_FOLDERS))
+    .flatMap((parent) => listIfExists(parent).map((name) => path.join(parent, name)))
+    .flatMap((folder) => {
+      try {
+        const stat = lstatIfExists(partsOf(folder).manifest) ?? fs.statSync(folder);
+        return [{ folder, manifest: readManifest(folder), keptAt: stat.mtimeMs }];
+      } catch {
+        return [];
+      }
+    });
+}
+
+/** Whether a command is filling or reading the folder, or will be once it is finished or its host answers. */
+function isInUse(ctx: Context, folder: string): boolean {
+  const [id = ''] = path.basename(folder).split('-');
+  if (isLocked(agentLock(ctx, id))) return true;
+  return readAgents(ctx.paths).some((agent) => agent.id === id && (agent.phase !== 'live' || agent.host));
+}
+
+/** Undefined if the config can't be read, since a guess could delete too soon. */
+async function keepDaysIn(ctx: Context, checkout: string | undefined): Promise<number | undefined> {
+  const existing = checkout && fs.existsSync(checkout) ? checkout : undefined;
+  const config = await readSafeConfig(withStoredTrustOnly({ ...ctx, warn() {} }), existing).catch(
+    () => undefined,
+  );
+  return config?.keepDays;
+}
+
+/** Deletes, in the background, the kept folders that are older than their repository's `keepDays`. */
+export async function expireKept(ctx: Context): Promise<void> {
+  const limits = new Map<string | undefined, number | undefined>();
+  for (const { folder, manifest, keptAt } of listKept(ctx)) {
+    const checkout = manifest?.checkout;
+    if (!limits.has(checkout)) limits.set(checkout, await keepDaysIn(ctx, checkout));
+    const days = limits.get(checkout);
+    if (days !== undefined && keptAt <= Date.now() - days * DAY_MS && !isInUse(ctx, folder))
+      discardKept(ctx, folder);
+  }
+}

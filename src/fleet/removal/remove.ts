@@ -1,0 +1,113 @@
+/** Taking agents apart. Each step can be repeated, so a command that died halfway can be finished. */
+
+import fs from 'node:fs';
+import path from 'node:path';
+import { ignoring } from '../../base/error.ts';
+import { listIfExists, makePrivateDir, removeAll } from '../../base/files.ts';
+import { branchRef, changeRefs, listRefs } from '../../git/refs.ts';
+import { adminDirOf, findAdminDir, listCheckouts } from '../../git/worktrees.ts';
+import type { Kept } from '../../state/history.ts';
+import type { Agent } from '../../state/record.ts';
+import { forgetAgents } from '../../state/store.ts';
+import { moveAside, sortOut } from '../../worktree/kept/set-aside.ts';
+import { emptyTrash, moveToTrash } from '../../worktree/trash.ts';
+import type { Context } from '../context.ts';
+import { isHere } from '../remote-steps.ts';
+import { keptFolder } from './keep.ts';
+import { findOwnWorktree } from '../agent/own-worktree.ts';
+import { groupByRepository, repositoryOf, withWorktreeList } from '../agent/locations.ts';
+
+/** The branch is deleted only if it is still at `tip`, which the caller knows to be safe elsewhere. */
+export type Dismantling = {
+  agent: Agent;
+  tip: string | undefined;
+  keepsMetadata?: boolean;
+  /** The kept folder that has been prepared for the worktree's files. */
+  kept?: Kept | undefined;
+};
+
+/** The admin folder, if the folder at the agent's path is muster's to take away. */
+function ownAdminDir(ctx: Context, { agent, kept }: Dismantling): string | undefined {
+  // A restore that was cut short may have been in the middle of replacing `.git`.
+  if (agent.phase === 'restoring') return findAdminDir(agent.git_dir, agent.worktree_path);
+  // A repository that replaced `.git` goes only if it is being kept.
+  return kept ? findOwnWorktree(ctx, agent)?.adminDir : adminDirOf(agent.git_dir, agent.worktree_path);
+}
+
+function removeWorktree(ctx: Context, item: Dismantling): (string | undefined)[] {
+  const { id, git_dir, worktree_path } = item.agent;
+  const adminDir = ownAdminDir(ctx, item);
+  const kept = item.kept && keptFolder(ctx, git_dir, item.kept);
+  if (adminDir && kept) moveAside(worktree_path, kept);
+  const unwanted = kept && moveToTrash(ctx.paths.trash, sortOut(kept));
+  const trashed = adminDir && moveToTrash(ctx.paths.trash, worktree_path);
+  // Any other folder here is not ours to delete, unless git left it empty.
+  ignoring(['ENOENT', 'ENOTEMPTY', 'ENOTDIR'], () => fs.rmdirSync(worktree_path));
+  const registration =
+    adminDir ?? (fs.existsSync(worktree_path) ? undefined : findAdminDir(git_dir, worktree_path));
+  // Moved out first: git trips over a half-deleted registration, and nothing would tell whose it was.
+  const aside = path.join(git_dir, `muster-removed-${id}`);
+  removeAll(aside);
+  if (registration) fs.renameSync(registration, aside);
+  removeAll(aside);
+  return [trashed, unwanted];
+}
+
+async function removeFromRepository(
+  ctx: Context,
+  group: [Dismantling, ...Dismantling[]],
+): Promise<(string | undefined)[]> {
+  const [{ agent: first }] = group;
+  if (!fs.existsSync(first.git_dir)) return [];
+  const repository = repositoryOf(ctx, first);
+  return withWorktreeList(ctx, first.git_dir, async () => {
+    const trashed = group.flatMap((item) => removeWorktree(ctx, item));
+    const [refs, checkouts] = await Promise.all([
+      listRefs(repository, 'refs/heads'),
+      listCheckouts(repository),
+    ]);
+    const deletions = group.flatMap(({ agent, tip }) => {
+      const ref = branchRef(agent.branch_name);
+      if (!refs.has(ref) || tip === undefined || agent.keeps_branch) return [];
+      if (refs.get(ref) === tip && !checkouts.some(({ branch }) => branch === agent.branch_name))
+        return [{ ref, from: tip, to: null }];
+      ctx.warn(`The branch ${agent.branch_name} is left in place: it is in use elsewhere.`);
+      return [];
+    });
+    await changeRefs(repository, deletions, 'kill');
+    return trashed;
+  });
+}
+
+/** What belongs to the worktree or to one launch, and would be wrong or useless after an undo. */
+const NOT_ARCHIVED = /^(git|agent\.json|setup\.(began|done)|unfetched|run-.*|.*\.(job|exit|setup))$/;
+
+function archiveMetadata(ctx: Context, agent: Agent): void {
+  const [from, to] = [ctx.paths.agent(agent.id), ctx.paths.archive(agent.git_dir, agent.id)];
+  makePrivateDir(to);
+  for (const name of listIfExists(from).filter((entry) => !NOT_ARCHIVED.test(entry))) {
+    removeAll(path.join(to, name));
+    fs.renameSync(path.join(from, name), path.join(to, name));
+  }
+}
+
+/** Removes worktrees, branches, records and metadata. The caller has saved whatever was worth saving. */
+export async function dismantle(ctx: Context, items: readonly Dismantling[]): Promise<void> {
+  if (items.length === 0) return;
+  const trashed: (string | undefined)[] = [];
+  await Promise.all(items.map(async ({ agent }) => agent.host && (await ctx.hosts()).vacate(ctx, agent)));
+  for (const group of groupByRepository(
+    items.filter(({ agent }) => isHere(agent)),
+    ({ agent }) => agent,
+  ))
+    trashed.push(...(await removeFromRepository(ctx, group)));
+  for (const { agent, keepsMetadata } of items) {
+    if (keepsMetadata) archiveMetadata(ctx, agent);
+    trashed.push(moveToTrash(ctx.paths.trash, ctx.paths.agent(agent.id)));
+  }
+  await forgetAgents(
+    ctx.paths,
+    items.map(({ agent }) => agent),
+  );
+  emptyTrash(ctx.env, ctx.paths.trash, trashed);
+}

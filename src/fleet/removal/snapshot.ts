@@ -1,0 +1,90 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import type { Place } from '../../base/env.ts';
+import { writeInternalCommit } from '../../git/commits.ts';
+import { branchRef, isAncestor, resolveCommit } from '../../git/refs.ts';
+import { findAdminDir } from '../../git/worktrees.ts';
+import type { Saved } from '../../state/history.ts';
+import type { Agent } from '../../state/record.ts';
+import { addsOnlySetupOutput } from '../../worktree/content/setup-output.ts';
+import { type Snapshot, takeSnapshot } from '../../worktree/snapshot.ts';
+import { surveyWorktree } from '../../worktree/survey.ts';
+import type { Context } from '../context.ts';
+import { routed } from '../remote-steps.ts';
+import { failToKeep, keepRest } from './keep.ts';
+import { findOwnWorktree, standInWorktree } from '../agent/own-worktree.ts';
+import { repositoryOf } from '../agent/locations.ts';
+import { savedRef } from '../journal/snapshot-refs.ts';
+import { lineageOf, readMoves } from '../work/read-work.ts';
+
+export async function isUnlanded(repository: Place, agent: Agent, commit: string): Promise<boolean> {
+  const { landing, base_commit, base_ref } = agent;
+  if (commit === base_commit && !landing) return false;
+  // With nothing new since a checkpoint, what matters is whether the user has kept that checkpoint.
+  const [wanted, ref] =
+    commit === base_commit && landing ? [landing.commit, branchRef(landing.branch)] : [commit, base_ref];
+  const tip = ref && ref !== branchRef(agent.branch_name) && (await resolveCommit(repository, ref));
+  // git gc collects a landing that was reset away.
+  return !tip || !(await resolveCommit(repository, wanted)) || !(await isAncestor(repository, wanted, tip));
+}
+
+/** For a worktree whose folder is gone. git still has its HEAD, which may be off the branch. */
+async function snapshotCommits(
+  repository: Place,
+  agent: Agent,
+  tip: string | undefined,
+  message: string,
+): Promise<Snapshot | undefined> {
+  const adminDir = findAdminDir(agent.git_dir, agent.worktree_path);
+  const head =
+    (adminDir && (await resolveCommit(repository, `worktrees/${path.basename(adminDir)}/HEAD`))) ?? tip;
+  if (!head) return undefined;
+  if (!tip || head === tip) return { commit: head, head };
+  return {
+    commit: await writeInternalCommit(repository, { tree: `${head}^{tree}`, parents: [head, tip], message }),
+    head,
+  };
+}
+
+/** Commits all that is left of an agent. The caller creates `ref`. Undefined if nothing is left. */
+export async function snapshotAgent(ctx: Context, agent: Agent): Promise<Saved | undefined> {
+  if (!fs.existsSync(agent.git_dir)) return undefined;
+  const repository = repositoryOf(ctx, agent);
+  const worktree = findOwnWorktree(ctx, agent);
+  const survey = worktree && (await surveyWorktree(worktree));
+  const isOnItsBranch = survey?.branch === agent.branch_name;
+  const tip = isOnItsBranch ? survey.head : await resolveCommit(repository, branchRef(agent.branch_name));
+
+  const message = `Snapshot of ${agent.name}`;
+  const snapshot =
+    worktree && survey
+      ? await takeSnapshot(worktree, survey, tip ?? survey.head ?? agent.base_commit, message)
+      : await snapshotCommits(repository, agent, tip, message);
+  if (!snapshot) return undefined;
+
+  // A kill deletes the reflog that tells the agent's own commits from those it took in. Tracing copies that into
+  // its ledger, and is no reason to give up saving its work.
+  if (snapshot.head !== agent.base_commit)
+    await lineageOf(ctx, agent, snapshot.head, () => readMoves(ctx, agent)).catch(() => undefined);
+  const ref = savedRef(agent.name);
+  const branch = survey ? survey.branch : agent.branch_name;
+  // The snapshot holds what setup wrote, but that is no work to report as unlanded.
+  const hasNoPendingWork =
+    worktree &&
+    survey &&
+    isOnItsBranch &&
+    (await addsOnlySetupOutput(worktree, survey, [snapshot.head, snapshot.commit]));
+  const unlanded = await isUnlanded(repository, agent, hasNoPendingWork ? snapshot.head : snapshot.commit);
+  return { ...snapshot, ref, tip, branch, unlanded };
+}
+
+/** Saves an agent that is about to be removed: a snapshot, and a kept folder for the rest. */
+export const saveAgent = routed('save', async (ctx, agent, force) => {
+  const saved = await snapshotAgent(ctx, agent);
+  const worktree = saved && (findOwnWorktree(ctx, agent) ?? standInWorktree(ctx, agent));
+  if (!saved || !worktree) return saved;
+  const kept = await keepRest(ctx, agent, worktree, { snapshot: saved.commit }).catch((error) =>
+    failToKeep(ctx, agent, error, force),
+  );
+  return { ...saved, kept };
+});

@@ -1,0 +1,49 @@
+import fs from 'node:fs';
+import { endOwnedProcesses } from '../../agents/owned-processes.ts';
+import { ignoring } from '../../base/error.ts';
+import { listed } from '../../base/words.ts';
+import type { Agent } from '../../state/record.ts';
+import { listPanes, type Pane } from '../../tmux/panes.ts';
+import { closePanes, closeSessions } from '../../tmux/sessions.ts';
+import type { Context } from '../context.ts';
+import { isHere } from '../remote-steps.ts';
+import { createLocalObserver } from '../status/read-status.ts';
+import { endedFile, storeOutcome } from '../status/outcome.ts';
+import { panesOf } from '../agent/locations.ts';
+
+/** Ends all that the agents started, and stores how their turns stood. Returns their panes, which stay. */
+export async function endAgentProcesses(ctx: Context, agents: readonly Agent[]): Promise<Pane[]> {
+  if (agents.length === 0) return [];
+  const [panes, observations] = await Promise.all([
+    listPanes(ctx.env),
+    // An agent that can't be read must still be ended. Its outcome then rests on what it leaves behind.
+    createLocalObserver(ctx)(agents).catch(() => []),
+  ]);
+  const ours = agents.flatMap((agent) => panesOf(panes, agent));
+  for (const agent of agents)
+    ignoring(['ENOENT', 'ENOSPC', 'EEXIST'], () =>
+      fs.writeFileSync(endedFile(ctx, agent), '', { flag: 'wx' }),
+    );
+  const livePids = ours.filter((pane) => !pane.dead).map((pane) => pane.pid);
+  const survivors = await endOwnedProcesses(
+    agents.map((agent) => agent.id),
+    livePids,
+  );
+  if (survivors.length > 0) ctx.warn(`These processes would not end: ${listed(survivors.map(String))}.`);
+  for (const seen of observations) storeOutcome(ctx, seen);
+  return ours;
+}
+
+/** Those on this machine. Another's are ended by the step that saves or stops them. */
+export async function endSessions(ctx: Context, agents: readonly Agent[]): Promise<void> {
+  const panes = await endAgentProcesses(ctx, agents.filter(isHere));
+  // A pane that the user moved into a session of their own goes alone.
+  const names = new Set(agents.map((agent) => agent.session));
+  await closeSessions(ctx.env, [
+    ...new Set(panes.filter((pane) => names.has(pane.session)).map((pane) => pane.sessionId)),
+  ]);
+  await closePanes(
+    ctx.env,
+    panes.filter((pane) => !names.has(pane.session)).map((pane) => pane.id),
+  );
+}

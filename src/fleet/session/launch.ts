@@ -1,0 +1,132 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { appendEvent, HOOK_VARIABLE, installHook } from '../../agents/events.ts';
+import { prepareJob, readJobProgress, setupMarker } from '../../agents/job.ts';
+import { OWNER_VARIABLE, TERMINAL_VARIABLE } from '../../agents/owned-processes.ts';
+import { planLaunch } from '../../agents/program.ts';
+import { noteLaunch } from '../../agents/stored-ending.ts';
+import { expectNothing, expectTurn, wasLastSeenAskingForTrust } from '../../agents/turn.ts';
+import type { Env } from '../../base/env.ts';
+import { omitEnv } from '../../base/env.ts';
+import { makePrivateDir, writeAtomic } from '../../base/files.ts';
+import type { Config } from '../../config/load.ts';
+import type { Agent } from '../../state/record.ts';
+import { listPanes } from '../../tmux/panes.ts';
+import { openSession, openWindows, type Window } from '../../tmux/sessions.ts';
+import { installSetupRecorder } from '../../worktree/content/setup-record.ts';
+import { shieldFromSetup } from '../../worktree/kept/shield.ts';
+import type { Context } from '../context.ts';
+import { lastOutputFile } from '../status/outcome.ts';
+import { metadataFile, panesOf, slotOf, worktreeOf } from '../agent/locations.ts';
+import { conversationOf } from '../agent/adapter-records.ts';
+
+export const promptFileOf = (ctx: Context, agent: Agent) => metadataFile(ctx, agent, 'prompt');
+
+function portVariables({ port, ports = {} }: Agent): Record<string, string> {
+  const named = Object.entries(ports).map(([name, number]) => [`PORT_${name.toUpperCase()}`, String(number)]);
+  return Object.fromEntries(port === undefined ? named : [['PORT', String(port)], ...named]);
+}
+
+/** What every command that runs for an agent is given. */
+export function environmentOf(ctx: Context, agent: Agent): Env {
+  return {
+    // When one agent starts another, the caller's ports are the first one's.
+    ...(ctx.env[OWNER_VARIABLE]
+      ? omitEnv(ctx.env, (name) => /^(PORT(_.*)?|MUSTER_RESUMED|MUSTER_HOOK)$/.test(name))
+      : ctx.env),
+    [OWNER_VARIABLE]: agent.id,
+    [TERMINAL_VARIABLE]: undefined,
+    MUSTER_AGENT: agent.name,
+    MUSTER_WORKTREE: agent.worktree_path,
+    MUSTER_CHECKOUT: agent.checkout,
+    MUSTER_PROMPT_FILE: promptFileOf(ctx, agent),
+    ...portVariables(agent),
+  };
+}
+
+export const shellCommand = (command: string) => ['/bin/sh', '-c', command];
+
+/** Uzi replaces the text, so `$PORT` works inside single quotes too. */
+function withPorts(command: string, agent: Agent): string {
+  const ports = portVariables(agent);
+  return command.replace(
+    /(?<!\\)\$(?:(PORT\w*)|\{(PORT\w*)\})/g,
+    (whole, bare, braced) => ports[bare ?? braced] ?? whole,
+  );
+}
+
+export function wasPrompted(ctx: Context, agent: Agent): boolean {
+  const slot = slotOf(ctx, agent);
+  if (agent.prompted || readJobProgress(slot).startedAt === undefined) return agent.prompted === true;
+  // A program takes its prompt only after its trust dialog.
+  return !wasLastSeenAskingForTrust(slot.dir) || conversationOf(ctx, agent) !== undefined;
+}
+
+/** Adds windows to the agent's session, which is opened if it has none. */
+export async function openAgentWindows(
+  ctx: Context,
+  agent: Agent,
+  windows: [Window, ...Window[]],
+): Promise<void> {
+  const panes = await listPanes(ctx.env);
+  // All that is left of the session may be a pane that the user added.
+  const pane = panesOf(panes, agent)[0] ?? panes.find(({ session }) => session === agent.session);
+  await (pane ? openWindows(ctx.env, pane.sessionId, windows) : openSession(ctx.env, agent.session, windows));
+}
+
+/** The windows of the agent's program and dev server. With an empty `prompt` the program is given none. */
+export function prepareWindows(
+  ctx: Context,
+  agent: Agent,
+  config: Config,
+  prompt: string,
+): [Window, ...Window[]] {
+  const slot = slotOf(ctx, agent);
+  const promptFile = promptFileOf(ctx, agent);
+  makePrivateDir(slot.dir);
+  writeAtomic(promptFile, prompt);
+
+  const cwd = agent.worktree_path;
+  const env = { ...environmentOf(ctx, agent), ...(agent.prompted && { MUSTER_RESUMED: '1' }) };
+  const setup = config.setup?.length && !fs.existsSync(setupMarker(slot.dir)) ? config.setup : undefined;
+  const launch = {
+    prompt,
+    promptFile,
+    dir: slot.dir,
+    worktree: cwd,
+    env: { ...env, ...config.agents[agent.model]?.env },
+  };
+  const plan = planLaunch(agent.program, { ...launch, conversation: conversationOf(ctx, agent) });
+  for (const [name, content] of Object.entries(plan.files ?? {}))
+    writeAtomic(path.join(slot.dir, name), content);
+  const hook = agent.program.adapter ? { [HOOK_VARIABLE]: installHook(slot.dir) } : {};
+  if (agent.program.adapter) appendEvent(slot.dir, 'launch', plan.notes ?? {});
+  expectNothing(slot.dir);
+  noteLaunch(slot.dir, prompt !== '');
+  if (agent.program.adapter && prompt !== '') expectTurn(slot.dir, undefined);
+  if (setup) {
+    installSetupRecorder(slot.dir);
+    shieldFromSetup(worktreeOf(ctx, agent), slot.dir);
+  }
+  const program = prepareJob(slot, {
+    argv: plan.argv,
+    stdin: plan.stdin,
+    cwd,
+    setup,
+    base: agent.base_commit,
+    env: { ...launch.env, ...hook, ...plan.env },
+  });
+  if (agent.program.patterns) {
+    program.tailFile = lastOutputFile(ctx, agent);
+    // A new file, since the last launch's pane may yet write to the old one.
+    writeAtomic(program.tailFile, '');
+  }
+  if (!config.devCommand || agent.port === undefined) return [program];
+  const dev = {
+    argv: shellCommand(withPorts(config.devCommand, agent)),
+    cwd,
+    env,
+    setup: setup && ('await' as const),
+  };
+  return [program, prepareJob(slotOf(ctx, agent, 'dev'), dev)];
+}

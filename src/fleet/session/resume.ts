@@ -1,0 +1,138 @@
+import * as z from 'zod';
+import { findExecutable } from '../../agents/program.ts';
+import { MusterError, type Problem, toProblem } from '../../base/error.ts';
+import { BUILTIN_WORD } from '../../base/self.ts';
+import type { Config } from '../../config/load.ts';
+import { type Agent, timestamp } from '../../state/record.ts';
+import { updateState } from '../../state/store.ts';
+import { closePanes } from '../../tmux/sessions.ts';
+import { copyInto } from '../../worktree/copy.ts';
+import { withAgents } from '../recovery/lock-agents.ts';
+import type { Context } from '../context.ts';
+import { routed } from '../remote-steps.ts';
+import { endAgentProcesses } from './end-processes.ts';
+import { names, parseInput } from '../input.ts';
+import { logAction } from '../journal/journal.ts';
+import { openAgentWindows, prepareWindows, wasPrompted } from './launch.ts';
+import { observeAgents } from '../status/read-status.ts';
+import { worktreeOf } from '../agent/locations.ts';
+import { configReader } from '../project.ts';
+import { portAssigner } from '../agent/allocate.ts';
+import { selectAgents } from '../agent/find.ts';
+import { mapSeen } from '../agent/concurrency.ts';
+import { conversationOf } from '../agent/adapter-records.ts';
+
+const resumeInput = z.object({ names, again: z.boolean().default(false) });
+
+export type Resumed = {
+  name: string;
+  /** False with no `problem`: it was not stopped. */
+  resumed: boolean;
+  /** Whether the program was given its first prompt. */
+  prompted: boolean;
+  /** The conversation that it returned to. */
+  conversation: string | null;
+  port: number | null;
+  problem?: Problem;
+};
+
+/** An upgrade may have moved the program since the agent was started. */
+function locateProgram(ctx: Context, { name, program }: Agent): Agent['program'] {
+  const own = program.command.indexOf(BUILTIN_WORD);
+  if (own >= 0) return { ...program, command: [...ctx.self, ...program.command.slice(own)] };
+  const [file, ...args] = program.command;
+  const found = findExecutable(ctx, file) ?? findExecutable(ctx, file.replace(/.*\//, ''));
+  if (found) return { ...program, command: [found, ...args] };
+  throw new MusterError('failed', `Can't find ${name}'s program, ${file}.`, {
+    hint: 'install it, then resume again',
+  });
+}
+
+/** Patches an agent's record, and gives it the ports that config now calls for. */
+export async function renewRecord(
+  ctx: Context,
+  agent: Agent,
+  config: Config,
+  patch: Partial<Agent>,
+): Promise<Agent> {
+  const renewed = await updateState(ctx.paths, async (state) => {
+    const assign = await portAssigner(
+      config,
+      Object.values(state.agents).filter(({ id }) => id !== agent.id),
+    );
+    const record = { ...agent, ...patch, ...(await assign(agent)), updated_at: timestamp() };
+    state.agents[agent.session] = record;
+    return record;
+  });
+  if (agent.port && renewed.port && renewed.port !== agent.port)
+    ctx.warn(`Port ${agent.port} is in use, so ${agent.name} now has ${renewed.port}.`);
+  return renewed;
+}
+
+/** `opening` is the prompt to start with. Without one, only a program that never had its first prompt gets that. */
+async function resumeOneHere(
+  ctx: Context,
+  stopped: Agent,
+  config: Config,
+  opening?: string,
+): Promise<Resumed> {
+  const worktree = worktreeOf(ctx, stopped);
+  // A dev server that outlived the program would hold the port.
+  const oldPanes = await endAgentProcesses(ctx, [stopped]);
+  const agent = await renewRecord(ctx, stopped, config, {
+    program: locateProgram(ctx, stopped),
+    prompted: wasPrompted(ctx, stopped),
+    adopted: undefined,
+  });
+  await copyInto(worktree);
+  const conversation = conversationOf(ctx, agent);
+  const prompt = opening ?? (agent.prompted ? '' : agent.prompt);
+  // New windows before the old ones close, so that a session with someone attached lives on.
+  await openAgentWindows(ctx, agent, prepareWindows(ctx, agent, config, prompt));
+  await closePanes(
+    ctx.env,
+    oldPanes.map((pane) => pane.id),
+  );
+  return {
+    name: agent.name,
+    resumed: true,
+    prompted: prompt !== '',
+    conversation: conversation ?? null,
+    port: agent.port ?? null,
+  };
+}
+
+export const resumeOne = routed('resume', resumeOneHere);
+
+/** Starts stopped and exited agents in their worktrees. The first prompt is not given twice unless asked. */
+export async function resumeAgents(ctx: Context, input: z.input<typeof resumeInput>): Promise<Resumed[]> {
+  const { names, again } = parseInput(resumeInput, input);
+  const configOf = configReader(ctx);
+  return withAgents(ctx, await selectAgents(ctx, names), async (agents) => {
+    const results = await mapSeen(
+      await observeAgents(ctx, agents),
+      async ({ agent, status, silence }): Promise<Resumed> => {
+        const untouched = {
+          name: agent.name,
+          resumed: false,
+          prompted: false,
+          conversation: null,
+          port: agent.port ?? null,
+        };
+        if (silence) return { ...untouched, problem: silence };
+        if (status !== 'stopped' && status !== 'exited') return untouched;
+        try {
+          return await resumeOne(ctx, agent, await configOf(agent), again ? agent.prompt : undefined);
+        } catch (error) {
+          return { ...untouched, problem: toProblem(error) };
+        }
+      },
+    );
+    logAction(
+      ctx,
+      'resume',
+      agents.filter((_, n) => results[n]?.resumed),
+    );
+    return results;
+  });
+}

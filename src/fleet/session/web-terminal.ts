@@ -1,0 +1,41 @@
+/** An agent's terminal for someone who is not attached to it. Its window keeps its size. */
+
+import * as z from 'zod';
+import { terminalText } from '../../agents/deliver.ts';
+import { MusterError } from '../../base/error.ts';
+import { checkTextSize } from '../../base/limits.ts';
+import type { Agent } from '../../state/record.ts';
+import { paste, type } from '../../tmux/input.ts';
+import { captureFrame, listPanes, type ScreenFrame } from '../../tmux/panes.ts';
+import type { Context } from '../context.ts';
+import { routed } from '../remote-steps.ts';
+import { requirePane } from './logs.ts';
+import { paneOf } from '../agent/locations.ts';
+
+/** Null when no program is running there. */
+async function readFrameHere(ctx: Context, agent: Agent): Promise<ScreenFrame | null> {
+  const pane = paneOf(await listPanes(ctx.env), agent);
+  return (pane && !pane.dead && (await captureFrame(ctx.env, pane.id))) || null;
+}
+
+export const readFrame = routed('frame', readFrameHere);
+
+export const keystrokes = z.object({ text: z.string().min(1), isPaste: z.boolean().default(false) });
+
+export type Keystrokes = z.infer<typeof keystrokes>;
+
+/** Like someone attached, it doesn't wait its turn behind `send`: Ctrl+C must get through. */
+async function typeAtHere(ctx: Context, agent: Agent, { text, isPaste }: Keystrokes): Promise<void> {
+  checkTextSize(Buffer.byteLength(text), 'The input');
+  // Refuses control characters, with which pasted text could close its own brackets and go on as keys.
+  if (isPaste) terminalText(text);
+  const pane = await requirePane(ctx, agent, 'agent');
+  // A terminal pastes line ends as Enter does.
+  const writing = isPaste ? paste(ctx.env, pane, text.replace(/\r?\n/g, '\r')) : type(ctx.env, pane, text);
+  if (await writing) return;
+  throw new MusterError('failed', `${agent.name} has exited, so nothing was typed.`, {
+    hint: `bring it back: muster resume ${agent.name}`,
+  });
+}
+
+export const typeAt = routed('typeAt', typeAtHere);

@@ -1,0 +1,46 @@
+import { findExecutable, type Program } from '../../agents/program.ts';
+import { BUILTIN, optionOf } from '../../agents/programs/builtin.ts';
+import { MusterError } from '../../base/error.ts';
+import type { AgentCount } from '../../config/agents-spec.ts';
+import type { Config } from '../../config/load.ts';
+import type { Context } from '../context.ts';
+
+/** What this machine has installed says nothing of a `host`. */
+export function defaultAgents(ctx: Context, config: Config, host?: string): AgentCount[] {
+  const hasClaude = () =>
+    host !== undefined ||
+    Object.hasOwn(config.agents, 'claude') ||
+    findExecutable(ctx, 'claude') !== undefined;
+  return config.defaultAgents ?? [{ program: hasClaude() ? 'claude' : BUILTIN, count: 1 }];
+}
+
+/** So that a built-in agent with no model to use is refused before anything is made. */
+export async function checkModel(
+  ctx: Context,
+  config: Config,
+  { stored, env }: Program,
+  isDefault: boolean,
+): Promise<void> {
+  if (stored.adapter !== BUILTIN) return;
+  const [{ openHost }, { settle }] = await Promise.all([
+    import('../../coder/open-host.ts'),
+    import('../../coder/settings.ts'),
+  ]);
+  const profile = optionOf(stored.command, '--profile');
+  try {
+    await settle(
+      openHost({ env: { ...ctx.env, ...env }, paths: ctx.paths, config }),
+      { model: stored.model, profile },
+      {},
+    );
+  } catch (error) {
+    if (!isDefault || config.defaultAgents || !(error instanceof MusterError)) throw error;
+    throw new MusterError(
+      'usage',
+      `Can't find the program claude, and the built-in agent can't stand in. ${error.message}`,
+      {
+        hint: `install claude, or choose another with --agents PROGRAM, or ${error.details.hint}`,
+      },
+    );
+  }
+}

@@ -1,0 +1,155 @@
+import pLimit from 'p-limit';
+import type * as z from 'zod';
+import { mayBeWorking } from '../../agents/outcome.ts';
+import { type Problem, toProblem } from '../../base/error.ts';
+import { acquireLock, holdingLocks, type Lock } from '../../base/lock.ts';
+import { count } from '../../base/words.ts';
+import type { Config } from '../../config/load.ts';
+import { git } from '../../git/git.ts';
+import type { Agent } from '../../state/record.ts';
+import { patchAgents } from '../../state/store.ts';
+import { openSession } from '../../tmux/sessions.ts';
+import { copyInto } from '../../worktree/copy.ts';
+import { fillWorktree, onNewBranch, registerWorktree } from '../../worktree/create.ts';
+import { markFurnished } from '../../worktree/kept/furnishing.ts';
+import { startInBackground } from '../background-job.ts';
+import type { Base } from './base-commit.ts';
+import { recover, reread } from '../recovery/lock-agents.ts';
+import { type Context, parallelism } from '../context.ts';
+import { dismantle } from '../removal/remove.ts';
+import { admit } from '../queue/dispatcher.ts';
+import { endSessions } from '../session/end-processes.ts';
+import { parseInput } from '../input.ts';
+import { logAction } from '../journal/journal.ts';
+import { expireKept } from '../removal/kept-expiry.ts';
+import { prepareWindows } from '../session/launch.ts';
+import { worktreeRoot } from '../agent/name-templates.ts';
+import { agentLock, hasSignals, type Observation, observeAgents } from '../status/read-status.ts';
+import { repositoryOf, withWorktreeList, worktreeOf } from '../agent/locations.ts';
+import { planStart, startInput } from './plan.ts';
+import { poolSize } from '../pool/spare-records.ts';
+import { type Claim, claimSpares, moveSpares, putBack, takeOver } from '../pool/take.ts';
+import { keepEnvironment } from '../agent/queued.ts';
+import type { StartPlan } from './reserve.ts';
+import { reserveAgents } from './reserve.ts';
+import { mapSeen } from '../agent/concurrency.ts';
+import type { Lead } from './worker-limits.ts';
+import { type AgentView, toView } from '../status/agent-json.ts';
+
+export type Failure = { name: string; problem: Problem };
+
+export type Started = { bases: Base[]; agents: AgentView[]; failures: Failure[] };
+
+/** Gives reserved agents their worktrees and sessions. One that fails is taken apart again. */
+async function bringUp(
+  ctx: Context,
+  agents: Agent[],
+  config: Config,
+  spares: ReadonlyMap<string, Claim>,
+): Promise<{ live: Agent[]; failures: Failure[] }> {
+  const checkouts = pLimit(parallelism());
+  const problems = new Map<Agent, Problem>();
+  let done = 0;
+  ctx.progress(`Starting ${count(agents.length, 'agent')}`);
+
+  const moved = moveSpares(ctx, agents, spares);
+
+  async function checkOut(agent: Agent): Promise<void> {
+    await withWorktreeList(ctx, agent.git_dir, () => {
+      ctx.signal.throwIfAborted();
+      const checkout = agent.keeps_branch
+        ? [agent.branch_name]
+        : onNewBranch(agent.branch_name, agent.base_commit);
+      return registerWorktree(repositoryOf(ctx, agent), agent.worktree_path, checkout);
+    });
+    await checkouts(async () => {
+      ctx.signal.throwIfAborted();
+      const worktree = worktreeOf(ctx, agent);
+      await fillWorktree(
+        worktree,
+        agent.keeps_branch ? await git(worktree, ['rev-parse', 'HEAD']) : agent.base_commit,
+      );
+      await copyInto(worktree);
+    });
+  }
+
+  async function startHere(agent: Agent): Promise<void> {
+    const spare = spares.get(agent.id);
+    await (spare ? moved.then(() => takeOver(ctx, spare, agent, config)) : checkOut(agent));
+    await markFurnished(worktreeOf(ctx, agent));
+    if (agent.queued_under) keepEnvironment(ctx, agent);
+    else await openSession(ctx.env, agent.session, prepareWindows(ctx, agent, config, agent.prompt));
+  }
+
+  async function startOne(agent: Agent): Promise<void> {
+    await (agent.host ? (await ctx.hosts()).start(ctx, agent, config) : startHere(agent));
+    ctx.progress(`${agent.queued_under ? 'Prepared' : 'Started'} ${agent.name} (${++done}/${agents.length})`);
+  }
+  await Promise.all(
+    agents.map((agent) => startOne(agent).catch((error) => problems.set(agent, toProblem(error)))),
+  );
+
+  const failed = [...problems.keys()];
+  const started = agents.filter((agent) => !problems.has(agent));
+  logAction(ctx, 'prompt', started);
+  const live = await patchAgents(ctx.paths, started, { phase: 'live' });
+  await endSessions(ctx, failed);
+  await dismantle(
+    ctx,
+    failed.map((agent) => ({ agent, tip: agent.base_commit })),
+  );
+  return { live, failures: [...problems].map(([{ name }, problem]) => ({ name, problem })) };
+}
+
+async function carryOut(
+  ctx: Context,
+  plan: StartPlan,
+  hold: (lock: Lock) => void,
+): Promise<{ live: Agent[]; failures: Failure[] }> {
+  // Held from before the records exist, so that no other command takes these starts for abandoned ones.
+  const ids = plan.batches.flatMap(({ members }) => members.map(({ id }) => id));
+  for (const id of ids) hold(await acquireLock(agentLock(ctx, id)));
+  const { project, config } = plan;
+  const root = worktreeRoot(ctx, project.checkout, config.worktreeRoot);
+  const isContinuing = plan.batches.some(({ base }) => base.branch !== undefined);
+  const wanted = isContinuing || plan.host ? 0 : ids.length;
+  const claims = await claimSpares(ctx, project.gitDir, { root, count: wanted, hold });
+  const spares = new Map(claims.map((claim, n) => [ids[n] ?? '', claim]));
+  const folders = new Map(
+    [...spares].flatMap(([id, { spare }]) => (spare.anchored ? [[id, spare.folder] as const] : [])),
+  );
+  const agents = await reserveAgents(ctx, plan, root, folders).catch((error) => {
+    for (const claim of claims) putBack(ctx, claim);
+    throw error;
+  });
+  return bringUp(ctx, agents, config, spares);
+}
+
+/** The first reading of a worktree is slow, so the size of work that has only begun is left unknown. */
+async function firstView(ctx: Context, seen: Observation): Promise<AgentView> {
+  if (mayBeWorking(seen) && !seen.agent.keeps_branch) return toView(seen, {});
+  return toView(seen, await (await import('../list/measure.ts')).measure(ctx, seen.agent, false));
+}
+
+/** With a `lead`, they are its workers. */
+export async function startAgents(
+  ctx: Context,
+  input: z.input<typeof startInput>,
+  lead?: Lead,
+): Promise<Started> {
+  const plan = await planStart(ctx, parseInput(startInput, input), lead);
+  await recover(ctx, plan.project.agents);
+  await expireKept(ctx);
+  const { live, failures } = await holdingLocks((hold) => carryOut(ctx, plan, hold));
+  if (plan.maxRunning) await admit(ctx);
+  const observations = await observeAgents(ctx, plan.maxRunning ? reread(ctx, live) : live);
+  if (observations.some(({ status }) => status === 'queued') && !live.every(hasSignals)) {
+    ctx.warn(
+      "muster can't tell when this program has finished, so it holds its place in the queue until it exits.",
+    );
+  }
+  const agents = await mapSeen(observations, (seen) => firstView(ctx, seen));
+  if (poolSize(ctx, plan.project.gitDir, plan.config) > 0)
+    startInBackground(ctx, ['refill', plan.project.checkout]);
+  return { bases: plan.batches.map(({ base }) => base), agents, failures };
+}

@@ -1,0 +1,107 @@
+import fs from 'node:fs';
+import { toProblem } from '../../base/error.ts';
+import { readIfExists, writeAtomic } from '../../base/files.ts';
+import { withLock } from '../../base/lock.ts';
+import { run } from '../../base/run.ts';
+import type { Context } from '../context.ts';
+import type { Observation } from './read-status.ts';
+import { endedFile } from './outcome.ts';
+import { metadataFile } from '../agent/locations.ts';
+import { safeConfigOf } from '../project.ts';
+
+export type Notice = {
+  name: string;
+  event: 'waiting' | 'finished' | 'failed' | 'interrupted' | 'died';
+  message: string;
+};
+
+const COMMAND_TIMEOUT_MS = 30_000;
+const MAX_MESSAGE_LENGTH = 300;
+
+function noticeFor(seen: Observation): Notice | undefined {
+  const { status, outcome, request, exitCode } = seen;
+  const { name } = seen.agent;
+  const detail = seen.detail === outcome ? undefined : seen.detail;
+  const notice = (event: Notice['event'], text: string) => {
+    const message = `${name} ${text}${detail ? ` (${detail})` : ''}`.replace(/\p{Cc}+/gu, ' ');
+    return { name, event, message: message.slice(0, MAX_MESSAGE_LENGTH) };
+  };
+  if (request) return notice('waiting', `asks: ${request.summary}`);
+  if (status === 'ready' || (status === 'exited' && exitCode === 0)) {
+    if (outcome === 'finished') return notice(outcome, 'has finished');
+    if (outcome === 'failed') return notice(outcome, 'has failed');
+    return outcome === 'interrupted' ? notice(outcome, 'was interrupted') : undefined;
+  }
+  if (status === 'exited')
+    return notice('died', exitCode === undefined ? 'has died' : `exited with code ${exitCode}`);
+  return status === 'stopped' ? notice('died', 'has lost its tmux session') : undefined;
+}
+
+/** What makes one occasion for a notice different from the next. */
+function occasionOf({ status, request, activity, startedAt }: Observation): string {
+  const settled = ['ready', 'waiting', 'exited', 'stopped'].includes(status);
+  return settled
+    ? [status, startedAt, request?.id, status === 'ready' && (activity?.turns ?? activity?.mark)].join()
+    : '';
+}
+
+/** The user's own `kill`, `stop` or `undo` is no news. */
+function wasEnded(ctx: Context, { agent, status }: Observation): boolean {
+  if (status !== 'exited' && status !== 'stopped') return false;
+  return (
+    agent.phase === 'restoring' ||
+    !fs.existsSync(ctx.paths.agent(agent.id)) ||
+    fs.existsSync(endedFile(ctx, agent))
+  );
+}
+
+/** Several commands may be watching one agent, and the `notify` command should run once. */
+function claim(ctx: Context, seen: Observation): Promise<boolean> {
+  const file = metadataFile(ctx, seen.agent, 'notified');
+  const occasion = `${occasionOf(seen)} ${seen.since}`;
+  return withLock(ctx.paths.lock(`notify-${seen.agent.id}`), () => {
+    if (readIfExists(file) === occasion || !fs.existsSync(ctx.paths.agent(seen.agent.id))) return false;
+    writeAtomic(file, occasion);
+    return true;
+  });
+}
+
+async function announce(
+  ctx: Context,
+  seen: Observation,
+  notice: Notice,
+  onNotice: (notice: Notice) => void,
+): Promise<void> {
+  const { agent } = seen;
+  const { notify } = await safeConfigOf(ctx, agent, ['notify']);
+  if (notify === undefined) return onNotice(notice);
+  if (!(await claim(ctx, seen))) return;
+  const env = {
+    ...ctx.env,
+    MUSTER_AGENT: agent.name,
+    MUSTER_WORKTREE: agent.worktree_path,
+    MUSTER_EVENT: notice.event,
+    MUSTER_MESSAGE: notice.message,
+  };
+  const ran = await run({ cwd: agent.checkout, env }, '/bin/sh', ['-c', notify], {
+    timeoutMs: COMMAND_TIMEOUT_MS,
+  });
+  if (ran.code !== 0) ctx.warn(`The notify command exited with ${ran.code}. ${ran.stderr.trim()}`);
+}
+
+/**
+ * Returns a function to call with each look at the fleet. It announces what changed since the last: by the
+ * `notify` command if there is one, else through `onNotice`.
+ */
+export function createNotifier(ctx: Context, onNotice: (notice: Notice) => void) {
+  let occasions: Map<string, string> | undefined;
+  return (observations: readonly Observation[]): void => {
+    const before = occasions;
+    occasions = new Map(observations.map((seen) => [seen.agent.id, occasionOf(seen)]));
+    for (const seen of before ? observations : []) {
+      const notice =
+        occasionOf(seen) !== before?.get(seen.agent.id) && !wasEnded(ctx, seen) && noticeFor(seen);
+      if (notice) announce(ctx, seen, notice, onNotice).catch((error) => ctx.warn(toProblem(error).message));
+    }
+  };
+}

@@ -1,0 +1,158 @@
+import type { Activity, Signals, Traces } from '../../agents/adapter.ts';
+import { eventLog, sinceLaunch } from '../../agents/events.ts';
+import { type JobProgress, paneTag, readJobProgress } from '../../agents/job.ts';
+import type { Outcome } from '../../agents/outcome.ts';
+import { readPatterns } from '../../agents/patterns.ts';
+import { findAdapter } from '../../agents/programs/index.ts';
+import { type Reading, readLife } from '../../agents/status.ts';
+import { interpret } from '../../agents/turn.ts';
+import type { Problem } from '../../base/error.ts';
+import { lstatIfExists, readIfExists } from '../../base/files.ts';
+import { isLocked } from '../../base/lock.ts';
+import { listProcesses } from '../../base/processes.ts';
+import type { Agent } from '../../state/record.ts';
+import { captureScreens, listPanes, type Pane } from '../../tmux/panes.ts';
+import type { Context } from '../context.ts';
+import { isAway, isHere } from '../remote-steps.ts';
+import { withOutcome } from './outcome.ts';
+import { slotOf } from '../agent/locations.ts';
+import { keepQueueMoving, queueErrorFile } from '../agent/queued.ts';
+import { tracesOf } from '../agent/adapter-records.ts';
+
+/** What one look at an agent's program shows. */
+export type Glimpse = Reading & {
+  agent: Agent;
+  pane: Pane | undefined;
+  devPane: Pane | undefined;
+  startedAt?: number | undefined;
+  /** For a live program that has an adapter or patterns: what it shows, and what that says. */
+  signals?: Signals;
+  activity?: Activity | undefined;
+  /** Its host didn't answer. */
+  silence?: Problem | undefined;
+};
+
+export type Observation = Glimpse & { outcome: Outcome };
+
+export type Observer = (agents: readonly Agent[]) => Promise<Observation[]>;
+
+/** An observer that isn't patient reports a slow host as such, and has its answer for a later call. */
+export type ObserverOptions = { isPatient: boolean };
+
+export const agentLock = (ctx: Context, id: string) => ctx.paths.lock(`agent-${id}`);
+
+/** Whether muster can tell when this agent is waiting or has finished its turn. */
+export function hasSignals({ program }: Agent): boolean {
+  return program.patterns !== undefined || findAdapter(program.adapter)?.read !== undefined;
+}
+
+function readActivity({ program }: Agent, signals: Signals): Activity | undefined {
+  const own = findAdapter(program.adapter)?.read?.(signals);
+  // No pattern may hide a dialog from `send`.
+  if (own?.status === 'waiting') return own;
+  const matched = program.patterns && readPatterns(program.patterns, signals.screen);
+  // Only the adapter knows how a turn ended.
+  return matched?.status === 'ready' && own?.status === 'ready' ? own : (matched ?? own);
+}
+
+type Life = { life: Glimpse; job: JobProgress };
+
+async function observeLives(ctx: Context, agents: readonly Agent[]): Promise<Life[]> {
+  // Looked at before the panes: a start that ends in between has left its pane to be seen.
+  const starting = new Set(
+    agents.filter((agent) => agent.phase === 'starting' && isLocked(agentLock(ctx, agent.id))),
+  );
+  const panes = new Map((await listPanes(ctx.env)).map((pane) => [pane.tag, pane]));
+  const parents = new Set(
+    agents.some((agent) => agent.adopted) ? listProcesses().map(({ parent }) => parent) : [],
+  );
+  return agents.map((agent) => {
+    const [pane, devPane] = ['agent', 'dev'].map((role) => panes.get(paneTag(agent.id, role)));
+    const job = readJobProgress(slotOf(ctx, agent));
+    let life = readLife(pane, job);
+    // Uzi's shell stays when the program ends, and doesn't say how it ended.
+    if (pane && agent.adopted)
+      life = readLife({ ...pane, dead: !parents.has(pane.pid) }, { ...job, startedAt: 0 });
+    if (!pane && agent.queued_under)
+      life = { status: 'queued', detail: readIfExists(queueErrorFile(ctx, agent)) };
+    if (!pane && starting.has(agent)) life = { status: 'starting' };
+    return { life: { ...life, agent, pane, devPane, startedAt: job.startedAt }, job };
+  });
+}
+
+type Memory = { screen: string; capturedAt: number; logSize: number | undefined; traces: Traces };
+
+/**
+ * Returns a function that says what each agent is doing now, in at most two tmux calls however many there
+ * are. Between calls it remembers the screens and events that have not changed.
+ */
+export function createLocalObserver(ctx: Context): Observer {
+  let memories = new Map<string, Memory>();
+  const keyOf = (pane: Pane) => `${pane.tag} ${pane.id} ${pane.pid}`;
+
+  return async (agents) => {
+    if (agents.length === 0) return [];
+    const lives = await observeLives(ctx, agents);
+    const livePane = ({ agent, pane, status }: Glimpse) =>
+      hasSignals(agent) && (status === 'running' || status === 'unknown') ? pane : undefined;
+    // tmux stamps activity in whole seconds, so a capture within that second may have missed some.
+    const isStale = (pane: Pane) => (memories.get(keyOf(pane))?.capturedAt ?? 0) < pane.activeAt + 1000;
+    const capturedAt = Date.now();
+    const screens = await captureScreens(
+      ctx.env,
+      lives
+        .flatMap(({ life }) => livePane(life) ?? [])
+        .filter(isStale)
+        .map(({ id }) => id),
+    );
+
+    const earlier = memories;
+    memories = new Map();
+    function withActivity(life: Glimpse): Glimpse {
+      const pane = livePane(life);
+      if (!pane) return life;
+      const known = earlier.get(keyOf(pane));
+      const fresh = screens.get(pane.id);
+      const shown = fresh === undefined ? known : { screen: fresh, capturedAt };
+      if (!shown) return life;
+      const logSize = lstatIfExists(eventLog(ctx.paths.agent(life.agent.id)))?.size;
+      const traces = known && known.logSize === logSize ? known.traces : tracesOf(ctx, life.agent);
+      memories.set(keyOf(pane), { ...shown, logSize, traces });
+
+      const signals = {
+        ...traces,
+        events: sinceLaunch(traces.history),
+        screen: shown.screen,
+        title: pane.title,
+      };
+      const activity = readActivity(life.agent, signals);
+      return { ...life, signals, activity, ...(activity && interpret(traces.dir, activity, pane.activeAt)) };
+    }
+    return lives.map(({ life, job }) => withOutcome(ctx, withActivity(life), job));
+  };
+}
+
+export function createObserver(ctx: Context, options: ObserverOptions = { isPatient: false }): Observer {
+  const observeHere = createLocalObserver(ctx);
+  let observeAway: Observer | undefined;
+  return async (agents) => {
+    keepQueueMoving(ctx, agents.filter(isHere));
+    if (agents.every(isHere)) return observeHere(agents);
+    observeAway ??= (await ctx.hosts()).createObserver(ctx, options);
+    // This machine last, since a host may take long enough for that look to go out of date.
+    const seen = [
+      ...(await observeAway(agents.filter(isAway))),
+      ...(await observeHere(agents.filter(isHere))),
+    ];
+    const byId = new Map(seen.map((each) => [each.agent.id, each]));
+    return agents.flatMap(({ id }) => byId.get(id) ?? []);
+  };
+}
+
+export const observeAgents = (ctx: Context, agents: readonly Agent[]) =>
+  createObserver(ctx, { isPatient: true })(agents);
+
+export async function observeAgent(ctx: Context, agent: Agent): Promise<Observation> {
+  const [observation] = await observeAgents(ctx, [agent]);
+  return observation ?? { status: 'stopped', outcome: 'unknown', agent, pane: undefined, devPane: undefined };
+}

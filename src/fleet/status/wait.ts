@@ -1,0 +1,122 @@
+import * as z from 'zod';
+import type { Outcome } from '../../agents/outcome.ts';
+import { STATUSES, type Status } from '../../agents/status.ts';
+import type { Problem } from '../../base/error.ts';
+import { poll } from '../../base/poll.ts';
+import { listed } from '../../base/words.ts';
+import type { Agent } from '../../state/record.ts';
+import { agentsReader } from '../../state/store.ts';
+import type { Context } from '../context.ts';
+import { names, parseInput } from '../input.ts';
+import { createNotifier } from './notify.ts';
+import { createObserver, hasSignals, type Observation } from './read-status.ts';
+import { selectAgents } from '../agent/find.ts';
+import { type RequestView, toRequestView } from './agent-json.ts';
+
+const waitInput = z.object({
+  names,
+  any: z.boolean().default(false),
+  until: z.array(z.enum(STATUSES)).min(1).default(['ready', 'exited']),
+  timeoutMs: z.number().min(0).optional(),
+});
+
+export type WaitOptions = Omit<z.input<typeof waitInput>, 'names'>;
+
+export type Waited = {
+  name: string;
+  /** Null if it has been killed. */
+  status: Status | null;
+  outcome: Outcome | null;
+  reached: boolean;
+  exitCode: number | null;
+  detail: string | null;
+  request: RequestView | null;
+};
+
+export type WaitResult = { agents: Waited[]; problem?: Problem | undefined };
+
+const EVERY_MS = 250;
+/** A program can look idle for a moment between one queued message and the next. */
+const READY_HOLD_MS = 750;
+
+/** It would stay like this until someone steps in. */
+const isStuck = ({ status, reached, detail }: Waited) =>
+  !reached &&
+  (status === null ||
+    (status === 'queued' && detail !== null) ||
+    status === 'stopped' ||
+    status === 'exited');
+
+const describe = ({ name, status, request, detail }: Waited) =>
+  `${name} (${request ? `asks: ${request.summary.slice(0, 60)}` : (status === 'queued' && detail) || (status ?? 'killed')})`;
+
+export async function waitFor(
+  ctx: Context,
+  agents: readonly Agent[],
+  options: WaitOptions,
+): Promise<WaitResult> {
+  const { any, until, timeoutMs } = parseInput(waitInput, options);
+  const blind = agents.filter((agent) => !hasSignals(agent)).map(({ name }) => name);
+  if (blind.length > 0 && until.some((status) => status === 'ready' || status === 'waiting')) {
+    ctx.progress(
+      `Only an exit shows that ${listed(blind, 3)} finished: muster can't read that program's status`,
+    );
+  }
+  // Only the `notify` command: a script's terminal is not for bells.
+  const [observe, notify] = [createObserver(ctx), createNotifier(ctx, () => {})];
+  const currentAgents = agentsReader(ctx.paths);
+  const readySince = new Map<string, number>();
+  let [latest, shown]: [Waited[], string] = [[], ''];
+
+  function judge(agent: Agent, seen: Observation | undefined): Waited {
+    if (seen?.status !== 'ready') readySince.delete(agent.id);
+    // One that has been idle for a while needs no more watching. tmux's stamp is up to a second early.
+    else if (!readySince.has(agent.id))
+      readySince.set(agent.id, Math.min(Date.now(), (seen.pane?.activeAt ?? 0) + 1000));
+    const isSteady = Date.now() - (readySince.get(agent.id) ?? 0) >= READY_HOLD_MS;
+    return {
+      name: agent.name,
+      status: seen?.status ?? null,
+      outcome: seen?.outcome ?? null,
+      reached: seen !== undefined && until.includes(seen.status) && isSteady,
+      exitCode: seen?.exitCode ?? null,
+      detail: seen?.detail ?? null,
+      request: seen?.request ? toRequestView(seen.request) : null,
+    };
+  }
+
+  async function isOver(): Promise<boolean> {
+    const wanted = new Set(agents.map(({ id }) => id));
+    const observations = await observe(currentAgents().filter(({ id }) => wanted.has(id)));
+    notify(observations);
+    const byId = new Map(observations.map((seen) => [seen.agent.id, seen]));
+    latest = agents.map((agent) => judge(agent, byId.get(agent.id)));
+    const pending = latest.filter((each) => !each.reached && !isStuck(each));
+    if (pending.length === 0 || (any && latest.some(({ reached }) => reached))) return true;
+    const line = `Waiting for ${listed(
+      pending.map((each) => (each.request ? describe(each) : each.name)),
+      4,
+    )}`;
+    if (line !== shown) ctx.progress(line);
+    shown = line;
+    return false;
+  }
+
+  const ended = await poll(isOver, { timeoutMs, everyMs: EVERY_MS, signal: ctx.signal });
+  const missed = latest.filter(({ reached }) => !reached);
+  if (missed.length === 0 || (any && missed.length < latest.length)) return { agents: latest };
+  const who = listed(missed.map(describe));
+  const problem: Problem = ended
+    ? {
+        kind: 'failed',
+        message: `${who} can't become ${until.join(' or ')}.`,
+        hint: 'muster resume starts a stopped or exited agent',
+      }
+    : { kind: 'timeout', message: `Timed out waiting for ${who}.` };
+  return { agents: latest, problem };
+}
+
+export async function waitForAgents(ctx: Context, input: z.input<typeof waitInput>): Promise<WaitResult> {
+  const { names, ...options } = parseInput(waitInput, input);
+  return waitFor(ctx, await selectAgents(ctx, names), options);
+}

@@ -1,0 +1,47 @@
+import { type Entry, namesIn } from '../../state/history.ts';
+import { recover } from '../recovery/lock-agents.ts';
+import type { Context } from '../context.ts';
+import { readHistory } from '../journal/journal.ts';
+import { openProject } from '../project.ts';
+
+export type HistoryView = {
+  id: number;
+  action: string;
+  at: string;
+  agents: string[];
+  landed: { name: string; into: string; before: string; after: string }[];
+  snapshots: { name: string; ref: string }[];
+  undoable: boolean;
+  undoes: number | null;
+  undoneBy: number | null;
+};
+
+export const isUndoable = (entry: Entry) =>
+  entry.landings.length + entry.removals.length > 0 && entry.undone_by === undefined;
+
+/** Newest first. */
+export async function listHistory(ctx: Context): Promise<HistoryView[]> {
+  const { gitDir, agents } = await openProject(ctx);
+  // Or what an interrupted command only set out to do would be listed as done.
+  await recover(ctx, agents);
+  return readHistory(ctx, gitDir)
+    .reverse()
+    .map((entry) => ({
+      id: entry.id,
+      action: entry.action,
+      at: entry.at,
+      agents: namesIn(entry),
+      landed: entry.landings.map(({ name, branch, before, commit }) => ({
+        name,
+        into: branch,
+        before,
+        after: commit,
+      })),
+      snapshots: entry.removals.flatMap(({ agent, saved }) =>
+        saved?.unlanded ? [{ name: agent.name, ref: saved.ref }] : [],
+      ),
+      undoable: isUndoable(entry),
+      undoes: entry.undoes ?? null,
+      undoneBy: entry.undone_by ?? null,
+    }));
+}

@@ -1,0 +1,129 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { MusterError } from '../../base/error.ts';
+import { makePrivateDir, removeAll } from '../../base/files.ts';
+import { nameKept } from '../../base/kept-words.ts';
+import { withLock } from '../../base/lock.ts';
+import { git } from '../../git/git.ts';
+import { branchRef, resolveCommit } from '../../git/refs.ts';
+import { listCheckouts } from '../../git/worktrees.ts';
+import type { Saved } from '../../state/history.ts';
+import { type Agent, timestamp } from '../../state/record.ts';
+import { copyInto } from '../../worktree/copy.ts';
+import { finishRestore, onNewBranch, registerWorktree, restoreFiles } from '../../worktree/create.ts';
+import { markFurnished } from '../../worktree/kept/furnishing.ts';
+import { keptIndex, putBackFiles, putBackGitState } from '../../worktree/kept/put-back.ts';
+import type { Context } from '../context.ts';
+import { routed } from '../remote-steps.ts';
+import { discardKept, openKept } from '../removal/keep.ts';
+import { agentLock } from '../status/read-status.ts';
+import { repositoryOf, withWorktreeList, worktreeOf } from '../agent/locations.ts';
+import { type Project, safeConfigOf } from '../project.ts';
+import { withRoster } from '../agent/allocate.ts';
+import { settle } from '../recovery/finish-interrupted.ts';
+
+/** Takes the old name, branch, folder and ports where they are still free, and new ones where not. */
+async function enrol(ctx: Context, project: Project, old: Agent, saved: Saved, operation: number) {
+  // The repository may have moved since.
+  const home = {
+    git_dir: project.gitDir,
+    checkout: fs.existsSync(old.checkout) ? old.checkout : project.checkout,
+  };
+  const [config, checkouts] = await Promise.all([
+    safeConfigOf(ctx, { ...old, ...home }),
+    listCheckouts(project),
+  ]);
+  return withRoster(ctx, project, async (roster) => {
+    const isIdle = (branch: string | undefined, at: string | undefined): branch is string =>
+      branch !== undefined &&
+      at !== undefined &&
+      roster.refs.get(branchRef(branch)) === at &&
+      !checkouts.some((each) => each.branch === branch);
+    const reusesBranch = old.keeps_branch === true && isIdle(old.branch_name, saved.tip);
+    const name = roster.name(old.name);
+    const assignPorts = await roster.portAssigner(config);
+    const agent = roster.add({
+      ...old,
+      ...home,
+      ...(await assignPorts(old)),
+      name,
+      session: roster.session(old.base_commit, name, name === old.name ? old.session : undefined),
+      branch_name: reusesBranch ? old.branch_name : roster.branch(old.branch_name),
+      keeps_branch: reusesBranch || undefined,
+      worktree_path: roster.folder(path.dirname(old.worktree_path), path.basename(old.worktree_path)),
+      phase: 'restoring',
+      operation,
+      adopted: undefined,
+      queued_under: undefined,
+      updated_at: timestamp(),
+    });
+    const otherBranch =
+      saved.branch !== old.branch_name && isIdle(saved.branch, saved.head) ? saved.branch : undefined;
+    return { agent, otherBranch };
+  });
+}
+
+/** Gives a worktree that has just been registered all that was saved of the agent's old one. */
+async function fillAsSaved(ctx: Context, agent: Agent, saved: Saved, otherBranch: string | undefined) {
+  const worktree = worktreeOf(ctx, agent);
+  const kept = openKept(ctx, agent.git_dir, saved.kept);
+  if (kept) await putBackGitState(worktree, { gitDir: agent.git_dir, branch: agent.branch_name }, kept);
+
+  const wasOnItsOwn = saved.branch !== undefined && saved.head === (saved.tip ?? saved.head);
+  const branch = otherBranch ?? (wasOnItsOwn ? agent.branch_name : undefined);
+  if (branch) await git(worktree, ['symbolic-ref', 'HEAD', branchRef(branch)]);
+  else await git(worktree, ['update-ref', '--no-deref', 'HEAD', saved.head]);
+
+  const complaint = await restoreFiles(worktree, saved);
+  if (complaint)
+    ctx.warn(`A git filter failed, so some of ${agent.name}'s files may be as git stores them. ${complaint}`);
+  await copyInto(worktree);
+  await markFurnished(worktree, kept?.manifest.paths);
+  if (kept) await putBackFiles(worktree, agent.git_dir, kept);
+  finishRestore(worktree, kept && keptIndex(kept));
+  if (kept) discardKept(ctx, kept.folder);
+}
+
+/** Gives a recorded agent its metadata and its worktree as they were saved. */
+export const refurnish = routed('refurnish', async (ctx, agent, saved, otherBranch) => {
+  const archive = ctx.paths.archive(agent.git_dir, agent.id);
+  if (fs.existsSync(archive)) fs.cpSync(archive, ctx.paths.agent(agent.id), { recursive: true });
+  makePrivateDir(path.dirname(agent.worktree_path));
+  const tip = saved.tip ?? saved.head;
+  const checkout = agent.keeps_branch ? [agent.branch_name] : onNewBranch(agent.branch_name, tip);
+  await withWorktreeList(ctx, agent.git_dir, () =>
+    registerWorktree(repositoryOf(ctx, agent), agent.worktree_path, checkout),
+  );
+
+  await fillAsSaved(ctx, agent, saved, otherBranch);
+  removeAll(archive);
+  return agent;
+});
+
+/** Brings a killed agent back, stopped. `operation` is the history entry that removed it. */
+export async function restoreAgent(
+  ctx: Context,
+  project: Project,
+  old: Agent,
+  saved: Saved | undefined,
+  operation: number,
+): Promise<Agent> {
+  if (!saved || !(await resolveCommit(project, saved.commit))) {
+    const reason = saved
+      ? `its snapshot ${saved.ref} has been deleted`
+      : 'neither its worktree nor its branch was there to save';
+    throw new MusterError('failed', `${old.name} can't be brought back: ${reason}.`);
+  }
+  return withLock(agentLock(ctx, old.id), async () => {
+    if (saved.kept && !openKept(ctx, project.gitDir, saved.kept))
+      ctx.warn(
+        `${old.name} comes back without what was kept beside its snapshot, which has expired: ${nameKept(saved.kept)}.`,
+      );
+    const { agent, otherBranch } = await enrol(ctx, project, old, saved, operation);
+    try {
+      return await refurnish(ctx, agent, saved, otherBranch);
+    } finally {
+      await settle(ctx, agent);
+    }
+  });
+}

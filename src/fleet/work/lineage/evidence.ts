@@ -1,0 +1,119 @@
+/** What reflogs and muster's history say about which commits an agent made, and which it took in. */
+import type { Graph } from '../../../git/graph.ts';
+import type { ReflogEntry } from '../../../git/reflog.ts';
+import { shortRef } from '../../../git/refs.ts';
+import { type Entry, historyOf, type Landing } from '../../../state/history.ts';
+import type { Paths } from '../../../state/paths.ts';
+import type { Agent } from '../../../state/record.ts';
+
+const AUTHORED = /^(commit|cherry-pick|revert|am)\b|^[^:]*\((reword|squash|fixup)\): /;
+const REPLAYED = /^[^:]*\((pick|continue|edit|merge)\): |^rebase: (?!checkout|fast-forward|aborting)/;
+const MERGED = /: Merge made by /;
+/** muster put the agent on a commit that it had made of the agent's work. */
+const CHECKPOINTED = 'muster: checkpoint';
+
+const isAuthored = ({ message }: ReflogEntry) =>
+  AUTHORED.test(message) && !message.endsWith(': fast-forward');
+
+/** A rebase wrote this commit as a copy of another. */
+export const isReplayed = ({ message }: ReflogEntry) => REPLAYED.test(message);
+
+/** The commits that came into being by the moves of an agent's HEAD. */
+export function commitsMade(moves: readonly ReflogEntry[]): string[] {
+  return moves
+    .filter(
+      (move) =>
+        isAuthored(move) || isReplayed(move) || MERGED.test(move.message) || move.message === CHECKPOINTED,
+    )
+    .map(({ commit }) => commit);
+}
+
+/** `commitsMade` without what a rebase may have copied from someone else. */
+export function commitsAuthored(moves: readonly ReflogEntry[]): string[] {
+  const stamps = countAuthored(moves);
+  return commitsMade(moves.filter((move) => !isReplayed(move) || stamps.has(move.stamp)));
+}
+
+/** By stamp, how many different commits the agent wrote by hand, as opposed to by a rebase. */
+export function countAuthored(moves: readonly ReflogEntry[]): Map<string, number> {
+  const counts = new Map<string, number>();
+  for (const stamp of new Map(moves.filter(isAuthored).map((move) => [move.commit, move.stamp])).values())
+    counts.set(stamp, (counts.get(stamp) ?? 0) + 1);
+  return counts;
+}
+
+/** By commit, the one that it amended. */
+export function findAmends(moves: readonly ReflogEntry[]): Map<string, string> {
+  const amends = new Map<string, string>();
+  moves.forEach(({ commit, message }, n) => {
+    const previous = moves[n - 1]?.commit;
+    if (previous && previous !== commit && message.startsWith('commit (amend)')) amends.set(commit, previous);
+  });
+  return amends;
+}
+
+/** The branch that a reflog entry says was merged, rebased onto or moved to. */
+function sourceOf({ message }: ReflogEntry): string | undefined {
+  const match =
+    /^merge (\S+): /.exec(message) ??
+    /^(?:reset: moving to|checkout: moving from \S+ to|[^:]*\(start\): checkout) (\S+)$/.exec(message);
+  return match?.[1] && shortRef(match[1]);
+}
+
+/** Each time that the agent took in one of the branches `refs` by name: what it got, and where it was before. */
+export function findIntakes(moves: readonly ReflogEntry[], refs: readonly string[]) {
+  const names = new Set(refs.map(shortRef));
+  return moves.flatMap((move, n) => {
+    const from = moves[n - 1]?.commit;
+    const tip = MERGED.test(move.message) ? move.parents[1] : move.commit;
+    return from && tip && names.has(sourceOf(move) ?? '') ? [{ from, tip }] : [];
+  });
+}
+
+/** Where the branches `refs` stood when they were merged, by git's subjects for merge commits, which never expire. */
+export function tipsMerged(graph: Graph, refs: readonly string[]): string[] {
+  const names = new Set(refs.map(shortRef));
+  return [...graph.values()].flatMap(({ subject, parents }) => {
+    const name = /^Merge (?:remote-tracking )?branch '(\S+)'(?: into |$)/.exec(subject)?.[1];
+    return name && names.has(shortRef(name)) ? parents.slice(1) : [];
+  });
+}
+
+/** The entries of a branch's reflog from the one that held when the agent was started. */
+export function duringLifeOf(agent: Agent, reflog: readonly ReflogEntry[]): ReflogEntry[] {
+  // Times are whole seconds. A continued branch is work even if it was on the base a moment before the start.
+  const start = Date.parse(agent.created_at) / 1000 + (agent.keeps_branch ? 1 : 0);
+  return reflog.slice(
+    Math.max(
+      0,
+      reflog.findLastIndex(({ at }) => at < start),
+    ),
+  );
+}
+
+/** The ranges that a branch gained when the user merged the agent's branch into it by hand. */
+export function mergesOf(agent: Agent, reflog: readonly ReflogEntry[]): { from: string; to: string }[] {
+  return reflog.flatMap((entry, n) => {
+    const from = reflog[n - 1]?.commit;
+    return from && sourceOf(entry) === agent.branch_name ? [{ from, to: entry.commit }] : [];
+  });
+}
+
+/** Every agent's landings in the repository since `agent` was started, oldest first. */
+export function landingsSince(paths: Paths, agent: Agent): (Landing & { is_undone: boolean })[] {
+  const history = historyOf(paths, agent.git_dir);
+  const entries: Entry[] = [];
+  for (const id of history.ids().reverse()) {
+    try {
+      const entry = history.read(id);
+      if (entry && entry.at < agent.created_at) break;
+      if (entry) entries.push(entry);
+    } catch {
+      // `history` and `doctor` report an entry that can't be read. The other sources of evidence remain.
+    }
+  }
+  const undone = new Set(entries.filter((entry) => !entry.kept_landed).map((entry) => entry.undoes));
+  return entries
+    .reverse()
+    .flatMap(({ id, landings }) => landings.map((landing) => ({ ...landing, is_undone: undone.has(id) })));
+}

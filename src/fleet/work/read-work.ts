@@ -1,0 +1,181 @@
+import path from 'node:path';
+import { DAY_MS } from '../../base/duration.ts';
+import type { Place } from '../../base/env.ts';
+import { MusterError } from '../../base/error.ts';
+import { type ReflogEntry, readReflog } from '../../git/reflog.ts';
+import { branchRef, resolveCommit, treeOf } from '../../git/refs.ts';
+import { operationInProgress } from '../../git/worktrees.ts';
+import { type Agent, hasFiles, objectId } from '../../state/record.ts';
+import { withSetupOutput } from '../../worktree/content/setup-output.ts';
+import type { Extent } from '../../worktree/measure.ts';
+import { measureWork, writeWorkTree } from '../../worktree/measure.ts';
+import { remembered } from '../../worktree/remembered.ts';
+import { type Survey, surveyWorktree } from '../../worktree/survey.ts';
+import type { Worktree } from '../../worktree/worktree.ts';
+import type { Context } from '../context.ts';
+import { routed } from '../remote-steps.ts';
+import type { Tip } from './lineage/fate.ts';
+import { type Lineage, plainLineage, traceLineage } from './lineage/lineage.ts';
+import { findWorktree, repositoryOf } from '../agent/locations.ts';
+
+export async function baseTipOf(at: Place, agent: Agent): Promise<string | undefined> {
+  const ref = agent.base_ref;
+  return ref && ref !== branchRef(agent.branch_name) ? resolveCommit(at, ref) : undefined;
+}
+
+async function baseBranchOf(at: Place, agent: Agent, tipOf = baseTipOf): Promise<Tip | undefined> {
+  const commit = await tipOf(at, agent);
+  return commit === undefined ? undefined : { ref: agent.base_ref, commit };
+}
+
+/** Whether the agent has made no commit, taken in none and landed none, so that its history needs no tracing. */
+const isUntouched = (agent: Agent, head: string) => head === agent.base_commit && !agent.landing;
+
+/** Which of the commits up to `head` are the agent's work. `moves` gives the reflog of its HEAD. */
+export async function lineageOf(
+  ctx: Context,
+  agent: Agent,
+  head: string,
+  moves: () => Promise<readonly ReflogEntry[]>,
+  onto?: Tip,
+): Promise<Lineage> {
+  if (isUntouched(agent, head) && (onto?.commit ?? head) === head) return plainLineage(head);
+  const at = repositoryOf(ctx, agent);
+  const [base, reflog] = await Promise.all([baseBranchOf(at, agent), moves()]);
+  return traceLineage(at, ctx.paths, { agent, head, moves: reflog, base, onto });
+}
+
+/** The reflog of a local agent's HEAD, or of its branch if its worktree is gone. */
+export function readMoves(ctx: Context, agent: Agent): Promise<ReflogEntry[]> {
+  const worktree = findWorktree(ctx, agent);
+  return worktree
+    ? readReflog(worktree, 'HEAD')
+    : readReflog(repositoryOf(ctx, agent), branchRef(agent.branch_name));
+}
+
+/** An agent's work as it stands: the change from `base` to `tree`. */
+export type Work = {
+  repository: Place;
+  base: string;
+  head: string;
+  /** How `base` was arrived at. */
+  lineage: Lineage;
+  /** Where its branch is, if that is on another machine. */
+  tip?: string;
+  tree: string;
+  /** The git operation that it is in the middle of. */
+  unfinished?: string | undefined;
+  /** The paths that hold what setup wrote. `tree` has them as `base` does, but commits may not. */
+  fromSetup?: string[] | undefined;
+  /** The paths that the user wants in `tree`, whatever they hold. */
+  included?: readonly string[];
+  /** Absent when the worktree is gone or on another machine. */
+  files?: { worktree: Worktree; survey: Survey };
+};
+
+/** The state of an agent's work that was judged. */
+export type Pinned = Pick<Work, 'base' | 'head' | 'lineage' | 'tree' | 'unfinished' | 'fromSetup'>;
+
+async function readWorkHere(
+  ctx: Context,
+  agent: Agent,
+  onto?: Tip,
+  included: readonly string[] = [],
+): Promise<Work> {
+  const repository = repositoryOf(ctx, agent);
+  const found = hasFiles(agent) ? findWorktree(ctx, agent) : undefined;
+  const worktree = found && { ...found, included };
+  const files = worktree && { worktree, survey: await surveyWorktree(worktree) };
+  const hasBegun = hasFiles(agent) || agent.phase === 'removing';
+  const head =
+    files?.survey.head ??
+    (hasBegun ? await resolveCommit(repository, branchRef(agent.branch_name)) : agent.base_commit);
+  if (!head) {
+    throw new MusterError('failed', `${agent.name}'s branch ${agent.branch_name} is gone.`, {
+      hint: 'see what can be repaired: muster doctor',
+    });
+  }
+  const lineage = await lineageOf(ctx, agent, head, () => readMoves(ctx, agent), onto);
+  const { base } = lineage;
+  if (!files) return { repository, base, head, lineage, tree: await treeOf(repository, head) };
+  const operation = await operationInProgress(files.worktree, files.worktree.adminDir);
+  // In an open merge, a file that equals what setup wrote may have come from the other side.
+  const survey = operation ? files.survey : await withSetupOutput(files.worktree, files.survey, base);
+  return {
+    repository,
+    base,
+    head,
+    lineage,
+    tree: await writeWorkTree(files.worktree, survey),
+    unfinished: operation ?? (survey.unmerged.length > 0 ? 'merge' : undefined),
+    fromSetup: survey.fromSetup.map((edit) => edit.path),
+    included,
+    files: { ...files, survey },
+  };
+}
+
+export const readWork = routed('readWork', readWorkHere);
+
+/** `baseTipOf` for one look at many agents, which mostly share a base branch. */
+export function sharedTips(): typeof baseTipOf {
+  const tips = new Map<string, ReturnType<typeof baseTipOf>>();
+  return (at, agent) => {
+    const key = `${agent.git_dir} ${agent.base_ref} ${agent.base_ref === branchRef(agent.branch_name)}`;
+    const tip = tips.get(key) ?? baseTipOf(at, agent);
+    tips.set(key, tip);
+    return tip;
+  };
+}
+
+export type Measured = Extent & {
+  agent: Agent;
+  base: string;
+  /** Too much to store in git for a mere look. */
+  isBulky: boolean;
+  /** Differs whenever the work may. */
+  version: string;
+  tree(): Promise<string>;
+};
+
+const BULKY = { bytes: 32 * 1024 * 1024, files: 2000 };
+
+/** `onto` is where the work may land, if that is not the agent's base branch. */
+export async function measureAgent(
+  ctx: Context,
+  worktree: Worktree,
+  agent: Agent,
+  tipOf = baseTipOf,
+  onto?: Tip,
+): Promise<Measured> {
+  const survey = await surveyWorktree(worktree);
+  const head = survey.head ?? agent.base_commit;
+  // For a day at most, since no ref protects these objects from git gc.
+  const rememberId = (name: string, key: string | undefined, compute: () => Promise<string>) =>
+    remembered(
+      path.join(worktree.scratchDir, `${name}.json`),
+      key && `${key} ${Math.floor(Date.now() / DAY_MS)}`,
+      objectId,
+      compute,
+    );
+
+  let base = head;
+  if (!isUntouched(agent, head)) {
+    const branch = await baseBranchOf(worktree, agent, tipOf);
+    const key = [head, agent.base_commit, agent.landing?.commit, branch?.commit, onto?.ref, onto?.commit];
+    base = await rememberId('base', key.join(' '), async () => {
+      const subject = { agent, head, moves: await readReflog(worktree, 'HEAD'), base: branch, onto };
+      return (await traceLineage(worktree, ctx.paths, subject)).base;
+    });
+  }
+  return {
+    ...(await measureWork(worktree, survey, base)),
+    agent,
+    base,
+    isBulky: survey.bytes > BULKY.bytes || survey.untracked.length > BULKY.files,
+    version: `${base} ${survey.fingerprint ?? Date.now()}`,
+    tree: () =>
+      rememberId('tree', survey.fingerprint && `${base} ${survey.fingerprint}`, async () =>
+        writeWorkTree(worktree, await withSetupOutput(worktree, survey, base)),
+      ),
+  };
+}

@@ -1,0 +1,224 @@
+/**
+ * Work that an agent has put where a landing doesn't look: in a stash, on a branch that it left, or in a
+ * repository of its own. While there is any, muster must not say that the target has all of its work.
+ */
+import fs from 'node:fs';
+import path from 'node:path';
+import * as z from 'zod';
+import type { Place } from '../../base/env.ts';
+import { MusterError } from '../../base/error.ts';
+import { listIfExists } from '../../base/files.ts';
+import { listed, shellWord } from '../../base/words.ts';
+import { writeInternalCommit } from '../../git/commits.ts';
+import { changedPaths, changedSubmodules } from '../../git/diff.ts';
+import { git, splitNul, tryGit } from '../../git/git.ts';
+import { type ReflogEntry, readReflog } from '../../git/reflog.ts';
+import { branchRef, listRefs, mergeBases, shortRef } from '../../git/refs.ts';
+import { readStatus } from '../../git/status.ts';
+import { readLedger } from '../../state/ledger.ts';
+import { type Agent, hasFiles } from '../../state/record.ts';
+import type { Change } from '../../worktree/replay.ts';
+import { listIndex } from '../../worktree/snapshot.ts';
+import type { Context } from '../context.ts';
+import { routed } from '../remote-steps.ts';
+import { readMoves, type Work } from './read-work.ts';
+import { commitsMade } from './lineage/evidence.ts';
+import { absorbs, findAbsorbing } from './lineage/fate.ts';
+
+export const straySchema = z.object({
+  /** Where the work is, to follow "has work". */
+  place: z.string(),
+  /** What would make it land. */
+  remedy: z.string(),
+  /** The rest of the work would be broken without it, so that must not land alone. */
+  isVital: z.boolean().optional(),
+  /** It is an untracked repository. Every landing names those, whether or not they hold work. */
+  isNested: z.boolean().optional(),
+});
+
+export type Stray = z.infer<typeof straySchema>;
+
+/** Whether a change is in the agent's files or on the target after all. */
+type IsHeld = (change: Change) => Promise<boolean>;
+
+/** git no longer sees the agent's files, as after `rm .git && git init` at the top of its worktree. */
+function findDisowned(agent: Agent): Stray[] {
+  const folder = agent.worktree_path;
+  if (!hasFiles(agent) || listIfExists(folder).length === 0) return [];
+  const hasRepository = fs.statSync(path.join(folder, '.git'), { throwIfNoEntry: false })?.isDirectory();
+  const place = hasRepository
+    ? `in ${folder}, which git init has made a repository of its own`
+    : `in ${folder}, which git no longer knows as its worktree`;
+  const first = hasRepository ? `move ${path.join(folder, '.git')} out of that folder, then run ` : 'run ';
+  return [{ place, remedy: `${first}muster doctor --fix, which keeps the files`, isVital: true }];
+}
+
+/** Whether a repository has changes or commits that came from no remote. A clone that is only read has none. */
+async function hasOwnContent(repository: Place, pinned: string[]): Promise<boolean> {
+  const { changed, untracked, head } = await readStatus(repository);
+  if (changed.length + untracked.length > 0) return true;
+  if (!head) return false;
+  return (
+    (await git(repository, ['rev-list', '-1', '--ignore-missing', head, '--not', '--remotes', ...pinned])) !==
+    ''
+  );
+}
+
+async function findNested({ files, base, tree }: Work, { name }: Agent): Promise<Stray[]> {
+  if (!files) return [];
+  const { worktree, survey } = files;
+  const links = (await listIndex(worktree)).filter((entry) => entry.isSubmodule).map((entry) => entry.path);
+  if (links.length + survey.nested.length === 0) return [];
+  const settings = ['config', '-z', '--file', '.gitmodules', '--get-regexp', '^submodule\\..*\\.path$'];
+  const submodules = new Set(
+    splitNul((await tryGit(worktree, settings)).stdout).map((entry) => entry.slice(entry.indexOf('\n') + 1)),
+  );
+  const moved = new Set((await changedSubmodules(worktree, base, tree)).map((link) => link.path));
+  const strays: Stray[] = [];
+  for (const folder of [...survey.nested, ...links]) {
+    const inner = { ...worktree, cwd: path.join(worktree.cwd, folder) };
+    if (!fs.existsSync(path.join(inner.cwd, '.git'))) continue;
+    const isLink = links.includes(folder);
+    if (!(await hasOwnContent(inner, submodules.has(folder) ? ['HEAD'] : []))) continue;
+    if (submodules.has(folder)) {
+      strays.push({
+        place: `uncommitted in the submodule ${folder}`,
+        remedy: `have ${name} commit and push it there`,
+      });
+      continue;
+    }
+    const unlink = isLink ? ` and run git rm --cached ${shellWord(folder)}` : '';
+    strays.push({
+      place: `in ${folder}, which is a git repository of its own`,
+      remedy: `to land it as plain files, have ${name} move ${folder}/.git away${unlink}`,
+      // git records such a folder as the id of a commit that no clone could fetch.
+      isVital: moved.has(folder),
+      isNested: !isLink,
+    });
+  }
+  return strays;
+}
+
+/** The branches that the agent's worktree has been on. */
+function branchesVisited(agent: Agent, moves: readonly ReflogEntry[]): Set<string> {
+  const switches = moves.flatMap(
+    ({ message }) => /^checkout: moving from (\S+) to (\S+)$/.exec(message)?.slice(1) ?? [],
+  );
+  return new Set([agent.branch_name, ...switches]);
+}
+
+async function findLeftBranches(
+  { repository: at, head }: Work,
+  agent: Agent,
+  made: ReadonlySet<string>,
+  onto: string,
+  isHeld: IsHeld,
+): Promise<Stray[]> {
+  const strays: Stray[] = [];
+  for (const [ref, tip] of await listRefs(at, 'refs/heads')) {
+    const isOwnBranch = ref === branchRef(agent.branch_name);
+    if (tip === head || tip === onto || !(isOwnBranch || made.has(tip))) continue;
+    // The branch that it last landed on has only what has landed.
+    if (!isOwnBranch && ref === agent.base_ref) continue;
+    const [fork] = await mergeBases(at, tip, [
+      head,
+      onto,
+      ...(made.has(agent.base_commit) ? [] : [agent.base_commit]),
+    ]);
+    if (fork === tip || (fork && (await isHeld({ base: fork, work: tip })))) continue;
+    const branch = shortRef(ref);
+    strays.push({
+      place: `on the branch ${branch}, which it has left behind`,
+      remedy: `have ${agent.name} merge it or go back to it: git merge ${shellWord(branch)}`,
+    });
+  }
+  return strays;
+}
+
+/** All worktrees share one stash. An entry is the agent's if it was made on one of its branches or commits. */
+async function findStashes(
+  at: Place,
+  agent: Agent,
+  branches: ReadonlySet<string>,
+  made: ReadonlySet<string>,
+  isHeld: IsHeld,
+): Promise<Stray[]> {
+  const strays: Stray[] = [];
+  for (const [n, stash] of (await readReflog(at, 'refs/stash')).reverse().entries()) {
+    const [base, , untracked] = stash.parents;
+    const branch = /^(?:WIP on|On) (\S+): /.exec(stash.message)?.[1];
+    const isAgents = branch ? branches.has(branch) : made.has(base ?? '');
+    if (!base || !isAgents || stash.at * 1000 < Date.parse(agent.created_at)) continue;
+    const changes = [{ base, work: stash.commit }];
+    if (untracked) {
+      const empty = await git(at, ['mktree'], { input: '' });
+      changes.push({
+        base: await writeInternalCommit(at, { tree: empty, parents: [], message: 'empty' }),
+        work: untracked,
+      });
+    }
+    if ((await Promise.all(changes.map(isHeld))).every(Boolean)) continue;
+    const files = (await Promise.all(changes.map((each) => changedPaths(at, each.base, each.work)))).flat();
+    const entry = `stash@{${n}}`;
+    strays.push({
+      place: `in ${entry} (${listed(files, 3)})`,
+      remedy: `have ${agent.name} run git stash pop '${entry}', or git stash drop if it is not wanted`,
+    });
+  }
+  return strays;
+}
+
+async function findStraysHere(ctx: Context, agent: Agent, work: Work, onto: string): Promise<Stray[]> {
+  const { repository: at, files } = work;
+  const moves = await readMoves(ctx, agent);
+  const made = new Set([...readLedger(ctx.paths, agent.id).made, ...commitsMade(moves)]);
+  const branches = branchesVisited(agent, moves);
+  // The agent may have looked at the user's branch, and the user's stashes on it are theirs.
+  if (agent.base_ref !== branchRef(agent.branch_name)) branches.delete(shortRef(agent.base_ref ?? ''));
+  const isHeld: IsHeld = async (change) => {
+    const present = await writeInternalCommit(at, { tree: work.tree, parents: [work.head], message: 'work' });
+    return (await absorbs(at, present, change)) || (await findAbsorbing(at, change, onto)) !== undefined;
+  };
+  const found = await Promise.all([
+    files ? findNested(work, agent) : findDisowned(agent),
+    findLeftBranches(work, agent, made, onto, isHeld),
+    findStashes(at, agent, branches, made, isHeld),
+  ]);
+  return found.flat();
+}
+
+export const findStrays = routed('findStrays', findStraysHere);
+
+export function describeStrays(strays: readonly Stray[]): string {
+  return `has work ${listed(
+    strays.map(({ place }) => place),
+    3,
+  )}`;
+}
+
+/** Throws if the agent's only work is stray, or if the rest would be broken without it. Else gives the strays. */
+export async function refuseStrays(
+  ctx: Context,
+  agent: Agent,
+  work: Work,
+  onto: string,
+  hasWork: boolean,
+): Promise<Stray[]> {
+  const strays = await findStrays(ctx, agent, work, onto);
+  const worst = strays.find(({ isVital }) => isVital) ?? (hasWork ? undefined : strays[0]);
+  if (!worst) return strays;
+  throw new MusterError(
+    'failed',
+    `${agent.name} ${describeStrays(strays)}. It can't land from there. Nothing was changed.`,
+    {
+      hint: worst.remedy,
+    },
+  );
+}
+
+/** `refuseStrays` for work that is about to land or be pushed, which also names what stays behind. */
+export async function vetStrays(ctx: Context, agent: Agent, work: Work, onto: string, hasWork: boolean) {
+  const strays = await refuseStrays(ctx, agent, work, onto, hasWork);
+  for (const { place, remedy } of strays.filter(({ isNested }) => !isNested))
+    ctx.warn(`${agent.name} also has work ${place}. That stays behind; ${remedy}.`);
+}

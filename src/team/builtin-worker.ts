@@ -1,0 +1,46 @@
+/** A built-in worker's conversation: over its socket while it runs, and from its log at any time. */
+import { BUILTIN, lastState } from '../agents/programs/builtin.ts';
+import { MusterError } from '../base/error.ts';
+import { readConversation } from '../coder/conversations/store.ts';
+import type { StoredMessage } from '../coder/messages.ts';
+import { call, follow } from '../socket/socket.ts';
+import { applyUpdate, type View } from '../socket/view.ts';
+import type { Agent } from '../state/record.ts';
+import type { Context } from '../fleet/context.ts';
+import { type Observation, observeAgent } from '../fleet/status/read-status.ts';
+import { findAgent } from '../fleet/agent/find.ts';
+import { conversationOf } from '../fleet/agent/adapter-records.ts';
+
+export const isBuiltin = ({ program }: Agent) => program.adapter === BUILTIN;
+
+export function storedMessages(ctx: Context, worker: Agent): StoredMessage[] {
+  const id = conversationOf(ctx, worker);
+  return id === undefined ? [] : readConversation(ctx.paths, id).thread.messages;
+}
+
+/** Undefined unless it is running. */
+export const socketOf = ({ agent, signals }: Observation) =>
+  isBuiltin(agent) && signals ? lastState(signals.events)?.socket : undefined;
+
+/** Resolves when the socket closes or can't be reached, which is usual as a worker ends. */
+export function followView(socket: string, onView: (view: View) => void, signal: AbortSignal): Promise<void> {
+  let view: View | undefined;
+  return follow(
+    socket,
+    (update) => {
+      view = applyUpdate(view, update);
+      if (view) onView(view);
+    },
+    { signal },
+  ).catch(() => {});
+}
+
+/** The answer that only a built-in worker takes. It holds for that worker's own conversation. */
+export async function allowForConversation(ctx: Context, name: string, id: string): Promise<void> {
+  const seen = await observeAgent(ctx, await findAgent(ctx, name));
+  if (seen.request?.id !== id)
+    throw new MusterError('failed', `That request of ${name}'s is no longer open.`);
+  const socket = socketOf(seen);
+  if (!socket) throw new MusterError('usage', `${name}'s requests can only be allowed once.`);
+  await call(socket, { type: 'answer', request: String(seen.request.serial), answer: 'conversation' });
+}

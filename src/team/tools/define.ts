@@ -1,0 +1,110 @@
+/** What the lead's tools share: its own workers, the gate, and results that fit. */
+import type * as z from 'zod';
+import { MusterError } from '../../base/error.ts';
+import { listed } from '../../base/words.ts';
+import type { Host } from '../../coder/host.ts';
+import { clip, MAX_RESULT_CHARS } from '../../coder/tools/bounds.ts';
+import { defineTool, type PreparedCall, type Tool, type ToolContext } from '../../coder/tools/tool.ts';
+import type { Config } from '../../config/load.ts';
+import type { Agent } from '../../state/record.ts';
+import { readAgents } from '../../state/store.ts';
+import type { Context } from '../../fleet/context.ts';
+import type { Refusal } from '../../operations/model-input.ts';
+import { openProject, readSafeConfig } from '../../fleet/project.ts';
+import { workersOf } from '../../fleet/start/worker-limits.ts';
+
+export type Team = { ctx: Context; conversation: string };
+
+/** One call. `ctx` ends with the turn, and has no provider keys, since checks run what a worker wrote. */
+export type TeamCall = {
+  ctx: Context;
+  team: Team;
+  tool: ToolContext;
+  config: Config;
+  /** All of this lead's. */
+  workers: Agent[];
+};
+
+type Definition<Input> = Pick<Tool, 'name' | 'description'> & {
+  kind: 'read' | 'other';
+  /** For one that only looks: it may still run a command from config. */
+  runsCommands?: boolean;
+  input: z.ZodType<Input>;
+  prepare(input: Input, call: TeamCall): Promise<Omit<PreparedCall, 'action'>>;
+};
+
+/** The keys that say what muster runs, or which files it writes where. */
+const RUNNING_KEYS = [
+  ...(['agents', 'setup', 'teardown', 'devCommand', 'check'] as const),
+  ...(['notify', 'copy', 'worktreeRoot', 'team'] as const),
+];
+
+/** The config that the user last agreed to, if not the one that the conversation opened with. */
+const agreed = new WeakMap<Host, Config>();
+
+/** A lead that may edit files could write a command into muster.yaml, and have a worker or a check run it. */
+function configChanges(host: Host, now: Config): string[] {
+  const before = agreed.get(host) ?? host.config;
+  // A program's `env` may hold keys, so only names are given.
+  return RUNNING_KEYS.filter((key) => JSON.stringify(before[key]) !== JSON.stringify(now[key]));
+}
+
+export const refusal: Refusal = (reason, instead) =>
+  new MusterError('usage', `Refused: ${reason}. Nothing was done.`, { hint: instead });
+
+export function findWorker({ workers }: TeamCall, name: string): Agent {
+  const worker = workers.find((each) => each.name === name.trim().toLowerCase());
+  if (worker) return worker;
+  const names = workers.map((each) => each.name);
+  throw new MusterError('usage', `You have no worker named ${name}.`, {
+    hint: names.length > 0 ? `your workers are ${listed(names)}` : 'start one with start_workers',
+  });
+}
+
+/** The named workers, or all. */
+export function findWorkers(call: TeamCall, names: readonly string[] = []): Agent[] {
+  if (names.length > 0) return [...new Set(names.map((name) => findWorker(call, name)))];
+  if (call.workers.length > 0) return call.workers;
+  throw new MusterError('usage', 'You have no workers.', { hint: 'start one with start_workers' });
+}
+
+export const namesOf = (workers: readonly Agent[]) => listed(workers.map(({ name }) => name));
+
+/** A paragraph for each worker, so that a long one can't crowd out the next. */
+export const paragraphs = (texts: readonly string[]) =>
+  texts.map((text) => clip(text, Math.floor(MAX_RESULT_CHARS / (texts.length + 1)))).join('\n\n');
+
+export function teamTool<Input>({ prepare, runsCommands, ...spec }: Definition<Input>): (team: Team) => Tool {
+  return (team) =>
+    defineTool({
+      ...spec,
+      async prepare(input, tool) {
+        const warnings: string[] = [];
+        const warn = (message: string) => void warnings.push(`warning: ${message}`);
+        const ctx = { ...team.ctx, env: tool.env, signal: tool.signal, progress() {}, warn };
+        const config = await readSafeConfig({ ...ctx, warn() {} }, (await openProject(ctx)).checkout);
+        const workers = workersOf(readAgents(ctx.paths), team.conversation);
+        const prepared = await prepare(input, { ctx, team, tool, config, workers });
+
+        const changes = spec.kind === 'other' || runsCommands ? configChanges(tool.host, config) : [];
+        const reasons = [
+          prepared.confirm?.reason,
+          changes.length > 0 &&
+            `config has changed under ${listed(changes, changes.length)}, and this may use that`,
+        ].filter(Boolean);
+        return {
+          ...prepared,
+          ...((spec.kind === 'other' || reasons.length > 0) && { action: { type: 'tool', name: spec.name } }),
+          ...(reasons.length > 0 && { confirm: { ...prepared.confirm, reason: reasons.join('; ') } }),
+          async run() {
+            if (changes.length > 0) agreed.set(tool.host, config);
+            const result = await prepared.run();
+            return {
+              ...result,
+              text: clip([...new Set(warnings), result.text].join('\n'), MAX_RESULT_CHARS),
+            };
+          },
+        };
+      },
+    });
+}

@@ -1,0 +1,79 @@
+/** All that one worker is doing, for when the user opens it. */
+import { toProblem } from '../base/error.ts';
+import { repeat } from '../base/poll.ts';
+import { clip } from '../coder/tools/bounds.ts';
+import { readPatch } from '../git/diff.ts';
+import type { Item } from '../socket/view.ts';
+import type { Agent } from '../state/record.ts';
+import { agentsReader } from '../state/store.ts';
+import type { Context } from '../fleet/context.ts';
+import { itemsOf, noticeItem } from '../coder/view-items.ts';
+import { readScreen } from '../fleet/session/logs.ts';
+import { createObserver } from '../fleet/status/read-status.ts';
+import { findWorktree } from '../fleet/agent/locations.ts';
+import { findAgent } from '../fleet/agent/find.ts';
+import { measureAgent } from '../fleet/work/read-work.ts';
+import { followView, isBuiltin, socketOf, storedMessages } from './builtin-worker.ts';
+
+export type Activity =
+  { type: 'conversation'; items: Item[] } | { type: 'screen'; screen: string; diff: string };
+
+const TICK_MS = 700;
+const MAX_DIFF_CHARS = 512 * 1024;
+
+const explain = (error: unknown) => toProblem(error).message;
+
+/** Reads the patch again only when the work may have changed. */
+function diffReader(ctx: Context): (worker: Agent) => Promise<string> {
+  let last = { version: '', diff: '' };
+  return async (worker) => {
+    const worktree = findWorktree(ctx, worker);
+    if (!worktree) return '';
+    const { version, isBulky, base, tree } = await measureAgent(ctx, worktree, worker);
+    if (isBulky) return `Too much to show here. See: muster diff ${worker.name}`;
+    if (version !== last.version)
+      last = { version, diff: clip(await readPatch(worktree, base, await tree()), MAX_DIFF_CHARS) };
+    return last.diff;
+  };
+}
+
+/** Calls `onActivity` at each change until the signal aborts. Rejects only if there is no such worker. */
+export async function watchWorker(
+  ctx: Context,
+  name: string,
+  onActivity: (activity: Activity) => void,
+): Promise<void> {
+  const { id } = await findAgent(ctx, name);
+  const [currentAgents, observe, readDiff] = [agentsReader(ctx.paths), createObserver(ctx), diffReader(ctx)];
+  /** Stands for what was last given. */
+  let shown = '';
+  function show(key: string, activity: Activity): void {
+    if (key === shown || ctx.signal.aborted) return;
+    shown = key;
+    onActivity(activity);
+  }
+
+  async function look(): Promise<void> {
+    const [seen] = await observe(currentAgents().filter((agent) => agent.id === id));
+    // Once it is dismissed, the last of it stays in view.
+    if (!seen) return;
+    const { agent } = seen;
+    const socket = socketOf(seen);
+    if (socket) {
+      shown = '';
+      return followView(socket, ({ items }) => onActivity({ type: 'conversation', items }), ctx.signal);
+    }
+    if (isBuiltin(agent) && shown === seen.status) return;
+    const items = isBuiltin(agent) ? itemsOf(storedMessages(ctx, agent)) : [];
+    if (items.length > 0) return show(seen.status, { type: 'conversation', items });
+    const [screen, diff] = await Promise.all([
+      readScreen(ctx, id).then((lines) => lines.join('\n'), explain),
+      readDiff(agent).catch(explain),
+    ]);
+    show(`${screen}\0${diff}`, { type: 'screen', screen, diff });
+  }
+
+  const report = (error: unknown) =>
+    show(explain(error), { type: 'conversation', items: [noticeItem(explain(error), true)] });
+  await repeat(() => look().catch(report), TICK_MS, ctx.signal);
+}
