@@ -1,13 +1,13 @@
 import type { Elsewhere } from '../fleet/remote-steps.ts';
-import { diagnoseHosts } from './doctor.ts';
-import { landing } from './landing.ts';
-import { lifecycle } from './lifecycle.ts';
-import { siteOf } from './machines.ts';
-import { measuring } from './measure.ts';
-import { createHostObserver } from './observe.ts';
-import { removal } from './removal.ts';
-import { diagnoseAgents } from './repair.ts';
-import { steering } from './steering.ts';
+import { diagnoseHosts } from './doctor/check-hosts.ts';
+import { landing } from './steps/landing.ts';
+import { lifecycle } from './steps/start-stop.ts';
+import { siteOf } from './machines/find-machine.ts';
+import { measuring } from './steps/measure.ts';
+import { createHostObserver } from './steps/read-status.ts';
+import { removal } from './steps/removal.ts';
+import { diagnoseAgents } from './doctor/check-agents.ts';
+import { steering } from './steps/terminal.ts';
 
 export const elsewhere: Elsewhere = {
   ...measuring,

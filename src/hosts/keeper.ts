@@ -6,12 +6,12 @@ import type { Context } from '../fleet/context.ts';
 import { isAway } from '../fleet/remote-steps.ts';
 import { type Agent, hasFiles } from '../state/record.ts';
 import { agentsReader } from '../state/store.ts';
-import { FORWARDED, portKeeper } from './forwards.ts';
-import { keeperLock } from './keeper-start.ts';
-import { AbsentError } from './machine.ts';
-import { createHostObserver, type Sighting } from './observe.ts';
-import { becomeKeeper, serveRelay } from './relay.ts';
-import { fetchWithin, noteUnfetched } from './snapshots.ts';
+import { FORWARDED, portKeeper } from './steps/forward-ports.ts';
+import { keeperLock } from './transport/start-keeper.ts';
+import { AbsentError } from './machines/machine.ts';
+import { createHostObserver, type Sighting } from './steps/read-status.ts';
+import { becomeKeeper, serveRelay } from './transport/relay.ts';
+import { fetchWithin, noteUnfetched } from './steps/snapshots.ts';
 
 const TICK_MS = 1000;
 /** Besides the end of each turn. */

@@ -3,20 +3,20 @@
 import type { Readable, Writable } from 'node:stream';
 import type { Context } from '../fleet/context.ts';
 import { resolvePaths } from '../state/paths.ts';
-import { INSPECT } from './doctor.ts';
-import { EXPECT_KEPT } from './kept.ts';
-import { LANDING_STEPS } from './landing.ts';
-import { LIFECYCLE_STEPS } from './lifecycle.ts';
-import { PING } from './link.ts';
-import { MEASURE_STEPS } from './measure.ts';
-import { MIRROR } from './mirror.ts';
-import { OBSERVE } from './observe.ts';
-import { PLACE } from './place.ts';
-import { REMOVAL_STEPS } from './removal.ts';
-import { REPAIR_STEPS } from './repair.ts';
-import { SNAPSHOT } from './snapshots.ts';
-import { STEERING_STEPS } from './steering.ts';
-import { type Step, serveSteps } from './stream.ts';
+import { INSPECT } from './doctor/check-hosts.ts';
+import { EXPECT_KEPT } from './steps/kept.ts';
+import { LANDING_STEPS } from './steps/landing.ts';
+import { LIFECYCLE_STEPS } from './steps/start-stop.ts';
+import { PING } from './transport/link.ts';
+import { MEASURE_STEPS } from './steps/measure.ts';
+import { MIRROR } from './steps/mirror.ts';
+import { OBSERVE } from './steps/read-status.ts';
+import { PLACE } from './steps/create-worktree.ts';
+import { REMOVAL_STEPS } from './steps/removal.ts';
+import { REPAIR_STEPS } from './doctor/check-agents.ts';
+import { SNAPSHOT } from './steps/snapshots.ts';
+import { STEERING_STEPS } from './steps/terminal.ts';
+import { type Step, serveSteps } from './transport/stream.ts';
 
 const TWIN_STEPS = [
   SNAPSHOT,

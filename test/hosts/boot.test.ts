@@ -3,7 +3,7 @@ import path from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
-import { bootCommand, buildOf } from '../../src/hosts/build.ts';
+import { bootCommand, buildOf } from '../../src/hosts/transport/build.ts';
 import { sandbox } from '../support/sandbox.ts';
 
 const INSTALLATION = '0123456789ab';

@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { podManifest, podSchema, readPod } from '../../src/hosts/pod.ts';
-import { readTemplate } from '../../src/hosts/pod-template.ts';
+import { podManifest, podSchema, readPod } from '../../src/hosts/machines/pod.ts';
+import { readTemplate } from '../../src/hosts/machines/pod-template.ts';
 import { sandbox, writeFiles } from '../support/sandbox.ts';
 
 const container = (state, name = 'agent') => [{ name, state }];

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { readConfig } from '../../src/fleet/project.ts';
-import { baggageFor } from '../../src/hosts/settings.ts';
+import { baggageFor } from '../../src/hosts/machines/settings.ts';
 import { sandbox, writeFiles } from '../support/sandbox.ts';
 import { NO_TRACES, traces } from '../support/stubs.ts';
 

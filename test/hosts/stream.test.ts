@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import * as z from 'zod';
 import { MusterError } from '../../src/base/error.ts';
-import { openChannel, serveSteps } from '../../src/hosts/stream.ts';
+import { openChannel, serveSteps } from '../../src/hosts/transport/stream.ts';
 
 const context = (overrides) => ({
   signal: new AbortController().signal,

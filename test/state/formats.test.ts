@@ -8,7 +8,7 @@ import { killAgents } from '../../src/fleet/kill/kill.ts';
 import { readPoolSettings, readSpares } from '../../src/fleet/pool/spare-records.ts';
 import { prune } from '../../src/fleet/kill/prune.ts';
 import { undo } from '../../src/fleet/undo/undo.ts';
-import { lastFetched } from '../../src/hosts/snapshots.ts';
+import { lastFetched } from '../../src/hosts/steps/snapshots.ts';
 import { readAudit } from '../../src/state/audit.ts';
 import { historyOf } from '../../src/state/history.ts';
 import { readRecordCopies, readState, updateState } from '../../src/state/store.ts';

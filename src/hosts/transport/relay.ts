@@ -2,14 +2,14 @@
 import { once } from 'node:events';
 import net from 'node:net';
 import * as z from 'zod';
-import { MusterError } from '../base/error.ts';
-import { removeAll } from '../base/files.ts';
-import type { Context } from '../fleet/context.ts';
-import { siteSchema } from '../state/record.ts';
+import { MusterError } from '../../base/error.ts';
+import { removeAll } from '../../base/files.ts';
+import type { Context } from '../../fleet/context.ts';
+import { siteSchema } from '../../state/record.ts';
 import { isLinked, linkTo, silenceOf } from './link.ts';
-import { AbsentError } from './machine.ts';
-import { machineOf, type Placed } from './machines.ts';
-import { socketPath } from './private-files.ts';
+import { AbsentError } from '../machines/machine.ts';
+import { machineOf, type Placed } from '../machines/find-machine.ts';
+import { socketPath } from '../machines/private-files.ts';
 import { type Channel, openChannel, type Step, serveSteps } from './stream.ts';
 
 const absenceSchema = z.object({ isGone: z.boolean(), reason: z.string() });

@@ -1,6 +1,6 @@
-import { afterAwake } from '../base/awake.ts';
-import type { Context } from '../fleet/context.ts';
-import { AbsentError, type Machine } from './machine.ts';
+import { afterAwake } from '../../base/awake.ts';
+import type { Context } from '../../fleet/context.ts';
+import { AbsentError, type Machine } from '../machines/machine.ts';
 
 /** How long a look waits. */
 export const PATIENCE_SECONDS = 8;

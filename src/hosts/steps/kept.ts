@@ -1,18 +1,18 @@
 /** What a remote agent's snapshot can't hold is kept here, like a local one's, because a pod's files go with the pod. */
 import path from 'node:path';
 import * as z from 'zod';
-import { listIfExists, makePrivateDir, removeAll } from '../base/files.ts';
-import type { Context } from '../fleet/context.ts';
-import { discardKept, keepRest, keptFolder, openKept } from '../fleet/removal/keep.ts';
-import { worktreeOf } from '../fleet/agent/locations.ts';
-import { type Kept, keptSchema } from '../state/history.ts';
-import { type Agent, objectId } from '../state/record.ts';
-import { readManifest, writeManifest } from '../worktree/kept/manifest.ts';
-import { secureFiles } from '../worktree/kept/set-aside.ts';
-import { linkTo } from './link.ts';
-import { machineOf } from './machines.ts';
-import type { Step } from './stream.ts';
-import { twinStep } from './twin.ts';
+import { listIfExists, makePrivateDir, removeAll } from '../../base/files.ts';
+import type { Context } from '../../fleet/context.ts';
+import { discardKept, keepRest, keptFolder, openKept } from '../../fleet/removal/keep.ts';
+import { worktreeOf } from '../../fleet/agent/locations.ts';
+import { type Kept, keptSchema } from '../../state/history.ts';
+import { type Agent, objectId } from '../../state/record.ts';
+import { readManifest, writeManifest } from '../../worktree/kept/manifest.ts';
+import { secureFiles } from '../../worktree/kept/set-aside.ts';
+import { linkTo } from '../transport/link.ts';
+import { machineOf } from '../machines/find-machine.ts';
+import type { Step } from '../transport/stream.ts';
+import { twinStep } from './remote-record.ts';
 
 const hostPath = z.string().startsWith('/');
 

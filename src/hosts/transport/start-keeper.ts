@@ -1,5 +1,5 @@
-import { keepRunning } from '../fleet/background-job.ts';
-import type { Context } from '../fleet/context.ts';
+import { keepRunning } from '../../fleet/background-job.ts';
+import type { Context } from '../../fleet/context.ts';
 
 export const keeperLock = (ctx: Context) => ctx.paths.lock('keeper');
 

@@ -1,6 +1,6 @@
-import type { Config } from '../config/load.ts';
-import type { Context } from '../fleet/context.ts';
-import type { Agent, Site } from '../state/record.ts';
+import type { Config } from '../../config/load.ts';
+import type { Context } from '../../fleet/context.ts';
+import type { Agent, Site } from '../../state/record.ts';
 import { clusterOf, podMachine } from './kubernetes.ts';
 import type { Machine } from './machine.ts';
 import { installationOf } from './private-files.ts';

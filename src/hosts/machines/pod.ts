@@ -1,6 +1,6 @@
 /** What an agent's pod is made of, and what the cluster says of it. */
 import * as z from 'zod';
-import type { KubernetesSettings } from '../config/hosts.ts';
+import type { KubernetesSettings } from '../../config/hosts.ts';
 import type { Template } from './pod-template.ts';
 
 export const CONTAINER = 'agent';

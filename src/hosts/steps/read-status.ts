@@ -2,24 +2,24 @@
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
-import { OUTCOMES } from '../agents/outcome.ts';
-import { STATUSES } from '../agents/status.ts';
-import { actionSchema } from '../base/action.ts';
-import { toProblem } from '../base/error.ts';
-import { groupBy } from '../base/group.ts';
-import { isLocked } from '../base/lock.ts';
-import type { Context } from '../fleet/context.ts';
-import { agentLock, type Observation, type ObserverOptions, observeAgents } from '../fleet/status/read-status.ts';
-import { type Agent, portsOf } from '../state/record.ts';
-import { readAgents } from '../state/store.ts';
-import { tooSlow, within } from './deadline.ts';
-import { startKeeper } from './keeper-start.ts';
-import { AbsentError, isGone, type Machine } from './machine.ts';
-import { machineOf } from './machines.ts';
-import { look } from './relay.ts';
+import { OUTCOMES } from '../../agents/outcome.ts';
+import { STATUSES } from '../../agents/status.ts';
+import { actionSchema } from '../../base/action.ts';
+import { toProblem } from '../../base/error.ts';
+import { groupBy } from '../../base/group.ts';
+import { isLocked } from '../../base/lock.ts';
+import type { Context } from '../../fleet/context.ts';
+import { agentLock, type Observation, type ObserverOptions, observeAgents } from '../../fleet/status/read-status.ts';
+import { type Agent, portsOf } from '../../state/record.ts';
+import { readAgents } from '../../state/store.ts';
+import { tooSlow, within } from '../transport/deadline.ts';
+import { startKeeper } from '../transport/start-keeper.ts';
+import { AbsentError, isGone, type Machine } from '../machines/machine.ts';
+import { machineOf } from '../machines/find-machine.ts';
+import { look } from '../transport/relay.ts';
 import { describeLast } from './snapshots.ts';
-import type { Step } from './stream.ts';
-import { NO_TWIN } from './twin.ts';
+import type { Step } from '../transport/stream.ts';
+import { NO_TWIN } from './remote-record.ts';
 
 /** How long an observer that isn't patient waits for a host that was prompt last time. */
 const GRACE_MS = 300;

@@ -1,6 +1,6 @@
-import type { Env } from '../base/env.ts';
-import { MusterError } from '../base/error.ts';
-import type { Argv, Machine } from './machine.ts';
+import type { Env } from '../../base/env.ts';
+import { MusterError } from '../../base/error.ts';
+import type { Argv, Machine } from '../machines/machine.ts';
 
 /** A folder here and one on a machine. Both exist. */
 export type Folders = { here: string; there: string };

@@ -1,25 +1,25 @@
 /** Saving and removing an agent on a host, and bringing it back. */
 import fs from 'node:fs';
-import { MusterError, toProblem } from '../base/error.ts';
-import type { Context } from '../fleet/context.ts';
-import { dismantle } from '../fleet/removal/remove.ts';
-import type { Elsewhere } from '../fleet/remote-steps.ts';
-import { endSessions } from '../fleet/session/end-processes.ts';
-import { failToKeep, openKept } from '../fleet/removal/keep.ts';
-import { checkRemovable } from '../fleet/kill/kill.ts';
-import { repositoryOf } from '../fleet/agent/locations.ts';
-import { isUnlanded } from '../fleet/removal/snapshot.ts';
-import { savedRef } from '../fleet/journal/snapshot-refs.ts';
-import { tearDown } from '../fleet/workspace/teardown.ts';
-import { branchRef, changeRefs, listRefs, resolveCommit, treeOf } from '../git/refs.ts';
-import type { Kept } from '../state/history.ts';
-import { type Agent, timestamp } from '../state/record.ts';
-import { writeManifest } from '../worktree/kept/manifest.ts';
+import { MusterError, toProblem } from '../../base/error.ts';
+import type { Context } from '../../fleet/context.ts';
+import { dismantle } from '../../fleet/removal/remove.ts';
+import type { Elsewhere } from '../../fleet/remote-steps.ts';
+import { endSessions } from '../../fleet/session/end-processes.ts';
+import { failToKeep, openKept } from '../../fleet/removal/keep.ts';
+import { checkRemovable } from '../../fleet/kill/kill.ts';
+import { repositoryOf } from '../../fleet/agent/locations.ts';
+import { isUnlanded } from '../../fleet/removal/snapshot.ts';
+import { savedRef } from '../../fleet/journal/snapshot-refs.ts';
+import { tearDown } from '../../fleet/workspace/teardown.ts';
+import { branchRef, changeRefs, listRefs, resolveCommit, treeOf } from '../../git/refs.ts';
+import type { Kept } from '../../state/history.ts';
+import { type Agent, timestamp } from '../../state/record.ts';
+import { writeManifest } from '../../worktree/kept/manifest.ts';
 import { discardKeptInTransit, fetchKept, KEEP } from './kept.ts';
-import { AbsentError, unlessGone } from './machine.ts';
-import { machineOf } from './machines.ts';
+import { AbsentError, unlessGone } from '../machines/machine.ts';
+import { machineOf } from '../machines/find-machine.ts';
 import { transitRefs } from './mirror.ts';
-import { place, reading } from './place.ts';
+import { place, reading } from './create-worktree.ts';
 import {
   describeLast,
   dropSnapshot,
@@ -28,7 +28,7 @@ import {
   keepSnapshot,
   lastKnown,
 } from './snapshots.ts';
-import { configuredStep, done, nothing, twinStep } from './twin.ts';
+import { configuredStep, done, nothing, twinStep } from './remote-record.ts';
 
 const CHECK_REMOVABLE = twinStep({
   name: 'check-removable',

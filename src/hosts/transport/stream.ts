@@ -2,11 +2,11 @@
 import { once } from 'node:events';
 import type { Readable, Writable } from 'node:stream';
 import * as z from 'zod';
-import { type ErrorKind, EXIT_CODES, MusterError, toError, toProblem } from '../base/error.ts';
-import { parseJson } from '../base/files.ts';
-import { onLines } from '../base/lines.ts';
-import type { Context } from '../fleet/context.ts';
-import { parseInput } from '../fleet/input.ts';
+import { type ErrorKind, EXIT_CODES, MusterError, toError, toProblem } from '../../base/error.ts';
+import { parseJson } from '../../base/files.ts';
+import { onLines } from '../../base/lines.ts';
+import type { Context } from '../../fleet/context.ts';
+import { parseInput } from '../../fleet/input.ts';
 
 /** A piece of a use case that runs at the other end. Each side checks what the other sends. */
 export type Step<Input = unknown, Output = unknown> = {

@@ -1,11 +1,11 @@
 /** A host's settings, and the little of this machine's that goes to it. */
 import * as z from 'zod';
-import { MusterError } from '../base/error.ts';
-import { listed, nearest } from '../base/words.ts';
-import type { HostSettings } from '../config/hosts.ts';
-import type { Config } from '../config/load.ts';
-import type { Context } from '../fleet/context.ts';
-import { type Agent, type Site, statusPatterns } from '../state/record.ts';
+import { MusterError } from '../../base/error.ts';
+import { listed, nearest } from '../../base/words.ts';
+import type { HostSettings } from '../../config/hosts.ts';
+import type { Config } from '../../config/load.ts';
+import type { Context } from '../../fleet/context.ts';
+import { type Agent, type Site, statusPatterns } from '../../state/record.ts';
 
 export function settingsOf({ paths }: Context, { hosts = {} }: Config, name: string): HostSettings {
   const settings = Object.hasOwn(hosts, name) ? hosts[name] : undefined;

@@ -1,9 +1,9 @@
 /** The part of a pod that the user writes. Unlike config it is typed YAML, as kubectl would read it. */
 import path from 'node:path';
 import * as z from 'zod';
-import { readTextFile } from '../base/read-text.ts';
-import { readYaml } from '../config/yaml.ts';
-import type { Paths } from '../state/paths.ts';
+import { readTextFile } from '../../base/read-text.ts';
+import { readYaml } from '../../config/yaml.ts';
+import type { Paths } from '../../state/paths.ts';
 
 const listOf = <T>(item: z.ZodType<T>) => z.array(item, 'must be a list').default([]);
 const list = listOf(z.unknown());

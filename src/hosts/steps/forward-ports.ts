@@ -1,12 +1,12 @@
 /** The keeper joins each remote agent's ports here to those on its host. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
-import type { Context } from '../fleet/context.ts';
-import { type Agent, portsOf } from '../state/record.ts';
-import { machineOf } from './machines.ts';
-import type { Sighting } from './observe.ts';
-import { askKeeper } from './relay.ts';
-import type { Step } from './stream.ts';
+import type { Context } from '../../fleet/context.ts';
+import { type Agent, portsOf } from '../../state/record.ts';
+import { machineOf } from '../machines/find-machine.ts';
+import type { Sighting } from './read-status.ts';
+import { askKeeper } from '../transport/relay.ts';
+import type { Step } from '../transport/stream.ts';
 
 const RETRY_MS = 1000;
 

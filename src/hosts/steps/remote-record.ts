@@ -3,17 +3,17 @@
  * run. This is how a step finds it.
  */
 import * as z from 'zod';
-import type { Config } from '../config/load.ts';
-import type { Context } from '../fleet/context.ts';
-import { safeConfigOf } from '../fleet/project.ts';
-import { type Agent, objectId } from '../state/record.ts';
-import { readAgents } from '../state/store.ts';
-import { linkTo } from './link.ts';
-import { type Absence, AbsentError } from './machine.ts';
-import { machineOf } from './machines.ts';
-import { look } from './relay.ts';
-import { type Baggage, baggageFor, baggageSchema } from './settings.ts';
-import type { Step } from './stream.ts';
+import type { Config } from '../../config/load.ts';
+import type { Context } from '../../fleet/context.ts';
+import { safeConfigOf } from '../../fleet/project.ts';
+import { type Agent, objectId } from '../../state/record.ts';
+import { readAgents } from '../../state/store.ts';
+import { linkTo } from '../transport/link.ts';
+import { type Absence, AbsentError } from '../machines/machine.ts';
+import { machineOf } from '../machines/find-machine.ts';
+import { look } from '../transport/relay.ts';
+import { type Baggage, baggageFor, baggageSchema } from '../machines/settings.ts';
+import type { Step } from '../transport/stream.ts';
 
 export const NO_TWIN: Absence = { isGone: true, reason: 'its worktree is gone' };
 

@@ -1,21 +1,21 @@
 /** Reading an agent's terminal on its host, and giving it input. No step here is repeated on a guess. */
 import * as z from 'zod';
-import { actionSchema } from '../base/action.ts';
-import { MusterError } from '../base/error.ts';
-import { runAttached } from '../base/run.ts';
-import { answerRequest } from '../fleet/messages/approve-deny.ts';
-import { judgeAction } from '../fleet/messages/auto-approve.ts';
-import type { Elsewhere } from '../fleet/remote-steps.ts';
-import { readOutput, requirePane, screenOf } from '../fleet/session/logs.ts';
-import { runIn } from '../fleet/session/run.ts';
-import { deliver } from '../fleet/messages/send.ts';
-import { keystrokes, readFrame, typeAt } from '../fleet/session/web-terminal.ts';
-import { findConversation } from '../fleet/agent/adapter-records.ts';
-import { selectPane, serverSocket } from '../tmux/sessions.ts';
-import { isGone, isSilent } from './machine.ts';
-import { machineOf } from './machines.ts';
-import { dialogSchema } from './observe.ts';
-import { configuredStep, done, nothing, twinStep } from './twin.ts';
+import { actionSchema } from '../../base/action.ts';
+import { MusterError } from '../../base/error.ts';
+import { runAttached } from '../../base/run.ts';
+import { answerRequest } from '../../fleet/messages/approve-deny.ts';
+import { judgeAction } from '../../fleet/messages/auto-approve.ts';
+import type { Elsewhere } from '../../fleet/remote-steps.ts';
+import { readOutput, requirePane, screenOf } from '../../fleet/session/logs.ts';
+import { runIn } from '../../fleet/session/run.ts';
+import { deliver } from '../../fleet/messages/send.ts';
+import { keystrokes, readFrame, typeAt } from '../../fleet/session/web-terminal.ts';
+import { findConversation } from '../../fleet/agent/adapter-records.ts';
+import { selectPane, serverSocket } from '../../tmux/sessions.ts';
+import { isGone, isSilent } from '../machines/machine.ts';
+import { machineOf } from '../machines/find-machine.ts';
+import { dialogSchema } from './read-status.ts';
+import { configuredStep, done, nothing, twinStep } from './remote-record.ts';
 
 const role = z.enum(['agent', 'dev']);
 const lines = z.array(z.string());

@@ -1,8 +1,8 @@
 /** All that differs between SSH and Kubernetes. */
-import type { Env } from '../base/env.ts';
-import { MusterError } from '../base/error.ts';
-import type { Context } from '../fleet/context.ts';
-import type { Site } from '../state/record.ts';
+import type { Env } from '../../base/env.ts';
+import { MusterError } from '../../base/error.ts';
+import type { Context } from '../../fleet/context.ts';
+import type { Site } from '../../state/record.ts';
 
 export type Argv = [string, ...string[]];
 

@@ -2,27 +2,27 @@
 
 import pLimit from 'p-limit';
 import * as z from 'zod';
-import { makePrivateDir } from '../base/files.ts';
-import { withLock } from '../base/lock.ts';
-import type { Context } from '../fleet/context.ts';
-import { dismantle } from '../fleet/removal/remove.ts';
-import { discardKept } from '../fleet/removal/keep.ts';
-import { worktreeRoot } from '../fleet/agent/name-templates.ts';
-import { agentLock } from '../fleet/status/read-status.ts';
-import { repositoryOf } from '../fleet/agent/locations.ts';
-import { refurnish } from '../fleet/undo/restore-agent.ts';
-import { withRoster } from '../fleet/agent/allocate.ts';
-import { tryGit } from '../git/git.ts';
-import { changeRefs } from '../git/refs.ts';
-import { type Agent, agentSchema } from '../state/record.ts';
-import { patchAgents, readAgents } from '../state/store.ts';
+import { makePrivateDir } from '../../base/files.ts';
+import { withLock } from '../../base/lock.ts';
+import type { Context } from '../../fleet/context.ts';
+import { dismantle } from '../../fleet/removal/remove.ts';
+import { discardKept } from '../../fleet/removal/keep.ts';
+import { worktreeRoot } from '../../fleet/agent/name-templates.ts';
+import { agentLock } from '../../fleet/status/read-status.ts';
+import { repositoryOf } from '../../fleet/agent/locations.ts';
+import { refurnish } from '../../fleet/undo/restore-agent.ts';
+import { withRoster } from '../../fleet/agent/allocate.ts';
+import { tryGit } from '../../git/git.ts';
+import { changeRefs } from '../../git/refs.ts';
+import { type Agent, agentSchema } from '../../state/record.ts';
+import { patchAgents, readAgents } from '../../state/store.ts';
 import { discardKeptInTransit, sendKept } from './kept.ts';
-import { linkTo } from './link.ts';
-import { isGone } from './machine.ts';
-import { machineOf } from './machines.ts';
+import { linkTo } from '../transport/link.ts';
+import { isGone } from '../machines/machine.ts';
+import { machineOf } from '../machines/find-machine.ts';
 import { mirrorFor, mirrorKey } from './mirror.ts';
 import { filesSchema, lastFetched, lastKnown, snapshotRef } from './snapshots.ts';
-import type { Step } from './stream.ts';
+import type { Step } from '../transport/stream.ts';
 
 /** Each pod costs this machine several kubectl processes while it starts. */
 const placing = pLimit(8);

@@ -4,11 +4,11 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import net from 'node:net';
-import { MusterError } from '../base/error.ts';
-import { run } from '../base/run.ts';
-import type { Context } from '../fleet/context.ts';
-import { repositoryKey } from '../state/paths.ts';
-import type { Site } from '../state/record.ts';
+import { MusterError } from '../../base/error.ts';
+import { run } from '../../base/run.ts';
+import type { Context } from '../../fleet/context.ts';
+import { repositoryKey } from '../../state/paths.ts';
+import type { Site } from '../../state/record.ts';
 import { AbsentError, type Argv, lastLine, type Machine } from './machine.ts';
 import { socketPath } from './private-files.ts';
 

@@ -1,9 +1,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { MusterError } from '../base/error.ts';
-import { makePrivateDir, readIfExists, uniqueId, writeAtomic } from '../base/files.ts';
-import { withLock } from '../base/lock.ts';
-import { type Paths, repositoryKey } from '../state/paths.ts';
+import { MusterError } from '../../base/error.ts';
+import { makePrivateDir, readIfExists, uniqueId, writeAtomic } from '../../base/files.ts';
+import { withLock } from '../../base/lock.ts';
+import { type Paths, repositoryKey } from '../../state/paths.ts';
 
 /** A socket's path may be only about 100 bytes, and ssh adds 17 while it makes one. */
 const LONGEST_DIR = 64;

@@ -3,10 +3,10 @@ import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { deflateSync, gzipSync } from 'node:zlib';
-import { distDir, HOST_WORD } from '../base/self.ts';
-import type { Context } from '../fleet/context.ts';
+import { distDir, HOST_WORD } from '../../base/self.ts';
+import type { Context } from '../../fleet/context.ts';
 import boot from './boot.js?raw';
-import type { Argv } from './machine.ts';
+import type { Argv } from '../machines/machine.ts';
 
 /** `id` is a hash of its files, which the host checks once it has written them. */
 type Build = { id: string; pack(): string };

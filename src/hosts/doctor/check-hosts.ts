@@ -2,20 +2,20 @@
 
 import fs from 'node:fs';
 import * as z from 'zod';
-import { toProblem } from '../base/error.ts';
-import { count } from '../base/words.ts';
-import type { Context } from '../fleet/context.ts';
-import type { Finding } from '../fleet/doctor/finding.ts';
-import { checkTools } from '../fleet/doctor/tools.ts';
-import { readConfig } from '../fleet/project.ts';
-import { type Site, siteSchema } from '../state/record.ts';
-import { readAgents } from '../state/store.ts';
-import { type ClusterSite, kubectlFor } from './kubernetes.ts';
-import { linkTo } from './link.ts';
-import { AbsentError } from './machine.ts';
-import { machineOf, siteOf } from './machines.ts';
-import { LABELS } from './pod.ts';
-import type { Step } from './stream.ts';
+import { toProblem } from '../../base/error.ts';
+import { count } from '../../base/words.ts';
+import type { Context } from '../../fleet/context.ts';
+import type { Finding } from '../../fleet/doctor/finding.ts';
+import { checkTools } from '../../fleet/doctor/tools.ts';
+import { readConfig } from '../../fleet/project.ts';
+import { type Site, siteSchema } from '../../state/record.ts';
+import { readAgents } from '../../state/store.ts';
+import { type ClusterSite, kubectlFor } from '../machines/kubernetes.ts';
+import { linkTo } from '../transport/link.ts';
+import { AbsentError } from '../machines/machine.ts';
+import { machineOf, siteOf } from '../machines/find-machine.ts';
+import { LABELS } from '../machines/pod.ts';
+import type { Step } from '../transport/stream.ts';
 
 const inspection = z.object({
   tools: z.array(
