@@ -5,7 +5,7 @@ import { appendEvent, payloadsOf, readEvents, transcriptFile } from '../agents/e
 import { ignoring } from '../base/error.ts';
 import { readIfExists } from '../base/files.ts';
 import { runChat } from '../chat/chat.ts';
-import { type Conversations, openConversations } from '../chat/conversations.ts';
+import { type Conversations, openConversations } from '../chat/current-conversation.ts';
 import { addUsage, NO_USAGE } from '../coder/conversations/log.ts';
 import { readConversation } from '../coder/conversations/store.ts';
 import type { Context } from '../fleet/context.ts';

@@ -3,7 +3,7 @@ import { MusterError } from '../base/error.ts';
 import { shellWord } from '../base/words.ts';
 import { runChat } from '../chat/chat.ts';
 import { hasModel } from '../chat/commands/key.ts';
-import { openConversations } from '../chat/conversations.ts';
+import { openConversations } from '../chat/current-conversation.ts';
 import { type App, type Define, examples } from './app.ts';
 import { addCoderOptions, type CoderFlags, DIRECTORY_FLAG } from './coder-options.ts';
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { createApproval } from '../../src/chat/approval.ts';
+import { createApproval } from '../../src/chat/panels/approval.ts';
 import { PLAIN } from '../../src/ui/terminal.ts';
 
 const [ENTER, TAB, LEFT, CTRL_R] = ['\r', '\t', '\x1b[D', '\x12'];

@@ -3,7 +3,7 @@ import { visibleWidth } from '@earendil-works/pi-tui';
 import { Chalk } from 'chalk';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { cardRenderer } from '../../src/chat/cards.ts';
+import { cardRenderer } from '../../src/chat/drawing/cards.ts';
 import { PLAIN } from '../../src/ui/terminal.ts';
 
 const PIECES = [

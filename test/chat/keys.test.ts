@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
-import { KEYS } from '../../src/chat/keys.ts';
+import { KEYS } from '../../src/chat/commands/key-help.ts';
 
 test('the manual lists the keys that /help does', () => {
   const manual = fs.readFileSync(new URL('../../docs/chat.md', import.meta.url), 'utf8');

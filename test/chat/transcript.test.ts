@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { createTranscript } from '../../src/chat/transcript.ts';
+import { createTranscript } from '../../src/chat/panels/transcript.ts';
 
 const reply = (text) => ({ type: 'assistant', id: text, text, reasoning: '', isStreaming: true });
 

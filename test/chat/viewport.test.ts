@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { createViewport } from '../../src/chat/viewport.ts';
+import { createViewport } from '../../src/chat/drawing/viewport.ts';
 
 const deckOf = (cards) => ({ length: cards.length, linesAt: (index) => cards[index] });
 

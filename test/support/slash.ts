@@ -1,6 +1,6 @@
 import { expect, onTestFinished } from 'vitest';
 import { runCommand } from '../../src/chat/commands/index.ts';
-import { openConversations } from '../../src/chat/conversations.ts';
+import { openConversations } from '../../src/chat/current-conversation.ts';
 
 /** Real conversations behind a screen that only records. */
 export async function slashScene(box, options = {}) {

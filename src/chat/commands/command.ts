@@ -2,8 +2,8 @@ import { MusterError } from '../../base/error.ts';
 import { listed, nearest } from '../../base/words.ts';
 import type { Context } from '../../fleet/context.ts';
 import type { Live } from '../../conversation/open.ts';
-import type { Conversations } from '../conversations.ts';
-import type { Choice, Screen } from '../screen.ts';
+import type { Conversations } from '../current-conversation.ts';
+import type { Choice, Screen } from './screen.ts';
 
 export type Chat = { ctx: Context; conversations: Conversations; screen: Screen };
 

@@ -3,7 +3,7 @@ import { MusterError } from '../../base/error.ts';
 import { count, listed } from '../../base/words.ts';
 import { toTitle } from '../../coder/conversations/store.ts';
 import type { Live } from '../../conversation/open.ts';
-import { requireIdle } from '../conversations.ts';
+import { requireIdle } from '../current-conversation.ts';
 import type { Scene, SlashCommand } from './command.ts';
 
 const PICK = 'pick';

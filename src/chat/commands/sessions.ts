@@ -3,7 +3,7 @@ import { MusterError } from '../../base/error.ts';
 import { count } from '../../base/words.ts';
 import { archiveConversation, listConversations } from '../../coder/conversations/store.ts';
 import { formatCost, formatTokens } from '../../ui/usage.ts';
-import { requireIdle } from '../conversations.ts';
+import { requireIdle } from '../current-conversation.ts';
 import { aligned, type Scene, type SlashCommand } from './command.ts';
 
 const localTime = (iso: string) =>

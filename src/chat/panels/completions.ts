@@ -1,10 +1,10 @@
 /** What `/` and `@` offer for the word before the cursor. */
 import { fuzzyFilter } from '@earendil-works/pi-tui';
-import { walk } from '../coder/tools/find-files.ts';
-import type { Context } from '../fleet/context.ts';
-import { splitNul, tryGit } from '../git/git.ts';
-import { COMMANDS } from './commands/index.ts';
-import type { Choice } from './screen.ts';
+import { walk } from '../../coder/tools/find-files.ts';
+import type { Context } from '../../fleet/context.ts';
+import { splitNul, tryGit } from '../../git/git.ts';
+import { COMMANDS } from '../commands/index.ts';
+import type { Choice } from '../commands/screen.ts';
 
 const MAX_OFFERED = 50;
 const MENTION = /(?<=^|[\s([])@(?:"([^"]{0,200})|([^\s"]{0,200}))$/;

@@ -1,10 +1,10 @@
 /** The line above the composer, and the bar below it. */
 import { visibleWidth } from '@earendil-works/pi-tui';
-import type { Status } from '../socket/view.ts';
-import { oneLine } from '../ui/escape.ts';
-import type { Colours } from '../ui/terminal.ts';
-import { formatCost } from '../ui/usage.ts';
-import { cut, padded, spread } from './text.ts';
+import type { Status } from '../../socket/view.ts';
+import { oneLine } from '../../ui/escape.ts';
+import type { Colours } from '../../ui/terminal.ts';
+import { formatCost } from '../../ui/usage.ts';
+import { cut, padded, spread } from '../drawing/text.ts';
 
 export const SPIN_MS = 120;
 

@@ -1,9 +1,9 @@
 import { visibleWidth } from '@earendil-works/pi-tui';
-import type { Member } from '../socket/view.ts';
-import { oneLine } from '../ui/escape.ts';
-import type { Size } from '../ui/live-screen.ts';
-import type { Colours } from '../ui/terminal.ts';
-import { box, padded } from './text.ts';
+import type { Member } from '../../socket/view.ts';
+import { oneLine } from '../../ui/escape.ts';
+import type { Size } from '../../ui/live-screen.ts';
+import type { Colours } from '../../ui/terminal.ts';
+import { box, padded } from '../drawing/text.ts';
 
 const MAX_NAME_WIDTH = 20;
 

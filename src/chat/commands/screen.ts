@@ -1,5 +1,5 @@
 /** What slash commands can do with the screen. They know nothing of how it is drawn. */
-import type { OpenRequest } from '../socket/view.ts';
+import type { OpenRequest } from '../../socket/view.ts';
 
 export type Choice<T> = { label: string; detail?: string | undefined; value: T };
 

@@ -1,6 +1,6 @@
 /** Lines and boxes of a given width. Whatever takes raw text here makes it safe to draw. */
 import { truncateToWidth, visibleWidth, wrapTextWithAnsi } from '@earendil-works/pi-tui';
-import { visible } from '../ui/escape.ts';
+import { visible } from '../../ui/escape.ts';
 
 export type Paint = (text: string) => string;
 

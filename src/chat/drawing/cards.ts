@@ -1,8 +1,8 @@
 /** How each thing in a conversation is drawn. */
-import { count } from '../base/words.ts';
-import type { Item, OpenRequest } from '../socket/view.ts';
-import { oneLine } from '../ui/escape.ts';
-import type { Colours } from '../ui/terminal.ts';
+import { count } from '../../base/words.ts';
+import type { Item, OpenRequest } from '../../socket/view.ts';
+import { oneLine } from '../../ui/escape.ts';
+import type { Colours } from '../../ui/terminal.ts';
 import { markdownRenderer, type RenderMarkdown } from './markdown.ts';
 import { BOX_MARGIN, box, breakLine, cut, exactLines, type Paint, proseLines, safeLines } from './text.ts';
 

@@ -1,6 +1,6 @@
 /** The conversation's items and this screen's own notes, in the order in which they came. */
-import { applyUpdate, type Update, type View } from '../socket/view.ts';
-import type { Card, Note } from './cards.ts';
+import { applyUpdate, type Update, type View } from '../../socket/view.ts';
+import type { Card, Note } from '../drawing/cards.ts';
 
 const CLEARED = -1;
 

@@ -3,8 +3,8 @@
  * under HOME, and throws on a line that is too wide.
  */
 import { CURSOR_MARKER, StdinBuffer, visibleWidth } from '@earendil-works/pi-tui';
-import type { Size } from '../ui/live-screen.ts';
-import type { Streams } from '../ui/terminal.ts';
+import type { Size } from '../../ui/live-screen.ts';
+import type { Streams } from '../../ui/terminal.ts';
 
 /** The alternate screen, no cursor, no line wrap, marked pastes, and the mouse's buttons and drags in SGR form. */
 const ENTER = '\x1b[?1049h\x1b[?25l\x1b[?7l\x1b[?2004h\x1b[?1002h\x1b[?1006h';

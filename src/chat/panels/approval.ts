@@ -3,12 +3,12 @@
  * the screen, then confirmed with Enter, and any other key unchooses it. So no run of ordinary typing answers.
  */
 import { matchesKey } from '@earendil-works/pi-tui';
-import type { PermissionAnswer } from '../coder/events.ts';
-import type { OpenRequest } from '../socket/view.ts';
-import { oneLine } from '../ui/escape.ts';
-import type { Colours } from '../ui/terminal.ts';
-import type { Card } from './cards.ts';
-import { spread } from './text.ts';
+import type { PermissionAnswer } from '../../coder/events.ts';
+import type { OpenRequest } from '../../socket/view.ts';
+import { oneLine } from '../../ui/escape.ts';
+import type { Colours } from '../../ui/terminal.ts';
+import type { Card } from '../drawing/cards.ts';
+import { spread } from '../drawing/text.ts';
 
 const OPTIONS = [
   { letter: 'y', label: 'once', answer: 'once' },

@@ -1,6 +1,6 @@
 /** Syntax colours for a code block whose fence names its language. */
 import { common, createLowlight } from 'lowlight';
-import type { Colours } from '../ui/terminal.ts';
+import type { Colours } from '../../ui/terminal.ts';
 import type { Paint } from './text.ts';
 
 /** Some grammars are quadratic in the length of a line. */

@@ -1,13 +1,13 @@
 /** Where the user writes: pi-tui's editor, with completions, and with keys kept out of sight. */
 import { CURSOR_MARKER, Editor, matchesKey, type TUI } from '@earendil-works/pi-tui';
-import type { Context } from '../fleet/context.ts';
-import { visible } from '../ui/escape.ts';
-import type { Size } from '../ui/live-screen.ts';
-import type { Colours } from '../ui/terminal.ts';
-import { isSecretLine, maskSecret } from './commands/index.ts';
+import type { Context } from '../../fleet/context.ts';
+import { visible } from '../../ui/escape.ts';
+import type { Size } from '../../ui/live-screen.ts';
+import type { Colours } from '../../ui/terminal.ts';
+import { isSecretLine, maskSecret } from '../commands/index.ts';
 import { createCompleter } from './completions.ts';
-import { createList, type List, listTheme } from './list.ts';
-import { cut } from './text.ts';
+import { createList, type List, listTheme } from '../drawing/choice-list.ts';
+import { cut } from '../drawing/text.ts';
 
 const MENU_ROWS = 6;
 /** The editor lays out all of its text at each key. Longer text is held as a paste, and isn't recalled. */

@@ -1,8 +1,8 @@
 /** A worker's or child's whole activity, in the conversation's place. */
-import { toProblem } from '../base/error.ts';
-import type { Live } from '../conversation/open.ts';
-import type { Card } from './cards.ts';
-import { createViewport } from './viewport.ts';
+import { toProblem } from '../../base/error.ts';
+import type { Live } from '../../conversation/open.ts';
+import type { Card } from '../drawing/cards.ts';
+import { createViewport } from '../drawing/viewport.ts';
 
 export type MemberView = ReturnType<typeof openMemberView>;
 

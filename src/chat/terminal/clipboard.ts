@@ -1,7 +1,7 @@
-import { run } from '../base/run.ts';
-import { count } from '../base/words.ts';
-import type { Context } from '../fleet/context.ts';
-import { visible } from '../ui/escape.ts';
+import { run } from '../../base/run.ts';
+import { count } from '../../base/words.ts';
+import type { Context } from '../../fleet/context.ts';
+import { visible } from '../../ui/escape.ts';
 
 const TMUX_TIMEOUT_MS = 3000;
 

@@ -1,11 +1,11 @@
 /** Pickers and questions. While one is open it stands in the composer's place. */
 import { CURSOR_MARKER, fuzzyFilter, Input, matchesKey } from '@earendil-works/pi-tui';
-import { oneLine, visible } from '../ui/escape.ts';
-import type { Size } from '../ui/live-screen.ts';
-import type { Colours } from '../ui/terminal.ts';
-import { createList } from './list.ts';
-import type { Choice, Screen } from './screen.ts';
-import { BOX_MARGIN, box, cut, proseLines } from './text.ts';
+import { oneLine, visible } from '../../ui/escape.ts';
+import type { Size } from '../../ui/live-screen.ts';
+import type { Colours } from '../../ui/terminal.ts';
+import { createList } from '../drawing/choice-list.ts';
+import type { Choice, Screen } from '../commands/screen.ts';
+import { BOX_MARGIN, box, cut, proseLines } from '../drawing/text.ts';
 
 const MAX_ROWS = 12;
 /** The picker's borders, filter and count, and the two lines of status. */

@@ -1,7 +1,7 @@
 import { matchesKey, SelectList, type SelectListTheme, visibleWidth } from '@earendil-works/pi-tui';
-import { oneLine } from '../ui/escape.ts';
-import type { Colours } from '../ui/terminal.ts';
-import type { Choice } from './screen.ts';
+import { oneLine } from '../../ui/escape.ts';
+import type { Colours } from '../../ui/terminal.ts';
+import type { Choice } from '../commands/screen.ts';
 import { cut } from './text.ts';
 
 const PAGE = 8;

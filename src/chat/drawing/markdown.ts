@@ -1,5 +1,5 @@
 import { Markdown, type MarkdownTheme, setCapabilities } from '@earendil-works/pi-tui';
-import type { Colours } from '../ui/terminal.ts';
+import type { Colours } from '../../ui/terminal.ts';
 import { highlight } from './highlight.ts';
 import { proseLines, safeLines } from './text.ts';
 
