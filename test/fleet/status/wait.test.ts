@@ -1,0 +1,109 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { expect, test } from 'vitest';
+import { killAgents } from '../../../src/fleet/kill/kill.ts';
+import { listAgents } from '../../../src/fleet/list/list.ts';
+import { sendMessage } from '../../../src/fleet/messages/send.ts';
+import { stopAgents } from '../../../src/fleet/session/stop.ts';
+import { waitForAgents } from '../../../src/fleet/status/wait.ts';
+import { watchFleet } from '../../../src/fleet/list/watch.ts';
+import { sandbox } from '../../support/sandbox.ts';
+import { open } from '../../support/stubs.ts';
+import { installTaker, TAKER_CONFIG } from '../../support/turn-taker.ts';
+
+function setUp(config = '') {
+  const box = sandbox({ config: TAKER_CONFIG + config });
+  installTaker(box);
+  return {
+    box,
+    start: (name, prompt) => box.start(name, { agents: 'taker', prompt }),
+    wait: (input = {}) => waitForAgents(box.context(), input),
+    send: (name, message) => sendMessage(box.context(), { name, message }),
+    read: (file) => fs.readFileSync(path.join(box.root, file), 'utf8'),
+  };
+}
+
+test('waits until each is ready or has exited, or with --any for the first', async () => {
+  const { box, start, wait } = setUp();
+  await start('ann', 'hold ann');
+  await start('bob', 'exit 3');
+  expect(await wait({ any: true })).toMatchObject({
+    agents: [{ reached: false }, { status: 'exited', exitCode: 3 }],
+  });
+  expect(await box.muster(['wait', '--timeout', '0.2s'])).toMatchObject({
+    exitCode: 5,
+    stderr: expect.stringContaining('ann (running)'),
+  });
+  open(box, 'ann');
+  expect(await box.muster(['wait'])).toMatchObject({ exitCode: 0, stdout: 'ann: ready\nbob: exited (3)' });
+});
+
+test('does not return on the ready from before a send, nor between queued turns', async () => {
+  const { start, wait, send, read } = setUp();
+  await start('ann', 'first');
+  await wait();
+  await send('ann', 'second');
+  await wait();
+  expect(read('ann.turns')).toBe('first\nsecond\n');
+  await send('ann', 'third\nfourth');
+  await wait();
+  expect(read('ann.turns')).toBe('first\nsecond\nthird\nfourth\n');
+});
+
+test('fails rather than hangs for an agent that cannot get there', async () => {
+  const { box, start, wait } = setUp();
+  await start('ann', 'hold never');
+  await start('bob', 'hold never');
+  const waiting = wait();
+  await stopAgents(box.context(), { names: ['ann'] });
+  await killAgents(box.context(), { names: ['bob'] });
+  expect((await waiting).problem).toMatchObject({
+    kind: 'failed',
+    message: expect.stringContaining('ann (stopped)'),
+  });
+});
+
+test('a dialog shows what is asked, and no message gets through to answer it', async () => {
+  const { box, start, wait, send } = setUp();
+  await start('ann', 'ask');
+  await wait({ until: ['waiting'] });
+  await expect(send('ann', 'y')).rejects.toThrow('It asks: Go on? [y/n]');
+  expect((await box.muster(['ls', '--usage'])).stdout).toMatch(
+    /waiting \d+s .* \? +\? +\? +asks: Go on\? \[y\/n\]\nTotal: tokens unknown; cost unknown/,
+  );
+  expect(await box.muster(['approve', 'ann'])).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringContaining('muster attach ann'),
+  });
+  expect(await box.json(['auto', '--once'])).toMatchObject({ decision: 'left' });
+  expect(await listAgents(box.context(), {})).toMatchObject([
+    { status: 'waiting', request: { kind: 'other' } },
+  ]);
+});
+
+test('the notify command hears of each change once, as text, and not of a kill', async () => {
+  const { box, start, send, read } = setUp(
+    'notify: echo "$MUSTER_EVENT $MUSTER_MESSAGE" >> "$SANDBOX/heard"\n',
+  );
+  for (const name of ['ann', 'bob', 'cy']) await start(name, `hold ${name}`);
+  const stop = new AbortController();
+  let looks = 0;
+  const listeners = { onUpdate: () => looks++, onNotice: () => expect.unreachable() };
+  const watchers = [1, 2].map(() => watchFleet(box.context({ signal: stop.signal }), {}, listeners));
+  await expect.poll(() => looks).toBeGreaterThan(10);
+
+  await killAgents(box.context(), { names: ['cy'] });
+  const expected = [];
+  const heard = (line) =>
+    expected.push(line) && expect.poll(() => read('heard')).toBe(`${expected.join('\n')}\n`);
+  open(box, 'ann');
+  await heard('finished ann has finished');
+  await send('ann', 'ask');
+  await heard('waiting ann asks: Go on? [y/n]');
+  open(box, 'bob');
+  await heard('finished bob has finished');
+  await send('bob', 'exit 9');
+  await heard('died bob exited with code 9');
+  stop.abort();
+  await Promise.all(watchers);
+});
