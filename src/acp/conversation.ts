@@ -6,7 +6,7 @@ import { openCoder } from '../coder/coder.ts';
 import type { Asker, TurnResult } from '../coder/events.ts';
 import { listModels } from '../coder/models/index.ts';
 import { type Choices, usableProfiles } from '../coder/settings.ts';
-import { hostFor } from '../conversation/coder-environment.ts';
+import { runtimeFor } from '../conversation/coder-runtime.ts';
 import type { Context } from '../fleet/context.ts';
 import { requestError } from './errors.ts';
 import { askerFor } from './permission.ts';
@@ -42,22 +42,25 @@ export async function openConversation(
   { mcpServers, ...opening }: Opening,
 ) {
   const cwd = realFolder(opening.cwd);
-  const host = await hostFor(ctx, cwd);
+  const runtime = await runtimeFor(ctx, cwd);
   const [supplied, models] = await Promise.all([
-    suppliedTools(host, cwd, mcpServers, ctx.signal),
+    suppliedTools(runtime, cwd, mcpServers, ctx.signal),
     // The list only fills a menu.
-    listModels(host).catch(() => []),
+    listModels(runtime).catch(() => []),
   ]);
   const open = async () => {
     ctx.signal.throwIfAborted();
-    return openCoder(host, { ...opening, cwd, extraTools: supplied.tools });
+    return openCoder(runtime, { ...opening, cwd, extraTools: supplied.tools });
   };
   const coder = await open().catch(async (error) => {
     await supplied.close();
     throw error;
   });
   const sessionId = coder.id;
-  const menus = { models: models.map(({ id }) => id), profiles: usableProfiles(host).map(([name]) => name) };
+  const menus = {
+    models: models.map(({ id }) => id),
+    profiles: usableProfiles(runtime).map(([name]) => name),
+  };
   const ask = askerFor(client, sessionId, cwd);
   const describe = () => ({
     modes: modesOf(coder.settings),

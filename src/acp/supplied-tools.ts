@@ -1,5 +1,5 @@
 import type { McpServer } from '@agentclientprotocol/sdk';
-import type { Host } from '../coder/host.ts';
+import type { CoderRuntime } from '../coder/runtime.ts';
 import type { McpTools } from '../coder/tools/mcp-tools.ts';
 
 const byName = (pairs: { name: string; value: string }[]) =>
@@ -9,7 +9,7 @@ const isSse = (server: McpServer) => 'type' in server && server.type === 'sse';
 
 /** The tools of the MCP servers that a client names. The MCP SDK is loaded only if there is one. */
 export async function suppliedTools(
-  host: Host,
+  runtime: CoderRuntime,
   cwd: string,
   supplied: readonly McpServer[],
   signal: AbortSignal,
@@ -26,6 +26,6 @@ export async function suppliedTools(
     );
   if (servers.length === 0) return { tools: [], warnings: refused, close: async () => {} };
   const { openMcpTools } = await import('../coder/tools/mcp-tools.ts');
-  const opened = await openMcpTools(host, cwd, servers, signal);
+  const opened = await openMcpTools(runtime, cwd, servers, signal);
   return { ...opened, warnings: [...refused, ...opened.warnings] };
 }

@@ -37,14 +37,14 @@ export type LaunchPlan = {
 };
 
 /** What a program has left behind. There even when it is not running. */
-export type Traces = {
+export type AdapterRecords = {
   dir: string;
   worktree: string;
   /** Of all its launches, oldest first. */
   history: readonly HookEvent[];
 };
 
-export type LaunchTraces = Traces & {
+export type LaunchTraces = AdapterRecords & {
   /** Of one launch alone. The first is named `launch`. */
   events: readonly HookEvent[];
 };
@@ -124,7 +124,7 @@ export type Adapter = {
   /** Answers a `trust` or `tool` dialog, for this once. It is the one open when this is called. */
   answer?(channel: Channel, dialog: Dialog, answer: Answer): Promise<void>;
   /** The id of a conversation that can be returned to. */
-  conversation?(traces: Traces): string | undefined;
+  conversation?(traces: AdapterRecords): string | undefined;
   /** Over all its launches. */
-  usage?(traces: Traces): Usage | undefined;
+  usage?(traces: AdapterRecords): Usage | undefined;
 };

@@ -59,7 +59,7 @@ function inspect(
   return { holder, live: isLive(holder, age, staleMs) };
 }
 
-function vacate(lockDir: string, holder: string | undefined): void {
+function evictHolder(lockDir: string, holder: string | undefined): void {
   if (holder) {
     const aside = `${lockDir}-${uniqueId()}`;
     ignoring(['ENOENT'], () => fs.renameSync(path.join(lockDir, holder), aside));
@@ -147,11 +147,11 @@ export async function tryLock(file: string, staleMs?: number): Promise<Lock | un
   const lockDir = `${file}.lock`;
   const current = inspect(lockDir, staleMs);
   if (current.live) return undefined;
-  vacate(lockDir, current.holder);
+  evictHolder(lockDir, current.holder);
 
   const holder = newHolderName();
   const fence = path.join(lockDir, holder);
-  const leave = () => vacate(lockDir, holder);
+  const leave = () => evictHolder(lockDir, holder);
   try {
     const release = await lockfile.lock(fence, {
       lockfilePath: lockDir,

@@ -1,24 +1,24 @@
 /** Joins the screen's parts to the current conversation. */
 import { once } from 'node:events';
 import { problemText, toProblem } from '../base/error.ts';
+import type { OpenConversation } from '../conversation/open.ts';
 import type { Context } from '../fleet/context.ts';
-import type { Live } from '../conversation/open.ts';
 import type { Update } from '../socket/view.ts';
 import type { Terminal } from '../ui/terminal.ts';
+import { isCommand, isSecretLine, runCommand } from './commands/index.ts';
+import type { Screen } from './commands/screen.ts';
+import type { Conversations } from './current-conversation.ts';
+import { type Actions, createControls } from './input/controls.ts';
 import { createApproval } from './panels/approval.ts';
 import { SPIN_MS } from './panels/bars.ts';
-import { copy } from './terminal/clipboard.ts';
-import { isCommand, isSecretLine, runCommand } from './commands/index.ts';
 import { commandChoices } from './panels/completions.ts';
 import { createComposer } from './panels/composer.ts';
-import { type Actions, createControls } from './input/controls.ts';
-import type { Conversations } from './current-conversation.ts';
 import { createDialogs } from './panels/dialogs.ts';
-import { openDisplay } from './terminal/display.ts';
 import { BLANK, layOut } from './panels/layout.ts';
-import type { Screen } from './commands/screen.ts';
-import { createStage } from './panels/upper-panel.ts';
 import { createTranscript } from './panels/transcript.ts';
+import { createStage } from './panels/upper-panel.ts';
+import { copy } from './terminal/clipboard.ts';
+import { openDisplay } from './terminal/display.ts';
 
 const MAX_HISTORY = 100;
 
@@ -132,7 +132,7 @@ export async function runChat({ ctx, terminal, conversations, onReady }: ChatOpt
     }
     redraw();
   }
-  function follow(live: Live): void {
+  function follow(live: OpenConversation): void {
     unwatch();
     stage.closeMember();
     if (!leaving.signal.aborted) unwatch = live.watch(take);

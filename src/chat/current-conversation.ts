@@ -1,21 +1,21 @@
 /** The one conversation that a chat has open, and how it changes to another. */
 import pLimit from 'p-limit';
 import { MusterError } from '../base/error.ts';
+import { type LiveOptions, type OpenConversation, openLive } from '../conversation/open.ts';
 import type { Context } from '../fleet/context.ts';
-import { type Live, type LiveOptions, openLive } from '../conversation/open.ts';
 
 /** A saved conversation, which has its own settings, or else a new one like the present. */
 export type Destination = { resume?: string; profile?: string };
 
 export type Conversations = {
-  readonly live: Live;
-  onSwitch(listener: (live: Live) => void): void;
+  readonly live: OpenConversation;
+  onSwitch(listener: (live: OpenConversation) => void): void;
   /** If it fails, the present one stays open. With `archive`, the present one leaves the lists. */
   switchTo(destination: Destination, options?: { archive?: boolean }): Promise<void>;
   close(): Promise<void>;
 };
 
-export function requireIdle(live: Live): void {
+export function requireIdle(live: OpenConversation): void {
   if (live.view().status.isBusy)
     throw new MusterError('failed', 'A turn is running, so nothing was changed.', {
       hint: 'wait for it, or cancel it with Ctrl+C',
@@ -24,7 +24,7 @@ export function requireIdle(live: Live): void {
 
 export async function openConversations(ctx: Context, options: LiveOptions): Promise<Conversations> {
   const { cwd, browserHeadful, onInput, onState } = options;
-  const listeners: ((live: Live) => void)[] = [];
+  const listeners: ((live: OpenConversation) => void)[] = [];
   const inTurn = pLimit(1);
   /** The fleet counts an agent's turns from its launch, whatever conversation they were in. */
   const turns = { earlier: 0, present: 0 };
@@ -47,7 +47,7 @@ export async function openConversations(ctx: Context, options: LiveOptions): Pro
     const { settings } = live.coder;
     const kept = { ...settings, model: settings.model || undefined };
     if (profile === undefined) return kept;
-    const own = live.host.config.profiles?.[profile];
+    const own = live.runtime.config.profiles?.[profile];
     return { ...kept, profile, model: own?.model ?? kept.model, autonomy: own?.autonomy ?? kept.autonomy };
   }
 

@@ -27,7 +27,7 @@ function findTool(tools: readonly Tool[], wanted: string): Tool {
 }
 
 function prepare(
-  { host, cwd, env, id, signal, emit, model, root }: Turn,
+  { runtime, cwd, env, id, signal, emit, model, root }: Turn,
   tool: Tool,
   call: ToolCall,
 ): Promise<PreparedCall> {
@@ -35,7 +35,7 @@ function prepare(
   if (input === undefined) throw new MusterError('usage', 'The arguments are not valid JSON.');
   const notice: ToolContext['notice'] = (text, options) => emit({ type: 'notice', text, ...options });
   return tool.prepare(input, {
-    host,
+    runtime,
     cwd,
     env,
     turn: id,
@@ -47,16 +47,16 @@ function prepare(
 }
 
 /** The model sees a key blanked, and would write that back. The restore point would store the key too. */
-function refuseFileWithKey({ host }: Turn, content: Buffer): void {
+function refuseFileWithKey({ runtime }: Turn, content: Buffer): void {
   const text = decode(content)?.text ?? content.toString('latin1');
-  if (host.redact(text) === text) return;
+  if (runtime.redact(text) === text) return;
   throw new MusterError('failed', "That file holds a model provider's key, so it was not changed.", {
     hint: 'tell the user what to change in it',
   });
 }
 
 /** What the user sees of a call, with keys blanked. */
-function present({ host: { redact } }: Turn, { title, detail, change, confirm }: PreparedCall) {
+function present({ runtime: { redact } }: Turn, { title, detail, change, confirm }: PreparedCall) {
   const words = { title: redact(title), detail: detail && redact(detail) };
   if (!change) return { ...words, patch: confirm?.patch && redact(confirm.patch) };
   const shown = (bytes: Buffer) => redact(decode(bytes)?.text ?? '(binary data)');
@@ -78,11 +78,11 @@ function refuseInPlan({ root }: Turn, tool: Tool): void {
 /** Throws unless the call may go ahead. */
 async function permit(turn: Turn, call: CallView, { action, confirm }: PreparedCall): Promise<void> {
   if (!action) return;
-  const { host, cwd, root, signal } = turn;
+  const { runtime, cwd, root, signal } = turn;
   const scope = {
     worktree: cwd,
-    home: realPathIfExists(host.paths.home) ?? host.paths.home,
-    rules: host.config.approvals ?? {},
+    home: realPathIfExists(runtime.paths.home) ?? runtime.paths.home,
+    rules: runtime.config.approvals ?? {},
   };
   function judge(action: Action): Gated {
     const gated = gate(action, {
@@ -123,7 +123,7 @@ function untilAborted<T>(promise: Promise<T>, signal: AbortSignal): Promise<T> {
 }
 
 export async function runCall(turn: Turn, tools: readonly Tool[], call: ToolCall): Promise<CallResult> {
-  const { redact } = turn.host;
+  const { redact } = turn.runtime;
   // Call ids are unique only within one conversation, and a child's calls are shown among its parent's.
   const id = turn.depth > 0 ? `${turn.conversation.header.id}-${call.id}` : call.id;
   let view: CallView = {

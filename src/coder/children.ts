@@ -11,11 +11,15 @@ import { addMessage, type Turn } from './turn.ts';
 const MAX_DEPTH = 2;
 
 async function runChild(parent: Turn, task: string): Promise<ToolResult> {
-  const conversation = await createConversation(parent.host.paths, parent.cwd, parent.conversation.header.id);
+  const conversation = await createConversation(
+    parent.runtime.paths,
+    parent.cwd,
+    parent.conversation.header.id,
+  );
   const { id } = conversation.header;
   const emit = (event: CoderEvent) => {
     if (event.type === 'child' || event.type === 'notice') return parent.emit(event);
-    parent.emit({ type: 'child', id, task: parent.host.redact(task), event });
+    parent.emit({ type: 'child', id, task: parent.runtime.redact(task), event });
     if (event.type !== 'call-start' && event.type !== 'call-end') return;
     // For front ends that show one stream: what a child does stands among its parent's calls.
     parent.emit({ ...event, call: { ...event.call, child: event.call.child ?? id } });
@@ -67,11 +71,11 @@ export function childTools(turn: Turn): Tool[] {
     prepare: ({ title, prompt }) => ({
       title: `new conversation: ${title}`,
       async run() {
-        const conversation = await createConversation(turn.host.paths, turn.cwd);
+        const conversation = await createConversation(turn.runtime.paths, turn.cwd);
         try {
           conversation.append({ type: 'settings', title, model: turn.model.id });
           if (prompt)
-            addMessage({ host: turn.host, conversation, emit() {} }, { role: 'user', text: prompt });
+            addMessage({ runtime: turn.runtime, conversation, emit() {} }, { role: 'user', text: prompt });
           return {
             text: `Created. The user can take it up with: muster ask --resume ${conversation.header.id}`,
           };

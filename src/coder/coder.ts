@@ -15,10 +15,10 @@ import {
   toTitle,
 } from './conversations/store.ts';
 import type { Asker, CoderEvent, TurnResult } from './events.ts';
-import type { Host } from './host.ts';
 import { withoutKeys } from './keys.ts';
 import { compact, measure, runLoop } from './loop.ts';
 import { chooseModel, openModel } from './models/index.ts';
+import type { CoderRuntime } from './runtime.ts';
 import { type Choices, findProfile, type Settings, settle } from './settings.ts';
 import { openToolbox } from './tools/index.ts';
 import type { Tool, Toolbox } from './tools/tool.ts';
@@ -58,14 +58,14 @@ export class Coder {
   private closing: Promise<void> | undefined;
 
   constructor(
-    private readonly host: Host,
+    private readonly runtime: CoderRuntime,
     private readonly conversation: Conversation,
     public settings: Settings,
     private readonly extraTools: readonly Tool[],
   ) {
     this.id = conversation.header.id;
     this.cwd = conversation.header.cwd;
-    this.toolbox = openToolbox(host, this.cwd, this.id);
+    this.toolbox = openToolbox(runtime, this.cwd, this.id);
   }
 
   get title() {
@@ -146,12 +146,12 @@ export class Coder {
 
   /** The autonomy and mode hold at once; the rest, from the next turn. */
   async configure(choices: Choices): Promise<void> {
-    this.settings = await settle(this.host, choices, this.settings, choices.model === undefined);
+    this.settings = await settle(this.runtime, choices, this.settings, choices.model === undefined);
     this.conversation.append({ type: 'settings', ...this.settings });
   }
 
   rename(title: string): void {
-    this.conversation.append({ type: 'settings', title: toTitle(this.host.redact(title)) || undefined });
+    this.conversation.append({ type: 'settings', title: toTitle(this.runtime.redact(title)) || undefined });
   }
 
   close({ archive = false } = {}): Promise<void> {
@@ -172,7 +172,7 @@ export class Coder {
   };
 
   private writer() {
-    return { host: this.host, conversation: this.conversation, emit: this.emit };
+    return { runtime: this.runtime, conversation: this.conversation, emit: this.emit };
   }
 
   private inQueue<T>(action: (signal: AbortSignal) => Promise<T>): Promise<T> {
@@ -198,17 +198,27 @@ export class Coder {
   }
 
   private async openTurn(id: string, ask: Asker, signal: AbortSignal): Promise<Turn> {
-    const { host, conversation, toolbox, emit } = this;
-    const profile = findProfile(host, this.settings.profile);
-    const budget = openBudget({ ...host.config.budget, ...profile.budget }, (text) =>
+    const { runtime, conversation, toolbox, emit } = this;
+    const profile = findProfile(runtime, this.settings.profile);
+    const budget = openBudget({ ...runtime.config.budget, ...profile.budget }, (text) =>
       emit({ type: 'notice', text }),
     );
-    if (this.settings.model === '') await this.configure({ model: await chooseModel(host) });
-    const team = profile.team ? await host.team?.(this.id) : undefined;
+    if (this.settings.model === '') await this.configure({ model: await chooseModel(runtime) });
+    const team = profile.team ? await runtime.team?.(this.id) : undefined;
     const isOffered = ({ name }: Tool) => profile.tools?.includes(name) ?? true;
     return {
-      ...{ id, host, conversation, toolbox, emit, signal, cwd: this.cwd, env: withoutKeys(host), depth: 0 },
-      model: await openModel(host, this.settings.model),
+      ...{
+        id,
+        runtime,
+        conversation,
+        toolbox,
+        emit,
+        signal,
+        cwd: this.cwd,
+        env: withoutKeys(runtime),
+        depth: 0,
+      },
+      model: await openModel(runtime, this.settings.model),
       root: {
         conversation,
         budget,
@@ -249,26 +259,26 @@ export class Coder {
 }
 
 export async function openCoder(
-  host: Host,
+  runtime: CoderRuntime,
   { cwd: folder, resume, extraTools = [], mayLackModel, ...choices }: CoderOptions,
 ): Promise<Coder> {
   const cwd = realPathIfExists(folder);
   if (!cwd || !fs.statSync(cwd).isDirectory())
     throw new MusterError('usage', `There is no folder ${folder}.`);
   // Settled first, so that a bad choice leaves no empty conversation behind.
-  const fresh = resume === undefined ? await settle(host, choices, {}, mayLackModel) : undefined;
+  const fresh = resume === undefined ? await settle(runtime, choices, {}, mayLackModel) : undefined;
   const conversation = await (resume === undefined
-    ? createConversation(host.paths, cwd)
-    : openConversation(host.paths, resume));
+    ? createConversation(runtime.paths, cwd)
+    : openConversation(runtime.paths, resume));
   try {
     const { header, thread } = conversation;
     if (header.cwd !== cwd)
       throw new MusterError('usage', `The conversation ${header.id} belongs to ${header.cwd}.`, {
         hint: 'take it up in that folder',
       });
-    const settings = fresh ?? (await settle(host, choices, thread.settings, mayLackModel));
+    const settings = fresh ?? (await settle(runtime, choices, thread.settings, mayLackModel));
     conversation.append({ type: 'settings', ...settings, archived: false });
-    return new Coder(host, conversation, settings, extraTools);
+    return new Coder(runtime, conversation, settings, extraTools);
   } catch (error) {
     await conversation.release();
     throw error;

@@ -6,7 +6,7 @@ import { makePrivateDir, parseJson, readIfExists, writeAtomic } from '../base/fi
 import { withLock } from '../base/lock.ts';
 import type { Paths } from '../state/paths.ts';
 import { refuseNewer } from '../state/store.ts';
-import type { Host } from './host.ts';
+import type { CoderRuntime } from './runtime.ts';
 
 export const KEY_VARIABLES = {
   anthropic: 'ANTHROPIC_API_KEY',
@@ -30,7 +30,7 @@ const SECRET_VARIABLES: string[] = [
 const VERSION = 1;
 const keyFileSchema = z.object({ version: z.literal(VERSION), keys: z.record(z.string(), z.string()) });
 
-type Sources = Pick<Host, 'env' | 'paths' | 'config'>;
+type Sources = Pick<CoderRuntime, 'env' | 'paths' | 'config'>;
 
 export const keyFile = (paths: Paths) => path.join(paths.data, 'keys.json');
 
@@ -60,12 +60,12 @@ export function checkKey(key: string | undefined, what: string): string | undefi
 }
 
 /** From the environment, else `muster key`, else the user's config. */
-export function findKey(host: Sources, provider: KeyName): string | undefined {
+export function findKey(runtime: Sources, provider: KeyName): string | undefined {
   const variable = KEY_VARIABLES[provider];
   return (
-    checkKey(host.env[variable], variable) ??
-    readStored(host.paths)[provider] ??
-    checkKey(configured(host, provider), `The key for ${provider} in ${host.paths.userConfig}`)
+    checkKey(runtime.env[variable], variable) ??
+    readStored(runtime.paths)[provider] ??
+    checkKey(configured(runtime, provider), `The key for ${provider} in ${runtime.paths.userConfig}`)
   );
 }
 
@@ -93,21 +93,21 @@ function storedIfReadable(paths: Paths): string[] {
 }
 
 /** Every key, in use or overridden. Longest first, since one may contain another. */
-export function allKeys(host: Sources): string[] {
+export function allKeys(runtime: Sources): string[] {
   return [
-    ...SECRET_VARIABLES.map((variable) => host.env[variable]?.trim() ?? ''),
-    ...storedIfReadable(host.paths),
-    ...KEY_NAMES.map((name) => configured(host, name)?.trim() ?? ''),
+    ...SECRET_VARIABLES.map((variable) => runtime.env[variable]?.trim() ?? ''),
+    ...storedIfReadable(runtime.paths),
+    ...KEY_NAMES.map((name) => configured(runtime, name)?.trim() ?? ''),
   ]
     .filter(isSecret)
     .sort((a, b) => b.length - a.length);
 }
 
 /** The environment for commands that a model runs: no key, under whatever name. */
-export function withoutKeys(host: Sources): Env {
-  const keys = allKeys(host);
+export function withoutKeys(runtime: Sources): Env {
+  const keys = allKeys(runtime);
   return omitEnv(
-    host.env,
-    (name) => SECRET_VARIABLES.includes(name) || keys.some((key) => host.env[name]?.includes(key)),
+    runtime.env,
+    (name) => SECRET_VARIABLES.includes(name) || keys.some((key) => runtime.env[name]?.includes(key)),
   );
 }

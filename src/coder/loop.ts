@@ -41,7 +41,7 @@ export async function compact(turn: Turn): Promise<string | undefined> {
   const text = await summarise(turn.model, visibleMessages({ ...thread, messages }), turn.signal, (usage) =>
     charge(turn, usage),
   );
-  const summary = turn.host.redact(text);
+  const summary = turn.runtime.redact(text);
   turn.conversation.append({ type: 'compaction', through: through.id, summary });
   turn.emit({ type: 'notice', text: 'The conversation so far was summarised to make room.' });
   return summary;
@@ -98,7 +98,7 @@ async function briefing(turn: Turn, all: Tool[]) {
   const settings = turn.root.settings();
   const tools = all.filter((tool) => fitsMode(settings, tool));
   const duty = settings.mode === 'plan' ? PLANNING : turn.depth === 0 && turn.root.instructions;
-  const system = turn.host.redact(
+  const system = turn.runtime.redact(
     [role(turn), duty, await turn.toolbox.instructions()].filter(Boolean).join('\n\n'),
   );
   return { system, tools, fixed: [system, JSON.stringify(tools)] };
@@ -121,7 +121,7 @@ async function step(turn: Turn, all: Tool[], mayCompact: { value: boolean }): Pr
   const { conversation, model } = turn;
   turn.root.budget.step();
   const { system, tools, fixed } = await briefing(turn, all);
-  const { enabled = true, threshold = DEFAULT_THRESHOLD } = turn.host.config.autoCompact ?? {};
+  const { enabled = true, threshold = DEFAULT_THRESHOLD } = turn.runtime.config.autoCompact ?? {};
   const isOver = () => usedTokens(turn, fixed) >= tokenLimit(threshold, model.contextTokens);
   // If it fails, or doesn't get under the threshold, trying again at every step would only cost more.
   if (enabled && mayCompact.value && isOver() && conversation.thread.messages.length > 1)
@@ -158,7 +158,7 @@ export async function runLoop(turn: Turn): Promise<Ending> {
     for (;;) {
       turn.signal.throwIfAborted();
       const { message, stop } = await step(turn, tools, mayCompact);
-      text = turn.host.redact(message.text) || text;
+      text = turn.runtime.redact(message.text) || text;
       if (message.toolCalls.length === 0) return { stop, text, ...(wasDenied && { endedByDenial: true }) };
       const deniedBefore = turn.root.denied.length;
       await runCalls(turn, tools, message.toolCalls);

@@ -1,9 +1,9 @@
 import { MusterError } from '../base/error.ts';
 import { listed, nearest } from '../base/words.ts';
 import type { Autonomy, Mode, Profile } from '../config/coder.ts';
-import type { Host } from './host.ts';
 import { chooseModel } from './models/index.ts';
 import { parseModelId } from './models/providers.ts';
+import type { CoderRuntime } from './runtime.ts';
 import { mayChange, type Tool } from './tools/tool.ts';
 
 /** `model` is empty until there is one to use. */
@@ -29,17 +29,17 @@ const BUILT_IN: Record<string, Profile> = {
   },
 };
 
-export const profilesOf = ({ config }: Host): Record<string, Profile> => ({
+export const profilesOf = ({ config }: CoderRuntime): Record<string, Profile> => ({
   ...BUILT_IN,
   ...config.profiles,
 });
 
 /** Those to offer in a menu. A lead needs a repository of its own. */
-export const usableProfiles = (host: Host) =>
-  Object.entries(profilesOf(host)).filter(([, { team }]) => !team || host.team);
+export const usableProfiles = (runtime: CoderRuntime) =>
+  Object.entries(profilesOf(runtime)).filter(([, { team }]) => !team || runtime.team);
 
-export function findProfile(host: Host, name: string): Profile {
-  const profiles = new Map(Object.entries(profilesOf(host)));
+export function findProfile(runtime: CoderRuntime, name: string): Profile {
+  const profiles = new Map(Object.entries(profilesOf(runtime)));
   const profile = profiles.get(name);
   if (profile) return profile;
   const match = nearest(name, profiles.keys());
@@ -50,20 +50,20 @@ export function findProfile(host: Host, name: string): Profile {
 
 /** What is chosen now comes first, then a newly chosen profile's, then what the conversation had, then config. */
 export async function settle(
-  host: Host,
+  runtime: CoderRuntime,
   chosen: Choices,
   had: Choices,
   mayLackModel = false,
 ): Promise<Settings> {
   const name = chosen.profile ?? had.profile ?? 'default';
-  const profile = findProfile(host, name);
+  const profile = findProfile(runtime, name);
   const [first, second] = chosen.profile === undefined ? [had, profile] : [profile, had];
-  if (chosen.profile !== undefined && profile.team && !host.team)
+  if (chosen.profile !== undefined && profile.team && !runtime.team)
     throw new MusterError('usage', `The profile ${name} leads workers, which it can't do here.`, {
       hint: "use it in a git repository, and not in an agent's worktree",
     });
-  const wanted = chosen.model ?? (first.model || second.model || host.config.model);
-  const model = await chooseModel(host, wanted).catch((error) => {
+  const wanted = chosen.model ?? (first.model || second.model || runtime.config.model);
+  const model = await chooseModel(runtime, wanted).catch((error) => {
     if (!mayLackModel) throw error;
     if (wanted === undefined) return '';
     const { provider, name } = parseModelId(wanted);
@@ -73,7 +73,7 @@ export async function settle(
     profile: name,
     model,
     mode: chosen.mode ?? had.mode ?? 'build',
-    autonomy: chosen.autonomy ?? first.autonomy ?? second.autonomy ?? host.config.autonomy ?? 'ask',
+    autonomy: chosen.autonomy ?? first.autonomy ?? second.autonomy ?? runtime.config.autonomy ?? 'ask',
   };
 }
 

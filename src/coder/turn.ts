@@ -3,9 +3,9 @@ import { uniqueId } from '../base/files.ts';
 import type { Budget } from './budget.ts';
 import type { Conversation } from './conversations/store.ts';
 import type { Asker, CoderEvent } from './events.ts';
-import type { Host } from './host.ts';
 import type { Message, StoredMessage } from './messages.ts';
 import type { Model } from './models/model.ts';
+import type { CoderRuntime } from './runtime.ts';
 import type { Settings } from './settings.ts';
 import type { FileChange, Tool, Toolbox } from './tools/tool.ts';
 
@@ -26,7 +26,7 @@ export type Root = {
 export type Turn = {
   /** The user message that began the root's turn. A rewind to it undoes a child's work too. */
   id: string;
-  host: Host;
+  runtime: CoderRuntime;
   cwd: string;
   env: Env;
   conversation: Conversation;
@@ -43,16 +43,19 @@ export type Turn = {
 
 export const newMessageId = () => `m${uniqueId()}`;
 
-type Writer = Pick<Turn, 'conversation' | 'emit' | 'host'>;
+type Writer = Pick<Turn, 'conversation' | 'emit' | 'runtime'>;
 
 export function addMessage(
-  { conversation, emit, host }: Writer,
+  { conversation, emit, runtime }: Writer,
   message: Message,
   id = newMessageId(),
 ): StoredMessage {
-  const stored = { ...message, id, text: host.redact(message.text) };
+  const stored = { ...message, id, text: runtime.redact(message.text) };
   if (stored.role === 'assistant')
-    stored.toolCalls = stored.toolCalls.map((call) => ({ ...call, arguments: host.redact(call.arguments) }));
+    stored.toolCalls = stored.toolCalls.map((call) => ({
+      ...call,
+      arguments: runtime.redact(call.arguments),
+    }));
   conversation.append({ type: 'message', message: stored });
   emit({ type: 'message', message: stored });
   return stored;

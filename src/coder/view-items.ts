@@ -1,10 +1,10 @@
 /** Turns stored messages, and then the coder's events, into the items that front ends draw. */
 import { problemText } from '../base/error.ts';
 import { uniqueId } from '../base/files.ts';
+import { type Item, type ItemUpdate, updateItems } from '../socket/view.ts';
 import { type CoderEvent, CUT_SHORT } from './events.ts';
 import type { CallResult, StoredMessage } from './messages.ts';
 import { clip } from './tools/bounds.ts';
-import { type Item, type ItemUpdate, updateItems } from '../socket/view.ts';
 
 const MAX_OUTPUT_CHARS = 8000;
 

@@ -5,7 +5,7 @@ import { listed } from '../base/words.ts';
 import { openCoder } from '../coder/coder.ts';
 import { listConversations } from '../coder/conversations/store.ts';
 import { type Asker, CUT_SHORT, type PermissionAnswer, type TurnResult } from '../coder/events.ts';
-import { hostFor } from '../conversation/coder-environment.ts';
+import { runtimeFor } from '../conversation/coder-runtime.ts';
 import { checkText } from '../fleet/input.ts';
 import { oneLine } from '../ui/escape.ts';
 import { PLAIN } from '../ui/terminal.ts';
@@ -59,7 +59,7 @@ async function ask(app: App, cwd: string, text: string, options: Options): Promi
   const { ctx, terminal } = app;
   const { stdout, stderr } = terminal.streams;
   checkText(text, 'query');
-  const coder = await openCoder(await hostFor(ctx, cwd, options), { ...options, cwd });
+  const coder = await openCoder(await runtimeFor(ctx, cwd, options), { ...options, cwd });
   const cancel = () => coder.cancel();
   ctx.signal.addEventListener('abort', cancel);
   const words = (delta: string) => options.json || stdout.write(delta);

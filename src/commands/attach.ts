@@ -1,6 +1,6 @@
 import { MusterError } from '../base/error.ts';
-import { attachAgent } from '../fleet/session/attach.ts';
 import { findAgent } from '../fleet/agent/find.ts';
+import { attachAgent } from '../fleet/session/attach.ts';
 import { isInsideServer } from '../tmux/sessions.ts';
 import { type Define, examples } from './app.ts';
 

@@ -8,8 +8,8 @@ import { runChat } from '../chat/chat.ts';
 import { type Conversations, openConversations } from '../chat/current-conversation.ts';
 import { addUsage, NO_USAGE } from '../coder/conversations/log.ts';
 import { readConversation } from '../coder/conversations/store.ts';
+import type { OpenConversation } from '../conversation/open.ts';
 import type { Context } from '../fleet/context.ts';
-import type { Live } from '../conversation/open.ts';
 import { type CoderState, coderStateSchema } from '../socket/protocol.ts';
 import { pathsAround } from '../state/paths.ts';
 import { oneLine, visible } from '../ui/escape.ts';
@@ -45,7 +45,7 @@ function reporter(ctx: Context, dir: string): (state: CoderState) => void {
 }
 
 function transcribe(conversations: Conversations, write: (text: string) => void): void {
-  function follow({ coder, watch }: Live): void {
+  function follow({ coder, watch }: OpenConversation): void {
     const { model, autonomy } = coder.settings;
     write(`${oneLine(`${model}, autonomy ${autonomy}, conversation ${coder.id}`)}\n`);
     coder.on(createTranscript({ words: write, activity: write }, PLAIN));

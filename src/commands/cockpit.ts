@@ -2,14 +2,14 @@
 
 import { isDeepStrictEqual } from 'node:util';
 import { EXIT_CODES, MusterError, toProblem } from '../base/error.ts';
-import { attachAgent } from '../fleet/session/attach.ts';
-import type { Context } from '../fleet/context.ts';
-import { diffAgent } from '../fleet/changes/diff.ts';
-import { readScreen } from '../fleet/session/logs.ts';
 import { findAgent } from '../fleet/agent/find.ts';
-import { messageWithoutHint } from '../fleet/trust/refusal.ts';
-import type { AgentView } from '../fleet/status/agent-json.ts';
+import { diffAgent } from '../fleet/changes/diff.ts';
+import type { Context } from '../fleet/context.ts';
 import { watchFleet } from '../fleet/list/watch.ts';
+import { attachAgent } from '../fleet/session/attach.ts';
+import { readScreen } from '../fleet/session/logs.ts';
+import type { AgentJson } from '../fleet/status/agent-json.ts';
+import { messageWithoutHint } from '../fleet/trust/refusal.ts';
 import { type Cockpit, type Intent, press, selected, withAgents } from '../ui/cockpit/state.ts';
 import { type Banner, renderCockpit } from '../ui/cockpit/view.ts';
 import { renderPatch } from '../ui/diff.ts';
@@ -24,14 +24,14 @@ const MAX_PREVIEW_CHARACTERS = 200_000;
 const BANNER_MS = 8000;
 
 /** With -a, the agent may be of another repository than the one the user stands in. */
-const contextFor = (ctx: Context, agent: AgentView, all: boolean | undefined) =>
+const contextFor = (ctx: Context, agent: AgentJson, all: boolean | undefined) =>
   all ? { ...ctx, cwd: agent.repository } : ctx;
 
 /** Returns what to tell the user. */
 async function act(
   ctx: Context,
   screen: LiveScreen,
-  { verb, agent, text }: Extract<Intent, { agent: AgentView }>,
+  { verb, agent, text }: Extract<Intent, { agent: AgentJson }>,
 ): Promise<string | undefined> {
   // By id: the name may have passed to another agent since it was drawn.
   const name = agent.id;
@@ -64,7 +64,7 @@ async function act(
 
 async function readPreview(
   ctx: Context,
-  { id }: AgentView,
+  { id }: AgentJson,
   showing: Cockpit['showing'],
   colours: Colours,
 ): Promise<string[]> {
@@ -75,7 +75,7 @@ async function readPreview(
 
 /** Keeps the selected agent's preview current, reading it again only when the agent has done something. */
 function createPreview(
-  load: (agent: AgentView, showing: Cockpit['showing']) => Promise<string[]>,
+  load: (agent: AgentJson, showing: Cockpit['showing']) => Promise<string[]>,
   onChange: () => void,
 ) {
   let [subject, version, lines, isLoading]: [string, string, string[], boolean] = ['', '', [], false];
@@ -112,7 +112,7 @@ export async function runCockpit(app: App, options: LsOptions): Promise<void> {
   let cockpit: Cockpit = { agents: [], showing: 'screen', scroll: 0 };
   let banner: (Banner & { until: number }) | undefined;
   let screen: LiveScreen | undefined;
-  let drawn: AgentView[] = [];
+  let drawn: AgentJson[] = [];
   const redraw = () => screen?.redraw();
   const show = (text: string | undefined, isError = false, forMs = BANNER_MS) => {
     banner = text === undefined ? undefined : { text, isError, until: Date.now() + forMs };

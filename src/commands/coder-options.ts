@@ -1,9 +1,9 @@
 import { type Command, Option } from 'commander';
 import type { Choices } from '../coder/settings.ts';
 import { AUTONOMIES, MODES } from '../config/coder.ts';
-import type { HostOptions } from '../conversation/coder-environment.ts';
+import type { RuntimeOptions } from '../conversation/coder-runtime.ts';
 
-export type CoderFlags = Choices & HostOptions & { resume?: string };
+export type CoderFlags = Choices & RuntimeOptions & { resume?: string };
 
 export const DIRECTORY_FLAG = ['-C, --directory <dir>', 'the folder to work in (default: this one)'] as const;
 

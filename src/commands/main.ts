@@ -13,21 +13,21 @@ import { findCommand } from './registry.ts';
 /** How long a command gets to tidy up after Ctrl+C. Whatever it leaves, the next command finishes. */
 const INTERRUPT_GRACE_MS = 5000;
 
-function abortOnSignals(host: NodeJS.Process): AbortSignal {
+function abortOnSignals(nodeProcess: NodeJS.Process): AbortSignal {
   const controller = new AbortController();
-  const leave = () => host.exit(EXIT_CODES.interrupted);
+  const leave = () => nodeProcess.exit(EXIT_CODES.interrupted);
   const interrupt = () => {
     if (controller.signal.aborted) leave();
-    host.exitCode = EXIT_CODES.interrupted;
+    nodeProcess.exitCode = EXIT_CODES.interrupted;
     controller.abort();
     setTimeout(leave, INTERRUPT_GRACE_MS).unref();
   };
-  host.on('SIGINT', interrupt).on('SIGTERM', interrupt);
+  nodeProcess.on('SIGINT', interrupt).on('SIGTERM', interrupt);
   // An agent that kills itself loses its terminal halfway, and must still finish.
-  host.on('SIGHUP', () => controller.abort());
-  host.stderr.on('error', () => {});
-  host.stdout.on('error', (error) => {
-    if (errorCode(error) !== 'EPIPE') host.exitCode = EXIT_CODES.failed;
+  nodeProcess.on('SIGHUP', () => controller.abort());
+  nodeProcess.stderr.on('error', () => {});
+  nodeProcess.stdout.on('error', (error) => {
+    if (errorCode(error) !== 'EPIPE') nodeProcess.exitCode = EXIT_CODES.failed;
     controller.abort();
   });
   return controller.signal;
@@ -41,20 +41,20 @@ function usageProblem(error: CommanderError, command: string | undefined): Probl
   return { kind: 'usage', message, hint: suggestion ? `did you mean ${suggestion}?` : `see: ${help}` };
 }
 
-function createApp(host: NodeJS.Process, terminal: Terminal): App {
-  const cwd = ignoring(['ENOENT'], () => host.cwd());
+function createApp(nodeProcess: NodeJS.Process, terminal: Terminal): App {
+  const cwd = ignoring(['ENOENT'], () => nodeProcess.cwd());
   if (cwd === undefined) {
     throw new MusterError('usage', 'The current folder no longer exists.', { hint: 'cd to your project' });
   }
-  const env = withoutRepositoryVariables(host.env);
+  const env = withoutRepositoryVariables(nodeProcess.env);
   const ctx = {
     cwd,
     env,
     paths: resolvePaths(env),
-    attended: Boolean(host.stderr.isTTY),
+    attended: Boolean(nodeProcess.stderr.isTTY),
     startedAt: Date.now(),
-    signal: abortOnSignals(host),
-    self: [host.execPath, ...host.argv.slice(1, 2)] as const,
+    signal: abortOnSignals(nodeProcess),
+    self: [nodeProcess.execPath, ...nodeProcess.argv.slice(1, 2)] as const,
     hosts: async () => (await import('../hosts/index.ts')).elsewhere,
     progress: terminal.progress,
     warn: terminal.warn,
@@ -70,23 +70,23 @@ async function noteUpgrade(ctx: Context): Promise<void> {
 }
 
 /** Runs one command line and returns its exit code. */
-export async function main(typed: string[], host: NodeJS.Process): Promise<number> {
+export async function main(typed: string[], nodeProcess: NodeJS.Process): Promise<number> {
   const args = typed[0] === '-q' ? ['ask', ...typed.slice(1)] : typed;
-  const terminal = createTerminal(host, host.env);
+  const terminal = createTerminal(nodeProcess, nodeProcess.env);
   const wanted = findCommand(args[0] === 'help' ? args[1] : args[0]);
   try {
-    const app = createApp(host, terminal);
+    const app = createApp(nodeProcess, terminal);
     if (args[0] === BACKGROUND_WORD)
       return await (await import('./background.ts')).runBackground(app, args.slice(1));
     if (args[0] === BUILTIN_WORD) return await (await import('./builtin.ts')).runBuiltin(app, args.slice(1));
     if (args[0] === HOST_WORD)
-      return await (await import('../hosts/serve.ts')).serveHost(app.ctx, host, args[1] ?? '');
+      return await (await import('../hosts/serve.ts')).serveHost(app.ctx, nodeProcess, args[1] ?? '');
     await noteUpgrade(app.ctx);
-    if (wanted?.asksForTrust && host.stdin.isTTY && host.stderr.isTTY)
+    if (wanted?.asksForTrust && nodeProcess.stdin.isTTY && nodeProcess.stderr.isTTY)
       app.ctx.askTrust = (await import('../ui/trust.ts')).trustAsker(terminal);
     const program = await buildProgram(app, (entry) => entry === wanted);
     await program.parseAsync(args.length > 0 ? args : ['--help'], { from: 'user' });
-    return Number(host.exitCode) || app.exitCode;
+    return Number(nodeProcess.exitCode) || app.exitCode;
   } catch (error) {
     if (error instanceof CommanderError && error.exitCode === 0) return 0;
     if (error instanceof CommanderError && error.code === 'commander.help') return EXIT_CODES.usage;

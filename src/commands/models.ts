@@ -1,6 +1,6 @@
 import { MusterError } from '../base/error.ts';
 import { chooseModel, listModels, type ModelView } from '../coder/models/index.ts';
-import { hostFor } from '../conversation/coder-environment.ts';
+import { runtimeFor } from '../conversation/coder-runtime.ts';
 import { oneLine } from '../ui/escape.ts';
 import { renderTable } from '../ui/table.ts';
 import { answer, type Define, examples, JSON_FLAG, type JsonOption } from './app.ts';
@@ -29,9 +29,9 @@ export const define: Define = (command, app) => {
     .option(...JSON_FLAG)
     .action(async (options: JsonOption) => {
       const { ctx, terminal } = app;
-      const host = await hostFor(ctx, ctx.cwd);
-      const models = await listModels(host, { all: true });
-      const chosen = await chooseModel(host).catch((error) => {
+      const runtime = await runtimeFor(ctx, ctx.cwd);
+      const models = await listModels(runtime, { all: true });
+      const chosen = await chooseModel(runtime).catch((error) => {
         if (!(error instanceof MusterError)) throw error;
         ctx.warn(`${error.message}\nhint: ${error.details.hint}`);
       });

@@ -1,7 +1,7 @@
 /** The child conversations that a coder has spawned since it was opened. */
 import type { CoderEvent } from '../coder/events.ts';
-import type { ItemUpdate, Member } from '../socket/view.ts';
 import { type ItemList, trackItems } from '../coder/view-items.ts';
+import type { ItemUpdate, Member } from '../socket/view.ts';
 
 type Child = { name: string; task: string; status: string; list: ItemList };
 

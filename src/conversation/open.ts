@@ -3,36 +3,36 @@ import { once } from 'node:events';
 import { AT_WORK } from '../agents/status.ts';
 import { type Coder, type CoderOptions, checkMessage, openCoder } from '../coder/coder.ts';
 import type { PermissionAnswer } from '../coder/events.ts';
-import type { Host } from '../coder/host.ts';
+import type { CoderRuntime } from '../coder/runtime.ts';
 import type { Choices } from '../coder/settings.ts';
+import type { Context } from '../fleet/context.ts';
+import { answerAgent } from '../fleet/messages/approve-deny.ts';
 import { announce } from '../socket/directory.ts';
 import type { CoderState, Steer } from '../socket/protocol.ts';
 import { serve } from '../socket/socket.ts';
 import { applyUpdate, type Member, type OpenRequest, type View } from '../socket/view.ts';
-import { answerAgent } from '../fleet/messages/approve-deny.ts';
-import { type HostOptions, hostFor } from './coder-environment.ts';
-import type { Context } from '../fleet/context.ts';
-import { type Activity, watchWorker } from '../team/watch-worker.ts';
 import { allowForConversation } from '../team/builtin-worker.ts';
 import { watchTeam } from '../team/watch-team.ts';
-import { openFeed } from './subscribers.ts';
+import { type Activity, watchWorker } from '../team/watch-worker.ts';
+import { type RuntimeOptions, runtimeFor } from './coder-runtime.ts';
 import { steer } from './input-queue.ts';
+import { openFeed } from './subscribers.ts';
 
 export type LiveOptions = Pick<CoderOptions, 'cwd' | 'resume'> &
   Choices &
-  HostOptions & {
+  RuntimeOptions & {
     /** For an agent of the fleet: called at the start, and whenever its state changes. */
     onState?: ((state: CoderState) => void) | undefined;
     /** Text that came over the socket to be taken as typed. By default it is a message. */
     onInput?: ((text: string) => void) | undefined;
   };
 
-export type Live = Awaited<ReturnType<typeof goLive>>;
+export type OpenConversation = Awaited<ReturnType<typeof goLive>>;
 
 const NO_MODEL =
   'There is no model to use yet. Start Ollama, or give a key in a terminal: /key in muster chat, or muster key PROVIDER';
 
-async function goLive(ctx: Context, host: Host, coder: Coder, { onState, onInput }: LiveOptions) {
+async function goLive(ctx: Context, runtime: CoderRuntime, coder: Coder, { onState, onInput }: LiveOptions) {
   const closing = new AbortController();
   const here = { ...ctx, cwd: coder.cwd, signal: closing.signal, progress() {} };
   let workers: { members: Member[]; requests: OpenRequest[] } = { members: [], requests: [] };
@@ -105,7 +105,7 @@ async function goLive(ctx: Context, host: Host, coder: Coder, { onState, onInput
   const server = await serve({ steer: take, watch: (request, send) => feed.watch(send, request) });
   const withdraw = announce(ctx.paths.live, coder.id, server.path);
   const watching =
-    host.team &&
+    runtime.team &&
     watchTeam(here, { cwd: coder.cwd, conversation: coder.id }, (now) => {
       workers = now;
       feed.refresh();
@@ -116,7 +116,7 @@ async function goLive(ctx: Context, host: Host, coder: Coder, { onState, onInput
   setImmediate(onChange);
 
   return {
-    host,
+    runtime,
     coder,
     view: (): View => feed.view(),
     watch: feed.watch,
@@ -162,12 +162,12 @@ async function goLive(ctx: Context, host: Host, coder: Coder, { onState, onInput
   };
 }
 
-export async function openLive(ctx: Context, options: LiveOptions): Promise<Live> {
-  const host = await hostFor(ctx, options.cwd, options);
-  const profile = options.profile ?? (host.team && options.resume === undefined ? 'lead' : undefined);
+export async function openLive(ctx: Context, options: LiveOptions): Promise<OpenConversation> {
+  const runtime = await runtimeFor(ctx, options.cwd, options);
+  const profile = options.profile ?? (runtime.team && options.resume === undefined ? 'lead' : undefined);
   // A person can give a key once it is open. An agent of the fleet should fail at once.
-  const coder = await openCoder(host, { ...options, profile, mayLackModel: !options.onState });
-  return goLive(ctx, host, coder, options).catch(async (error) => {
+  const coder = await openCoder(runtime, { ...options, profile, mayLackModel: !options.onState });
+  return goLive(ctx, runtime, coder, options).catch(async (error) => {
     await coder.close();
     throw error;
   });

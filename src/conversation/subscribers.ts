@@ -1,10 +1,10 @@
 /** Keeps the view of one open conversation, and tells its readers of each change. */
 import { MusterError } from '../base/error.ts';
 import type { Coder } from '../coder/coder.ts';
+import { noticeItem, trackItems } from '../coder/view-items.ts';
 import type { Watch } from '../socket/protocol.ts';
 import type { ItemUpdate, Status, Update } from '../socket/view.ts';
 import { trackChildren } from './children.ts';
-import { noticeItem, trackItems } from '../coder/view-items.ts';
 
 /** The part of the status that the coder's events don't give. */
 export type Standing = Pick<Status, 'isBusy' | 'queued' | 'requests' | 'team'>;

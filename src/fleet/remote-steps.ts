@@ -11,23 +11,23 @@ import type { Decision, Policy } from '../permissions/decide.ts';
 import type { Saved } from '../state/history.ts';
 import type { Agent, Site } from '../state/record.ts';
 import type { ScreenFrame } from '../tmux/panes.ts';
-import type { Answered } from './messages/approve-deny.ts';
 import type { Checked } from './checks/run-checks.ts';
-import type { Recipe } from './workspace/trial.ts';
 import type { Context } from './context.ts';
 import type { Finding } from './doctor/finding.ts';
-import type { Tip } from './work/lineage/fate.ts';
-import type { Stray } from './work/stray-work.ts';
-import type { Output, Role } from './session/logs.ts';
-import type { Observer, ObserverOptions } from './status/read-status.ts';
+import type { Answered } from './messages/approve-deny.ts';
+import type { Delivery } from './messages/send.ts';
 import type { Project } from './project.ts';
+import type { Output, Role } from './session/logs.ts';
 import type { Resumed } from './session/resume.ts';
 import type { RunResult } from './session/run.ts';
-import type { Delivery } from './messages/send.ts';
-import type { Target } from './work/target-branch.ts';
 import type { Keystrokes } from './session/web-terminal.ts';
 import type { Measurements } from './status/agent-json.ts';
+import type { StatusReader, StatusReaderOptions } from './status/read-status.ts';
+import type { Tip } from './work/lineage/fate.ts';
 import type { baseTipOf, Work } from './work/read-work.ts';
+import type { Stray } from './work/stray-work.ts';
+import type { Target } from './work/target-branch.ts';
+import type { WorkspaceSettings } from './workspace/trial.ts';
 
 type Step<Args extends unknown[], Result> = (ctx: Context, agent: Agent, ...args: Args) => Promise<Result>;
 
@@ -52,13 +52,13 @@ export type AgentSteps = {
   findStrays: Step<[Work, onto: string], Stray[]>;
   vetWork: Step<[Work], void>;
   adoptCommit: Step<[Work, parent: string, commit: string], boolean>;
-  runChecks: Step<[Recipe, Check[], commit: string], Checked>;
+  runChecks: Step<[WorkspaceSettings, Check[], commit: string], Checked>;
   openMerge: Step<[Target, message: string | undefined], string[]>;
   closeMerge: Step<[Target], string[]>;
   checkRemovable: Step<[], void>;
   save: Step<[force: boolean], Saved | undefined>;
   teardown: Step<[Config], void>;
-  refurnish: Step<[Saved, otherBranch: string | undefined], Agent>;
+  restoreWorktree: Step<[Saved, otherBranch: string | undefined], Agent>;
 };
 
 export type Elsewhere = AgentSteps & {
@@ -68,8 +68,8 @@ export type Elsewhere = AgentSteps & {
   start: Step<[Config], void>;
   stop: Step<[], void>;
   /** Deletes what an agent has there, if that is safe. Never rejects: what stays is warned of. */
-  vacate: Step<[], void>;
-  createObserver(ctx: Context, options: ObserverOptions): Observer;
+  deleteRemoteFiles: Step<[], void>;
+  createStatusReader(ctx: Context, options: StatusReaderOptions): StatusReader;
   diagnoseAgents(ctx: Context, here: Project | undefined): Promise<Finding[]>;
   diagnoseHosts(ctx: Context): Promise<Finding[]>;
 };
@@ -82,6 +82,6 @@ export function routed<Name extends keyof AgentSteps>(name: Name, here: AgentSte
   return step as unknown as AgentSteps[Name];
 }
 
-export const isHere = ({ host }: Agent) => host === undefined;
+export const isLocal = ({ host }: Agent) => host === undefined;
 
-export const isAway = ({ host }: Agent) => host !== undefined;
+export const isRemote = ({ host }: Agent) => host !== undefined;

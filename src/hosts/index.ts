@@ -1,12 +1,12 @@
 import type { Elsewhere } from '../fleet/remote-steps.ts';
-import { diagnoseHosts } from './doctor/check-hosts.ts';
-import { landing } from './steps/landing.ts';
-import { lifecycle } from './steps/start-stop.ts';
-import { siteOf } from './machines/find-machine.ts';
-import { measuring } from './steps/measure.ts';
-import { createHostObserver } from './steps/read-status.ts';
-import { removal } from './steps/removal.ts';
 import { diagnoseAgents } from './doctor/check-agents.ts';
+import { diagnoseHosts } from './doctor/check-hosts.ts';
+import { siteOf } from './machines/find-machine.ts';
+import { landing } from './steps/landing.ts';
+import { measuring } from './steps/measure.ts';
+import { createRemoteStatusReader } from './steps/read-status.ts';
+import { removal } from './steps/removal.ts';
+import { lifecycle } from './steps/start-stop.ts';
 import { steering } from './steps/terminal.ts';
 
 export const elsewhere: Elsewhere = {
@@ -16,7 +16,7 @@ export const elsewhere: Elsewhere = {
   ...lifecycle,
   ...removal,
   siteOf,
-  createObserver: createHostObserver,
+  createStatusReader: createRemoteStatusReader,
   diagnoseAgents,
   diagnoseHosts,
 };

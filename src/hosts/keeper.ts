@@ -3,15 +3,15 @@ import pLimit from 'p-limit';
 import { type Lock, tryLock } from '../base/lock.ts';
 import { repeat } from '../base/poll.ts';
 import type { Context } from '../fleet/context.ts';
-import { isAway } from '../fleet/remote-steps.ts';
+import { isRemote } from '../fleet/remote-steps.ts';
 import { type Agent, hasFiles } from '../state/record.ts';
 import { agentsReader } from '../state/store.ts';
-import { FORWARDED, portKeeper } from './steps/forward-ports.ts';
-import { keeperLock } from './transport/start-keeper.ts';
 import { AbsentError } from './machines/machine.ts';
-import { createHostObserver, type Sighting } from './steps/read-status.ts';
-import { becomeKeeper, serveRelay } from './transport/relay.ts';
+import { FORWARDED, portKeeper } from './steps/forward-ports.ts';
+import { createRemoteStatusReader, type RemoteStatus } from './steps/read-status.ts';
 import { fetchWithin, noteUnfetched } from './steps/snapshots.ts';
+import { becomeKeeper, serveRelay } from './transport/relay.ts';
+import { keeperLock } from './transport/start-keeper.ts';
 
 const TICK_MS = 1000;
 /** Besides the end of each turn. */
@@ -20,7 +20,7 @@ const SNAPSHOT_RETRY_MS = 10_000;
 const SNAPSHOT_TIMEOUT_MS = 5 * 60_000;
 const FETCHES_AT_ONCE = 4;
 
-function snapshotKeeper(ctx: Context): (sightings: Sighting[]) => void {
+function snapshotKeeper(ctx: Context): (sightings: RemoteStatus[]) => void {
   const limit = pLimit(FETCHES_AT_ONCE);
   const known = new Map<string, { moment: string; dueAt: number; isBusy: boolean }>();
 
@@ -60,10 +60,13 @@ async function keepWhileHeld(outer: Context, lock: Lock): Promise<void> {
   const ending = new AbortController();
   outer.signal.addEventListener('abort', () => ending.abort());
   const ctx = { ...outer, signal: ending.signal };
-  const [currentAgents, observe] = [agentsReader(ctx.paths), createHostObserver(ctx, { isPatient: false })];
+  const [currentAgents, observe] = [
+    agentsReader(ctx.paths),
+    createRemoteStatusReader(ctx, { isPatient: false }),
+  ];
   const [keepSnapshots, keepPorts] = [snapshotKeeper(ctx), portKeeper(ctx)];
   async function tick(): Promise<void> {
-    const agents = currentAgents().filter(isAway);
+    const agents = currentAgents().filter(isRemote);
     if (agents.length === 0 || !lock.isHeld()) return ending.abort();
     const sightings = await observe(agents.filter(hasFiles));
     keepSnapshots(sightings);

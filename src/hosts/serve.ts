@@ -3,19 +3,19 @@
 import type { Readable, Writable } from 'node:stream';
 import type { Context } from '../fleet/context.ts';
 import { resolvePaths } from '../state/paths.ts';
+import { REPAIR_STEPS } from './doctor/check-agents.ts';
 import { INSPECT } from './doctor/check-hosts.ts';
+import { PLACE } from './steps/create-worktree.ts';
 import { EXPECT_KEPT } from './steps/kept.ts';
 import { LANDING_STEPS } from './steps/landing.ts';
-import { LIFECYCLE_STEPS } from './steps/start-stop.ts';
-import { PING } from './transport/link.ts';
 import { MEASURE_STEPS } from './steps/measure.ts';
 import { MIRROR } from './steps/mirror.ts';
 import { OBSERVE } from './steps/read-status.ts';
-import { PLACE } from './steps/create-worktree.ts';
 import { REMOVAL_STEPS } from './steps/removal.ts';
-import { REPAIR_STEPS } from './doctor/check-agents.ts';
 import { SNAPSHOT } from './steps/snapshots.ts';
+import { LIFECYCLE_STEPS } from './steps/start-stop.ts';
 import { STEERING_STEPS } from './steps/terminal.ts';
+import { PING } from './transport/link.ts';
 import { type Step, serveSteps } from './transport/stream.ts';
 
 const TWIN_STEPS = [

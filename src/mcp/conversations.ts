@@ -1,7 +1,7 @@
 import pLimit, { type LimitFunction } from 'p-limit';
 import { MusterError } from '../base/error.ts';
 import { type Coder, openCoder } from '../coder/coder.ts';
-import { hostFor } from '../conversation/coder-environment.ts';
+import { runtimeFor } from '../conversation/coder-runtime.ts';
 import type { Context } from '../fleet/context.ts';
 
 export type Choices = { model?: string | undefined; profile?: string | undefined };
@@ -25,7 +25,11 @@ export class Conversations {
         hint: 'give that folder as work_dir',
       });
     }
-    const coder = await openCoder(await hostFor(call, call.cwd), { ...choices, cwd: call.cwd, resume: id });
+    const coder = await openCoder(await runtimeFor(call, call.cwd), {
+      ...choices,
+      cwd: call.cwd,
+      resume: id,
+    });
     const opened = { coder, cwd: call.cwd, queue: pLimit(1) };
     this.open.set(coder.id, opened);
     return opened;

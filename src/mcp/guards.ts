@@ -1,7 +1,7 @@
 import { MusterError } from '../base/error.ts';
-import { vetMessageTo, vetTasks } from '../operations/model-input.ts';
-import type { Task } from '../fleet/start/plan.ts';
 import { findAgent } from '../fleet/agent/find.ts';
+import type { Task } from '../fleet/start/plan.ts';
+import { vetMessageTo, vetTasks } from '../operations/model-input.ts';
 import type { Call } from './tool.ts';
 
 export const HOW_TO_ALLOW =

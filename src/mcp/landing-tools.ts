@@ -1,9 +1,9 @@
 /** The fleet tools that judge agents' work and land it. */
 import * as z from 'zod';
+import { diffAgent } from '../fleet/changes/diff.ts';
 import { checkpoint } from '../fleet/checkpoint/checkpoint.ts';
 import { compare } from '../fleet/compare/compare.ts';
 import { findConflicts } from '../fleet/conflicts/conflicts.ts';
-import { diffAgent } from '../fleet/changes/diff.ts';
 import { pageOf } from './bound.ts';
 import { guardInput } from './guards.ts';
 import { ADDS, CHANGES, defineTool, policyInput, READS } from './tool.ts';

@@ -5,7 +5,7 @@ import { killAgents } from '../fleet/kill/kill.ts';
 import { listAgents } from '../fleet/list/list.ts';
 import { sendMessage } from '../fleet/messages/send.ts';
 import { startAgents } from '../fleet/start/start.ts';
-import type { AgentView } from '../fleet/status/agent-json.ts';
+import type { AgentJson } from '../fleet/status/agent-json.ts';
 import { waitForAgents } from '../fleet/status/wait.ts';
 import { shorten } from './bound.ts';
 import { guardInput, guardMessage, guardTasks } from './guards.ts';
@@ -16,7 +16,7 @@ const DEFAULT_WAIT_SECONDS = 50;
 const PROMPT_EXCERPT = 200;
 
 /** Each agent of a batch would repeat the whole prompt. */
-const briefly = (agent: AgentView) => ({ ...agent, prompt: shorten(agent.prompt, PROMPT_EXCERPT) });
+const briefly = (agent: AgentJson) => ({ ...agent, prompt: shorten(agent.prompt, PROMPT_EXCERPT) });
 
 const choices = {
   agents: z

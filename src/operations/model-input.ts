@@ -4,11 +4,11 @@ import { ADAPTERS, findAdapter } from '../agents/programs/index.ts';
 import { listed } from '../base/words.ts';
 import { expandAgents } from '../config/agents-spec.ts';
 import type { Config } from '../config/load.ts';
-import type { Agent } from '../state/record.ts';
 import type { Context } from '../fleet/context.ts';
+import { openProject, readConfig, safeConfigOf } from '../fleet/project.ts';
 import { defaultAgents } from '../fleet/start/default-program.ts';
 import type { Task } from '../fleet/start/plan.ts';
-import { openProject, readConfig, safeConfigOf } from '../fleet/project.ts';
+import type { Agent } from '../state/record.ts';
 
 /** Words the error for this caller. */
 export type Refusal = (reason: string, instead: string) => Error;

@@ -3,13 +3,13 @@ import { BUILTIN, lastState } from '../agents/programs/builtin.ts';
 import { MusterError } from '../base/error.ts';
 import { readConversation } from '../coder/conversations/store.ts';
 import type { StoredMessage } from '../coder/messages.ts';
+import { conversationOf } from '../fleet/agent/adapter-records.ts';
+import { findAgent } from '../fleet/agent/find.ts';
+import type { Context } from '../fleet/context.ts';
+import { type AgentStatus, readAgentStatus } from '../fleet/status/read-status.ts';
 import { call, follow } from '../socket/socket.ts';
 import { applyUpdate, type View } from '../socket/view.ts';
 import type { Agent } from '../state/record.ts';
-import type { Context } from '../fleet/context.ts';
-import { type Observation, observeAgent } from '../fleet/status/read-status.ts';
-import { findAgent } from '../fleet/agent/find.ts';
-import { conversationOf } from '../fleet/agent/adapter-records.ts';
 
 export const isBuiltin = ({ program }: Agent) => program.adapter === BUILTIN;
 
@@ -19,7 +19,7 @@ export function storedMessages(ctx: Context, worker: Agent): StoredMessage[] {
 }
 
 /** Undefined unless it is running. */
-export const socketOf = ({ agent, signals }: Observation) =>
+export const socketOf = ({ agent, signals }: AgentStatus) =>
   isBuiltin(agent) && signals ? lastState(signals.events)?.socket : undefined;
 
 /** Resolves when the socket closes or can't be reached, which is usual as a worker ends. */
@@ -37,7 +37,7 @@ export function followView(socket: string, onView: (view: View) => void, signal:
 
 /** The answer that only a built-in worker takes. It holds for that worker's own conversation. */
 export async function allowForConversation(ctx: Context, name: string, id: string): Promise<void> {
-  const seen = await observeAgent(ctx, await findAgent(ctx, name));
+  const seen = await readAgentStatus(ctx, await findAgent(ctx, name));
   if (seen.request?.id !== id)
     throw new MusterError('failed', `That request of ${name}'s is no longer open.`);
   const socket = socketOf(seen);

@@ -3,11 +3,11 @@ import { BUILTIN } from '../agents/programs/builtin.ts';
 import type { TeamKit } from '../coder/tools/tool.ts';
 import type { Config } from '../config/load.ts';
 import type { Context } from '../fleet/context.ts';
-import { knownPrograms } from '../operations/model-input.ts';
 import { openProject, readSafeConfig } from '../fleet/project.ts';
+import { maxWorkers } from '../fleet/start/worker-limits.ts';
+import { knownPrograms } from '../operations/model-input.ts';
 import { LANDING_TOOLS } from './tools/compare-land.ts';
 import { LOOKING_TOOLS } from './tools/list-wait-read.ts';
-import { maxWorkers } from '../fleet/start/worker-limits.ts';
 import { STEERING_TOOLS } from './tools/start-message-dismiss.ts';
 
 const INSTRUCTIONS = `# Your team

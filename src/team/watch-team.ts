@@ -5,15 +5,15 @@ import type { Action } from '../base/action.ts';
 import { toProblem } from '../base/error.ts';
 import { repeat } from '../base/poll.ts';
 import { head, oneLine } from '../coder/tools/bounds.ts';
+import type { Context } from '../fleet/context.ts';
+import { workersOf } from '../fleet/start/worker-limits.ts';
+import { type AgentStatus, createStatusReader } from '../fleet/status/read-status.ts';
 import type { Member, OpenRequest, Status } from '../socket/view.ts';
 import type { Agent } from '../state/record.ts';
 import { agentsReader } from '../state/store.ts';
 import { captureScreens } from '../tmux/panes.ts';
-import type { Context } from '../fleet/context.ts';
-import { createObserver, type Observation } from '../fleet/status/read-status.ts';
 import { followView, isBuiltin, socketOf } from './builtin-worker.ts';
 import { lastMeaningfulLine } from './last-screen-line.ts';
-import { workersOf } from '../fleet/start/worker-limits.ts';
 
 export type TeamView = { members: Member[]; requests: OpenRequest[] };
 
@@ -22,7 +22,7 @@ const MAX_LINE = 200;
 
 const brief = (text: string) => head(oneLine(head(text, MAX_LINE * 4)), MAX_LINE);
 
-function toMember(seen: Observation, doing: string | undefined): Member {
+function toMember(seen: AgentStatus, doing: string | undefined): Member {
   const { agent, status, request, detail } = seen;
   return {
     kind: 'worker',
@@ -44,7 +44,7 @@ function reasonFor({ name }: Agent, action: Action | undefined): string {
   return `it needs permission${missing ? `; ${missing}, so look first: muster attach ${name}` : ''}`;
 }
 
-function toRequests(seen: Observation, own: Status | undefined): OpenRequest[] {
+function toRequests(seen: AgentStatus, own: Status | undefined): OpenRequest[] {
   const { agent, request } = seen;
   if (!request) return [];
   const { id, kind, summary, action, serial } = request;
@@ -67,15 +67,15 @@ export async function watchTeam(
   onChange: (team: TeamView) => void,
 ): Promise<void> {
   const ctx = { ...outer, cwd };
-  const [currentAgents, observe] = [agentsReader(ctx.paths), createObserver(ctx)];
+  const [currentAgents, observe] = [agentsReader(ctx.paths), createStatusReader(ctx)];
   /** By socket. It has no status until the first update arrives. */
   const followed = new Map<string, Status | undefined>();
-  let observations: Observation[] = [];
+  let observations: AgentStatus[] = [];
   let screens = new Map<string, string>();
   let shown = JSON.stringify({ members: [], requests: [] });
 
-  const statusOf = (seen: Observation) => followed.get(socketOf(seen) ?? '');
-  function doing(seen: Observation): string | undefined {
+  const statusOf = (seen: AgentStatus) => followed.get(socketOf(seen) ?? '');
+  function doing(seen: AgentStatus): string | undefined {
     if (isBuiltin(seen.agent)) return seen.status === 'running' ? statusOf(seen)?.step : undefined;
     return lastMeaningfulLine(seen.signals?.screen ?? screens.get(seen.pane?.id ?? '') ?? '');
   }

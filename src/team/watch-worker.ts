@@ -2,17 +2,17 @@
 import { toProblem } from '../base/error.ts';
 import { repeat } from '../base/poll.ts';
 import { clip } from '../coder/tools/bounds.ts';
+import { itemsOf, noticeItem } from '../coder/view-items.ts';
+import { findAgent } from '../fleet/agent/find.ts';
+import { findWorktree } from '../fleet/agent/locations.ts';
+import type { Context } from '../fleet/context.ts';
+import { readScreen } from '../fleet/session/logs.ts';
+import { createStatusReader } from '../fleet/status/read-status.ts';
+import { measureAgent } from '../fleet/work/read-work.ts';
 import { readPatch } from '../git/diff.ts';
 import type { Item } from '../socket/view.ts';
 import type { Agent } from '../state/record.ts';
 import { agentsReader } from '../state/store.ts';
-import type { Context } from '../fleet/context.ts';
-import { itemsOf, noticeItem } from '../coder/view-items.ts';
-import { readScreen } from '../fleet/session/logs.ts';
-import { createObserver } from '../fleet/status/read-status.ts';
-import { findWorktree } from '../fleet/agent/locations.ts';
-import { findAgent } from '../fleet/agent/find.ts';
-import { measureAgent } from '../fleet/work/read-work.ts';
 import { followView, isBuiltin, socketOf, storedMessages } from './builtin-worker.ts';
 
 export type Activity =
@@ -44,7 +44,11 @@ export async function watchWorker(
   onActivity: (activity: Activity) => void,
 ): Promise<void> {
   const { id } = await findAgent(ctx, name);
-  const [currentAgents, observe, readDiff] = [agentsReader(ctx.paths), createObserver(ctx), diffReader(ctx)];
+  const [currentAgents, observe, readDiff] = [
+    agentsReader(ctx.paths),
+    createStatusReader(ctx),
+    diffReader(ctx),
+  ];
   /** Stands for what was last given. */
   let shown = '';
   function show(key: string, activity: Activity): void {

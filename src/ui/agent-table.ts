@@ -3,7 +3,7 @@ import { type Outcome, standingLabel } from '../agents/outcome.ts';
 import { formatDuration } from '../base/duration.ts';
 import { listed } from '../base/words.ts';
 import type { PrView } from '../fleet/pr/pr-status.ts';
-import type { AgentView } from '../fleet/status/agent-json.ts';
+import type { AgentJson } from '../fleet/status/agent-json.ts';
 import { oneLine } from './escape.ts';
 import { type Column, fit, renderTable } from './table.ts';
 import type { Colours } from './terminal.ts';
@@ -21,23 +21,23 @@ const OUTCOME_COLOURS = {
   unknown: 'dim',
 } as const satisfies Record<Outcome, keyof Colours>;
 
-export function diffCell({ added, removed }: Pick<AgentView, 'added' | 'removed'>, colours: Colours): string {
+export function diffCell({ added, removed }: Pick<AgentJson, 'added' | 'removed'>, colours: Colours): string {
   return added === null ? colours.dim('?') : `${colours.green(`+${added}`)}/${colours.red(`-${removed}`)}`;
 }
 
-function statusCell(agent: AgentView, colours: Colours): string {
+function statusCell(agent: AgentJson, colours: Colours): string {
   const { status, outcome, request } = agent;
   if (request)
     return colours.yellow.bold(`${status} ${formatDuration(Date.now() - Date.parse(request.since))}`);
   return colours[status === 'queued' ? 'dim' : OUTCOME_COLOURS[outcome]](standingLabel(agent));
 }
 
-function addressCell({ url, dev }: AgentView, colours: Colours): string {
+function addressCell({ url, dev }: AgentJson, colours: Colours): string {
   if (url === null) return colours.dim('-');
   return dev === 'up' ? url : colours.dim(`${url.replace('http://localhost', '')} (${dev})`);
 }
 
-function promptCell({ prompt, detail, outcome, request, conflicts }: AgentView, colours: Colours): string {
+function promptCell({ prompt, detail, outcome, request, conflicts }: AgentJson, colours: Colours): string {
   const brief = (text: string) => fit(oneLine(text.slice(0, MAX_PROMPT_WIDTH * 4)), MAX_PROMPT_WIDTH);
   if (request) return colours.yellow(`asks: ${brief(request.summary)}`);
   return [
@@ -47,7 +47,7 @@ function promptCell({ prompt, detail, outcome, request, conflicts }: AgentView, 
   ].join(' ');
 }
 
-type Row = AgentView & { pr?: PrView };
+type Row = AgentJson & { pr?: PrView };
 
 const CHECK_COLOURS = { passing: 'green', failing: 'red', pending: 'yellow' } as const;
 

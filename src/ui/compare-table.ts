@@ -1,8 +1,8 @@
 import { stripVTControlCharacters } from 'node:util';
 import { formatDuration } from '../base/duration.ts';
 import { listed } from '../base/words.ts';
-import type { CheckResult } from '../fleet/checks/run-checks.ts';
 import { configAdvice, describeFailure, failuresOfWork } from '../fleet/checks/failure-message.ts';
+import type { CheckResult } from '../fleet/checks/run-checks.ts';
 import type { Attempt } from '../fleet/compare/compare.ts';
 import { diffCell } from './agent-table.ts';
 import { oneLine, visible } from './escape.ts';

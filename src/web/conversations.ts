@@ -4,8 +4,8 @@
  */
 import pLimit from 'p-limit';
 import { MusterError, toProblem } from '../base/error.ts';
+import type { LiveOptions, OpenConversation } from '../conversation/open.ts';
 import type { Context } from '../fleet/context.ts';
-import type { Live, LiveOptions } from '../conversation/open.ts';
 
 /** Long enough for a reload, since closing ends the commands that a conversation has left running. */
 export const UNWATCHED_MS = 30_000;
@@ -13,7 +13,7 @@ export const UNWATCHED_MS = 30_000;
 export type Conversations = ReturnType<typeof holdConversations>;
 
 export function holdConversations(ctx: Context) {
-  const held = new Map<string, { live: Live; timer: NodeJS.Timeout }>();
+  const held = new Map<string, { live: OpenConversation; timer: NodeJS.Timeout }>();
   const inTurn = pLimit(1);
   let isClosed = false;
 
@@ -24,7 +24,7 @@ export function holdConversations(ctx: Context) {
     await live?.close();
   }
 
-  function hold(live: Live): void {
+  function hold(live: OpenConversation): void {
     const { id } = live.coder;
     function releaseIfUnused(): void {
       const { isBusy, pages } = live.view().status;

@@ -2,18 +2,18 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { findKey, keyFile, storeKey, withoutKeys } from '../../src/coder/keys.ts';
-import { openHost } from '../../src/coder/open-host.ts';
+import { openRuntime } from '../../src/coder/open-runtime.ts';
 import { MODEL_KEY, startModel } from '../support/model-server.ts';
-import { scratchHost } from '../support/open-model.ts';
+import { scratchRuntime } from '../support/open-model.ts';
 import { sandbox, writeFiles } from '../support/sandbox.ts';
 import { inTerminal } from '../support/shell-pane.ts';
 
 test('a key comes from the environment, else the store, else the config, and all three are blanked', async () => {
-  const host = scratchHost({}, { providers: { deepseek: { key: 'sk-from-config' } } });
-  expect(findKey(host, 'deepseek')).toBe('sk-from-config');
-  await storeKey(host.paths, 'deepseek', 'sk-from-store');
-  expect(findKey(host, 'deepseek')).toBe('sk-from-store');
-  const withEnv = openHost({ ...host, env: { DEEPSEEK_API_KEY: 'sk-from-env\n' } });
+  const runtime = scratchRuntime({}, { providers: { deepseek: { key: 'sk-from-config' } } });
+  expect(findKey(runtime, 'deepseek')).toBe('sk-from-config');
+  await storeKey(runtime.paths, 'deepseek', 'sk-from-store');
+  expect(findKey(runtime, 'deepseek')).toBe('sk-from-store');
+  const withEnv = openRuntime({ ...runtime, env: { DEEPSEEK_API_KEY: 'sk-from-env\n' } });
   expect(findKey(withEnv, 'deepseek')).toBe('sk-from-env');
   expect(findKey(withEnv, 'deepseek_search')).toBeUndefined();
   expect(withEnv.redact('sk-from-env sk-from-store sk-from-config')).toBe('[key] [key] [key]');
@@ -21,38 +21,38 @@ test('a key comes from the environment, else the store, else the config, and all
 
 test('commands get no key under any name, and a placeholder key hides nothing else', () => {
   const PATH = '/opt/lm-studio/bin';
-  const host = scratchHost({
+  const runtime = scratchRuntime({
     ANTHROPIC_API_KEY: MODEL_KEY,
     COPY: `Bearer ${MODEL_KEY}`,
     OPENAI_API_KEY: 'lm-studio',
     PATH,
   });
-  expect(withoutKeys(host)).toEqual({ HOME: host.paths.home, PATH });
-  expect(host.redact(PATH)).toBe(PATH);
+  expect(withoutKeys(runtime)).toEqual({ HOME: runtime.paths.home, PATH });
+  expect(runtime.redact(PATH)).toBe(PATH);
 });
 
 test('keys stored at once are all kept', async () => {
-  const host = scratchHost();
+  const runtime = scratchRuntime();
   const names = ['openai', 'anthropic'];
-  await Promise.all(names.map((name) => storeKey(host.paths, name, name)));
-  expect(names.map((name) => findKey(host, name))).toEqual(names);
+  await Promise.all(names.map((name) => storeKey(runtime.paths, name, name)));
+  expect(names.map((name) => findKey(runtime, name))).toEqual(names);
 });
 
 test.each([
   ['{"version": 2}', 'newer muster'],
   ['{"keys', 'damaged'],
 ])('the key file %s is refused and left alone', async (content, message) => {
-  const { paths } = scratchHost();
+  const { paths } = scratchRuntime();
   writeFiles('/', { [keyFile(paths)]: content });
   await expect(storeKey(paths, 'openai', 'k')).rejects.toThrow(message);
   expect(fs.readFileSync(keyFile(paths), 'utf8')).toBe(content);
 });
 
 test('the debug log is private and has no key, and one that cannot be written does no harm', () => {
-  const base = scratchHost();
+  const base = scratchRuntime();
   const log = path.join(base.paths.home, 'log');
   const logTo = (MUSTER_DEBUG_LOG) =>
-    openHost({ ...base, env: { OPENAI_API_KEY: MODEL_KEY, MUSTER_DEBUG_LOG } });
+    openRuntime({ ...base, env: { OPENAI_API_KEY: MODEL_KEY, MUSTER_DEBUG_LOG } });
   logTo(path.join(log, 'absent')).debug('lost');
   logTo(log).debug('failed', new Error('outer', { cause: { header: MODEL_KEY } }));
   expect(JSON.parse(fs.readFileSync(log, 'utf8'))).toMatchObject({

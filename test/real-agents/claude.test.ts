@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { answerAgent } from '../../src/fleet/messages/approve-deny.ts';
-import { observeAgent } from '../../src/fleet/status/read-status.ts';
+import { readAgentStatus } from '../../src/fleet/status/read-status.ts';
 import { writeFiles } from '../support/sandbox.ts';
 import { gate, open } from '../support/stubs.ts';
 import { anthropic } from './support/anthropic.ts';
@@ -107,7 +107,7 @@ test('a request is answered the instant it shows, also beside the pane of change
   // In this process, since the time that a command takes to start would hide the race.
   async function answerAtOnce(answer) {
     const agent = box.state().agents[ann.session];
-    const look = async () => (await observeAgent(box.context(), agent)).request;
+    const look = async () => (await readAgentStatus(box.context(), agent)).request;
     await expect.poll(look, { interval: 1 }).toBeDefined();
     return (await answerAgent(box.context(), { name: 'ann', answer })).request;
   }

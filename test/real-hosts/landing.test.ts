@@ -2,8 +2,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { readChanges } from '../../src/fleet/changes/changed-files.ts';
 import { findAgent } from '../../src/fleet/agent/find.ts';
+import { readChanges } from '../../src/fleet/changes/changed-files.ts';
 import { hostScene } from './support/scene.ts';
 
 test("a hook sees the agent's files, but setup and teardown run here only on the user's own", async (context) => {

@@ -5,8 +5,8 @@ import { checkpoint } from '../../src/fleet/checkpoint/checkpoint.ts';
 import { checkpointAll } from '../../src/fleet/checkpoint/merge-queue.ts';
 import { findConflicts } from '../../src/fleet/conflicts/conflicts.ts';
 import { listAgents } from '../../src/fleet/list/list.ts';
-import { undo } from '../../src/fleet/undo/undo.ts';
 import { waitForAgents } from '../../src/fleet/status/wait.ts';
+import { undo } from '../../src/fleet/undo/undo.ts';
 import { sandbox } from '../support/sandbox.ts';
 
 const LINES = '1\n2\n3\n4\n5\n6\n7\n';

@@ -2,9 +2,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
+import { diffAgent } from '../../src/fleet/changes/diff.ts';
 import { checkpoint } from '../../src/fleet/checkpoint/checkpoint.ts';
 import { compare } from '../../src/fleet/compare/compare.ts';
-import { diffAgent } from '../../src/fleet/changes/diff.ts';
 import { killAgents } from '../../src/fleet/kill/kill.ts';
 import { listAgents } from '../../src/fleet/list/list.ts';
 import { warm } from '../../src/fleet/pool/warm.ts';

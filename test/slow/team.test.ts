@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { answerAgent } from '../../src/fleet/messages/approve-deny.ts';
-import { watchWorker } from '../../src/team/watch-worker.ts';
 import { watchTeam } from '../../src/team/watch-team.ts';
+import { watchWorker } from '../../src/team/watch-worker.ts';
 import { call, coderScene, shell, write } from '../support/coder.ts';
 import { CLI, sandbox } from '../support/sandbox.ts';
 import { collect, leadOf } from '../support/team.ts';

@@ -1,6 +1,6 @@
 import { onTestFinished } from 'vitest';
 import { openCoder } from '../../src/coder/coder.ts';
-import { hostFor } from '../../src/conversation/coder-environment.ts';
+import { runtimeFor } from '../../src/conversation/coder-runtime.ts';
 import { startModel } from './model-server.ts';
 import { sandbox, writeFiles } from './sandbox.ts';
 
@@ -14,7 +14,7 @@ export async function coderScene(script, { config = '', files } = {}) {
   const box = sandbox({ files, env: model.env });
   writeFiles(box.home, { '.config/muster/config.yaml': `model: openai/scripted\n${config}` });
   async function open(options = {}) {
-    const coder = await openCoder(await hostFor(box.context(), box.repo.dir), {
+    const coder = await openCoder(await runtimeFor(box.context(), box.repo.dir), {
       cwd: box.repo.dir,
       ...options,
     });

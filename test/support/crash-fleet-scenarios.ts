@@ -2,14 +2,14 @@
 import { expect } from 'vitest';
 import { checkpoint } from '../../src/fleet/checkpoint/checkpoint.ts';
 import { checkpointAll } from '../../src/fleet/checkpoint/merge-queue.ts';
-import { listHistory } from '../../src/fleet/undo/list-history.ts';
-import { killAgents } from '../../src/fleet/kill/kill.ts';
-import { listAgents } from '../../src/fleet/list/list.ts';
 import { pick } from '../../src/fleet/compare/pick.ts';
+import { killAgents } from '../../src/fleet/kill/kill.ts';
 import { prune } from '../../src/fleet/kill/prune.ts';
+import { listAgents } from '../../src/fleet/list/list.ts';
 import { startAgents } from '../../src/fleet/start/start.ts';
-import { undo } from '../../src/fleet/undo/undo.ts';
 import { waitForAgents } from '../../src/fleet/status/wait.ts';
+import { listHistory } from '../../src/fleet/undo/list-history.ts';
+import { undo } from '../../src/fleet/undo/undo.ts';
 import { readAgents } from '../../src/state/store.ts';
 import { NO_TRACES, traces } from './stubs.ts';
 

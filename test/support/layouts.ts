@@ -1,12 +1,12 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect } from 'vitest';
-import { checkpoint } from '../../src/fleet/checkpoint/checkpoint.ts';
 import { diffAgent } from '../../src/fleet/changes/diff.ts';
+import { checkpoint } from '../../src/fleet/checkpoint/checkpoint.ts';
 import { diagnose } from '../../src/fleet/doctor/doctor.ts';
 import { killAgents } from '../../src/fleet/kill/kill.ts';
-import { listAgents } from '../../src/fleet/list/list.ts';
 import { prune } from '../../src/fleet/kill/prune.ts';
+import { listAgents } from '../../src/fleet/list/list.ts';
 import { resumeAgents } from '../../src/fleet/session/resume.ts';
 import { stopAgents } from '../../src/fleet/session/stop.ts';
 import { undo } from '../../src/fleet/undo/undo.ts';

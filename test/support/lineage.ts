@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
-import { checkpoint } from '../../src/fleet/checkpoint/checkpoint.ts';
 import { diffAgent } from '../../src/fleet/changes/diff.ts';
+import { checkpoint } from '../../src/fleet/checkpoint/checkpoint.ts';
 import { listAgents } from '../../src/fleet/list/list.ts';
 import { sandbox } from './sandbox.ts';
 

@@ -4,14 +4,14 @@ import path from 'node:path';
 import { onTestFinished } from 'vitest';
 import { resolveModel } from '../../src/coder/models/choose.ts';
 import { openResolved } from '../../src/coder/models/index.ts';
-import { openHost } from '../../src/coder/open-host.ts';
+import { openRuntime } from '../../src/coder/open-runtime.ts';
 import { resolvePaths } from '../../src/state/paths.ts';
 import { startModel } from './model-server.ts';
 
-export function scratchHost(env = {}, config = {}) {
+export function scratchRuntime(env = {}, config = {}) {
   const HOME = fs.mkdtempSync(path.join(os.tmpdir(), 'muster-'));
   onTestFinished(() => fs.rmSync(HOME, { recursive: true }));
-  return openHost({ env: { HOME, ...env }, paths: resolvePaths({ HOME }), config });
+  return openRuntime({ env: { HOME, ...env }, paths: resolvePaths({ HOME }), config });
 }
 
 export const user = (text) => ({ role: 'user', text });
@@ -30,8 +30,11 @@ const TOOLS = [{ name: 'read_file', description: 'Reads.', parameters: { type: '
 /** A model on a scripted server. With `official`, that server is taken for the provider's own. */
 export async function scriptedModel(id, script, { official, config, env, ...options } = {}) {
   const server = await startModel(script, options);
-  const host = scratchHost({ ...server.allEnv, ...env }, config);
-  const model = await openResolved(host, { ...resolveModel(host, id), ...(official && { isCustom: false }) });
+  const runtime = scratchRuntime({ ...server.allEnv, ...env }, config);
+  const model = await openResolved(runtime, {
+    ...resolveModel(runtime, id),
+    ...(official && { isCustom: false }),
+  });
   const heard = { text: [], reasoning: [], retries: [] };
   const complete = (messages = [user('hi')], more = {}) =>
     model.complete({
@@ -44,5 +47,5 @@ export async function scriptedModel(id, script, { official, config, env, ...opti
       onRetry: (reason) => heard.retries.push(reason),
       ...more,
     });
-  return { ...server, host, model, heard, complete };
+  return { ...server, runtime, model, heard, complete };
 }

@@ -1,17 +1,17 @@
 import { onTestFinished } from 'vitest';
 import { withoutKeys } from '../../src/coder/keys.ts';
-import { hostFor } from '../../src/conversation/coder-environment.ts';
+import { runtimeFor } from '../../src/conversation/coder-runtime.ts';
 import { teamKit } from '../../src/team/kit.ts';
 
 /** A lead's tools, called with no model and no gate. `options` go into each call's context. */
 export async function leadOf(box, conversation = 'c1', options = {}) {
-  const host = await hostFor(box.context(), box.repo.dir);
+  const runtime = await runtimeFor(box.context(), box.repo.dir);
   const { tools } = await teamKit(box.context(), box.repo.dir, conversation);
   const prepare = (name, input = {}, overrides = {}) =>
     tools
       .find((tool) => tool.name === name)
       .prepare(input, {
-        ...{ host, cwd: box.repo.dir, env: withoutKeys(host), turn: 't', notice() {} },
+        ...{ runtime, cwd: box.repo.dir, env: withoutKeys(runtime), turn: 't', notice() {} },
         ...{ signal: new AbortController().signal, model: 'openai/scripted', autonomy: 'edits' },
         ...options,
         ...overrides,

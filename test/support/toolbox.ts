@@ -1,16 +1,16 @@
 import { onTestFinished } from 'vitest';
 import { toProblem } from '../../src/base/error.ts';
-import { openHost } from '../../src/coder/open-host.ts';
+import { openRuntime } from '../../src/coder/open-runtime.ts';
 import { openToolbox } from '../../src/coder/tools/index.ts';
 
 /** The coder's tools in a sandbox, with no model and no permission gate. */
 export function toolbox(box, { cwd = box.repo.dir, id = 'c1', config = {}, env: more = {} } = {}) {
   const env = { ...box.env, ...more };
-  const host = openHost({ env, paths: box.paths, config });
-  const opened = openToolbox(host, cwd, id);
+  const runtime = openRuntime({ env, paths: box.paths, config });
+  const opened = openToolbox(runtime, cwd, id);
   onTestFinished(() => opened.close());
   const prepare = (name, input, { turn = 'm1', signal = new AbortController().signal } = {}) =>
-    opened.tools.find((tool) => tool.name === name).prepare(input, { host, cwd, env, turn, signal });
+    opened.tools.find((tool) => tool.name === name).prepare(input, { runtime, cwd, env, turn, signal });
   return {
     ...opened,
     prepare,

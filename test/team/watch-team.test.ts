@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
-import { watchWorker } from '../../src/team/watch-worker.ts';
 import { lastMeaningfulLine } from '../../src/team/last-screen-line.ts';
 import { watchTeam } from '../../src/team/watch-team.ts';
+import { watchWorker } from '../../src/team/watch-worker.ts';
 import { sandbox } from '../support/sandbox.ts';
 import { collect, leadOf } from '../support/team.ts';
 

@@ -2,7 +2,7 @@
 import path from 'node:path';
 import * as z from 'zod';
 import { listIfExists, lstatIfExists, parseJson, readIfExists } from '../../base/files.ts';
-import type { Signals, Traces, Usage } from '../adapter.ts';
+import type { AdapterRecords, Signals, Usage } from '../adapter.ts';
 import { type HookEvent, payloadsOf } from '../events.ts';
 
 const notesSchema = z.object({ configDir: z.string() });
@@ -71,7 +71,7 @@ const transcriptsIn = (folder: string) =>
     .map((name) => path.join(folder, name));
 
 /** The agent's transcripts, the latest last. With hooks off, they are those filed under its worktree. */
-export function transcriptsOf({ history, worktree }: Traces): string[] {
+export function transcriptsOf({ history, worktree }: AdapterRecords): string[] {
   const reported = payloadsOf(history, 'SessionStart', startSchema).map((start) => start.transcript_path);
   const configDir = configDirOf(history);
   if (reported.length > 0 || !configDir) return reported;
@@ -81,7 +81,7 @@ export function transcriptsOf({ history, worktree }: Traces): string[] {
   );
 }
 
-export function conversation(traces: Traces): string | undefined {
+export function conversation(traces: AdapterRecords): string | undefined {
   const latest = transcriptsOf(traces).at(-1);
   // The program refuses to resume a conversation in which nothing was said.
   return latest && readIfExists(latest)?.includes('"type":"user"')
@@ -116,7 +116,7 @@ function costOf(dir: string): number | null {
   return cost > 0 ? Number(cost.toFixed(8)) : null;
 }
 
-export function usage(traces: Traces): Usage {
+export function usage(traces: AdapterRecords): Usage {
   const files = [...new Set(transcriptsOf(traces))].flatMap((file) => [
     file,
     ...transcriptsIn(path.join(file.replace(/\.jsonl$/, ''), 'subagents')),

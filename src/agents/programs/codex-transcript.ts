@@ -1,7 +1,7 @@
 /** The file in which Codex records a conversation. It alone tells of API errors and tokens. */
 import * as z from 'zod';
 import { lstatIfExists, parseJson, readTail } from '../../base/files.ts';
-import type { Traces, Usage } from '../adapter.ts';
+import type { AdapterRecords, Usage } from '../adapter.ts';
 import { type HookEvent, payloadsOf } from '../events.ts';
 
 const promptSchema = z.object({
@@ -58,12 +58,12 @@ export function hasBusySubagent(events: readonly HookEvent[]): boolean {
   );
 }
 
-export function conversation({ history }: Traces): string | undefined {
+export function conversation({ history }: AdapterRecords): string | undefined {
   return promptsIn(history).findLast(({ transcript_path: file }) => file && lstatIfExists(file))?.session_id;
 }
 
 /** A transcript's total carries on after a resume. Codex reports no cost. */
-export function usage({ history }: Traces): Usage | undefined {
+export function usage({ history }: AdapterRecords): Usage | undefined {
   const files = new Set(promptsIn(history).flatMap(({ transcript_path }) => transcript_path ?? []));
   const totals = [...files].flatMap((file) => {
     const record = lastRecord(file, NEAR_BYTES, tokensSchema) ?? lastRecord(file, FAR_BYTES, tokensSchema);

@@ -2,7 +2,7 @@
 import path from 'node:path';
 import * as z from 'zod';
 import { listIfExists, lstatIfExists, parseJson, readIfExists, realPathIfExists } from '../../base/files.ts';
-import type { Traces, Usage } from '../adapter.ts';
+import type { AdapterRecords, Usage } from '../adapter.ts';
 import { payloadsOf } from '../events.ts';
 
 const count = z.number().default(0);
@@ -73,7 +73,7 @@ function readChat(file: string): Chat {
   return chat;
 }
 
-function chatFolder({ history, worktree }: Traces): string | undefined {
+function chatFolder({ history, worktree }: AdapterRecords): string | undefined {
   const home = payloadsOf(history, 'launch', z.object({ home: z.string() })).at(-1)?.home;
   if (!home) return undefined;
   const registry = z.object({ projects: z.record(z.string(), z.string()) });
@@ -86,7 +86,7 @@ const inside = (folder: string) => listIfExists(folder).map((name) => path.join(
 const isTranscript = (file: string) => file.endsWith('.jsonl');
 
 /** The most recently active first. */
-export function chatsOf(traces: Traces): Chat[] {
+export function chatsOf(traces: AdapterRecords): Chat[] {
   const folder = chatFolder(traces);
   const activeAt = (chat: Chat) => chat.entries.at(-1)?.timestamp ?? 0;
   const chats = folder ? inside(folder).filter(isTranscript).map(readChat) : [];
@@ -98,12 +98,12 @@ export const isMessage = ({ type, content }: Entry) =>
   type === 'user' && !/^(\s*$|\/|<(session|hook)_context>)/.test(content);
 
 /** Gemini CLI refuses to resume a conversation with nothing in it. */
-export function conversation(traces: Traces): string | undefined {
+export function conversation(traces: AdapterRecords): string | undefined {
   const hasContent = (entry: Entry) => isMessage(entry) || entry.type === 'gemini';
   return chatsOf(traces).find(({ kept }) => kept.some(hasContent))?.id;
 }
 
-export function usage(traces: Traces): Usage | undefined {
+export function usage(traces: AdapterRecords): Usage | undefined {
   const folder = chatFolder(traces);
   // Subagents write in a folder below.
   const files = folder ? inside(folder).flatMap((file) => (isTranscript(file) ? file : inside(file))) : [];

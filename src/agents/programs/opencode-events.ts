@@ -1,7 +1,7 @@
 /** What the plugin has logged. */
 import * as z from 'zod';
 import type { Action } from '../../base/action.ts';
-import type { Activity, Dialog, LaunchTraces, Traces, Usage } from '../adapter.ts';
+import type { Activity, AdapterRecords, Dialog, LaunchTraces, Usage } from '../adapter.ts';
 import { type HookEvent, payloadsOf } from '../events.ts';
 import { type Ending, endingOf, INTERRUPTED } from '../outcome.ts';
 
@@ -125,11 +125,11 @@ export function dialogOf(request: Request): Dialog {
 }
 
 /** The one that was last given a message. */
-export function conversation({ history }: Traces): string | undefined {
+export function conversation({ history }: AdapterRecords): string | undefined {
   return payloadsOf(history, 'message', z.object({ session: z.string() })).at(-1)?.session;
 }
 
-export function usage({ history }: Traces): Usage | undefined {
+export function usage({ history }: AdapterRecords): Usage | undefined {
   const steps = [...new Map(payloadsOf(history, 'step', stepSchema).map((step) => [step.id, step])).values()];
   if (steps.length === 0) return undefined;
   // opencode writes 0 for a price that it doesn't know, and for tokens that a provider doesn't report.

@@ -1,14 +1,14 @@
 import { MusterError } from '../../base/error.ts';
 import { listed, nearest } from '../../base/words.ts';
+import type { OpenConversation } from '../../conversation/open.ts';
 import type { Context } from '../../fleet/context.ts';
-import type { Live } from '../../conversation/open.ts';
 import type { Conversations } from '../current-conversation.ts';
 import type { Choice, Screen } from './screen.ts';
 
 export type Chat = { ctx: Context; conversations: Conversations; screen: Screen };
 
 /** `live` is the conversation in which the command was typed. */
-export type Scene = Chat & { live: Live };
+export type Scene = Chat & { live: OpenConversation };
 
 export type SlashCommand = {
   name: string;

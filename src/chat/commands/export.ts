@@ -39,7 +39,7 @@ async function run(scene: Scene, typed: string): Promise<void> {
   const { live, screen } = scene;
   if (live.coder.messages.length === 0) throw new MusterError('usage', 'There is nothing to export yet.');
   const file = fileFor(scene, typed);
-  const text = live.host.redact(toMarkdown(live.view()));
+  const text = live.runtime.redact(toMarkdown(live.view()));
   fs.mkdirSync(path.dirname(file), { recursive: true });
   try {
     fs.writeFileSync(file, text, { flag: 'wx' });

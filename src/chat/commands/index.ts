@@ -3,10 +3,10 @@ import fs from 'node:fs';
 import { MusterError, problemText, toProblem } from '../../base/error.ts';
 import { nearest } from '../../base/words.ts';
 import { KEY_NAMES } from '../../coder/keys.ts';
-import { KEYS } from './key-help.ts';
 import { aligned, type Chat, QUOTED_CHARS, type Scene, type SlashCommand } from './command.ts';
 import { EXPORT_COMMAND } from './export.ts';
 import { asKeyName, KEY_COMMAND } from './key.ts';
+import { KEYS } from './key-help.ts';
 import { MESSAGE_COMMANDS } from './messages.ts';
 import { SESSION_COMMANDS } from './sessions.ts';
 import { SETTING_COMMANDS } from './settings.ts';
@@ -90,6 +90,6 @@ export async function runCommand(chat: Chat, text: string): Promise<void> {
   try {
     await dispatch({ ...chat, live }, text);
   } catch (error) {
-    chat.screen.say(live.host.redact(problemText(toProblem(error))), { isError: true });
+    chat.screen.say(live.runtime.redact(problemText(toProblem(error))), { isError: true });
   }
 }

@@ -3,7 +3,7 @@ import { MusterError } from '../../base/error.ts';
 import { listed } from '../../base/words.ts';
 import { checkKey, findKey, KEY_NAMES, KEY_VARIABLES, type KeyName, storeKey } from '../../coder/keys.ts';
 import { endpointOf, lacksKey, parseModelId } from '../../coder/models/providers.ts';
-import type { Live } from '../../conversation/open.ts';
+import type { OpenConversation } from '../../conversation/open.ts';
 import type { Scene, SlashCommand } from './command.ts';
 
 const USES: Partial<Record<KeyName, string>> = {
@@ -13,9 +13,9 @@ const USES: Partial<Record<KeyName, string>> = {
 
 export const asKeyName = (typed: string) => typed.toLowerCase().replace('-', '_');
 
-export function hasModel({ host, coder }: Live): boolean {
+export function hasModel({ runtime, coder }: OpenConversation): boolean {
   const { model } = coder.settings;
-  return model !== '' && !lacksKey(endpointOf(host, parseModelId(model).provider));
+  return model !== '' && !lacksKey(endpointOf(runtime, parseModelId(model).provider));
 }
 
 /** Asks for the key unless it is given. False if the user leaves the question. */
@@ -37,7 +37,7 @@ async function chooseProvider({ live, screen }: Scene, typed: string): Promise<K
   if (typed === '') {
     const choices = KEY_NAMES.map((name) => ({
       label: name,
-      detail: findKey(live.host, name) ? 'has a key' : USES[name],
+      detail: findKey(live.runtime, name) ? 'has a key' : USES[name],
       value: name,
     }));
     return screen.pick('Whose API key do you have?', choices);

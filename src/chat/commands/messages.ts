@@ -2,13 +2,13 @@
 import { MusterError } from '../../base/error.ts';
 import { count, listed } from '../../base/words.ts';
 import { toTitle } from '../../coder/conversations/store.ts';
-import type { Live } from '../../conversation/open.ts';
+import type { OpenConversation } from '../../conversation/open.ts';
 import { requireIdle } from '../current-conversation.ts';
 import type { Scene, SlashCommand } from './command.ts';
 
 const PICK = 'pick';
 
-const sentIn = (live: Live) => live.coder.messages.filter(({ role }) => role === 'user');
+const sentIn = (live: OpenConversation) => live.coder.messages.filter(({ role }) => role === 'user');
 
 /** `typed` counts back from the latest, which is 1. */
 async function chooseMessage({ live, screen }: Scene, typed: string, title: string) {

@@ -33,7 +33,7 @@ const fromWhen = ({ live }: Scene) => (live.view().status.isBusy ? ', from the n
 async function setModel(scene: Scene, model: string): Promise<void> {
   const { live, screen } = scene;
   const { provider } = parseModelId(model);
-  if (lacksKey(endpointOf(live.host, provider)) && !(await takeKey(scene, provider)))
+  if (lacksKey(endpointOf(live.runtime, provider)) && !(await takeKey(scene, provider)))
     return screen.say(`There is no key for ${provider}, so the model was not changed.`);
   await live.configure({ model });
   screen.say(`The model is ${live.coder.settings.model}${fromWhen(scene)}.`);
@@ -50,13 +50,13 @@ function describeModel({ status, contextTokens, prices }: ModelView): string {
 
 async function pickModel(scene: Scene, provider?: Provider): Promise<void> {
   const { live, screen } = scene;
-  const choices = (await listModels(live.host, { all: true }))
+  const choices = (await listModels(live.runtime, { all: true }))
     .filter((model) => provider === undefined || model.provider === provider)
     .sort((a, b) => Number(b.status === 'ready') - Number(a.status === 'ready'))
     .map((model) => ({ label: model.id, detail: describeModel(model), value: model.id }));
   if (provider && choices.length === 0)
     throw new MusterError('failed', `${provider} lists no model.`, {
-      hint: addressHint(endpointOf(live.host, provider)),
+      hint: addressHint(endpointOf(live.runtime, provider)),
     });
   const model = await screen.pick('Choose a model', choices, live.coder.settings.model);
   if (model) await setModel(scene, model);
@@ -65,7 +65,7 @@ async function pickModel(scene: Scene, provider?: Provider): Promise<void> {
 async function browseProvider(scene: Scene, typed: string): Promise<void> {
   const choices = PROVIDER_NAMES.map((name) => ({
     label: name,
-    detail: lacksKey(endpointOf(scene.live.host, name)) ? 'no key' : undefined,
+    detail: lacksKey(endpointOf(scene.live.runtime, name)) ? 'no key' : undefined,
     value: name,
   }));
   const provider = await choose(scene.screen, typed, {
@@ -88,7 +88,7 @@ function describeProfile({ team, model, autonomy, tools }: Profile): string {
 
 function chooseProfile({ live, screen }: Scene, typed: string, title: string) {
   // One that is typed is still tried, so that the error says why it can't be used.
-  const profiles = typed === '' ? usableProfiles(live.host) : Object.entries(profilesOf(live.host));
+  const profiles = typed === '' ? usableProfiles(live.runtime) : Object.entries(profilesOf(live.runtime));
   const choices = profiles.map(([name, profile]) => ({
     label: name,
     detail: describeProfile(profile),

@@ -1,7 +1,7 @@
 /** Sends each key, paste and mouse event to the part that it is for. */
 import { type KeyId, matchesKey } from '@earendil-works/pi-tui';
-import type { Input, Mouse } from '../terminal/display.ts';
 import type { Frame, Parts } from '../panels/layout.ts';
+import type { Input, Mouse } from '../terminal/display.ts';
 import { highlighted, type Selection, selectedText } from './selection.ts';
 
 const WHEEL_LINES = 3;

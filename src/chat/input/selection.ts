@@ -2,8 +2,8 @@
 import { stripVTControlCharacters } from 'node:util';
 import { CURSOR_MARKER } from '@earendil-works/pi-tui';
 import { sliceByColumn } from '@earendil-works/pi-tui/dist/utils.js';
-import type { Point } from '../terminal/display.ts';
 import type { Frame } from '../panels/layout.ts';
+import type { Point } from '../terminal/display.ts';
 
 const FAR = 10_000;
 

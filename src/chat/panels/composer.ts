@@ -5,9 +5,9 @@ import { visible } from '../../ui/escape.ts';
 import type { Size } from '../../ui/live-screen.ts';
 import type { Colours } from '../../ui/terminal.ts';
 import { isSecretLine, maskSecret } from '../commands/index.ts';
-import { createCompleter } from './completions.ts';
 import { createList, type List, listTheme } from '../drawing/choice-list.ts';
 import { cut } from '../drawing/text.ts';
+import { createCompleter } from './completions.ts';
 
 const MENU_ROWS = 6;
 /** The editor lays out all of its text at each key. Longer text is held as a paste, and isn't recalled. */
@@ -31,7 +31,7 @@ const isTyping = (key: string) => key >= ' ' || matchesKey(key, 'backspace');
 
 export function createComposer({ ctx, colours, cwd, onSubmit, redraw }: Options) {
   /** All that the editor asks of a TUI. */
-  const host = { terminal: { rows: 0 }, requestRender: redraw };
+  const editorParent = { terminal: { rows: 0 }, requestRender: redraw };
   let editor = newEditor();
   let menu: { typed: string; list: List<string> } | undefined;
   let isCompleting = false;
@@ -42,7 +42,7 @@ export function createComposer({ ctx, colours, cwd, onSubmit, redraw }: Options)
 
   function newEditor(): Editor {
     const theme = { borderColor: colours.dim, selectList: listTheme(colours) };
-    const made = new Editor(host as unknown as TUI, theme, { paddingX: 2 });
+    const made = new Editor(editorParent as unknown as TUI, theme, { paddingX: 2 });
     made.focused = true;
     made.onSubmit = (text) => text && onSubmit(text.replaceAll(TAB_SIGN, '\t'));
     return made;
@@ -119,7 +119,7 @@ export function createComposer({ ctx, colours, cwd, onSubmit, redraw }: Options)
       setDraft(draft);
     },
     render({ width, height }: Size): string[] {
-      host.terminal.rows = height;
+      editorParent.terminal.rows = height;
       const rule = colours.dim('─'.repeat(width));
       const masked = () => cut(maskSecret(editor.getExpandedText()).replace(/\s/g, ' '), width - 4);
       const [top = '', first = '', ...rest] = isSecret()

@@ -3,8 +3,8 @@ import { CURSOR_MARKER, fuzzyFilter, Input, matchesKey } from '@earendil-works/p
 import { oneLine, visible } from '../../ui/escape.ts';
 import type { Size } from '../../ui/live-screen.ts';
 import type { Colours } from '../../ui/terminal.ts';
-import { createList } from '../drawing/choice-list.ts';
 import type { Choice, Screen } from '../commands/screen.ts';
+import { createList } from '../drawing/choice-list.ts';
 import { BOX_MARGIN, box, cut, proseLines } from '../drawing/text.ts';
 
 const MAX_ROWS = 12;

@@ -2,14 +2,14 @@
 import type { Member, Status } from '../../socket/view.ts';
 import type { Size } from '../../ui/live-screen.ts';
 import type { Colours } from '../../ui/terminal.ts';
+import { cut, padded } from '../drawing/text.ts';
+import type { Point } from '../terminal/display.ts';
 import type { Approval } from './approval.ts';
 import { activityLine, queuedLines, statusBar } from './bars.ts';
 import type { Composer } from './composer.ts';
 import type { Dialogs } from './dialogs.ts';
-import type { Point } from '../terminal/display.ts';
-import type { Stage } from './upper-panel.ts';
 import { teamPanel } from './team-panel.ts';
-import { cut, padded } from '../drawing/text.ts';
+import type { Stage } from './upper-panel.ts';
 
 const LEAST: Size = { width: 30, height: 8 };
 /** From this width the Team panel is beside the conversation. */

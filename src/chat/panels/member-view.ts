@@ -1,12 +1,12 @@
 /** A worker's or child's whole activity, in the conversation's place. */
 import { toProblem } from '../../base/error.ts';
-import type { Live } from '../../conversation/open.ts';
+import type { OpenConversation } from '../../conversation/open.ts';
 import type { Card } from '../drawing/cards.ts';
 import { createViewport } from '../drawing/viewport.ts';
 
 export type MemberView = ReturnType<typeof openMemberView>;
 
-export function openMemberView(live: Live, id: string, redraw: () => void) {
+export function openMemberView(live: OpenConversation, id: string, redraw: () => void) {
   const closing = new AbortController();
   const viewport = createViewport();
   let cards: readonly Card[] = [];

@@ -1,15 +1,15 @@
 /** The upper part of the screen: the conversation or one member of the team, with the open request last. */
-import type { Live } from '../../conversation/open.ts';
+import type { OpenConversation } from '../../conversation/open.ts';
 import { oneLine } from '../../ui/escape.ts';
 import type { Size } from '../../ui/live-screen.ts';
 import type { Colours } from '../../ui/terminal.ts';
-import type { Approval } from './approval.ts';
 import { type Card, cardRenderer } from '../drawing/cards.ts';
+import { cut, spread } from '../drawing/text.ts';
+import { createViewport } from '../drawing/viewport.ts';
+import type { Approval } from './approval.ts';
 import { type MemberView, openMemberView } from './member-view.ts';
 import { statusOf } from './team-panel.ts';
-import { cut, spread } from '../drawing/text.ts';
 import type { Transcript } from './transcript.ts';
-import { createViewport } from '../drawing/viewport.ts';
 
 const NOWHERE = Number.POSITIVE_INFINITY;
 const WELCOME = '@ adds a file · / starts a command · Ctrl+P lists them · /help shows the keys';
@@ -81,7 +81,7 @@ export function createStage({ transcript, approval, colours, redraw }: Parts) {
     closeMember,
     toEnd,
     viewport: () => current().viewport,
-    openMember(live: Live, id: string): void {
+    openMember(live: OpenConversation, id: string): void {
       closeMember();
       member = openMemberView(live, id, redraw);
       placedAt = NOWHERE;

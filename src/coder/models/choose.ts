@@ -1,38 +1,38 @@
 import { MusterError } from '../../base/error.ts';
 import { listed } from '../../base/words.ts';
-import type { Host } from '../host.ts';
+import type { CoderRuntime } from '../runtime.ts';
 import { CATALOGUE } from './catalogue.ts';
 import { askServer, hasOwnModels, namesIn } from './list.ts';
 import { type Endpoint, endpointOf, keyHint, lacksKey, PROVIDER_NAMES, parseModelId } from './providers.ts';
 
-export function resolveModel(host: Host, typed: string): Endpoint & { id: string; name: string } {
+export function resolveModel(runtime: CoderRuntime, typed: string): Endpoint & { id: string; name: string } {
   const { provider, name } = parseModelId(typed);
-  const endpoint = endpointOf(host, provider);
+  const endpoint = endpointOf(runtime, provider);
   if (lacksKey(endpoint)) {
     throw new MusterError('usage', `There is no key for ${provider}.`, { hint: keyHint(provider) });
   }
   return { ...endpoint, id: `${provider}/${name}`, name };
 }
 
-async function defaultAt(host: Host, endpoint: Endpoint): Promise<string | undefined> {
+async function defaultAt(runtime: CoderRuntime, endpoint: Endpoint): Promise<string | undefined> {
   const [usual] = namesIn(CATALOGUE, endpoint);
   if (!hasOwnModels(endpoint)) return usual;
-  const offered = (await askServer(host, endpoint)) ?? [];
+  const offered = (await askServer(runtime, endpoint)) ?? [];
   if (endpoint.provider === 'ollama' || offered.length === 1) return offered[0];
   if (usual && (offered.length === 0 || offered.includes(usual))) return usual;
   throw new MusterError('usage', `The server has several models: ${listed(offered, 5)}.`, {
-    hint: `name one with --model openai/NAME, or with "model:" in ${host.paths.userConfig}`,
+    hint: `name one with --model openai/NAME, or with "model:" in ${runtime.paths.userConfig}`,
   });
 }
 
 /** `wanted`, else the config's, else the default of the first provider that is set up. Loads no SDK. */
-export async function chooseModel(host: Host, wanted?: string): Promise<string> {
-  const named = wanted ?? host.config.model;
-  if (named !== undefined) return resolveModel(host, named).id;
+export async function chooseModel(runtime: CoderRuntime, wanted?: string): Promise<string> {
+  const named = wanted ?? runtime.config.model;
+  if (named !== undefined) return resolveModel(runtime, named).id;
   for (const provider of PROVIDER_NAMES) {
-    const endpoint = endpointOf(host, provider);
+    const endpoint = endpointOf(runtime, provider);
     // ANTHROPIC_BASE_URL alone is most often there for another program, which signs in its own way.
-    const name = endpoint.key || hasOwnModels(endpoint) ? await defaultAt(host, endpoint) : undefined;
+    const name = endpoint.key || hasOwnModels(endpoint) ? await defaultAt(runtime, endpoint) : undefined;
     if (name) return `${provider}/${name}`;
   }
   throw new MusterError(

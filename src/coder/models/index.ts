@@ -1,6 +1,6 @@
 import { uniqueId } from '../../base/files.ts';
-import type { Host } from '../host.ts';
 import type { Message, ToolCall } from '../messages.ts';
+import type { CoderRuntime } from '../runtime.ts';
 import { costOf, factsOf } from './catalogue.ts';
 import { resolveModel } from './choose.ts';
 import { type Dialect, type Target, toMessage } from './dialect.ts';
@@ -28,12 +28,12 @@ function withFreshIds(calls: ToolCall[], history: readonly Message[]): ToolCall[
   });
 }
 
-export async function openModel(host: Host, id: string): Promise<Model> {
-  return openResolved(host, resolveModel(host, id));
+export async function openModel(runtime: CoderRuntime, id: string): Promise<Model> {
+  return openResolved(runtime, resolveModel(runtime, id));
 }
 
-export async function openResolved(host: Host, resolved: Target): Promise<Model> {
-  const { prices, ...sizes } = factsOf(host, resolved, resolved.name);
+export async function openResolved(runtime: CoderRuntime, resolved: Target): Promise<Model> {
+  const { prices, ...sizes } = factsOf(runtime, resolved, resolved.name);
   const target = { ...resolved, ...sizes };
   const dialect = (await loadDialect(target)).openDialect(target);
   return {
@@ -43,16 +43,21 @@ export async function openResolved(host: Host, resolved: Target): Promise<Model>
     },
     async complete(request) {
       const { messages, tools } = request;
-      host.debug('model request', {
+      runtime.debug('model request', {
         model: target.id,
         url: target.url,
         messages: messages.length,
         tools: tools.length,
       });
-      const { parts, tokens, stop, reasoning } = await sendWithRetries(host, target, dialect, request);
+      const { parts, tokens, stop, reasoning } = await sendWithRetries(runtime, target, dialect, request);
       const message = toMessage(target.id, parts);
       const toolCalls = withFreshIds(message.toolCalls, messages);
-      host.debug('model reply', { model: target.id, stop, tokens, calls: toolCalls.map(({ name }) => name) });
+      runtime.debug('model reply', {
+        model: target.id,
+        stop,
+        tokens,
+        calls: toolCalls.map(({ name }) => name),
+      });
       return {
         message: { ...message, toolCalls, ...(reasoning && { reasoning }) },
         usage: {

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { Prices } from '../../config/providers.ts';
-import type { Host } from '../host.ts';
+import type { CoderRuntime } from '../runtime.ts';
 import { CATALOGUE, factsOf } from './catalogue.ts';
 import { type Endpoint, endpointOf, lacksKey, PROVIDER_NAMES } from './providers.ts';
 
@@ -23,7 +23,10 @@ const listSchema = z.union([
 ]);
 
 /** The models that a server has, or undefined if it doesn't say. A plain request, so that no SDK is loaded. */
-export async function askServer(host: Host, { provider, url, key }: Endpoint): Promise<string[] | undefined> {
+export async function askServer(
+  runtime: CoderRuntime,
+  { provider, url, key }: Endpoint,
+): Promise<string[] | undefined> {
   try {
     const response = await fetch(`${url}/${provider === 'ollama' ? 'api/tags' : 'models'}`, {
       headers: key ? { authorization: `Bearer ${key}` } : {},
@@ -31,7 +34,7 @@ export async function askServer(host: Host, { provider, url, key }: Endpoint): P
     });
     return listSchema.parse(await response.json()).filter((name) => !/embed/i.test(name));
   } catch (error) {
-    host.debug(`no list of models from ${provider}`, error);
+    runtime.debug(`no list of models from ${provider}`, error);
     return undefined;
   }
 }
@@ -43,20 +46,20 @@ export const hasOwnModels = ({ provider, isCustom }: Endpoint) =>
 export const namesIn = (models: object, { provider }: Endpoint) =>
   Object.keys(models).flatMap((id) => (id.startsWith(`${provider}/`) ? [id.slice(provider.length + 1)] : []));
 
-async function modelsAt(host: Host, endpoint: Endpoint): Promise<ModelView[]> {
+async function modelsAt(runtime: CoderRuntime, endpoint: Endpoint): Promise<ModelView[]> {
   const { provider } = endpoint;
-  const offered = hasOwnModels(endpoint) ? await askServer(host, endpoint) : namesIn(CATALOGUE, endpoint);
+  const offered = hasOwnModels(endpoint) ? await askServer(runtime, endpoint) : namesIn(CATALOGUE, endpoint);
   const status = lacksKey(endpoint) ? 'no key' : offered ? 'ready' : 'no answer';
-  return [...new Set([...(offered ?? []), ...namesIn(host.config.models ?? {}, endpoint)])].map((name) => {
-    const { context = null, prices = null } = factsOf(host, endpoint, name);
+  return [...new Set([...(offered ?? []), ...namesIn(runtime.config.models ?? {}, endpoint)])].map((name) => {
+    const { context = null, prices = null } = factsOf(runtime, endpoint, name);
     return { id: `${provider}/${name}`, provider, status, contextTokens: context, prices };
   });
 }
 
 /** The models that can be used now; with `all`, also those that lack a key or a server. */
-export async function listModels(host: Host, { all = false } = {}): Promise<ModelView[]> {
+export async function listModels(runtime: CoderRuntime, { all = false } = {}): Promise<ModelView[]> {
   const lists = await Promise.all(
-    PROVIDER_NAMES.map((provider) => modelsAt(host, endpointOf(host, provider))),
+    PROVIDER_NAMES.map((provider) => modelsAt(runtime, endpointOf(runtime, provider))),
   );
   return lists.flat().filter(({ status }) => all || status === 'ready');
 }

@@ -1,7 +1,7 @@
 import { MusterError } from '../../base/error.ts';
 import { listed, nearest } from '../../base/words.ts';
-import type { Host } from '../host.ts';
 import { findKey, KEY_VARIABLES } from '../keys.ts';
+import type { CoderRuntime } from '../runtime.ts';
 
 /** In the order in which they are tried when no model is named. `family` tells a provider from a bare name. */
 const PROVIDERS = {
@@ -30,21 +30,21 @@ function ollamaAddress(value: string): string {
   return `http://${name || '127.0.0.1'}${port}${rest}`;
 }
 
-export function endpointOf(host: Host, provider: Provider): Endpoint {
+export function endpointOf(runtime: CoderRuntime, provider: Provider): Endpoint {
   const { variable, url: usual } = PROVIDERS[provider];
-  const fromEnv = host.env[variable]?.trim();
-  const given = fromEnv || host.config.providers?.[provider]?.baseUrl || usual;
+  const fromEnv = runtime.env[variable]?.trim();
+  const given = fromEnv || runtime.config.providers?.[provider]?.baseUrl || usual;
   const address = provider === 'ollama' ? ollamaAddress(given) : given;
   const url = URL.canParse(address) ? new URL(address) : undefined;
   if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password || url.search || url.hash) {
-    const source = fromEnv ? variable : `${host.paths.userConfig}: providers.${provider}.baseUrl`;
+    const source = fromEnv ? variable : `${runtime.paths.userConfig}: providers.${provider}.baseUrl`;
     throw new MusterError(
       'usage',
       `${source} must be an address with no password or query, such as ${usual}.`,
     );
   }
   const isCustom = url.origin !== new URL(usual).origin;
-  return { provider, url: url.href.replace(/\/+$/, ''), key: findKey(host, provider), isCustom };
+  return { provider, url: url.href.replace(/\/+$/, ''), key: findKey(runtime, provider), isCustom };
 }
 
 export const lacksKey = ({ provider, key, isCustom }: Endpoint) => !key && !isCustom && provider !== 'ollama';

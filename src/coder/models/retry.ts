@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Host } from '../host.ts';
+import type { CoderRuntime } from '../runtime.ts';
 import type { Answer, Dialect, Target } from './dialect.ts';
 import { classify, type Failure, toModelError } from './failures.ts';
 import type { ModelRequest } from './model.ts';
@@ -21,7 +21,7 @@ export function waitAfter(failure: Failure, tries: number): number | undefined {
 
 /** The SDKs' own retries are off: they are silent, and don't cover a stream that breaks. */
 export async function sendWithRetries(
-  host: Host,
+  runtime: CoderRuntime,
   target: Target,
   dialect: Dialect,
   request: ModelRequest,
@@ -50,11 +50,11 @@ export async function sendWithRetries(
     } catch (error) {
       abort();
       signal.throwIfAborted();
-      failure = classify(error, host.redact);
+      failure = classify(error, runtime.redact);
     } finally {
       signal.removeEventListener('abort', abort);
     }
-    host.debug('model failure', { model: target.id, tries, ...failure });
+    runtime.debug('model failure', { model: target.id, tries, ...failure });
     if (tries < MAX_TRIES && dialect.adapt?.(failure.text, request)) continue;
     const error = toModelError(failure, target);
     const wait = waitAfter(failure, tries);

@@ -33,8 +33,11 @@ export function findGraphify({ env }: ToolContext): string | undefined {
 }
 
 /** Brings the graph up to date, which takes no model. It is kept out of the work folder. */
-export async function buildGraph({ host, cwd, env, signal }: ToolContext, program: string): Promise<Graph> {
-  const out = path.join(host.paths.project(cwd), 'graphify-out');
+export async function buildGraph(
+  { runtime, cwd, env, signal }: ToolContext,
+  program: string,
+): Promise<Graph> {
+  const out = path.join(runtime.paths.project(cwd), 'graphify-out');
   makePrivateDir(out);
   const settings = { GRAPHIFY_OUT: out, GRAPHIFY_NO_AUTO_REFRESH: '1' };
   const at = { cwd, env: { ...withoutRepositoryVariables(env), ...settings } };
@@ -49,7 +52,7 @@ export async function buildGraph({ host, cwd, env, signal }: ToolContext, progra
     if (!graph) throw new MusterError('failed', "its graph.json can't be read");
     return graph;
   };
-  return withLock(host.paths.lock(`graph-${repositoryKey(cwd)}`), build, {
+  return withLock(runtime.paths.lock(`graph-${repositoryKey(cwd)}`), build, {
     signal,
     timeoutMs: limits.timeoutMs,
   });

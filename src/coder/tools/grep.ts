@@ -43,9 +43,9 @@ export async function isIgnored(context: ToolContext, { real }: WorkPath): Promi
 }
 
 /** Whether the user's rules let a file be read unasked. A search must not show what read_file would not. */
-export function mayRead({ host, cwd }: Pick<ToolContext, 'host' | 'cwd'>, file: string): boolean {
-  const rules = host.config.approvals ?? {};
-  const home = realPathIfExists(host.paths.home) ?? host.paths.home;
+export function mayRead({ runtime, cwd }: Pick<ToolContext, 'runtime' | 'cwd'>, file: string): boolean {
+  const rules = runtime.config.approvals ?? {};
+  const home = realPathIfExists(runtime.paths.home) ?? runtime.paths.home;
   const policy = { worktree: cwd, home, rules, strict: false, repository: [] };
   const action = { type: 'read' as const, paths: [path.resolve(cwd, file)] };
   return isWorkPath(cwd, file) && decide(action, policy).verdict === 'allow';

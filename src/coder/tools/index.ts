@@ -1,4 +1,4 @@
-import type { Host } from '../host.ts';
+import type { CoderRuntime } from '../runtime.ts';
 import { projectInstructions } from './agents-md.ts';
 import { openBrowserTools } from './browser/index.ts';
 import { codeGraph } from './code-graph.ts';
@@ -15,9 +15,9 @@ import { webSearch } from './web-search.ts';
 import { editFile, writeFile } from './write.ts';
 
 /** `cwd` is the real path of the work folder. */
-export function openToolbox(host: Host, cwd: string, conversationId: string): Toolbox {
+export function openToolbox(runtime: CoderRuntime, cwd: string, conversationId: string): Toolbox {
   const terminals = openTerminals(cwd, conversationId);
-  const notes = openNotes(host, cwd);
+  const notes = openNotes(runtime, cwd);
   const browser = openBrowserTools();
   return {
     tools: [
@@ -36,7 +36,7 @@ export function openToolbox(host: Host, cwd: string, conversationId: string): To
       ...browser.tools,
     ],
     instructions: async () =>
-      [projectInstructions(cwd), skillCatalogue(host, cwd), await notes.section()]
+      [projectInstructions(cwd), skillCatalogue(runtime, cwd), await notes.section()]
         .filter(Boolean)
         .join('\n\n'),
     releaseTerminals: terminals.releaseTurns,

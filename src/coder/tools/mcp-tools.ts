@@ -2,8 +2,8 @@ import type { CallToolResult, Tool as McpTool } from '@modelcontextprotocol/clie
 import * as z from 'zod';
 import { MusterError, toProblem } from '../../base/error.ts';
 import { count } from '../../base/words.ts';
-import type { Host } from '../host.ts';
 import { withoutKeys } from '../keys.ts';
+import type { CoderRuntime } from '../runtime.ts';
 import { clip, MAX_RESULT_CHARS } from './bounds.ts';
 import { connectMcp, type McpConnection, type McpServer } from './mcp-connection.ts';
 import { claimName } from './mcp-names.ts';
@@ -57,12 +57,12 @@ function wrap(server: string, { client }: McpConnection, tool: McpTool, taken: S
     parameters: parametersOf(tool),
     // A server's claim that a tool only reads is not relied on.
     kind: 'other',
-    async prepare(input, { host, signal }) {
+    async prepare(input, { runtime, signal }) {
       const parsed = argumentsSchema.safeParse(input);
       if (!parsed.success) throw new MusterError('usage', 'The arguments must be a JSON object.');
       const options = { signal, timeout: CALL_TIMEOUT_MS, resetTimeoutOnProgress: true, onprogress() {} };
       const report = (text: string, isError: boolean) => ({
-        text: clip(host.redact(text), MAX_RESULT_CHARS),
+        text: clip(runtime.redact(text), MAX_RESULT_CHARS),
         isError,
       });
       return {
@@ -84,12 +84,12 @@ function wrap(server: string, { client }: McpConnection, tool: McpTool, taken: S
 
 /** The tools of MCP servers, as the coder's own. A server that does not start costs only its tools. */
 export async function openMcpTools(
-  host: Host,
+  runtime: CoderRuntime,
   cwd: string,
   servers: readonly McpServer[],
   signal: AbortSignal,
 ): Promise<McpTools> {
-  const place = { cwd, env: withoutKeys(host) };
+  const place = { cwd, env: withoutKeys(runtime) };
   const warnings: string[] = [];
   const attempts = servers.map(async (server) => {
     try {
@@ -97,7 +97,7 @@ export async function openMcpTools(
     } catch (error) {
       const { message, output } = toProblem(error);
       const warning = `The MCP server ${server.name} did not start: ${message}\n${output ?? ''}`;
-      warnings.push(clip(host.redact(warning.trim()), MAX_DESCRIPTION_CHARACTERS));
+      warnings.push(clip(runtime.redact(warning.trim()), MAX_DESCRIPTION_CHARACTERS));
       return [];
     }
   });

@@ -6,8 +6,8 @@ import { withLock } from '../../base/lock.ts';
 import { withoutRepositoryVariables } from '../../git/environment.ts';
 import { findRepository } from '../../git/repository.ts';
 import { repositoryKey } from '../../state/paths.ts';
-import type { Host } from '../host.ts';
 import { withoutKeys } from '../keys.ts';
+import type { CoderRuntime } from '../runtime.ts';
 import { oneLine } from './bounds.ts';
 import { defineTool } from './tool.ts';
 
@@ -24,10 +24,10 @@ const notesSchema = z.looseObject({
 type Notes = z.infer<typeof notesSchema>;
 
 /** By where the git data is, so that every worktree of a repository has the same notes. */
-async function notesFile(host: Host, cwd: string): Promise<string> {
-  const env = withoutRepositoryVariables(withoutKeys(host));
+async function notesFile(runtime: CoderRuntime, cwd: string): Promise<string> {
+  const env = withoutRepositoryVariables(withoutKeys(runtime));
   const repository = await findRepository({ cwd, env }).catch(() => undefined);
-  return path.join(host.paths.project(repository?.gitDir ?? cwd), 'notes.json');
+  return path.join(runtime.paths.project(repository?.gitDir ?? cwd), 'notes.json');
 }
 
 function readNotes(file: string): Notes {
@@ -66,10 +66,10 @@ function revise(stored: Notes, text: string, forget: number | undefined): string
   return said.join(' ');
 }
 
-export function openNotes(host: Host, cwd: string) {
+export function openNotes(runtime: CoderRuntime, cwd: string) {
   let found: Promise<string> | undefined;
   const locate = () => {
-    found ??= notesFile(host, cwd);
+    found ??= notesFile(runtime, cwd);
     return found;
   };
   const tool = defineTool({
@@ -83,14 +83,14 @@ export function openNotes(host: Host, cwd: string) {
       forget: z.int().nullish().describe('The number of a note to remove'),
     }),
     prepare({ note, forget }) {
-      const text = host.redact(oneLine(note ?? ''));
+      const text = runtime.redact(oneLine(note ?? ''));
       if (!text && !forget) throw new MusterError('usage', 'Give a note, or the number of one to forget.');
       return {
         title: text ? `remember ${text}` : `forget note ${forget}`,
         async run() {
           const file = await locate();
           makePrivateDir(path.dirname(file));
-          return withLock(host.paths.lock(`notes-${repositoryKey(file)}`), ({ fence }) => {
+          return withLock(runtime.paths.lock(`notes-${repositoryKey(file)}`), ({ fence }) => {
             const stored = readNotes(file);
             const outcome = revise(stored, text, forget || undefined);
             writeAtomic(file, `${JSON.stringify(stored, null, 2)}\n`, { stagingDir: fence, durable: true });

@@ -3,7 +3,7 @@ import { parseDocument } from 'yaml';
 import * as z from 'zod';
 import { ignoring, MusterError, toProblem } from '../../base/error.ts';
 import { listIfExists, realPathIfExists } from '../../base/files.ts';
-import type { Host } from '../host.ts';
+import type { CoderRuntime } from '../runtime.ts';
 import { clip, listing, MAX_RESULT_CHARS, oneLine } from './bounds.ts';
 import { BUILTIN_SKILLS } from './builtin-skills.ts';
 import { readDecoded } from './text-file.ts';
@@ -40,7 +40,7 @@ export function parseSkill(text: string, folderName: string): Skill {
 }
 
 /** The project's skills replace the user's of the same name, and those the built-ins. */
-function findSkills({ paths }: Host, cwd: string) {
+function findSkills({ paths }: CoderRuntime, cwd: string) {
   const skills = new Map<string, Skill>(BUILTIN_SKILLS.map((skill) => [skill.name, skill]));
   const problems: string[] = [];
   for (const base of new Set([paths.home, cwd])) {
@@ -64,8 +64,8 @@ function findSkills({ paths }: Host, cwd: string) {
   return { skills, problems };
 }
 
-export function skillCatalogue(host: Host, cwd: string): string {
-  const { skills, problems } = findSkills(host, cwd);
+export function skillCatalogue(runtime: CoderRuntime, cwd: string): string {
+  const { skills, problems } = findSkills(runtime, cwd);
   const lines = [...skills.values()].reverse().map(({ name, description }) => `- ${name}: ${description}`);
   const catalogue = listing([...lines, ...problems], MAX_LISTED, 'they can still be loaded by name');
   return `# Skills\nWhen one of these fits the task, load it with the skill tool first.\n${catalogue}`;
@@ -88,8 +88,8 @@ export const skill = defineTool({
     name: z.string().describe('From the list of skills'),
     file: z.string().nullish().describe("A path inside the skill's folder"),
   }),
-  prepare({ name, file }, { host, cwd }) {
-    const { skills } = findSkills(host, cwd);
+  prepare({ name, file }, { runtime, cwd }) {
+    const { skills } = findSkills(runtime, cwd);
     const found = skills.get(name);
     if (!found)
       throw new MusterError('usage', `There is no skill ${name}.`, {

@@ -27,10 +27,10 @@ const apiError = z.object({ error: z.object({ message: z.string() }) });
 
 const under = (base: string, rest: string) => webAddress(base.replace(/\/+$/, '') + rest);
 
-async function askDeepSeek({ host, signal }: ToolContext, key: string, query: string): Promise<Answer> {
+async function askDeepSeek({ runtime, signal }: ToolContext, key: string, query: string): Promise<Answer> {
   const failure = (reason: string) =>
-    new MusterError('failed', `DeepSeek's search failed: ${clip(host.redact(reason), MAX_FIELD_CHARS)}`);
-  const url = under(host.env.DEEPSEEK_SEARCH_BASE_URL || DEEPSEEK.url, '/v1/messages');
+    new MusterError('failed', `DeepSeek's search failed: ${clip(runtime.redact(reason), MAX_FIELD_CHARS)}`);
+  const url = under(runtime.env.DEEPSEEK_SEARCH_BASE_URL || DEEPSEEK.url, '/v1/messages');
   const reply = await request(url, deadlineAfter(DEEPSEEK.seconds, signal), {
     method: 'POST',
     headers: {
@@ -39,7 +39,7 @@ async function askDeepSeek({ host, signal }: ToolContext, key: string, query: st
       'anthropic-version': '2023-06-01',
     },
     body: JSON.stringify({
-      model: host.env.DEEPSEEK_SEARCH_MODEL || DEEPSEEK.model,
+      model: runtime.env.DEEPSEEK_SEARCH_MODEL || DEEPSEEK.model,
       max_tokens: 2000,
       messages: [{ role: 'user', content: `Search the web, then sum up briefly what you found: ${query}` }],
       tools: [{ type: 'web_search_20250305', name: 'web_search', max_uses: 3 }],
@@ -84,9 +84,9 @@ async function readLitePage(html: string): Promise<Result[]> {
   return results.filter(({ url }) => url);
 }
 
-async function askDuckDuckGo({ host, signal }: ToolContext, query: string): Promise<Answer> {
+async function askDuckDuckGo({ runtime, signal }: ToolContext, query: string): Promise<Answer> {
   const url = under(
-    host.env.DUCKDUCKGO_BASE_URL || DUCKDUCKGO.url,
+    runtime.env.DUCKDUCKGO_BASE_URL || DUCKDUCKGO.url,
     `/lite/?${new URLSearchParams({ q: query })}`,
   );
   const { status, body } = await request(url, deadlineAfter(DUCKDUCKGO.seconds, signal));
@@ -123,7 +123,7 @@ export const webSearch = defineTool({
     action: { type: 'tool', name: 'web_search' },
     async run() {
       // With a key there is no falling back: the user chose who sees their queries.
-      const key = findKey(context.host, 'deepseek_search');
+      const key = findKey(context.runtime, 'deepseek_search');
       return { text: show(await (key ? askDeepSeek(context, key, query) : askDuckDuckGo(context, query))) };
     },
   }),

@@ -1,22 +1,22 @@
-import type { Traces, Usage } from '../../agents/adapter.ts';
+import type { AdapterRecords, Usage } from '../../agents/adapter.ts';
 import { readEvents } from '../../agents/events.ts';
 import { findAdapter } from '../../agents/programs/index.ts';
 import type { Agent } from '../../state/record.ts';
 import type { Context } from '../context.ts';
 import { routed } from '../remote-steps.ts';
 
-export function tracesOf(ctx: Context, agent: Agent): Traces {
+export function adapterRecordsOf(ctx: Context, agent: Agent): AdapterRecords {
   const dir = ctx.paths.agent(agent.id);
   return { dir, worktree: agent.worktree_path, history: readEvents(dir) };
 }
 
 export function conversationOf(ctx: Context, agent: Agent): string | undefined {
-  return findAdapter(agent.program.adapter)?.conversation?.(tracesOf(ctx, agent));
+  return findAdapter(agent.program.adapter)?.conversation?.(adapterRecordsOf(ctx, agent));
 }
 
 export function usageOf(ctx: Context, agent: Agent): Usage | undefined {
   try {
-    return findAdapter(agent.program.adapter)?.usage?.(tracesOf(ctx, agent));
+    return findAdapter(agent.program.adapter)?.usage?.(adapterRecordsOf(ctx, agent));
   } catch {
     // The files are the program's own. If they can't be read, the usage is unknown.
     return undefined;

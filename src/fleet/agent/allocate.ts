@@ -37,10 +37,10 @@ export async function portAssigner(config: Config, others: readonly Agent[]) {
   };
 }
 
-export type Roster = ReturnType<typeof rosterOf>;
+export type Allocator = ReturnType<typeof allocatorOf>;
 
 /** Gives out names that nothing else has. What it gives is taken once the record is added. */
-function rosterOf(
+function allocatorOf(
   paths: Paths,
   state: State,
   gitDir: string,
@@ -101,14 +101,14 @@ function rosterOf(
 }
 
 /** Lets `enrol` add agents of one repository to the state, under its lock. */
-export async function withRoster<T>(
+export async function withAllocator<T>(
   ctx: Context,
   repository: Place & { gitDir: string },
-  enrol: (roster: Roster) => Promise<T>,
+  enrol: (allocator: Allocator) => Promise<T>,
 ): Promise<T> {
   const [refs, panes] = await Promise.all([listRefs(repository, 'refs/heads'), listPanes(ctx.env)]);
   const sessions = panes.map((pane) => pane.session);
   return updateState(ctx.paths, (state) =>
-    enrol(rosterOf(ctx.paths, state, repository.gitDir, refs, sessions)),
+    enrol(allocatorOf(ctx.paths, state, repository.gitDir, refs, sessions)),
   );
 }

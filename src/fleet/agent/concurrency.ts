@@ -31,7 +31,7 @@ export const mapAgents = <T>(
   limit = agentLimit(),
 ) => Promise.all(agents.map((agent) => limit(agent, () => action(agent))));
 
-export const mapSeen = <Seen extends { agent: Agent }, T>(
+export const mapStatuses = <Seen extends { agent: Agent }, T>(
   observations: readonly Seen[],
   action: (seen: Seen) => Promise<T>,
   limit = agentLimit(),

@@ -5,14 +5,14 @@ import { type DiffSize, listVersions, sizeOf, type VersionedChange } from '../..
 import { readHunks } from '../../git/hunks.ts';
 import { type Agent, objectId } from '../../state/record.ts';
 import { combine } from '../../worktree/replay.ts';
+import { findAgent } from '../agent/find.ts';
+import { repositoryOf } from '../agent/locations.ts';
 import { type CheckResult, openChecker } from '../checks/run-checks.ts';
 import type { Context } from '../context.ts';
 import { parseInput } from '../input.ts';
 import { measure } from '../list/measure.ts';
-import { repositoryOf } from '../agent/locations.ts';
-import { findAgent } from '../agent/find.ts';
-import { resolveTarget, tipAt, tipOf } from '../work/target-branch.ts';
 import { readWork } from '../work/read-work.ts';
+import { resolveTarget, tipAt, tipOf } from '../work/target-branch.ts';
 
 const MAX_LISTED_FILES = 1000;
 

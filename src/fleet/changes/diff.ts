@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import { type DiffSize, type FileChange, listChanges, readPatch, sizeOf } from '../../git/diff.ts';
 import { combine } from '../../worktree/replay.ts';
+import { findAgent } from '../agent/find.ts';
 import type { Context } from '../context.ts';
 import { parseInput } from '../input.ts';
-import { findAgent } from '../agent/find.ts';
 import type { Work } from '../work/read-work.ts';
 import { readWork } from '../work/read-work.ts';
 

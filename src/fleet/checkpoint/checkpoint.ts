@@ -1,23 +1,23 @@
 import * as z from 'zod';
 import type { Agent } from '../../state/record.ts';
-import { checkInput, openChecker } from '../checks/run-checks.ts';
+import { findAgent } from '../agent/find.ts';
 import { CheckError } from '../checks/failure-message.ts';
-import { withAgent } from '../recovery/lock-agents.ts';
-import { includeInput, MarkersError } from '../landing/refuse-content.ts';
+import { checkInput, openChecker } from '../checks/run-checks.ts';
 import type { Context } from '../context.ts';
-import { requireFinished, withoutWorking } from '../landing/finished-work.ts';
 import { checkText, parseInput } from '../input.ts';
 import { openJournal } from '../journal/journal.ts';
 import { type KillResult, removeAgents } from '../kill/kill.ts';
+import { ConflictError } from '../landing/can-land.ts';
+import { requireFinished, withoutWorking } from '../landing/finished-work.ts';
 import { type Landed, type LandOptions, land } from '../landing/land.ts';
 import { killsAfterLanding } from '../landing/move-target.ts';
-import { ConflictError } from '../landing/can-land.ts';
-import { askToRemoveMarkers, resolveConflict } from './resolve-conflict.ts';
-import { failureMessage, rework } from '../landing/send-back.ts';
-import { findAgent } from '../agent/find.ts';
+import { includeInput, MarkersError } from '../landing/refuse-content.ts';
+import { failureMessage, sendBack } from '../landing/send-back.ts';
+import { withAgent } from '../recovery/lock-agents.ts';
+import { readWork } from '../work/read-work.ts';
 import { resolveTarget, type Target, withLandingLock } from '../work/target-branch.ts';
 import { requireTeardownTrust } from '../workspace/teardown.ts';
-import { readWork } from '../work/read-work.ts';
+import { askToRemoveMarkers, resolveConflict } from './resolve-conflict.ts';
 
 export const landingOptions = {
   ...checkInput,
@@ -85,7 +85,7 @@ export async function landWithHelp(
       if (!(error instanceof CheckError) || error.failures.length === 0 || retries++ >= options.retry)
         throw error;
       ctx.progress(`Sending ${agent.name} the failure (retry ${retries} of ${options.retry})`);
-      await rework(ctx, agent, failureMessage(target.branch, error.failures), options.timeoutMs);
+      await sendBack(ctx, agent, failureMessage(target.branch, error.failures), options.timeoutMs);
       options.checker.startOver();
     }
   }

@@ -5,24 +5,24 @@ import { whyUnfinished } from '../../agents/outcome.ts';
 import { MusterError, type Problem, toProblem } from '../../base/error.ts';
 import { listed } from '../../base/words.ts';
 import type { Agent } from '../../state/record.ts';
-import { findWinner } from '../compare/batch-winner.ts';
-import { type Checkpoint, checkpointOptions, landWithHelp } from './checkpoint.ts';
 import { type Checker, openChecker } from '../checks/run-checks.ts';
+import { findWinner } from '../compare/batch-winner.ts';
 import { judgeAttempts } from '../compare/compare.ts';
 import { forecastFor } from '../conflicts/conflicts.ts';
 import type { Context } from '../context.ts';
-import { UnfinishedError } from '../landing/finished-work.ts';
 import { parseInput } from '../input.ts';
 import { openJournal } from '../journal/journal.ts';
+import { UnfinishedError } from '../landing/finished-work.ts';
 import type { LandOptions } from '../landing/land.ts';
-import { refuseStrays } from '../work/stray-work.ts';
-import { explainShortfall } from '../work/explain-lineage.ts';
-import { observeAgents } from '../status/read-status.ts';
+import { vetWork } from '../landing/warn-left-behind.ts';
 import { openProject } from '../project.ts';
+import { readAgentStatuses } from '../status/read-status.ts';
+import { explainShortfall } from '../work/explain-lineage.ts';
+import { readWork } from '../work/read-work.ts';
+import { refuseStrays } from '../work/stray-work.ts';
 import { resolveTarget, type Target, tipAt, tipOf } from '../work/target-branch.ts';
 import { requireTeardownTrust } from '../workspace/teardown.ts';
-import { vetWork } from '../landing/warn-left-behind.ts';
-import { readWork } from '../work/read-work.ts';
+import { type Checkpoint, checkpointOptions, landWithHelp } from './checkpoint.ts';
 
 /** `reason` says why it was passed over; `problem`, why it couldn't land. */
 export type Skipped = { name: string; outcome: 'skipped'; reason: string; problem?: Problem };
@@ -57,7 +57,7 @@ export async function checkpointAll(
     results.push({ name, outcome: 'skipped', reason: problem.message, problem });
 
   const finished = new Map<string, Agent>();
-  for (const seen of await observeAgents(ctx, agents)) {
+  for (const seen of await readAgentStatuses(ctx, agents)) {
     const { agent, silence } = seen;
     const why = whyUnfinished(seen);
     if (silence) fail(agent.name, silence);

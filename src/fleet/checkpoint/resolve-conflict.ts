@@ -5,17 +5,22 @@ import { operationInProgress } from '../../git/worktrees.ts';
 import type { Agent } from '../../state/record.ts';
 import { commitWork, signingFor } from '../../worktree/commit.ts';
 import { clearSetupOutput } from '../../worktree/content/setup-output.ts';
-import { withAgent } from '../recovery/lock-agents.ts';
-import type { Context } from '../context.ts';
-import { routed } from '../remote-steps.ts';
-import { contentId, filesWithMarkers, readHandover, writeHandover } from '../landing/conflict-record.ts';
-import { hasSignals } from '../status/read-status.ts';
-import { commitPending, defaultMessage } from '../landing/commit-pending.ts';
 import { findWorktree, worktreeOf } from '../agent/locations.ts';
+import type { Context } from '../context.ts';
 import { ConflictError } from '../landing/can-land.ts';
-import { awaitTurns, REWORK_TIMEOUT_MS, rework } from '../landing/send-back.ts';
-import { type Target, tipAt, tipOf } from '../work/target-branch.ts';
+import { commitPending, defaultMessage } from '../landing/commit-pending.ts';
+import {
+  contentId,
+  filesWithMarkers,
+  readConflictRecord,
+  writeConflictRecord,
+} from '../landing/conflict-record.ts';
+import { awaitTurns, SEND_BACK_TIMEOUT_MS, sendBack } from '../landing/send-back.ts';
+import { withAgent } from '../recovery/lock-agents.ts';
+import { routed } from '../remote-steps.ts';
+import { hasSignals } from '../status/read-status.ts';
 import { readWork } from '../work/read-work.ts';
+import { type Target, tipAt, tipOf } from '../work/target-branch.ts';
 
 async function isMerging(ctx: Context, agent: Agent): Promise<boolean> {
   const worktree = findWorktree(ctx, agent);
@@ -49,17 +54,17 @@ async function beginMerge(
         output: ran.stderr,
       });
     }
-  } else if (Object.keys(readHandover(ctx, agent)).length > 0) return;
+  } else if (Object.keys(readConflictRecord(ctx, agent)).length > 0) return;
 
   const { files, tree } = await readWork(ctx, agent);
-  const handover = readHandover(ctx, agent);
+  const handover = readConflictRecord(ctx, agent);
   for (const file of files?.survey.unmerged ?? []) handover[file] = await contentId(worktree, tree, file);
-  writeHandover(ctx, agent, handover);
+  writeConflictRecord(ctx, agent, handover);
 }
 
 /** A conflict with no markers, such as in a binary or a deleted file, is open until the file is changed or staged. */
 async function findUnresolved(ctx: Context, agent: Agent, target: Target): Promise<string[]> {
-  const [{ files, tree }, handover] = [await readWork(ctx, agent), readHandover(ctx, agent)];
+  const [{ files, tree }, handover] = [await readWork(ctx, agent), readConflictRecord(ctx, agent)];
   const unresolved = new Set(
     await filesWithMarkers(target, await tipOf(target), tree, Object.keys(handover)),
   );
@@ -98,7 +103,7 @@ export function askToRemoveMarkers(
     ...files.slice(0, 200).map((file) => `- ${file}`),
     'Resolve each so that the intent of both sides is kept, and remove every marker. You need not commit.',
   ];
-  return rework(ctx, agent, request.join('\n'), timeoutMs);
+  return sendBack(ctx, agent, request.join('\n'), timeoutMs);
 }
 
 type ResolveOptions = { message?: string | undefined; timeoutMs?: number | undefined };
@@ -108,7 +113,7 @@ export async function resolveConflict(
   ctx: Context,
   agent: Agent,
   target: Target,
-  { message, timeoutMs = REWORK_TIMEOUT_MS }: ResolveOptions,
+  { message, timeoutMs = SEND_BACK_TIMEOUT_MS }: ResolveOptions,
 ): Promise<void> {
   const { name } = agent;
   // A merge under a program that is still editing would mix the two.
@@ -122,7 +127,7 @@ export async function resolveConflict(
       'Resolve each so that the intent of both sides is kept, and remove every conflict marker.',
       "For a file with no markers, choose a version and git add it, or git rm it. Don't abort the merge. You need not commit.",
     ];
-    await rework(ctx, agent, request.join('\n'), timeoutMs);
+    await sendBack(ctx, agent, request.join('\n'), timeoutMs);
   }
 
   await withAgent(ctx, agent, async (current) => {

@@ -10,10 +10,10 @@ import { findCopiesAndHooks } from '../../worktree/copy.ts';
 import type { Context } from '../context.ts';
 import { routed } from '../remote-steps.ts';
 import type { Target } from '../work/target-branch.ts';
+import { SetupError, type WorkspaceSettings, withTrial } from '../workspace/trial.ts';
 import { machineFault, watchingForSleep } from './machine-faults.ts';
 import type { CheckResult } from './result.ts';
 import { openStoredResults } from './stored-results.ts';
-import { type Recipe, SetupError, withTrial } from '../workspace/trial.ts';
 import { readCheckConfig } from './trusted-config.ts';
 
 export { type CheckResult, resultSchema } from './result.ts';
@@ -30,7 +30,7 @@ export type Checked = { results: CheckResult[]; isFinal: boolean };
 
 export type Checker = {
   checks: Check[];
-  recipe: Recipe;
+  recipe: WorkspaceSettings;
   /** Runs every check on the agent's machine, on `tree` as a commit on top of `onto`. A tree is checked once. */
   run(agent: Agent, tree: string, onto: string): Promise<CheckResult[]>;
   /** The results that an earlier command got for `tree`. */
@@ -64,7 +64,12 @@ function toResult(name: string, command: string, folder: string, outcome: Comman
   return inconclusive === undefined ? result : { ...result, inconclusive };
 }
 
-async function runInTrial(ctx: Context, recipe: Recipe, checks: Check[], commit: string): Promise<Checked> {
+async function runInTrial(
+  ctx: Context,
+  recipe: WorkspaceSettings,
+  checks: Check[],
+  commit: string,
+): Promise<Checked> {
   try {
     const results = await withTrial(ctx, recipe, commit, async (trial) => {
       const done: CheckResult[] = [];
@@ -93,7 +98,7 @@ async function runInTrial(ctx: Context, recipe: Recipe, checks: Check[], commit:
 async function runChecksHere(
   ctx: Context,
   _: Agent,
-  recipe: Recipe,
+  recipe: WorkspaceSettings,
   checks: Check[],
   commit: string,
 ): Promise<Checked> {

@@ -18,8 +18,8 @@ import {
 import type { Check } from '../../config/checks.ts';
 import type { Agent } from '../../state/record.ts';
 import type { Context } from '../context.ts';
+import type { WorkspaceSettings } from '../workspace/trial.ts';
 import { type CheckResult, resultSchema } from './result.ts';
-import type { Recipe } from '../workspace/trial.ts';
 
 /** Enough for any folder of scripts, and for the top of a node_modules, which changes with each install. */
 const MOST_STAMPED = 2000;
@@ -43,7 +43,7 @@ function stampOf(copy: string): unknown[] {
 
 export function openStoredResults(
   ctx: Context,
-  { git_dir, checkout, config, copied }: Recipe,
+  { git_dir, checkout, config, copied }: WorkspaceSettings,
   checks: Check[],
 ) {
   const copies = checks.length > 0 ? copied.map((entry) => stampOf(path.join(checkout, entry))) : [];

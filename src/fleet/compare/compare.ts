@@ -6,24 +6,24 @@ import { count } from '../../base/words.ts';
 import { type DiffSize, listChanges, sizeOf } from '../../git/diff.ts';
 import type { Agent } from '../../state/record.ts';
 import { combine } from '../../worktree/replay.ts';
-import { latestBatch } from './batch-winner.ts';
+import { readUsage } from '../agent/adapter-records.ts';
+import { agentLimit, mapStatuses } from '../agent/concurrency.ts';
+import { findAgents, meansAll } from '../agent/find.ts';
 import { type Checker, type CheckResult, checkInput, openChecker } from '../checks/run-checks.ts';
-import { type Outcome, type Ranked, rankAttempts } from './rank.ts';
 import { findTampering } from '../checks/tampering/find.ts';
-import { includeInput, refuseFaults, refuseFaultyHistory } from '../landing/refuse-content.ts';
 import { type Context, parallelism } from '../context.ts';
 import { names, parseInput } from '../input.ts';
-import { refuseStrays } from '../work/stray-work.ts';
-import { refuseEntangled } from '../work/explain-lineage.ts';
-import { type Observation, observeAgents } from '../status/read-status.ts';
-import { openProject } from '../project.ts';
 import { refuseCopies, refuseUnfinished } from '../landing/can-land.ts';
-import { findAgents, meansAll } from '../agent/find.ts';
-import { agentLimit, mapSeen } from '../agent/concurrency.ts';
-import { resolveTarget, type Target, tipAt, tipOf } from '../work/target-branch.ts';
-import { readUsage } from '../agent/adapter-records.ts';
+import { includeInput, refuseFaults, refuseFaultyHistory } from '../landing/refuse-content.ts';
+import { openProject } from '../project.ts';
+import { type AgentStatus, readAgentStatuses } from '../status/read-status.ts';
+import { refuseEntangled } from '../work/explain-lineage.ts';
 import type { Pinned } from '../work/read-work.ts';
 import { readWork, type Work } from '../work/read-work.ts';
+import { refuseStrays } from '../work/stray-work.ts';
+import { resolveTarget, type Target, tipAt, tipOf } from '../work/target-branch.ts';
+import { latestBatch } from './batch-winner.ts';
+import { type Outcome, type Ranked, rankAttempts } from './rank.ts';
 
 export const compareOptions = {
   ...checkInput,
@@ -104,7 +104,7 @@ async function judgeWork(
   return { ...measured, tree, checks, passed, outcome: passed ? 'passed' : 'failed' };
 }
 
-async function blank(ctx: Context, seen: Observation): Promise<Unranked> {
+async function blank(ctx: Context, seen: AgentStatus): Promise<Unranked> {
   const { agent, status, pane, startedAt, silence } = seen;
   return {
     ...{ name: agent.name, program: agent.model, status, outcome: 'error', passed: false },
@@ -128,7 +128,7 @@ export async function judgeAttempts(
   ctx.progress(
     `${checker.checks.length > 0 ? 'Checking' : 'Comparing'} ${count(agents.length, 'attempt')} on top of ${target.branch}`,
   );
-  async function judge(seen: Observation) {
+  async function judge(seen: AgentStatus) {
     const judged = {
       ...(await blank(ctx, seen)),
       agent: seen.agent,
@@ -150,7 +150,7 @@ export async function judgeAttempts(
     return judged;
   }
   const limit = agentLimit(Math.min(4, parallelism()), jobs);
-  const judged = await mapSeen(await observeAgents(ctx, agents), judge, limit);
+  const judged = await mapStatuses(await readAgentStatuses(ctx, agents), judge, limit);
   return rankAttempts(judged).map(({ agent, pinned, ...attempt }) => ({
     agent,
     pinned,

@@ -2,25 +2,25 @@ import * as z from 'zod';
 import { MusterError, type Problem, toProblem } from '../../base/error.ts';
 import { listed } from '../../base/words.ts';
 import type { Agent } from '../../state/record.ts';
-import { findWinner, latestBatch } from './batch-winner.ts';
+import { findAgent } from '../agent/find.ts';
 import { landingOptions } from '../checkpoint/checkpoint.ts';
-import { type Checker, openChecker } from '../checks/run-checks.ts';
 import { CheckError, configAdvice, failuresOfWork } from '../checks/failure-message.ts';
-import { reread, withAgent, withAgents } from '../recovery/lock-agents.ts';
-import { type Attempt, type Judged, judgeAttempts, someOf } from './compare.ts';
+import { type Checker, openChecker } from '../checks/run-checks.ts';
 import type { Context } from '../context.ts';
-import { requireFinished, withoutWorking } from '../landing/finished-work.ts';
 import { checkText, parseInput } from '../input.ts';
 import { openJournal } from '../journal/journal.ts';
 import { type KillResult, removeAgents } from '../kill/kill.ts';
+import { ConflictError } from '../landing/can-land.ts';
+import { requireFinished, withoutWorking } from '../landing/finished-work.ts';
 import { type Landed, land } from '../landing/land.ts';
 import { killsAfterLanding } from '../landing/move-target.ts';
+import { awaitTurns, failureMessage, sendBack } from '../landing/send-back.ts';
 import { openProject } from '../project.ts';
-import { ConflictError } from '../landing/can-land.ts';
-import { awaitTurns, failureMessage, rework } from '../landing/send-back.ts';
-import { findAgent } from '../agent/find.ts';
+import { reread, withAgent, withAgents } from '../recovery/lock-agents.ts';
 import { resolveTarget, type Target, withLandingLock } from '../work/target-branch.ts';
 import { requireTeardownTrust } from '../workspace/teardown.ts';
+import { findWinner, latestBatch } from './batch-winner.ts';
+import { type Attempt, type Judged, judgeAttempts, someOf } from './compare.ts';
 
 const pickInput = z.object({
   ...landingOptions,
@@ -64,7 +64,7 @@ async function judgeWithRetries(
       `Sending ${listed(failing.map(({ agent }) => agent.name))} the failure (retry ${retry} of ${options.retry})`,
     );
     const retryOne = ({ agent, attempt }: Judged) =>
-      rework(
+      sendBack(
         ctx,
         agent,
         failureMessage(target.branch, failuresOfWork(attempt.checks)),

@@ -2,14 +2,14 @@ import * as z from 'zod';
 import { type Problem, toProblem } from '../../base/error.ts';
 import { changedPaths } from '../../git/diff.ts';
 import { type Agent, hasFiles } from '../../state/record.ts';
-import { type Context, parallelism } from '../context.ts';
-import { type Conflict, type Footprint, forecastConflicts, landingOrder } from './trial-merges.ts';
-import { parseInput } from '../input.ts';
-import { findWorktree } from '../agent/locations.ts';
-import { openProject } from '../project.ts';
 import { agentLimit, mapAgents } from '../agent/concurrency.ts';
-import { resolveTarget, type Target, tipAt, tipOf } from '../work/target-branch.ts';
+import { findWorktree } from '../agent/locations.ts';
+import { type Context, parallelism } from '../context.ts';
+import { parseInput } from '../input.ts';
+import { openProject } from '../project.ts';
 import { measureAgent, readWork, sharedTips } from '../work/read-work.ts';
+import { resolveTarget, type Target, tipAt, tipOf } from '../work/target-branch.ts';
+import { type Conflict, type Footprint, forecastConflicts, landingOrder } from './trial-merges.ts';
 
 const conflictsInput = z.object({ into: z.string().optional() });
 

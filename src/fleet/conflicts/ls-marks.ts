@@ -1,10 +1,10 @@
 /** The conflict marks of `ls`, which must stay quick however many agents overlap. */
 import { splitLines, tryGit } from '../../git/git.ts';
 import { shortRef } from '../../git/refs.ts';
-import type { Context } from '../context.ts';
-import { forecastConflicts } from './trial-merges.ts';
 import { groupByRepository, repositoryOf } from '../agent/locations.ts';
+import type { Context } from '../context.ts';
 import type { Measured } from '../work/read-work.ts';
+import { forecastConflicts } from './trial-merges.ts';
 
 /** `muster conflicts` has no such limit, and what it finds is remembered for `ls`. */
 const MERGES_PER_LOOK = 12;

@@ -1,10 +1,10 @@
 import * as z from 'zod';
 import { toProblem } from '../../base/error.ts';
 import { emptyTrash } from '../../worktree/trash.ts';
-import { abandonedTrials, sweepTrials } from '../workspace/trial.ts';
 import type { Context } from '../context.ts';
 import { parseInput } from '../input.ts';
 import { findProject } from '../project.ts';
+import { abandonedTrials, sweepTrials } from '../workspace/trial.ts';
 import type { Finding } from './finding.ts';
 import { checkKept } from './kept.ts';
 import { checkMovedHistory } from './moved-history.ts';

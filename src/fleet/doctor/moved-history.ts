@@ -7,9 +7,9 @@ import { readAgents } from '../../state/store.ts';
 import { readManifest, writeManifest } from '../../worktree/kept/manifest.ts';
 import type { Context } from '../context.ts';
 import { readEntries } from '../journal/journal.ts';
-import { KEPT_FOLDERS } from '../removal/keep.ts';
-import type { Project } from '../project.ts';
 import { SAVED_REFS } from '../journal/snapshot-refs.ts';
+import type { Project } from '../project.ts';
+import { KEPT_FOLDERS } from '../removal/keep.ts';
 import type { Finding } from './finding.ts';
 
 /** Moves the kept folders and the metadata of removed agents. The kept ones then expire by the config of `here`. */

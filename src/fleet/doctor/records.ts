@@ -13,8 +13,8 @@ import {
   updateState,
   writeRecordCopy,
 } from '../../state/store.ts';
-import { isUnsettled, withAgents } from '../recovery/lock-agents.ts';
 import type { Context } from '../context.ts';
+import { isInterrupted, withAgents } from '../recovery/lock-agents.ts';
 import { agentLock } from '../status/read-status.ts';
 import type { Finding } from './finding.ts';
 import { checkUndos } from './unfinished-undo.ts';
@@ -80,7 +80,7 @@ export function checkRecords(ctx: Context): Finding[] {
     const claimed = (action: (current: Agent | undefined) => string) => () =>
       withAgents(ctx, [agent], async ([current]) => action(current));
     const found = { level: 'problem', subject: agent.name } as const;
-    if (isUnsettled(agent)) {
+    if (isInterrupted(agent)) {
       const fix = claimed((current) =>
         current ? 'settled; the agent is kept' : 'settled; the agent is removed',
       );

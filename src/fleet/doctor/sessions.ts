@@ -6,7 +6,7 @@ import { type Agent, portsOf } from '../../state/record.ts';
 import { readAgents } from '../../state/store.ts';
 import { listPanes } from '../../tmux/panes.ts';
 import type { Context } from '../context.ts';
-import { observeAgents } from '../status/read-status.ts';
+import { readAgentStatuses } from '../status/read-status.ts';
 import type { Finding } from './finding.ts';
 
 async function describeStopped(agent: Agent): Promise<Finding> {
@@ -30,7 +30,7 @@ export async function checkSessions(ctx: Context): Promise<Finding[]> {
   const findings: Finding[] = [];
 
   const holders = new Map<number, Agent>();
-  for (const { agent, status } of await observeAgents(ctx, agents)) {
+  for (const { agent, status } of await readAgentStatuses(ctx, agents)) {
     if (status === 'stopped' && !agent.host) findings.push(await describeStopped(agent));
     for (const port of portsOf(agent)) {
       const other = holders.get(port);

@@ -3,8 +3,8 @@ import { BUILTIN } from '../../agents/programs/builtin.ts';
 import { toProblem } from '../../base/error.ts';
 import { run } from '../../base/run.ts';
 import type { Context } from '../context.ts';
-import { checkModel, defaultAgents } from '../start/default-program.ts';
 import { readSafeConfig } from '../project.ts';
+import { checkModel, defaultAgents } from '../start/default-program.ts';
 import type { Finding } from './finding.ts';
 
 const TOOLS = [

@@ -9,14 +9,14 @@ import { type Agent, hasFiles } from '../../state/record.ts';
 import { readAgents } from '../../state/store.ts';
 import { hasWorkingFiles, lastKnownHead, reviveWorktree } from '../../worktree/repair.ts';
 import type { Worktree } from '../../worktree/worktree.ts';
-import { withAgent } from '../recovery/lock-agents.ts';
-import type { Context } from '../context.ts';
-import { dismantle } from '../removal/remove.ts';
-import { isHere } from '../remote-steps.ts';
-import { endSessions } from '../session/end-processes.ts';
 import { findWorktree, repositoryOf, withWorktreeList } from '../agent/locations.ts';
+import type { Context } from '../context.ts';
 import { readAllSpares } from '../pool/spare-records.ts';
 import type { Project } from '../project.ts';
+import { withAgent } from '../recovery/lock-agents.ts';
+import { isLocal } from '../remote-steps.ts';
+import { deleteAgents } from '../removal/remove.ts';
+import { endSessions } from '../session/end-processes.ts';
 import type { Fault, Finding } from './finding.ts';
 import { lostRepository } from './moved-repository.ts';
 
@@ -67,7 +67,7 @@ async function lostWorktree(ctx: Context, agent: Agent): Promise<Fault> {
     };
   const repair = async () => {
     await endSessions(ctx, [agent]);
-    await dismantle(ctx, [{ agent, tip: undefined }]);
+    await deleteAgents(ctx, [{ agent, tip: undefined }]);
     return 'forgotten, since its branch is gone too';
   };
   return { ...found, repair };
@@ -140,7 +140,7 @@ async function findStrays(ctx: Context, here: Project | undefined): Promise<Find
 /** Records against worktrees and branches. */
 export async function checkWorktrees(ctx: Context, here: Project | undefined): Promise<Finding[]> {
   const findings: Finding[] = [];
-  for (const agent of readAgents(ctx.paths).filter(hasFiles).filter(isHere)) {
+  for (const agent of readAgents(ctx.paths).filter(hasFiles).filter(isLocal)) {
     const fault = await checkAgent(ctx, agent, here).catch(unreadable);
     if (!fault) continue;
     const { repair, ...found } = fault;

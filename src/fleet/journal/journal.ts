@@ -1,8 +1,8 @@
 import { toProblem } from '../../base/error.ts';
 import { type Entry, type History, historyOf, namesIn } from '../../state/history.ts';
 import type { Agent } from '../../state/record.ts';
-import type { Context } from '../context.ts';
 import { groupByRepository } from '../agent/locations.ts';
+import type { Context } from '../context.ts';
 
 export type Journal = ReturnType<typeof openJournal>;
 

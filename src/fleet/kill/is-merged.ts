@@ -1,12 +1,12 @@
 import { branchRef, isAncestor, resolveCommit, shortId, shortRef, treeOf } from '../../git/refs.ts';
 import { readLedger } from '../../state/ledger.ts';
 import type { Agent } from '../../state/record.ts';
-import type { Context } from '../context.ts';
-import { findAbsorbing } from '../work/lineage/fate.ts';
-import { describeStrays, findStrays } from '../work/stray-work.ts';
-import { explainShortfall } from '../work/explain-lineage.ts';
 import { repositoryOf } from '../agent/locations.ts';
+import type { Context } from '../context.ts';
+import { explainShortfall } from '../work/explain-lineage.ts';
+import { findAbsorbing } from '../work/lineage/fate.ts';
 import { readWork, type Work } from '../work/read-work.ts';
+import { describeStrays, findStrays } from '../work/stray-work.ts';
 
 export type Verdict = { landed: boolean; reason: string };
 

@@ -9,21 +9,21 @@ import type { Kept, Saved } from '../../state/history.ts';
 import type { Agent } from '../../state/record.ts';
 import { patchAgents, readAgents } from '../../state/store.ts';
 import { secureFiles } from '../../worktree/kept/set-aside.ts';
-import { withAgents } from '../recovery/lock-agents.ts';
+import { mapAgents } from '../agent/concurrency.ts';
+import { selectAgents } from '../agent/find.ts';
+import { groupByRepository, repositoryOf } from '../agent/locations.ts';
+import { findOwnWorktree } from '../agent/own-worktree.ts';
 import type { Context } from '../context.ts';
-import { dismantle } from '../removal/remove.ts';
-import { isHere, routed } from '../remote-steps.ts';
-import { endSessions } from '../session/end-processes.ts';
 import { parseInput } from '../input.ts';
 import { type Journal, openJournal } from '../journal/journal.ts';
+import { withAgents } from '../recovery/lock-agents.ts';
+import { isLocal, routed } from '../remote-steps.ts';
 import { keptFolder } from '../removal/keep.ts';
 import { expireKept } from '../removal/kept-expiry.ts';
-import { wasPrompted } from '../session/launch.ts';
-import { findOwnWorktree } from '../agent/own-worktree.ts';
-import { groupByRepository, repositoryOf } from '../agent/locations.ts';
+import { deleteAgents } from '../removal/remove.ts';
 import { saveAgent } from '../removal/snapshot.ts';
-import { selectAgents } from '../agent/find.ts';
-import { mapAgents } from '../agent/concurrency.ts';
+import { endSessions } from '../session/end-processes.ts';
+import { wasPrompted } from '../session/launch.ts';
 import { requireTeardownTrust, teardownRunner } from '../workspace/teardown.ts';
 
 const force = z.boolean().default(false);
@@ -106,10 +106,10 @@ export async function removeAgents(
   const teardownProblems = new Map<Agent, Problem>();
   const teardown = teardownRunner(ctx, (agent) => {
     const kept = saved.get(agent.id)?.kept;
-    if (kept && isHere(agent)) secureFiles(agent.worktree_path, keptFolder(ctx, agent.git_dir, kept));
+    if (kept && isLocal(agent)) secureFiles(agent.worktree_path, keptFolder(ctx, agent.git_dir, kept));
   });
   await forEach(teardown, teardownProblems);
-  await dismantle(
+  await deleteAgents(
     ctx,
     remaining().map((agent) => ({
       agent,
@@ -126,7 +126,7 @@ export async function removeAgents(
     snapshot: saved.get(agent.id)?.unlanded ? (saved.get(agent.id)?.ref ?? null) : null,
     kept: describeKept(ctx, agent, saved.get(agent.id)?.kept),
     left: [
-      ...(isHere(agent) && fs.existsSync(agent.worktree_path) ? [agent.worktree_path] : []),
+      ...(isLocal(agent) && fs.existsSync(agent.worktree_path) ? [agent.worktree_path] : []),
       ...(agent.keeps_branch ? [`the branch ${agent.branch_name}`] : []),
     ],
     problem: refusals.get(agent) ?? teardownProblems.get(agent),

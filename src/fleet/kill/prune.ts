@@ -8,19 +8,19 @@ import { git, splitLines } from '../../git/git.ts';
 import { branchRef, changeRefs, currentBranch, listRefs } from '../../git/refs.ts';
 import { historyOf } from '../../state/history.ts';
 import type { Agent } from '../../state/record.ts';
+import { mapStatuses } from '../agent/concurrency.ts';
+import { repositoryOf } from '../agent/locations.ts';
 import { resultsDir } from '../checks/stored-results.ts';
-import { recover, withAgents } from '../recovery/lock-agents.ts';
 import type { Context } from '../context.ts';
 import { parseInput } from '../input.ts';
 import { openJournal, readHistory } from '../journal/journal.ts';
-import { checkRemovable, type KillResult, removeAgents } from './kill.ts';
-import { judgeLanded, type Verdict } from './is-merged.ts';
-import { type Observation, observeAgents } from '../status/read-status.ts';
-import { repositoryOf } from '../agent/locations.ts';
-import { openProject, type Project, readSafeConfig } from '../project.ts';
 import { SAVED_REFS, savedAt } from '../journal/snapshot-refs.ts';
-import { mapSeen } from '../agent/concurrency.ts';
+import { openProject, type Project, readSafeConfig } from '../project.ts';
+import { recover, withAgents } from '../recovery/lock-agents.ts';
+import { type AgentStatus, readAgentStatuses } from '../status/read-status.ts';
 import { requireTeardownTrust } from '../workspace/teardown.ts';
+import { judgeLanded, type Verdict } from './is-merged.ts';
+import { checkRemovable, type KillResult, removeAgents } from './kill.ts';
 
 const pruneInput = z.object({ dryRun: z.boolean().default(false) });
 
@@ -45,7 +45,7 @@ async function candidateRefs(ctx: Context, project: Project, agent: Agent): Prom
   return [...local, ...splitLines(await git(project, ['for-each-ref', '--format=%(upstream)', ...local]))];
 }
 
-async function judge(ctx: Context, project: Project, seen: Observation): Promise<Verdict> {
+async function judge(ctx: Context, project: Project, seen: AgentStatus): Promise<Verdict> {
   const { agent, status, silence } = seen;
   if (silence) return { landed: false, reason: silence.message };
   if (mayBeWorking(seen)) {
@@ -99,7 +99,7 @@ export async function prune(ctx: Context, input: z.input<typeof pruneInput>): Pr
   const expired = await expire(ctx, project, Date.now() - keepDays * DAY_MS, dryRun);
 
   const pruneAgents = async (agents: Agent[]): Promise<Pruned['agents']> => {
-    const verdicts = await mapSeen(await observeAgents(ctx, agents), async (seen) => ({
+    const verdicts = await mapStatuses(await readAgentStatuses(ctx, agents), async (seen) => ({
       agent: seen.agent,
       ...(await judge(ctx, project, seen)),
     }));

@@ -8,11 +8,11 @@ import type { Agent } from '../../state/record.ts';
 import { isIncluded } from '../../worktree/content/unwanted.ts';
 import { checkoutOf, refuseToOverwrite } from '../../worktree/move-branch.ts';
 import { combine } from '../../worktree/replay.ts';
-import { refuseFaults } from './refuse-content.ts';
 import type { Context } from '../context.ts';
-import { filesWithMarkers, readHandover } from './conflict-record.ts';
-import type { Target } from '../work/target-branch.ts';
 import type { Work } from '../work/read-work.ts';
+import type { Target } from '../work/target-branch.ts';
+import { filesWithMarkers, readConflictRecord } from './conflict-record.ts';
+import { refuseFaults } from './refuse-content.ts';
 
 /** A conflict with the target branch, which the agent could resolve. */
 export class ConflictError extends MusterError {
@@ -78,7 +78,9 @@ export async function forecast(
 ): Promise<string> {
   const { tree, conflicts } = await combine(target, { base, work }, onto);
   if (conflicts.length > 0) throw ConflictError.with(agent, target.branch, conflicts);
-  const handedOver = Object.keys(readHandover(ctx, agent)).filter((file) => !isIncluded(included, file));
+  const handedOver = Object.keys(readConflictRecord(ctx, agent)).filter(
+    (file) => !isIncluded(included, file),
+  );
   const marked = await filesWithMarkers(target, onto, tree, handedOver);
   if (marked.length > 0) {
     throw new ConflictError(

@@ -7,11 +7,11 @@ import type { Agent } from '../../state/record.ts';
 import { commitWork } from '../../worktree/commit.ts';
 import { COMMIT_HOOKS, installedHooks } from '../../worktree/hooks.ts';
 import { isDirty, surveyWorktree } from '../../worktree/survey.ts';
-import type { Recipe } from '../workspace/trial.ts';
 import type { Context } from '../context.ts';
 import { routed } from '../remote-steps.ts';
-import { withHookTrial } from '../workspace/hook-trial.ts';
 import type { Work } from '../work/read-work.ts';
+import { withHookTrial } from '../workspace/hook-trial.ts';
+import type { WorkspaceSettings } from '../workspace/trial.ts';
 
 const SUBJECT_LENGTH = 72;
 
@@ -36,7 +36,7 @@ export async function commitPending(work: Work, message: string, signing: Signin
 export async function commitElsewhere(
   ctx: Context,
   agent: Agent,
-  recipe: Recipe,
+  recipe: WorkspaceSettings,
   work: Work,
   message: string,
   signing: Signing,

@@ -4,19 +4,19 @@ import type { Place } from '../../base/env.ts';
 import { parseJson, readIfExists, writeAtomic } from '../../base/files.ts';
 import { askGit, tryGit } from '../../git/git.ts';
 import type { Agent } from '../../state/record.ts';
-import type { Context } from '../context.ts';
 import { metadataFile } from '../agent/locations.ts';
+import type { Context } from '../context.ts';
 
 /** Each conflicted file, with the id of its content as git left it. Empty for a file that wasn't there. */
-type Handover = Record<string, string>;
+type ConflictRecord = Record<string, string>;
 
 const fileOf = (ctx: Context, agent: Agent) => metadataFile(ctx, agent, 'handover.json');
 
-export function readHandover(ctx: Context, agent: Agent): Handover {
+export function readConflictRecord(ctx: Context, agent: Agent): ConflictRecord {
   return parseJson(z.record(z.string(), z.string()), readIfExists(fileOf(ctx, agent))) ?? {};
 }
 
-export const writeHandover = (ctx: Context, agent: Agent, handover: Handover) =>
+export const writeConflictRecord = (ctx: Context, agent: Agent, handover: ConflictRecord) =>
   writeAtomic(fileOf(ctx, agent), JSON.stringify(handover));
 
 export async function contentId(at: Place, tree: string, file: string): Promise<string> {

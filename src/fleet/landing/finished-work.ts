@@ -4,7 +4,7 @@ import { MusterError, toError } from '../../base/error.ts';
 import { listed } from '../../base/words.ts';
 import type { Agent } from '../../state/record.ts';
 import type { Context } from '../context.ts';
-import { observeAgent, observeAgents } from '../status/read-status.ts';
+import { readAgentStatus, readAgentStatuses } from '../status/read-status.ts';
 
 export class UnfinishedError extends MusterError {
   /** Words to follow the agent's name. */
@@ -20,7 +20,7 @@ export class UnfinishedError extends MusterError {
 
 /** Only finished work lands without being named. */
 export async function requireFinished(ctx: Context, agent: Agent): Promise<void> {
-  const seen = await observeAgent(ctx, agent);
+  const seen = await readAgentStatus(ctx, agent);
   if (seen.silence) throw toError(seen.silence);
   const why = whyUnfinished(seen);
   if (why) throw new UnfinishedError(agent.name, why);
@@ -29,7 +29,9 @@ export async function requireFinished(ctx: Context, agent: Agent): Promise<void>
 /** Returns the agents that can be killed without cutting a turn short, and warns that the others are left. */
 export async function withoutWorking(ctx: Context, agents: readonly Agent[]): Promise<Agent[]> {
   // The kill itself reports a host that doesn't answer.
-  const working = (await observeAgents(ctx, agents)).filter((seen) => mayBeWorking(seen) && !seen.silence);
+  const working = (await readAgentStatuses(ctx, agents)).filter(
+    (seen) => mayBeWorking(seen) && !seen.silence,
+  );
   if (working.length > 0) {
     const reasons = working.map((seen) => `${seen.agent.name} ${whyUnfinished(seen)}`);
     const names = working.map(({ agent }) => agent.name).join(' ');

@@ -12,11 +12,11 @@ import type { Agent } from '../../state/record.ts';
 import { runHook, runMessageHook } from '../../worktree/commit.ts';
 import { findMissedHooks, installedHooks } from '../../worktree/hooks.ts';
 import type { Worktree } from '../../worktree/worktree.ts';
-import type { Recipe } from '../workspace/trial.ts';
-import type { Context } from '../context.ts';
-import { withHookTrial } from '../workspace/hook-trial.ts';
 import { findWorktree } from '../agent/locations.ts';
+import type { Context } from '../context.ts';
 import type { Work } from '../work/read-work.ts';
+import { withHookTrial } from '../workspace/hook-trial.ts';
+import type { WorkspaceSettings } from '../workspace/trial.ts';
 
 type Purpose = {
   /** A squash drops the messages, so they need no vetting. */
@@ -49,7 +49,7 @@ async function vetFiles(ctx: Context, { name }: Agent, trial: Worktree, work: Wo
 export async function runMissedHooks(
   ctx: Context,
   agent: Agent,
-  recipe: Recipe,
+  recipe: WorkspaceSettings,
   work: Work,
   purpose: Purpose,
 ): Promise<void> {

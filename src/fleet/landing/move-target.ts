@@ -7,9 +7,9 @@ import { patchAgents } from '../../state/store.ts';
 import { moveBranch } from '../../worktree/move-branch.ts';
 import type { Context } from '../context.ts';
 import type { Journal } from '../journal/journal.ts';
-import type { KillResult } from '../kill/kill.ts';
 import { isOnBranch } from '../journal/landing-outcome.ts';
-import { settle } from '../recovery/finish-interrupted.ts';
+import type { KillResult } from '../kill/kill.ts';
+import { finishInterrupted } from '../recovery/finish-interrupted.ts';
 import type { Target } from '../work/target-branch.ts';
 
 /** Runs a step that follows a landing. Its failure is a warning, because the work has landed all the same. */
@@ -66,7 +66,7 @@ export async function moveTarget(
   journal.amend(agent.git_dir, ({ landings }) => landings.push(landing));
 
   // Settling asks git whether the branch moved, and so is right however the attempt ended.
-  const settleNow = () => settle(ctx, { ...agent, phase: 'landing', operation });
+  const settleNow = () => finishInterrupted(ctx, { ...agent, phase: 'landing', operation });
   const { branch, before: from, commit: to } = move;
   const hasMoved = await moveBranch(target, { branch, from, to }, 'forward').catch(async (error) => {
     if (await isOnBranch(target, landing)) return true;

@@ -2,19 +2,19 @@
 import { MusterError } from '../../base/error.ts';
 import { poll } from '../../base/poll.ts';
 import type { Agent } from '../../state/record.ts';
-import type { CheckResult } from '../checks/run-checks.ts';
-import { describeFailure, endOfOutput, printable } from '../checks/failure-message.ts';
-import { withAgent } from '../recovery/lock-agents.ts';
-import type { Context } from '../context.ts';
-import { hasSignals, observeAgent } from '../status/read-status.ts';
-import { configOf } from '../project.ts';
-import { resumeOne } from '../session/resume.ts';
-import { deliver } from '../messages/send.ts';
 import { findConversation } from '../agent/adapter-records.ts';
+import { describeFailure, endOfOutput, printable } from '../checks/failure-message.ts';
+import type { CheckResult } from '../checks/run-checks.ts';
+import type { Context } from '../context.ts';
+import { deliver } from '../messages/send.ts';
+import { configOf } from '../project.ts';
+import { withAgent } from '../recovery/lock-agents.ts';
+import { resumeOne } from '../session/resume.ts';
+import { hasSignals, readAgentStatus } from '../status/read-status.ts';
 import { waitFor } from '../status/wait.ts';
 import { readWork } from '../work/read-work.ts';
 
-export const REWORK_TIMEOUT_MS = 30 * 60_000;
+export const SEND_BACK_TIMEOUT_MS = 30 * 60_000;
 
 const OUTPUT_LINES = 80;
 /** For a program whose status can't be read: how long it must be silent, with and without having changed a file. */
@@ -50,7 +50,7 @@ export async function awaitTurns(
 async function awaitQuiet(ctx: Context, agent: Agent, before: string, timeoutMs: number): Promise<void> {
   let [tree, changedAt] = [before, Date.now()];
   const isQuiet = async () => {
-    const { status, pane } = await observeAgent(ctx, agent);
+    const { status, pane } = await readAgentStatus(ctx, agent);
     if (status === 'exited' || status === 'stopped') return true;
     const now = (await readWork(ctx, agent)).tree;
     if (now !== tree) [tree, changedAt] = [now, Date.now()];
@@ -67,14 +67,14 @@ async function awaitQuiet(ctx: Context, agent: Agent, before: string, timeoutMs:
 }
 
 /** A program that has ended is started again: in its conversation if it has one, else with the task restated. */
-export async function rework(
+export async function sendBack(
   ctx: Context,
   agent: Agent,
   text: string,
-  timeoutMs = REWORK_TIMEOUT_MS,
+  timeoutMs = SEND_BACK_TIMEOUT_MS,
 ): Promise<void> {
   const before = (await readWork(ctx, agent)).tree;
-  const { status } = await observeAgent(ctx, agent);
+  const { status } = await readAgentStatus(ctx, agent);
   const hasEnded = status === 'exited' || status === 'stopped';
   const opening =
     hasEnded && !(await findConversation(ctx, agent))

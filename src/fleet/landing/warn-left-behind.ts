@@ -8,9 +8,9 @@ import { describeUnwanted } from '../../worktree/content/unwanted.ts';
 import type { Survey } from '../../worktree/survey.ts';
 import { findStrandedSubmodules } from '../../worktree/unsavable.ts';
 import type { Worktree } from '../../worktree/worktree.ts';
-import { includeFlags } from './refuse-content.ts';
 import type { Context } from '../context.ts';
 import { routed } from '../remote-steps.ts';
+import { includeFlags } from './refuse-content.ts';
 
 async function warnOfLeftOut(
   ctx: Context,

@@ -3,7 +3,7 @@ import { readAgents } from '../../state/store.ts';
 import type { Context } from '../context.ts';
 import { parseInput } from '../input.ts';
 import { openProject } from '../project.ts';
-import type { AgentView } from '../status/agent-json.ts';
+import type { AgentJson } from '../status/agent-json.ts';
 
 export const listInput = z.object({
   all: z.boolean().default(false),
@@ -13,10 +13,12 @@ export const listInput = z.object({
 
 export const OUTSIDE_HINT = 'go to your project, or list the agents of all repositories: muster ls -a';
 
-export async function listAgents(ctx: Context, input: z.input<typeof listInput>): Promise<AgentView[]> {
+export async function listAgents(ctx: Context, input: z.input<typeof listInput>): Promise<AgentJson[]> {
   const { all, usage } = parseInput(listInput, input);
   const project = all ? undefined : await openProject(ctx, OUTSIDE_HINT);
   const agents = project?.agents ?? readAgents(ctx.paths);
   // With no agents, loading the adapters would be most of the command's time.
-  return agents.length > 0 ? (await import('./measure.ts')).lookAt(ctx, agents, usage, project?.checkout) : [];
+  return agents.length > 0
+    ? (await import('./measure.ts')).describeAgents(ctx, agents, usage, project?.checkout)
+    : [];
 }

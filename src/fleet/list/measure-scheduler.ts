@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import type { Agent } from '../../state/record.ts';
-import { type Context, parallelism } from '../context.ts';
-import { measure } from './measure.ts';
 import { conflictMarks } from '../conflicts/ls-marks.ts';
-import type { Observation } from '../status/read-status.ts';
+import { type Context, parallelism } from '../context.ts';
 import type { Measurements } from '../status/agent-json.ts';
+import type { AgentStatus } from '../status/read-status.ts';
+import { measure } from './measure.ts';
 
 const ACTIVE_EVERY_MS = 500;
 const SLOW_MS = 300;
@@ -20,7 +20,11 @@ type Entry = { value: Measurements; basis: string; dueAt: number; measuredAt: nu
 type MeterOptions = { usage: boolean; checkout: string | undefined };
 
 /** Keeps the slow parts of each row current for a watcher. Each agent is measured apart from the others. */
-export function createMeter(ctx: Context, { usage, checkout }: MeterOptions, onChange: () => void) {
+export function createMeasureScheduler(
+  ctx: Context,
+  { usage, checkout }: MeterOptions,
+  onChange: () => void,
+) {
   const entries = new Map<string, Entry>();
   const [limit, ceiling] = [pLimit(parallelism() + 1), pLimit(parallelism() * 4)];
   let [nextIdleTurn, marksDueAt, isMarking] = [0, 0, false];
@@ -65,7 +69,7 @@ export function createMeter(ctx: Context, { usage, checkout }: MeterOptions, onC
     );
   }
 
-  function schedule(observations: Observation[]): void {
+  function schedule(observations: AgentStatus[]): void {
     const now = Date.now();
     const present = new Set(observations.map(({ agent }) => agent.id));
     for (const id of entries.keys()) if (!present.has(id)) entries.delete(id);

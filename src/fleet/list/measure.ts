@@ -3,11 +3,11 @@ import { toProblem } from '../../base/error.ts';
 import { portAnswers } from '../../ports/probe.ts';
 import type { Agent } from '../../state/record.ts';
 import { hasFiles } from '../../state/record.ts';
+import { findWorktree } from '../agent/locations.ts';
+import { conflictMarks } from '../conflicts/ls-marks.ts';
 import { type Context, parallelism } from '../context.ts';
 import { routed } from '../remote-steps.ts';
-import { conflictMarks } from '../conflicts/ls-marks.ts';
-import { findWorktree } from '../agent/locations.ts';
-import { type AgentView, type Measurements, toView } from '../status/agent-json.ts';
+import { type AgentJson, type Measurements, toAgentJson } from '../status/agent-json.ts';
 import { baseTipOf, measureAgent, sharedTips } from '../work/read-work.ts';
 
 /** Never throws: one broken worktree must not hide the other agents. */
@@ -42,15 +42,15 @@ async function measureHere(
 export const measure = routed('measure', measureHere);
 
 /** The agents as they are now. Their conflicts are with the branch of `checkout`, or else of their own. */
-export async function lookAt(
+export async function describeAgents(
   ctx: Context,
   agents: readonly Agent[],
   usage: boolean,
   checkout: string | undefined,
-): Promise<AgentView[]> {
+): Promise<AgentJson[]> {
   // More than the cores, so that they have work while this process is busy.
   const [limit, tipOf] = [pLimit(parallelism() * 3), sharedTips()];
-  const [measurements, { observeAgents }] = await Promise.all([
+  const [measurements, { readAgentStatuses }] = await Promise.all([
     Promise.all(
       agents.map((agent) =>
         agent.host ? measure(ctx, agent, usage) : limit(measure, ctx, agent, usage, tipOf),
@@ -66,9 +66,9 @@ export async function lookAt(
       checkout,
     ),
     // Last, since it goes out of date first.
-    observeAgents(ctx, agents),
+    readAgentStatuses(ctx, agents),
   ]);
   return observations.map((seen, n) =>
-    toView(seen, { ...measurements[n], conflicts: marks.get(seen.agent.id) }),
+    toAgentJson(seen, { ...measurements[n], conflicts: marks.get(seen.agent.id) }),
   );
 }

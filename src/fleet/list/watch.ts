@@ -5,15 +5,15 @@ import { makePrivateDir } from '../../base/files.ts';
 import { agentsReader } from '../../state/store.ts';
 import type { Context } from '../context.ts';
 import { parseInput } from '../input.ts';
-import { listInput, OUTSIDE_HINT } from './list.ts';
-import { createMeter } from './measure-scheduler.ts';
-import { createNotifier, type Notice } from '../status/notify.ts';
-import { createObserver, type Observation } from '../status/read-status.ts';
 import { openProject } from '../project.ts';
-import { type AgentView, toView } from '../status/agent-json.ts';
+import { type AgentJson, toAgentJson } from '../status/agent-json.ts';
+import { createNotifier, type Notice } from '../status/notify.ts';
+import { type AgentStatus, createStatusReader } from '../status/read-status.ts';
+import { listInput, OUTSIDE_HINT } from './list.ts';
+import { createMeasureScheduler } from './measure-scheduler.ts';
 
 /** With a `problem`, `agents` is the last that was known. */
-export type FleetUpdate = { agents: AgentView[]; problem?: Problem | undefined };
+export type FleetUpdate = { agents: AgentJson[]; problem?: Problem | undefined };
 
 export type WatchListeners = { onUpdate(update: FleetUpdate): void; onNotice(notice: Notice): void };
 
@@ -28,13 +28,13 @@ export async function watchFleet(
 ): Promise<void> {
   const { all, usage } = parseInput(listInput, input);
   const project = all ? undefined : await openProject(ctx, OUTSIDE_HINT);
-  let observations: Observation[] = [];
+  let observations: AgentStatus[] = [];
   let problem: Problem | undefined;
-  const meter = createMeter(ctx, { usage, checkout: project?.checkout }, publish);
-  const [observe, notify] = [createObserver(ctx), createNotifier(ctx, onNotice)];
+  const meter = createMeasureScheduler(ctx, { usage, checkout: project?.checkout }, publish);
+  const [observe, notify] = [createStatusReader(ctx), createNotifier(ctx, onNotice)];
   function publish() {
     if (ctx.signal.aborted) return;
-    onUpdate({ agents: observations.map((seen) => toView(seen, meter.read(seen.agent))), problem });
+    onUpdate({ agents: observations.map((seen) => toAgentJson(seen, meter.read(seen.agent))), problem });
   }
 
   const currentAgents = agentsReader(ctx.paths);

@@ -4,13 +4,13 @@ import { findAdapter } from '../../agents/programs/index.ts';
 import { MusterError, toError } from '../../base/error.ts';
 import { poll } from '../../base/poll.ts';
 import type { Agent } from '../../state/record.ts';
-import { openChannel, withInput } from './input-channel.ts';
-import type { Context } from '../context.ts';
-import { routed } from '../remote-steps.ts';
-import { parseInput } from '../input.ts';
-import { observeAgent } from '../status/read-status.ts';
 import { findAgent } from '../agent/find.ts';
-import { type RequestView, toRequestView } from '../status/agent-json.ts';
+import type { Context } from '../context.ts';
+import { parseInput } from '../input.ts';
+import { routed } from '../remote-steps.ts';
+import { type RequestJson, toRequestJson } from '../status/agent-json.ts';
+import { readAgentStatus } from '../status/read-status.ts';
+import { openChannel, withInput } from './input-channel.ts';
 
 const answerInput = z.object({
   name: z.string(),
@@ -19,7 +19,7 @@ const answerInput = z.object({
   request: z.string().optional(),
 });
 
-export type Answered = { name: string; answer: Answer; request: RequestView };
+export type Answered = { name: string; answer: Answer; request: RequestJson };
 
 const CLOSE_TIMEOUT_MS = 10_000;
 
@@ -27,7 +27,7 @@ const CLOSE_TIMEOUT_MS = 10_000;
 function answerRequestHere(ctx: Context, agent: Agent, id: string, answer: Answer): Promise<Answered> {
   const { name } = agent;
   return withInput(ctx, agent, async () => {
-    const seen = await observeAgent(ctx, agent);
+    const seen = await readAgentStatus(ctx, agent);
     const { request } = seen;
     if (request?.id !== id) {
       const now = request ? `It now asks: ${request.summary.slice(0, 200)}` : `It is ${seen.status}.`;
@@ -47,13 +47,13 @@ function answerRequestHere(ctx: Context, agent: Agent, id: string, answer: Answe
       );
     }
     await give(openChannel(ctx, seen), request, answer);
-    const isClosed = async () => (await observeAgent(ctx, agent)).request?.id !== id;
+    const isClosed = async () => (await readAgentStatus(ctx, agent)).request?.id !== id;
     if (!(await poll(isClosed, { timeoutMs: CLOSE_TIMEOUT_MS, signal: ctx.signal }))) {
       throw new MusterError('timeout', `${name} was given the answer, but still shows the request.`, {
         hint: `look: muster attach ${name}`,
       });
     }
-    return { name, answer, request: toRequestView(request) };
+    return { name, answer, request: toRequestJson(request) };
   });
 }
 
@@ -63,7 +63,7 @@ export async function answerAgent(ctx: Context, input: z.input<typeof answerInpu
   const { name, answer, request } = parseInput(answerInput, input);
   const agent = await findAgent(ctx, name);
   if (request !== undefined) return answerRequest(ctx, agent, request, answer);
-  const seen = await observeAgent(ctx, agent);
+  const seen = await readAgentStatus(ctx, agent);
   if (seen.silence) throw toError(seen.silence);
   if (!seen.request)
     throw new MusterError('failed', `${agent.name} is not asking anything: it is ${seen.status}.`, {

@@ -9,14 +9,14 @@ import { type Decision, decide } from '../../permissions/decide.ts';
 import { type AuditEntry, appendAudit, readAudit } from '../../state/audit.ts';
 import type { Agent } from '../../state/record.ts';
 import { agentsReader } from '../../state/store.ts';
-import { answerRequest } from './approve-deny.ts';
-import type { Context } from '../context.ts';
-import { routed } from '../remote-steps.ts';
-import { names, parseInput } from '../input.ts';
-import { createNotifier, type Notice } from '../status/notify.ts';
-import { createObserver, observeAgent } from '../status/read-status.ts';
-import { openProject, readConfig } from '../project.ts';
 import { findAgents, meansAll } from '../agent/find.ts';
+import type { Context } from '../context.ts';
+import { names, parseInput } from '../input.ts';
+import { openProject, readConfig } from '../project.ts';
+import { routed } from '../remote-steps.ts';
+import { createNotifier, type Notice } from '../status/notify.ts';
+import { createStatusReader, readAgentStatus } from '../status/read-status.ts';
+import { answerRequest } from './approve-deny.ts';
 
 const all = z.boolean().default(false);
 const autoInput = z.object({
@@ -114,7 +114,7 @@ export async function runAuto(
   const isInScope = await scopeOf(ctx, options.names, options.all);
   await readConfig(ctx);
   const [observe, notify] = [
-    createObserver(ctx, { isPatient: options.once }),
+    createStatusReader(ctx, { isPatient: options.once }),
     createNotifier(ctx, listeners.onNotice),
   ];
   /** By agent: the request that was left to the user, and the one being dealt with. */
@@ -124,7 +124,7 @@ export async function runAuto(
     // Two of these may be running, and only one should decide.
     const lock = await tryLock(ctx.paths.lock(`auto-${agent.id}`));
     try {
-      const isOpen = lock && (await observeAgent(ctx, agent)).request?.id === request.id;
+      const isOpen = lock && (await readAgentStatus(ctx, agent)).request?.id === request.id;
       if (isOpen && (await handle(ctx, agent, request, options.strict, listeners)))
         left.set(agent.id, request.id);
     } finally {

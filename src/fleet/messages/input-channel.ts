@@ -3,9 +3,9 @@ import { MusterError } from '../../base/error.ts';
 import { withLock } from '../../base/lock.ts';
 import type { Agent } from '../../state/record.ts';
 import { KEYS, lineLimit, paste, type } from '../../tmux/input.ts';
+import { adapterRecordsOf } from '../agent/adapter-records.ts';
 import type { Context } from '../context.ts';
-import { hasSignals, type Observation, observeAgent } from '../status/read-status.ts';
-import { tracesOf } from '../agent/adapter-records.ts';
+import { type AgentStatus, hasSignals, readAgentStatus } from '../status/read-status.ts';
 
 /** No terminal cuts a line shorter than this. */
 const SAFE_LINE_BYTES = 1000;
@@ -42,7 +42,7 @@ export function dialogInTheWay({ name }: Agent, { kind, summary }: Dialog, outco
 }
 
 /** Throws unless the program is there to take input. */
-export function openChannel(ctx: Context, { agent, pane, status }: Observation): Channel {
+export function openChannel(ctx: Context, { agent, pane, status }: AgentStatus): Channel {
   if (!pane || status === 'exited') throw notThere(agent, status);
   if (agent.adopted) {
     throw new MusterError(
@@ -65,12 +65,12 @@ export function openChannel(ctx: Context, { agent, pane, status }: Observation):
     paste: write(paste),
     type: write(type),
     async look() {
-      const seen = await observeAgent(ctx, agent);
+      const seen = await readAgentStatus(ctx, agent);
       if (seen.pane?.id !== pane.id || seen.status === 'exited')
         throw notThere(agent, seen.pane ? 'exited' : 'stopped');
       return {
         activity: seen.activity,
-        signals: seen.signals ?? { ...tracesOf(ctx, agent), events: [], screen: '', title: '' },
+        signals: seen.signals ?? { ...adapterRecordsOf(ctx, agent), events: [], screen: '', title: '' },
       };
     },
     async submit() {

@@ -8,14 +8,14 @@ import { expectTurn } from '../../agents/turn.ts';
 import { MusterError, type Problem, toProblem } from '../../base/error.ts';
 import { poll } from '../../base/poll.ts';
 import type { Agent } from '../../state/record.ts';
-import { dialogInTheWay, openChannel, withInput } from './input-channel.ts';
-import type { Context } from '../context.ts';
-import { routed } from '../remote-steps.ts';
-import { checkText, parseInput } from '../input.ts';
-import type { Observation } from '../status/read-status.ts';
-import { observeAgent } from '../status/read-status.ts';
-import { openProject } from '../project.ts';
 import { findAgent } from '../agent/find.ts';
+import type { Context } from '../context.ts';
+import { checkText, parseInput } from '../input.ts';
+import { openProject } from '../project.ts';
+import { routed } from '../remote-steps.ts';
+import type { AgentStatus } from '../status/read-status.ts';
+import { readAgentStatus } from '../status/read-status.ts';
+import { dialogInTheWay, openChannel, withInput } from './input-channel.ts';
 
 const broadcastInput = z.object({ message: z.string(), raw: z.boolean().default(false) });
 const sendInput = broadcastInput.extend({ name: z.string() });
@@ -34,7 +34,7 @@ const FIRST_SCREEN_MS = 15_000;
 const CONCURRENT_SENDS = 16;
 
 /** Input that arrives before a program's first screen goes to whatever that turns out to be. */
-function isStarting({ status, activity, signals, startedAt = 0, agent }: Observation): boolean {
+function isStarting({ status, activity, signals, startedAt = 0, agent }: AgentStatus): boolean {
   if (status === 'starting') return true;
   if (!signals || activity || !findAdapter(agent.program.adapter)?.read) return false;
   return signals.screen.trim() === '' || Date.now() - startedAt < FIRST_SCREEN_MS;
@@ -43,7 +43,7 @@ function isStarting({ status, activity, signals, startedAt = 0, agent }: Observa
 function deliverHere(ctx: Context, agent: Agent, message: Message): Promise<Delivery> {
   return withInput(ctx, agent, async () => {
     const hasStarted = async () => {
-      const seen = await observeAgent(ctx, agent);
+      const seen = await readAgentStatus(ctx, agent);
       return !isStarting(seen) && seen;
     };
     const notice = setTimeout(() => ctx.progress(`Waiting for ${agent.name} to start`), 1000);

@@ -14,10 +14,18 @@ import { inheritSetupRecord } from '../../worktree/content/setup-record.ts';
 import { copyInto } from '../../worktree/copy.ts';
 import { runCheckoutHook } from '../../worktree/create.ts';
 import { linkWorktree } from '../../worktree/repair.ts';
-import type { Context } from '../context.ts';
 import { repositoryOf, withWorktreeList, worktreeOf } from '../agent/locations.ts';
+import type { Context } from '../context.ts';
 import { touchesInputs } from './setup-reuse.ts';
-import { copyStamp, forgetSpare, isReady, readSpares, type Spare, spareLock, writeSpare } from './spare-records.ts';
+import {
+  copyStamp,
+  forgetSpare,
+  isReady,
+  readSpares,
+  type Spare,
+  spareLock,
+  writeSpare,
+} from './spare-records.ts';
 
 export type Claim = { spare: Spare };
 

@@ -2,7 +2,7 @@ import pMap from 'p-map';
 import { MusterError, toProblem } from '../../base/error.ts';
 import { findPushRemote } from '../../git/remotes.ts';
 import type { Context } from '../context.ts';
-import type { AgentView } from '../status/agent-json.ts';
+import type { AgentJson } from '../status/agent-json.ts';
 import { type Forge, findForge, suitsGh } from './forge-url.ts';
 import { findRequest, type PullRequest } from './gh.ts';
 
@@ -24,13 +24,13 @@ async function forgeOf(ctx: Context, cwd: string): Promise<Forge> {
 /** Adds each agent's pull request. What gh can't tell in time is `unknown`, with a warning. */
 export async function withPullRequests(
   ctx: Context,
-  agents: readonly AgentView[],
+  agents: readonly AgentJson[],
   deadlineMs = DEADLINE_MS,
-): Promise<(AgentView & { pr: PrView })[]> {
+): Promise<(AgentJson & { pr: PrView })[]> {
   const deadline = Date.now() + deadlineMs;
   const forges = new Map<string, Promise<Forge>>();
   const reasons = new Set<string>();
-  async function look({ repository, branch }: AgentView): Promise<PrView> {
+  async function look({ repository, branch }: AgentJson): Promise<PrView> {
     try {
       const finding = forges.get(repository) ?? forgeOf(ctx, repository);
       forges.set(repository, finding);

@@ -8,27 +8,27 @@ import { branchRef, isValidBranchName, mergeBases, resolveCommit, shortRef, tree
 import { findPushRemote, type Remote } from '../../git/remotes.ts';
 import type { Agent } from '../../state/record.ts';
 import { signingFor } from '../../worktree/commit.ts';
-import type { Recipe } from '../workspace/trial.ts';
-import { withAgent } from '../recovery/lock-agents.ts';
-import { includeInput } from '../landing/refuse-content.ts';
+import { findAgent } from '../agent/find.ts';
+import { repositoryOf } from '../agent/locations.ts';
 import type { Context } from '../context.ts';
 import { checkText, parseInput } from '../input.ts';
-import { vetStrays } from '../work/stray-work.ts';
-import { refuseEntangled } from '../work/explain-lineage.ts';
-import { runMissedHooks } from '../landing/missed-hooks.ts';
-import { adoptCommit, commitElsewhere, commitPending, defaultMessage } from '../landing/commit-pending.ts';
-import { repositoryOf } from '../agent/locations.ts';
-import { safeConfigOf } from '../project.ts';
 import { refuseUnfinished } from '../landing/can-land.ts';
-import { findAgent } from '../agent/find.ts';
-import { resolveTarget } from '../work/target-branch.ts';
+import { adoptCommit, commitElsewhere, commitPending, defaultMessage } from '../landing/commit-pending.ts';
+import { runMissedHooks } from '../landing/missed-hooks.ts';
+import { includeInput } from '../landing/refuse-content.ts';
 import { vetWork } from '../landing/warn-left-behind.ts';
+import { safeConfigOf } from '../project.ts';
+import { withAgent } from '../recovery/lock-agents.ts';
+import { refuseEntangled } from '../work/explain-lineage.ts';
 import { baseTipOf, readWork, type Work } from '../work/read-work.ts';
+import { vetStrays } from '../work/stray-work.ts';
+import { resolveTarget } from '../work/target-branch.ts';
+import type { WorkspaceSettings } from '../workspace/trial.ts';
 import { findForge, newRequestAddress, suitsGh } from './forge-url.ts';
 import { createRequest, findRequest } from './gh.ts';
 import { outgoingCommit } from './outgoing.ts';
-import { refuseFaultyPush, refusePrivateWork } from './refuse-private.ts';
 import { pushWork } from './push.ts';
+import { refuseFaultyPush, refusePrivateWork } from './refuse-private.ts';
 
 const publishInput = z.object({
   name: z.string(),
@@ -72,7 +72,7 @@ async function chooseTarget(ctx: Context, agent: Agent, remote: Remote, into: st
 async function commitFetched(
   ctx: Context,
   agent: Agent,
-  recipe: Recipe,
+  recipe: WorkspaceSettings,
   work: Work,
   message: string,
   signing: Signing,

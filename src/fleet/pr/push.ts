@@ -5,10 +5,10 @@ import { pushBranch, type Remote } from '../../git/remotes.ts';
 import type { Agent } from '../../state/record.ts';
 import { hookSettings, installedHooks } from '../../worktree/hooks.ts';
 import type { Worktree } from '../../worktree/worktree.ts';
-import type { Recipe } from '../workspace/trial.ts';
 import type { Context } from '../context.ts';
-import { withHookTrial } from '../workspace/hook-trial.ts';
 import type { Work } from '../work/read-work.ts';
+import { withHookTrial } from '../workspace/hook-trial.ts';
+import type { WorkspaceSettings } from '../workspace/trial.ts';
 
 /** git takes a remote's relative path from the folder that it runs in, so from a worktree it needs the whole path. */
 async function absoluteAddresses(checkout: Place, { name }: Remote): Promise<Record<string, string>> {
@@ -21,7 +21,7 @@ async function absoluteAddresses(checkout: Place, { name }: Remote): Promise<Rec
 export async function pushWork(
   ctx: Context,
   agent: Agent,
-  recipe: Recipe,
+  recipe: WorkspaceSettings,
   { repository, files }: Work,
   { remote, commit }: { remote: Remote; commit: string },
 ): Promise<void> {

@@ -5,25 +5,25 @@ import { writeAtomic } from '../../base/files.ts';
 import { tryLock, withLock } from '../../base/lock.ts';
 import type { Agent } from '../../state/record.ts';
 import { readAgents } from '../../state/store.ts';
-import { recover, reread } from '../recovery/lock-agents.ts';
-import type { Context } from '../context.ts';
-import { openAgentWindows, prepareWindows, wasPrompted } from '../session/launch.ts';
-import { agentLock, createObserver, type Observation } from '../status/read-status.ts';
 import { groupByRepository, worktreeOf } from '../agent/locations.ts';
-import { configOf } from '../project.ts';
 import { dequeue, dispatcherLock, keptEnvironment, queueErrorFile } from '../agent/queued.ts';
+import type { Context } from '../context.ts';
+import { configOf } from '../project.ts';
+import { recover, reread } from '../recovery/lock-agents.ts';
+import { openAgentWindows, prepareWindows, wasPrompted } from '../session/launch.ts';
+import { type AgentStatus, agentLock, createStatusReader } from '../status/read-status.ts';
 import { messageWithoutHint } from '../trust/refusal.ts';
 import { withStoredTrustOnly } from '../trust/unattended.ts';
 
 const EVERY_MS = 700;
 
-const isInQueue = ({ status, agent }: Observation) =>
+const isInQueue = ({ status, agent }: AgentStatus) =>
   agent.queued_under !== undefined && (status === 'queued' || agent.phase === 'starting');
 
-const takesPlace = (seen: Observation) => mayBeWorking(seen) && !isInQueue(seen);
+const takesPlace = (seen: AgentStatus) => mayBeWorking(seen) && !isInQueue(seen);
 
 /** Says whether it now takes a place. One that another command has claimed is left for the next round. */
-async function launch(ctx: Context, { agent: seen, pane }: Observation): Promise<boolean> {
+async function launch(ctx: Context, { agent: seen, pane }: AgentStatus): Promise<boolean> {
   const lock = await tryLock(agentLock(ctx, seen.id));
   try {
     const [agent] = lock ? reread(ctx, [seen]) : [];
@@ -51,7 +51,7 @@ async function launch(ctx: Context, { agent: seen, pane }: Observation): Promise
 const isQueued = (agent: Agent) => agent.queued_under !== undefined;
 
 /** Launches queued agents, oldest first, while their repository has room. */
-export function admit(ctx: Context, observe = createObserver(ctx)): Promise<void> {
+export function admit(ctx: Context, observe = createStatusReader(ctx)): Promise<void> {
   return withLock(ctx.paths.lock('admission'), async () => {
     const repositories = groupByRepository(readAgents(ctx.paths), (agent) => agent).filter((group) =>
       group.some(isQueued),
@@ -68,7 +68,7 @@ export function admit(ctx: Context, observe = createObserver(ctx)): Promise<void
 
 /** Runs until nothing is queued. Only one does so at a time. */
 export async function dispatch(ctx: Context): Promise<void> {
-  const observe = createObserver(ctx);
+  const observe = createStatusReader(ctx);
   const waiting = () => readAgents(ctx.paths).filter(isQueued);
   // Looked at again after the lock is released: an agent queued just before saw no need for another dispatcher.
   while (waiting().length > 0) {

@@ -6,13 +6,13 @@ import { type Entry, historyOf } from '../../state/history.ts';
 import type { Agent } from '../../state/record.ts';
 import { patchAgents } from '../../state/store.ts';
 import { waitForMove } from '../../worktree/move-branch.ts';
-import type { Context } from '../context.ts';
-import { dismantle } from '../removal/remove.ts';
-import { logStart } from '../journal/journal.ts';
-import { discardIfUnused } from '../removal/keep.ts';
-import { isOnBranch, rewind, wereTakenBack } from '../journal/landing-outcome.ts';
-import { findOwnWorktree } from '../agent/own-worktree.ts';
 import { repositoryOf } from '../agent/locations.ts';
+import { findOwnWorktree } from '../agent/own-worktree.ts';
+import type { Context } from '../context.ts';
+import { logStart } from '../journal/journal.ts';
+import { isOnBranch, rewind, wereTakenBack } from '../journal/landing-outcome.ts';
+import { discardIfUnused } from '../removal/keep.ts';
+import { deleteAgents } from '../removal/remove.ts';
 
 /** git writes the index last. With one, the worktree is whole and someone may have worked in it since. */
 function isWhole(ctx: Context, agent: Agent): boolean {
@@ -23,7 +23,7 @@ function isWhole(ctx: Context, agent: Agent): boolean {
 }
 
 /** The caller holds the agent's lock. Returns its record, unless settling meant removing it. */
-export async function settle(ctx: Context, agent: Agent): Promise<Agent[]> {
+export async function finishInterrupted(ctx: Context, agent: Agent): Promise<Agent[]> {
   if (agent.phase === 'live') return [agent];
   const history = historyOf(ctx.paths, agent.git_dir);
   const entry = agent.operation === undefined ? undefined : history.read(agent.operation);
@@ -66,7 +66,7 @@ export async function settle(ctx: Context, agent: Agent): Promise<Agent[]> {
   const tip = removal ? (removal.saved?.tip ?? removal.saved?.head) : agent.base_commit;
   // A restore has at most a part of the archived metadata and kept files, which must not replace the whole.
   const keepsMetadata = agent.phase === 'removing';
-  await dismantle(ctx, [
+  await deleteAgents(ctx, [
     { agent, tip, keepsMetadata, kept: keepsMetadata ? removal?.saved?.kept : undefined },
   ]);
   return [];

@@ -6,9 +6,9 @@ import type { Agent } from '../../state/record.ts';
 import { readAgents } from '../../state/store.ts';
 import type { Context } from '../context.ts';
 import { agentLock } from '../status/read-status.ts';
-import { settle } from './finish-interrupted.ts';
+import { finishInterrupted } from './finish-interrupted.ts';
 
-export const isUnsettled = (agent: Agent) => agent.phase !== 'live';
+export const isInterrupted = (agent: Agent) => agent.phase !== 'live';
 
 export function reread(ctx: Context, agents: readonly Agent[]): Agent[] {
   const current = new Map(readAgents(ctx.paths).map((agent) => [agent.id, agent]));
@@ -17,10 +17,10 @@ export function reread(ctx: Context, agents: readonly Agent[]): Agent[] {
 
 /** Settles those of `agents` that no command is working on. */
 export async function recover(ctx: Context, agents: readonly Agent[]): Promise<void> {
-  for (const agent of agents.filter(isUnsettled)) {
+  for (const agent of agents.filter(isInterrupted)) {
     const lock = await tryLock(agentLock(ctx, agent.id));
     try {
-      for (const current of lock ? reread(ctx, [agent]) : []) await settle(ctx, current);
+      for (const current of lock ? reread(ctx, [agent]) : []) await finishInterrupted(ctx, current);
     } catch (error) {
       ctx.warn(`Couldn't finish an interrupted command on ${agent.name}: ${toProblem(error).message}`);
     } finally {
@@ -49,7 +49,7 @@ export async function withAgents<T>(
       );
     }
     const settled: Agent[] = [];
-    for (const agent of reread(ctx, agents)) settled.push(...(await settle(ctx, agent)));
+    for (const agent of reread(ctx, agents)) settled.push(...(await finishInterrupted(ctx, agent)));
     return action(settled);
   });
 }

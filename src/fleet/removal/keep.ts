@@ -13,8 +13,8 @@ import type { KeptFolder } from '../../worktree/kept/put-back.ts';
 import { setAside } from '../../worktree/kept/set-aside.ts';
 import { emptyTrash, moveToTrash } from '../../worktree/trash.ts';
 import type { Worktree } from '../../worktree/worktree.ts';
-import type { Context } from '../context.ts';
 import { metadataFile } from '../agent/locations.ts';
+import type { Context } from '../context.ts';
 
 /** History names this many paths. The folder's own manifest has them all. */
 const MOST_NAMED = 100;

@@ -7,10 +7,10 @@ import { isLocked } from '../../base/lock.ts';
 import { readAgents } from '../../state/store.ts';
 import { type Manifest, partsOf, readManifest } from '../../worktree/kept/manifest.ts';
 import type { Context } from '../context.ts';
-import { discardKept, KEPT_FOLDERS } from './keep.ts';
-import { agentLock } from '../status/read-status.ts';
 import { readSafeConfig } from '../project.ts';
+import { agentLock } from '../status/read-status.ts';
 import { withStoredTrustOnly } from '../trust/unattended.ts';
+import { discardKept, KEPT_FOLDERS } from './keep.ts';
 
 /** A folder with no manifest was never finished, and holds nothing that the worktree did not still have. */
 export type Stored = { folder: string; manifest: Manifest | undefined; keptAt: number };

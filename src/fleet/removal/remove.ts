@@ -11,14 +11,14 @@ import type { Agent } from '../../state/record.ts';
 import { forgetAgents } from '../../state/store.ts';
 import { moveAside, sortOut } from '../../worktree/kept/set-aside.ts';
 import { emptyTrash, moveToTrash } from '../../worktree/trash.ts';
-import type { Context } from '../context.ts';
-import { isHere } from '../remote-steps.ts';
-import { keptFolder } from './keep.ts';
-import { findOwnWorktree } from '../agent/own-worktree.ts';
 import { groupByRepository, repositoryOf, withWorktreeList } from '../agent/locations.ts';
+import { findOwnWorktree } from '../agent/own-worktree.ts';
+import type { Context } from '../context.ts';
+import { isLocal } from '../remote-steps.ts';
+import { keptFolder } from './keep.ts';
 
 /** The branch is deleted only if it is still at `tip`, which the caller knows to be safe elsewhere. */
-export type Dismantling = {
+export type Deletion = {
   agent: Agent;
   tip: string | undefined;
   keepsMetadata?: boolean;
@@ -27,14 +27,14 @@ export type Dismantling = {
 };
 
 /** The admin folder, if the folder at the agent's path is muster's to take away. */
-function ownAdminDir(ctx: Context, { agent, kept }: Dismantling): string | undefined {
+function ownAdminDir(ctx: Context, { agent, kept }: Deletion): string | undefined {
   // A restore that was cut short may have been in the middle of replacing `.git`.
   if (agent.phase === 'restoring') return findAdminDir(agent.git_dir, agent.worktree_path);
   // A repository that replaced `.git` goes only if it is being kept.
   return kept ? findOwnWorktree(ctx, agent)?.adminDir : adminDirOf(agent.git_dir, agent.worktree_path);
 }
 
-function removeWorktree(ctx: Context, item: Dismantling): (string | undefined)[] {
+function removeWorktree(ctx: Context, item: Deletion): (string | undefined)[] {
   const { id, git_dir, worktree_path } = item.agent;
   const adminDir = ownAdminDir(ctx, item);
   const kept = item.kept && keptFolder(ctx, git_dir, item.kept);
@@ -55,7 +55,7 @@ function removeWorktree(ctx: Context, item: Dismantling): (string | undefined)[]
 
 async function removeFromRepository(
   ctx: Context,
-  group: [Dismantling, ...Dismantling[]],
+  group: [Deletion, ...Deletion[]],
 ): Promise<(string | undefined)[]> {
   const [{ agent: first }] = group;
   if (!fs.existsSync(first.git_dir)) return [];
@@ -92,12 +92,14 @@ function archiveMetadata(ctx: Context, agent: Agent): void {
 }
 
 /** Removes worktrees, branches, records and metadata. The caller has saved whatever was worth saving. */
-export async function dismantle(ctx: Context, items: readonly Dismantling[]): Promise<void> {
+export async function deleteAgents(ctx: Context, items: readonly Deletion[]): Promise<void> {
   if (items.length === 0) return;
   const trashed: (string | undefined)[] = [];
-  await Promise.all(items.map(async ({ agent }) => agent.host && (await ctx.hosts()).vacate(ctx, agent)));
+  await Promise.all(
+    items.map(async ({ agent }) => agent.host && (await ctx.hosts()).deleteRemoteFiles(ctx, agent)),
+  );
   for (const group of groupByRepository(
-    items.filter(({ agent }) => isHere(agent)),
+    items.filter(({ agent }) => isLocal(agent)),
     ({ agent }) => agent,
   ))
     trashed.push(...(await removeFromRepository(ctx, group)));

@@ -9,13 +9,13 @@ import type { Agent } from '../../state/record.ts';
 import { addsOnlySetupOutput } from '../../worktree/content/setup-output.ts';
 import { type Snapshot, takeSnapshot } from '../../worktree/snapshot.ts';
 import { surveyWorktree } from '../../worktree/survey.ts';
-import type { Context } from '../context.ts';
-import { routed } from '../remote-steps.ts';
-import { failToKeep, keepRest } from './keep.ts';
-import { findOwnWorktree, standInWorktree } from '../agent/own-worktree.ts';
 import { repositoryOf } from '../agent/locations.ts';
+import { findOwnWorktree, standInWorktree } from '../agent/own-worktree.ts';
+import type { Context } from '../context.ts';
 import { savedRef } from '../journal/snapshot-refs.ts';
+import { routed } from '../remote-steps.ts';
 import { lineageOf, readMoves } from '../work/read-work.ts';
+import { failToKeep, keepRest } from './keep.ts';
 
 export async function isUnlanded(repository: Place, agent: Agent, commit: string): Promise<boolean> {
   const { landing, base_commit, base_ref } = agent;

@@ -5,11 +5,11 @@ import { listed } from '../../base/words.ts';
 import type { Agent } from '../../state/record.ts';
 import { listPanes, type Pane } from '../../tmux/panes.ts';
 import { closePanes, closeSessions } from '../../tmux/sessions.ts';
-import type { Context } from '../context.ts';
-import { isHere } from '../remote-steps.ts';
-import { createLocalObserver } from '../status/read-status.ts';
-import { endedFile, storeOutcome } from '../status/outcome.ts';
 import { panesOf } from '../agent/locations.ts';
+import type { Context } from '../context.ts';
+import { isLocal } from '../remote-steps.ts';
+import { endedFile, storeOutcome } from '../status/outcome.ts';
+import { createLocalStatusReader } from '../status/read-status.ts';
 
 /** Ends all that the agents started, and stores how their turns stood. Returns their panes, which stay. */
 export async function endAgentProcesses(ctx: Context, agents: readonly Agent[]): Promise<Pane[]> {
@@ -17,7 +17,7 @@ export async function endAgentProcesses(ctx: Context, agents: readonly Agent[]):
   const [panes, observations] = await Promise.all([
     listPanes(ctx.env),
     // An agent that can't be read must still be ended. Its outcome then rests on what it leaves behind.
-    createLocalObserver(ctx)(agents).catch(() => []),
+    createLocalStatusReader(ctx)(agents).catch(() => []),
   ]);
   const ours = agents.flatMap((agent) => panesOf(panes, agent));
   for (const agent of agents)
@@ -36,7 +36,7 @@ export async function endAgentProcesses(ctx: Context, agents: readonly Agent[]):
 
 /** Those on this machine. Another's are ended by the step that saves or stops them. */
 export async function endSessions(ctx: Context, agents: readonly Agent[]): Promise<void> {
-  const panes = await endAgentProcesses(ctx, agents.filter(isHere));
+  const panes = await endAgentProcesses(ctx, agents.filter(isLocal));
   // A pane that the user moved into a session of their own goes alone.
   const names = new Set(agents.map((agent) => agent.session));
   await closeSessions(ctx.env, [

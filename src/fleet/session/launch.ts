@@ -15,10 +15,10 @@ import { listPanes } from '../../tmux/panes.ts';
 import { openSession, openWindows, type Window } from '../../tmux/sessions.ts';
 import { installSetupRecorder } from '../../worktree/content/setup-record.ts';
 import { shieldFromSetup } from '../../worktree/kept/shield.ts';
+import { conversationOf } from '../agent/adapter-records.ts';
+import { metadataFile, panesOf, slotOf, worktreeOf } from '../agent/locations.ts';
 import type { Context } from '../context.ts';
 import { lastOutputFile } from '../status/outcome.ts';
-import { metadataFile, panesOf, slotOf, worktreeOf } from '../agent/locations.ts';
-import { conversationOf } from '../agent/adapter-records.ts';
 
 export const promptFileOf = (ctx: Context, agent: Agent) => metadataFile(ctx, agent, 'prompt');
 

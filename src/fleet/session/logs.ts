@@ -7,11 +7,11 @@ import { readIfExists } from '../../base/files.ts';
 import type { Agent } from '../../state/record.ts';
 import { readAgents } from '../../state/store.ts';
 import { captureHistory, captureScreens, listPanes, type Pane } from '../../tmux/panes.ts';
-import type { Context } from '../context.ts';
-import { routed } from '../remote-steps.ts';
-import { parseInput } from '../input.ts';
-import { paneOf, slotOf } from '../agent/locations.ts';
 import { findAgent } from '../agent/find.ts';
+import { paneOf, slotOf } from '../agent/locations.ts';
+import type { Context } from '../context.ts';
+import { parseInput } from '../input.ts';
+import { routed } from '../remote-steps.ts';
 
 const logsInput = z.object({ name: z.string(), dev: z.boolean().default(false) });
 

@@ -7,20 +7,20 @@ import { type Agent, timestamp } from '../../state/record.ts';
 import { updateState } from '../../state/store.ts';
 import { closePanes } from '../../tmux/sessions.ts';
 import { copyInto } from '../../worktree/copy.ts';
-import { withAgents } from '../recovery/lock-agents.ts';
+import { conversationOf } from '../agent/adapter-records.ts';
+import { portAssigner } from '../agent/allocate.ts';
+import { mapStatuses } from '../agent/concurrency.ts';
+import { selectAgents } from '../agent/find.ts';
+import { worktreeOf } from '../agent/locations.ts';
 import type { Context } from '../context.ts';
-import { routed } from '../remote-steps.ts';
-import { endAgentProcesses } from './end-processes.ts';
 import { names, parseInput } from '../input.ts';
 import { logAction } from '../journal/journal.ts';
-import { openAgentWindows, prepareWindows, wasPrompted } from './launch.ts';
-import { observeAgents } from '../status/read-status.ts';
-import { worktreeOf } from '../agent/locations.ts';
 import { configReader } from '../project.ts';
-import { portAssigner } from '../agent/allocate.ts';
-import { selectAgents } from '../agent/find.ts';
-import { mapSeen } from '../agent/concurrency.ts';
-import { conversationOf } from '../agent/adapter-records.ts';
+import { withAgents } from '../recovery/lock-agents.ts';
+import { routed } from '../remote-steps.ts';
+import { readAgentStatuses } from '../status/read-status.ts';
+import { endAgentProcesses } from './end-processes.ts';
+import { openAgentWindows, prepareWindows, wasPrompted } from './launch.ts';
 
 const resumeInput = z.object({ names, again: z.boolean().default(false) });
 
@@ -109,8 +109,8 @@ export async function resumeAgents(ctx: Context, input: z.input<typeof resumeInp
   const { names, again } = parseInput(resumeInput, input);
   const configOf = configReader(ctx);
   return withAgents(ctx, await selectAgents(ctx, names), async (agents) => {
-    const results = await mapSeen(
-      await observeAgents(ctx, agents),
+    const results = await mapStatuses(
+      await readAgentStatuses(ctx, agents),
       async ({ agent, status, silence }): Promise<Resumed> => {
         const untouched = {
           name: agent.name,

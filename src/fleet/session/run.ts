@@ -10,13 +10,13 @@ import { endProcesses, withDescendants } from '../../base/processes.ts';
 import type { Agent } from '../../state/record.ts';
 import { listPanes } from '../../tmux/panes.ts';
 import { closePanes } from '../../tmux/sessions.ts';
-import { type Context, parallelism } from '../context.ts';
-import { routed } from '../remote-steps.ts';
-import { checkText, names, parseInput } from '../input.ts';
-import { environmentOf, openAgentWindows, shellCommand } from './launch.ts';
-import { paneOf, slotOf, worktreeOf } from '../agent/locations.ts';
-import { selectAgents } from '../agent/find.ts';
 import { agentLimit, mapAgents } from '../agent/concurrency.ts';
+import { selectAgents } from '../agent/find.ts';
+import { paneOf, slotOf, worktreeOf } from '../agent/locations.ts';
+import { type Context, parallelism } from '../context.ts';
+import { checkText, names, parseInput } from '../input.ts';
+import { routed } from '../remote-steps.ts';
+import { environmentOf, openAgentWindows, shellCommand } from './launch.ts';
 
 const runInput = z.object({
   command: z.string(),

@@ -3,16 +3,16 @@ import { type Problem, toProblem } from '../../base/error.ts';
 import { writeAtomic } from '../../base/files.ts';
 import type { Agent } from '../../state/record.ts';
 import { listPanes } from '../../tmux/panes.ts';
-import { withAgents } from '../recovery/lock-agents.ts';
-import type { Context } from '../context.ts';
-import { isAway, isHere } from '../remote-steps.ts';
-import { endSessions } from './end-processes.ts';
-import { parseInput } from '../input.ts';
-import { logAction } from '../journal/journal.ts';
-import { keptOutputFile, readPaneOutput } from './logs.ts';
+import { selectAgents } from '../agent/find.ts';
 import { paneOf } from '../agent/locations.ts';
 import { dequeue } from '../agent/queued.ts';
-import { selectAgents } from '../agent/find.ts';
+import type { Context } from '../context.ts';
+import { parseInput } from '../input.ts';
+import { logAction } from '../journal/journal.ts';
+import { withAgents } from '../recovery/lock-agents.ts';
+import { isLocal, isRemote } from '../remote-steps.ts';
+import { endSessions } from './end-processes.ts';
+import { keptOutputFile, readPaneOutput } from './logs.ts';
 
 const stopInput = z.object({ names: z.array(z.string()).min(1) });
 
@@ -39,11 +39,11 @@ export type Stopped = { name: string; problem?: Problem | undefined };
 export async function stopAgents(ctx: Context, input: z.input<typeof stopInput>): Promise<Stopped[]> {
   const { names } = parseInput(stopInput, input);
   return withAgents(ctx, await selectAgents(ctx, names), async (agents) => {
-    await stopHere(ctx, agents.filter(isHere));
+    await stopHere(ctx, agents.filter(isLocal));
     const problems = new Map<Agent, Problem>();
     const stopAway = async (agent: Agent) =>
       (await ctx.hosts()).stop(ctx, agent).catch((error) => problems.set(agent, toProblem(error)));
-    await Promise.all(agents.filter(isAway).map(stopAway));
+    await Promise.all(agents.filter(isRemote).map(stopAway));
     logAction(
       ctx,
       'stop',

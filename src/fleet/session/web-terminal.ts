@@ -7,10 +7,10 @@ import { checkTextSize } from '../../base/limits.ts';
 import type { Agent } from '../../state/record.ts';
 import { paste, type } from '../../tmux/input.ts';
 import { captureFrame, listPanes, type ScreenFrame } from '../../tmux/panes.ts';
+import { paneOf } from '../agent/locations.ts';
 import type { Context } from '../context.ts';
 import { routed } from '../remote-steps.ts';
 import { requirePane } from './logs.ts';
-import { paneOf } from '../agent/locations.ts';
 
 /** Null when no program is running there. */
 async function readFrameHere(ctx: Context, agent: Agent): Promise<ScreenFrame | null> {

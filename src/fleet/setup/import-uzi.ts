@@ -14,11 +14,11 @@ import { DamagedStateError, readAgents } from '../../state/store.ts';
 import { listPanes, TAG_OPTION } from '../../tmux/panes.ts';
 import { safeName } from '../../tmux/sessions.ts';
 import { tryTmux } from '../../tmux/tmux.ts';
+import { withAllocator } from '../agent/allocate.ts';
 import type { Context } from '../context.ts';
 import { parseInput } from '../input.ts';
 import { logAction } from '../journal/journal.ts';
 import { findProject } from '../project.ts';
-import { withRoster } from '../agent/allocate.ts';
 
 const importInput = z.object({ file: z.string().optional() });
 
@@ -109,12 +109,12 @@ async function importOne(
   ]);
   const isOpen = panes.some((pane) => pane.session === session);
   const model = record.model.trim() || 'claude';
-  const agent = await withRoster(ctx, { ...worktree, gitDir }, async (roster) => {
-    const name = roster.name(safeName(session.replace(/.*-/, '')).toLowerCase() || undefined);
+  const agent = await withAllocator(ctx, { ...worktree, gitDir }, async (allocator) => {
+    const name = allocator.name(safeName(session.replace(/.*-/, '')).toLowerCase() || undefined);
     const task = `${gitDir} ${base.base_commit} ${record.prompt}`;
-    const batch = batches.get(task) ?? roster.batch();
+    const batch = batches.get(task) ?? allocator.batch();
     batches.set(task, batch);
-    return roster.add({
+    return allocator.add({
       ...record,
       ...base,
       worktree_path: folder,
@@ -125,9 +125,9 @@ async function importOne(
       id: uniqueId(),
       name,
       session:
-        isOpen && !roster.hasSession(session)
+        isOpen && !allocator.hasSession(session)
           ? session
-          : roster.session(base.base_commit, name, safeName(session)),
+          : allocator.session(base.base_commit, name, safeName(session)),
       batch,
       phase: 'live',
       program: programFor(ctx, worktree, model),

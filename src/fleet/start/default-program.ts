@@ -22,14 +22,14 @@ export async function checkModel(
   isDefault: boolean,
 ): Promise<void> {
   if (stored.adapter !== BUILTIN) return;
-  const [{ openHost }, { settle }] = await Promise.all([
-    import('../../coder/open-host.ts'),
+  const [{ openRuntime }, { settle }] = await Promise.all([
+    import('../../coder/open-runtime.ts'),
     import('../../coder/settings.ts'),
   ]);
   const profile = optionOf(stored.command, '--profile');
   try {
     await settle(
-      openHost({ env: { ...ctx.env, ...env }, paths: ctx.paths, config }),
+      openRuntime({ env: { ...ctx.env, ...env }, paths: ctx.paths, config }),
       { model: stored.model, profile },
       {},
     );

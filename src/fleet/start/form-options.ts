@@ -8,8 +8,8 @@ import { listIfExists, lstatIfExists } from '../../base/files.ts';
 import type { AgentCount } from '../../config/agents-spec.ts';
 import { readAgents } from '../../state/store.ts';
 import type { Context } from '../context.ts';
-import { defaultAgents } from './default-program.ts';
 import { findProject, openProject, readSafeConfig } from '../project.ts';
+import { defaultAgents } from './default-program.ts';
 
 const MAX_REPOSITORIES_IN_FOLDER = 200;
 

@@ -3,11 +3,11 @@ import { MusterError } from '../../base/error.ts';
 import type { Config } from '../../config/load.ts';
 import { originUrl } from '../../git/repository.ts';
 import { type Agent, type Site, timestamp } from '../../state/record.ts';
-import type { Base } from './base-commit.ts';
-import type { Context } from '../context.ts';
+import { withAllocator } from '../agent/allocate.ts';
 import { branchName } from '../agent/name-templates.ts';
+import type { Context } from '../context.ts';
 import type { Project } from '../project.ts';
-import { withRoster } from '../agent/allocate.ts';
+import type { Base } from './base-commit.ts';
 import { checkRoom, type Lead, workersOf } from './worker-limits.ts';
 
 /** One batch, checked and ready to start. */
@@ -43,37 +43,37 @@ export async function reserveAgents(
   const { gitDir, checkout } = project;
   const origin = await originUrl(project);
 
-  return withRoster(ctx, project, async (roster) => {
+  return withAllocator(ctx, project, async (allocator) => {
     const joining = plan.batches.flatMap(({ members }) => members).length;
-    if (plan.lead) checkRoom(config, workersOf(roster.everyone, plan.lead.conversation), joining);
+    if (plan.lead) checkRoom(config, workersOf(allocator.everyone, plan.lead.conversation), joining);
     const now = timestamp();
-    const assignPorts = await roster.portAssigner(config);
+    const assignPorts = await allocator.portAssigner(config);
     const reserved: Agent[] = [];
     for (const { prompt, base, name: wanted, members } of plan.batches) {
-      if (wanted && roster.hasName(wanted)) {
+      if (wanted && allocator.hasName(wanted)) {
         throw new MusterError('usage', `An agent here is already named ${wanted}.`, {
           hint: `choose another name, or: muster kill ${wanted}`,
         });
       }
-      const batch = roster.batch();
+      const batch = allocator.batch();
       for (const { id, program } of members) {
-        const name = roster.name(wanted);
-        const ownBranch = roster.branch(
+        const name = allocator.name(wanted);
+        const ownBranch = allocator.branch(
           branchName(config.branchName, { name, gitDir, commit: base.commit, batch, prompt }),
         );
-        const agent = roster.add({
+        const agent = allocator.add({
           git_repo: origin,
           branch_from: base.label,
           branch_name: base.branch ?? ownBranch,
           prompt,
-          worktree_path: folders.get(id) ?? roster.folder(root, ownBranch),
+          worktree_path: folders.get(id) ?? allocator.folder(root, ownBranch),
           ...(await assignPorts()),
           model: program.name,
           created_at: now,
           updated_at: now,
           id,
           name,
-          session: roster.session(base.commit, name),
+          session: allocator.session(base.commit, name),
           batch,
           phase: 'starting',
           program: program.stored,

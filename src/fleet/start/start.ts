@@ -12,33 +12,33 @@ import { openSession } from '../../tmux/sessions.ts';
 import { copyInto } from '../../worktree/copy.ts';
 import { fillWorktree, onNewBranch, registerWorktree } from '../../worktree/create.ts';
 import { markFurnished } from '../../worktree/kept/furnishing.ts';
+import { mapStatuses } from '../agent/concurrency.ts';
+import { repositoryOf, withWorktreeList, worktreeOf } from '../agent/locations.ts';
+import { worktreeRoot } from '../agent/name-templates.ts';
+import { keepEnvironment } from '../agent/queued.ts';
 import { startInBackground } from '../background-job.ts';
-import type { Base } from './base-commit.ts';
-import { recover, reread } from '../recovery/lock-agents.ts';
 import { type Context, parallelism } from '../context.ts';
-import { dismantle } from '../removal/remove.ts';
-import { admit } from '../queue/dispatcher.ts';
-import { endSessions } from '../session/end-processes.ts';
 import { parseInput } from '../input.ts';
 import { logAction } from '../journal/journal.ts';
-import { expireKept } from '../removal/kept-expiry.ts';
-import { prepareWindows } from '../session/launch.ts';
-import { worktreeRoot } from '../agent/name-templates.ts';
-import { agentLock, hasSignals, type Observation, observeAgents } from '../status/read-status.ts';
-import { repositoryOf, withWorktreeList, worktreeOf } from '../agent/locations.ts';
-import { planStart, startInput } from './plan.ts';
 import { poolSize } from '../pool/spare-records.ts';
 import { type Claim, claimSpares, moveSpares, putBack, takeOver } from '../pool/take.ts';
-import { keepEnvironment } from '../agent/queued.ts';
+import { admit } from '../queue/dispatcher.ts';
+import { recover, reread } from '../recovery/lock-agents.ts';
+import { expireKept } from '../removal/kept-expiry.ts';
+import { deleteAgents } from '../removal/remove.ts';
+import { endSessions } from '../session/end-processes.ts';
+import { prepareWindows } from '../session/launch.ts';
+import { type AgentJson, toAgentJson } from '../status/agent-json.ts';
+import { type AgentStatus, agentLock, hasSignals, readAgentStatuses } from '../status/read-status.ts';
+import type { Base } from './base-commit.ts';
+import { planStart, startInput } from './plan.ts';
 import type { StartPlan } from './reserve.ts';
 import { reserveAgents } from './reserve.ts';
-import { mapSeen } from '../agent/concurrency.ts';
 import type { Lead } from './worker-limits.ts';
-import { type AgentView, toView } from '../status/agent-json.ts';
 
 export type Failure = { name: string; problem: Problem };
 
-export type Started = { bases: Base[]; agents: AgentView[]; failures: Failure[] };
+export type Started = { bases: Base[]; agents: AgentJson[]; failures: Failure[] };
 
 /** Gives reserved agents their worktrees and sessions. One that fails is taken apart again. */
 async function bringUp(
@@ -94,7 +94,7 @@ async function bringUp(
   logAction(ctx, 'prompt', started);
   const live = await patchAgents(ctx.paths, started, { phase: 'live' });
   await endSessions(ctx, failed);
-  await dismantle(
+  await deleteAgents(
     ctx,
     failed.map((agent) => ({ agent, tip: agent.base_commit })),
   );
@@ -126,9 +126,9 @@ async function carryOut(
 }
 
 /** The first reading of a worktree is slow, so the size of work that has only begun is left unknown. */
-async function firstView(ctx: Context, seen: Observation): Promise<AgentView> {
-  if (mayBeWorking(seen) && !seen.agent.keeps_branch) return toView(seen, {});
-  return toView(seen, await (await import('../list/measure.ts')).measure(ctx, seen.agent, false));
+async function firstView(ctx: Context, seen: AgentStatus): Promise<AgentJson> {
+  if (mayBeWorking(seen) && !seen.agent.keeps_branch) return toAgentJson(seen, {});
+  return toAgentJson(seen, await (await import('../list/measure.ts')).measure(ctx, seen.agent, false));
 }
 
 /** With a `lead`, they are its workers. */
@@ -142,13 +142,13 @@ export async function startAgents(
   await expireKept(ctx);
   const { live, failures } = await holdingLocks((hold) => carryOut(ctx, plan, hold));
   if (plan.maxRunning) await admit(ctx);
-  const observations = await observeAgents(ctx, plan.maxRunning ? reread(ctx, live) : live);
+  const observations = await readAgentStatuses(ctx, plan.maxRunning ? reread(ctx, live) : live);
   if (observations.some(({ status }) => status === 'queued') && !live.every(hasSignals)) {
     ctx.warn(
       "muster can't tell when this program has finished, so it holds its place in the queue until it exits.",
     );
   }
-  const agents = await mapSeen(observations, (seen) => firstView(ctx, seen));
+  const agents = await mapStatuses(observations, (seen) => firstView(ctx, seen));
   if (poolSize(ctx, plan.project.gitDir, plan.config) > 0)
     startInBackground(ctx, ['refill', plan.project.checkout]);
   return { bases: plan.batches.map(({ base }) => base), agents, failures };

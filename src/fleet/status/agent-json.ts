@@ -4,17 +4,17 @@ import type { Request, Status } from '../../agents/status.ts';
 import type { Action } from '../../base/action.ts';
 import type { DiffSize } from '../../git/diff.ts';
 import { timestamp } from '../../state/record.ts';
-import type { Observation } from './read-status.ts';
 import type { Measured } from '../work/read-work.ts';
+import type { AgentStatus } from './read-status.ts';
 
-export type RequestView = Pick<Request, 'id' | 'kind' | 'summary'> & { action: Action | null; since: string };
+export type RequestJson = Pick<Request, 'id' | 'kind' | 'summary'> & { action: Action | null; since: string };
 
-export function toRequestView({ id, kind, summary, action, since }: Request): RequestView {
+export function toRequestJson({ id, kind, summary, action, since }: Request): RequestJson {
   return { id, kind, summary, action: action ?? null, since: timestamp(since) };
 }
 
 /** An agent as `ls --json` shows it. Fields may be added, never changed. */
-export type AgentView = {
+export type AgentJson = {
   name: string;
   program: string;
   status: Status;
@@ -46,7 +46,7 @@ export type AgentView = {
   /** The model that was asked for, if one was. */
   model: string | null;
   /** What a `waiting` agent asks. */
-  request: RequestView | null;
+  request: RequestJson | null;
   /** Whether the last turn ended in an error, which `detail` then gives. */
   failed: boolean;
   usage: Usage;
@@ -72,16 +72,16 @@ export type Measurements = {
   conflicts?: string[] | undefined;
 };
 
-function devState({ agent, devPane, status }: Observation, answers: boolean | undefined): AgentView['dev'] {
+function devState({ agent, devPane, status }: AgentStatus, answers: boolean | undefined): AgentJson['dev'] {
   if (agent.port === undefined) return null;
   if (answers) return 'up';
   return (devPane ? !devPane.dead : status === 'starting') ? 'starting' : 'down';
 }
 
-export function toView(
-  observation: Observation,
+export function toAgentJson(
+  observation: AgentStatus,
   { size, answers, fault, usage, conflicts }: Measurements,
-): AgentView {
+): AgentJson {
   const { agent, pane } = observation;
   return {
     name: agent.name,
@@ -107,7 +107,7 @@ export function toView(
     detail: observation.silence?.message ?? fault ?? observation.detail ?? null,
     ports: agent.ports ?? {},
     model: agent.program.model ?? null,
-    request: observation.request ? toRequestView(observation.request) : null,
+    request: observation.request ? toRequestJson(observation.request) : null,
     failed: observation.failed ?? false,
     host: agent.host?.name ?? null,
     reachable: observation.silence === undefined,

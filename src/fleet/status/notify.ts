@@ -3,11 +3,11 @@ import { toProblem } from '../../base/error.ts';
 import { readIfExists, writeAtomic } from '../../base/files.ts';
 import { withLock } from '../../base/lock.ts';
 import { run } from '../../base/run.ts';
-import type { Context } from '../context.ts';
-import type { Observation } from './read-status.ts';
-import { endedFile } from './outcome.ts';
 import { metadataFile } from '../agent/locations.ts';
+import type { Context } from '../context.ts';
 import { safeConfigOf } from '../project.ts';
+import { endedFile } from './outcome.ts';
+import type { AgentStatus } from './read-status.ts';
 
 export type Notice = {
   name: string;
@@ -18,7 +18,7 @@ export type Notice = {
 const COMMAND_TIMEOUT_MS = 30_000;
 const MAX_MESSAGE_LENGTH = 300;
 
-function noticeFor(seen: Observation): Notice | undefined {
+function noticeFor(seen: AgentStatus): Notice | undefined {
   const { status, outcome, request, exitCode } = seen;
   const { name } = seen.agent;
   const detail = seen.detail === outcome ? undefined : seen.detail;
@@ -38,7 +38,7 @@ function noticeFor(seen: Observation): Notice | undefined {
 }
 
 /** What makes one occasion for a notice different from the next. */
-function occasionOf({ status, request, activity, startedAt }: Observation): string {
+function occasionOf({ status, request, activity, startedAt }: AgentStatus): string {
   const settled = ['ready', 'waiting', 'exited', 'stopped'].includes(status);
   return settled
     ? [status, startedAt, request?.id, status === 'ready' && (activity?.turns ?? activity?.mark)].join()
@@ -46,7 +46,7 @@ function occasionOf({ status, request, activity, startedAt }: Observation): stri
 }
 
 /** The user's own `kill`, `stop` or `undo` is no news. */
-function wasEnded(ctx: Context, { agent, status }: Observation): boolean {
+function wasEnded(ctx: Context, { agent, status }: AgentStatus): boolean {
   if (status !== 'exited' && status !== 'stopped') return false;
   return (
     agent.phase === 'restoring' ||
@@ -56,7 +56,7 @@ function wasEnded(ctx: Context, { agent, status }: Observation): boolean {
 }
 
 /** Several commands may be watching one agent, and the `notify` command should run once. */
-function claim(ctx: Context, seen: Observation): Promise<boolean> {
+function claim(ctx: Context, seen: AgentStatus): Promise<boolean> {
   const file = metadataFile(ctx, seen.agent, 'notified');
   const occasion = `${occasionOf(seen)} ${seen.since}`;
   return withLock(ctx.paths.lock(`notify-${seen.agent.id}`), () => {
@@ -68,7 +68,7 @@ function claim(ctx: Context, seen: Observation): Promise<boolean> {
 
 async function announce(
   ctx: Context,
-  seen: Observation,
+  seen: AgentStatus,
   notice: Notice,
   onNotice: (notice: Notice) => void,
 ): Promise<void> {
@@ -95,7 +95,7 @@ async function announce(
  */
 export function createNotifier(ctx: Context, onNotice: (notice: Notice) => void) {
   let occasions: Map<string, string> | undefined;
-  return (observations: readonly Observation[]): void => {
+  return (observations: readonly AgentStatus[]): void => {
     const before = occasions;
     occasions = new Map(observations.map((seen) => [seen.agent.id, occasionOf(seen)]));
     for (const seen of before ? observations : []) {

@@ -8,14 +8,19 @@ import { type JobProgress, jobFile } from '../../agents/job.ts';
 import { type Ending, endingOf, INTERRUPTED, type Outcome } from '../../agents/outcome.ts';
 import { readLastOutput } from '../../agents/patterns.ts';
 import { findAdapter } from '../../agents/programs/index.ts';
-import { forgetEnding, readStoredEnding, type StoredEnding, storeEnding } from '../../agents/stored-ending.ts';
+import {
+  forgetEnding,
+  readStoredEnding,
+  type StoredEnding,
+  storeEnding,
+} from '../../agents/stored-ending.ts';
 import { wasLastSeenAskingForTrust } from '../../agents/turn.ts';
 import { lstatIfExists, readIfExists } from '../../base/files.ts';
 import type { Agent } from '../../state/record.ts';
-import type { Context } from '../context.ts';
-import type { Glimpse, Observation } from './read-status.ts';
+import { adapterRecordsOf } from '../agent/adapter-records.ts';
 import { slotOf } from '../agent/locations.ts';
-import { tracesOf } from '../agent/adapter-records.ts';
+import type { Context } from '../context.ts';
+import type { AgentStatus, StatusWithoutOutcome } from './read-status.ts';
 
 const UNKNOWN: Ending = { outcome: 'unknown' };
 const CUT_SHORT: Ending = { outcome: 'interrupted' };
@@ -33,7 +38,7 @@ export const lastOutputFile = (ctx: Context, agent: Agent) => jobFile(slotOf(ctx
 function recall(ctx: Context, agent: Agent, when: 'now' | 'earlier'): Ending | undefined {
   const lastEnding = findAdapter(agent.program.adapter)?.lastEnding;
   if (!lastEnding) return undefined;
-  const traces = tracesOf(ctx, agent);
+  const traces = adapterRecordsOf(ctx, agent);
   const launches = launchesIn(traces.history).reverse();
   try {
     for (const events of when === 'now' ? launches.slice(0, 1) : launches.slice(1)) {
@@ -86,7 +91,7 @@ function ownExitCode(ctx: Context, agent: Agent, { exitCode }: JobProgress): num
   return endedAt === undefined || exitedAt < endedAt ? exitCode : undefined;
 }
 
-function endingWhenGone(ctx: Context, { agent, status }: Glimpse, job: JobProgress): Ending {
+function endingWhenGone(ctx: Context, { agent, status }: StatusWithoutOutcome, job: JobProgress): Ending {
   const dir = ctx.paths.agent(agent.id);
   const stored = readStoredEnding(dir);
   if (stored?.stage === 'ended') return stored;
@@ -109,7 +114,7 @@ function endingWhenGone(ctx: Context, { agent, status }: Glimpse, job: JobProgre
 
 function decide(
   ctx: Context,
-  seen: Glimpse,
+  seen: StatusWithoutOutcome,
   job: JobProgress,
 ): { outcome: Outcome; detail?: string | undefined } {
   const { agent, status, activity } = seen;
@@ -123,7 +128,7 @@ function decide(
 }
 
 /** Adds the outcome to what was seen of an agent on this machine. */
-export function withOutcome(ctx: Context, seen: Glimpse, job: JobProgress): Observation {
+export function withOutcome(ctx: Context, seen: StatusWithoutOutcome, job: JobProgress): AgentStatus {
   const { outcome, detail } = decide(ctx, seen, job);
   if (seen.status === 'ready') {
     const carried = outcome === 'interrupted' ? INTERRUPTED : detail;
@@ -134,7 +139,7 @@ export function withOutcome(ctx: Context, seen: Glimpse, job: JobProgress): Obse
 }
 
 /** Stores the outcome of an agent whose program muster has now ended. `seen` is from just before that. */
-export function storeOutcome(ctx: Context, { agent, outcome, detail, exitCode }: Observation): void {
+export function storeOutcome(ctx: Context, { agent, outcome, detail, exitCode }: AgentStatus): void {
   const ending: Ending =
     outcome === 'working' || outcome === 'needs-you'
       ? CUT_SHORT

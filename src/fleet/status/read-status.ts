@@ -1,4 +1,4 @@
-import type { Activity, Signals, Traces } from '../../agents/adapter.ts';
+import type { Activity, AdapterRecords, Signals } from '../../agents/adapter.ts';
 import { eventLog, sinceLaunch } from '../../agents/events.ts';
 import { type JobProgress, paneTag, readJobProgress } from '../../agents/job.ts';
 import type { Outcome } from '../../agents/outcome.ts';
@@ -12,15 +12,15 @@ import { isLocked } from '../../base/lock.ts';
 import { listProcesses } from '../../base/processes.ts';
 import type { Agent } from '../../state/record.ts';
 import { captureScreens, listPanes, type Pane } from '../../tmux/panes.ts';
-import type { Context } from '../context.ts';
-import { isAway, isHere } from '../remote-steps.ts';
-import { withOutcome } from './outcome.ts';
+import { adapterRecordsOf } from '../agent/adapter-records.ts';
 import { slotOf } from '../agent/locations.ts';
 import { keepQueueMoving, queueErrorFile } from '../agent/queued.ts';
-import { tracesOf } from '../agent/adapter-records.ts';
+import type { Context } from '../context.ts';
+import { isLocal, isRemote } from '../remote-steps.ts';
+import { withOutcome } from './outcome.ts';
 
 /** What one look at an agent's program shows. */
-export type Glimpse = Reading & {
+export type StatusWithoutOutcome = Reading & {
   agent: Agent;
   pane: Pane | undefined;
   devPane: Pane | undefined;
@@ -32,12 +32,12 @@ export type Glimpse = Reading & {
   silence?: Problem | undefined;
 };
 
-export type Observation = Glimpse & { outcome: Outcome };
+export type AgentStatus = StatusWithoutOutcome & { outcome: Outcome };
 
-export type Observer = (agents: readonly Agent[]) => Promise<Observation[]>;
+export type StatusReader = (agents: readonly Agent[]) => Promise<AgentStatus[]>;
 
 /** An observer that isn't patient reports a slow host as such, and has its answer for a later call. */
-export type ObserverOptions = { isPatient: boolean };
+export type StatusReaderOptions = { isPatient: boolean };
 
 export const agentLock = (ctx: Context, id: string) => ctx.paths.lock(`agent-${id}`);
 
@@ -55,7 +55,7 @@ function readActivity({ program }: Agent, signals: Signals): Activity | undefine
   return matched?.status === 'ready' && own?.status === 'ready' ? own : (matched ?? own);
 }
 
-type Life = { life: Glimpse; job: JobProgress };
+type Life = { life: StatusWithoutOutcome; job: JobProgress };
 
 async function observeLives(ctx: Context, agents: readonly Agent[]): Promise<Life[]> {
   // Looked at before the panes: a start that ends in between has left its pane to be seen.
@@ -80,20 +80,20 @@ async function observeLives(ctx: Context, agents: readonly Agent[]): Promise<Lif
   });
 }
 
-type Memory = { screen: string; capturedAt: number; logSize: number | undefined; traces: Traces };
+type Memory = { screen: string; capturedAt: number; logSize: number | undefined; traces: AdapterRecords };
 
 /**
  * Returns a function that says what each agent is doing now, in at most two tmux calls however many there
  * are. Between calls it remembers the screens and events that have not changed.
  */
-export function createLocalObserver(ctx: Context): Observer {
+export function createLocalStatusReader(ctx: Context): StatusReader {
   let memories = new Map<string, Memory>();
   const keyOf = (pane: Pane) => `${pane.tag} ${pane.id} ${pane.pid}`;
 
   return async (agents) => {
     if (agents.length === 0) return [];
     const lives = await observeLives(ctx, agents);
-    const livePane = ({ agent, pane, status }: Glimpse) =>
+    const livePane = ({ agent, pane, status }: StatusWithoutOutcome) =>
       hasSignals(agent) && (status === 'running' || status === 'unknown') ? pane : undefined;
     // tmux stamps activity in whole seconds, so a capture within that second may have missed some.
     const isStale = (pane: Pane) => (memories.get(keyOf(pane))?.capturedAt ?? 0) < pane.activeAt + 1000;
@@ -108,7 +108,7 @@ export function createLocalObserver(ctx: Context): Observer {
 
     const earlier = memories;
     memories = new Map();
-    function withActivity(life: Glimpse): Glimpse {
+    function withActivity(life: StatusWithoutOutcome): StatusWithoutOutcome {
       const pane = livePane(life);
       if (!pane) return life;
       const known = earlier.get(keyOf(pane));
@@ -116,7 +116,7 @@ export function createLocalObserver(ctx: Context): Observer {
       const shown = fresh === undefined ? known : { screen: fresh, capturedAt };
       if (!shown) return life;
       const logSize = lstatIfExists(eventLog(ctx.paths.agent(life.agent.id)))?.size;
-      const traces = known && known.logSize === logSize ? known.traces : tracesOf(ctx, life.agent);
+      const traces = known && known.logSize === logSize ? known.traces : adapterRecordsOf(ctx, life.agent);
       memories.set(keyOf(pane), { ...shown, logSize, traces });
 
       const signals = {
@@ -132,27 +132,30 @@ export function createLocalObserver(ctx: Context): Observer {
   };
 }
 
-export function createObserver(ctx: Context, options: ObserverOptions = { isPatient: false }): Observer {
-  const observeHere = createLocalObserver(ctx);
-  let observeAway: Observer | undefined;
+export function createStatusReader(
+  ctx: Context,
+  options: StatusReaderOptions = { isPatient: false },
+): StatusReader {
+  const observeHere = createLocalStatusReader(ctx);
+  let observeAway: StatusReader | undefined;
   return async (agents) => {
-    keepQueueMoving(ctx, agents.filter(isHere));
-    if (agents.every(isHere)) return observeHere(agents);
-    observeAway ??= (await ctx.hosts()).createObserver(ctx, options);
+    keepQueueMoving(ctx, agents.filter(isLocal));
+    if (agents.every(isLocal)) return observeHere(agents);
+    observeAway ??= (await ctx.hosts()).createStatusReader(ctx, options);
     // This machine last, since a host may take long enough for that look to go out of date.
     const seen = [
-      ...(await observeAway(agents.filter(isAway))),
-      ...(await observeHere(agents.filter(isHere))),
+      ...(await observeAway(agents.filter(isRemote))),
+      ...(await observeHere(agents.filter(isLocal))),
     ];
     const byId = new Map(seen.map((each) => [each.agent.id, each]));
     return agents.flatMap(({ id }) => byId.get(id) ?? []);
   };
 }
 
-export const observeAgents = (ctx: Context, agents: readonly Agent[]) =>
-  createObserver(ctx, { isPatient: true })(agents);
+export const readAgentStatuses = (ctx: Context, agents: readonly Agent[]) =>
+  createStatusReader(ctx, { isPatient: true })(agents);
 
-export async function observeAgent(ctx: Context, agent: Agent): Promise<Observation> {
-  const [observation] = await observeAgents(ctx, [agent]);
+export async function readAgentStatus(ctx: Context, agent: Agent): Promise<AgentStatus> {
+  const [observation] = await readAgentStatuses(ctx, [agent]);
   return observation ?? { status: 'stopped', outcome: 'unknown', agent, pane: undefined, devPane: undefined };
 }

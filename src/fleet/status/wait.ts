@@ -6,12 +6,12 @@ import { poll } from '../../base/poll.ts';
 import { listed } from '../../base/words.ts';
 import type { Agent } from '../../state/record.ts';
 import { agentsReader } from '../../state/store.ts';
+import { selectAgents } from '../agent/find.ts';
 import type { Context } from '../context.ts';
 import { names, parseInput } from '../input.ts';
+import { type RequestJson, toRequestJson } from './agent-json.ts';
 import { createNotifier } from './notify.ts';
-import { createObserver, hasSignals, type Observation } from './read-status.ts';
-import { selectAgents } from '../agent/find.ts';
-import { type RequestView, toRequestView } from './agent-json.ts';
+import { type AgentStatus, createStatusReader, hasSignals } from './read-status.ts';
 
 const waitInput = z.object({
   names,
@@ -30,7 +30,7 @@ export type Waited = {
   reached: boolean;
   exitCode: number | null;
   detail: string | null;
-  request: RequestView | null;
+  request: RequestJson | null;
 };
 
 export type WaitResult = { agents: Waited[]; problem?: Problem | undefined };
@@ -63,12 +63,12 @@ export async function waitFor(
     );
   }
   // Only the `notify` command: a script's terminal is not for bells.
-  const [observe, notify] = [createObserver(ctx), createNotifier(ctx, () => {})];
+  const [observe, notify] = [createStatusReader(ctx), createNotifier(ctx, () => {})];
   const currentAgents = agentsReader(ctx.paths);
   const readySince = new Map<string, number>();
   let [latest, shown]: [Waited[], string] = [[], ''];
 
-  function judge(agent: Agent, seen: Observation | undefined): Waited {
+  function judge(agent: Agent, seen: AgentStatus | undefined): Waited {
     if (seen?.status !== 'ready') readySince.delete(agent.id);
     // One that has been idle for a while needs no more watching. tmux's stamp is up to a second early.
     else if (!readySince.has(agent.id))
@@ -81,7 +81,7 @@ export async function waitFor(
       reached: seen !== undefined && until.includes(seen.status) && isSteady,
       exitCode: seen?.exitCode ?? null,
       detail: seen?.detail ?? null,
-      request: seen?.request ? toRequestView(seen.request) : null,
+      request: seen?.request ? toRequestJson(seen.request) : null,
     };
   }
 

@@ -1,8 +1,8 @@
 import { type Entry, namesIn } from '../../state/history.ts';
-import { recover } from '../recovery/lock-agents.ts';
 import type { Context } from '../context.ts';
 import { readHistory } from '../journal/journal.ts';
 import { openProject } from '../project.ts';
+import { recover } from '../recovery/lock-agents.ts';
 
 export type HistoryView = {
   id: number;

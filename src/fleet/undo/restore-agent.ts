@@ -13,14 +13,14 @@ import { copyInto } from '../../worktree/copy.ts';
 import { finishRestore, onNewBranch, registerWorktree, restoreFiles } from '../../worktree/create.ts';
 import { markFurnished } from '../../worktree/kept/furnishing.ts';
 import { keptIndex, putBackFiles, putBackGitState } from '../../worktree/kept/put-back.ts';
+import { withAllocator } from '../agent/allocate.ts';
+import { repositoryOf, withWorktreeList, worktreeOf } from '../agent/locations.ts';
 import type { Context } from '../context.ts';
+import { type Project, safeConfigOf } from '../project.ts';
+import { finishInterrupted } from '../recovery/finish-interrupted.ts';
 import { routed } from '../remote-steps.ts';
 import { discardKept, openKept } from '../removal/keep.ts';
 import { agentLock } from '../status/read-status.ts';
-import { repositoryOf, withWorktreeList, worktreeOf } from '../agent/locations.ts';
-import { type Project, safeConfigOf } from '../project.ts';
-import { withRoster } from '../agent/allocate.ts';
-import { settle } from '../recovery/finish-interrupted.ts';
 
 /** Takes the old name, branch, folder and ports where they are still free, and new ones where not. */
 async function enrol(ctx: Context, project: Project, old: Agent, saved: Saved, operation: number) {
@@ -33,24 +33,24 @@ async function enrol(ctx: Context, project: Project, old: Agent, saved: Saved, o
     safeConfigOf(ctx, { ...old, ...home }),
     listCheckouts(project),
   ]);
-  return withRoster(ctx, project, async (roster) => {
+  return withAllocator(ctx, project, async (allocator) => {
     const isIdle = (branch: string | undefined, at: string | undefined): branch is string =>
       branch !== undefined &&
       at !== undefined &&
-      roster.refs.get(branchRef(branch)) === at &&
+      allocator.refs.get(branchRef(branch)) === at &&
       !checkouts.some((each) => each.branch === branch);
     const reusesBranch = old.keeps_branch === true && isIdle(old.branch_name, saved.tip);
-    const name = roster.name(old.name);
-    const assignPorts = await roster.portAssigner(config);
-    const agent = roster.add({
+    const name = allocator.name(old.name);
+    const assignPorts = await allocator.portAssigner(config);
+    const agent = allocator.add({
       ...old,
       ...home,
       ...(await assignPorts(old)),
       name,
-      session: roster.session(old.base_commit, name, name === old.name ? old.session : undefined),
-      branch_name: reusesBranch ? old.branch_name : roster.branch(old.branch_name),
+      session: allocator.session(old.base_commit, name, name === old.name ? old.session : undefined),
+      branch_name: reusesBranch ? old.branch_name : allocator.branch(old.branch_name),
       keeps_branch: reusesBranch || undefined,
-      worktree_path: roster.folder(path.dirname(old.worktree_path), path.basename(old.worktree_path)),
+      worktree_path: allocator.folder(path.dirname(old.worktree_path), path.basename(old.worktree_path)),
       phase: 'restoring',
       operation,
       adopted: undefined,
@@ -85,7 +85,7 @@ async function fillAsSaved(ctx: Context, agent: Agent, saved: Saved, otherBranch
 }
 
 /** Gives a recorded agent its metadata and its worktree as they were saved. */
-export const refurnish = routed('refurnish', async (ctx, agent, saved, otherBranch) => {
+export const restoreWorktree = routed('restoreWorktree', async (ctx, agent, saved, otherBranch) => {
   const archive = ctx.paths.archive(agent.git_dir, agent.id);
   if (fs.existsSync(archive)) fs.cpSync(archive, ctx.paths.agent(agent.id), { recursive: true });
   makePrivateDir(path.dirname(agent.worktree_path));
@@ -121,9 +121,9 @@ export async function restoreAgent(
       );
     const { agent, otherBranch } = await enrol(ctx, project, old, saved, operation);
     try {
-      return await refurnish(ctx, agent, saved, otherBranch);
+      return await restoreWorktree(ctx, agent, saved, otherBranch);
     } finally {
-      await settle(ctx, agent);
+      await finishInterrupted(ctx, agent);
     }
   });
 }

@@ -5,17 +5,17 @@ import { branchRef, changeRefs, currentBranch, resolveCommit, shortId } from '..
 import { type Entry, type History, historyOf, type Landing, namesIn } from '../../state/history.ts';
 import { patchAgents, readAgents } from '../../state/store.ts';
 import { checkoutOf, type Move, moveBranch, refuseToOverwrite } from '../../worktree/move-branch.ts';
-import { recover, withAgents } from '../recovery/lock-agents.ts';
 import type { Context } from '../context.ts';
-import { isUndoable } from './list-history.ts';
 import { parseInput } from '../input.ts';
 import { readHistory } from '../journal/journal.ts';
 import { isOnBranch, reverseOf, rewind, wereTakenBack } from '../journal/landing-outcome.ts';
-import { openProject, type Project } from '../project.ts';
-import { restoreAgent } from './restore-agent.ts';
 import { savedRef } from '../journal/snapshot-refs.ts';
-import { settle } from '../recovery/finish-interrupted.ts';
+import { openProject, type Project } from '../project.ts';
+import { finishInterrupted } from '../recovery/finish-interrupted.ts';
+import { recover, withAgents } from '../recovery/lock-agents.ts';
 import { withLandingLock } from '../work/target-branch.ts';
+import { isUndoable } from './list-history.ts';
+import { restoreAgent } from './restore-agent.ts';
 
 const undoInput = z.object({ id: z.int().optional(), keepLanded: z.boolean().default(false) });
 
@@ -158,7 +158,7 @@ async function undoEntry(
         if (move) result.branch = await takeBack(ctx, project, entry, move);
         return agents;
       } finally {
-        for (const agent of moving) await settle(ctx, agent);
+        for (const agent of moving) await finishInterrupted(ctx, agent);
         if (!result.branch && !(await wereTakenBack(project, landings, ctx.signal)))
           markUndoing(history, entry.id, undefined);
       }

@@ -12,11 +12,11 @@ import { measureWork, writeWorkTree } from '../../worktree/measure.ts';
 import { remembered } from '../../worktree/remembered.ts';
 import { type Survey, surveyWorktree } from '../../worktree/survey.ts';
 import type { Worktree } from '../../worktree/worktree.ts';
+import { findWorktree, repositoryOf } from '../agent/locations.ts';
 import type { Context } from '../context.ts';
 import { routed } from '../remote-steps.ts';
 import type { Tip } from './lineage/fate.ts';
 import { type Lineage, plainLineage, traceLineage } from './lineage/lineage.ts';
-import { findWorktree, repositoryOf } from '../agent/locations.ts';
 
 export async function baseTipOf(at: Place, agent: Agent): Promise<string | undefined> {
   const ref = agent.base_ref;

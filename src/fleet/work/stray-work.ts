@@ -21,9 +21,9 @@ import type { Change } from '../../worktree/replay.ts';
 import { listIndex } from '../../worktree/snapshot.ts';
 import type { Context } from '../context.ts';
 import { routed } from '../remote-steps.ts';
-import { readMoves, type Work } from './read-work.ts';
 import { commitsMade } from './lineage/evidence.ts';
 import { absorbs, findAbsorbing } from './lineage/fate.ts';
+import { readMoves, type Work } from './read-work.ts';
 
 export const straySchema = z.object({
   /** Where the work is, to follow "has work". */

@@ -6,8 +6,8 @@ import { branchRef, currentBranch, listRefs, resolveCommit, shortRef } from '../
 import { adminDirAt, operationInProgress } from '../../git/worktrees.ts';
 import { repositoryKey } from '../../state/paths.ts';
 import type { Agent } from '../../state/record.ts';
-import type { Context } from '../context.ts';
 import { repositoryOf } from '../agent/locations.ts';
+import type { Context } from '../context.ts';
 import { findProject } from '../project.ts';
 
 /** A branch to land on. As a Place, it is the user's checkout. */

@@ -1,20 +1,20 @@
 import { git } from '../../git/git.ts';
 import type { Agent } from '../../state/record.ts';
 import type { Worktree } from '../../worktree/worktree.ts';
-import { type Recipe, withTrial } from './trial.ts';
 import type { Context } from '../context.ts';
-import { isHere } from '../remote-steps.ts';
+import { isLocal } from '../remote-steps.ts';
+import { type WorkspaceSettings, withTrial } from './trial.ts';
 
 /** A trial in which to run hooks on an agent's work. Its HEAD is `head`, and `tree` is staged and checked out. */
 export function withHookTrial<T>(
   ctx: Context,
   agent: Agent,
-  recipe: Recipe,
+  recipe: WorkspaceSettings,
   { head, tree }: { head: string; tree: string },
   action: (trial: Worktree) => Promise<T>,
 ): Promise<T> {
   // Setup and teardown are not run here on code that was written on another machine.
-  const start = isHere(agent) ? head : agent.base_commit;
+  const start = isLocal(agent) ? head : agent.base_commit;
   return withTrial(ctx, recipe, start, async (trial) => {
     const checkOut = (files: string) =>
       git(trial, ['read-tree', '--reset', '-u', '--no-recurse-submodules', files]);

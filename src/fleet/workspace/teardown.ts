@@ -1,11 +1,11 @@
 import { MusterError, toProblem } from '../../base/error.ts';
 import { run } from '../../base/run.ts';
 import type { Agent } from '../../state/record.ts';
+import { findOwnWorktree } from '../agent/own-worktree.ts';
 import type { Context } from '../context.ts';
+import { configReader, readConfig, safeConfigOf } from '../project.ts';
 import { routed } from '../remote-steps.ts';
 import { environmentOf } from '../session/launch.ts';
-import { findOwnWorktree } from '../agent/own-worktree.ts';
-import { configReader, readConfig, safeConfigOf } from '../project.ts';
 import { UntrustedError } from '../trust/refusal.ts';
 import { withStoredTrustOnly } from '../trust/unattended.ts';
 

@@ -14,12 +14,12 @@ import { copyInto } from '../../worktree/copy.ts';
 import { fillWorktree, registerWorktree } from '../../worktree/create.ts';
 import { widenToChanges } from '../../worktree/sparse.ts';
 import type { Worktree } from '../../worktree/worktree.ts';
-import type { Context } from '../context.ts';
 import { discardWorktree, repositoryOf, withWorktreeList } from '../agent/locations.ts';
+import type { Context } from '../context.ts';
 import { repointEnvironment } from './repoint-environment.ts';
 
 /** What it takes to make a worktree of this repository ready to run. */
-export type Recipe = { git_dir: string; checkout: string; config: Config; copied: string[] };
+export type WorkspaceSettings = { git_dir: string; checkout: string; config: Config; copied: string[] };
 
 const SETUP_TIMEOUT_MS = 30 * 60_000;
 const TEARDOWN_TIMEOUT_MS = 5 * 60_000;
@@ -44,7 +44,11 @@ export async function sweepTrials(ctx: Context, gitDir: string): Promise<void> {
 }
 
 /** Its own name and ports, so that its setup and teardown can't touch what belongs to an agent. */
-async function environmentFor(ctx: Context, { checkout, config }: Recipe, folder: string): Promise<Env> {
+async function environmentFor(
+  ctx: Context,
+  { checkout, config }: WorkspaceSettings,
+  folder: string,
+): Promise<Env> {
   const { default: getPort } = await import('get-port');
   const ports: Record<string, string> = {};
   for (const suffix of ['', ...(config.ports ?? []).map((name) => `_${name.toUpperCase()}`)])
@@ -74,7 +78,7 @@ export class SetupError extends MusterError {
 
 export async function withTrial<T>(
   ctx: Context,
-  recipe: Recipe,
+  recipe: WorkspaceSettings,
   commit: string,
   action: (trial: Worktree) => Promise<T>,
 ): Promise<T> {

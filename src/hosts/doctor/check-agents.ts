@@ -3,27 +3,27 @@ import fs from 'node:fs';
 import * as z from 'zod';
 import { setupMarker } from '../../agents/job.ts';
 import { toProblem } from '../../base/error.ts';
-import { withAgent } from '../../fleet/recovery/lock-agents.ts';
+import { repositoryOf, worktreeOf } from '../../fleet/agent/locations.ts';
 import type { Context } from '../../fleet/context.ts';
 import type { Fault, Finding } from '../../fleet/doctor/finding.ts';
 import { goneRepository, rejoin } from '../../fleet/doctor/moved-repository.ts';
 import { checkStateFile } from '../../fleet/doctor/records.ts';
 import { checkAgent } from '../../fleet/doctor/worktrees.ts';
-import { isAway } from '../../fleet/remote-steps.ts';
-import { repositoryOf, worktreeOf } from '../../fleet/agent/locations.ts';
 import type { Project } from '../../fleet/project.ts';
+import { withAgent } from '../../fleet/recovery/lock-agents.ts';
+import { isRemote } from '../../fleet/remote-steps.ts';
 import { resolveCommit } from '../../git/refs.ts';
 import { findAdminDir } from '../../git/worktrees.ts';
 import { type Agent, hasFiles } from '../../state/record.ts';
 import { readAgents } from '../../state/store.ts';
 import { finishRestore, restoreFiles } from '../../worktree/create.ts';
 import { hasWorkingFiles, lastKnownHead, linkWorktree } from '../../worktree/repair.ts';
+import { machineOf } from '../machines/find-machine.ts';
+import { AbsentError } from '../machines/machine.ts';
+import { filesSchema, lastFetched, snapshotRef, whyUnfetched } from '../steps/snapshots.ts';
 import { within } from '../transport/deadline.ts';
 import { linkTo } from '../transport/link.ts';
-import { AbsentError } from '../machines/machine.ts';
-import { machineOf } from '../machines/find-machine.ts';
 import { look } from '../transport/relay.ts';
-import { filesSchema, lastFetched, snapshotRef, whyUnfetched } from '../steps/snapshots.ts';
 import type { Step } from '../transport/stream.ts';
 
 const subjectSchema = z.object({ id: z.string(), files: filesSchema.optional() });
@@ -119,5 +119,5 @@ export async function diagnoseAgents(ctx: Context, here: Project | undefined): P
     const { repair, ...found } = fault;
     return [{ ...found, subject: agent.name, fix: repair && (() => withAgent(ctx, agent, repair)) }];
   }
-  return (await Promise.all(readAgents(ctx.paths).filter(isAway).filter(hasFiles).map(diagnose))).flat();
+  return (await Promise.all(readAgents(ctx.paths).filter(isRemote).filter(hasFiles).map(diagnose))).flat();
 }

@@ -10,11 +10,11 @@ import { checkTools } from '../../fleet/doctor/tools.ts';
 import { readConfig } from '../../fleet/project.ts';
 import { type Site, siteSchema } from '../../state/record.ts';
 import { readAgents } from '../../state/store.ts';
-import { type ClusterSite, kubectlFor } from '../machines/kubernetes.ts';
-import { linkTo } from '../transport/link.ts';
-import { AbsentError } from '../machines/machine.ts';
 import { machineOf, siteOf } from '../machines/find-machine.ts';
+import { type ClusterSite, kubectlFor } from '../machines/kubernetes.ts';
+import { AbsentError } from '../machines/machine.ts';
 import { LABELS } from '../machines/pod.ts';
+import { linkTo } from '../transport/link.ts';
 import type { Step } from '../transport/stream.ts';
 
 const inspection = z.object({

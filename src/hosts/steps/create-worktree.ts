@@ -4,25 +4,25 @@ import pLimit from 'p-limit';
 import * as z from 'zod';
 import { makePrivateDir } from '../../base/files.ts';
 import { withLock } from '../../base/lock.ts';
-import type { Context } from '../../fleet/context.ts';
-import { dismantle } from '../../fleet/removal/remove.ts';
-import { discardKept } from '../../fleet/removal/keep.ts';
-import { worktreeRoot } from '../../fleet/agent/name-templates.ts';
-import { agentLock } from '../../fleet/status/read-status.ts';
+import { withAllocator } from '../../fleet/agent/allocate.ts';
 import { repositoryOf } from '../../fleet/agent/locations.ts';
-import { refurnish } from '../../fleet/undo/restore-agent.ts';
-import { withRoster } from '../../fleet/agent/allocate.ts';
+import { worktreeRoot } from '../../fleet/agent/name-templates.ts';
+import type { Context } from '../../fleet/context.ts';
+import { discardKept } from '../../fleet/removal/keep.ts';
+import { deleteAgents } from '../../fleet/removal/remove.ts';
+import { agentLock } from '../../fleet/status/read-status.ts';
+import { restoreWorktree } from '../../fleet/undo/restore-agent.ts';
 import { tryGit } from '../../git/git.ts';
 import { changeRefs } from '../../git/refs.ts';
 import { type Agent, agentSchema } from '../../state/record.ts';
 import { patchAgents, readAgents } from '../../state/store.ts';
-import { discardKeptInTransit, sendKept } from './kept.ts';
-import { linkTo } from '../transport/link.ts';
-import { isGone } from '../machines/machine.ts';
 import { machineOf } from '../machines/find-machine.ts';
+import { isGone } from '../machines/machine.ts';
+import { linkTo } from '../transport/link.ts';
+import type { Step } from '../transport/stream.ts';
+import { discardKeptInTransit, sendKept } from './kept.ts';
 import { mirrorFor, mirrorKey } from './mirror.ts';
 import { filesSchema, lastFetched, lastKnown, snapshotRef } from './snapshots.ts';
-import type { Step } from '../transport/stream.ts';
 
 /** Each pod costs this machine several kubectl processes while it starts. */
 const placing = pLimit(8);
@@ -61,25 +61,25 @@ export const PLACE: Step<z.infer<typeof placeInput>, string> = {
       }
       const tip = files.tip ?? files.head;
       // Nothing has run in a worktree that was never finished.
-      if (known) await dismantle(ctx, [{ agent: known, tip }]);
+      if (known) await deleteAgents(ctx, [{ agent: known, tip }]);
       const home = { git_dir: mirror, checkout: mirror };
       const repository = repositoryOf(ctx, home);
       // So that `git diff main` works there. Another agent may be setting it too.
       if (agent.base_ref)
         await tryGit(repository, ['update-ref', '--end-of-options', agent.base_ref, agent.base_commit]);
-      const twin = await withRoster(ctx, { ...repository, gitDir: mirror }, async (roster) =>
-        roster.add({
+      const twin = await withAllocator(ctx, { ...repository, gitDir: mirror }, async (allocator) =>
+        allocator.add({
           ...agent,
           ...home,
           git_repo: '',
           phase: 'restoring',
-          session: roster.session(agent.base_commit, agent.name, agent.session),
-          branch_name: roster.branch(agent.branch_name),
-          worktree_path: roster.folder(worktreeRoot(ctx, mirror, undefined), agent.branch_name),
+          session: allocator.session(agent.base_commit, agent.name, agent.session),
+          branch_name: allocator.branch(agent.branch_name),
+          worktree_path: allocator.folder(worktreeRoot(ctx, mirror, undefined), agent.branch_name),
         }),
       );
       makePrivateDir(ctx.paths.agent(twin.id));
-      await refurnish(ctx, twin, { ...files, ref: '', unlanded: true }, undefined);
+      await restoreWorktree(ctx, twin, { ...files, ref: '', unlanded: true }, undefined);
       await patchAgents(ctx.paths, [twin], { phase: 'live' });
       return twin.worktree_path;
     }),

@@ -4,9 +4,9 @@ import * as z from 'zod';
 import type { Context } from '../../fleet/context.ts';
 import { type Agent, portsOf } from '../../state/record.ts';
 import { machineOf } from '../machines/find-machine.ts';
-import type { Sighting } from './read-status.ts';
 import { askKeeper } from '../transport/relay.ts';
 import type { Step } from '../transport/stream.ts';
+import type { RemoteStatus } from './read-status.ts';
 
 const RETRY_MS = 1000;
 
@@ -24,7 +24,7 @@ export const FORWARDED: Step<number, boolean> = {
 export const isForwarded = async (ctx: Context, port: number) =>
   (await askKeeper(ctx, FORWARDED, port)) === true;
 
-export function portKeeper(ctx: Context): (sightings: Sighting[]) => void {
+export function portKeeper(ctx: Context): (sightings: RemoteStatus[]) => void {
   const forwards = new Map<string, AbortController>();
   return (sightings) => {
     const wanted = new Map<string, { agent: Agent; here: number; there: number }>(

@@ -2,15 +2,15 @@
 import path from 'node:path';
 import * as z from 'zod';
 import { listIfExists, makePrivateDir, removeAll } from '../../base/files.ts';
+import { worktreeOf } from '../../fleet/agent/locations.ts';
 import type { Context } from '../../fleet/context.ts';
 import { discardKept, keepRest, keptFolder, openKept } from '../../fleet/removal/keep.ts';
-import { worktreeOf } from '../../fleet/agent/locations.ts';
 import { type Kept, keptSchema } from '../../state/history.ts';
 import { type Agent, objectId } from '../../state/record.ts';
 import { readManifest, writeManifest } from '../../worktree/kept/manifest.ts';
 import { secureFiles } from '../../worktree/kept/set-aside.ts';
-import { linkTo } from '../transport/link.ts';
 import { machineOf } from '../machines/find-machine.ts';
+import { linkTo } from '../transport/link.ts';
 import type { Step } from '../transport/stream.ts';
 import { twinStep } from './remote-record.ts';
 

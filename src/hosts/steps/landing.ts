@@ -3,16 +3,16 @@
 import * as z from 'zod';
 import { MusterError } from '../../base/error.ts';
 import { listed } from '../../base/words.ts';
-import { resultSchema, runChecks } from '../../fleet/checks/run-checks.ts';
-import type { Context } from '../../fleet/context.ts';
-import type { Elsewhere } from '../../fleet/remote-steps.ts';
-import { findStrays, straySchema } from '../../fleet/work/stray-work.ts';
-import { adoptCommit } from '../../fleet/landing/commit-pending.ts';
 import { repositoryOf } from '../../fleet/agent/locations.ts';
 import { closeMerge, openMerge } from '../../fleet/checkpoint/resolve-conflict.ts';
-import { type Target, tipOf } from '../../fleet/work/target-branch.ts';
+import { resultSchema, runChecks } from '../../fleet/checks/run-checks.ts';
+import type { Context } from '../../fleet/context.ts';
+import { adoptCommit } from '../../fleet/landing/commit-pending.ts';
 import { vetWork } from '../../fleet/landing/warn-left-behind.ts';
+import type { Elsewhere } from '../../fleet/remote-steps.ts';
 import { lineageOf, readWork, type Work } from '../../fleet/work/read-work.ts';
+import { findStrays, straySchema } from '../../fleet/work/stray-work.ts';
+import { type Target, tipOf } from '../../fleet/work/target-branch.ts';
 import { writeInternalCommit } from '../../git/commits.ts';
 import { changedPaths } from '../../git/diff.ts';
 import { filteredFiles } from '../../git/filters.ts';
@@ -21,10 +21,10 @@ import { branchRef, changeRefs, treeOf } from '../../git/refs.ts';
 import { type Agent, objectId } from '../../state/record.ts';
 import { withoutEditsTo } from '../../worktree/content/setup-output.ts';
 import { isGone, unlessGone } from '../machines/machine.ts';
-import { mirrorFor } from './mirror.ts';
 import { reading, whenPlaced } from './create-worktree.ts';
-import { describeLast, fetchSnapshot, keepSnapshot, lastKnown } from './snapshots.ts';
+import { mirrorFor } from './mirror.ts';
 import { configuredStep, done, nothing, twinStep } from './remote-record.ts';
+import { describeLast, fetchSnapshot, keepSnapshot, lastKnown } from './snapshots.ts';
 
 const ADOPT = twinStep({
   name: 'adopt',

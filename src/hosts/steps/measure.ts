@@ -1,22 +1,22 @@
 import * as z from 'zod';
 import { toProblem } from '../../base/error.ts';
-import type { Context } from '../../fleet/context.ts';
-import type { Elsewhere } from '../../fleet/remote-steps.ts';
-import { measure } from '../../fleet/list/measure.ts';
-import { repositoryOf } from '../../fleet/agent/locations.ts';
 import { readUsage } from '../../fleet/agent/adapter-records.ts';
+import { repositoryOf } from '../../fleet/agent/locations.ts';
+import type { Context } from '../../fleet/context.ts';
+import { measure } from '../../fleet/list/measure.ts';
+import type { Elsewhere } from '../../fleet/remote-steps.ts';
 import type { Measurements } from '../../fleet/status/agent-json.ts';
 import { lineageOf, type Measured } from '../../fleet/work/read-work.ts';
 import { changedPaths, listChanges, sizeOf } from '../../git/diff.ts';
 import { portAnswers } from '../../ports/probe.ts';
 import { usageSchema } from '../../socket/view-schema.ts';
 import { type Agent, objectId } from '../../state/record.ts';
+import { machineOf } from '../machines/find-machine.ts';
+import { AbsentError, isGone } from '../machines/machine.ts';
 import { within } from '../transport/deadline.ts';
 import { isForwarded } from './forward-ports.ts';
-import { AbsentError, isGone } from '../machines/machine.ts';
-import { machineOf } from '../machines/find-machine.ts';
-import { lastFetched, whyUnfetched } from './snapshots.ts';
 import { nothing, twinStep } from './remote-record.ts';
+import { lastFetched, whyUnfetched } from './snapshots.ts';
 
 const MEASURE = twinStep({
   name: 'measure',

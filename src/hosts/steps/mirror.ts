@@ -5,15 +5,15 @@ import * as z from 'zod';
 import { MusterError } from '../../base/error.ts';
 import { makePrivateDir, readIfExists, writeAtomic } from '../../base/files.ts';
 import { withLock } from '../../base/lock.ts';
+import { repositoryOf } from '../../fleet/agent/locations.ts';
 import type { Context } from '../../fleet/context.ts';
 import { checkTools } from '../../fleet/doctor/tools.ts';
-import { repositoryOf } from '../../fleet/agent/locations.ts';
 import { git } from '../../git/git.ts';
 import { readSetting } from '../../git/repository.ts';
 import { repositoryKey } from '../../state/paths.ts';
 import type { Agent } from '../../state/record.ts';
-import { type Link, linkTo } from '../transport/link.ts';
 import { machineOf } from '../machines/find-machine.ts';
+import { type Link, linkTo } from '../transport/link.ts';
 import type { Step } from '../transport/stream.ts';
 
 /** The refs that keep one agent's commits on their way in and out. They go with it. */

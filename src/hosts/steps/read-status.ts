@@ -9,17 +9,22 @@ import { toProblem } from '../../base/error.ts';
 import { groupBy } from '../../base/group.ts';
 import { isLocked } from '../../base/lock.ts';
 import type { Context } from '../../fleet/context.ts';
-import { agentLock, type Observation, type ObserverOptions, observeAgents } from '../../fleet/status/read-status.ts';
+import {
+  type AgentStatus,
+  agentLock,
+  readAgentStatuses,
+  type StatusReaderOptions,
+} from '../../fleet/status/read-status.ts';
 import { type Agent, portsOf } from '../../state/record.ts';
 import { readAgents } from '../../state/store.ts';
-import { tooSlow, within } from '../transport/deadline.ts';
-import { startKeeper } from '../transport/start-keeper.ts';
-import { AbsentError, isGone, type Machine } from '../machines/machine.ts';
 import { machineOf } from '../machines/find-machine.ts';
+import { AbsentError, isGone, type Machine } from '../machines/machine.ts';
+import { tooSlow, within } from '../transport/deadline.ts';
 import { look } from '../transport/relay.ts';
-import { describeLast } from './snapshots.ts';
+import { startKeeper } from '../transport/start-keeper.ts';
 import type { Step } from '../transport/stream.ts';
 import { NO_TWIN } from './remote-record.ts';
+import { describeLast } from './snapshots.ts';
 
 /** How long an observer that isn't patient waits for a host that was prompt last time. */
 const GRACE_MS = 300;
@@ -60,7 +65,7 @@ export const OBSERVE: Step<string[], z.infer<typeof lookOutput>> = {
   output: lookOutput,
   async run(ctx, ids) {
     const twins = readAgents(ctx.paths).filter(({ id, phase }) => phase === 'live' && ids.includes(id));
-    const seen = (await observeAgents(ctx, twins)).map((each) =>
+    const seen = (await readAgentStatuses(ctx, twins)).map((each) =>
       seenSchema.parse({ ...each, id: each.agent.id, ports: portsOf(each.agent) }),
     );
     return { now: Date.now(), seen };
@@ -68,12 +73,12 @@ export const OBSERVE: Step<string[], z.infer<typeof lookOutput>> = {
 };
 
 /** `portsThere` stand in the order of `portsOf`. */
-export type Sighting = Observation & { portsThere?: number[] };
+export type RemoteStatus = AgentStatus & { portsThere?: number[] };
 
 const isBeingPlaced = (ctx: Context, { id, phase }: Agent) =>
   (phase === 'starting' || phase === 'restoring') && isLocked(agentLock(ctx, id));
 
-function unseen(ctx: Context, agent: Agent, error: unknown): Sighting {
+function unseen(ctx: Context, agent: Agent, error: unknown): RemoteStatus {
   const blank = { agent, pane: undefined, devPane: undefined, outcome: 'unknown' as const };
   if (isBeingPlaced(ctx, agent)) return { ...blank, status: 'starting', outcome: 'working' };
   if (!isGone(error)) return { ...blank, status: 'unknown', silence: toProblem(error) };
@@ -83,7 +88,12 @@ function unseen(ctx: Context, agent: Agent, error: unknown): Sighting {
 
 type Answer = { at: number; ids: string[]; output?: z.infer<typeof lookOutput>; error?: unknown };
 
-function toSighting(ctx: Context, agent: Agent, { site }: Machine, { at, output, error }: Answer): Sighting {
+function toSighting(
+  ctx: Context,
+  agent: Agent,
+  { site }: Machine,
+  { at, output, error }: Answer,
+): RemoteStatus {
   const found = output?.seen.find(({ id }) => id === agent.id);
   if (!output || !found || (found.status === 'stopped' && isBeingPlaced(ctx, agent)))
     return unseen(ctx, agent, error ?? new AbsentError(site, NO_TWIN));
@@ -113,14 +123,18 @@ function toSighting(ctx: Context, agent: Agent, { site }: Machine, { at, output,
   };
 }
 
-export function createHostObserver(
+export function createRemoteStatusReader(
   ctx: Context,
-  { isPatient }: ObserverOptions,
-): (agents: readonly Agent[]) => Promise<Sighting[]> {
+  { isPatient }: StatusReaderOptions,
+): (agents: readonly Agent[]) => Promise<RemoteStatus[]> {
   type Watch = { asking?: Promise<void> | undefined; last?: Answer };
   let watches = new Map<string, Watch>();
 
-  async function observe(machine: Machine, agents: [Agent, ...Agent[]], watch: Watch): Promise<Sighting[]> {
+  async function observe(
+    machine: Machine,
+    agents: [Agent, ...Agent[]],
+    watch: Watch,
+  ): Promise<RemoteStatus[]> {
     const ids = agents.map(({ id }) => id);
     const isResting = !isPatient && watch.last?.error !== undefined && Date.now() - watch.last.at < RETRY_MS;
     if (!watch.asking && !isResting) {

@@ -8,11 +8,11 @@ import type { Context } from '../../fleet/context.ts';
 import { safeConfigOf } from '../../fleet/project.ts';
 import { type Agent, objectId } from '../../state/record.ts';
 import { readAgents } from '../../state/store.ts';
-import { linkTo } from '../transport/link.ts';
-import { type Absence, AbsentError } from '../machines/machine.ts';
 import { machineOf } from '../machines/find-machine.ts';
-import { look } from '../transport/relay.ts';
+import { type Absence, AbsentError } from '../machines/machine.ts';
 import { type Baggage, baggageFor, baggageSchema } from '../machines/settings.ts';
+import { linkTo } from '../transport/link.ts';
+import { look } from '../transport/relay.ts';
 import type { Step } from '../transport/stream.ts';
 
 export const NO_TWIN: Absence = { isGone: true, reason: 'its worktree is gone' };

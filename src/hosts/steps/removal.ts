@@ -1,25 +1,26 @@
 /** Saving and removing an agent on a host, and bringing it back. */
 import fs from 'node:fs';
 import { MusterError, toProblem } from '../../base/error.ts';
-import type { Context } from '../../fleet/context.ts';
-import { dismantle } from '../../fleet/removal/remove.ts';
-import type { Elsewhere } from '../../fleet/remote-steps.ts';
-import { endSessions } from '../../fleet/session/end-processes.ts';
-import { failToKeep, openKept } from '../../fleet/removal/keep.ts';
-import { checkRemovable } from '../../fleet/kill/kill.ts';
 import { repositoryOf } from '../../fleet/agent/locations.ts';
-import { isUnlanded } from '../../fleet/removal/snapshot.ts';
+import type { Context } from '../../fleet/context.ts';
 import { savedRef } from '../../fleet/journal/snapshot-refs.ts';
+import { checkRemovable } from '../../fleet/kill/kill.ts';
+import type { Elsewhere } from '../../fleet/remote-steps.ts';
+import { failToKeep, openKept } from '../../fleet/removal/keep.ts';
+import { deleteAgents } from '../../fleet/removal/remove.ts';
+import { isUnlanded } from '../../fleet/removal/snapshot.ts';
+import { endSessions } from '../../fleet/session/end-processes.ts';
 import { tearDown } from '../../fleet/workspace/teardown.ts';
 import { branchRef, changeRefs, listRefs, resolveCommit, treeOf } from '../../git/refs.ts';
 import type { Kept } from '../../state/history.ts';
 import { type Agent, timestamp } from '../../state/record.ts';
 import { writeManifest } from '../../worktree/kept/manifest.ts';
-import { discardKeptInTransit, fetchKept, KEEP } from './kept.ts';
-import { AbsentError, unlessGone } from '../machines/machine.ts';
 import { machineOf } from '../machines/find-machine.ts';
-import { transitRefs } from './mirror.ts';
+import { AbsentError, unlessGone } from '../machines/machine.ts';
 import { place, reading } from './create-worktree.ts';
+import { discardKeptInTransit, fetchKept, KEEP } from './kept.ts';
+import { transitRefs } from './mirror.ts';
+import { configuredStep, done, nothing, twinStep } from './remote-record.ts';
 import {
   describeLast,
   dropSnapshot,
@@ -28,7 +29,6 @@ import {
   keepSnapshot,
   lastKnown,
 } from './snapshots.ts';
-import { configuredStep, done, nothing, twinStep } from './remote-record.ts';
 
 const CHECK_REMOVABLE = twinStep({
   name: 'check-removable',
@@ -51,7 +51,7 @@ const REMOVE = twinStep({
   async run(ctx, twin) {
     const repository = repositoryOf(ctx, twin);
     await endSessions(ctx, [twin]);
-    await dismantle(ctx, [
+    await deleteAgents(ctx, [
       { agent: twin, tip: await resolveCommit(repository, branchRef(twin.branch_name)), keepsMetadata: true },
     ]);
     discardKeptInTransit(ctx, twin);
@@ -146,7 +146,7 @@ export const removal = {
     if (saved.has(agent.id)) await TEARDOWN.ask(ctx, agent, null, config).catch(unlessGone);
   },
 
-  async vacate(outer, agent) {
+  async deleteRemoteFiles(outer, agent) {
     // An interrupted start is rolled back too.
     const ctx = { ...outer, signal: new AbortController().signal };
     const left = (why: string) =>
@@ -161,7 +161,7 @@ export const removal = {
     await dropSnapshot(ctx, agent).catch(() => {});
   },
 
-  async refurnish(ctx, agent, files) {
+  async restoreWorktree(ctx, agent, files) {
     await keepSnapshot(ctx, agent, {
       files,
       tree: await treeOf(repositoryOf(ctx, agent), files.commit),

@@ -7,13 +7,13 @@ import { formatDuration } from '../../base/duration.ts';
 import { ignoring, MusterError, toProblem } from '../../base/error.ts';
 import { makePrivateDir, parseJson, readIfExists, removeAll, writeAtomic } from '../../base/files.ts';
 import { acquireLock, withLock } from '../../base/lock.ts';
-import { reread } from '../../fleet/recovery/lock-agents.ts';
-import type { Context } from '../../fleet/context.ts';
-import { endSessions } from '../../fleet/session/end-processes.ts';
-import { readHandover, writeHandover } from '../../fleet/landing/conflict-record.ts';
-import { commitsAuthored } from '../../fleet/work/lineage/evidence.ts';
 import { metadataFile, repositoryOf, worktreeOf } from '../../fleet/agent/locations.ts';
+import type { Context } from '../../fleet/context.ts';
+import { readConflictRecord, writeConflictRecord } from '../../fleet/landing/conflict-record.ts';
+import { reread } from '../../fleet/recovery/lock-agents.ts';
 import { snapshotAgent } from '../../fleet/removal/snapshot.ts';
+import { endSessions } from '../../fleet/session/end-processes.ts';
+import { commitsAuthored } from '../../fleet/work/lineage/evidence.ts';
 import { readMoves, readWork } from '../../fleet/work/read-work.ts';
 import { writeInternalCommit } from '../../git/commits.ts';
 import { reflogEntrySchema } from '../../git/reflog.ts';
@@ -92,7 +92,7 @@ export const SNAPSHOT = twinStep({
       unfinished,
       fromSetup,
       moves: await readMoves(ctx, twin),
-      handover: readHandover(ctx, twin),
+      handover: readConflictRecord(ctx, twin),
     };
     if (taken.mark === known) return taken;
     const commit = await bundle(ctx, twin, taken);
@@ -152,7 +152,7 @@ export function fetchSnapshot(
     if (!files || (await resolveCommit(here, `${snapshotRef(agent)}^`)) !== files.commit)
       throw new MusterError('failed', `${agent.name}'s snapshot did not arrive.`, { hint: 'try again' });
     const fetched = note(ctx, agent, { ...taken, files, at: timestamp() });
-    writeHandover(ctx, agent, handover);
+    writeConflictRecord(ctx, agent, handover);
     addToLedger(ctx.paths, agent.id, { made: commitsAuthored(taken.moves ?? []) });
     removeAll(unfetchedFile(ctx, agent));
     return fetched;

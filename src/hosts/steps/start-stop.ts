@@ -5,20 +5,20 @@ import { checkPromptFits, resolveProgram } from '../../agents/program.ts';
 import { MusterError } from '../../base/error.ts';
 import { writeAtomic } from '../../base/files.ts';
 import type { Config } from '../../config/load.ts';
-import { reread } from '../../fleet/recovery/lock-agents.ts';
-import type { Context } from '../../fleet/context.ts';
-import { checkModel } from '../../fleet/start/default-program.ts';
-import type { Elsewhere } from '../../fleet/remote-steps.ts';
 import { metadataFile } from '../../fleet/agent/locations.ts';
+import type { Context } from '../../fleet/context.ts';
 import { readSafeConfig } from '../../fleet/project.ts';
+import { reread } from '../../fleet/recovery/lock-agents.ts';
+import type { Elsewhere } from '../../fleet/remote-steps.ts';
 import { renewRecord, resumeOne } from '../../fleet/session/resume.ts';
 import { stopHere } from '../../fleet/session/stop.ts';
+import { checkModel } from '../../fleet/start/default-program.ts';
 import { type Agent, agentSchema, portsOf } from '../../state/record.ts';
 import { patchAgents } from '../../state/store.ts';
-import { isForwarded } from './forward-ports.ts';
-import { startKeeper } from '../transport/start-keeper.ts';
 import { AbsentError, isSilent, unlessGone } from '../machines/machine.ts';
+import { startKeeper } from '../transport/start-keeper.ts';
 import { place, whenPlaced } from './create-worktree.ts';
+import { isForwarded } from './forward-ports.ts';
 import { configuredStep, done, nothing, twinStep } from './remote-record.ts';
 
 const FIND_PROGRAM = configuredStep({

@@ -5,8 +5,8 @@ import path from 'node:path';
 import { deflateSync, gzipSync } from 'node:zlib';
 import { distDir, HOST_WORD } from '../../base/self.ts';
 import type { Context } from '../../fleet/context.ts';
-import boot from './boot.js?raw';
 import type { Argv } from '../machines/machine.ts';
+import boot from './boot.js?raw';
 
 /** `id` is a hash of its files, which the host checks once it has written them. */
 type Build = { id: string; pack(): string };

@@ -8,10 +8,10 @@ import type { Place } from '../../base/env.ts';
 import { errorCode } from '../../base/error.ts';
 import type { Context } from '../../fleet/context.ts';
 import { gitFailure, tryGit } from '../../git/git.ts';
+import { type Absence, AbsentError, type Argv, lastLine, type Machine } from '../machines/machine.ts';
 import { bootCommand, buildOf } from './build.ts';
 import { copyFolder, type Folders } from './copy-folder.ts';
 import { PATIENCE_SECONDS } from './deadline.ts';
-import { type Absence, AbsentError, type Argv, lastLine, type Machine } from '../machines/machine.ts';
 import { type Channel, openChannel } from './stream.ts';
 
 /** The other end sends a beat every two seconds. */

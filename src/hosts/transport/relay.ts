@@ -6,10 +6,10 @@ import { MusterError } from '../../base/error.ts';
 import { removeAll } from '../../base/files.ts';
 import type { Context } from '../../fleet/context.ts';
 import { siteSchema } from '../../state/record.ts';
-import { isLinked, linkTo, silenceOf } from './link.ts';
-import { AbsentError } from '../machines/machine.ts';
 import { machineOf, type Placed } from '../machines/find-machine.ts';
+import { AbsentError } from '../machines/machine.ts';
 import { socketPath } from '../machines/private-files.ts';
+import { isLinked, linkTo, silenceOf } from './link.ts';
 import { type Channel, openChannel, type Step, serveSteps } from './stream.ts';
 
 const absenceSchema = z.object({ isGone: z.boolean(), reason: z.string() });

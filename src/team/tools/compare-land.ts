@@ -4,26 +4,26 @@ import * as z from 'zod';
 import { whyUnfinished } from '../../agents/outcome.ts';
 import { MusterError } from '../../base/error.ts';
 import { count, listed } from '../../base/words.ts';
-import { listChanges, readPatch, sizeOf } from '../../git/diff.ts';
-import { shortId } from '../../git/refs.ts';
-import type { Agent } from '../../state/record.ts';
-import { openChecker } from '../../fleet/checks/run-checks.ts';
 import { CheckError, describeFailure, endOfOutput } from '../../fleet/checks/failure-message.ts';
+import { openChecker } from '../../fleet/checks/run-checks.ts';
 import { findTampering } from '../../fleet/checks/tampering/find.ts';
-import { withAgent } from '../../fleet/recovery/lock-agents.ts';
 import { type Attempt, compare } from '../../fleet/compare/compare.ts';
-import { ContentError } from '../../fleet/landing/refuse-content.ts';
 import type { Context } from '../../fleet/context.ts';
 import { checkText } from '../../fleet/input.ts';
 import { openJournal } from '../../fleet/journal/journal.ts';
-import { land } from '../../fleet/landing/land.ts';
-import { refuseStrays } from '../../fleet/work/stray-work.ts';
-import { refuseEntangled } from '../../fleet/work/explain-lineage.ts';
-import { observeAgent } from '../../fleet/status/read-status.ts';
-import { defaultMessage } from '../../fleet/landing/commit-pending.ts';
 import { ConflictError, forecast, refuseUnfinished } from '../../fleet/landing/can-land.ts';
-import { resolveTarget, tipAt, tipOf, withLandingLock } from '../../fleet/work/target-branch.ts';
+import { defaultMessage } from '../../fleet/landing/commit-pending.ts';
+import { land } from '../../fleet/landing/land.ts';
+import { ContentError } from '../../fleet/landing/refuse-content.ts';
+import { withAgent } from '../../fleet/recovery/lock-agents.ts';
+import { readAgentStatus } from '../../fleet/status/read-status.ts';
+import { refuseEntangled } from '../../fleet/work/explain-lineage.ts';
 import { readWork } from '../../fleet/work/read-work.ts';
+import { refuseStrays } from '../../fleet/work/stray-work.ts';
+import { resolveTarget, tipAt, tipOf, withLandingLock } from '../../fleet/work/target-branch.ts';
+import { listChanges, readPatch, sizeOf } from '../../git/diff.ts';
+import { shortId } from '../../git/refs.ts';
+import type { Agent } from '../../state/record.ts';
 import { findWorker, findWorkers, namesOf, paragraphs, teamTool } from './define.ts';
 
 const FAILURE_LINES = 20;
@@ -129,7 +129,7 @@ const landWorker = teamTool({
     const { target, patch, flags, ...judged } = await propose(ctx, worker).catch((error) =>
       forLead(error, worker),
     );
-    const unfinished = whyUnfinished(await observeAgent(ctx, worker));
+    const unfinished = whyUnfinished(await readAgentStatus(ctx, worker));
     const doubts = unfinished ? [unfinished, ...flags] : flags;
     const doubt = doubts.length > 0 ? `; note that ${worker.name} ${listed(doubts, 4)}` : '';
     return {

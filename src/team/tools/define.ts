@@ -2,16 +2,16 @@
 import type * as z from 'zod';
 import { MusterError } from '../../base/error.ts';
 import { listed } from '../../base/words.ts';
-import type { Host } from '../../coder/host.ts';
+import type { CoderRuntime } from '../../coder/runtime.ts';
 import { clip, MAX_RESULT_CHARS } from '../../coder/tools/bounds.ts';
 import { defineTool, type PreparedCall, type Tool, type ToolContext } from '../../coder/tools/tool.ts';
 import type { Config } from '../../config/load.ts';
-import type { Agent } from '../../state/record.ts';
-import { readAgents } from '../../state/store.ts';
 import type { Context } from '../../fleet/context.ts';
-import type { Refusal } from '../../operations/model-input.ts';
 import { openProject, readSafeConfig } from '../../fleet/project.ts';
 import { workersOf } from '../../fleet/start/worker-limits.ts';
+import type { Refusal } from '../../operations/model-input.ts';
+import type { Agent } from '../../state/record.ts';
+import { readAgents } from '../../state/store.ts';
 
 export type Team = { ctx: Context; conversation: string };
 
@@ -40,11 +40,11 @@ const RUNNING_KEYS = [
 ];
 
 /** The config that the user last agreed to, if not the one that the conversation opened with. */
-const agreed = new WeakMap<Host, Config>();
+const agreed = new WeakMap<CoderRuntime, Config>();
 
 /** A lead that may edit files could write a command into muster.yaml, and have a worker or a check run it. */
-function configChanges(host: Host, now: Config): string[] {
-  const before = agreed.get(host) ?? host.config;
+function configChanges(runtime: CoderRuntime, now: Config): string[] {
+  const before = agreed.get(runtime) ?? runtime.config;
   // A program's `env` may hold keys, so only names are given.
   return RUNNING_KEYS.filter((key) => JSON.stringify(before[key]) !== JSON.stringify(now[key]));
 }
@@ -86,7 +86,7 @@ export function teamTool<Input>({ prepare, runsCommands, ...spec }: Definition<I
         const workers = workersOf(readAgents(ctx.paths), team.conversation);
         const prepared = await prepare(input, { ctx, team, tool, config, workers });
 
-        const changes = spec.kind === 'other' || runsCommands ? configChanges(tool.host, config) : [];
+        const changes = spec.kind === 'other' || runsCommands ? configChanges(tool.runtime, config) : [];
         const reasons = [
           prepared.confirm?.reason,
           changes.length > 0 &&
@@ -97,7 +97,7 @@ export function teamTool<Input>({ prepare, runsCommands, ...spec }: Definition<I
           ...((spec.kind === 'other' || reasons.length > 0) && { action: { type: 'tool', name: spec.name } }),
           ...(reasons.length > 0 && { confirm: { ...prepared.confirm, reason: reasons.join('; ') } }),
           async run() {
-            if (changes.length > 0) agreed.set(tool.host, config);
+            if (changes.length > 0) agreed.set(tool.runtime, config);
             const result = await prepared.run();
             return {
               ...result,

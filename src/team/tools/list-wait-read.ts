@@ -3,12 +3,12 @@ import * as z from 'zod';
 import { standingLabel } from '../../agents/outcome.ts';
 import { toProblem } from '../../base/error.ts';
 import { clip, fitting, listing, oneLine } from '../../coder/tools/bounds.ts';
-import type { Agent } from '../../state/record.ts';
-import type { Context } from '../../fleet/context.ts';
 import { diffAgent } from '../../fleet/changes/diff.ts';
+import type { Context } from '../../fleet/context.ts';
+import { describeAgents } from '../../fleet/list/measure.ts';
 import { readLogs } from '../../fleet/session/logs.ts';
-import { lookAt } from '../../fleet/list/measure.ts';
 import { type Waited, waitFor } from '../../fleet/status/wait.ts';
+import type { Agent } from '../../state/record.ts';
 import { isBuiltin, storedMessages } from '../builtin-worker.ts';
 import { findWorker, findWorkers, namesOf, paragraphs, teamTool } from './define.ts';
 
@@ -48,7 +48,7 @@ const list = teamTool({
   prepare: async (_, { ctx, workers }) => ({
     title: 'list workers',
     async run() {
-      const texts = (await lookAt(ctx, workers, false, undefined)).map((view) =>
+      const texts = (await describeAgents(ctx, workers, false, undefined)).map((view) =>
         [
           standing(view),
           `${view.program}, +${view.added ?? '?'} -${view.removed ?? '?'}, in ${view.worktree}`,

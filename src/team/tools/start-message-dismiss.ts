@@ -5,11 +5,11 @@ import { BUILTIN } from '../../agents/programs/builtin.ts';
 import { nameKept } from '../../base/kept-words.ts';
 import { count } from '../../base/words.ts';
 import { clip, oneLine } from '../../coder/tools/bounds.ts';
-import { vetMessageTo, vetTasks } from '../../operations/model-input.ts';
 import { killAgents } from '../../fleet/kill/kill.ts';
 import { sendMessage } from '../../fleet/messages/send.ts';
 import { startAgents } from '../../fleet/start/start.ts';
 import { checkRoom } from '../../fleet/start/worker-limits.ts';
+import { vetMessageTo, vetTasks } from '../../operations/model-input.ts';
 import { findWorker, findWorkers, namesOf, refusal, teamTool } from './define.ts';
 
 /** Enough to tell tasks apart. A request shows them whole. */

@@ -1,14 +1,14 @@
 /** The cockpit as data, and what each key does to it. */
 import type { Key } from 'node:readline';
 import type { Status } from '../../agents/status.ts';
-import type { AgentView } from '../../fleet/status/agent-json.ts';
+import type { AgentJson } from '../../fleet/status/agent-json.ts';
 
 /** A question in the bottom line. It holds its agent, so that the list can change meanwhile. */
-export type Prompt = { verb: 'send' | 'checkpoint' | 'kill'; agent: AgentView; text: string };
+export type Prompt = { verb: 'send' | 'checkpoint' | 'kill'; agent: AgentJson; text: string };
 
 export type Cockpit = {
   /** Those that need the user first. */
-  agents: AgentView[];
+  agents: AgentJson[];
   selectedId?: string | undefined;
   showing: 'screen' | 'diff';
   /** Lines scrolled away from the preview's natural end. */
@@ -19,7 +19,7 @@ export type Cockpit = {
 
 export type Intent =
   | { verb: 'quit' | 'interrupt' }
-  | { verb: Prompt['verb'] | 'attach' | 'approve' | 'deny'; agent: AgentView; text: string };
+  | { verb: Prompt['verb'] | 'attach' | 'approve' | 'deny'; agent: AgentJson; text: string };
 
 /** `running` and `unknown` rank alike, or rows would jump whenever a program paused. */
 const URGENCY: Record<Status, number> = {
@@ -35,7 +35,7 @@ const URGENCY: Record<Status, number> = {
 const PAGE = 10;
 
 /** An idle agent whose turn went wrong needs a look as much as one that has exited. */
-const urgencyOf = ({ status, outcome }: AgentView) =>
+const urgencyOf = ({ status, outcome }: AgentJson) =>
   status === 'ready' && (outcome === 'failed' || outcome === 'interrupted')
     ? URGENCY.exited
     : URGENCY[status];
@@ -43,7 +43,7 @@ const urgencyOf = ({ status, outcome }: AgentView) =>
 export const selected = ({ agents, selectedId }: Cockpit) => agents.find(({ id }) => id === selectedId);
 
 /** The selection stays on its agent wherever that moves, so a key never lands on another. */
-export function withAgents(cockpit: Cockpit, unsorted: readonly AgentView[]): Cockpit {
+export function withAgents(cockpit: Cockpit, unsorted: readonly AgentJson[]): Cockpit {
   const agents = unsorted.toSorted(
     (a, b) => urgencyOf(a) - urgencyOf(b) || (a.request?.since ?? '').localeCompare(b.request?.since ?? ''),
   );

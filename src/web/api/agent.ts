@@ -1,11 +1,16 @@
 import { EventEmitter, once } from 'node:events';
 import * as z from 'zod';
 import { repeat } from '../../base/poll.ts';
+import { findAgent } from '../../fleet/agent/find.ts';
+import {
+  type Changes,
+  readChanges,
+  readFileChange,
+  recallChecks,
+} from '../../fleet/changes/changed-files.ts';
 import { diffAgent } from '../../fleet/changes/diff.ts';
 import { parseInput } from '../../fleet/input.ts';
 import { readLogs } from '../../fleet/session/logs.ts';
-import { type Changes, readChanges, readFileChange, recallChecks } from '../../fleet/changes/changed-files.ts';
-import { findAgent } from '../../fleet/agent/find.ts';
 import { keystrokes, readFrame, typeAt } from '../../fleet/session/web-terminal.ts';
 import type { Agent } from '../../state/record.ts';
 import { agentsReader } from '../../state/store.ts';

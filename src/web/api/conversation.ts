@@ -1,13 +1,13 @@
 import * as z from 'zod';
 import { MusterError, toProblem } from '../../base/error.ts';
 import { chooseModel, listModels } from '../../coder/models/index.ts';
-import { answerAgent } from '../../fleet/messages/approve-deny.ts';
-import { hostFor } from '../../conversation/coder-environment.ts';
+import { runtimeFor } from '../../conversation/coder-runtime.ts';
 import { checkText, parseInput } from '../../fleet/input.ts';
-import { type Activity, watchWorker } from '../../team/watch-worker.ts';
+import { answerAgent } from '../../fleet/messages/approve-deny.ts';
 import { type Steer, steerSchema } from '../../socket/protocol.ts';
 import { call, follow } from '../../socket/socket.ts';
 import { applyUpdate, type Item, type View } from '../../socket/view.ts';
+import { type Activity, watchWorker } from '../../team/watch-worker.ts';
 import { type ConversationList, watchConversations } from '../conversation-list.ts';
 import { readPermitted, socketOf, watchConversation } from '../conversation-view.ts';
 import { completeFolder, expandFolder } from '../folders.ts';
@@ -72,10 +72,10 @@ function openConversation(ctx: WebContext, input: Folder): Promise<string> {
 /** Those to choose from, and why the conversation's own can't be used, if it can't. */
 async function models(ctx: WebContext, input: Id) {
   const { header, thread } = readPermitted(ctx, parseInput(idInput, input).id);
-  const host = await hostFor(ctx, header.cwd);
+  const runtime = await runtimeFor(ctx, header.cwd);
   const [usable, problem] = await Promise.all([
-    listModels(host),
-    chooseModel(host, thread.settings.model || undefined).then(() => undefined, toProblem),
+    listModels(runtime),
+    chooseModel(runtime, thread.settings.model || undefined).then(() => undefined, toProblem),
   ]);
   return { ids: usable.map(({ id }) => id), problem };
 }

@@ -1,18 +1,18 @@
-import { answerAgent } from '../../fleet/messages/approve-deny.ts';
 import { checkpoint } from '../../fleet/checkpoint/checkpoint.ts';
-import { listPrograms, listRepositories } from '../../fleet/start/form-options.ts';
 import { compare } from '../../fleet/compare/compare.ts';
-import { findConflicts } from '../../fleet/conflicts/conflicts.ts';
-import { listHistory } from '../../fleet/undo/list-history.ts';
-import { killAgents } from '../../fleet/kill/kill.ts';
 import { pick } from '../../fleet/compare/pick.ts';
+import { findConflicts } from '../../fleet/conflicts/conflicts.ts';
+import { killAgents } from '../../fleet/kill/kill.ts';
+import { type FleetUpdate, watchFleet } from '../../fleet/list/watch.ts';
+import { answerAgent } from '../../fleet/messages/approve-deny.ts';
+import { sendMessage } from '../../fleet/messages/send.ts';
 import { openProject, readSafeConfig } from '../../fleet/project.ts';
 import { resumeAgents } from '../../fleet/session/resume.ts';
-import { sendMessage } from '../../fleet/messages/send.ts';
-import { startAgents } from '../../fleet/start/start.ts';
 import { stopAgents } from '../../fleet/session/stop.ts';
+import { listPrograms, listRepositories } from '../../fleet/start/form-options.ts';
+import { startAgents } from '../../fleet/start/start.ts';
+import { listHistory } from '../../fleet/undo/list-history.ts';
 import { undo } from '../../fleet/undo/undo.ts';
-import { type FleetUpdate, watchFleet } from '../../fleet/list/watch.ts';
 import type { Call, Topic, WebContext } from './define.ts';
 
 /** A prompt may be 1 MiB, and the whole fleet is sent at each change. */

@@ -77,8 +77,8 @@ test('no outcome of /key repeats the key', async () => {
     expect(seen).toContain(outcome);
     expect(seen).not.toContain(key);
   }
-  const { host } = conversations.live;
-  expect([findKey(host, 'deepseek'), findKey(host, 'deepseek_search')]).toEqual([undefined, key]);
+  const { runtime } = conversations.live;
+  expect([findKey(runtime, 'deepseek'), findKey(runtime, 'deepseek_search')]).toEqual([undefined, key]);
 });
 
 test('a model whose provider has no key asks for one', async () => {

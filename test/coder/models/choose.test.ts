@@ -2,24 +2,24 @@ import { expect, test } from 'vitest';
 import { chooseModel, listModels } from '../../../src/coder/models/index.ts';
 import { endpointOf } from '../../../src/coder/models/providers.ts';
 import { startModel } from '../../support/model-server.ts';
-import { scratchHost } from '../../support/open-model.ts';
+import { scratchRuntime } from '../../support/open-model.ts';
 
 test("the model is the one wanted, else the config's, else that of the first key, else Ollama's", async () => {
   const { url } = await startModel([], { ollama: { models: ['nomic-embed-text:latest', 'qwen3:8b'] } });
   const env = { OLLAMA_HOST: url, DEEPSEEK_API_KEY: 'k', OPENAI_API_KEY: 'k' };
-  const configured = scratchHost(env, { model: 'deepseek/x' });
+  const configured = scratchRuntime(env, { model: 'deepseek/x' });
   expect(await chooseModel(configured, 'gpt-4o')).toBe('openai/gpt-4o');
   expect(await chooseModel(configured, 'deepseek-r1:8b')).toBe('ollama/deepseek-r1:8b');
   expect(await chooseModel(configured)).toBe('deepseek/x');
-  expect(await chooseModel(scratchHost(env))).toBe('openai/gpt-5.6-terra');
-  expect(await chooseModel(scratchHost({ OLLAMA_HOST: url }))).toBe('ollama/qwen3:8b');
+  expect(await chooseModel(scratchRuntime(env))).toBe('openai/gpt-5.6-terra');
+  expect(await chooseModel(scratchRuntime({ OLLAMA_HOST: url }))).toBe('ollama/qwen3:8b');
 });
 
 test("a compatible server's only model is the default, and among several none is guessed", async () => {
   const [one, two] = [await startModel([]), await startModel([], { models: ['a', 'b'] })];
-  expect(await chooseModel(scratchHost(one.env))).toBe('openai/scripted');
-  await expect(chooseModel(scratchHost(two.env))).rejects.toThrow('a and b');
-  expect((await listModels(scratchHost(two.env))).map(({ id }) => id)).toEqual(['openai/a', 'openai/b']);
+  expect(await chooseModel(scratchRuntime(one.env))).toBe('openai/scripted');
+  await expect(chooseModel(scratchRuntime(two.env))).rejects.toThrow('a and b');
+  expect((await listModels(scratchRuntime(two.env))).map(({ id }) => id)).toEqual(['openai/a', 'openai/b']);
 });
 
 test.each([
@@ -30,7 +30,7 @@ test.each([
   ['', 'muster models'],
 ])('with no key, %j is refused with the next step', async (wanted, hint) => {
   const { url } = await startModel([]);
-  await expect(chooseModel(scratchHost({ OLLAMA_HOST: url }), wanted)).rejects.toMatchObject({
+  await expect(chooseModel(scratchRuntime({ OLLAMA_HOST: url }), wanted)).rejects.toMatchObject({
     kind: 'usage',
     details: { hint: expect.stringContaining(hint) },
   });
@@ -42,13 +42,13 @@ test.each([
   ['[::1]', 'http://[::1]:11434'],
   ['https://box/ollama/', 'https://box/ollama'],
 ])('OLLAMA_HOST=%s is %s', (OLLAMA_HOST, url) => {
-  expect(endpointOf(scratchHost({ OLLAMA_HOST }), 'ollama').url).toBe(url);
+  expect(endpointOf(scratchRuntime({ OLLAMA_HOST }), 'ollama').url).toBe(url);
 });
 
 test.each(['localhost:8000', 'http://me:hunter2@box/v1'])(
   'the address %s is refused, and not repeated',
   (OPENAI_BASE_URL) => {
-    expect(() => endpointOf(scratchHost({ OPENAI_BASE_URL }), 'openai')).toThrow(
+    expect(() => endpointOf(scratchRuntime({ OPENAI_BASE_URL }), 'openai')).toThrow(
       /^OPENAI_BASE_URL must be (?!.*hunter2)/,
     );
   },

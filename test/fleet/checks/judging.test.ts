@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { rankAttempts } from '../../../src/fleet/compare/rank.ts';
 import { findCheckScripts } from '../../../src/fleet/checks/tampering/check-scripts.ts';
 import { onlyAddsTests } from '../../../src/fleet/checks/tampering/test-edits.ts';
 import { isTestFile } from '../../../src/fleet/checks/tampering/test-files.ts';
+import { rankAttempts } from '../../../src/fleet/compare/rank.ts';
 import { overlappingPairs } from '../../../src/fleet/conflicts/trial-merges.ts';
 
 test('knows tests by the names that projects give them', () => {

@@ -2,12 +2,12 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { isAlive } from '../../../src/base/processes.ts';
+import { diffAgent } from '../../../src/fleet/changes/diff.ts';
 import { checkpoint } from '../../../src/fleet/checkpoint/checkpoint.ts';
 import { compare } from '../../../src/fleet/compare/compare.ts';
-import { diffAgent } from '../../../src/fleet/changes/diff.ts';
 import { pick } from '../../../src/fleet/compare/pick.ts';
-import { undo } from '../../../src/fleet/undo/undo.ts';
 import { waitForAgents } from '../../../src/fleet/status/wait.ts';
+import { undo } from '../../../src/fleet/undo/undo.ts';
 import { sandbox } from '../../support/sandbox.ts';
 
 const FILES = {

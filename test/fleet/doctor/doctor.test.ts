@@ -3,9 +3,9 @@ import path from 'node:path';
 import { expect, test } from 'vitest';
 import { diffAgent } from '../../../src/fleet/changes/diff.ts';
 import { diagnose } from '../../../src/fleet/doctor/doctor.ts';
-import { listHistory } from '../../../src/fleet/undo/list-history.ts';
-import { listAgents } from '../../../src/fleet/list/list.ts';
 import { prune } from '../../../src/fleet/kill/prune.ts';
+import { listAgents } from '../../../src/fleet/list/list.ts';
+import { listHistory } from '../../../src/fleet/undo/list-history.ts';
 import { sandbox } from '../../support/sandbox.ts';
 
 const FILES = { 'README.md': 'shop\n', 'src/app.txt': 'one\n', 'far/away.txt': 'far\n' };

@@ -1,9 +1,9 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { checkpoint } from '../../../src/fleet/checkpoint/checkpoint.ts';
-import { listHistory } from '../../../src/fleet/undo/list-history.ts';
 import { killAgents } from '../../../src/fleet/kill/kill.ts';
 import { prune } from '../../../src/fleet/kill/prune.ts';
 import { stopAgents } from '../../../src/fleet/session/stop.ts';
+import { listHistory } from '../../../src/fleet/undo/list-history.ts';
 import { undo } from '../../../src/fleet/undo/undo.ts';
 import { sandbox } from '../../support/sandbox.ts';
 

@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { keepRest, openKept } from '../../../src/fleet/removal/keep.ts';
 import { worktreeOf } from '../../../src/fleet/agent/locations.ts';
+import { keepRest, openKept } from '../../../src/fleet/removal/keep.ts';
 import { readAgents } from '../../../src/state/store.ts';
 import { putBackGitState } from '../../../src/worktree/kept/put-back.ts';
 import { collectGarbage, killOne, undoWhole } from '../../support/removal.ts';

@@ -1,14 +1,14 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { checkpoint } from '../../../src/fleet/checkpoint/checkpoint.ts';
 import { diffAgent } from '../../../src/fleet/changes/diff.ts';
+import { checkpoint } from '../../../src/fleet/checkpoint/checkpoint.ts';
 import { killAgents } from '../../../src/fleet/kill/kill.ts';
-import { listAgents } from '../../../src/fleet/list/list.ts';
-import { readLogs } from '../../../src/fleet/session/logs.ts';
 import { prune } from '../../../src/fleet/kill/prune.ts';
-import { resumeAgents } from '../../../src/fleet/session/resume.ts';
+import { listAgents } from '../../../src/fleet/list/list.ts';
 import { sendMessage } from '../../../src/fleet/messages/send.ts';
+import { readLogs } from '../../../src/fleet/session/logs.ts';
+import { resumeAgents } from '../../../src/fleet/session/resume.ts';
 import { stopAgents } from '../../../src/fleet/session/stop.ts';
 import { portAnswers } from '../../../src/ports/probe.ts';
 import { sandbox, writeFiles } from '../../support/sandbox.ts';

@@ -3,10 +3,10 @@ import path from 'node:path';
 import { expect, test } from 'vitest';
 import { checkpoint } from '../../../src/fleet/checkpoint/checkpoint.ts';
 import { diagnose } from '../../../src/fleet/doctor/doctor.ts';
-import { importUzi } from '../../../src/fleet/setup/import-uzi.ts';
 import { listAgents } from '../../../src/fleet/list/list.ts';
-import { resumeAgents } from '../../../src/fleet/session/resume.ts';
 import { sendMessage } from '../../../src/fleet/messages/send.ts';
+import { resumeAgents } from '../../../src/fleet/session/resume.ts';
+import { importUzi } from '../../../src/fleet/setup/import-uzi.ts';
 import { sandbox, writeFiles } from '../../support/sandbox.ts';
 import { installRecorder, screenOf } from '../../support/stubs.ts';
 

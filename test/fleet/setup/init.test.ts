@@ -3,8 +3,8 @@ import path from 'node:path';
 import { expect, test } from 'vitest';
 import { PROJECT_KEYS } from '../../../src/config/schema.ts';
 import { renderTemplate, TEMPLATE } from '../../../src/config/template.ts';
-import { initProject } from '../../../src/fleet/setup/init.ts';
 import { readConfig } from '../../../src/fleet/project.ts';
+import { initProject } from '../../../src/fleet/setup/init.ts';
 import { sandbox } from '../../support/sandbox.ts';
 
 const configIn = (box) => readConfig(box.context(), box.repo.dir);

@@ -4,13 +4,13 @@ import { expect, test } from 'vitest';
 import { readStoredEnding } from '../../../src/agents/stored-ending.ts';
 import { checkpoint } from '../../../src/fleet/checkpoint/checkpoint.ts';
 import { checkpointAll } from '../../../src/fleet/checkpoint/merge-queue.ts';
-import { killAgents } from '../../../src/fleet/kill/kill.ts';
-import { observeAgents } from '../../../src/fleet/status/read-status.ts';
 import { pick } from '../../../src/fleet/compare/pick.ts';
+import { killAgents } from '../../../src/fleet/kill/kill.ts';
 import { prune } from '../../../src/fleet/kill/prune.ts';
-import { resumeAgents } from '../../../src/fleet/session/resume.ts';
 import { sendMessage } from '../../../src/fleet/messages/send.ts';
+import { resumeAgents } from '../../../src/fleet/session/resume.ts';
 import { stopAgents } from '../../../src/fleet/session/stop.ts';
+import { readAgentStatuses } from '../../../src/fleet/status/read-status.ts';
 import { undo } from '../../../src/fleet/undo/undo.ts';
 import { openSession } from '../../../src/tmux/sessions.ts';
 import { sandbox, writeFiles } from '../../support/sandbox.ts';
@@ -21,7 +21,7 @@ const ALL = { names: ['all'] };
 
 /** Each agent's status and outcome, by name. */
 async function standings(box) {
-  const seen = await observeAgents(box.context(), Object.values(box.state().agents));
+  const seen = await readAgentStatuses(box.context(), Object.values(box.state().agents));
   return Object.fromEntries(seen.map(({ agent, status, outcome }) => [agent.name, `${status} ${outcome}`]));
 }
 

@@ -4,13 +4,13 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { checkpoint } from '../../../src/fleet/checkpoint/checkpoint.ts';
 import { diagnose } from '../../../src/fleet/doctor/doctor.ts';
-import { initProject } from '../../../src/fleet/setup/init.ts';
 import { killAgents } from '../../../src/fleet/kill/kill.ts';
+import { prune } from '../../../src/fleet/kill/prune.ts';
 import { fillPool } from '../../../src/fleet/pool/fill.ts';
 import { warm } from '../../../src/fleet/pool/warm.ts';
 import { openProject, readConfig, readSafeConfig } from '../../../src/fleet/project.ts';
-import { prune } from '../../../src/fleet/kill/prune.ts';
 import { resumeAgents } from '../../../src/fleet/session/resume.ts';
+import { initProject } from '../../../src/fleet/setup/init.ts';
 import { revokeTrust, trustProject } from '../../../src/fleet/setup/trust.ts';
 import { trustEarlierProjects } from '../../../src/fleet/trust/upgrade.ts';
 import { undo } from '../../../src/fleet/undo/undo.ts';
@@ -247,7 +247,8 @@ describe('an upgrade', () => {
 
   test('the files of version 1 open whole', () => {
     const { paths } = sandbox();
-    const fixture = (name) => fs.readFileSync(path.join(import.meta.dirname, '../../fixtures/v1', name), 'utf8');
+    const fixture = (name) =>
+      fs.readFileSync(path.join(import.meta.dirname, '../../fixtures/v1', name), 'utf8');
     writeFiles(paths.data, {
       [`trust/${repositoryKey('/shop/.git')}/${repositoryKey('/shop')}.json`]: fixture('trust.json'),
       'trust-began.json': fixture('trust-began.json'),

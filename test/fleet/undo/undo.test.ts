@@ -2,9 +2,9 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { checkpoint } from '../../../src/fleet/checkpoint/checkpoint.ts';
-import { listHistory } from '../../../src/fleet/undo/list-history.ts';
 import { killAgents, resetAll } from '../../../src/fleet/kill/kill.ts';
 import { listAgents } from '../../../src/fleet/list/list.ts';
+import { listHistory } from '../../../src/fleet/undo/list-history.ts';
 import { undo } from '../../../src/fleet/undo/undo.ts';
 import { sandbox } from '../../support/sandbox.ts';
 

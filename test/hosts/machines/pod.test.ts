@@ -31,7 +31,10 @@ function templateOf(text) {
   return readTemplate(paths, 'pod.yaml');
 }
 
-const EXAMPLE = fs.readFileSync(path.join(import.meta.dirname, '../../../examples/kubernetes/pod.yaml'), 'utf8');
+const EXAMPLE = fs.readFileSync(
+  path.join(import.meta.dirname, '../../../examples/kubernetes/pod.yaml'),
+  'utf8',
+);
 
 test("a template adds to the pod, and can't take away what muster finds it by", async () => {
   const metadata = 'metadata: {name: mine, labels: {team: shop, muster/agent-id: other}}\n';

@@ -3,8 +3,8 @@ import fs from 'node:fs';
 import path from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { extUrl } from '../../../src/hosts/transport/link.ts';
 import { quoteWord } from '../../../src/hosts/machines/ssh.ts';
+import { extUrl } from '../../../src/hosts/transport/link.ts';
 import { sandbox } from '../../support/sandbox.ts';
 import { needs } from '../../support/stubs.ts';
 

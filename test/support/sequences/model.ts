@@ -6,7 +6,7 @@
  * (`operation`), and once it has been removed, its git status at that moment (`snapshot`).
  */
 import { expect } from 'vitest';
-import { observeAgents } from '../../../src/fleet/status/read-status.ts';
+import { readAgentStatuses } from '../../../src/fleet/status/read-status.ts';
 import { readAgents } from '../../../src/state/store.ts';
 
 export const living = (model) => model.agents.filter((agent) => !agent.snapshot);
@@ -36,7 +36,7 @@ export async function expectModel(box, model) {
   const inTmux = agents.filter((agent) => agent.hasSession);
   expect(box.sessions().sort()).toEqual(sorted(inTmux, 'session'));
 
-  const finished = (await observeAgents(box.context(), records)).filter(
+  const finished = (await readAgentStatuses(box.context(), records)).filter(
     (seen) => seen.outcome === 'finished',
   );
   const expected = agents.filter((agent) => agent.hasFinished);

@@ -10,11 +10,11 @@ export type Fence = { permitted: ReadonlySet<string>; note(text: string): void }
 export async function raiseFence(
   browser: Browser,
   profile: BrowserContext,
-  { host, cwd }: ToolContext,
+  { runtime, cwd }: ToolContext,
   { permitted, note }: Fence,
 ): Promise<void> {
-  const rules = host.config.approvals ?? {};
-  const policy = { rules, worktree: cwd, home: host.paths.home, strict: false, repository: [] };
+  const rules = runtime.config.approvals ?? {};
+  const policy = { rules, worktree: cwd, home: runtime.paths.home, strict: false, repository: [] };
 
   function objection(url: string, isDocument: boolean): string | undefined {
     const { verdict, reason } = decide({ type: 'fetch', url }, policy);

@@ -10,8 +10,9 @@ const LAUNCH_MS = 60_000;
 const MAX_LOG_CHARS = 2000;
 
 /** The flag has already become the config's key. */
-export const isHeadful = ({ host }: ToolContext) =>
-  host.config.browser?.headful === true || /^(1|true|yes|on)$/i.test(host.env.MUSTER_BROWSER_HEADFUL ?? '');
+export const isHeadful = ({ runtime }: ToolContext) =>
+  runtime.config.browser?.headful === true ||
+  /^(1|true|yes|on)$/i.test(runtime.env.MUSTER_BROWSER_HEADFUL ?? '');
 
 /** Chromium refuses to start its sandbox as root. Playwright would leave it off for everyone. */
 export const isSandboxed = () => process.getuid?.() !== 0;

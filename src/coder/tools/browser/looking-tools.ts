@@ -51,8 +51,8 @@ function contentsOf(
 }
 
 /** In muster's data folder, and ignored even if that is inside a repository. */
-function saveScreenshot({ host, cwd }: ToolContext, image: Buffer): string {
-  const folder = path.join(host.paths.project(cwd), 'screenshots');
+function saveScreenshot({ runtime, cwd }: ToolContext, image: Buffer): string {
+  const folder = path.join(runtime.paths.project(cwd), 'screenshots');
   makePrivateDir(folder);
   fs.writeFileSync(path.join(folder, '.gitignore'), '*\n');
   const file = path.join(folder, `${uniqueId()}.png`);

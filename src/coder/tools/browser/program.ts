@@ -21,7 +21,7 @@ const USUAL_PROGRAMS = [
 ];
 const INSTALL_MINUTES = 15;
 
-const folderOf = ({ host }: ToolContext) => path.join(host.paths.data, 'browsers');
+const folderOf = ({ runtime }: ToolContext) => path.join(runtime.paths.data, 'browsers');
 
 /** A relative entry of PATH would run a program of the repository's. */
 function onPath({ env }: ToolContext, name: string): string | undefined {
@@ -54,7 +54,7 @@ async function findInstalled(context: ToolContext): Promise<string | undefined> 
 }
 
 export async function findProgram(context: ToolContext): Promise<string | undefined> {
-  const { config, paths } = context.host;
+  const { config, paths } = context.runtime;
   const chosen = config.browser?.path?.replace(/^~(?=\/)/, () => paths.home);
   if (chosen === undefined)
     return USUAL_PROGRAMS.map((name) => onPath(context, name)).find(Boolean) ?? findInstalled(context);
@@ -66,7 +66,7 @@ export async function findProgram(context: ToolContext): Promise<string | undefi
 }
 
 export async function installProgram(context: ToolContext): Promise<string> {
-  const { host, signal } = context;
+  const { runtime, signal } = context;
   signal.throwIfAborted();
   makePrivateDir(folderOf(context));
   context.notice(`No Chromium or Chrome was found. Installing Chromium in ${folderOf(context)} ...`);
@@ -83,7 +83,7 @@ export async function installProgram(context: ToolContext): Promise<string> {
     `Chromium could not be installed${timedOut ? ` within ${INSTALL_MINUTES} minutes` : ''}.`,
     {
       output: lastLines(withoutStacks, 8),
-      hint: `the user can install Chromium or Chrome, or set browser.path in ${host.paths.userConfig}`,
+      hint: `the user can install Chromium or Chrome, or set browser.path in ${runtime.paths.userConfig}`,
     },
   );
 }

@@ -14,11 +14,11 @@ import { shortRef } from '../../../git/refs.ts';
 import { addToLedger, mergeLandings, type OwnLanding, readLedger } from '../../../state/ledger.ts';
 import type { Paths } from '../../../state/paths.ts';
 import type { Agent } from '../../../state/record.ts';
+import { findReplays, findSquashes, restack } from '../../lineage/rewrites.ts';
 import { buildBase } from './base.ts';
+import { type Delivery, deliveryOf, type Edited, findSettled } from './earlier-landings.ts';
 import { commitsMade, duringLifeOf, findIntakes, landingsSince, mergesOf, tipsMerged } from './evidence.ts';
 import type { Tip } from './fate.ts';
-import { type Delivery, deliveryOf, type Edited, findSettled } from './earlier-landings.ts';
-import { findReplays, findSquashes, restack } from '../../lineage/rewrites.ts';
 
 export type Lineage = {
   /** The work is the change from this commit to the agent's files. It may be one that no branch has. */
@@ -153,8 +153,8 @@ export async function traceLineage(at: Place, paths: Paths, subject: Subject): P
     others,
   );
   // Without a record of the checkpoint that moved the base past a commit, nothing says that it was lost.
-  const isUnsettled = (id: string) => !settled.has(id) && (carried.has(id) || !beforeStart.has(id));
-  const excluded = new Set([...shared].filter((id) => !(own.has(id) && isUnsettled(id))));
+  const isInterrupted = (id: string) => !settled.has(id) && (carried.has(id) || !beforeStart.has(id));
+  const excluded = new Set([...shared].filter((id) => !(own.has(id) && isInterrupted(id))));
   const replays = findReplays(graph, moves, excluded, own);
   const work = new Set([...lacking].filter((id) => !excluded.has(id) && !replays.has(id)));
 

@@ -1,4 +1,4 @@
-import type { AgentView } from '../../../fleet/status/agent-json.ts';
+import type { AgentJson } from '../../../fleet/status/agent-json.ts';
 import { oneLine, visible } from '../../../ui/escape.ts';
 import { formatCost } from '../../../ui/usage.ts';
 import { AgentButtons } from '../fleet/agent-actions.tsx';
@@ -13,7 +13,7 @@ import { AgentDiff } from './diff.tsx';
 import { Log } from './log.tsx';
 import { AgentTerminal } from './terminal.tsx';
 
-function AgentApp({ agent }: { agent: AgentView }) {
+function AgentApp({ agent }: { agent: AgentJson }) {
   return (
     <div class="stack agent-app">
       <DevFrame agent={agent} />
@@ -34,7 +34,7 @@ const TABS = [
   { id: 'checks', label: 'Checks', icon: 'check', Content: AgentChecks },
 ] as const;
 
-function Heading({ agent }: { agent: AgentView }) {
+function Heading({ agent }: { agent: AgentJson }) {
   const { name, program, host, base, detail, conflicts, prompt, usage } = agent;
   return (
     <header class="stack agent-heading">
@@ -67,7 +67,7 @@ function Heading({ agent }: { agent: AgentView }) {
   );
 }
 
-export function AgentPage({ agent, tab }: { agent: AgentView; tab: string | undefined }) {
+export function AgentPage({ agent, tab }: { agent: AgentJson; tab: string | undefined }) {
   const { id, Content } = TABS.find((each) => each.id === tab) ?? TABS[0];
   const tabs = TABS.map((each) => ({ ...each, href: href('agent', agent.id, each.id) }));
   return (

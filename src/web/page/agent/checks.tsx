@@ -1,9 +1,9 @@
 import { useEffect, useState } from 'preact/hooks';
 import type { Problem } from '../../../base/error.ts';
 import { listed } from '../../../base/words.ts';
-import type { Attempt } from '../../../fleet/compare/compare.ts';
 import type { KnownChecks } from '../../../fleet/changes/changed-files.ts';
-import type { AgentView } from '../../../fleet/status/agent-json.ts';
+import type { Attempt } from '../../../fleet/compare/compare.ts';
+import type { AgentJson } from '../../../fleet/status/agent-json.ts';
 import { visible } from '../../../ui/escape.ts';
 import { call, useTopic } from '../api.ts';
 import { Button } from '../ui/button.tsx';
@@ -17,7 +17,7 @@ type Run = { isRunning: boolean; attempt?: Attempt | undefined; problem?: Proble
 /** By agent. A run goes on, and its result is kept, while the reader looks at another tab. */
 const runs = createStore<Record<string, Run>>({});
 
-async function runChecks({ id, repository }: AgentView): Promise<void> {
+async function runChecks({ id, repository }: AgentJson): Promise<void> {
   const set = (run: Run) => runs.set({ ...runs.get(), [id]: run });
   set({ ...runs.get()[id], isRunning: true, problem: undefined });
   const reply = await call('compare', repository, { names: [id], cache: false });
@@ -31,7 +31,7 @@ function whyNotRun({ outcome, conflicts }: Attempt, target: string): string | un
   return outcome === 'empty' ? `The work adds nothing to ${target}, so nothing was run.` : undefined;
 }
 
-export function AgentChecks({ agent }: { agent: AgentView }) {
+export function AgentChecks({ agent }: { agent: AgentJson }) {
   const { id, repository } = agent;
   const { isRunning = false, attempt, problem } = runs.use()[id] ?? {};
   const version = useTopic('changes', repository, { name: id, evenIfBulky: false }).value?.version;

@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import type { AgentView } from '../../../fleet/status/agent-json.ts';
+import type { AgentJson } from '../../../fleet/status/agent-json.ts';
 import { Badge, type Tone } from '../ui/badge.tsx';
 import { Button } from '../ui/button.tsx';
 import { Empty, Loading } from '../ui/empty.tsx';
@@ -12,9 +12,9 @@ import './agent.css';
  */
 const SANDBOX = 'allow-scripts allow-forms allow-same-origin';
 
-const TONES: Record<NonNullable<AgentView['dev']>, Tone> = { up: 'ok', starting: 'accent', down: 'bad' };
+const TONES: Record<NonNullable<AgentJson['dev']>, Tone> = { up: 'ok', starting: 'accent', down: 'bad' };
 
-export function DevFrame({ agent }: { agent: AgentView }) {
+export function DevFrame({ agent }: { agent: AgentJson }) {
   const [loads, setLoads] = useState(0);
   const { name, url, dev, port } = agent;
   if (!url || !dev) {

@@ -1,7 +1,7 @@
 import type { ComponentChild } from 'preact';
 import { useCallback, useEffect, useMemo, useState } from 'preact/hooks';
 import type { Problem } from '../../../base/error.ts';
-import type { AgentView } from '../../../fleet/status/agent-json.ts';
+import type { AgentJson } from '../../../fleet/status/agent-json.ts';
 import type { VersionedChange } from '../../../git/diff.ts';
 import { call, useLink } from '../api.ts';
 import { Badge, DiffSize, type Tone } from '../ui/badge.tsx';
@@ -39,14 +39,14 @@ function withoutLines({ before, after, binary, added, removed }: VersionedChange
 
 export type Loaded = { rows: Row[]; problem?: Problem };
 
-export async function loadRows(agent: AgentView, file: VersionedChange | undefined): Promise<Loaded> {
+export async function loadRows(agent: AgentJson, file: VersionedChange | undefined): Promise<Loaded> {
   if (!file || withoutLines(file)) return { rows: [] };
   const input = { name: agent.id, before: file.before?.id ?? null, after: file.after?.id ?? null };
   const reply = await call('hunks', agent.repository, input);
   return 'problem' in reply ? { rows: [], problem: reply.problem } : { rows: parseRows(reply.result) };
 }
 
-type Props = { agent: AgentView; file: VersionedChange; comments: LineComment[] };
+type Props = { agent: AgentJson; file: VersionedChange; comments: LineComment[] };
 
 function Lines({ agent, file, comments }: Props) {
   // The last rows stay until the next have come, so that nothing jumps.

@@ -1,6 +1,6 @@
 import { useState } from 'preact/hooks';
 import { count } from '../../../base/words.ts';
-import type { AgentView } from '../../../fleet/status/agent-json.ts';
+import type { AgentJson } from '../../../fleet/status/agent-json.ts';
 import type { VersionedChange } from '../../../git/diff.ts';
 import { useTopic } from '../api.ts';
 import { DiffSize } from '../ui/badge.tsx';
@@ -22,7 +22,7 @@ function SendBar({
   files,
   comments,
 }: {
-  agent: AgentView;
+  agent: AgentJson;
   files: VersionedChange[];
   comments: LineComment[];
 }) {
@@ -68,7 +68,7 @@ function SendBar({
 }
 
 /** All of an agent's work since its base, kept current, with comments on its lines. */
-export function AgentDiff({ agent }: { agent: AgentView }) {
+export function AgentDiff({ agent }: { agent: AgentJson }) {
   const [evenIfBulky, setEvenIfBulky] = useState(false);
   const { value: changes, problem } = useTopic('changes', agent.repository, { name: agent.id, evenIfBulky });
   const comments = useComments(agent.id);

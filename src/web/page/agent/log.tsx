@@ -1,11 +1,11 @@
-import type { AgentView } from '../../../fleet/status/agent-json.ts';
+import type { AgentJson } from '../../../fleet/status/agent-json.ts';
 import { useTopic } from '../api.ts';
 import { Loading } from '../ui/empty.tsx';
 import { ProblemNotice } from '../ui/notice.tsx';
 import { Output } from './output.tsx';
 
 /** What `muster logs` prints, kept current. */
-export function Log({ agent, dev = false }: { agent: AgentView; dev?: boolean }) {
+export function Log({ agent, dev = false }: { agent: AgentJson; dev?: boolean }) {
   const { value, problem } = useTopic('log', agent.repository, { name: agent.id, dev });
   if (problem) return <ProblemNotice problem={problem} />;
   if (!value) return <Loading />;

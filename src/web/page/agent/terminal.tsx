@@ -1,6 +1,6 @@
 import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
 import type { Problem } from '../../../base/error.ts';
-import type { AgentView } from '../../../fleet/status/agent-json.ts';
+import type { AgentJson } from '../../../fleet/status/agent-json.ts';
 import type { ScreenFrame } from '../../../tmux/panes.ts';
 import { call, useTopic } from '../api.ts';
 import { Button } from '../ui/button.tsx';
@@ -23,7 +23,7 @@ function spareKeys({ hasApplicationArrows }: ScreenFrame): [string, string][] {
   return Object.entries({ Esc: '\x1b', Tab: '\t', ...arrows, Enter: '\r', 'Ctrl+C': '\x03' });
 }
 
-function LiveScreen({ agent, frame }: { agent: AgentView; frame: ScreenFrame }) {
+function LiveScreen({ agent, frame }: { agent: AgentJson; frame: ScreenFrame }) {
   const [host, bar] = [useRef<HTMLDivElement>(null), useRef<HTMLDivElement>(null)];
   const [screen, setScreen] = useState<Screen>();
   const [problem, setProblem] = useState<Problem>();
@@ -99,7 +99,7 @@ function LiveScreen({ agent, frame }: { agent: AgentView; frame: ScreenFrame }) 
   );
 }
 
-export function AgentTerminal({ agent }: { agent: AgentView }) {
+export function AgentTerminal({ agent }: { agent: AgentJson }) {
   const { value, problem } = useTopic('terminal', agent.repository, { name: agent.id });
   const { name, status } = agent;
   if (problem) return <ProblemNotice problem={problem} />;

@@ -1,8 +1,8 @@
 import { formatDuration } from '../../../base/duration.ts';
 import { count, listed } from '../../../base/words.ts';
-import type { Outcome } from '../../../fleet/compare/rank.ts';
 import type { Attempt } from '../../../fleet/compare/compare.ts';
-import type { AgentView } from '../../../fleet/status/agent-json.ts';
+import type { Outcome } from '../../../fleet/compare/rank.ts';
+import type { AgentJson } from '../../../fleet/status/agent-json.ts';
 import { oneLine } from '../../../ui/escape.ts';
 import { CheckResults } from '../agent/check-results.tsx';
 import { DevFrame } from '../agent/dev-frame.tsx';
@@ -82,7 +82,7 @@ function Checks({ attempt }: { attempt: Attempt | undefined }) {
 }
 
 type Props = {
-  agent: AgentView;
+  agent: AgentJson;
   attempt?: Attempt;
   isStale?: boolean;
   isPicked: boolean;

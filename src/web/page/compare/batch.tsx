@@ -1,5 +1,5 @@
 import { count } from '../../../base/words.ts';
-import type { AgentView } from '../../../fleet/status/agent-json.ts';
+import type { AgentJson } from '../../../fleet/status/agent-json.ts';
 import { oneLine } from '../../../ui/escape.ts';
 import { askToUndo, describeLandings, historyVersion } from '../fleet/undo-dialog.tsx';
 import { href } from '../route.ts';
@@ -45,7 +45,7 @@ function Reason({ verdict: { attempts, at, check }, isStale }: { verdict: Verdic
   );
 }
 
-type Props = { repository: string; batch: string; pane: string | undefined; agents: AgentView[] };
+type Props = { repository: string; batch: string; pane: string | undefined; agents: AgentJson[] };
 
 export function Batch({ repository, batch, pane: wanted, agents }: Props) {
   const key = href(repository, batch);

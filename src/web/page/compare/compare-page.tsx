@@ -1,4 +1,4 @@
-import type { AgentView } from '../../../fleet/status/agent-json.ts';
+import type { AgentJson } from '../../../fleet/status/agent-json.ts';
 import { oneLine } from '../../../ui/escape.ts';
 import { batchOf, repositoriesOf, repositoryName } from '../fleet/groups.ts';
 import { NoFleetYet } from '../fleet/no-fleet-yet.tsx';
@@ -16,8 +16,8 @@ const FORECAST = 'conflicts';
 const MAX_OPTION_CHARS = 60;
 
 /** The agents of each batch, the newest batch first. */
-function batchesOf(agents: AgentView[]): AgentView[][] {
-  const batches = new Map<string, AgentView[]>();
+function batchesOf(agents: AgentJson[]): AgentJson[][] {
+  const batches = new Map<string, AgentJson[]>();
   for (const agent of agents.toSorted((a, b) => Date.parse(b.createdAt) - Date.parse(a.createdAt))) {
     const key = href(agent.repository, agent.batch);
     if (!batches.has(key)) batches.set(key, batchOf(agents, agent));
@@ -26,7 +26,7 @@ function batchesOf(agents: AgentView[]): AgentView[][] {
 }
 
 /** The newest batch that has a choice in it, or else the newest. */
-function likeliest(agents: AgentView[]): AgentView | undefined {
+function likeliest(agents: AgentJson[]): AgentJson | undefined {
   const batches = batchesOf(agents);
   return (batches.find(({ length }) => length > 1) ?? batches[0])?.[0];
 }
@@ -36,7 +36,7 @@ function BatchSelect({
   repository,
   batch,
 }: {
-  agents: AgentView[];
+  agents: AgentJson[];
   repository: string;
   batch: string;
 }) {

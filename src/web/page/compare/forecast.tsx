@@ -1,7 +1,7 @@
 import { count, listed } from '../../../base/words.ts';
 import type { ConflictReport } from '../../../fleet/conflicts/conflicts.ts';
 import type { Conflict } from '../../../fleet/conflicts/trial-merges.ts';
-import type { AgentView } from '../../../fleet/status/agent-json.ts';
+import type { AgentJson } from '../../../fleet/status/agent-json.ts';
 import { oneLine } from '../../../ui/escape.ts';
 import { historyVersion } from '../fleet/undo-dialog.tsx';
 import { href } from '../route.ts';
@@ -23,14 +23,14 @@ function Matrix({
   agents,
 }: {
   report: ConflictReport;
-  agents: AgentView[];
+  agents: AgentJson[];
 }) {
   const keyOf = (a: string, b: string | undefined) => JSON.stringify(b === undefined ? [a] : [a, b].sort());
   const found = new Map(conflicts.map((each) => [keyOf(each.a, each.target ? undefined : each.b), each]));
-  const isUnread = (agent: AgentView | undefined) => agent && Object.hasOwn(problems, agent.name);
+  const isUnread = (agent: AgentJson | undefined) => agent && Object.hasOwn(problems, agent.name);
 
   /** With no `other`, against the branch. */
-  function cell(agent: AgentView, other?: AgentView) {
+  function cell(agent: AgentJson, other?: AgentJson) {
     const [key, conflict] = [other?.id, found.get(keyOf(agent.name, other?.name))];
     if (agent === other) return <td key={key} />;
     if (conflict)
@@ -93,7 +93,7 @@ function Details({ conflicts }: { conflicts: Conflict[] }) {
 }
 
 /** Who would conflict with whom in one repository. It is worked out again whenever their work changes. */
-export function Forecast({ repository, agents }: { repository: string; agents: AgentView[] }) {
+export function Forecast({ repository, agents }: { repository: string; agents: AgentJson[] }) {
   const version = JSON.stringify([
     historyVersion.use(),
     agents.map(({ id, added, removed, conflicts }) => [id, added, removed, conflicts]),

@@ -1,7 +1,7 @@
 import { useState } from 'preact/hooks';
 import { mayBeWorking, whyUnfinished } from '../../../agents/outcome.ts';
 import { listed } from '../../../base/words.ts';
-import type { AgentView } from '../../../fleet/status/agent-json.ts';
+import type { AgentJson } from '../../../fleet/status/agent-json.ts';
 import { oneLine } from '../../../ui/escape.ts';
 import { batchOf } from '../fleet/groups.ts';
 import { useLandingFields } from '../fleet/landing-fields.tsx';
@@ -14,7 +14,7 @@ import { Notice } from '../ui/notice.tsx';
 import { toast } from '../ui/toasts.tsx';
 import { useCall } from '../ui/use-call.ts';
 
-type Props = { agent: AgentView; check: string | undefined; flags: string[]; close(): void };
+type Props = { agent: AgentJson; check: string | undefined; flags: string[]; close(): void };
 
 export function PickDialog({ agent, check, flags, close }: Props) {
   const batch = batchOf(useFleet().agents ?? [], agent);

@@ -1,7 +1,7 @@
 /** What the checks found of each batch. It is kept while the tab is open, since checks take long. */
 import type { Attempt } from '../../../fleet/compare/compare.ts';
+import type { AgentJson } from '../../../fleet/status/agent-json.ts';
 import type { HistoryView } from '../../../fleet/undo/list-history.ts';
-import type { AgentView } from '../../../fleet/status/agent-json.ts';
 import { createStore } from '../ui/store.ts';
 
 export type Verdict = {
@@ -10,7 +10,7 @@ export type Verdict = {
   check: string | undefined;
   attempts: Attempt[];
   /** The agents as they were when the checks began. */
-  agents: AgentView[];
+  agents: AgentJson[];
 };
 
 export const verdicts = createStore<Record<string, Verdict | undefined>>({});
@@ -18,7 +18,7 @@ export const verdicts = createStore<Record<string, Verdict | undefined>>({});
 /** By agent id, since a name may be given again. */
 export function judgementOf(
   verdict: Verdict | undefined,
-  agent: AgentView,
+  agent: AgentJson,
 ): { attempt?: Attempt; isStale?: boolean } {
   const then = verdict?.agents.find(({ id }) => id === agent.id);
   const attempt = verdict?.attempts.find(({ name }) => name === then?.name);
@@ -31,7 +31,7 @@ export function judgementOf(
 }
 
 /** The last pick that still stands, of one of these agents. */
-export const pickOf = (history: HistoryView[], agents: AgentView[]) =>
+export const pickOf = (history: HistoryView[], agents: AgentJson[]) =>
   history.find(
     ({ action, undoable, landed, at }) =>
       action === 'pick' &&

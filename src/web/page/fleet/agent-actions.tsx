@@ -1,4 +1,4 @@
-import type { AgentView } from '../../../fleet/status/agent-json.ts';
+import type { AgentJson } from '../../../fleet/status/agent-json.ts';
 import { Button } from '../ui/button.tsx';
 import { openDialog } from '../ui/dialog.tsx';
 import { toast } from '../ui/toasts.tsx';
@@ -6,7 +6,7 @@ import { useCall } from '../ui/use-call.ts';
 import { CheckpointDialog, KillDialog, SendDialog } from './agent-dialogs.tsx';
 
 /** `compact` shows icons alone. */
-export function AgentButtons({ agent, compact = false }: { agent: AgentView; compact?: boolean }) {
+export function AgentButtons({ agent, compact = false }: { agent: AgentJson; compact?: boolean }) {
   const { id, name, repository, status } = agent;
   const { run, busy, fail } = useCall();
   const isOver = status === 'stopped' || status === 'exited';

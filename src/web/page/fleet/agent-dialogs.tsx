@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import type { AgentView } from '../../../fleet/status/agent-json.ts';
+import type { AgentJson } from '../../../fleet/status/agent-json.ts';
 import { Dialog } from '../ui/dialog.tsx';
 import { Checkbox, TextArea } from '../ui/fields.tsx';
 import { toast } from '../ui/toasts.tsx';
@@ -9,7 +9,7 @@ import { useLandingFields } from './landing-fields.tsx';
 import { describeLanding, reportKills } from './reports.ts';
 import { announce } from './undo-dialog.tsx';
 
-type Props = { agent: AgentView; close(): void };
+type Props = { agent: AgentJson; close(): void };
 
 export function SendDialog({ agent, close }: Props) {
   const [message, setMessage] = useDraft(`send:${agent.id}`);

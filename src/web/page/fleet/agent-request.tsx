@@ -1,5 +1,5 @@
 import { useEffect, useState } from 'preact/hooks';
-import type { AgentView, RequestView } from '../../../fleet/status/agent-json.ts';
+import type { AgentJson, RequestJson } from '../../../fleet/status/agent-json.ts';
 import { visible } from '../../../ui/escape.ts';
 import { href } from '../route.ts';
 import { Button } from '../ui/button.tsx';
@@ -8,11 +8,11 @@ import { useCall } from '../ui/use-call.ts';
 import { REACTION_MS } from '../ui/use-steady-list.ts';
 
 /** What a waiting agent asks, and the buttons that answer that request and no other. */
-export function AgentRequest({ agent }: { agent: AgentView }) {
+export function AgentRequest({ agent }: { agent: AgentJson }) {
   return agent.request && <Request key={agent.request.id} agent={agent} request={agent.request} />;
 }
 
-function Request({ agent, request }: { agent: AgentView; request: RequestView }) {
+function Request({ agent, request }: { agent: AgentJson; request: RequestJson }) {
   const { run, busy } = useCall();
   const [isNew, setNew] = useState(true);
   useEffect(() => {

@@ -1,5 +1,5 @@
 import { listed } from '../../../base/words.ts';
-import type { AgentView } from '../../../fleet/status/agent-json.ts';
+import type { AgentJson } from '../../../fleet/status/agent-json.ts';
 import { oneLine } from '../../../ui/escape.ts';
 import { formatCost, formatTokens } from '../../../ui/usage.ts';
 import { href } from '../route.ts';
@@ -10,7 +10,7 @@ import { AgentButtons } from './agent-actions.tsx';
 import { AgentRequest } from './agent-request.tsx';
 import { needsYou, programName } from './groups.ts';
 
-export function Cost({ usage: { costUsd, inputTokens, outputTokens } }: Pick<AgentView, 'usage'>) {
+export function Cost({ usage: { costUsd, inputTokens, outputTokens } }: Pick<AgentJson, 'usage'>) {
   if (costUsd === null) return <Unknown what="Its cost" />;
   return (
     <span title={`${formatTokens(inputTokens)} tokens in, ${formatTokens(outputTokens)} out`}>
@@ -20,7 +20,7 @@ export function Cost({ usage: { costUsd, inputTokens, outputTokens } }: Pick<Age
 }
 
 type Props = {
-  agent: AgentView;
+  agent: AgentJson;
   /** How many agents its batch has. */
   attempts: number;
   /** Its repository's name, where the heading above doesn't give it. */

@@ -1,7 +1,7 @@
 import { useState } from 'preact/hooks';
 import { count } from '../../../base/words.ts';
 import { totalUsage } from '../../../fleet/list/usage-total.ts';
-import type { AgentView } from '../../../fleet/status/agent-json.ts';
+import type { AgentJson } from '../../../fleet/status/agent-json.ts';
 import { formatCost } from '../../../ui/usage.ts';
 import { Button } from '../ui/button.tsx';
 import { openDialog } from '../ui/dialog.tsx';
@@ -27,7 +27,7 @@ const KEYS = {
   '/': 'filter',
 };
 
-function summarise(agents: AgentView[]): string {
+function summarise(agents: AgentJson[]): string {
   const { costUsd, unknown } = totalUsage(agents);
   const running = agents.filter(({ status }) => status === 'running').length;
   const cost =
@@ -40,7 +40,7 @@ function summarise(agents: AgentView[]): string {
 }
 
 /** One flat list, so that an agent which changes group keeps its row, and with it the focus. */
-function AgentList({ all, shown }: { all: AgentView[]; shown: AgentView[] }) {
+function AgentList({ all, shown }: { all: AgentJson[]; shown: AgentJson[] }) {
   const list = useSteadyList<HTMLUListElement>();
   const repositories = repositoriesOf(all);
   return (

@@ -1,8 +1,8 @@
 /** How agents are arranged and named in the page. */
-import type { AgentView } from '../../../fleet/status/agent-json.ts';
+import type { AgentJson } from '../../../fleet/status/agent-json.ts';
 
 /** An agent that is stopped was most often stopped on purpose, so that interruption calls for nobody. */
-export const needsYou = ({ status, outcome }: AgentView) =>
+export const needsYou = ({ status, outcome }: AgentJson) =>
   outcome === 'needs-you' || outcome === 'failed' || (outcome === 'interrupted' && status !== 'stopped');
 
 export const folderName = (folder: string) => folder.split('/').findLast(Boolean) ?? folder;
@@ -15,20 +15,20 @@ export const repositoryName = (folder: string, all: readonly string[]) =>
 
 export const programName = ({ program }: { program: string }) => program.replace(/^\S*\//, '');
 
-export const repositoriesOf = (agents: readonly AgentView[]) =>
+export const repositoriesOf = (agents: readonly AgentJson[]) =>
   [...new Set(agents.map(({ repository }) => repository))].sort();
 
 export const batchOf = (
-  agents: readonly AgentView[],
-  { repository, batch }: Pick<AgentView, 'repository' | 'batch'>,
+  agents: readonly AgentJson[],
+  { repository, batch }: Pick<AgentJson, 'repository' | 'batch'>,
 ) => agents.filter((agent) => agent.repository === repository && agent.batch === batch);
 
 /** With no `repository`, it is the group of those that need you. */
-export type Group = { repository?: string; agents: AgentView[] };
+export type Group = { repository?: string; agents: AgentJson[] };
 
 /** The longest wait comes first. The others keep the order they were started in, so that rows seldom move. */
-export function groupAgents(agents: readonly AgentView[]): Group[] {
-  const waitedSince = ({ request }: AgentView) =>
+export function groupAgents(agents: readonly AgentJson[]): Group[] {
+  const waitedSince = ({ request }: AgentJson) =>
     request ? Date.parse(request.since) : Number.MAX_SAFE_INTEGER;
   const others = agents.filter((agent) => !needsYou(agent));
   return [
@@ -40,7 +40,7 @@ export function groupAgents(agents: readonly AgentView[]): Group[] {
   ].filter((group) => group.agents.length > 0);
 }
 
-export function matches(agent: AgentView, filter: string): boolean {
+export function matches(agent: AgentJson, filter: string): boolean {
   const { name, status, outcome, prompt, repository, host } = agent;
   const text = [name, programName(agent), status, outcome, prompt, folderName(repository), host]
     .join('\n')

@@ -1,10 +1,10 @@
 import { useState } from 'preact/hooks';
-import type { AgentView } from '../../../fleet/status/agent-json.ts';
+import type { AgentJson } from '../../../fleet/status/agent-json.ts';
 import { Checkbox, TextField } from '../ui/fields.tsx';
 import { useDraft } from '../ui/use-draft.ts';
 
 /** What a checkpoint and a pick both ask. The message is kept until `forget`. */
-export function useLandingFields({ id }: AgentView, busy: boolean) {
+export function useLandingFields({ id }: AgentJson, busy: boolean) {
   const [message, setMessage] = useDraft(`checkpoint:${id}`);
   const [squash, setSquash] = useState(false);
   const [included, setIncluded] = useState('');

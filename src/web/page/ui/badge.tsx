@@ -1,6 +1,6 @@
 import type { ComponentChildren } from 'preact';
 import { standingLabel } from '../../../agents/outcome.ts';
-import type { AgentView } from '../../../fleet/status/agent-json.ts';
+import type { AgentJson } from '../../../fleet/status/agent-json.ts';
 
 export type Tone = 'neutral' | 'accent' | 'ok' | 'warn' | 'bad';
 
@@ -22,7 +22,7 @@ const STATUS_TONES: Record<string, Tone> = {
 /** For the status of an agent, a conversation or a child. */
 export const toneOf = (status: string): Tone => STATUS_TONES[status] ?? 'neutral';
 
-export function StatusBadge({ agent }: { agent: Pick<AgentView, 'status' | 'outcome' | 'exitCode'> }) {
+export function StatusBadge({ agent }: { agent: Pick<AgentJson, 'status' | 'outcome' | 'exitCode'> }) {
   const { status, outcome } = agent;
   return (
     <Badge tone={toneOf(outcome === 'working' || outcome === 'needs-you' ? status : outcome)}>

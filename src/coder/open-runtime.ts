@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { inspect } from 'node:util';
-import type { Host } from './host.ts';
 import { allKeys } from './keys.ts';
+import type { CoderRuntime } from './runtime.ts';
 
 const STDERR = 2;
 const MAX_DETAIL_CHARS = 20_000;
@@ -13,7 +13,11 @@ function describe(detail: unknown): string {
   return inspect(detail, { depth: 6, breakLength: Number.POSITIVE_INFINITY, maxStringLength: null });
 }
 
-export function openHost({ env, paths, config }: Pick<Host, 'env' | 'paths' | 'config'>): Host {
+export function openRuntime({
+  env,
+  paths,
+  config,
+}: Pick<CoderRuntime, 'env' | 'paths' | 'config'>): CoderRuntime {
   // Read each time, so that a key stored while a conversation is open is blanked too.
   const redact = (text: string) =>
     allKeys({ env, paths, config }).reduce((rest, key) => rest.replaceAll(key, BLANK), text);

@@ -4,7 +4,7 @@ import type { Paths } from '../state/paths.ts';
 import type { TeamKit } from './tools/tool.ts';
 
 /** What the coder knows of the machine that it runs on. */
-export type Host = {
+export type CoderRuntime = {
   env: Env;
   paths: Paths;
   config: Config;

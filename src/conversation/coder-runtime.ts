@@ -1,23 +1,23 @@
 import fs from 'node:fs';
-import type { Host } from '../coder/host.ts';
-import { openHost } from '../coder/open-host.ts';
+import { openRuntime } from '../coder/open-runtime.ts';
+import type { CoderRuntime } from '../coder/runtime.ts';
 import type { Context } from '../fleet/context.ts';
 import { findProject, readSafeConfig } from '../fleet/project.ts';
 
-export type HostOptions = { browserHeadful?: boolean | undefined };
+export type RuntimeOptions = { browserHeadful?: boolean | undefined };
 
 /** The coder's view of this machine for work in `cwd`, which need not be in a repository. */
-export async function hostFor(
+export async function runtimeFor(
   ctx: Context,
   cwd: string,
-  { browserHeadful }: HostOptions = {},
-): Promise<Host> {
+  { browserHeadful }: RuntimeOptions = {},
+): Promise<CoderRuntime> {
   // The coder can work where git can't, or where the fleet's state is damaged.
   const project = fs.existsSync(cwd) ? await findProject({ ...ctx, cwd }).catch(() => undefined) : undefined;
   const agent = project?.agents.find(({ worktree_path }) => worktree_path === project.cwd);
   const config = await readSafeConfig(ctx, project?.checkout ?? cwd, agent?.config_file, ['budget']);
   if (browserHeadful) config.browser = { ...config.browser, headful: true };
-  const host = openHost({ env: ctx.env, paths: ctx.paths, config });
-  if (!project || agent || ctx.env.MUSTER_AGENT) return host;
-  return { ...host, team: async (id) => (await import('../team/kit.ts')).teamKit(ctx, cwd, id) };
+  const runtime = openRuntime({ env: ctx.env, paths: ctx.paths, config });
+  if (!project || agent || ctx.env.MUSTER_AGENT) return runtime;
+  return { ...runtime, team: async (id) => (await import('../team/kit.ts')).teamKit(ctx, cwd, id) };
 }
