@@ -1,7 +1,7 @@
 import { MusterError } from '../base/error.ts';
 import { findAgent } from '../fleet/agent/find.ts';
 import type { Task } from '../fleet/start/plan.ts';
-import { vetMessageTo, vetTasks } from '../operations/model-input.ts';
+import { checkModelMessage, checkModelTasks } from '../operations/model-input.ts';
 import type { Call } from './tool.ts';
 
 export const HOW_TO_ALLOW =
@@ -44,9 +44,9 @@ export function guardInput({ policy }: Call, input: Guarded): void {
 export async function guardTasks(call: Call, tasks: readonly Task[]): Promise<void> {
   if (call.policy === 'allow') return;
   for (const { base } of tasks) guardInput(call, { base });
-  await vetTasks(call, tasks, refusal);
+  await checkModelTasks(call, tasks, refusal);
 }
 
 export async function guardMessage(call: Call, name: string, message: string): Promise<void> {
-  if (call.policy !== 'allow') await vetMessageTo(call, await findAgent(call, name), message, refusal);
+  if (call.policy !== 'allow') await checkModelMessage(call, await findAgent(call, name), message, refusal);
 }

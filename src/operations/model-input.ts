@@ -27,7 +27,7 @@ export function knownPrograms(config: Config): string[] {
 }
 
 /** `tasks` have the caller's own choices filled in. */
-export async function vetTasks(ctx: Context, tasks: readonly Task[], refusal: Refusal): Promise<void> {
+export async function checkModelTasks(ctx: Context, tasks: readonly Task[], refusal: Refusal): Promise<void> {
   const { checkout } = await openProject(ctx);
   const config = await readConfig(ctx, checkout);
   const known = knownPrograms(config);
@@ -54,7 +54,7 @@ export async function vetTasks(ctx: Context, tasks: readonly Task[], refusal: Re
   }
 }
 
-export async function vetMessageTo(
+export async function checkModelMessage(
   ctx: Context,
   agent: Agent,
   message: string,

@@ -53,7 +53,11 @@ export async function readChanges(
   };
 }
 
-const hunksInput = z.object({ name: z.string(), before: objectId.nullable(), after: objectId.nullable() });
+export const hunksInput = z.object({
+  name: z.string(),
+  before: objectId.nullable(),
+  after: objectId.nullable(),
+});
 
 /** For a file that `readChanges` listed. */
 export async function readFileChange(ctx: Context, input: z.input<typeof hunksInput>): Promise<string> {
@@ -71,7 +75,7 @@ export type KnownChecks = {
   results: CheckResult[] | null;
 };
 
-const checksInput = z.object({ name: z.string() });
+export const checksInput = z.object({ name: z.string() });
 
 /** What the checks have already said of the work as it would land now. Runs none. */
 export async function recallChecks(ctx: Context, input: z.input<typeof checksInput>): Promise<KnownChecks> {

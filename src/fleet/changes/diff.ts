@@ -7,7 +7,7 @@ import { parseInput } from '../input.ts';
 import type { Work } from '../work/read-work.ts';
 import { readWork } from '../work/read-work.ts';
 
-const diffInput = z.object({
+export const diffInput = z.object({
   name: z.string(),
   other: z.string().optional(),
   stat: z.boolean().default(false),

@@ -31,7 +31,7 @@ export const compareOptions = {
   into: z.string().optional(),
   jobs: z.int().min(1).optional(),
 };
-const compareInput = z.object({ names, ...compareOptions });
+export const compareInput = z.object({ names, ...compareOptions });
 
 export type Attempt = DiffSize &
   Ranked & {

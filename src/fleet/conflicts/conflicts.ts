@@ -11,7 +11,7 @@ import { measureAgent, readWork, sharedTips } from '../work/read-work.ts';
 import { resolveTarget, type Target, tipAt, tipOf } from '../work/target-branch.ts';
 import { type Conflict, type Footprint, forecastConflicts, landingOrder } from './trial-merges.ts';
 
-const conflictsInput = z.object({ into: z.string().optional() });
+export const conflictsInput = z.object({ into: z.string().optional() });
 
 export type ConflictReport = {
   conflicts: Conflict[];

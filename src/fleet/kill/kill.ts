@@ -27,7 +27,7 @@ import { wasPrompted } from '../session/launch.ts';
 import { requireTeardownTrust, teardownRunner } from '../workspace/teardown.ts';
 
 const force = z.boolean().default(false);
-const killInput = z.object({ names: z.array(z.string()).min(1), force });
+export const killInput = z.object({ names: z.array(z.string()).min(1), force });
 const resetInput = z.object({ force });
 
 export type KillResult = {

@@ -12,7 +12,7 @@ import { type RequestJson, toRequestJson } from '../status/agent-json.ts';
 import { readAgentStatus } from '../status/read-status.ts';
 import { openChannel, withInput } from './input-channel.ts';
 
-const answerInput = z.object({
+export const answerInput = z.object({
   name: z.string(),
   answer: z.enum(['approve', 'deny']),
   /** The id of the request that the caller has seen. */

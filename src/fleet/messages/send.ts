@@ -18,7 +18,7 @@ import { readAgentStatus } from '../status/read-status.ts';
 import { dialogInTheWay, openChannel, withInput } from './input-channel.ts';
 
 const broadcastInput = z.object({ message: z.string(), raw: z.boolean().default(false) });
-const sendInput = broadcastInput.extend({ name: z.string() });
+export const sendInput = broadcastInput.extend({ name: z.string() });
 
 export type Delivery = {
   name: string;

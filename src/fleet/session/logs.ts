@@ -13,7 +13,7 @@ import type { Context } from '../context.ts';
 import { parseInput } from '../input.ts';
 import { routed } from '../remote-steps.ts';
 
-const logsInput = z.object({ name: z.string(), dev: z.boolean().default(false) });
+export const logsInput = z.object({ name: z.string(), dev: z.boolean().default(false) });
 
 export type Role = 'agent' | 'dev';
 

@@ -22,7 +22,7 @@ import { readAgentStatuses } from '../status/read-status.ts';
 import { endAgentProcesses } from './end-processes.ts';
 import { openAgentWindows, prepareWindows, wasPrompted } from './launch.ts';
 
-const resumeInput = z.object({ names, again: z.boolean().default(false) });
+export const resumeInput = z.object({ names, again: z.boolean().default(false) });
 
 export type Resumed = {
   name: string;

@@ -14,7 +14,7 @@ import { isLocal, isRemote } from '../remote-steps.ts';
 import { endSessions } from './end-processes.ts';
 import { keptOutputFile, readPaneOutput } from './logs.ts';
 
-const stopInput = z.object({ names: z.array(z.string()).min(1) });
+export const stopInput = z.object({ names: z.array(z.string()).min(1) });
 
 export async function stopHere(ctx: Context, agents: readonly Agent[]): Promise<void> {
   const panes = await listPanes(ctx.env);

@@ -13,7 +13,7 @@ import { type RequestJson, toRequestJson } from './agent-json.ts';
 import { createNotifier } from './notify.ts';
 import { type AgentStatus, createStatusReader, hasSignals } from './read-status.ts';
 
-const waitInput = z.object({
+export const waitInput = z.object({
   names,
   any: z.boolean().default(false),
   until: z.array(z.enum(STATUSES)).min(1).default(['ready', 'exited']),

@@ -17,7 +17,7 @@ import { withLandingLock } from '../work/target-branch.ts';
 import { isUndoable } from './list-history.ts';
 import { restoreAgent } from './restore-agent.ts';
 
-const undoInput = z.object({ id: z.int().optional(), keepLanded: z.boolean().default(false) });
+export const undoInput = z.object({ id: z.int().optional(), keepLanded: z.boolean().default(false) });
 
 export type Undone = {
   id: number;

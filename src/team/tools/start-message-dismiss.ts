@@ -9,7 +9,7 @@ import { killAgents } from '../../fleet/kill/kill.ts';
 import { sendMessage } from '../../fleet/messages/send.ts';
 import { startAgents } from '../../fleet/start/start.ts';
 import { checkRoom } from '../../fleet/start/worker-limits.ts';
-import { vetMessageTo, vetTasks } from '../../operations/model-input.ts';
+import { checkModelMessage, checkModelTasks } from '../../operations/model-input.ts';
 import { findWorker, findWorkers, namesOf, refusal, teamTool } from './define.ts';
 
 /** Enough to tell tasks apart. A request shows them whole. */
@@ -54,7 +54,7 @@ const start = teamTool({
     }));
     // A worker needs the keys that the lead's other processes are denied.
     const keyed = { ...ctx, env: team.ctx.env };
-    await vetTasks(keyed, tasks, refusal);
+    await checkModelTasks(keyed, tasks, refusal);
     const heading = `start ${count(total, 'worker')}${input.dirty ? ' with your uncommitted changes' : ''}`;
     return {
       title: `${heading}: ${input.tasks.map(({ prompt }) => excerpt(prompt)).join('; ')}`,
@@ -83,7 +83,7 @@ const message = teamTool({
   input: z.strictObject({ name: z.string(), message: z.string() }),
   async prepare({ name, message }, call) {
     const worker = findWorker(call, name);
-    await vetMessageTo(call.ctx, worker, message, refusal);
+    await checkModelMessage(call.ctx, worker, message, refusal);
     return {
       title: `message ${worker.name}: ${excerpt(message)}`,
       detail: `message ${worker.name}:\n${message}`,
