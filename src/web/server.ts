@@ -10,6 +10,7 @@ import { type ErrorKind, toProblem } from '../base/error.ts';
 import type { Context } from '../fleet/context.ts';
 import type { Call, WebContext } from './api/define.ts';
 import { CALLS, TOPICS } from './api/index.ts';
+import { createScope } from './api/scope.ts';
 import { COMMON_HEADERS, loadAssets } from './assets.ts';
 import { readBody, TooLarge } from './body.ts';
 import { holdConversations } from './conversations.ts';
@@ -17,7 +18,6 @@ import { checkCaller, checkHost, LOOPBACK_NAMES } from './guards.ts';
 import { createHub } from './hub.ts';
 import { type Reply, SUBPROTOCOL } from './protocol.ts';
 import { type Asking, askingSchema, wantedSchema } from './requests.ts';
-import { createScope } from './scope.ts';
 import { streamToResponse, streamToSocket } from './streams.ts';
 
 export type WebOptions = { address: string; port: number; token: string; roots: string[]; names?: string[] };

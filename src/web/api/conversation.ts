@@ -8,12 +8,12 @@ import { type Steer, steerSchema } from '../../socket/protocol.ts';
 import { call, follow } from '../../socket/socket.ts';
 import { applyUpdate, type Item, type View } from '../../socket/view.ts';
 import { type Activity, watchWorker } from '../../team/watch-worker.ts';
-import { type ConversationList, watchConversations } from '../conversation-list.ts';
-import { readPermitted, socketOf, watchConversation } from '../conversation-view.ts';
-import { completeFolder, expandFolder } from '../folders.ts';
 import { type ConversationUpdate, foldActivity, foldConversation, type MemberActivity } from '../protocol.ts';
-import { insideRoots, outsideRoots } from '../scope.ts';
+import { type ConversationList, watchConversations } from './conversation-list.ts';
+import { readPermitted, socketOf, watchConversation } from './conversation-view.ts';
 import type { Call, Topic, WebContext } from './define.ts';
+import { completeFolder, expandFolder } from './folders.ts';
+import { insideRoots, outsideRoots } from './scope.ts';
 
 const MAX_PATH_CHARS = 4096;
 

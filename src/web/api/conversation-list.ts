@@ -1,16 +1,16 @@
 /** Every open conversation, and the stored ones inside the roots. */
 import path from 'node:path';
 import { setImmediate as breathe } from 'node:timers/promises';
-import { listIfExists, lstatIfExists } from '../base/files.ts';
-import { repeat } from '../base/poll.ts';
-import { readConversation, titleOf } from '../coder/conversations/store.ts';
-import { listServed } from '../socket/directory.ts';
-import { follow } from '../socket/socket.ts';
-import type { Status } from '../socket/view.ts';
-import type { Paths } from '../state/paths.ts';
-import { timestamp } from '../state/record.ts';
-import { agentsReader } from '../state/store.ts';
-import type { WebContext } from './api/define.ts';
+import { listIfExists, lstatIfExists } from '../../base/files.ts';
+import { repeat } from '../../base/poll.ts';
+import { readConversation, titleOf } from '../../coder/conversations/store.ts';
+import { listServed } from '../../socket/directory.ts';
+import { follow } from '../../socket/socket.ts';
+import type { Status } from '../../socket/view.ts';
+import type { Paths } from '../../state/paths.ts';
+import { timestamp } from '../../state/record.ts';
+import { agentsReader } from '../../state/store.ts';
+import type { WebContext } from './define.ts';
 import { insideRoots } from './scope.ts';
 
 export type Row = {

@@ -1,11 +1,11 @@
 /** The folders that a page may name. */
 import fs from 'node:fs';
 import path from 'node:path';
-import { MusterError } from '../base/error.ts';
-import { isInside } from '../base/files.ts';
-import { listed } from '../base/words.ts';
-import type { Context } from '../fleet/context.ts';
-import { readAgents } from '../state/store.ts';
+import { MusterError } from '../../base/error.ts';
+import { isInside } from '../../base/files.ts';
+import { listed } from '../../base/words.ts';
+import type { Context } from '../../fleet/context.ts';
+import { readAgents } from '../../state/store.ts';
 
 /** The real path of a folder inside the roots. One that is missing and one that is outside look the same. */
 export function insideRoots(roots: readonly string[], folder: string): string | undefined {

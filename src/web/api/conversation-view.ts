@@ -1,15 +1,15 @@
 /** One conversation for a page: from its socket while it is open somewhere, and from its log while it isn't. */
-import { poll } from '../base/poll.ts';
-import { NO_USAGE } from '../coder/conversations/log.ts';
-import { readConversation, titleOf } from '../coder/conversations/store.ts';
-import { itemsOf } from '../coder/view-items.ts';
-import { listServed } from '../socket/directory.ts';
-import { follow } from '../socket/socket.ts';
-import type { Status, View } from '../socket/view.ts';
-import { watchTeam } from '../team/watch-team.ts';
-import type { WebContext } from './api/define.ts';
+import { poll } from '../../base/poll.ts';
+import { NO_USAGE } from '../../coder/conversations/log.ts';
+import { readConversation, titleOf } from '../../coder/conversations/store.ts';
+import { itemsOf } from '../../coder/view-items.ts';
+import { listServed } from '../../socket/directory.ts';
+import { follow } from '../../socket/socket.ts';
+import type { Status, View } from '../../socket/view.ts';
+import { watchTeam } from '../../team/watch-team.ts';
+import type { ConversationUpdate } from '../protocol.ts';
 import { findLogs } from './conversation-list.ts';
-import type { ConversationUpdate } from './protocol.ts';
+import type { WebContext } from './define.ts';
 import { insideRoots, outsideRoots } from './scope.ts';
 
 type Send = (update: ConversationUpdate) => void;

@@ -1,8 +1,8 @@
 /** Completes the path of a folder, and shows nothing outside the roots. */
 import path from 'node:path';
-import { ignoring } from '../base/error.ts';
-import { listIfExists } from '../base/files.ts';
-import type { WebContext } from './api/define.ts';
+import { ignoring } from '../../base/error.ts';
+import { listIfExists } from '../../base/files.ts';
+import type { WebContext } from './define.ts';
 import { insideRoots } from './scope.ts';
 
 /** `completion` is as far as all the matches agree, even those that are left out. */
