@@ -1,33 +1,29 @@
+/**
+ * This folder is `muster checkpoint`. It wraps a landing (see ../landing/) in its locks, hands conflicts and failed
+ * checks back to the agent, and lands many agents in turn for `--all`.
+ */
 import * as z from 'zod';
 import type { Agent } from '../../state/record.ts';
 import { findAgent } from '../agent/find.ts';
 import { CheckError } from '../checks/failure-message.ts';
-import { checkInput, openChecker } from '../checks/run-checks.ts';
+import { type Checker, openChecker } from '../checks/run-checks.ts';
 import type { Context } from '../context.ts';
 import { checkText, parseInput } from '../input.ts';
 import { openJournal } from '../journal/journal.ts';
 import { type KillResult, removeAgents } from '../kill/kill.ts';
 import { ConflictError } from '../landing/can-land.ts';
 import { requireFinished, withoutWorking } from '../landing/finished-work.ts';
-import { type Landed, type LandOptions, land } from '../landing/land.ts';
+import { type Landed, land } from '../landing/land.ts';
 import { killsAfterLanding } from '../landing/move-target.ts';
-import { includeInput, MarkersError } from '../landing/refuse-content.ts';
+import { type LandOptions, landingOptions } from '../landing/options.ts';
+import type { LandingPlan } from '../landing/plan.ts';
+import { MarkersError } from '../landing/refuse-content.ts';
 import { failureMessage, sendBack } from '../landing/send-back.ts';
 import { withAgent } from '../recovery/lock-agents.ts';
 import { readWork } from '../work/read-work.ts';
 import { resolveTarget, type Target, withLandingLock } from '../work/target-branch.ts';
 import { requireTeardownTrust } from '../workspace/teardown.ts';
 import { askToRemoveMarkers, resolveConflict } from './resolve-conflict.ts';
-
-export const landingOptions = {
-  ...checkInput,
-  into: z.string().optional(),
-  squash: z.boolean().default(false),
-  include: includeInput,
-  retry: z.int().min(0).default(0),
-  /** For each wait for an agent. */
-  timeoutMs: z.number().min(0).optional(),
-};
 
 export const checkpointOptions = z.object({
   ...landingOptions,
@@ -40,13 +36,19 @@ const checkpointInput = checkpointOptions.extend({ name: z.string(), message: z.
 
 export type Checkpoint = Landed & { kill?: KillResult | undefined };
 
-/** With `isUnnamed`, muster chose the agent, so it must have finished at the moment when its work is read. */
-type Options = z.infer<typeof checkpointOptions> & LandOptions & { isUnnamed?: boolean };
+type OnceOptions = LandOptions & {
+  kill: boolean;
+  /** muster chose the agent, so the agent must have finished at the moment when its work is read. */
+  isUnnamed?: boolean;
+};
 
-/** How often a conflict is handed back when the target keeps moving under the agent. */
+type Options = z.infer<typeof checkpointOptions> & OnceOptions;
+
+/** How many times a conflict is handed back to the agent, since the target may move while it resolves one. */
 const RESOLVE_ROUNDS = 3;
 
-function landOnce(ctx: Context, agent: Agent, target: Target, options: Options): Promise<Checkpoint> {
+/** Takes the locks, lands, and then kills the agent if that was asked for. */
+function landOnce(ctx: Context, agent: Agent, target: Target, options: OnceOptions): Promise<Checkpoint> {
   return withLandingLock(ctx, agent.git_dir, async () => {
     if (options.isUnnamed) await requireFinished(ctx, agent);
     const landed = await withAgent(ctx, agent, (current) => land(ctx, current, target, options));
@@ -61,7 +63,7 @@ function landOnce(ctx: Context, agent: Agent, target: Target, options: Options):
   });
 }
 
-/** Lands, letting the agent resolve conflicts and fix failed checks if asked. No lock is held while it works. */
+/** Lands, letting the agent resolve conflicts and fix failed checks if asked. No lock is held while the agent works. */
 export async function landWithHelp(
   ctx: Context,
   agent: Agent,
@@ -69,7 +71,8 @@ export async function landWithHelp(
   options: Options,
 ): Promise<Checkpoint> {
   if (options.dryRun) return landOnce(ctx, agent, target, options);
-  let [retries, rounds] = [0, 0];
+  let retries = 0;
+  let rounds = 0;
   let mustResolve = options.resolve && (await readWork(ctx, agent)).unfinished === 'merge';
   for (;;) {
     if (mustResolve) await resolveConflict(ctx, agent, target, options);
@@ -89,6 +92,26 @@ export async function landWithHelp(
       options.checker.startOver();
     }
   }
+}
+
+/** Lands exactly the work of a plan that a person has seen and approved, on the target as it is by now. */
+export function landApproved(
+  ctx: Context,
+  plan: LandingPlan,
+  checker: Checker,
+  message: string,
+): Promise<Landed> {
+  return landOnce(ctx, plan.agent, plan.target, {
+    pinned: plan.work,
+    isApproved: true,
+    // The work lands as one commit, because the agent's own commits may hold what the approved diff didn't show.
+    squash: true,
+    dryRun: false,
+    kill: false,
+    message,
+    checker,
+    journal: openJournal(ctx, 'checkpoint'),
+  });
 }
 
 export async function checkpoint(ctx: Context, input: z.input<typeof checkpointInput>): Promise<Checkpoint> {

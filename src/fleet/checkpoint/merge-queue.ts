@@ -13,7 +13,7 @@ import type { Context } from '../context.ts';
 import { parseInput } from '../input.ts';
 import { openJournal } from '../journal/journal.ts';
 import { UnfinishedError } from '../landing/finished-work.ts';
-import type { LandOptions } from '../landing/land.ts';
+import type { LandOptions } from '../landing/options.ts';
 import { vetWork } from '../landing/warn-left-behind.ts';
 import { openProject } from '../project.ts';
 import { readAgentStatuses } from '../status/read-status.ts';

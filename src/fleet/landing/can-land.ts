@@ -7,7 +7,7 @@ import { changedPaths } from '../../git/diff.ts';
 import type { Agent } from '../../state/record.ts';
 import { isIncluded } from '../../worktree/content/unwanted.ts';
 import { checkoutOf, refuseToOverwrite } from '../../worktree/move-branch.ts';
-import { combine } from '../../worktree/replay.ts';
+import { type Change, combine } from '../../worktree/replay.ts';
 import type { Context } from '../context.ts';
 import type { Work } from '../work/read-work.ts';
 import type { Target } from '../work/target-branch.ts';
@@ -44,7 +44,7 @@ export function refuseUnfinished(agent: Agent, { unfinished: operation }: Pick<W
   );
 }
 
-/** muster stages none of them, but the agent may have forced one in. */
+/** Refuses a change that adds a file which `copy:` put in the worktree. muster stages none, but the agent can. */
 export async function refuseCopies(
   { name, copied }: Agent,
   at: Place,
@@ -66,17 +66,16 @@ export async function refuseCopies(
   );
 }
 
-/** The tree that the target would have. Throws if the work can't land. */
-export async function forecast(
+/** Returns the tree that the target would have with the change on top of `onto`. Throws if that can't land. */
+export async function landingTree(
   ctx: Context,
   agent: Agent,
   target: Target,
+  change: Change,
   onto: string,
-  base: string,
-  work: string,
-  included: readonly string[] = [],
+  included: readonly string[],
 ): Promise<string> {
-  const { tree, conflicts } = await combine(target, { base, work }, onto);
+  const { tree, conflicts } = await combine(target, change, onto);
   if (conflicts.length > 0) throw ConflictError.with(agent, target.branch, conflicts);
   const handedOver = Object.keys(readConflictRecord(ctx, agent)).filter(
     (file) => !isIncluded(included, file),
@@ -90,6 +89,7 @@ export async function forecast(
     );
   }
   await refuseCopies(agent, target, onto, tree);
+  // This refuses before the checks take their time. The move of the branch looks at the checkout again.
   const checkout = await checkoutOf(target, target.branch);
   if (checkout) await refuseToOverwrite(checkout, onto, tree);
   await refuseFaults(target, agent, [onto, tree], included);

@@ -1,4 +1,4 @@
-/** Refusing work for what it holds: secrets, junk and conflict markers. Landing and pushing share these rules. */
+/** Refuses work for what it holds: secrets, junk and conflict markers. Landing and pushing share these rules. */
 import path from 'node:path';
 import * as z from 'zod';
 import type { Place } from '../../base/env.ts';
@@ -20,10 +20,10 @@ const includedPath = z
     error: 'Give --include a file or folder by its path from the top of the repository, such as config/.env.',
   });
 
-/** The paths that the user lets through, whatever they hold. No tool of a model's offers this. */
+/** The paths that the user lets through, whatever they hold. No tool that a model can call offers this input. */
 export const includeInput = z.array(includedPath).default([]);
 
-/** How the user would let `files` through. */
+/** The flags with which the user would let `files` through. */
 export const includeFlags = (files: readonly string[]) =>
   files.length > 3 ? '--include PATH' : files.map((file) => `--include ${shellWord(file)}`).join(' ');
 
@@ -43,7 +43,7 @@ export class MarkersError extends ContentError {
   }
 }
 
-/** `remedy` is what takes the files out of the work. */
+/** Throws if there are secrets or junk. `remedy` tells the user how to take those files out of the work. */
 function refuseUnwanted({ name }: Agent, { unwanted }: Faults, remedy: string): void {
   if (unwanted.length === 0) return;
   const files = unwanted.map((item) => item.path);
@@ -81,20 +81,21 @@ export async function refuseFaultyHistory(
   included: readonly string[],
 ): Promise<void> {
   const commits = await ownCommits(at, { base, work: head }, onto, lineage.buried);
-  // Landing leaves out merges.
+  // Merge commits are skipped, because a landing leaves them out.
   const landing = commits.filter(({ parents }) => parents.length === 1);
   refuseUnwanted(agent, await findFaultsInCommits(at, landing, included), SQUASH_REMEDY);
 }
 
 type Step = { commit: Commit; tree: string };
 
-/** The steps of a rebase on `onto` without what setup wrote, and without any that held nothing else. */
+/** Takes what setup wrote out of each step of a rebase on `onto`, and drops the steps that held nothing else. */
 export async function withoutSetupSteps(
   at: Place,
-  steps: readonly Step[],
+  steps: Step[],
   onto: string,
   fromSetup: readonly string[] = [],
 ): Promise<Step[]> {
+  if (fromSetup.length === 0) return steps;
   const kept: Step[] = [];
   const start = await treeOf(at, onto);
   for (const step of steps) {
@@ -104,15 +105,15 @@ export async function withoutSetupSteps(
   return kept;
 }
 
-/** Refuses the steps of a rebase if one adds secrets or junk. Gives the files to which one adds conflict markers. */
-export async function vetSteps(
+/** Refuses the steps of a rebase if one adds secrets or junk. Returns the files to which a step adds conflict markers. */
+export async function refuseFaultySteps(
   at: Place,
   agent: Agent,
   steps: readonly Step[],
   onto: string,
   included: readonly string[],
 ): Promise<string[]> {
-  // The last step gives the tree that has been vetted as a whole.
+  // The last step is skipped, because the plan has already examined its tree.
   const commits = steps.slice(0, -1).map(({ tree }, n) => ({ tree, parents: [steps[n - 1]?.tree ?? onto] }));
   const faults = await findFaultsInCommits(at, commits, included);
   refuseUnwanted(agent, faults, SQUASH_REMEDY);

@@ -4,30 +4,26 @@ import * as z from 'zod';
 import { whyUnfinished } from '../../agents/outcome.ts';
 import { MusterError } from '../../base/error.ts';
 import { count, listed } from '../../base/words.ts';
+import { landApproved } from '../../fleet/checkpoint/checkpoint.ts';
 import { CheckError, describeFailure, endOfOutput } from '../../fleet/checks/failure-message.ts';
 import { openChecker } from '../../fleet/checks/run-checks.ts';
-import { findTampering } from '../../fleet/checks/tampering/find.ts';
 import { type Attempt, compare } from '../../fleet/compare/compare.ts';
 import type { Context } from '../../fleet/context.ts';
 import { checkText } from '../../fleet/input.ts';
-import { openJournal } from '../../fleet/journal/journal.ts';
-import { ConflictError, forecast, refuseUnfinished } from '../../fleet/landing/can-land.ts';
+import { ConflictError } from '../../fleet/landing/can-land.ts';
+import { tamperingIn } from '../../fleet/landing/check.ts';
 import { defaultMessage } from '../../fleet/landing/commit-pending.ts';
-import { land } from '../../fleet/landing/land.ts';
+import { planLanding } from '../../fleet/landing/plan.ts';
 import { ContentError } from '../../fleet/landing/refuse-content.ts';
-import { withAgent } from '../../fleet/recovery/lock-agents.ts';
 import { readAgentStatus } from '../../fleet/status/read-status.ts';
-import { refuseEntangled } from '../../fleet/work/explain-lineage.ts';
-import { readWork } from '../../fleet/work/read-work.ts';
-import { refuseStrays } from '../../fleet/work/stray-work.ts';
-import { resolveTarget, tipAt, tipOf, withLandingLock } from '../../fleet/work/target-branch.ts';
-import { listChanges, readPatch, sizeOf } from '../../git/diff.ts';
+import { resolveTarget } from '../../fleet/work/target-branch.ts';
+import { readPatch, sizeOf } from '../../git/diff.ts';
 import { shortId } from '../../git/refs.ts';
 import type { Agent } from '../../state/record.ts';
 import { findWorker, findWorkers, namesOf, paragraphs, teamTool } from './define.ts';
 
 const FAILURE_LINES = 20;
-/** Nobody could approve more by reading it in a chat. */
+/** The largest diff that is shown for approval. Nobody could read a larger one in a chat. */
 const MAX_SHOWN = { lines: 20_000, chars: 1024 * 1024 };
 
 function describeAttempt(attempt: Attempt): string {
@@ -67,7 +63,7 @@ const compareWorkers = teamTool({
   },
 });
 
-/** The usual hints name commands, which are the user's. */
+/** Rethrows an error with a hint that the lead can act on. The usual hints name commands that only the user can run. */
 function forLead(error: unknown, { name, dirty_base, landing }: Agent): never {
   if (error instanceof ContentError) {
     const hint = `tell ${name} to take that out of its work, then land again; only the user can let it through`;
@@ -85,20 +81,17 @@ function forLead(error: unknown, { name, dirty_base, landing }: Agent): never {
   throw new MusterError(error.kind, error.message, { ...error.details, hint });
 }
 
-/** The work as it is now, and what it would do to the checkout's branch. */
+/** Plans the landing of the worker's work on the checkout's branch, and gathers what the user must see to approve it. */
 async function propose(ctx: Context, worker: Agent) {
   const target = await resolveTarget(ctx, worker, undefined);
-  const onto = await tipOf(target);
-  const pinned = await readWork(ctx, worker, tipAt(target, onto));
-  refuseUnfinished(worker, pinned);
-  refuseEntangled(worker, pinned, target.branch);
-  const trees: [string, string] = [onto, await forecast(ctx, worker, target, onto, pinned.base, pinned.tree)];
-  const changes = await listChanges(target, trees);
-  await refuseStrays(ctx, worker, pinned, onto, changes.length > 0);
+  // The warnings are dropped here, because the landing itself gives them.
+  const plan = await planLanding({ ...ctx, warn() {} }, worker, target, { squash: true });
+  const { changes } = plan;
   if (changes.length === 0)
     throw new MusterError('failed', `${worker.name} has nothing that ${target.branch} lacks.`);
   const { added, removed } = sizeOf(changes);
-  const patch = added + removed <= MAX_SHOWN.lines ? await readPatch(target, ...trees) : undefined;
+  const patch =
+    added + removed <= MAX_SHOWN.lines ? await readPatch(target, plan.onto, plan.tree) : undefined;
   if (patch === undefined || patch.length > MAX_SHOWN.chars) {
     throw new MusterError(
       'failed',
@@ -107,9 +100,7 @@ async function propose(ctx: Context, worker: Agent) {
     );
   }
   const checker = await openChecker(ctx, worker, target);
-  const commands = checker.checks.map(({ command }) => command);
-  const { flags } = await findTampering(target, trees, changes, commands);
-  return { target, pinned, patch, checker, flags };
+  return { plan, patch, checker, flags: await tamperingIn(plan, checker) };
 }
 
 const landWorker = teamTool({
@@ -126,21 +117,21 @@ const landWorker = teamTool({
     const worker = findWorker(call, input.name);
     const message = input.message ?? defaultMessage(worker);
     checkText(message, 'message');
-    const { target, patch, flags, ...judged } = await propose(ctx, worker).catch((error) =>
+    const { plan, patch, checker, flags } = await propose(ctx, worker).catch((error) =>
       forLead(error, worker),
     );
     const unfinished = whyUnfinished(await readAgentStatus(ctx, worker));
     const doubts = unfinished ? [unfinished, ...flags] : flags;
     const doubt = doubts.length > 0 ? `; note that ${worker.name} ${listed(doubts, 4)}` : '';
     return {
-      title: `land ${worker.name} on ${target.branch}: ${message.trim().replace(/\s+/g, ' ')}`,
+      title: `land ${worker.name} on ${plan.target.branch}: ${message.trim().replace(/\s+/g, ' ')}`,
       confirm: { reason: `landing needs your approval${doubt}`, patch },
       async run() {
-        // As one commit, since the worker's own may hold what the diff doesn't show.
-        const options = { ...judged, message, squash: true, dryRun: false, isApproved: true };
-        const journal = openJournal(ctx, 'checkpoint');
-        const { outcome, into, after, files, checks, note } = await withLandingLock(ctx, worker.git_dir, () =>
-          withAgent(ctx, worker, (current) => land(ctx, current, target, { ...options, journal })),
+        const { outcome, into, after, files, checks, note } = await landApproved(
+          ctx,
+          plan,
+          checker,
+          message,
         ).catch((error) => forLead(error, worker));
         if (outcome !== 'landed')
           return { text: `Nothing was landed: ${note ?? `${into} already has that work.`}` };

@@ -1,0 +1,25 @@
+/** The inputs that `checkpoint` and `pick` share, and what the steps of a landing are told. */
+import * as z from 'zod';
+import { type Checker, checkInput } from '../checks/run-checks.ts';
+import type { Journal } from '../journal/journal.ts';
+import type { PlanOptions } from './plan.ts';
+import { includeInput } from './refuse-content.ts';
+
+export const landingOptions = {
+  ...checkInput,
+  into: z.string().optional(),
+  squash: z.boolean().default(false),
+  include: includeInput,
+  retry: z.int().min(0).default(0),
+  /** The time limit for each wait for an agent. */
+  timeoutMs: z.number().min(0).optional(),
+};
+
+export type LandOptions = PlanOptions & {
+  message?: string | undefined;
+  dryRun: boolean;
+  journal: Journal;
+  checker: Checker;
+  /** A person approved `pinned`, so not even a commit hook may add to it. */
+  isApproved?: boolean | undefined;
+};
