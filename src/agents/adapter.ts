@@ -1,7 +1,7 @@
 /** What muster needs to know of a program. Each program's answers are in one file under programs/. */
 
-import type { Action } from '../base/action.ts';
 import type { Env } from '../base/env.ts';
+import type { Dialog } from './dialog.ts';
 import type { HookEvent } from './events.ts';
 import type { Ending } from './outcome.ts';
 
@@ -44,26 +44,12 @@ export type AdapterRecords = {
   history: readonly HookEvent[];
 };
 
-export type LaunchTraces = AdapterRecords & {
+export type LaunchRecords = AdapterRecords & {
   /** Of one launch alone. The first is named `launch`. */
   events: readonly HookEvent[];
 };
 
-export type Signals = LaunchTraces & { screen: string; title: string };
-
-/** Something on the screen that waits for an answer. */
-export type Dialog = {
-  /** `other` is a sign-in, a warning, or a dialog that the adapter doesn't know. */
-  kind: 'trust' | 'tool' | 'question' | 'other';
-  /** What is asked, for a person. It must be the same for as long as this dialog is open. */
-  summary: string;
-  /** Present only if the request was read whole, and is known to be the one on the screen. */
-  action?: Action | undefined;
-  /** Tells this request from an earlier one with the same summary. */
-  serial?: string | number | undefined;
-  /** When it opened, in ms, if the program said. */
-  since?: number | undefined;
-};
+export type Signals = LaunchRecords & { screen: string; title: string };
 
 export type Activity = ({ status: 'running' | 'ready' } | { status: 'waiting'; dialog: Dialog }) & {
   /** Such as an API error, or INTERRUPTED for a turn that Esc or a denied request ended. */
@@ -79,6 +65,9 @@ export type Activity = ({ status: 'running' | 'ready' } | { status: 'waiting'; d
 /** Null is unknown. `inputTokens` includes those read from or written to a cache. */
 export type Usage = { inputTokens: number | null; outputTokens: number | null; costUsd: number | null };
 
+/** A program's signals at one moment, and what its adapter makes of them. */
+export type Readout = { signals: Signals; activity: Activity | undefined };
+
 /** The way to a running program. The holder has sole use of its input. */
 export type Channel = {
   /** The agent's, for messages. */
@@ -88,7 +77,7 @@ export type Channel = {
   env: Env;
   signal: AbortSignal;
   /** Reads its signals afresh. Throws if it has ended. */
-  look(): Promise<{ signals: Signals; activity: Activity | undefined }>;
+  read(): Promise<Readout>;
   /** A bracketed paste. */
   paste(text: string): Promise<void>;
   /** Bytes as if typed; see KEYS. */
@@ -118,7 +107,7 @@ export type Adapter = {
    * How the launch's last turn ended, from files alone, since the program and its screen may be gone. A turn that
    * was still under way is `interrupted`. Undefined if no turn is on record.
    */
-  lastEnding?(traces: LaunchTraces): Ending | undefined;
+  lastEnding?(traces: LaunchRecords): Ending | undefined;
   /** Called with no dialog open. Says whether the program was seen to take the message. */
   deliver?(channel: Channel, message: Message): Promise<{ confirmed: boolean }>;
   /** Answers a `trust` or `tool` dialog, for this once. It is the one open when this is called. */

@@ -1,5 +1,5 @@
 import type { Pane } from '../tmux/panes.ts';
-import type { Dialog } from './adapter.ts';
+import type { Dialog } from './dialog.ts';
 import type { JobProgress } from './job.ts';
 
 export const STATUSES = [
@@ -36,7 +36,7 @@ export type Reading = {
 const ACTIVE_MS = 3000;
 
 /** What holds for any program: whether it is there, and whether it is printing. */
-export function readLife(pane: Pane | undefined, job: JobProgress, now = Date.now()): Reading {
+export function readProcessStatus(pane: Pane | undefined, job: JobProgress, now = Date.now()): Reading {
   if (!pane) return { status: 'stopped' };
   if (job.exitCode !== undefined && job.isSettingUp) {
     return { status: 'exited', exitCode: job.exitCode, detail: 'setup failed' };

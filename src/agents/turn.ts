@@ -1,11 +1,13 @@
 /** What one look at a program can't tell: how long it has been so, and whether a message is still on its way. */
-import { createHash } from 'node:crypto';
+
 import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
 import { ignoring } from '../base/error.ts';
 import { parseJson, readIfExists, writeAtomic } from '../base/files.ts';
-import type { Activity, Dialog } from './adapter.ts';
+import type { Activity } from './adapter.ts';
+import type { Dialog } from './dialog.ts';
+import { dialogId } from './dialog.ts';
 import type { Reading } from './status.ts';
 
 const expectedSchema = z.object({ at: z.number(), turns: z.int(), mark: z.string().optional() });
@@ -32,13 +34,6 @@ export function expectTurn(dir: string, now: Activity | undefined): () => void {
   return () => (earlier ? writeAtomic(expectedFile(dir), JSON.stringify(earlier)) : expectNothing(dir));
 }
 
-export function dialogId({ kind, summary, action, serial }: Dialog): string {
-  return createHash('sha1')
-    .update(JSON.stringify([kind, summary, action, serial]))
-    .digest('hex')
-    .slice(0, 10);
-}
-
 /** Whether this very dialog is the one that is open. */
 export const isShowing = (activity: Activity | undefined, dialog: Dialog) =>
   activity?.status === 'waiting' && dialogId(activity.dialog) === dialogId(dialog);
@@ -58,7 +53,7 @@ function firstSeen(dir: string, key: string, guess: number): number {
 }
 
 /** `activeAt` is when the program last printed. */
-export function interpret(dir: string, activity: Activity, activeAt: number, now = Date.now()): Reading {
+export function toReading(dir: string, activity: Activity, activeAt: number, now = Date.now()): Reading {
   const { status, detail, failed, turns, mark } = activity;
   if (activity.status === 'waiting') {
     const { dialog } = activity;

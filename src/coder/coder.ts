@@ -3,6 +3,7 @@ import pLimit from 'p-limit';
 import { MusterError, toProblem } from '../base/error.ts';
 import { realPathIfExists } from '../base/files.ts';
 import { checkTextSize } from '../base/limits.ts';
+import { withoutKeys } from './base/keys.ts';
 import { openBudget } from './budget.ts';
 import { childTools } from './children.ts';
 import { NO_USAGE } from './conversations/log.ts';
@@ -15,12 +16,11 @@ import {
   toTitle,
 } from './conversations/store.ts';
 import type { Asker, CoderEvent, TurnResult } from './events.ts';
-import { withoutKeys } from './keys.ts';
 import { compact, measure, runLoop } from './loop.ts';
 import { chooseModel, openModel } from './models/index.ts';
 import type { CoderRuntime } from './runtime.ts';
-import { type Choices, findProfile, type Settings, settle } from './settings.ts';
-import { openToolbox } from './tools/index.ts';
+import { type Choices, findProfile, resolveSettings, type Settings } from './settings.ts';
+import { openToolbox } from './toolbox.ts';
 import type { Tool, Toolbox } from './tools/tool.ts';
 import { addMessage, answerOpenCalls, type Turn } from './turn.ts';
 
@@ -146,7 +146,7 @@ export class Coder {
 
   /** The autonomy and mode hold at once; the rest, from the next turn. */
   async configure(choices: Choices): Promise<void> {
-    this.settings = await settle(this.runtime, choices, this.settings, choices.model === undefined);
+    this.settings = await resolveSettings(this.runtime, choices, this.settings, choices.model === undefined);
     this.conversation.append({ type: 'settings', ...this.settings });
   }
 
@@ -266,7 +266,7 @@ export async function openCoder(
   if (!cwd || !fs.statSync(cwd).isDirectory())
     throw new MusterError('usage', `There is no folder ${folder}.`);
   // Settled first, so that a bad choice leaves no empty conversation behind.
-  const fresh = resume === undefined ? await settle(runtime, choices, {}, mayLackModel) : undefined;
+  const fresh = resume === undefined ? await resolveSettings(runtime, choices, {}, mayLackModel) : undefined;
   const conversation = await (resume === undefined
     ? createConversation(runtime.paths, cwd)
     : openConversation(runtime.paths, resume));
@@ -276,7 +276,7 @@ export async function openCoder(
       throw new MusterError('usage', `The conversation ${header.id} belongs to ${header.cwd}.`, {
         hint: 'take it up in that folder',
       });
-    const settings = fresh ?? (await settle(runtime, choices, thread.settings, mayLackModel));
+    const settings = fresh ?? (await resolveSettings(runtime, choices, thread.settings, mayLackModel));
     conversation.append({ type: 'settings', ...settings, archived: false });
     return new Coder(runtime, conversation, settings, extraTools);
   } catch (error) {

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { inspect } from 'node:util';
-import { allKeys } from './keys.ts';
+import { allKeys } from './base/keys.ts';
 import type { CoderRuntime } from './runtime.ts';
 
 const STDERR = 2;

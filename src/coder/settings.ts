@@ -49,7 +49,7 @@ export function findProfile(runtime: CoderRuntime, name: string): Profile {
 }
 
 /** What is chosen now comes first, then a newly chosen profile's, then what the conversation had, then config. */
-export async function settle(
+export async function resolveSettings(
   runtime: CoderRuntime,
   chosen: Choices,
   had: Choices,

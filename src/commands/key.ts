@@ -1,7 +1,7 @@
 import { MusterError } from '../base/error.ts';
 import { readText } from '../base/read-text.ts';
 import { listed } from '../base/words.ts';
-import { checkKey, KEY_NAMES, KEY_VARIABLES, type KeyName, keyFile, storeKey } from '../coder/keys.ts';
+import { checkKey, KEY_NAMES, KEY_VARIABLES, type KeyName, keyFile, storeKey } from '../coder/base/keys.ts';
 import { oneLine } from '../ui/escape.ts';
 import { askSecret } from '../ui/secret.ts';
 import { type App, answer, type Define, examples, JSON_FLAG, type JsonOption } from './app.ts';

@@ -1,4 +1,5 @@
 /** For a caller that is a model: refuses every way to choose what is run through a task or a message. */
+
 import { resolveProgram } from '../agents/program.ts';
 import { ADAPTERS, findAdapter } from '../agents/programs/index.ts';
 import { listed } from '../base/words.ts';

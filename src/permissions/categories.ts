@@ -1,7 +1,8 @@
 import path from 'node:path';
 import type { Action } from '../base/action.ts';
+import type { Words } from './match.ts';
 import { isStream } from './reach.ts';
-import { type ShellPart, splitShell, type Words } from './shell.ts';
+import { type ShellPart, splitShell } from './shell.ts';
 
 const INSTALLER =
   /^(npm|pnpm|yarn|bun|pip3?|pipx|uv|poetry|cargo|go|gem|bundle|composer|apt|apt-get|dnf|apk|brew|conda)$/;

@@ -1,5 +1,7 @@
 import path from 'node:path';
-import type { Words } from './shell.ts';
+
+/** A command's words. Undefined stands for a word that is only known when the command runs, such as `$FILE`. */
+export type Words = (string | undefined)[];
 
 /** `*` stands for any text. Matched piece by piece, so no pattern takes more than linear time. */
 export function matchesWildcard(pattern: string, text: string): boolean {

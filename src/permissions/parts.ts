@@ -1,10 +1,10 @@
 /** Turns a request into the things that it does, in the terms in which rules speak of them. */
 import path from 'node:path';
 import type { Action } from '../base/action.ts';
-import { type Match, matchesWildcard, mayMatch, spellsOut, surelyMatches } from './match.ts';
+import { type Match, matchesWildcard, mayMatch, spellsOut, surelyMatches, type Words } from './match.ts';
 import { expandHome, follow, isInWorktree, matchesPath, type Scope } from './paths.ts';
 import { type Reach, reachOfRun, reachOfSetting, resolve, type Target } from './reach.ts';
-import { type ShellPart, splitShell, type Words } from './shell.ts';
+import { type ShellPart, splitShell } from './shell.ts';
 import { SOME_FILE } from './shell-state.ts';
 
 /** A way in which a part reaches outside the worktree. */

@@ -2,6 +2,7 @@
  * Takes a shell command apart into everything that it would run, read, write or set. It follows the command's ways
  * through, so that each part comes with the folders that it may run in and the values that its words may have.
  */
+
 import path from 'node:path';
 import {
   type AndOr,
@@ -16,6 +17,7 @@ import {
   type SyntaxNode,
   type TestExpression,
 } from 'unbash';
+import type { Words } from './match.ts';
 import { outputOf } from './outputs.ts';
 import { expandHome, isFolder, type Scope } from './paths.ts';
 import {
@@ -30,9 +32,6 @@ import {
 } from './shell-state.ts';
 import { type Arg, expandWord, literal, oneOf, splitFields, startingState } from './shell-words.ts';
 import { programOf, SHELLS, unwrap } from './wrappers.ts';
-
-/** Undefined stands for a word that is only known when the command runs, such as `$FILE`. */
-export type Words = (string | undefined)[];
 
 export type Run = {
   type: 'run';

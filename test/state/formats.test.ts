@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { findKey, keyFile, storeKey } from '../../src/coder/keys.ts';
+import { findKey, keyFile, storeKey } from '../../src/coder/base/keys.ts';
 import { diagnose } from '../../src/fleet/doctor/doctor.ts';
 import { killAgents } from '../../src/fleet/kill/kill.ts';
 import { prune } from '../../src/fleet/kill/prune.ts';

@@ -1,5 +1,5 @@
 import { onTestFinished } from 'vitest';
-import { withoutKeys } from '../../src/coder/keys.ts';
+import { withoutKeys } from '../../src/coder/base/keys.ts';
 import { runtimeFor } from '../../src/conversation/coder-runtime.ts';
 import { teamKit } from '../../src/team/kit.ts';
 

@@ -1,7 +1,7 @@
 import { onTestFinished } from 'vitest';
 import { toProblem } from '../../src/base/error.ts';
 import { openRuntime } from '../../src/coder/open-runtime.ts';
-import { openToolbox } from '../../src/coder/tools/index.ts';
+import { openToolbox } from '../../src/coder/toolbox.ts';
 
 /** The coder's tools in a sandbox, with no model and no permission gate. */
 export function toolbox(box, { cwd = box.repo.dir, id = 'c1', config = {}, env: more = {} } = {}) {

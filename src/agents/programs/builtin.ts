@@ -19,7 +19,7 @@ export const lastState = (events: readonly HookEvent[]) =>
   coderStateSchema.safeParse(events.findLast(({ name }) => name === 'state')?.payload).data;
 
 async function tell(channel: Channel, request: Steer): Promise<void> {
-  const state = lastState((await channel.look()).signals.events);
+  const state = lastState((await channel.read()).signals.events);
   if (!state)
     throw new MusterError('failed', `${channel.name} has not started yet.`, {
       hint: `see why: muster logs ${channel.name}`,

@@ -1,7 +1,7 @@
 /** How Claude Code's last turn ended, by its hooks and its transcript. */
 import * as z from 'zod';
 import { parseJson, readTail } from '../../base/files.ts';
-import type { LaunchTraces } from '../adapter.ts';
+import type { LaunchRecords } from '../adapter.ts';
 import type { HookEvent } from '../events.ts';
 import type { Ending } from '../outcome.ts';
 import { transcriptsOf } from './claude-files.ts';
@@ -44,7 +44,7 @@ function leftBackgroundWork(events: readonly HookEvent[]): boolean {
   return stop?.background_tasks.some(({ status }) => status === 'running') ?? false;
 }
 
-function endingByTranscript(traces: LaunchTraces): Ending | undefined {
+function endingByTranscript(traces: LaunchRecords): Ending | undefined {
   const file = transcriptsOf(traces).at(-1);
   const lines = file ? readTail(file, TAIL_BYTES).text.split('\n') : [];
   for (const line of lines.reverse()) {
@@ -60,7 +60,7 @@ function endingByTranscript(traces: LaunchTraces): Ending | undefined {
   return undefined;
 }
 
-export function lastEnding(traces: LaunchTraces): Ending | undefined {
+export function lastEnding(traces: LaunchRecords): Ending | undefined {
   const { events } = traces;
   if (!events.some(({ name }) => name === 'SessionStart')) return endingByTranscript(traces);
   const ending = endingByHooks(events);

@@ -2,7 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { MusterError } from '../../base/error.ts';
 import { poll } from '../../base/poll.ts';
 import { KEYS } from '../../tmux/input.ts';
-import type { Answer, Channel, Dialog, Message, Signals } from '../adapter.ts';
+import type { Answer, Channel, Message, Signals } from '../adapter.ts';
+import type { Dialog } from '../dialog.ts';
 import { isShowing } from '../turn.ts';
 import { ANSWERS } from './claude-dialog.ts';
 import { processStatus } from './claude-files.ts';
@@ -20,10 +21,10 @@ const CONFIRM_MS = 10_000;
  */
 const GUARD_MS = 600;
 
-type Look = Awaited<ReturnType<Channel['look']>> & Screen;
+type Look = Awaited<ReturnType<Channel['read']>> & Screen;
 
 async function look(channel: Channel): Promise<Look> {
-  const seen = await channel.look();
+  const seen = await channel.read();
   return { ...seen, ...readScreen(seen.signals.screen) };
 }
 

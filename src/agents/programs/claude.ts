@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
-import type { Activity, Adapter, Dialog, Signals } from '../adapter.ts';
+import type { Activity, Adapter, Signals } from '../adapter.ts';
+import type { Dialog } from '../dialog.ts';
 import { INTERRUPTED } from '../outcome.ts';
 import { asksForTrust, readDialog } from './claude-dialog.ts';
 import { endingByHooks, lastEnding } from './claude-ending.ts';

@@ -2,7 +2,8 @@
 import path from 'node:path';
 import * as z from 'zod';
 import type { Action } from '../../base/action.ts';
-import type { Answer, Dialog, Signals } from '../adapter.ts';
+import type { Answer, Signals } from '../adapter.ts';
+import type { Dialog } from '../dialog.ts';
 import { payloadsOf } from '../events.ts';
 import type { Choice, DialogView } from './codex-screen.ts';
 

@@ -8,13 +8,13 @@ import type {
   Adapter,
   Answer,
   Channel,
-  Dialog,
   Launch,
   LaunchPlan,
-  LaunchTraces,
+  LaunchRecords,
   Message,
   Signals,
 } from '../adapter.ts';
+import type { Dialog } from '../dialog.ts';
 import { hookCommand } from '../events.ts';
 import { type Ending, endingOf, INTERRUPTED } from '../outcome.ts';
 import { isShowing } from '../turn.ts';
@@ -117,7 +117,7 @@ function read(signals: Signals): Activity | undefined {
   return { status: 'ready', turns, mark: sha256(view.entries.join('\n')), ...outcome(turn, view.entries) };
 }
 
-function lastEnding({ events }: LaunchTraces): Ending | undefined {
+function lastEnding({ events }: LaunchRecords): Ending | undefined {
   const prompt = promptsIn(events).at(-1);
   if (!prompt) return undefined;
   if (!prompt.transcript_path || !lstatIfExists(prompt.transcript_path)) return { outcome: 'unknown' };
@@ -127,7 +127,7 @@ function lastEnding({ events }: LaunchTraces): Ending | undefined {
 }
 
 async function look(channel: Channel) {
-  const { signals, activity } = await channel.look();
+  const { signals, activity } = await channel.read();
   return {
     activity,
     view: readScreen(signals.screen, signals.title),

@@ -2,7 +2,7 @@
 import path from 'node:path';
 import * as z from 'zod';
 import type { Action } from '../../base/action.ts';
-import type { Dialog } from '../adapter.ts';
+import type { Dialog } from '../dialog.ts';
 import type { Call, Entry } from './gemini-chats.ts';
 import { type Box, optionKey, readToolRequest, type ToolRequest } from './gemini-screen.ts';
 

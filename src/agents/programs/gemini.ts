@@ -11,7 +11,7 @@ import type {
   Channel,
   Launch,
   LaunchPlan,
-  LaunchTraces,
+  LaunchRecords,
   Message,
   Signals,
 } from '../adapter.ts';
@@ -55,7 +55,7 @@ function launch({ prompt, model, conversation, worktree, env, own = [] }: Launch
   };
 }
 
-function entriesOfLaunch(signals: LaunchTraces): Entry[] {
+function entriesOfLaunch(signals: LaunchRecords): Entry[] {
   const launchedAt = signals.events[0]?.at ?? 0;
   return chatsOf(signals)[0]?.entries.filter(({ timestamp }) => timestamp >= launchedAt) ?? [];
 }
@@ -83,7 +83,7 @@ function outcome(lastEntry: string, entries: Entry[]): Pick<Activity, 'detail' |
   return (last ? last.type === 'info' : lastEntry.startsWith('ℹ')) ? { detail: INTERRUPTED } : {};
 }
 
-function lastEnding(traces: LaunchTraces): Ending | undefined {
+function lastEnding(traces: LaunchRecords): Ending | undefined {
   const entries = entriesOfLaunch(traces);
   const start = entries.findLastIndex(isMessage);
   if (start < 0) return undefined;
@@ -142,7 +142,7 @@ type View = Input & { activity: Activity };
 /** Waits for the input box to be as wanted. Throws if a dialog takes its place. */
 function awaitInput(channel: Channel, isWanted: (view: View) => boolean, timeoutMs = STEP_TIMEOUT_MS) {
   const probe = async () => {
-    const { signals, activity } = await channel.look();
+    const { signals, activity } = await channel.read();
     if (activity?.status === 'waiting')
       throw refusal(
         channel,
@@ -160,7 +160,7 @@ type Glance = { draft: string | undefined; status: Activity['status'] | undefine
 /** Waits for what a key did, which may be to open a dialog. */
 function settle(channel: Channel, isSettled: (glance: Glance) => boolean): Promise<Glance | undefined> {
   const probe = async () => {
-    const { signals, activity } = await channel.look();
+    const { signals, activity } = await channel.read();
     const glance = { draft: readInput(signals.screen)?.draft, status: activity?.status };
     return activity && isSettled(glance) && glance;
   };
@@ -227,7 +227,7 @@ async function deliver(channel: Channel, { text, raw }: Message): Promise<{ conf
   // A command such as /quit leaves nothing to look at.
   if (isCommand && !isShell) return { confirmed: false };
   const after = await settle(channel, ({ draft, status }) => draft === '' || status === 'waiting');
-  if (!after && readInput((await channel.look()).signals.screen)?.draft)
+  if (!after && readInput((await channel.read()).signals.screen)?.draft)
     throw refusal(channel, 'Gemini CLI did not take the message, which is still in its input box.');
   return { confirmed: after !== undefined };
 }
@@ -244,14 +244,14 @@ export const gemini: Adapter = {
   lastEnding,
   deliver,
   async answer(channel, dialog, answer) {
-    const { signals, activity } = await channel.look();
+    const { signals, activity } = await channel.read();
     const label = OPTIONS[dialog.kind === 'trust' ? 'trust' : 'tool'][answer];
     const key = isShowing(activity, dialog) ? optionKey(readBox(signals.screen) ?? [], label) : undefined;
     if (!key) throw refusal(channel, 'That dialog is no longer on the screen, so nothing was answered.');
     await channel.type(key);
     if (dialog.kind !== 'trust' || answer !== 'approve') return;
     // It now restarts, and keys sent to the process that is leaving would be lost.
-    const hasLeft = async () => (await channel.look()).signals.title.trim() === '';
+    const hasLeft = async () => (await channel.read()).signals.title.trim() === '';
     await poll(hasLeft, { timeoutMs: STEP_TIMEOUT_MS, signal: channel.signal });
   },
   conversation,

@@ -1,7 +1,8 @@
 /** What the plugin has logged. */
 import * as z from 'zod';
 import type { Action } from '../../base/action.ts';
-import type { Activity, AdapterRecords, Dialog, LaunchTraces, Usage } from '../adapter.ts';
+import type { Activity, AdapterRecords, LaunchRecords, Usage } from '../adapter.ts';
+import type { Dialog } from '../dialog.ts';
 import { type HookEvent, payloadsOf } from '../events.ts';
 import { type Ending, endingOf, INTERRUPTED } from '../outcome.ts';
 
@@ -97,7 +98,7 @@ export function replay(events: readonly HookEvent[]): State {
   return { isBusy: busy.size > 0, turns, requests, ...outcome };
 }
 
-export function lastEnding({ events }: LaunchTraces): Ending | undefined {
+export function lastEnding({ events }: LaunchRecords): Ending | undefined {
   const messages = events.filter(({ name }) => name === 'message').length;
   if (messages === 0) return undefined;
   const state = replay(events);

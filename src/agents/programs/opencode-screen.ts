@@ -1,5 +1,5 @@
 /** opencode's screen. What is asked or typed is in a panel at the very bottom, below all that the model says. */
-import type { Dialog } from '../adapter.ts';
+import type { Dialog } from '../dialog.ts';
 
 export type Input = {
   /** What is typed and not yet sent. */

@@ -95,7 +95,7 @@ async function order(channel: Channel, dir: string, task: Record<string, string>
   const id = uniqueId();
   const file = path.join(dir, 'inbox', `${id}.json`);
   const receipt = z.object({ id: z.literal(id), error: z.string().optional() });
-  const isDone = async () => payloadsOf((await channel.look()).signals.events, 'done', receipt)[0];
+  const isDone = async () => payloadsOf((await channel.read()).signals.events, 'done', receipt)[0];
   const withdraw = () => ignoring(['ENOENT'], () => fs.unlinkSync(file) ?? true);
   writeAtomic(file, JSON.stringify({ id, ...task }));
   const done = await poll(isDone, { timeoutMs: ORDER_TIMEOUT_MS, signal: channel.signal }).catch((error) => {
@@ -109,7 +109,7 @@ async function order(channel: Channel, dir: string, task: Record<string, string>
 
 /** Only between turns, when no dialog can open under the Enter. */
 async function typeIn(channel: Channel, { text, raw }: Message): Promise<void> {
-  const { signals, activity } = await channel.look();
+  const { signals, activity } = await channel.read();
   const input = readInput(signals.screen);
   if (!input || activity?.status !== 'ready')
     throw refusal(channel, 'This has to be typed, which is safe only between turns, so nothing was sent.');
@@ -121,7 +121,7 @@ async function typeIn(channel: Channel, { text, raw }: Message): Promise<void> {
   const isShell = raw && text.startsWith('!');
   if (isShell) {
     await channel.type('!');
-    const hasSwitched = async () => readInput((await channel.look()).signals.screen)?.shellMode;
+    const hasSwitched = async () => readInput((await channel.read()).signals.screen)?.shellMode;
     if (!(await poll(hasSwitched, { timeoutMs: ORDER_TIMEOUT_MS, signal: channel.signal })))
       throw refusal(channel, 'opencode would not enter its shell mode, so nothing was run.');
   }
@@ -130,7 +130,7 @@ async function typeIn(channel: Channel, { text, raw }: Message): Promise<void> {
 }
 
 async function deliver(channel: Channel, message: Message): Promise<{ confirmed: boolean }> {
-  const { signals } = await channel.look();
+  const { signals } = await channel.read();
   const isCommand = message.raw && COMMAND.test(message.text);
   const session = readInput(signals.screen)?.isHome ? undefined : conversation(signals);
   const countMessages = ({ events }: Signals) => events.filter(({ name }) => name === 'message').length;
@@ -141,7 +141,7 @@ async function deliver(channel: Channel, message: Message): Promise<{ confirmed:
     if (!isCommand) appendEvent(signals.dir, 'typed', {});
     if (isCommand || !hasPlugin(signals)) return { confirmed: false };
   }
-  const isTaken = async () => countMessages((await channel.look()).signals) > countMessages(signals);
+  const isTaken = async () => countMessages((await channel.read()).signals) > countMessages(signals);
   return {
     confirmed: (await poll(isTaken, { timeoutMs: ORDER_TIMEOUT_MS, signal: channel.signal })) === true,
   };
@@ -154,7 +154,7 @@ export const opencode: Adapter = {
   lastEnding,
   deliver,
   async answer(channel, dialog, answer) {
-    const { signals, activity } = await channel.look();
+    const { signals, activity } = await channel.read();
     if (!isShowing(activity, dialog))
       throw refusal(channel, 'That request is no longer open, so nothing was answered.');
     const request = replay(signals.events).requests.find(({ id }) => id === dialog.serial);

@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import { MusterError, problemText, toProblem } from '../../base/error.ts';
 import { nearest } from '../../base/words.ts';
-import { KEY_NAMES } from '../../coder/keys.ts';
+import { KEY_NAMES } from '../../coder/base/keys.ts';
 import { aligned, type Chat, QUOTED_CHARS, type Scene, type SlashCommand } from './command.ts';
 import { EXPORT_COMMAND } from './export.ts';
 import { asKeyName, KEY_COMMAND } from './key.ts';

@@ -1,7 +1,14 @@
 /** No message here repeats what was typed, since any of it may be the key. */
 import { MusterError } from '../../base/error.ts';
 import { listed } from '../../base/words.ts';
-import { checkKey, findKey, KEY_NAMES, KEY_VARIABLES, type KeyName, storeKey } from '../../coder/keys.ts';
+import {
+  checkKey,
+  findKey,
+  KEY_NAMES,
+  KEY_VARIABLES,
+  type KeyName,
+  storeKey,
+} from '../../coder/base/keys.ts';
 import { endpointOf, lacksKey, parseModelId } from '../../coder/models/providers.ts';
 import type { OpenConversation } from '../../conversation/open.ts';
 import type { Scene, SlashCommand } from './command.ts';

@@ -1,5 +1,5 @@
 import type { Prices } from '../../config/providers.ts';
-import type { CoderRuntime } from '../runtime.ts';
+import type { BaseRuntime } from '../base/runtime.ts';
 import type { Tokens } from './dialect.ts';
 import type { Endpoint } from './providers.ts';
 
@@ -34,7 +34,7 @@ export const CATALOGUE: Record<string, Facts> = {
 };
 
 /** The user's word over the catalogue's. Someone else's server may charge anything. */
-export function factsOf({ config }: CoderRuntime, { provider, isCustom }: Endpoint, name: string): Facts {
+export function factsOf({ config }: BaseRuntime, { provider, isCustom }: Endpoint, name: string): Facts {
   const id = `${provider}/${name}`;
   const untagged = provider === 'ollama' ? id.replace(/:latest$/, '') : id;
   const own = config.models?.[id] ?? config.models?.[untagged];

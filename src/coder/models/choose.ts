@@ -1,11 +1,11 @@
 import { MusterError } from '../../base/error.ts';
 import { listed } from '../../base/words.ts';
-import type { CoderRuntime } from '../runtime.ts';
+import type { BaseRuntime } from '../base/runtime.ts';
 import { CATALOGUE } from './catalogue.ts';
 import { askServer, hasOwnModels, namesIn } from './list.ts';
 import { type Endpoint, endpointOf, keyHint, lacksKey, PROVIDER_NAMES, parseModelId } from './providers.ts';
 
-export function resolveModel(runtime: CoderRuntime, typed: string): Endpoint & { id: string; name: string } {
+export function resolveModel(runtime: BaseRuntime, typed: string): Endpoint & { id: string; name: string } {
   const { provider, name } = parseModelId(typed);
   const endpoint = endpointOf(runtime, provider);
   if (lacksKey(endpoint)) {
@@ -14,7 +14,7 @@ export function resolveModel(runtime: CoderRuntime, typed: string): Endpoint & {
   return { ...endpoint, id: `${provider}/${name}`, name };
 }
 
-async function defaultAt(runtime: CoderRuntime, endpoint: Endpoint): Promise<string | undefined> {
+async function defaultAt(runtime: BaseRuntime, endpoint: Endpoint): Promise<string | undefined> {
   const [usual] = namesIn(CATALOGUE, endpoint);
   if (!hasOwnModels(endpoint)) return usual;
   const offered = (await askServer(runtime, endpoint)) ?? [];
@@ -26,7 +26,7 @@ async function defaultAt(runtime: CoderRuntime, endpoint: Endpoint): Promise<str
 }
 
 /** `wanted`, else the config's, else the default of the first provider that is set up. Loads no SDK. */
-export async function chooseModel(runtime: CoderRuntime, wanted?: string): Promise<string> {
+export async function chooseModel(runtime: BaseRuntime, wanted?: string): Promise<string> {
   const named = wanted ?? runtime.config.model;
   if (named !== undefined) return resolveModel(runtime, named).id;
   for (const provider of PROVIDER_NAMES) {

@@ -1,6 +1,6 @@
 import { uniqueId } from '../../base/files.ts';
+import type { BaseRuntime } from '../base/runtime.ts';
 import type { Message, ToolCall } from '../messages.ts';
-import type { CoderRuntime } from '../runtime.ts';
 import { costOf, factsOf } from './catalogue.ts';
 import { resolveModel } from './choose.ts';
 import { type Dialect, type Target, toMessage } from './dialect.ts';
@@ -28,11 +28,11 @@ function withFreshIds(calls: ToolCall[], history: readonly Message[]): ToolCall[
   });
 }
 
-export async function openModel(runtime: CoderRuntime, id: string): Promise<Model> {
+export async function openModel(runtime: BaseRuntime, id: string): Promise<Model> {
   return openResolved(runtime, resolveModel(runtime, id));
 }
 
-export async function openResolved(runtime: CoderRuntime, resolved: Target): Promise<Model> {
+export async function openResolved(runtime: BaseRuntime, resolved: Target): Promise<Model> {
   const { prices, ...sizes } = factsOf(runtime, resolved, resolved.name);
   const target = { ...resolved, ...sizes };
   const dialect = (await loadDialect(target)).openDialect(target);

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { Prices } from '../../config/providers.ts';
-import type { CoderRuntime } from '../runtime.ts';
+import type { BaseRuntime } from '../base/runtime.ts';
 import { CATALOGUE, factsOf } from './catalogue.ts';
 import { type Endpoint, endpointOf, lacksKey, PROVIDER_NAMES } from './providers.ts';
 
@@ -24,7 +24,7 @@ const listSchema = z.union([
 
 /** The models that a server has, or undefined if it doesn't say. A plain request, so that no SDK is loaded. */
 export async function askServer(
-  runtime: CoderRuntime,
+  runtime: BaseRuntime,
   { provider, url, key }: Endpoint,
 ): Promise<string[] | undefined> {
   try {
@@ -46,7 +46,7 @@ export const hasOwnModels = ({ provider, isCustom }: Endpoint) =>
 export const namesIn = (models: object, { provider }: Endpoint) =>
   Object.keys(models).flatMap((id) => (id.startsWith(`${provider}/`) ? [id.slice(provider.length + 1)] : []));
 
-async function modelsAt(runtime: CoderRuntime, endpoint: Endpoint): Promise<ModelView[]> {
+async function modelsAt(runtime: BaseRuntime, endpoint: Endpoint): Promise<ModelView[]> {
   const { provider } = endpoint;
   const offered = hasOwnModels(endpoint) ? await askServer(runtime, endpoint) : namesIn(CATALOGUE, endpoint);
   const status = lacksKey(endpoint) ? 'no key' : offered ? 'ready' : 'no answer';
@@ -57,7 +57,7 @@ async function modelsAt(runtime: CoderRuntime, endpoint: Endpoint): Promise<Mode
 }
 
 /** The models that can be used now; with `all`, also those that lack a key or a server. */
-export async function listModels(runtime: CoderRuntime, { all = false } = {}): Promise<ModelView[]> {
+export async function listModels(runtime: BaseRuntime, { all = false } = {}): Promise<ModelView[]> {
   const lists = await Promise.all(
     PROVIDER_NAMES.map((provider) => modelsAt(runtime, endpointOf(runtime, provider))),
   );

@@ -1,7 +1,7 @@
 import { MusterError } from '../../base/error.ts';
 import { listed, nearest } from '../../base/words.ts';
-import { findKey, KEY_VARIABLES } from '../keys.ts';
-import type { CoderRuntime } from '../runtime.ts';
+import { findKey, KEY_VARIABLES } from '../base/keys.ts';
+import type { BaseRuntime } from '../base/runtime.ts';
 
 /** In the order in which they are tried when no model is named. `family` tells a provider from a bare name. */
 const PROVIDERS = {
@@ -30,7 +30,7 @@ function ollamaAddress(value: string): string {
   return `http://${name || '127.0.0.1'}${port}${rest}`;
 }
 
-export function endpointOf(runtime: CoderRuntime, provider: Provider): Endpoint {
+export function endpointOf(runtime: BaseRuntime, provider: Provider): Endpoint {
   const { variable, url: usual } = PROVIDERS[provider];
   const fromEnv = runtime.env[variable]?.trim();
   const given = fromEnv || runtime.config.providers?.[provider]?.baseUrl || usual;

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { CoderRuntime } from '../runtime.ts';
+import type { BaseRuntime } from '../base/runtime.ts';
 import type { Answer, Dialect, Target } from './dialect.ts';
 import { classify, type Failure, toModelError } from './failures.ts';
 import type { ModelRequest } from './model.ts';
@@ -21,7 +21,7 @@ export function waitAfter(failure: Failure, tries: number): number | undefined {
 
 /** The SDKs' own retries are off: they are silent, and don't cover a stream that breaks. */
 export async function sendWithRetries(
-  runtime: CoderRuntime,
+  runtime: BaseRuntime,
   target: Target,
   dialect: Dialect,
   request: ModelRequest,

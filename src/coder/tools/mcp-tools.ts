@@ -2,8 +2,8 @@ import type { CallToolResult, Tool as McpTool } from '@modelcontextprotocol/clie
 import * as z from 'zod';
 import { MusterError, toProblem } from '../../base/error.ts';
 import { count } from '../../base/words.ts';
-import { withoutKeys } from '../keys.ts';
-import type { CoderRuntime } from '../runtime.ts';
+import { withoutKeys } from '../base/keys.ts';
+import type { BaseRuntime } from '../base/runtime.ts';
 import { clip, MAX_RESULT_CHARS } from './bounds.ts';
 import { connectMcp, type McpConnection, type McpServer } from './mcp-connection.ts';
 import { claimName } from './mcp-names.ts';
@@ -84,7 +84,7 @@ function wrap(server: string, { client }: McpConnection, tool: McpTool, taken: S
 
 /** The tools of MCP servers, as the coder's own. A server that does not start costs only its tools. */
 export async function openMcpTools(
-  runtime: CoderRuntime,
+  runtime: BaseRuntime,
   cwd: string,
   servers: readonly McpServer[],
   signal: AbortSignal,

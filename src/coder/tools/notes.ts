@@ -6,8 +6,8 @@ import { withLock } from '../../base/lock.ts';
 import { withoutRepositoryVariables } from '../../git/environment.ts';
 import { findRepository } from '../../git/repository.ts';
 import { repositoryKey } from '../../state/paths.ts';
-import { withoutKeys } from '../keys.ts';
-import type { CoderRuntime } from '../runtime.ts';
+import { withoutKeys } from '../base/keys.ts';
+import type { BaseRuntime } from '../base/runtime.ts';
 import { oneLine } from './bounds.ts';
 import { defineTool } from './tool.ts';
 
@@ -24,7 +24,7 @@ const notesSchema = z.looseObject({
 type Notes = z.infer<typeof notesSchema>;
 
 /** By where the git data is, so that every worktree of a repository has the same notes. */
-async function notesFile(runtime: CoderRuntime, cwd: string): Promise<string> {
+async function notesFile(runtime: BaseRuntime, cwd: string): Promise<string> {
   const env = withoutRepositoryVariables(withoutKeys(runtime));
   const repository = await findRepository({ cwd, env }).catch(() => undefined);
   return path.join(runtime.paths.project(repository?.gitDir ?? cwd), 'notes.json');
@@ -66,7 +66,7 @@ function revise(stored: Notes, text: string, forget: number | undefined): string
   return said.join(' ');
 }
 
-export function openNotes(runtime: CoderRuntime, cwd: string) {
+export function openNotes(runtime: BaseRuntime, cwd: string) {
   let found: Promise<string> | undefined;
   const locate = () => {
     found ??= notesFile(runtime, cwd);

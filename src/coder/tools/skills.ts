@@ -3,7 +3,7 @@ import { parseDocument } from 'yaml';
 import * as z from 'zod';
 import { ignoring, MusterError, toProblem } from '../../base/error.ts';
 import { listIfExists, realPathIfExists } from '../../base/files.ts';
-import type { CoderRuntime } from '../runtime.ts';
+import type { BaseRuntime } from '../base/runtime.ts';
 import { clip, listing, MAX_RESULT_CHARS, oneLine } from './bounds.ts';
 import { BUILTIN_SKILLS } from './builtin-skills.ts';
 import { readDecoded } from './text-file.ts';
@@ -40,7 +40,7 @@ export function parseSkill(text: string, folderName: string): Skill {
 }
 
 /** The project's skills replace the user's of the same name, and those the built-ins. */
-function findSkills({ paths }: CoderRuntime, cwd: string) {
+function findSkills({ paths }: BaseRuntime, cwd: string) {
   const skills = new Map<string, Skill>(BUILTIN_SKILLS.map((skill) => [skill.name, skill]));
   const problems: string[] = [];
   for (const base of new Set([paths.home, cwd])) {
@@ -64,7 +64,7 @@ function findSkills({ paths }: CoderRuntime, cwd: string) {
   return { skills, problems };
 }
 
-export function skillCatalogue(runtime: CoderRuntime, cwd: string): string {
+export function skillCatalogue(runtime: BaseRuntime, cwd: string): string {
   const { skills, problems } = findSkills(runtime, cwd);
   const lines = [...skills.values()].reverse().map(({ name, description }) => `- ${name}: ${description}`);
   const catalogue = listing([...lines, ...problems], MAX_LISTED, 'they can still be loaded by name');

@@ -3,12 +3,12 @@ import type { Action } from '../../base/action.ts';
 import type { Env } from '../../base/env.ts';
 import { MusterError } from '../../base/error.ts';
 import type { Autonomy } from '../../config/coder.ts';
+import type { BaseRuntime } from '../base/runtime.ts';
 import type { Seen } from '../messages.ts';
 import type { ToolSpec } from '../models/model.ts';
-import type { CoderRuntime } from '../runtime.ts';
 
 export type ToolContext = {
-  runtime: CoderRuntime;
+  runtime: BaseRuntime;
   /** The real path of the work folder. */
   cwd: string;
   /** For any process that a tool starts. It has no provider keys. */

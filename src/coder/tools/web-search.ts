@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { MusterError } from '../../base/error.ts';
 import { parseJson } from '../../base/files.ts';
-import { findKey } from '../keys.ts';
+import { findKey } from '../base/keys.ts';
 import { clip, oneLine } from './bounds.ts';
 import { deadlineAfter, request, webAddress } from './http.ts';
 import { defineTool, type ToolContext } from './tool.ts';

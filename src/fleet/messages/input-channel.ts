@@ -1,4 +1,5 @@
-import type { Channel, Dialog } from '../../agents/adapter.ts';
+import type { Channel } from '../../agents/adapter.ts';
+import type { Dialog } from '../../agents/dialog.ts';
 import { MusterError } from '../../base/error.ts';
 import { withLock } from '../../base/lock.ts';
 import type { Agent } from '../../state/record.ts';
@@ -64,7 +65,7 @@ export function openChannel(ctx: Context, { agent, pane, status }: AgentStatus):
     signal: ctx.signal,
     paste: write(paste),
     type: write(type),
-    async look() {
+    async read() {
       const seen = await readAgentStatus(ctx, agent);
       if (seen.pane?.id !== pane.id || seen.status === 'exited')
         throw notThere(agent, seen.pane ? 'exited' : 'stopped');
@@ -74,7 +75,7 @@ export function openChannel(ctx: Context, { agent, pane, status }: AgentStatus):
       };
     },
     async submit() {
-      const activity = hasSignals(agent) ? (await channel.look()).activity : undefined;
+      const activity = hasSignals(agent) ? (await channel.read()).activity : undefined;
       if (activity?.status === 'waiting')
         throw dialogInTheWay(agent, activity.dialog, 'the message was not submitted');
       await channel.type(KEYS.enter);

@@ -22,13 +22,13 @@ export async function checkModel(
   isDefault: boolean,
 ): Promise<void> {
   if (stored.adapter !== BUILTIN) return;
-  const [{ openRuntime }, { settle }] = await Promise.all([
+  const [{ openRuntime }, { resolveSettings }] = await Promise.all([
     import('../../coder/open-runtime.ts'),
     import('../../coder/settings.ts'),
   ]);
   const profile = optionOf(stored.command, '--profile');
   try {
-    await settle(
+    await resolveSettings(
       openRuntime({ env: { ...ctx.env, ...env }, paths: ctx.paths, config }),
       { model: stored.model, profile },
       {},

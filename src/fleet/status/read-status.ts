@@ -4,8 +4,8 @@ import { type JobProgress, paneTag, readJobProgress } from '../../agents/job.ts'
 import type { Outcome } from '../../agents/outcome.ts';
 import { readPatterns } from '../../agents/patterns.ts';
 import { findAdapter } from '../../agents/programs/index.ts';
-import { type Reading, readLife } from '../../agents/status.ts';
-import { interpret } from '../../agents/turn.ts';
+import { type Reading, readProcessStatus } from '../../agents/status.ts';
+import { toReading } from '../../agents/turn.ts';
 import type { Problem } from '../../base/error.ts';
 import { lstatIfExists, readIfExists } from '../../base/files.ts';
 import { isLocked } from '../../base/lock.ts';
@@ -69,10 +69,10 @@ async function observeLives(ctx: Context, agents: readonly Agent[]): Promise<Lif
   return agents.map((agent) => {
     const [pane, devPane] = ['agent', 'dev'].map((role) => panes.get(paneTag(agent.id, role)));
     const job = readJobProgress(slotOf(ctx, agent));
-    let life = readLife(pane, job);
+    let life = readProcessStatus(pane, job);
     // Uzi's shell stays when the program ends, and doesn't say how it ended.
     if (pane && agent.adopted)
-      life = readLife({ ...pane, dead: !parents.has(pane.pid) }, { ...job, startedAt: 0 });
+      life = readProcessStatus({ ...pane, dead: !parents.has(pane.pid) }, { ...job, startedAt: 0 });
     if (!pane && agent.queued_under)
       life = { status: 'queued', detail: readIfExists(queueErrorFile(ctx, agent)) };
     if (!pane && starting.has(agent)) life = { status: 'starting' };
@@ -126,7 +126,7 @@ export function createLocalStatusReader(ctx: Context): StatusReader {
         title: pane.title,
       };
       const activity = readActivity(life.agent, signals);
-      return { ...life, signals, activity, ...(activity && interpret(traces.dir, activity, pane.activeAt)) };
+      return { ...life, signals, activity, ...(activity && toReading(traces.dir, activity, pane.activeAt)) };
     }
     return lives.map(({ life, job }) => withOutcome(ctx, withActivity(life), job));
   };

@@ -3,9 +3,9 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { dialogId } from '../../../src/agents/dialog.ts';
 import { claude } from '../../../src/agents/programs/claude.ts';
 import { asMessage } from '../../../src/agents/programs/claude-input.ts';
-import { dialogId } from '../../../src/agents/turn.ts';
 import { KEYS } from '../../../src/tmux/input.ts';
 import { writeFiles } from '../../support/sandbox.ts';
 
@@ -213,7 +213,7 @@ describe('an answer', () => {
     return {
       keys,
       type: async (key) => void keys.push(isGuarded() ? 'ignored' : key),
-      async look() {
+      async read() {
         const screen = fixture(`${shown(isGuarded())}.txt`);
         return { signals: { screen }, activity: read('', { screen }) };
       },
@@ -235,7 +235,11 @@ describe('an answer', () => {
       const screen = frames.shift();
       return { signals: { screen }, activity: read('', { screen }) };
     }
-    await claude.answer({ look, type: async (key) => void keys.push(key) }, read('trust').dialog, 'approve');
+    await claude.answer(
+      { read: look, type: async (key) => void keys.push(key) },
+      read('trust').dialog,
+      'approve',
+    );
     expect(keys).toEqual([KEYS.down, KEYS.enter]);
   });
 

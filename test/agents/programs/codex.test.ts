@@ -2,9 +2,9 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { dialogId } from '../../../src/agents/dialog.ts';
 import { planLaunch } from '../../../src/agents/program.ts';
 import { codex } from '../../../src/agents/programs/codex.ts';
-import { dialogId } from '../../../src/agents/turn.ts';
 
 const fixture = (name) =>
   fs.readFileSync(path.join(import.meta.dirname, '../../fixtures/programs/codex', name), 'utf8');
@@ -157,7 +157,7 @@ function channelShowing(...names) {
     const signals = signalsOf(...[names[Math.min(input.length, names.length - 1)]].flat());
     return { signals, activity: codex.read(signals) };
   }
-  return { input, look, paste: record, type: record, submit: () => record('\r') };
+  return { input, read: look, paste: record, type: record, submit: () => record('\r') };
 }
 
 describe('input', () => {

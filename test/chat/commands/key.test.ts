@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { COMMANDS, isCommand, isSecretLine, maskSecret } from '../../../src/chat/commands/index.ts';
-import { findKey } from '../../../src/coder/keys.ts';
+import { findKey } from '../../../src/coder/base/keys.ts';
 import { coderScene } from '../../support/coder.ts';
 import { MODEL_KEY, startModel } from '../../support/model-server.ts';
 import { sandbox } from '../../support/sandbox.ts';

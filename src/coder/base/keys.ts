@@ -1,12 +1,12 @@
 import path from 'node:path';
 import * as z from 'zod';
-import { type Env, omitEnv } from '../base/env.ts';
-import { MusterError } from '../base/error.ts';
-import { makePrivateDir, parseJson, readIfExists, writeAtomic } from '../base/files.ts';
-import { withLock } from '../base/lock.ts';
-import type { Paths } from '../state/paths.ts';
-import { refuseNewer } from '../state/store.ts';
-import type { CoderRuntime } from './runtime.ts';
+import { type Env, omitEnv } from '../../base/env.ts';
+import { MusterError } from '../../base/error.ts';
+import { makePrivateDir, parseJson, readIfExists, writeAtomic } from '../../base/files.ts';
+import { withLock } from '../../base/lock.ts';
+import type { Paths } from '../../state/paths.ts';
+import { refuseNewer } from '../../state/store.ts';
+import type { BaseRuntime } from './runtime.ts';
 
 export const KEY_VARIABLES = {
   anthropic: 'ANTHROPIC_API_KEY',
@@ -30,7 +30,7 @@ const SECRET_VARIABLES: string[] = [
 const VERSION = 1;
 const keyFileSchema = z.object({ version: z.literal(VERSION), keys: z.record(z.string(), z.string()) });
 
-type Sources = Pick<CoderRuntime, 'env' | 'paths' | 'config'>;
+type Sources = Pick<BaseRuntime, 'env' | 'paths' | 'config'>;
 
 export const keyFile = (paths: Paths) => path.join(paths.data, 'keys.json');
 

@@ -1,12 +1,12 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { findKey, keyFile, storeKey, withoutKeys } from '../../src/coder/keys.ts';
-import { openRuntime } from '../../src/coder/open-runtime.ts';
-import { MODEL_KEY, startModel } from '../support/model-server.ts';
-import { scratchRuntime } from '../support/open-model.ts';
-import { sandbox, writeFiles } from '../support/sandbox.ts';
-import { inTerminal } from '../support/shell-pane.ts';
+import { findKey, keyFile, storeKey, withoutKeys } from '../../../src/coder/base/keys.ts';
+import { openRuntime } from '../../../src/coder/open-runtime.ts';
+import { MODEL_KEY, startModel } from '../../support/model-server.ts';
+import { scratchRuntime } from '../../support/open-model.ts';
+import { sandbox, writeFiles } from '../../support/sandbox.ts';
+import { inTerminal } from '../../support/shell-pane.ts';
 
 test('a key comes from the environment, else the store, else the config, and all three are blanked', async () => {
   const runtime = scratchRuntime({}, { providers: { deepseek: { key: 'sk-from-config' } } });
