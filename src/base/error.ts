@@ -9,31 +9,55 @@ export const EXIT_CODES = {
 
 export type ErrorKind = keyof typeof EXIT_CODES;
 
+/** What became of the command that failed, each with the sentence that says so at the end of the message. */
+export const OUTCOMES = {
+  'nothing-changed': 'Nothing was changed.',
+  'nothing-landed': 'Nothing was landed.',
+  'nothing-pushed': 'Nothing was pushed.',
+  'left-as-is': 'It was left as it is.',
+} as const;
+
+export type ErrorOutcome = keyof typeof OUTCOMES;
+
 type Details = {
+  /** The next step that the user can take. */
   hint?: string | undefined;
   /** What another program printed, shown under the message. */
   output?: string | undefined;
   /** The paths that the error is about. */
   files?: string[] | undefined;
-  cause?: unknown;
 };
 
-/** An error as plain data, for results that report several outcomes. */
-export type Problem = { kind: ErrorKind; message: string } & Omit<Details, 'cause'>;
+/** An error as plain data, for results that report on several things. */
+export type Problem = Details & {
+  kind: ErrorKind;
+  /** The whole text: what went wrong, followed by the sentence for the outcome, if there is one. */
+  message: string;
+  outcome?: ErrorOutcome | undefined;
+  /** The message without the sentence for the outcome. It is present only when `outcome` is. */
+  reason?: string | undefined;
+};
 
+type ErrorOptions = Details & { outcome?: ErrorOutcome | undefined; cause?: unknown };
+
+/** A failure that muster can explain. Its parts are kept apart, so that no caller has to edit its message. */
 export class MusterError extends Error {
   readonly kind: ErrorKind;
-  readonly details: Omit<Details, 'cause'>;
+  /** The two parts of the message, if it ends with an outcome. */
+  readonly parts: { outcome: ErrorOutcome; reason: string } | undefined;
+  readonly details: Details;
 
-  constructor(kind: ErrorKind, message: string, { cause, ...details }: Details = {}) {
-    super(message, { cause });
+  constructor(kind: ErrorKind, reason: string, { cause, outcome, ...details }: ErrorOptions = {}) {
+    super(outcome ? `${reason} ${OUTCOMES[outcome]}` : reason, { cause });
     this.kind = kind;
+    this.parts = outcome && { outcome, reason };
     this.details = details;
   }
 }
 
 export function toProblem(error: unknown): Problem {
-  if (error instanceof MusterError) return { kind: error.kind, message: error.message, ...error.details };
+  if (error instanceof MusterError)
+    return { kind: error.kind, message: error.message, ...error.details, ...error.parts };
   if (error instanceof Error && error.name === 'AbortError') {
     return { kind: 'interrupted', message: 'Interrupted.' };
   }
@@ -41,11 +65,12 @@ export function toProblem(error: unknown): Problem {
   return { kind: 'failed', message: error instanceof Error ? error.message : String(error), hint };
 }
 
-export const toError = ({ kind, message, ...details }: Problem) => new MusterError(kind, message, details);
+export const toError = ({ kind, message, reason = message, ...options }: Problem) =>
+  new MusterError(kind, reason, options);
 
-/** The `code` of a system error, such as ENOENT. */
 export const problemText = ({ message, hint }: Problem) => (hint ? `${message}\nhint: ${hint}` : message);
 
+/** The `code` of a system error, such as ENOENT. */
 export function errorCode(error: unknown): string | undefined {
   return error instanceof Error && 'code' in error ? String(error.code) : undefined;
 }

@@ -5,10 +5,16 @@ export function count(n: number, noun: string, plural = `${noun}s`): string {
 }
 
 /** "a, b and c", cut off after `most` items. */
-export function listed(items: readonly string[], most = 20): string {
+export function listed(items: readonly string[], most = 20, conjunction = 'and'): string {
   const shown = items.length > most ? [...items.slice(0, most), `${items.length - most} more`] : items;
-  return shown.length < 2 ? shown.join('') : `${shown.slice(0, -1).join(', ')} and ${shown.at(-1)}`;
+  return shown.length < 2
+    ? shown.join('')
+    : `${shown.slice(0, -1).join(', ')} ${conjunction} ${shown.at(-1)}`;
 }
+
+/** Makes a sentence fit inside another. */
+export const withoutFullStop = (sentence: string) =>
+  sentence.endsWith('.') ? sentence.slice(0, -1) : sentence;
 
 const letters = (word: string) => [...word].sort().join('');
 

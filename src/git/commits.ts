@@ -53,7 +53,8 @@ export async function writeCommit(at: Place, commit: NewCommit, signing?: Signin
   if (ran.code === 0) return ran.stdout.trim();
   if (!signing) throw gitFailure(args, ran);
   const cause = ran.timedOut ? `got no answer in ${signing.timeoutMs / 1000} s` : 'failed';
-  throw new MusterError('failed', `Signing the commit ${cause} (commit.gpgSign is on). Nothing was landed.`, {
+  throw new MusterError('failed', `Signing the commit ${cause} (commit.gpgSign is on).`, {
+    outcome: 'nothing-landed',
     output: ran.stderr,
     hint: 'unlock your signing key, then try again',
   });

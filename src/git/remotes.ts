@@ -29,13 +29,10 @@ export async function pushBranch(
   const ran = await tryGit(at, ['push', '--porcelain', '--no-follow-tags', '--', name, refspec], { config });
   if (ran.code === 0) return;
   if (/^!.*\[rejected\] \((non-fast-forward|fetch first)\)/m.test(ran.stdout)) {
-    throw new MusterError(
-      'failed',
-      `${branch} on ${name} has commits that yours lacks. Nothing was pushed.`,
-      {
-        hint: `muster never forces a push. In the agent's worktree: git pull --no-rebase ${name} ${branch}`,
-      },
-    );
+    throw new MusterError('failed', `${branch} on ${name} has commits that yours lacks.`, {
+      outcome: 'nothing-pushed',
+      hint: `muster never forces a push. In the agent's worktree: git pull --no-rebase ${name} ${branch}`,
+    });
   }
   throw new MusterError('failed', `Pushing ${branch} to ${name} failed.`, {
     output: withoutCredentials(ran.stderr + ran.stdout),

@@ -3,7 +3,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import path from 'node:path';
 import * as z from 'zod';
-import { MusterError, type Problem, toProblem } from '../base/error.ts';
+import { MusterError, type Problem, toError, toProblem } from '../base/error.ts';
 import { lstatIfExists, realPathIfExists } from '../base/files.ts';
 import { backgroundCommand } from '../fleet/background-job.ts';
 import type { Context } from '../fleet/context.ts';
@@ -107,8 +107,7 @@ export async function startWebInBackground(ctx: Context, settings: Settings): Pr
   }
   for (const warning of report.warnings) ctx.warn(warning);
   if ('serving' in report) return report.serving;
-  const { kind, message, ...details } = report.problem;
-  throw new MusterError(kind, message, details);
+  throw toError(report.problem);
 }
 
 /** The other end of `startWebInBackground`. */

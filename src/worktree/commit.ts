@@ -41,16 +41,13 @@ export async function commitWork(
     timeoutMs: HOOKS_TIMEOUT_MS,
   });
   if (ran.code === 0) return;
-  throw new MusterError(
-    'failed',
-    `git commit ${ran.timedOut ? 'timed out' : 'was refused'}. Nothing was landed.`,
-    {
-      output: ran.stdout + ran.stderr,
-      hint: LACKS_PROGRAM.test(ran.stderr)
-        ? SETUP_HINT
-        : `the work is kept in ${worktree.cwd}; fix what git or its hook reports, then try again`,
-    },
-  );
+  throw new MusterError('failed', `git commit ${ran.timedOut ? 'timed out' : 'was refused'}.`, {
+    outcome: 'nothing-landed',
+    output: ran.stdout + ran.stderr,
+    hint: LACKS_PROGRAM.test(ran.stderr)
+      ? SETUP_HINT
+      : `the work is kept in ${worktree.cwd}; fix what git or its hook reports, then try again`,
+  });
 }
 
 /** Runs one of the repository's hooks, if it has that. All that the hook prints is in `stderr`. */
@@ -79,12 +76,9 @@ export async function runMessageHook(at: HookPlace, scratchDir: string, message:
 export async function vetMessage(at: HookPlace, scratchDir: string, message: string): Promise<string> {
   const { ran, message: vetted } = await runMessageHook(at, scratchDir, message);
   if (ran.code === 0) return vetted;
-  throw new MusterError(
-    'failed',
-    "The repository's commit-msg hook refused the message. Nothing was landed.",
-    {
-      output: ran.stderr,
-      hint: LACKS_PROGRAM.test(ran.stderr) ? SETUP_HINT : 'give a message that it accepts',
-    },
-  );
+  throw new MusterError('failed', "The repository's commit-msg hook refused the message.", {
+    outcome: 'nothing-landed',
+    output: ran.stderr,
+    hint: LACKS_PROGRAM.test(ran.stderr) ? SETUP_HINT : 'give a message that it accepts',
+  });
 }

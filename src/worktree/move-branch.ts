@@ -23,13 +23,10 @@ export async function checkoutOf(repository: Place, branch: string): Promise<Pla
     if ((checkout.branch ?? suspendedBranch(adminDir)) !== branch || !fs.existsSync(checkout.path)) continue;
     const operation = await operationInProgress(repository, adminDir);
     if (operation) {
-      throw new MusterError(
-        'failed',
-        `${branch} is in the middle of a ${operation} in ${checkout.path}. Nothing was changed.`,
-        {
-          hint: `finish or abort the ${operation}, then try again`,
-        },
-      );
+      throw new MusterError('failed', `${branch} is in the middle of a ${operation} in ${checkout.path}.`, {
+        outcome: 'nothing-changed',
+        hint: `finish or abort the ${operation}, then try again`,
+      });
     }
     const place = { ...repository, cwd: checkout.path };
     if (isGitDir && realPathIfExists(adminDirAt(repository.cwd)) === checkout.path) return repository;
@@ -69,11 +66,8 @@ export async function refuseToOverwrite(checkout: Place, from: string, to: strin
   if (files.length === 0) return;
   throw new MusterError(
     'conflict',
-    `That would overwrite your uncommitted ${listed(files)} in ${checkout.cwd}. Nothing was changed.`,
-    {
-      files,
-      hint: 'commit, stash or move those files, then try again',
-    },
+    `That would overwrite your uncommitted ${listed(files)} in ${checkout.cwd}.`,
+    { outcome: 'nothing-changed', files, hint: 'commit, stash or move those files, then try again' },
   );
 }
 

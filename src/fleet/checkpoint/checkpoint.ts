@@ -32,7 +32,7 @@ export const checkpointOptions = z.object({
   resolve: z.boolean().default(false),
 });
 
-const checkpointInput = checkpointOptions.extend({ name: z.string(), message: z.string().optional() });
+export const checkpointInput = checkpointOptions.extend({ name: z.string(), message: z.string().optional() });
 
 export type Checkpoint = Landed & { kill?: KillResult | undefined };
 

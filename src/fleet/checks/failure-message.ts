@@ -51,8 +51,9 @@ export class CheckError extends MusterError {
     const verdict = failures.length > 0 ? 'fails' : "couldn't be checked:";
     super(
       'check',
-      `${name}'s work, on top of ${branch}, ${verdict} ${listed(failed.map(describeFailure))}. Nothing was landed.`,
+      `${name}'s work, on top of ${branch}, ${verdict} ${listed(failed.map(describeFailure))}.`,
       {
+        outcome: 'nothing-landed',
         output: failed.flatMap((failure) => endOfOutput(failure, LINES_IN_ERROR)).join('\n'),
         hint: configAdvice(failed) ?? `let ${name} fix it: muster checkpoint ${name} --retry 1`,
       },

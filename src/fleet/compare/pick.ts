@@ -22,7 +22,7 @@ import { requireTeardownTrust } from '../workspace/teardown.ts';
 import { findWinner, latestBatch } from './batch-winner.ts';
 import { type Attempt, type Judged, judgeAttempts, someOf } from './compare.ts';
 
-const pickInput = z.object({
+export const pickInput = z.object({
   ...landingOptions,
   name: z.string().optional(),
   message: z.string().optional(),
@@ -92,7 +92,7 @@ function whyNot(best: Judged, { branch }: Target, isNamed: boolean): Problem {
   }
   if (!isNamed && outcome === 'conflict') {
     const message = `No attempt passes, so nothing was landed. ${name}'s work conflicts with ${branch}.`;
-    return { ...toProblem(ConflictError.with(agent, branch, conflicts)), kind: 'check', message };
+    return { kind: 'check', message, ...ConflictError.with(agent, branch, conflicts).details };
   }
   if (!isNamed) {
     const hint =
@@ -119,7 +119,11 @@ export async function pick(ctx: Context, input: z.input<typeof pickInput>): Prom
   const checker = await openChecker(ctx, batch[0], target, options);
   if (!named && checker.checks.length === 0) {
     throw new MusterError('usage', 'There is no check to pick by, so give the name of the attempt to land.', {
-      hint: `muster pick NAME, with ${listed(batch.map(({ name }) => name)).replace(/ and /, ' or ')}; or set check: in muster.yaml`,
+      hint: `muster pick NAME, with ${listed(
+        batch.map(({ name }) => name),
+        undefined,
+        'or',
+      )}; or set check: in muster.yaml`,
     });
   }
   const refuseSecond = async () => {

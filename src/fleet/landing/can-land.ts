@@ -1,6 +1,6 @@
 /** The reasons why work can't land. */
 import type { Place } from '../../base/env.ts';
-import { MusterError } from '../../base/error.ts';
+import { type ErrorOutcome, MusterError } from '../../base/error.ts';
 import { isInside } from '../../base/files.ts';
 import { listed } from '../../base/words.ts';
 import { changedPaths } from '../../git/diff.ts';
@@ -16,32 +16,27 @@ import { refuseFaults } from './refuse-content.ts';
 
 /** A conflict with the target branch, which the agent could resolve. */
 export class ConflictError extends MusterError {
-  constructor({ name, dirty_base, landing }: Agent, message: string, files: string[]) {
+  constructor({ name, dirty_base, landing }: Agent, reason: string, files: string[], outcome?: ErrorOutcome) {
     const hint =
       dirty_base && !landing
         ? `${name} started from your uncommitted changes: commit those first`
         : `let ${name} resolve it: muster checkpoint ${name} --resolve`;
-    super('conflict', message, { files, hint });
+    super('conflict', reason, { outcome, files, hint });
   }
 
   static with(agent: Agent, branch: string, files: string[]): ConflictError {
-    return new ConflictError(
-      agent,
-      `${agent.name}'s work conflicts with ${branch} in ${listed(files)}. Nothing was changed.`,
-      files,
-    );
+    const reason = `${agent.name}'s work conflicts with ${branch} in ${listed(files)}.`;
+    return new ConflictError(agent, reason, files, 'nothing-changed');
   }
 }
 
+/** Refuses work whose worktree is in the middle of a merge, a rebase or the like. */
 export function refuseUnfinished(agent: Agent, { unfinished: operation }: Pick<Work, 'unfinished'>): void {
   if (!operation) return;
-  throw new MusterError(
-    'failed',
-    `${agent.name}'s worktree is in the middle of a ${operation}. Nothing was changed.`,
-    {
-      hint: `let ${agent.name} finish it${operation === 'merge' ? ` (muster checkpoint ${agent.name} --resolve)` : ''}, or abort it in ${agent.worktree_path}`,
-    },
-  );
+  throw new MusterError('failed', `${agent.name}'s worktree is in the middle of a ${operation}.`, {
+    outcome: 'nothing-changed',
+    hint: `let ${agent.name} finish it${operation === 'merge' ? ` (muster checkpoint ${agent.name} --resolve)` : ''}, or abort it in ${agent.worktree_path}`,
+  });
 }
 
 /** Refuses a change that adds a file which `copy:` put in the worktree. muster stages none, but the agent can. */
@@ -82,11 +77,8 @@ export async function landingTree(
   );
   const marked = await filesWithMarkers(target, onto, tree, handedOver);
   if (marked.length > 0) {
-    throw new ConflictError(
-      agent,
-      `${agent.name} has left conflict markers in ${listed(marked)}. Nothing was landed.`,
-      marked,
-    );
+    const reason = `${agent.name} has left conflict markers in ${listed(marked)}.`;
+    throw new ConflictError(agent, reason, marked, 'nothing-landed');
   }
   await refuseCopies(agent, target, onto, tree);
   // This refuses before the checks take their time. The move of the branch looks at the checkout again.

@@ -74,7 +74,7 @@ async function committedTree(
   if (!isApproved || tree === work.tree) return tree;
   throw new MusterError(
     'failed',
-    `A commit hook or ${agent.name} changed the approved work as it was committed. Nothing was landed.`,
-    { hint: 'land it again, to show the work as it is now' },
+    `A commit hook or ${agent.name} changed the approved work as it was committed.`,
+    { outcome: 'nothing-landed', hint: 'land it again, to show the work as it is now' },
   );
 }

@@ -64,7 +64,8 @@ export async function land(
     const applied = await applyLanding(ctx, plan, committed, options);
     if (applied) return { ...report('landed', plan, checks), ...applied };
   }
-  throw new MusterError('failed', `${target.branch} kept moving during the checkpoint. Nothing was landed.`, {
+  throw new MusterError('failed', `${target.branch} kept moving during the checkpoint.`, {
+    outcome: 'nothing-landed',
     hint: 'try again',
   });
 }

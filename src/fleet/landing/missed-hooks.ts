@@ -32,8 +32,9 @@ async function vetFiles(ctx: Context, { name }: Agent, trial: Worktree, work: Wo
   if (ran.code !== 0) {
     throw new MusterError(
       'failed',
-      `${name} committed without the repository's hooks, and pre-commit ${ran.timedOut ? 'timed out on' : 'refuses'} its work. Nothing was ${undone}.`,
+      `${name} committed without the repository's hooks, and pre-commit ${ran.timedOut ? 'timed out on' : 'refuses'} its work.`,
       {
+        outcome: `nothing-${undone}`,
         output: ran.stderr,
         hint: `have ${name} fix what the hook reports; if the hook lacks a program, provide that with setup: or copy: in muster.yaml`,
       },
@@ -74,8 +75,9 @@ export async function runMissedHooks(
       if (ran.code === 0) continue;
       throw new MusterError(
         'failed',
-        `${agent.name} committed without the repository's hooks, and commit-msg refuses the message of ${shortId(id)}. Nothing was ${purpose.undone}.`,
+        `${agent.name} committed without the repository's hooks, and commit-msg refuses the message of ${shortId(id)}.`,
         {
+          outcome: `nothing-${purpose.undone}`,
           output: ran.stderr,
           hint: `have ${agent.name} reword it${purpose.undone === 'landed' ? ', or land with --squash and a message' : ''}`,
         },

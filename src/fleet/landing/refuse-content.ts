@@ -36,7 +36,8 @@ export class MarkersError extends ContentError {
     { name }: Agent,
     readonly files: string[],
   ) {
-    super('conflict', `${name} has left conflict markers in ${listed(files)}. Nothing was landed.`, {
+    super('conflict', `${name} has left conflict markers in ${listed(files)}.`, {
+      outcome: 'nothing-landed',
       files,
       hint: `let ${name} resolve them (muster checkpoint ${name} --resolve), or if they are meant, add ${includeFlags(files)}`,
     });
@@ -47,14 +48,11 @@ export class MarkersError extends ContentError {
 function refuseUnwanted({ name }: Agent, { unwanted }: Faults, remedy: string): void {
   if (unwanted.length === 0) return;
   const files = unwanted.map((item) => item.path);
-  throw new ContentError(
-    'failed',
-    `${name} added ${describeUnwanted(unwanted)} to git. Nothing was landed.`,
-    {
-      files,
-      hint: `${remedy}; or if that is meant, add ${includeFlags(files)}`,
-    },
-  );
+  throw new ContentError('failed', `${name} added ${describeUnwanted(unwanted)} to git.`, {
+    outcome: 'nothing-landed',
+    files,
+    hint: `${remedy}; or if that is meant, add ${includeFlags(files)}`,
+  });
 }
 
 /** Refuses the change between two trees if it adds what must not land. */

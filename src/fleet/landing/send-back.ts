@@ -41,7 +41,8 @@ export async function awaitTurns(
 ): Promise<void> {
   const { problem } = await waitFor(ctx, agents, { until: ['ready', 'exited', 'stopped'], timeoutMs });
   if (problem?.kind === 'timeout')
-    throw new MusterError('timeout', `${problem.message} Nothing was landed.`, {
+    throw new MusterError('timeout', problem.message, {
+      outcome: 'nothing-landed',
       hint: 'allow longer with --timeout',
     });
 }
@@ -61,7 +62,8 @@ async function awaitQuiet(ctx: Context, agent: Agent, before: string, timeoutMs:
     );
   };
   if (await poll(isQuiet, { timeoutMs, everyMs: 500, signal: ctx.signal })) return;
-  throw new MusterError('timeout', `Timed out waiting for ${agent.name}. Nothing was landed.`, {
+  throw new MusterError('timeout', `Timed out waiting for ${agent.name}.`, {
+    outcome: 'nothing-landed',
     hint: 'allow longer with --timeout',
   });
 }

@@ -27,8 +27,11 @@ function refusal(agent: Agent, { lineage }: Work, cause: string, isPushed: boole
   const rebase = `have ${agent.name} leave that out (git rebase --interactive ${shellWord(base)})`;
   return new MusterError(
     'failed',
-    `${agent.name}'s branch holds ${count(lineage.removed.length, 'commit')} that ${base} no longer has (${ids}), and ${cause}. Nothing was pushed.`,
-    { hint: isPushed ? `${rebase}, then push it yourself with --force-with-lease` : rebase },
+    `${agent.name}'s branch holds ${count(lineage.removed.length, 'commit')} that ${base} no longer has (${ids}), and ${cause}.`,
+    {
+      outcome: 'nothing-pushed',
+      hint: isPushed ? `${rebase}, then push it yourself with --force-with-lease` : rebase,
+    },
   );
 }
 

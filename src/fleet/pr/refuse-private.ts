@@ -22,8 +22,8 @@ export async function refusePrivateWork(at: Place, agent: Agent, range: string[]
   if (agent.dirty_base || snapshots) {
     throw new MusterError(
       'failed',
-      `${name}'s branch holds a snapshot of uncommitted changes, which a push would publish. Nothing was pushed.`,
-      { hint: insteadHint(name) },
+      `${name}'s branch holds a snapshot of uncommitted changes, which a push would publish.`,
+      { outcome: 'nothing-pushed', hint: insteadHint(name) },
     );
   }
   if (copied.length === 0) return;
@@ -40,8 +40,9 @@ export async function refusePrivateWork(at: Place, agent: Agent, range: string[]
   if (files.length === 0) return;
   throw new MusterError(
     'failed',
-    `${name}'s commits hold ${listed(files)}, which was copied in and must not be published. Nothing was pushed.`,
+    `${name}'s commits hold ${listed(files)}, which was copied in and must not be published.`,
     {
+      outcome: 'nothing-pushed',
       files,
       hint: `have ${name} take it out of every commit, or git rm --cached it and ${insteadHint(name)}`,
     },
@@ -73,8 +74,9 @@ export async function refuseFaultyPush(
   ];
   throw new MusterError(
     unwanted.length > 0 ? 'failed' : 'conflict',
-    `A push of ${agent.name}'s work would publish ${found.join(', and ')}. Nothing was pushed.`,
+    `A push of ${agent.name}'s work would publish ${found.join(', and ')}.`,
     {
+      outcome: 'nothing-pushed',
       files,
       hint: `have ${agent.name} take that out of its files and of every commit; or if it is meant, add ${includeFlags(files)}`,
     },

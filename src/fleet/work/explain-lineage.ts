@@ -13,8 +13,9 @@ export function refuseEntangled({ name }: Agent, { lineage }: Pick<Work, 'lineag
   if (files.length === 0) return;
   throw new MusterError(
     'conflict',
-    `${name}'s work in ${listed(files)} is mixed with commits that are not its own and that ${branch} doesn't have. Nothing was changed.`,
+    `${name}'s work in ${listed(files)} is mixed with commits that are not its own and that ${branch} doesn't have.`,
     {
+      outcome: 'nothing-changed',
       files,
       hint: `have ${name} drop those commits from its branch: git rebase --interactive ${shellWord(branch)}`,
     },

@@ -207,13 +207,10 @@ export async function refuseStrays(
   const strays = await findStrays(ctx, agent, work, onto);
   const worst = strays.find(({ isVital }) => isVital) ?? (hasWork ? undefined : strays[0]);
   if (!worst) return strays;
-  throw new MusterError(
-    'failed',
-    `${agent.name} ${describeStrays(strays)}. It can't land from there. Nothing was changed.`,
-    {
-      hint: worst.remedy,
-    },
-  );
+  throw new MusterError('failed', `${agent.name} ${describeStrays(strays)}. It can't land from there.`, {
+    outcome: 'nothing-changed',
+    hint: worst.remedy,
+  });
 }
 
 /** `refuseStrays` for work that is about to land or be pushed, which also names what stays behind. */

@@ -2,7 +2,7 @@
 
 import * as z from 'zod';
 import { whyUnfinished } from '../../agents/outcome.ts';
-import { MusterError } from '../../base/error.ts';
+import { MusterError, toError, toProblem } from '../../base/error.ts';
 import { count, listed } from '../../base/words.ts';
 import { landApproved } from '../../fleet/checkpoint/checkpoint.ts';
 import { CheckError, describeFailure, endOfOutput } from '../../fleet/checks/failure-message.ts';
@@ -67,7 +67,7 @@ const compareWorkers = teamTool({
 function forLead(error: unknown, { name, dirty_base, landing }: Agent): never {
   if (error instanceof ContentError) {
     const hint = `tell ${name} to take that out of its work, then land again; only the user can let it through`;
-    throw new MusterError(error.kind, error.message, { ...error.details, hint });
+    throw toError({ ...toProblem(error), hint });
   }
   if (!(error instanceof ConflictError || error instanceof CheckError)) throw error;
   const conflictAdvice =
@@ -78,7 +78,7 @@ function forLead(error: unknown, { name, dirty_base, landing }: Agent): never {
     error instanceof CheckError
       ? (error.advice ?? `send ${name} the failure, then land again`)
       : conflictAdvice;
-  throw new MusterError(error.kind, error.message, { ...error.details, hint });
+  throw toError({ ...toProblem(error), hint });
 }
 
 /** Plans the landing of the worker's work on the checkout's branch, and gathers what the user must see to approve it. */
