@@ -3,9 +3,9 @@
  * and RS again. JSON can't hold a raw RS, so one torn record never spoils the next.
  */
 import fs from 'node:fs';
-import path from 'node:path';
 import * as z from 'zod';
 import { parseJson, readIfExists, writeAtomic } from '../base/files.ts';
+import { agentFile } from '../state/agent-files.ts';
 import hookScript from './hook.sh?raw';
 
 export type HookEvent = { name: string; at: number; payload: unknown };
@@ -15,10 +15,10 @@ const RS = '\x1e';
 /** Holds the path of the script, so that a hook's command is the same text for every agent. */
 export const HOOK_VARIABLE = 'MUSTER_HOOK';
 
-export const eventLog = (dir: string) => path.join(dir, 'events');
+export const eventLog = (dir: string) => agentFile(dir, 'events');
 
 /** Where a full-screen program, whose pane has no scrollback, may keep this launch's output as plain text. */
-export const transcriptFile = (dir: string) => path.join(dir, 'transcript');
+export const transcriptFile = (dir: string) => agentFile(dir, 'transcript');
 
 /** The shell command for a program's hook. With `bare`, the payload is not kept. */
 export const hookCommand = (name: string, bare = false) =>
@@ -26,7 +26,7 @@ export const hookCommand = (name: string, bare = false) =>
 
 /** Returns the value for HOOK_VARIABLE. */
 export function installHook(dir: string): string {
-  const script = path.join(dir, 'hook.sh');
+  const script = agentFile(dir, 'hook.sh');
   writeAtomic(script, hookScript);
   return script;
 }

@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { Env } from '../base/env.ts';
 import { lstatIfExists, makePrivateDir, readIfExists, writeAtomic } from '../base/files.ts';
+import { agentFile, type JobFileKind } from '../state/agent-files.ts';
 import type { Window } from '../tmux/sessions.ts';
 import launcher from './launcher.sh?raw';
 
@@ -35,7 +36,7 @@ const SHELL_NAME = /^[A-Za-z_]\w*$/;
 
 export const paneTag = (agentId: string, role: string) => `${agentId}:${role}`;
 
-export const jobFile = ({ dir, role }: JobSlot, kind: string) => path.join(dir, `${role}.${kind}`);
+export const jobFile = ({ dir, role }: JobSlot, kind: JobFileKind) => path.join(dir, `${role}.${kind}`);
 
 export function encodeJob({ argv, cwd, env, log, stdin, setup = [], base }: Job): string {
   const field = (kind: string, value: string) => `${kind} ${value.split('\n').length}\n${value}\n`;
@@ -63,7 +64,7 @@ export function encodeJob({ argv, cwd, env, log, stdin, setup = [], base }: Job)
 }
 
 export function clearJob(slot: JobSlot): void {
-  for (const kind of ['job', 'setup', 'started', 'exit', 'flushed', 'screen', 'ended'])
+  for (const kind of ['job', 'setup', 'started', 'exit', 'flushed', 'screen', 'ended'] as const)
     fs.rmSync(jobFile(slot, kind), { force: true });
 }
 
@@ -72,7 +73,7 @@ export function prepareJob(slot: JobSlot, job: Job, name = slot.role): Window {
   makePrivateDir(slot.dir);
   clearJob(slot);
   // Each agent has its own copy, so that upgrading or removing muster can't affect it.
-  const script = path.join(slot.dir, 'launcher.sh');
+  const script = agentFile(slot.dir, 'launcher.sh');
   writeAtomic(script, launcher);
   writeAtomic(jobFile(slot, 'job'), encodeJob(job));
   const argv: Window['argv'] = ['/bin/sh', script, path.join(slot.dir, slot.role)];
@@ -90,4 +91,4 @@ export function readJobProgress(slot: JobSlot): JobProgress {
 }
 
 /** The launcher makes this file when all of an agent's setup has succeeded. */
-export const setupMarker = (dir: string) => path.join(dir, 'setup.done');
+export const setupMarker = (dir: string) => agentFile(dir, 'setup.done');

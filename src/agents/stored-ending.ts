@@ -1,9 +1,9 @@
 /** How an agent's last turn ended, stored when muster ends its program so that no relaunch or undo loses it. */
 import fs from 'node:fs';
-import path from 'node:path';
 import * as z from 'zod';
 import { ignoring } from '../base/error.ts';
 import { parseJson, readIfExists, writeAtomic } from '../base/files.ts';
+import { agentFile } from '../state/agent-files.ts';
 import { ENDINGS } from './outcome.ts';
 
 const storedSchema = z.object({
@@ -20,7 +20,7 @@ const storedSchema = z.object({
 
 export type StoredEnding = Omit<z.infer<typeof storedSchema>, 'version'>;
 
-const fileIn = (dir: string) => path.join(dir, 'outcome.json');
+const fileIn = (dir: string) => agentFile(dir, 'outcome.json');
 
 export const readStoredEnding = (dir: string): StoredEnding | undefined =>
   parseJson(storedSchema, readIfExists(fileIn(dir)));

@@ -17,8 +17,8 @@ function withoutEquals(words: string[]): string[] {
 }
 
 async function agentNames({ ctx }: App): Promise<Suggestion[]> {
-  const { namesInReach } = await import('../fleet/agent/completion-names.ts');
-  return (await namesInReach(ctx)).map(({ name, program }) => ({ word: name, about: program }));
+  const { agentsInReach } = await import('../fleet/agent/find.ts');
+  return (await agentsInReach(ctx)).map(({ name, model }) => ({ word: name, about: model }));
 }
 
 /** The registry hands in its lookup, since it imports this file. */

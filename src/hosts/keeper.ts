@@ -4,6 +4,7 @@ import { type Lock, tryLock } from '../base/lock.ts';
 import { repeat } from '../base/poll.ts';
 import type { Context } from '../fleet/context.ts';
 import { isRemote } from '../fleet/remote-steps.ts';
+import { keeperLock } from '../state/locks.ts';
 import { type Agent, hasFiles } from '../state/record.ts';
 import { agentsReader } from '../state/store.ts';
 import { AbsentError } from './machines/machine.ts';
@@ -11,7 +12,6 @@ import { FORWARDED, portKeeper } from './steps/forward-ports.ts';
 import { createRemoteStatusReader, type RemoteStatus } from './steps/read-status.ts';
 import { fetchWithin, noteUnfetched } from './steps/snapshots.ts';
 import { becomeKeeper, serveRelay } from './transport/relay.ts';
-import { keeperLock } from './transport/start-keeper.ts';
 
 const TICK_MS = 1000;
 /** Besides the end of each turn. */
@@ -82,6 +82,6 @@ async function keepWhileHeld(outer: Context, lock: Lock): Promise<void> {
 }
 
 export async function keepHosts(ctx: Context): Promise<void> {
-  const lock = await tryLock(keeperLock(ctx));
+  const lock = await tryLock(keeperLock(ctx.paths));
   if (lock) await keepWhileHeld(ctx, lock).finally(lock.release);
 }

@@ -3,10 +3,10 @@
  * own, and `prune` deletes old history, so the facts are copied into the agent's metadata, which outlives all
  * three. A ledger only gains facts. One that is missing or damaged is learnt again from what is left.
  */
-import path from 'node:path';
 import * as z from 'zod';
 import { ignoring } from '../base/error.ts';
 import { parseJson, readIfExists, writeAtomic } from '../base/files.ts';
+import { agentFile } from './agent-files.ts';
 import type { Paths } from './paths.ts';
 import { landingSchema, objectId } from './record.ts';
 import { refuseNewer } from './store.ts';
@@ -32,7 +32,7 @@ const ledgerSchema = z.looseObject({
 export type OwnLanding = z.infer<typeof ownLandingSchema>;
 export type Ledger = z.infer<typeof ledgerSchema>;
 
-const fileOf = (paths: Paths, id: string) => path.join(paths.agent(id), 'ledger.json');
+const fileOf = (paths: Paths, id: string) => agentFile(paths.agent(id), 'ledger.json');
 
 export function readLedger(paths: Paths, id: string): Ledger {
   const json = parseJson(z.unknown(), readIfExists(fileOf(paths, id)));

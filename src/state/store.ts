@@ -1,5 +1,4 @@
 import fs from 'node:fs';
-import path from 'node:path';
 import * as z from 'zod';
 import { ignoring, MusterError } from '../base/error.ts';
 import {
@@ -11,7 +10,9 @@ import {
   writeAtomic,
 } from '../base/files.ts';
 import { type Lock, type LockOptions, STALE_MS, withLock } from '../base/lock.ts';
+import { agentFile } from './agent-files.ts';
 import { lastBatchInHistories } from './last-batch.ts';
+import { stateLock } from './locks.ts';
 import type { Paths } from './paths.ts';
 import { type Agent, agentSchema, timestamp } from './record.ts';
 import { ensureBeginning } from './trust-beginning.ts';
@@ -31,7 +32,7 @@ export type State = z.infer<typeof stateSchema>;
 
 /** Each agent's metadata folder has a copy of its record, from which the state can be rebuilt. */
 const copySchema = z.object({ version: z.literal(VERSION), agent: agentSchema });
-const copyFile = (paths: Paths, id: string) => path.join(paths.agent(id), 'agent.json');
+const copyFile = (paths: Paths, id: string) => agentFile(paths.agent(id), 'agent.json');
 
 export class DamagedStateError extends MusterError {
   constructor(message: string) {
@@ -148,7 +149,7 @@ export async function updateState<T>(
         (result) => ({ result }),
         (error) => (lock.isHeld() ? Promise.reject(error) : undefined),
       );
-    const outcome = await withLock(paths.state, attempt, { staleMs: STALE_MS, ...options });
+    const outcome = await withLock(stateLock(paths), attempt, { staleMs: STALE_MS, ...options });
     if (outcome) return outcome.result;
   }
 }
@@ -180,7 +181,7 @@ export async function forgetAgents(paths: Paths, agents: readonly Agent[]): Prom
 
 /** Replaces a damaged or missing state with the agents' own copies. Returns where the damaged file now is. */
 export function rebuildState(paths: Paths): Promise<string | undefined> {
-  return withLock(paths.state, (lock) => {
+  return withLock(stateLock(paths), (lock) => {
     try {
       // Another command may have got here first.
       readState(paths);

@@ -7,6 +7,7 @@ import { withLock } from '../base/lock.ts';
 import { poll } from '../base/poll.ts';
 import { isAlive, listProcesses } from '../base/processes.ts';
 import type { Context } from '../fleet/context.ts';
+import { webLock } from '../state/locks.ts';
 import { pageUrl } from './address.ts';
 import { readToken, tokenFile } from './token.ts';
 
@@ -58,7 +59,7 @@ export function becomeInstance<T extends Pick<Instance, 'address' | 'port' | 'ro
   listen: () => Promise<T>,
 ): Promise<T> {
   return withLock(
-    ctx.paths.lock('web'),
+    webLock(ctx.paths),
     async () => {
       const other = findInstance(ctx);
       if (other) {

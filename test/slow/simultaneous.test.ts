@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import pMap from 'p-map';
+import pLimit from 'p-limit';
 import { expect, test } from 'vitest';
 import { INTERRUPTED_WRITER } from '../support/interrupted-writer.ts';
 import { sandbox } from '../support/sandbox.ts';
@@ -11,7 +11,7 @@ test("fifty commands, ten at a time and after a dead process's lock, give fifty 
   expect(fs.readdirSync(`${box.paths.state}.lock`)).toHaveLength(1);
 
   const start = () => box.json(['prompt', '--agents=idle', 'a task']);
-  const started = (await pMap(Array.from({ length: 50 }), start, { concurrency: 10 })).flat();
+  const started = (await pLimit(10).map(Array.from({ length: 50 }), start)).flat();
 
   const records = Object.values(box.state().agents);
   for (const field of ['name', 'port', 'batch', 'branch_name', 'worktree_path'])

@@ -11,6 +11,7 @@ import {
   writeAtomic,
 } from '../../base/files.ts';
 import { tryLock } from '../../base/lock.ts';
+import { conversationLock } from '../../state/locks.ts';
 import type { Paths } from '../../state/paths.ts';
 import { timestamp } from '../../state/record.ts';
 import { refuseNewer } from '../../state/store.ts';
@@ -75,7 +76,7 @@ function readLog(file: string): { header: Header; thread: Thread; length: number
 }
 
 async function open(paths: Paths, file: string, id: string): Promise<Conversation> {
-  const lock = await tryLock(paths.lock(`conversation-${id}`));
+  const lock = await tryLock(conversationLock(paths, id));
   if (!lock) {
     throw new MusterError('failed', `The conversation ${id} is open elsewhere.`, {
       hint: 'close it there first',

@@ -5,14 +5,14 @@ import { readAgents } from '../../state/store.ts';
 import type { Context } from '../context.ts';
 import { findProject, openProject } from '../project.ts';
 
-function byName(typed: string, candidates: Agent[], everyone: () => Agent[]): Agent {
+function byName(ctx: Context, typed: string, candidates: Agent[]): Agent {
   const name = typed.trim().toLowerCase();
   const matching = (agents: Agent[]) =>
     agents.filter((agent) => agent.name === name || agent.session === typed || agent.id === typed);
   const [found, second] = matching(candidates);
   if (found && !second) return found;
 
-  const elsewhere = matching(everyone()).map((agent) => agent.checkout);
+  const elsewhere = matching(readAgents(ctx.paths)).map((agent) => agent.checkout);
   const known = candidates.map((agent) => agent.name);
   const match = nearest(name, known);
   let hint = known.length > 0 ? `the agents are ${listed(known)}` : 'start one with: muster prompt TEXT';
@@ -25,16 +25,18 @@ function byName(typed: string, candidates: Agent[], everyone: () => Agent[]): Ag
   );
 }
 
-/** Agents of this repository by name. Outside any repository, a name that is unique will do. */
+/** Returns the agents that a name can mean here: this repository's, or outside any repository, all of them. */
+export async function agentsInReach(ctx: Context): Promise<Agent[]> {
+  return (await findProject(ctx))?.agents ?? readAgents(ctx.paths);
+}
+
 export async function findAgents(ctx: Context, names: readonly string[]): Promise<Agent[]> {
-  const everyone = () => readAgents(ctx.paths);
-  const candidates = (await findProject(ctx))?.agents ?? everyone();
-  return [...new Set(names.map((name) => byName(name, candidates, everyone)))];
+  const candidates = await agentsInReach(ctx);
+  return [...new Set(names.map((name) => byName(ctx, name, candidates)))];
 }
 
 export async function findAgent(ctx: Context, name: string): Promise<Agent> {
-  const everyone = () => readAgents(ctx.paths);
-  return byName(name, (await findProject(ctx))?.agents ?? everyone(), everyone);
+  return byName(ctx, name, await agentsInReach(ctx));
 }
 
 export const meansAll = (names: readonly string[]) =>

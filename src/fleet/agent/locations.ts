@@ -1,20 +1,16 @@
 /** Where an agent's things are. */
 
 import fs from 'node:fs';
-import path from 'node:path';
-import pLimit from 'p-limit';
 import { type JobSlot, paneTag } from '../../agents/job.ts';
 import type { Place } from '../../base/env.ts';
 import { MusterError } from '../../base/error.ts';
-import { isInside, realPathIfExists, removeAll } from '../../base/files.ts';
+import { isInside, realPathIfExists } from '../../base/files.ts';
 import { groupBy } from '../../base/group.ts';
-import { withLock } from '../../base/lock.ts';
-import { adminDirAt, adminDirOf, findAdminDir } from '../../git/worktrees.ts';
-import { repositoryKey } from '../../state/paths.ts';
+import { adminDirAt, adminDirOf } from '../../git/worktrees.ts';
+import { type AgentFile, agentFile } from '../../state/agent-files.ts';
 import type { Agent } from '../../state/record.ts';
 import { hasFiles } from '../../state/record.ts';
 import type { Pane } from '../../tmux/panes.ts';
-import { emptyTrash, moveToTrash } from '../../worktree/trash.ts';
 import type { Worktree } from '../../worktree/worktree.ts';
 import type { Context } from '../context.ts';
 
@@ -22,8 +18,8 @@ export function slotOf(ctx: Context, agent: Agent, role = 'agent'): JobSlot {
   return { dir: ctx.paths.agent(agent.id), agentId: agent.id, role };
 }
 
-export const metadataFile = (ctx: Context, agent: Agent, name: string) =>
-  path.join(ctx.paths.agent(agent.id), name);
+export const metadataFile = (ctx: Context, agent: Agent, name: AgentFile) =>
+  agentFile(ctx.paths.agent(agent.id), name);
 
 export function paneOf(panes: readonly Pane[], agent: Agent, role = 'agent'): Pane | undefined {
   const tag = paneTag(agent.id, role);
@@ -72,23 +68,8 @@ export function worktreeOf(ctx: Context, agent: Agent): Worktree {
   });
 }
 
-const inThisProcess = pLimit(1);
-
-/** For adding to or removing from a repository's list of worktrees, which git can't do concurrently. */
-export function withWorktreeList<T>(ctx: Context, gitDir: string, action: () => T | Promise<T>): Promise<T> {
-  return inThisProcess(() => withLock(ctx.paths.lock(`worktrees-${repositoryKey(gitDir)}`), action));
-}
-
 export function groupByRepository<T>(items: readonly T[], agentOf: (item: T) => Agent): [T, ...T[]][] {
   return groupBy(items, (item) => agentOf(item).git_dir);
 }
 
-/** For a worktree that was never an agent's, and so holds nothing to save. */
-export async function discardWorktree(ctx: Context, gitDir: string, folder: string): Promise<void> {
-  const trashed = await withWorktreeList(ctx, gitDir, () => {
-    const adminDir = findAdminDir(gitDir, folder);
-    if (adminDir) removeAll(adminDir);
-    return moveToTrash(ctx.paths.trash, folder);
-  });
-  emptyTrash(ctx.env, ctx.paths.trash, [trashed]);
-}
+export { discardWorktree, withWorktreeList } from './worktree-list.ts';

@@ -3,13 +3,12 @@ import fs from 'node:fs';
 import * as z from 'zod';
 import type { Env } from '../../base/env.ts';
 import { makePrivateDir, parseJson, readIfExists, writeAtomic } from '../../base/files.ts';
+import { dispatcherLock } from '../../state/locks.ts';
 import type { Agent } from '../../state/record.ts';
 import { patchAgents } from '../../state/store.ts';
 import { keepRunning } from '../background-job.ts';
 import type { Context } from '../context.ts';
 import { metadataFile } from './locations.ts';
-
-export const dispatcherLock = (ctx: Context) => ctx.paths.lock('dispatcher');
 
 export const queueErrorFile = (ctx: Context, agent: Agent) => metadataFile(ctx, agent, 'queue.error');
 
@@ -35,5 +34,5 @@ export async function dequeue(ctx: Context, agents: readonly Agent[]): Promise<v
 
 /** Every look at a queued agent calls this, which is how the queue outlives a crash or a reboot. */
 export function keepQueueMoving(ctx: Context, agents: readonly Agent[]): void {
-  if (agents.some((agent) => agent.queued_under)) keepRunning(ctx, 'dispatch', dispatcherLock(ctx));
+  if (agents.some((agent) => agent.queued_under)) keepRunning(ctx, 'dispatch', dispatcherLock(ctx.paths));
 }

@@ -4,6 +4,7 @@ import { numbered } from '../../agents/names.ts';
 import { toProblem } from '../../base/error.ts';
 import { listIfExists, removeAll } from '../../base/files.ts';
 import { isLocked } from '../../base/lock.ts';
+import { agentLock } from '../../state/locks.ts';
 import type { Agent } from '../../state/record.ts';
 import {
   DamagedStateError,
@@ -15,7 +16,6 @@ import {
 } from '../../state/store.ts';
 import type { Context } from '../context.ts';
 import { isInterrupted, withAgents } from '../recovery/lock-agents.ts';
-import { agentLock } from '../status/read-status.ts';
 import type { Finding } from './finding.ts';
 import { checkUndos } from './unfinished-undo.ts';
 
@@ -69,14 +69,14 @@ function unrecorded(ctx: Context, id: string, copy: Agent | undefined): Finding 
 export function checkRecords(ctx: Context): Finding[] {
   // Folders before records, and locks between: what a running command is making or removing is left alone.
   const folders = listIfExists(ctx.paths.agents).filter(
-    (id) => /^[0-9a-f]{12}$/.test(id) && !isLocked(agentLock(ctx, id)),
+    (id) => /^[0-9a-f]{12}$/.test(id) && !isLocked(agentLock(ctx.paths, id)),
   );
   const agents = readAgents(ctx.paths);
   const copies = new Map(readRecordCopies(ctx.paths).map((copy) => [copy.id, copy]));
   const recorded = new Set(agents.map(({ id }) => id));
   const findings = folders.filter((id) => !recorded.has(id)).map((id) => unrecorded(ctx, id, copies.get(id)));
 
-  for (const agent of agents.filter(({ id }) => !isLocked(agentLock(ctx, id)))) {
+  for (const agent of agents.filter(({ id }) => !isLocked(agentLock(ctx.paths, id)))) {
     const claimed = (action: (current: Agent | undefined) => string) => () =>
       withAgents(ctx, [agent], async ([current]) => action(current));
     const found = { level: 'problem', subject: agent.name } as const;

@@ -3,6 +3,7 @@ import path from 'node:path';
 import { listIfExists } from '../../base/files.ts';
 import { isLocked } from '../../base/lock.ts';
 import { historyIn } from '../../state/history.ts';
+import { landingLockByKey } from '../../state/locks.ts';
 import type { Context } from '../context.ts';
 import { readEntries } from '../journal/journal.ts';
 import { settleUndo } from '../undo/undo.ts';
@@ -11,7 +12,7 @@ import type { Finding } from './finding.ts';
 /** Undos, in any repository, that began and did not end. */
 export function checkUndos(ctx: Context): Finding[] {
   return listIfExists(ctx.paths.repositories)
-    .filter((key) => !isLocked(ctx.paths.lock(`landing-${key}`)))
+    .filter((key) => !isLocked(landingLockByKey(ctx.paths, key)))
     .flatMap((key) => readEntries(ctx, historyIn(path.join(ctx.paths.repositories, key))))
     .flatMap(({ id, action, undoing, undone_by }): Finding[] => {
       if (!undoing || undone_by || !fs.existsSync(undoing.checkout)) return [];

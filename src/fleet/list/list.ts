@@ -19,6 +19,6 @@ export async function listAgents(ctx: Context, input: z.input<typeof listInput>)
   const agents = project?.agents ?? readAgents(ctx.paths);
   // With no agents, loading the adapters would be most of the command's time.
   return agents.length > 0
-    ? (await import('./measure.ts')).describeAgents(ctx, agents, usage, project?.checkout)
+    ? (await import('./describe.ts')).describeAgents(ctx, agents, usage, project?.checkout)
     : [];
 }

@@ -1,14 +1,12 @@
-import pLimit from 'p-limit';
 import { toProblem } from '../../base/error.ts';
 import { portAnswers } from '../../ports/probe.ts';
 import type { Agent } from '../../state/record.ts';
 import { hasFiles } from '../../state/record.ts';
 import { findWorktree } from '../agent/locations.ts';
-import { conflictMarks } from '../conflicts/ls-marks.ts';
-import { type Context, parallelism } from '../context.ts';
+import type { Context } from '../context.ts';
 import { routed } from '../remote-steps.ts';
-import { type AgentJson, type Measurements, toAgentJson } from '../status/agent-json.ts';
-import { baseTipOf, measureAgent, sharedTips } from '../work/read-work.ts';
+import type { Measurements } from '../status/agent-json.ts';
+import { baseTipOf, measureAgent } from '../work/read-work.ts';
 
 /** Never throws: one broken worktree must not hide the other agents. */
 async function measureSize(ctx: Context, agent: Agent, tipOf = baseTipOf): Promise<Measurements> {
@@ -40,35 +38,3 @@ async function measureHere(
 }
 
 export const measure = routed('measure', measureHere);
-
-/** The agents as they are now. Their conflicts are with the branch of `checkout`, or else of their own. */
-export async function describeAgents(
-  ctx: Context,
-  agents: readonly Agent[],
-  usage: boolean,
-  checkout: string | undefined,
-): Promise<AgentJson[]> {
-  // More than the cores, so that they have work while this process is busy.
-  const [limit, tipOf] = [pLimit(parallelism() * 3), sharedTips()];
-  const [measurements, { readAgentStatuses }] = await Promise.all([
-    Promise.all(
-      agents.map((agent) =>
-        agent.host ? measure(ctx, agent, usage) : limit(measure, ctx, agent, usage, tipOf),
-      ),
-    ),
-    // The adapters load while git runs.
-    import('../status/read-status.ts'),
-  ]);
-  const [marks, observations] = await Promise.all([
-    conflictMarks(
-      ctx,
-      measurements.flatMap(({ work }) => work ?? []),
-      checkout,
-    ),
-    // Last, since it goes out of date first.
-    readAgentStatuses(ctx, agents),
-  ]);
-  return observations.map((seen, n) =>
-    toAgentJson(seen, { ...measurements[n], conflicts: marks.get(seen.agent.id) }),
-  );
-}

@@ -7,6 +7,7 @@ import { realPathIfExists } from '../../base/files.ts';
 import { tryLock } from '../../base/lock.ts';
 import { type Decision, decide } from '../../permissions/decide.ts';
 import { type AuditEntry, appendAudit, readAudit } from '../../state/audit.ts';
+import { autoApprovalLock } from '../../state/locks.ts';
 import type { Agent } from '../../state/record.ts';
 import { agentsReader } from '../../state/store.ts';
 import { findAgents, meansAll } from '../agent/find.ts';
@@ -122,7 +123,7 @@ export async function runAuto(
 
   async function take(agent: Agent, request: Request): Promise<void> {
     // Two of these may be running, and only one should decide.
-    const lock = await tryLock(ctx.paths.lock(`auto-${agent.id}`));
+    const lock = await tryLock(autoApprovalLock(ctx.paths, agent.id));
     try {
       const isOpen = lock && (await readAgentStatus(ctx, agent)).request?.id === request.id;
       if (isOpen && (await handle(ctx, agent, request, options.strict, listeners)))

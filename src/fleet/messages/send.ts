@@ -1,4 +1,4 @@
-import pMap from 'p-map';
+import pLimit from 'p-limit';
 import * as z from 'zod';
 import type { Message } from '../../agents/adapter.ts';
 import { pasteAndSubmit, terminalText } from '../../agents/deliver.ts';
@@ -106,5 +106,5 @@ export async function broadcastMessage(
       confirmed: false,
       problem: toProblem(error),
     }));
-  return pMap(agents, attempt, { concurrency: CONCURRENT_SENDS });
+  return pLimit(CONCURRENT_SENDS).map(agents, attempt);
 }

@@ -5,12 +5,13 @@ import { MusterError } from '../../base/error.ts';
 import { MAX_POOL } from '../../base/limits.ts';
 import { withLock } from '../../base/lock.ts';
 import { resolveCommit } from '../../git/refs.ts';
+import { poolLock } from '../../state/locks.ts';
 import { ensureBeginning } from '../../state/trust-beginning.ts';
 import type { Context } from '../context.ts';
 import { parseInput } from '../input.ts';
 import { openProject, readConfig, readSafeConfig } from '../project.ts';
 import { SPARE_KEYS } from '../trust/uses.ts';
-import { fillPool, poolLock, removeIdleSpares } from './fill.ts';
+import { fillPool, removeIdleSpares } from './fill.ts';
 import {
   allPoolDirs,
   changePoolSettings,
@@ -70,7 +71,7 @@ export async function drainPools(ctx: Context): Promise<void> {
   for (const dir of allPoolDirs(ctx)) fs.rmSync(path.join(dir, SETTINGS_FILE), { force: true });
   const spares = readAllSpares(ctx);
   for (const gitDir of new Set(spares.map((spare) => spare.git_dir))) {
-    await withLock(poolLock(ctx, gitDir), () => removeIdleSpares(ctx, readSpares(ctx, gitDir)), {
+    await withLock(poolLock(ctx.paths, gitDir), () => removeIdleSpares(ctx, readSpares(ctx, gitDir)), {
       signal: ctx.signal,
       timeoutMs: Number.POSITIVE_INFINITY,
     });

@@ -1,4 +1,4 @@
-import pMap from 'p-map';
+import pLimit from 'p-limit';
 import { MusterError, toProblem } from '../../base/error.ts';
 import { findPushRemote } from '../../git/remotes.ts';
 import type { Context } from '../context.ts';
@@ -47,9 +47,10 @@ export async function withPullRequests(
       return without('unknown');
     }
   }
-  const joined = await pMap(agents, async (agent) => ({ ...agent, pr: await look(agent) }), {
-    concurrency: CONCURRENT_CALLS,
-  });
+  const joined = await pLimit(CONCURRENT_CALLS).map(agents, async (agent) => ({
+    ...agent,
+    pr: await look(agent),
+  }));
   for (const reason of reasons) ctx.warn(`Can't tell the state of a pull request: ${reason}`);
   return joined;
 }

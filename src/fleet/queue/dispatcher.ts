@@ -3,15 +3,16 @@ import { mayBeWorking } from '../../agents/outcome.ts';
 import { toProblem } from '../../base/error.ts';
 import { writeAtomic } from '../../base/files.ts';
 import { tryLock, withLock } from '../../base/lock.ts';
+import { admissionLock, agentLock, dispatcherLock } from '../../state/locks.ts';
 import type { Agent } from '../../state/record.ts';
 import { readAgents } from '../../state/store.ts';
 import { groupByRepository, worktreeOf } from '../agent/locations.ts';
-import { dequeue, dispatcherLock, keptEnvironment, queueErrorFile } from '../agent/queued.ts';
+import { dequeue, keptEnvironment, queueErrorFile } from '../agent/queued.ts';
 import type { Context } from '../context.ts';
 import { configOf } from '../project.ts';
 import { recover, reread } from '../recovery/lock-agents.ts';
 import { openAgentWindows, prepareWindows, wasPrompted } from '../session/launch.ts';
-import { type AgentStatus, agentLock, createStatusReader } from '../status/read-status.ts';
+import { type AgentStatus, createStatusReader } from '../status/read-status.ts';
 import { messageWithoutHint } from '../trust/refusal.ts';
 import { withStoredTrustOnly } from '../trust/unattended.ts';
 
@@ -24,7 +25,7 @@ const takesPlace = (seen: AgentStatus) => mayBeWorking(seen) && !isInQueue(seen)
 
 /** Says whether it now takes a place. One that another command has claimed is left for the next round. */
 async function launch(ctx: Context, { agent: seen, pane }: AgentStatus): Promise<boolean> {
-  const lock = await tryLock(agentLock(ctx, seen.id));
+  const lock = await tryLock(agentLock(ctx.paths, seen.id));
   try {
     const [agent] = lock ? reread(ctx, [seen]) : [];
     if (!agent?.queued_under || agent.phase !== 'live') return false;
@@ -52,7 +53,7 @@ const isQueued = (agent: Agent) => agent.queued_under !== undefined;
 
 /** Launches queued agents, oldest first, while their repository has room. */
 export function admit(ctx: Context, observe = createStatusReader(ctx)): Promise<void> {
-  return withLock(ctx.paths.lock('admission'), async () => {
+  return withLock(admissionLock(ctx.paths), async () => {
     const repositories = groupByRepository(readAgents(ctx.paths), (agent) => agent).filter((group) =>
       group.some(isQueued),
     );
@@ -72,7 +73,7 @@ export async function dispatch(ctx: Context): Promise<void> {
   const waiting = () => readAgents(ctx.paths).filter(isQueued);
   // Looked at again after the lock is released: an agent queued just before saw no need for another dispatcher.
   while (waiting().length > 0) {
-    const lock = await tryLock(dispatcherLock(ctx));
+    const lock = await tryLock(dispatcherLock(ctx.paths));
     if (!lock) return;
     try {
       while (lock.isHeld() && waiting().length > 0) {

@@ -2,10 +2,10 @@
 
 import { MusterError, toProblem } from '../../base/error.ts';
 import { acquireLock, holdingLocks, tryLock } from '../../base/lock.ts';
+import { agentLock } from '../../state/locks.ts';
 import type { Agent } from '../../state/record.ts';
 import { readAgents } from '../../state/store.ts';
 import type { Context } from '../context.ts';
-import { agentLock } from '../status/read-status.ts';
 import { finishInterrupted } from './finish-interrupted.ts';
 
 export const isInterrupted = (agent: Agent) => agent.phase !== 'live';
@@ -18,7 +18,7 @@ export function reread(ctx: Context, agents: readonly Agent[]): Agent[] {
 /** Settles those of `agents` that no command is working on. */
 export async function recover(ctx: Context, agents: readonly Agent[]): Promise<void> {
   for (const agent of agents.filter(isInterrupted)) {
-    const lock = await tryLock(agentLock(ctx, agent.id));
+    const lock = await tryLock(agentLock(ctx.paths, agent.id));
     try {
       for (const current of lock ? reread(ctx, [agent]) : []) await finishInterrupted(ctx, current);
     } catch (error) {
@@ -40,7 +40,7 @@ export async function withAgents<T>(
     for (const { id, name } of agents.toSorted((a, b) => a.id.localeCompare(b.id))) {
       const onWait = () => ctx.progress(`Waiting for another command to finish with ${name}`);
       hold(
-        await acquireLock(agentLock(ctx, id), {
+        await acquireLock(agentLock(ctx.paths, id), {
           onWait,
           warn: ctx.warn,
           signal: ctx.signal,

@@ -4,11 +4,11 @@ import path from 'node:path';
 import { DAY_MS } from '../../base/duration.ts';
 import { listIfExists, lstatIfExists } from '../../base/files.ts';
 import { isLocked } from '../../base/lock.ts';
+import { agentLock } from '../../state/locks.ts';
 import { readAgents } from '../../state/store.ts';
 import { type Manifest, partsOf, readManifest } from '../../worktree/kept/manifest.ts';
 import type { Context } from '../context.ts';
 import { readSafeConfig } from '../project.ts';
-import { agentLock } from '../status/read-status.ts';
 import { withStoredTrustOnly } from '../trust/unattended.ts';
 import { discardKept, KEPT_FOLDERS } from './keep.ts';
 
@@ -33,7 +33,7 @@ export function listKept(ctx: Context): Stored[] {
 /** Whether a command is filling or reading the folder, or will be once it is finished or its host answers. */
 function isInUse(ctx: Context, folder: string): boolean {
   const [id = ''] = path.basename(folder).split('-');
-  if (isLocked(agentLock(ctx, id))) return true;
+  if (isLocked(agentLock(ctx.paths, id))) return true;
   return readAgents(ctx.paths).some((agent) => agent.id === id && (agent.phase !== 'live' || agent.host));
 }
 

@@ -6,13 +6,15 @@ import { ignoring } from '../../base/error.ts';
 import { listIfExists, makePrivateDir, removeAll } from '../../base/files.ts';
 import { branchRef, changeRefs, listRefs } from '../../git/refs.ts';
 import { adminDirOf, findAdminDir, listCheckouts } from '../../git/worktrees.ts';
+import { isArchived } from '../../state/agent-files.ts';
 import type { Kept } from '../../state/history.ts';
 import type { Agent } from '../../state/record.ts';
 import { forgetAgents } from '../../state/store.ts';
 import { moveAside, sortOut } from '../../worktree/kept/set-aside.ts';
 import { emptyTrash, moveToTrash } from '../../worktree/trash.ts';
-import { groupByRepository, repositoryOf, withWorktreeList } from '../agent/locations.ts';
+import { groupByRepository, repositoryOf } from '../agent/locations.ts';
 import { findOwnWorktree } from '../agent/own-worktree.ts';
+import { withWorktreeList } from '../agent/worktree-list.ts';
 import type { Context } from '../context.ts';
 import { isLocal } from '../remote-steps.ts';
 import { keptFolder } from './keep.ts';
@@ -79,13 +81,10 @@ async function removeFromRepository(
   });
 }
 
-/** What belongs to the worktree or to one launch, and would be wrong or useless after an undo. */
-const NOT_ARCHIVED = /^(git|agent\.json|setup\.(began|done)|unfetched|run-.*|.*\.(job|exit|setup))$/;
-
 function archiveMetadata(ctx: Context, agent: Agent): void {
   const [from, to] = [ctx.paths.agent(agent.id), ctx.paths.archive(agent.git_dir, agent.id)];
   makePrivateDir(to);
-  for (const name of listIfExists(from).filter((entry) => !NOT_ARCHIVED.test(entry))) {
+  for (const name of listIfExists(from).filter(isArchived)) {
     removeAll(path.join(to, name));
     fs.renameSync(path.join(from, name), path.join(to, name));
   }

@@ -8,19 +8,20 @@ import { git } from '../../git/git.ts';
 import { branchRef, resolveCommit } from '../../git/refs.ts';
 import { listCheckouts } from '../../git/worktrees.ts';
 import type { Saved } from '../../state/history.ts';
+import { agentLock } from '../../state/locks.ts';
 import { type Agent, timestamp } from '../../state/record.ts';
 import { copyInto } from '../../worktree/copy.ts';
 import { finishRestore, onNewBranch, registerWorktree, restoreFiles } from '../../worktree/create.ts';
 import { markFurnished } from '../../worktree/kept/furnishing.ts';
 import { keptIndex, putBackFiles, putBackGitState } from '../../worktree/kept/put-back.ts';
 import { withAllocator } from '../agent/allocate.ts';
-import { repositoryOf, withWorktreeList, worktreeOf } from '../agent/locations.ts';
+import { repositoryOf, worktreeOf } from '../agent/locations.ts';
+import { withWorktreeList } from '../agent/worktree-list.ts';
 import type { Context } from '../context.ts';
 import { type Project, safeConfigOf } from '../project.ts';
 import { finishInterrupted } from '../recovery/finish-interrupted.ts';
 import { routed } from '../remote-steps.ts';
 import { discardKept, openKept } from '../removal/keep.ts';
-import { agentLock } from '../status/read-status.ts';
 
 /** Takes the old name, branch, folder and ports where they are still free, and new ones where not. */
 async function enrol(ctx: Context, project: Project, old: Agent, saved: Saved, operation: number) {
@@ -114,7 +115,7 @@ export async function restoreAgent(
       : 'neither its worktree nor its branch was there to save';
     throw new MusterError('failed', `${old.name} can't be brought back: ${reason}.`);
   }
-  return withLock(agentLock(ctx, old.id), async () => {
+  return withLock(agentLock(ctx.paths, old.id), async () => {
     if (saved.kept && !openKept(ctx, project.gitDir, saved.kept))
       ctx.warn(
         `${old.name} comes back without what was kept beside its snapshot, which has expired: ${nameKept(saved.kept)}.`,

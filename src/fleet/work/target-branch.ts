@@ -4,7 +4,7 @@ import { withLock } from '../../base/lock.ts';
 import { nearest } from '../../base/words.ts';
 import { branchRef, currentBranch, listRefs, resolveCommit, shortRef } from '../../git/refs.ts';
 import { adminDirAt, operationInProgress } from '../../git/worktrees.ts';
-import { repositoryKey } from '../../state/paths.ts';
+import { landingLock } from '../../state/locks.ts';
 import type { Agent } from '../../state/record.ts';
 import { repositoryOf } from '../agent/locations.ts';
 import type { Context } from '../context.ts';
@@ -50,7 +50,7 @@ export async function resolveTarget(ctx: Context, agent: Agent, into: string | u
 
 /** Commands that move a repository's branches take turns. Take this before any agent's lock. */
 export function withLandingLock<T>(ctx: Context, gitDir: string, action: () => Promise<T>): Promise<T> {
-  return withLock(ctx.paths.lock(`landing-${repositoryKey(gitDir)}`), action, {
+  return withLock(landingLock(ctx.paths, gitDir), action, {
     onWait: () => ctx.progress('Waiting for another checkpoint to finish'),
     warn: ctx.warn,
     signal: ctx.signal,

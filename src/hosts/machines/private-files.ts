@@ -3,6 +3,7 @@ import path from 'node:path';
 import { MusterError } from '../../base/error.ts';
 import { makePrivateDir, readIfExists, uniqueId, writeAtomic } from '../../base/files.ts';
 import { withLock } from '../../base/lock.ts';
+import { installationLock } from '../../state/locks.ts';
 import { type Paths, repositoryKey } from '../../state/paths.ts';
 
 /** A socket's path may be only about 100 bytes, and ssh adds 17 while it makes one. */
@@ -27,7 +28,7 @@ export const knownInstallation = (paths: Paths) =>
 
 /** A random name for this data folder, by which hosts tell its agents from another's. */
 export function installationOf(paths: Paths): Promise<string> {
-  return withLock(paths.lock('installation'), () => {
+  return withLock(installationLock(paths), () => {
     const id = knownInstallation(paths) ?? uniqueId();
     makePrivateDir(paths.hosts);
     writeAtomic(installationFile(paths), id);

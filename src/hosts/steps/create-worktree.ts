@@ -10,10 +10,10 @@ import { worktreeRoot } from '../../fleet/agent/name-templates.ts';
 import type { Context } from '../../fleet/context.ts';
 import { discardKept } from '../../fleet/removal/keep.ts';
 import { deleteAgents } from '../../fleet/removal/remove.ts';
-import { agentLock } from '../../fleet/status/read-status.ts';
 import { restoreWorktree } from '../../fleet/undo/restore-agent.ts';
 import { tryGit } from '../../git/git.ts';
 import { changeRefs } from '../../git/refs.ts';
+import { agentLock } from '../../state/locks.ts';
 import { type Agent, agentSchema } from '../../state/record.ts';
 import { patchAgents, readAgents } from '../../state/store.ts';
 import { machineOf } from '../machines/find-machine.ts';
@@ -53,7 +53,7 @@ export const PLACE: Step<z.infer<typeof placeInput>, string> = {
   input: placeInput,
   output: z.string().startsWith('/'),
   run: (ctx, { agent, mirror, files }) =>
-    withLock(agentLock(ctx, agent.id), async () => {
+    withLock(agentLock(ctx.paths, agent.id), async () => {
       const known = readAgents(ctx.paths).find(({ id }) => id === agent.id);
       if (known?.phase === 'live') {
         discardKeptInTransit(ctx, known);

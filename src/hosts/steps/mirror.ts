@@ -10,6 +10,7 @@ import type { Context } from '../../fleet/context.ts';
 import { checkTools } from '../../fleet/doctor/tools.ts';
 import { git } from '../../git/git.ts';
 import { readSetting } from '../../git/repository.ts';
+import { mirrorLock } from '../../state/locks.ts';
 import { repositoryKey } from '../../state/paths.ts';
 import type { Agent } from '../../state/record.ts';
 import { machineOf } from '../machines/find-machine.ts';
@@ -31,7 +32,7 @@ export const MIRROR: Step<z.infer<typeof mirrorInput>, string> = {
   input: mirrorInput,
   output: z.string().startsWith('/'),
   run: (ctx, { key, format, identity }) =>
-    withLock(ctx.paths.lock(`mirror-${key}`), async () => {
+    withLock(mirrorLock(ctx.paths, key), async () => {
       const lack = (await checkTools(ctx)).find(({ level }) => level === 'problem');
       if (lack)
         throw new MusterError('failed', `On the host: ${lack.message}`, { hint: `${lack.hint} there` });

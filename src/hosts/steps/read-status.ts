@@ -11,10 +11,10 @@ import { isLocked } from '../../base/lock.ts';
 import type { Context } from '../../fleet/context.ts';
 import {
   type AgentStatus,
-  agentLock,
   readAgentStatuses,
   type StatusReaderOptions,
 } from '../../fleet/status/read-status.ts';
+import { agentLock } from '../../state/locks.ts';
 import { type Agent, portsOf } from '../../state/record.ts';
 import { readAgents } from '../../state/store.ts';
 import { machineOf } from '../machines/find-machine.ts';
@@ -76,7 +76,7 @@ export const OBSERVE: Step<string[], z.infer<typeof lookOutput>> = {
 export type RemoteStatus = AgentStatus & { portsThere?: number[] };
 
 const isBeingPlaced = (ctx: Context, { id, phase }: Agent) =>
-  (phase === 'starting' || phase === 'restoring') && isLocked(agentLock(ctx, id));
+  (phase === 'starting' || phase === 'restoring') && isLocked(agentLock(ctx.paths, id));
 
 function unseen(ctx: Context, agent: Agent, error: unknown): RemoteStatus {
   const blank = { agent, pane: undefined, devPane: undefined, outcome: 'unknown' as const };

@@ -20,6 +20,7 @@ import { reflogEntrySchema } from '../../git/reflog.ts';
 import { changeRefs, resolveCommit, treeOf } from '../../git/refs.ts';
 import { savedSchema } from '../../state/history.ts';
 import { addToLedger } from '../../state/ledger.ts';
+import { snapshotLock } from '../../state/locks.ts';
 import { type Agent, objectId, timestamp } from '../../state/record.ts';
 import { refuseNewer } from '../../state/store.ts';
 import { withDeadline } from '../transport/deadline.ts';
@@ -58,8 +59,6 @@ const outboundRef = ({ id }: Agent) => `${transitRefs(id)}/out`;
 const fetchedFile = (ctx: Context, agent: Agent) => metadataFile(ctx, agent, 'git/fetched.json');
 
 const unfetchedFile = (ctx: Context, agent: Agent) => metadataFile(ctx, agent, 'unfetched');
-
-const snapshotLock = (ctx: Context, { id }: Agent) => ctx.paths.lock(`snapshot-${id}`);
 
 /** One commit that keeps both the files and the tree. */
 const bundle = (ctx: Context, agent: Agent, { files, tree }: Pick<Fetched, 'files' | 'tree'>) =>
@@ -157,7 +156,7 @@ export function fetchSnapshot(
     removeAll(unfetchedFile(ctx, agent));
     return fetched;
   };
-  return withLock(snapshotLock(ctx, agent), take, {
+  return withLock(snapshotLock(ctx.paths, agent.id), take, {
     signal: ctx.signal,
     timeoutMs: Number.POSITIVE_INFINITY,
     onWait: () => ctx.progress(`Waiting for a snapshot of ${agent.name}`),
@@ -177,7 +176,7 @@ export function fetchWithin(
 
 /** For an agent that is being removed. A fetch that is under way gets a moment to end first. */
 export async function dropSnapshot(ctx: Context, agent: Agent): Promise<void> {
-  const lock = await acquireLock(snapshotLock(ctx, agent), { timeoutMs: DROP_WAIT_MS }).catch(
+  const lock = await acquireLock(snapshotLock(ctx.paths, agent.id), { timeoutMs: DROP_WAIT_MS }).catch(
     () => undefined,
   );
   try {

@@ -5,7 +5,7 @@ import { toProblem } from '../../base/error.ts';
 import { clip, fitting, listing, oneLine } from '../../coder/tools/bounds.ts';
 import { diffAgent } from '../../fleet/changes/diff.ts';
 import type { Context } from '../../fleet/context.ts';
-import { describeAgents } from '../../fleet/list/measure.ts';
+import { describeAgents } from '../../fleet/list/describe.ts';
 import { readLogs } from '../../fleet/session/logs.ts';
 import { type Waited, waitFor } from '../../fleet/status/wait.ts';
 import type { Agent } from '../../state/record.ts';

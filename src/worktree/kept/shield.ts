@@ -7,6 +7,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { ignoring } from '../../base/error.ts';
 import { joinRaw, type RawPath, under } from '../../base/raw-path.ts';
+import { agentFile } from '../../state/agent-files.ts';
 import type { Worktree } from '../worktree.ts';
 import { givenBack } from './furnishing.ts';
 import { lstatRaw, makeRoomFor } from './link-tree.ts';
@@ -34,7 +35,7 @@ function findSmallFiles(root: string, entries: readonly RawPath[]): RawPath[] {
 
 /** Call this before a launch that runs setup. A copy that an interrupted setup left is older, and is not replaced. */
 export function shieldFromSetup(worktree: Worktree, agentDir: string): void {
-  const copies = path.join(agentDir, 'shielded');
+  const copies = agentFile(agentDir, 'shielded');
   const staged = path.join(worktree.scratchDir, 'shielding');
   for (const file of findSmallFiles(worktree.cwd, givenBack(worktree))) {
     if (lstatRaw(under(copies, file))) continue;
