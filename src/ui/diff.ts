@@ -2,20 +2,14 @@ import { count } from '../base/words.ts';
 import type { Diff } from '../fleet/changes/diff.ts';
 import { diffCell } from './agent-table.ts';
 import { oneLine, visible } from './escape.ts';
+import { paintedLines } from './patch.ts';
 import { renderTable } from './table.ts';
 import type { Colours } from './terminal.ts';
 
+/** A last line with no line break has been cut short, and is left out. */
 export function renderPatch(patch: string, colours: Colours): string[] {
-  let isHeader = false;
-  return visible(patch)
-    .split('\n')
-    .slice(0, -1)
-    .map((line) => {
-      if (line.startsWith('diff --git ') || line.startsWith('@@')) isHeader = line.startsWith('diff');
-      if (isHeader) return colours.bold(line);
-      const colour = { '@': colours.cyan, '+': colours.green, '-': colours.red }[line.charAt(0)];
-      return colour ? colour(line) : line;
-    });
+  const wholeLines = patch.slice(0, patch.lastIndexOf('\n') + 1);
+  return paintedLines(visible(wholeLines), colours).map(({ line, paint }) => paint(line));
 }
 
 export function renderStat(diff: Diff, colours: Colours, width: number | undefined): string[] {

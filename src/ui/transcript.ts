@@ -1,36 +1,35 @@
-import { type CoderEvent, describeRequest, type PermissionRequest } from '../coder/events.ts';
+import { type CallView, type CoderEvent, describeRequest, type PermissionRequest } from '../coder/events.ts';
 import { oneLine, visible } from './escape.ts';
+import { type PaintedLine, paintedLines } from './patch.ts';
 import type { Colours } from './terminal.ts';
 
 const MOST_DIFF_LINES = 40;
 const MOST_RESULT_LINES = 4;
 const MOST_LINE_CHARS = 300;
 
-function cut(lines: string[], most: number): string[] {
-  const shown = lines
-    .slice(0, most)
-    .map((line) => (line.length > MOST_LINE_CHARS ? `${line.slice(0, MOST_LINE_CHARS)}…` : line));
-  return lines.length > most ? [...shown, `(${lines.length - most} more lines)`] : shown;
+const plain = (line: string): PaintedLine => ({ line, paint: String });
+
+function cut(lines: PaintedLine[], most: number): PaintedLine[] {
+  const shown = lines.slice(0, most).map(({ line, paint }) => ({
+    line: line.length > MOST_LINE_CHARS ? `${line.slice(0, MOST_LINE_CHARS)}…` : line,
+    paint,
+  }));
+  return lines.length > most ? [...shown, plain(`(${lines.length - most} more lines)`)] : shown;
 }
 
-const indent = (line: string) => `    ${visible(line.trimEnd())}`;
+const indented = ({ line, paint }: PaintedLine) => paint(`    ${visible(line.trimEnd())}`);
 
-const linesOf = (patch = '') => patch.split('\n').filter((line) => line !== '' && !line.startsWith('@@'));
+const diffLines = ({ patch = '' }: CallView, colours: Colours) =>
+  paintedLines(patch, colours).filter(({ line }) => line !== '' && !line.startsWith('@@'));
 
-function painted(diff: string[], { green, red }: Colours): string[] {
-  return diff.map((line) =>
-    (line.startsWith('+') ? green : line.startsWith('-') ? red : String)(indent(line)),
-  );
-}
-
-/** Starts with the whole diff, if the transcript above it has only a part. */
+/** The question starts with the whole diff if the transcript above it showed only a part. */
 export function renderQuestion(request: PermissionRequest, colours: Colours): string {
   const { call, categories, reason } = request;
-  const diff = linesOf(call.patch);
-  const wasCut = diff.length > MOST_DIFF_LINES || diff.some((line) => line.length > MOST_LINE_CHARS);
+  const diff = diffLines(call, colours);
+  const wasCut = diff.length > MOST_DIFF_LINES || diff.some(({ line }) => line.length > MOST_LINE_CHARS);
   const lasting = categories.length > 0 ? `, a = allow ${categories.join(' and ')} in this conversation` : '';
   return [
-    ...(wasCut ? ['The diff, in full:', ...painted(diff, colours)] : []),
+    ...(wasCut ? ['The diff, in full:', ...diff.map(indented)] : []),
     colours.yellow(visible(`Allow? ${describeRequest(request)}`)),
     `${oneLine(`(${reason}) y = once${lasting}, n = no:`)} `,
   ].join('\n');
@@ -58,14 +57,12 @@ export function createTranscript(
       words(visible(event.delta));
       isMidLine = !event.delta.endsWith('\n');
     } else if (event.type === 'call-start') {
-      const { title, patch } = event.call;
-      lines([colours.cyan(`• ${oneLine(title)}`), ...painted(cut(linesOf(patch), MOST_DIFF_LINES), colours)]);
+      const diff = cut(diffLines(event.call, colours), MOST_DIFF_LINES);
+      lines([colours.cyan(`• ${oneLine(event.call.title)}`), ...diff.map(indented)]);
     } else if (event.type === 'call-end' && (event.isError || event.call.kind === 'execute')) {
-      lines(
-        cut(event.text.trimEnd().split('\n'), MOST_RESULT_LINES)
-          .map(indent)
-          .map((line) => (event.isError ? colours.red(line) : colours.dim(line))),
-      );
+      const paint = event.isError ? colours.red : colours.dim;
+      const output = cut(event.text.trimEnd().split('\n').map(plain), MOST_RESULT_LINES);
+      lines(output.map(({ line }) => indented({ line, paint })));
     } else if (event.type === 'notice') lines([colours.yellow(oneLine(event.text))]);
     else if (event.type === 'turn-end' || event.type === 'message') lines([]);
   };

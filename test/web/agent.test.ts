@@ -5,10 +5,10 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { findAgent } from '../../src/fleet/agent/find.ts';
 import { readChanges, readFileChange } from '../../src/fleet/changes/changed-files.ts';
+import { isCode, parseRows } from '../../src/ui/patch.ts';
 import { drawFrame } from '../../src/web/page/agent/draw-frame.ts';
 import { highlightRows } from '../../src/web/page/agent/highlight.ts';
 import { anchorAt, locate, reviewMessage } from '../../src/web/page/agent/review.ts';
-import { isCode, parseRows } from '../../src/web/page/agent/rows.ts';
 import { createTypist } from '../../src/web/page/agent/typist.ts';
 import { sandbox } from '../support/sandbox.ts';
 

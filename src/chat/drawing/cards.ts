@@ -2,9 +2,10 @@
 import { count } from '../../base/words.ts';
 import type { Item, OpenRequest } from '../../socket/view.ts';
 import { oneLine } from '../../ui/escape.ts';
+import { paintedLines } from '../../ui/patch.ts';
 import type { Colours } from '../../ui/terminal.ts';
 import { markdownRenderer, type RenderMarkdown } from './markdown.ts';
-import { BOX_MARGIN, box, breakLine, cut, exactLines, type Paint, proseLines, safeLines } from './text.ts';
+import { BOX_MARGIN, box, breakLine, cut, exactLines, proseLines, safeText } from './text.ts';
 
 /** A card that only this screen has. */
 export type Note = {
@@ -28,9 +29,7 @@ const MAX_FOLDED_CHARS = 20_000;
 const QUIET_KINDS = ['read', 'search', 'fetch', 'think'];
 
 function patchLines(patch: string, { colours, width }: Style): string[] {
-  const paints: Record<string, Paint> = { '@': colours.cyan, '+': colours.green, '-': colours.red };
-  return safeLines(patch.replace(/\n$/, '')).flatMap((line) => {
-    const paint = line.startsWith('diff --git ') ? colours.bold : (paints[line.charAt(0)] ?? String);
+  return paintedLines(safeText(patch), colours).flatMap(({ line, paint }) => {
     // Indented, so that the rest of a long line can't pass for a line of the diff.
     const rows = breakLine(line.slice(1), width - BOX_MARGIN - 1);
     return rows.map((row, n) => paint((n === 0 ? line.charAt(0) : '↪') + row));

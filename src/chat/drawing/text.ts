@@ -21,7 +21,9 @@ function widthOf(line: string): number {
   return NARROW.test(plain) ? plain.length : visibleWidth(line);
 }
 
-export const safeLines = (text: string) => visible(text).replaceAll('\t', '    ').split('\n');
+export const safeText = (text: string) => visible(text).replaceAll('\t', '    ');
+
+export const safeLines = (text: string) => safeText(text).split('\n');
 
 /** Breaks a safe line at the edge and drops nothing, not even a space. */
 export function breakLine(line: string, width: number): string[] {

@@ -3,6 +3,7 @@ import { useCallback, useEffect, useMemo, useState } from 'preact/hooks';
 import type { Problem } from '../../../base/error.ts';
 import type { AgentJson } from '../../../fleet/status/agent-json.ts';
 import type { VersionedChange } from '../../../git/diff.ts';
+import { parseRows, type Row } from '../../../ui/patch.ts';
 import { call, useLink } from '../api.ts';
 import { Badge, DiffSize, type Tone } from '../ui/badge.tsx';
 import { Loading } from '../ui/empty.tsx';
@@ -12,7 +13,6 @@ import { CommentBox } from './comment.tsx';
 import { changeComments, editing } from './comment-store.ts';
 import { PatchRows } from './patch.tsx';
 import { anchorAt, type LineComment, locate, showPath } from './review.ts';
-import { parseRows, type Row } from './rows.ts';
 
 const SUBMODULE_MODE = '160000';
 const MODES: Record<string, string> = {

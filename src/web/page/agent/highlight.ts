@@ -1,6 +1,6 @@
 /** Loaded on use, since the grammars are large. */
 import { common, createLowlight } from 'lowlight';
-import { isCode, type Row } from './rows.ts';
+import { isCode, type Row } from '../../../ui/patch.ts';
 
 export type Token = { text: string; classes: string };
 

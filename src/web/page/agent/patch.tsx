@@ -1,9 +1,9 @@
 import type { ComponentChild } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
 import { visible } from '../../../ui/escape.ts';
+import { isCode, parseRows, type Row } from '../../../ui/patch.ts';
 import { Button } from '../ui/button.tsx';
 import type { Token } from './highlight.ts';
-import { isCode, parseRows, type Row } from './rows.ts';
 import { drawTokens, useHighlighter } from './tokens.tsx';
 import './diff.css';
 

@@ -1,6 +1,6 @@
 /** Comments on lines: finding their lines again in a diff that has changed, and the message that they make. */
 import { visible } from '../../../ui/escape.ts';
-import { isCode, type Row } from './rows.ts';
+import { isCode, type Row } from '../../../ui/patch.ts';
 
 export type Anchor = {
   line: number;
