@@ -2,11 +2,11 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { AgentContext, McpServer, PromptResponse, SessionUpdate } from '@agentclientprotocol/sdk';
 import { ignoring, MusterError, problemText } from '../base/error.ts';
-import { openCoder } from '../coder/coder.ts';
 import type { Asker, TurnResult } from '../coder/events.ts';
 import { listModels } from '../coder/models/index.ts';
 import { type Choices, usableProfiles } from '../coder/settings.ts';
 import { runtimeFor } from '../conversation/coder-runtime.ts';
+import { openDriven } from '../conversation/open.ts';
 import type { Context } from '../fleet/context.ts';
 import { requestError } from './errors.ts';
 import { askerFor } from './permission.ts';
@@ -50,12 +50,13 @@ export async function openConversation(
   ]);
   const open = async () => {
     ctx.signal.throwIfAborted();
-    return openCoder(runtime, { ...opening, cwd, extraTools: supplied.tools });
+    return openDriven(ctx, runtime, { ...opening, cwd, extraTools: supplied.tools, driver: 'an ACP client' });
   };
-  const coder = await open().catch(async (error) => {
+  const conversation = await open().catch(async (error) => {
     await supplied.close();
     throw error;
   });
+  const { coder, cancel } = conversation;
   const sessionId = coder.id;
   const menus = {
     models: models.map(({ id }) => id),
@@ -88,11 +89,10 @@ export async function openConversation(
     begin: (ask: Asker) => Promise<TurnResult>,
     signal: AbortSignal,
   ): Promise<PromptResponse> {
-    const cancel = () => coder.cancel();
     signal.addEventListener('abort', cancel);
-    const { stop, messageId, usage, denied, problem } = await begin(ask).finally(() =>
-      signal.removeEventListener('abort', cancel),
-    );
+    const { stop, messageId, usage, denied, problem } = await conversation
+      .drive(begin, ask)
+      .finally(() => signal.removeEventListener('abort', cancel));
     const _meta = { userMessageId: messageId, usage, denied };
     if (stop === 'error')
       throw requestError(problem ?? { kind: 'failed', message: 'The turn failed.' }, _meta);
@@ -105,16 +105,18 @@ export async function openConversation(
     mcpServers,
     describe,
     turn,
+    truncate: conversation.undo,
+    rewind: conversation.rewind,
     replay: () => send(replayUpdates(coder.messages, cwd)),
     async configure(change: Choices) {
       const before = coder.settings.autonomy;
-      await coder.configure(change);
+      await conversation.configure(change);
       const { configOptions, modes } = describe();
       if (modes.currentModeId !== before)
         send([{ sessionUpdate: 'current_mode_update', currentModeId: modes.currentModeId }]);
       send([{ sessionUpdate: 'config_option_update', configOptions }]);
       return { configOptions };
     },
-    close: () => coder.close().finally(supplied.close),
+    close: () => conversation.close().finally(supplied.close),
   };
 }

@@ -12,9 +12,10 @@ import { version } from '../../package.json';
 import { MusterError } from '../base/error.ts';
 import { listConversations } from '../coder/conversations/store.ts';
 import type { Choices } from '../coder/settings.ts';
+import { ConversationRegistry } from '../conversation/registry.ts';
 import type { Context } from '../fleet/context.ts';
 import { realFolder } from './conversation.ts';
-import { Conversations } from './conversations.ts';
+import { type Conversations, close, create, reopen, requireOpen } from './conversations.ts';
 import { answering } from './errors.ts';
 import { promptText } from './prompt-text.ts';
 import { changeFor } from './settings.ts';
@@ -77,7 +78,7 @@ function buildAgent(ctx: Context, conversations: Conversations, defaults: Choice
     })
     .onRequest('session/new', ({ params: { cwd, mcpServers }, client }) =>
       answering(async () => {
-        const { coder, describe } = await conversations.create(peer(client), {
+        const { coder, describe } = await create(conversations, peer(client), {
           ...defaults,
           cwd,
           mcpServers,
@@ -87,13 +88,13 @@ function buildAgent(ctx: Context, conversations: Conversations, defaults: Choice
     )
     .onRequest('session/load', ({ params, client }) =>
       answering(async () => {
-        const { replay, describe } = await conversations.reopen(peer(client), params);
+        const { replay, describe } = await reopen(conversations, peer(client), params);
         replay();
         return describe();
       }),
     )
     .onRequest('session/resume', ({ params, client }) =>
-      answering(async () => (await conversations.reopen(peer(client), params)).describe()),
+      answering(async () => (await reopen(conversations, peer(client), params)).describe()),
     )
     .onRequest('session/list', ({ params: { cwd } }) =>
       answering(() => ({
@@ -102,10 +103,10 @@ function buildAgent(ctx: Context, conversations: Conversations, defaults: Choice
         ),
       })),
     )
-    .onRequest('session/close', ({ params }) => answering(() => conversations.close(params.sessionId)))
+    .onRequest('session/close', ({ params }) => answering(() => close(conversations, params.sessionId)))
     .onRequest('session/prompt', ({ params, signal }) =>
       answering(() => {
-        const { coder, turn } = conversations.get(params.sessionId);
+        const { coder, turn } = requireOpen(conversations, params.sessionId);
         const text = promptText(params.prompt);
         return turn((ask) => coder.prompt(text, ask), signal);
       }),
@@ -113,12 +114,12 @@ function buildAgent(ctx: Context, conversations: Conversations, defaults: Choice
     .onNotification('session/cancel', ({ params }) => conversations.find(params.sessionId)?.coder.cancel())
     .onRequest('session/set_mode', ({ params }) =>
       answering(async () => {
-        await conversations.get(params.sessionId).configure(changeFor('mode', params.modeId));
+        await requireOpen(conversations, params.sessionId).configure(changeFor('mode', params.modeId));
       }),
     )
     .onRequest('session/set_config_option', ({ params }) =>
       answering(() =>
-        conversations.get(params.sessionId).configure(changeFor(params.configId, params.value)),
+        requireOpen(conversations, params.sessionId).configure(changeFor(params.configId, params.value)),
       ),
     );
 
@@ -128,15 +129,15 @@ function buildAgent(ctx: Context, conversations: Conversations, defaults: Choice
       .onRequest(`${prefix}/truncate`, target, ({ params: { sessionId, messageId } }) =>
         answering(() => {
           if (!messageId) throw new MusterError('usage', 'Name the user message to cut at, as messageId.');
-          return conversations.get(sessionId).coder.truncate(messageId);
+          return requireOpen(conversations, sessionId).truncate(messageId);
         }),
       )
       .onRequest(`${prefix}/rewind`, target, ({ params }) =>
-        answering(() => conversations.get(params.sessionId).coder.rewind(params.messageId)),
+        answering(() => requireOpen(conversations, params.sessionId).rewind(params.messageId)),
       )
       .onRequest(`${prefix}/retry`, target, ({ params, signal }) =>
         answering(() => {
-          const { coder, turn } = conversations.get(params.sessionId);
+          const { coder, turn } = requireOpen(conversations, params.sessionId);
           return turn((ask) => coder.retry(ask), signal);
         }),
       );
@@ -152,7 +153,7 @@ export async function serveAcp(
   defaults: Choices,
 ): Promise<void> {
   const ended = new AbortController();
-  const conversations = new Conversations();
+  const conversations: Conversations = new ConversationRegistry();
   const app = buildAgent({ ...ctx, signal: ended.signal }, conversations, defaults);
   const connection = app.connect(lineStream(input, output));
   if (ctx.signal.aborted) connection.close();

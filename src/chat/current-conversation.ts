@@ -1,8 +1,9 @@
 /** The one conversation that a chat has open, and how it changes to another. */
-import pLimit from 'p-limit';
 import { MusterError } from '../base/error.ts';
-import { type LiveOptions, type OpenConversation, openLive } from '../conversation/open.ts';
+import { type InteractiveOptions, type OpenConversation, openInteractive } from '../conversation/open.ts';
+import { ConversationRegistry } from '../conversation/registry.ts';
 import type { Context } from '../fleet/context.ts';
+import type { CoderState } from '../socket/protocol.ts';
 
 /** A saved conversation, which has its own settings, or else a new one like the present. */
 export type Destination = { resume?: string; profile?: string };
@@ -15,6 +16,9 @@ export type Conversations = {
   close(): Promise<void>;
 };
 
+/** Every switch replaces the current conversation, whichever that is by then, so all wait under this one key. */
+const SWITCH = 'switch';
+
 export function requireIdle(live: OpenConversation): void {
   if (live.view().status.isBusy)
     throw new MusterError('failed', 'A turn is running, so nothing was changed.', {
@@ -22,27 +26,26 @@ export function requireIdle(live: OpenConversation): void {
     });
 }
 
-export async function openConversations(ctx: Context, options: LiveOptions): Promise<Conversations> {
+export async function openConversations(ctx: Context, options: InteractiveOptions): Promise<Conversations> {
   const { cwd, browserHeadful, onInput, onState } = options;
   const listeners: ((live: OpenConversation) => void)[] = [];
-  const inTurn = pLimit(1);
+  const registry = new ConversationRegistry();
   /** The fleet counts an agent's turns from its launch, whatever conversation they were in. */
   const turns = { earlier: 0, present: 0 };
 
-  const open = (choices: Partial<LiveOptions>) =>
-    openLive(ctx, {
-      ...{ ...choices, cwd, browserHeadful, onInput },
-      onState:
-        onState &&
-        ((state) => {
-          if (state.conversation !== live.coder.id) return;
-          turns.present = state.turns;
-          onState({ ...state, turns: turns.earlier + state.turns });
-        }),
-    });
+  function reportState(state: CoderState): void {
+    if (state.conversation !== live.coder.id) return;
+    turns.present = state.turns;
+    onState?.({ ...state, turns: turns.earlier + state.turns });
+  }
+
+  const open = (choices: Partial<InteractiveOptions>) =>
+    registry.add(() =>
+      openInteractive(ctx, { ...choices, cwd, browserHeadful, onInput, onState: onState && reportState }),
+    );
   let live = await open(options);
 
-  function choicesFor({ resume, profile }: Destination): Partial<LiveOptions> {
+  function choicesFor({ resume, profile }: Destination): Partial<InteractiveOptions> {
     if (resume !== undefined) return { resume };
     const { settings } = live.coder;
     const kept = { ...settings, model: settings.model || undefined };
@@ -59,14 +62,14 @@ export async function openConversations(ctx: Context, options: LiveOptions): Pro
       // A message may have come over the socket meanwhile.
       requireIdle(old);
     } catch (error) {
-      await next.close();
+      await registry.remove(next.coder.id);
       throw error;
     }
     live = next;
     turns.earlier += turns.present;
     turns.present = 0;
     for (const listener of listeners) listener(next);
-    await old.close({ archive });
+    await registry.remove(old.coder.id, { archive });
   }
 
   return {
@@ -74,7 +77,7 @@ export async function openConversations(ctx: Context, options: LiveOptions): Pro
       return live;
     },
     onSwitch: (listener) => void listeners.push(listener),
-    switchTo: (destination, options) => inTurn(() => switchTo(destination, options)),
-    close: () => inTurn(() => live.close()),
+    switchTo: (destination, options) => registry.inOrder(SWITCH, () => switchTo(destination, options)),
+    close: () => registry.closeAll(),
   };
 }

@@ -2,10 +2,10 @@ import path from 'node:path';
 import { createInterface } from 'node:readline/promises';
 import { EXIT_CODES } from '../base/error.ts';
 import { listed } from '../base/words.ts';
-import { openCoder } from '../coder/coder.ts';
 import { listConversations } from '../coder/conversations/store.ts';
 import { type Asker, CUT_SHORT, type PermissionAnswer, type TurnResult } from '../coder/events.ts';
 import { runtimeFor } from '../conversation/coder-runtime.ts';
+import { openDriven } from '../conversation/open.ts';
 import { checkText } from '../fleet/input.ts';
 import { oneLine } from '../ui/escape.ts';
 import { PLAIN } from '../ui/terminal.ts';
@@ -59,8 +59,9 @@ async function ask(app: App, cwd: string, text: string, options: Options): Promi
   const { ctx, terminal } = app;
   const { stdout, stderr } = terminal.streams;
   checkText(text, 'query');
-  const coder = await openCoder(await runtimeFor(ctx, cwd, options), { ...options, cwd });
-  const cancel = () => coder.cancel();
+  const runtime = await runtimeFor(ctx, cwd, options);
+  const conversation = await openDriven(ctx, runtime, { ...options, cwd, driver: 'muster ask' });
+  const { coder, cancel } = conversation;
   ctx.signal.addEventListener('abort', cancel);
   const words = (delta: string) => options.json || stdout.write(delta);
   coder.on(
@@ -71,12 +72,12 @@ async function ask(app: App, cwd: string, text: string, options: Options): Promi
   );
   try {
     ctx.signal.throwIfAborted();
-    const result = await coder.prompt(text, askerFor(app, cancel));
+    const result = await conversation.drive((asker) => coder.prompt(text, asker), askerFor(app, cancel));
     if (options.json) terminal.json({ conversation: coder.id, model: coder.settings.model, ...result });
     else terminal.note(`To go on: muster ask --resume ${coder.id}`);
     report(app, result);
   } finally {
-    await coder.close();
+    await conversation.close();
   }
 }
 

@@ -29,12 +29,13 @@ function describeEnding({ stop, problem, endedByDenial }: Ending): Pick<CoderSta
 
 type Listeners = { onChange(): void; onNotice(text: string, isError: boolean): void };
 
-export function steer(coder: Coder, { onChange, onNotice }: Listeners) {
+export function createInputQueue(coder: Coder, { onChange, onNotice }: Listeners) {
   let turns = 0;
   let ending: Ending = { stop: 'end' };
   /** In the coder's order, so the first is running. Work that is no message has no text. */
   const pending = new Set<{ text?: string }>();
-  let open: { id: string; request: PermissionRequest; answer(answer: PermissionAnswer): void } | undefined;
+  /** The permission request that waits for an answer. It has no `answer` if only the driver may give one. */
+  let open: { id: string; request: PermissionRequest; answer?(answer: PermissionAnswer): void } | undefined;
 
   const ask: Asker = (request, signal) =>
     new Promise((resolve) => {
@@ -49,6 +50,24 @@ export function steer(coder: Coder, { onChange, onNotice }: Listeners) {
       open = { id: uniqueId(), request, answer };
       onChange();
     });
+
+  /** Shows a request for as long as the driver takes over it. One that a policy answers at once is never shown. */
+  const showWhileAsking =
+    (askDriver: Asker): Asker =>
+    async (request, signal) => {
+      const shown = { id: uniqueId(), request };
+      const showing = setImmediate(() => {
+        open = shown;
+        onChange();
+      });
+      try {
+        return await askDriver(request, signal);
+      } finally {
+        clearImmediate(showing);
+        if (open === shown) open = undefined;
+        onChange();
+      }
+    };
 
   /** It counts as running from now, so that it is never `ready` between queued turns. */
   async function track<T>(work: () => Promise<T>, endingOf?: (result: T) => Ending, entry = {}): Promise<T> {
@@ -93,9 +112,12 @@ export function steer(coder: Coder, { onChange, onNotice }: Listeners) {
           return result;
         },
       ),
+    /** Runs a driver's turn. `askDriver` alone answers its requests, and its result or error goes to the caller. */
+    drive: (begin: (ask: Asker) => Promise<TurnResult>, askDriver: Asker) =>
+      track(() => begin(showWhileAsking(askDriver))),
     /** The first answer wins. */
     answer(id: string, given: PermissionAnswer): void {
-      if (open?.id !== id) throw new MusterError('failed', 'That request is no longer open.');
+      if (open?.id !== id || !open.answer) throw new MusterError('failed', 'That request is no longer open.');
       open.answer(given);
     },
     isBusy: () => pending.size > 0,
@@ -104,7 +126,8 @@ export function steer(coder: Coder, { onChange, onNotice }: Listeners) {
       if (!open) return [];
       const { reason, categories, call } = open.request;
       const summary = describeRequest(open.request);
-      return [{ id: open.id, summary, reason, categories, patch: call.patch, isAnswerable: true }];
+      const isAnswerable = open.answer !== undefined;
+      return [{ id: open.id, summary, reason, categories, patch: call.patch, isAnswerable }];
     },
     /** As an agent of the fleet reports it. */
     state(): Omit<CoderState, 'socket'> {

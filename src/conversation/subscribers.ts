@@ -7,11 +7,11 @@ import type { ItemUpdate, Status, Update } from '../socket/view.ts';
 import { trackChildren } from './children.ts';
 
 /** The part of the status that the coder's events don't give. */
-export type Standing = Pick<Status, 'isBusy' | 'queued' | 'requests' | 'team'>;
+type QueueStatus = Pick<Status, 'isBusy' | 'queued' | 'requests' | 'team' | 'driver'>;
 
 type Reader = Omit<Watch, 'type'> & { send(update: Update): void };
 
-export function openFeed(coder: Coder, standing: () => Standing) {
+export function openFeed(coder: Coder, queueStatus: () => QueueStatus) {
   const readers = new Set<Reader>();
   let context: Status['context'] = null;
   let lastSent = '';
@@ -24,7 +24,7 @@ export function openFeed(coder: Coder, standing: () => Standing) {
   const children = trackChildren(send);
 
   function status(): Status {
-    const now = standing();
+    const now = queueStatus();
     return {
       id: coder.id,
       cwd: coder.cwd,

@@ -5,8 +5,9 @@ import type { Coder } from '../coder/coder.ts';
 import { listConversations } from '../coder/conversations/store.ts';
 import type { Asker, TurnResult } from '../coder/events.ts';
 import type { StoredMessage } from '../coder/messages.ts';
+import type { OpenConversation } from '../conversation/open.ts';
 import { checkText } from '../fleet/input.ts';
-import type { Conversations } from './conversations.ts';
+import { type Conversations, closeConversation, getConversation, inTurn } from './conversations.ts';
 import { HOW_TO_ALLOW } from './guards.ts';
 import type { Outcome } from './result.ts';
 import {
@@ -50,7 +51,7 @@ const EARLY_STOPS: Partial<Record<TurnResult['stop'], string>> = {
   refusal: 'The model refused to go on.',
 };
 
-async function takeTurn(call: Call, coder: Coder, prompt: string): Promise<Outcome> {
+async function takeTurn(call: Call, { coder, drive }: OpenConversation, prompt: string): Promise<Outcome> {
   const requests: { title: string; reason: string; allowed: boolean }[] = [];
   const allowed = call.policy === 'allow';
   // Never `conversation`, which would outlast the call that allowed it.
@@ -63,7 +64,10 @@ async function takeTurn(call: Call, coder: Coder, prompt: string): Promise<Outco
     if (event.type === 'call-start') call.progress(event.call.title);
     if (event.type === 'notice') call.warn(event.text);
   });
-  const { stop, text, usage, denied, problem } = await coder.prompt(prompt, ask).finally(unsubscribe);
+  const { stop, text, usage, denied, problem } = await drive(
+    (asker) => coder.prompt(prompt, asker),
+    ask,
+  ).finally(unsubscribe);
   if (!allowed && requests.length > 0)
     call.warn(`Rejected ${count(requests.length, 'permission request')}; ${HOW_TO_ALLOW}.`);
   if (EARLY_STOPS[stop]) call.warn(EARLY_STOPS[stop]);
@@ -80,7 +84,10 @@ export const conversationTools = (conversations: Conversations): McpTool[] => [
       "Start an empty conversation with muster's built-in coding agent, which works in work_dir itself.",
     annotations: ADDS,
     input: choices,
-    run: async (call, input) => ({ fields: describe(await conversations.get(call, undefined, input)) }),
+    async run(call, input) {
+      const { coder } = await getConversation(conversations, call, undefined, input);
+      return { fields: describe(coder) };
+    },
   }),
   defineTool({
     name: 'conversation_prompt',
@@ -95,8 +102,8 @@ export const conversationTools = (conversations: Conversations): McpTool[] => [
     },
     async run(call, { prompt, conversation_id, model, profile }) {
       checkText(prompt, 'prompt');
-      return conversations.inTurn(call, conversation_id, { model, profile }, (coder) =>
-        takeTurn(call, coder, prompt),
+      return inTurn(conversations, call, { id: conversation_id, model, profile }, (conversation) =>
+        takeTurn(call, conversation, prompt),
       );
     },
   }),
@@ -125,7 +132,7 @@ export const conversationTools = (conversations: Conversations): McpTool[] => [
       limit: z.int().min(1).default(DEFAULT_MESSAGES).describe('How many messages to return'),
     },
     async run(call, { conversation_id, limit, offset: wanted }) {
-      const coder = await conversations.get(call, conversation_id);
+      const { coder } = await getConversation(conversations, call, conversation_id);
       const total = coder.messages.length;
       const offset = wanted ?? Math.max(0, total - limit);
       const messages = coder.messages.slice(offset, offset + limit).map(toView);
@@ -138,8 +145,8 @@ export const conversationTools = (conversations: Conversations): McpTool[] => [
     annotations: ADDS,
     input: { conversation_id: id },
     run: (call, { conversation_id }) =>
-      conversations.inTurn(call, conversation_id, {}, async (coder) => ({
-        fields: { conversation_id: coder.id, summary: (await coder.compact()).summary },
+      inTurn(conversations, call, { id: conversation_id }, async ({ coder, compact }) => ({
+        fields: { conversation_id: coder.id, summary: (await compact()).summary },
       })),
   }),
   defineTool({
@@ -148,7 +155,7 @@ export const conversationTools = (conversations: Conversations): McpTool[] => [
     annotations: CHANGES,
     input: { conversation_id: id, archive: z.boolean().default(false).describe('Also hide it from lists') },
     async run(call, { conversation_id, archive }) {
-      await conversations.close(call, conversation_id, archive);
+      await closeConversation(conversations, call, conversation_id, archive);
       return { fields: { conversation_id, closed: true, archived: archive } };
     },
   }),

@@ -1,92 +1,74 @@
+/** How MCP's tools open conversations and take turns in them. */
 import pLimit, { type LimitFunction } from 'p-limit';
 import { MusterError } from '../base/error.ts';
-import { type Coder, openCoder } from '../coder/coder.ts';
 import { runtimeFor } from '../conversation/coder-runtime.ts';
+import { type OpenConversation, openDriven } from '../conversation/open.ts';
+import type { ConversationRegistry } from '../conversation/registry.ts';
 import type { Context } from '../fleet/context.ts';
 
-export type Choices = { model?: string | undefined; profile?: string | undefined };
+type Choices = { model?: string | undefined; profile?: string | undefined };
 
-type Open = { coder: Coder; cwd: string; queue: LimitFunction };
+/** `workDir` is the folder as the client named it, and `calls` queues the client's calls. */
+type Entry = OpenConversation & { workDir: string; calls: LimitFunction };
 
-/** The conversations that this server has open. It is their only writer until it closes them. */
-export class Conversations {
-  private readonly open = new Map<string, Open>();
-  /** Opening and closing take turns, so that two calls never open one conversation twice. */
-  private readonly changes = pLimit(1);
-  private isOver = false;
+export type Conversations = ConversationRegistry<Entry>;
 
-  private async find(call: Context, id: string | undefined, choices: Choices = {}): Promise<Open> {
+async function findOrOpen(conversations: Conversations, call: Context, id?: string, choices?: Choices) {
+  call.signal.throwIfAborted();
+  const known = conversations.find(id);
+  if (known?.workDir === call.cwd) return known;
+  if (known) {
+    throw new MusterError('usage', `The conversation ${id} is open in ${known.workDir}.`, {
+      hint: 'give that folder as work_dir',
+    });
+  }
+  return conversations.add(async () => {
+    const options = { ...choices, cwd: call.cwd, resume: id, driver: 'an MCP client' };
+    const conversation = await openDriven(call, await runtimeFor(call, call.cwd), options);
+    return { ...conversation, workDir: call.cwd, calls: pLimit(1) };
+  });
+}
+
+/** Opens the conversation unless it is open. With no `id`, starts a new one. */
+export function getConversation(conversations: Conversations, call: Context, id?: string, choices?: Choices) {
+  return conversations.inOrder(id, () => findOrOpen(conversations, call, id, choices));
+}
+
+/**
+ * Runs `work` after that of earlier calls, and cancels it with the call. The coder has a queue too, but cancels
+ * all of it at once, and one call's cancellation must not end another's turn.
+ */
+export async function inTurn<T>(
+  conversations: Conversations,
+  call: Context,
+  { id, ...choices }: Choices & { id: string | undefined },
+  work: (conversation: OpenConversation) => Promise<T>,
+): Promise<T> {
+  const conversation = await getConversation(conversations, call, id, choices);
+  const { coder, calls, cancel } = conversation;
+  function checkWanted(): void {
     call.signal.throwIfAborted();
-    if (this.isOver) throw new MusterError('interrupted', 'The server is closing.');
-    const known = id === undefined ? undefined : this.open.get(id);
-    if (known?.cwd === call.cwd) return known;
-    if (known) {
-      throw new MusterError('usage', `The conversation ${id} is open in ${known.cwd}.`, {
-        hint: 'give that folder as work_dir',
-      });
-    }
-    const coder = await openCoder(await runtimeFor(call, call.cwd), {
-      ...choices,
-      cwd: call.cwd,
-      resume: id,
-    });
-    const opened = { coder, cwd: call.cwd, queue: pLimit(1) };
-    this.open.set(coder.id, opened);
-    return opened;
+    if (conversations.find(coder.id) !== conversation)
+      throw new MusterError(
+        'interrupted',
+        `The conversation ${coder.id} was closed before this call's turn.`,
+      );
   }
+  if (calls.activeCount > 0) call.progress('Waiting for the turn before');
+  return calls(async () => {
+    checkWanted();
+    if (id !== undefined && (choices.model ?? choices.profile) !== undefined)
+      await conversation.configure(choices);
+    checkWanted();
+    call.signal.addEventListener('abort', cancel);
+    return work(conversation).finally(() => call.signal.removeEventListener('abort', cancel));
+  });
+}
 
-  /** With no `id`, a new one. */
-  async get(call: Context, id: string | undefined, choices?: Choices): Promise<Coder> {
-    return (await this.changes(() => this.find(call, id, choices))).coder;
-  }
-
-  /**
-   * Runs `work` after that of earlier calls, and cancels it with the call. The coder has a queue too, but
-   * cancels all of it at once, and one call's cancellation must not end another's turn.
-   */
-  async inTurn<T>(
-    call: Context,
-    id: string | undefined,
-    choices: Choices,
-    work: (coder: Coder) => Promise<T>,
-  ): Promise<T> {
-    const opened = await this.changes(() => this.find(call, id, choices));
-    const { coder, queue } = opened;
-    const checkWanted = () => {
-      call.signal.throwIfAborted();
-      if (this.open.get(coder.id) !== opened)
-        throw new MusterError(
-          'interrupted',
-          `The conversation ${coder.id} was closed before this call's turn.`,
-        );
-    };
-    if (queue.activeCount > 0) call.progress('Waiting for the turn before');
-    return queue(async () => {
-      checkWanted();
-      if (id !== undefined && (choices.model ?? choices.profile) !== undefined)
-        await coder.configure(choices);
-      checkWanted();
-      const cancel = () => coder.cancel();
-      call.signal.addEventListener('abort', cancel);
-      return work(coder).finally(() => call.signal.removeEventListener('abort', cancel));
-    });
-  }
-
-  close(call: Context, id: string, archive: boolean): Promise<void> {
-    return this.changes(async () => {
-      const { coder } = await this.find(call, id);
-      this.open.delete(coder.id);
-      await coder.close({ archive });
-    });
-  }
-
-  /** One that fails to close doesn't keep the others open. */
-  closeAll(onError: (error: unknown) => void): Promise<void> {
-    this.isOver = true;
-    return this.changes(async () => {
-      const all = [...this.open.values()];
-      this.open.clear();
-      await Promise.all(all.map(({ coder }) => coder.close().catch(onError)));
-    });
-  }
+/** A stored conversation is opened first, so that it can be archived and so that a wrong id is reported. */
+export function closeConversation(conversations: Conversations, call: Context, id: string, archive: boolean) {
+  return conversations.inOrder(id, async () => {
+    await findOrOpen(conversations, call, id);
+    await conversations.remove(id, { archive });
+  });
 }

@@ -3,10 +3,11 @@ import { type CallToolResult, McpServer, type ServerContext } from '@modelcontex
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import { version } from '../../package.json';
 import { toProblem } from '../base/error.ts';
+import { ConversationRegistry } from '../conversation/registry.ts';
 import type { Context } from '../fleet/context.ts';
 import { shorten } from './bound.ts';
 import { conversationTools } from './conversation-tools.ts';
-import { Conversations } from './conversations.ts';
+import type { Conversations } from './conversations.ts';
 import { LANDING_TOOLS } from './landing-tools.ts';
 import { toResult } from './result.ts';
 import { STEERING_TOOLS } from './steering-tools.ts';
@@ -57,7 +58,7 @@ export async function serveMcp(
 ): Promise<void> {
   const base = { ...ctx, attended: false, policy };
   const report = (error: unknown) => ctx.warn(toProblem(error).message);
-  const conversations = new Conversations();
+  const conversations: Conversations = new ConversationRegistry();
   const tools = [...conversationTools(conversations), ...STEERING_TOOLS, ...LANDING_TOOLS];
   const running = new Set<Promise<unknown>>();
 
@@ -85,5 +86,5 @@ export async function serveMcp(
     if (ctx.signal.aborted) close();
     else ctx.signal.addEventListener('abort', close);
   });
-  await Promise.allSettled([conversations.closeAll(report), ...running]);
+  await Promise.allSettled([conversations.closeAll().catch(report), ...running]);
 }

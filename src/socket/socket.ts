@@ -62,14 +62,19 @@ export async function serve(handlers: Handlers): Promise<{ path: string; close()
   const dir = fs.mkdtempSync(path.join(os.tmpdir().length < 60 ? os.tmpdir() : '/tmp', 'muster-'));
   const sockets = new Set<net.Socket>();
   const server = net.createServer((socket) => {
+    let hasRequest = false;
+    sockets.add(socket);
     socket.on('error', () => {}).on('close', () => sockets.delete(socket));
     onLines(socket, MAX_REQUEST_BYTES, (line) => {
-      if (!sockets.has(socket)) void respond(socket, line, handlers);
-      sockets.add(socket);
+      if (!hasRequest) void respond(socket, line, handlers);
+      hasRequest = true;
     });
   });
   const file = path.join(dir, 'coder.sock');
-  await once(server.listen(file), 'listening');
+  await once(server.listen(file), 'listening').catch((error) => {
+    removeAll(dir);
+    throw error;
+  });
   return {
     path: file,
     close() {

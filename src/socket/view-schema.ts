@@ -77,6 +77,8 @@ const statusSchema = z.object({
   team: z.array(memberSchema),
   /** How many web pages show it. */
   pages: z.int(),
+  /** Who runs the conversation, such as "an MCP client", if the user can only follow it. */
+  driver: z.string().optional(),
 });
 
 export const updateSchema = z.discriminatedUnion('type', [

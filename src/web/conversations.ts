@@ -1,65 +1,61 @@
 /**
- * The conversations that this server has open itself. Those of a terminal chat are that process's.
- * Looking at one never opens it: only something that the user does to it.
+ * The conversations that the web server has opened itself. Those of other processes are reached over their
+ * sockets. Viewing a stored conversation never opens it; only a message or a change of setting does.
  */
-import pLimit from 'p-limit';
 import { MusterError, toProblem } from '../base/error.ts';
-import type { LiveOptions, OpenConversation } from '../conversation/open.ts';
+import type { InteractiveOptions, OpenConversation } from '../conversation/open.ts';
+import { ConversationRegistry } from '../conversation/registry.ts';
 import type { Context } from '../fleet/context.ts';
 
-/** Long enough for a reload, since closing ends the commands that a conversation has left running. */
+/**
+ * An idle conversation that no page shows is closed after this long. The wait allows for a reload of the page,
+ * because closing ends the commands that the conversation has left running.
+ */
 export const UNWATCHED_MS = 30_000;
 
 export type Conversations = ReturnType<typeof holdConversations>;
 
 export function holdConversations(ctx: Context) {
-  const held = new Map<string, { live: OpenConversation; timer: NodeJS.Timeout }>();
-  const inTurn = pLimit(1);
-  let isClosed = false;
+  const registry = new ConversationRegistry();
 
-  async function release(id: string): Promise<void> {
-    const { live, timer } = held.get(id) ?? {};
-    held.delete(id);
-    clearTimeout(timer);
-    await live?.close();
-  }
-
-  function hold(live: OpenConversation): void {
-    const { id } = live.coder;
-    function releaseIfUnused(): void {
-      const { isBusy, pages } = live.view().status;
+  async function openUntilUnused(options: InteractiveOptions): Promise<OpenConversation> {
+    const { openInteractive } = await import('../conversation/open.ts');
+    const conversation = await openInteractive(ctx, options);
+    const { id } = conversation.coder;
+    const timer = setTimeout(() => {
+      const { isBusy, pages } = conversation.view().status;
       if (isBusy || pages > 0) return;
-      inTurn(release, id).catch((error) => ctx.warn(toProblem(error).message));
-    }
-    const timer = setTimeout(releaseIfUnused, UNWATCHED_MS);
-    held.set(id, { live, timer });
-    // A turn that ends and a page that leaves both change the status.
-    live.watch(({ type }) => type === 'status' && held.get(id)?.timer.refresh());
-  }
-
-  async function open(options: LiveOptions): Promise<string> {
-    if (isClosed) throw new MusterError('interrupted', 'The server is stopping.');
-    const known = held.get(options.resume ?? '')?.live;
-    const live = known ?? (await (await import('../conversation/open.ts')).openLive(ctx, options));
-    if (!known) hold(live);
-    return live.coder.id;
-  }
-
-  async function close(id: string): Promise<void> {
-    if (held.get(id)?.live.view().status.isBusy)
-      throw new MusterError('failed', 'A turn is running, so the conversation stays open.', {
-        hint: 'wait for it, or cancel it',
-      });
-    await release(id);
+      registry.inOrder(id, () => registry.remove(id)).catch((error) => ctx.warn(toProblem(error).message));
+    }, UNWATCHED_MS);
+    // The status changes when a turn ends and when a page leaves, so either starts the wait again.
+    const unwatch = conversation.watch(({ type }) => type === 'status' && timer.refresh());
+    return {
+      ...conversation,
+      close() {
+        unwatch();
+        clearTimeout(timer);
+        return conversation.close();
+      },
+    };
   }
 
   return {
-    has: (id: string) => held.has(id),
-    open: (options: LiveOptions) => inTurn(open, options),
-    close: (id: string) => inTurn(close, id),
-    closeAll() {
-      isClosed = true;
-      return inTurn(() => Promise.all([...held.keys()].map(release)));
-    },
+    has: (id: string) => registry.find(id) !== undefined,
+    /** Resolves to the conversation's id. */
+    open: (options: InteractiveOptions) =>
+      registry.inOrder(options.resume, async () => {
+        const { coder } =
+          registry.find(options.resume) ?? (await registry.add(() => openUntilUnused(options)));
+        return coder.id;
+      }),
+    close: (id: string) =>
+      registry.inOrder(id, async () => {
+        if (registry.find(id)?.view().status.isBusy)
+          throw new MusterError('failed', 'A turn is running, so the conversation stays open.', {
+            hint: 'wait for it, or cancel it',
+          });
+        await registry.remove(id);
+      }),
+    closeAll: () => registry.closeAll(),
   };
 }

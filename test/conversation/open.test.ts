@@ -1,15 +1,15 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { listConversations } from '../../src/coder/conversations/store.ts';
 import { findMentions } from '../../src/coder/mentions.ts';
-import { openLive } from '../../src/conversation/open.ts';
+import { openInteractive } from '../../src/conversation/open.ts';
 import { listServed } from '../../src/socket/directory.ts';
 import { follow, call as tell } from '../../src/socket/socket.ts';
 import { applyUpdate } from '../../src/socket/view.ts';
 import { call, coderScene, shell, write } from '../support/coder.ts';
 import { sandbox } from '../support/sandbox.ts';
 
-async function goLive(box, options) {
-  const live = await openLive(box.context(), { cwd: box.repo.dir, ...options });
+async function openShared(box, options) {
+  const live = await openInteractive(box.context(), { cwd: box.repo.dir, ...options });
   onTestFinished(() => live.close());
   return live;
 }
@@ -44,7 +44,7 @@ test('readers that come at any time see the same, the first answer wins, and a r
     { reasoning: 'Hm.', text: 'Writing.', calls: [write('new.txt', 'one\n'), call('list_dir', {})] },
     { text: 'Done.' },
   ]);
-  const live = await goLive(box);
+  const live = await openShared(box);
   const early = reader(box, { isPage: true });
   await expect.poll(() => live.view().status.pages).toBe(1);
   await tell(socketOf(box), { type: 'prompt', text: 'Make a file' });
@@ -72,7 +72,7 @@ test('readers that come at any time see the same, the first answer wins, and a r
   await live.close();
   await late.done;
   expect(listServed(box.context().paths.live)).toEqual([]);
-  const again = await goLive(box, { resume: status.id });
+  const again = await openShared(box, { resume: status.id });
   expect(withoutIds(again.view().items)).toEqual(withoutIds(items));
   await again.undo(items[0].id);
   expect(again.view().items).toEqual([]);
@@ -83,7 +83,7 @@ test('a reply that breaks off is shown once, and a cancel gives back what was qu
     { text: 'Hello', cut: 'reset' },
     { text: 'Hello there', hang: true },
   ]);
-  const live = await goLive(box);
+  const live = await openShared(box);
   live.prompt('first');
   live.prompt('second');
   const replies = () => live.view().items.filter(({ type }) => type === 'assistant');
@@ -103,7 +103,7 @@ test("a request names a command's folder, and says when its diff is cut", async 
   ];
   const files = { 'src/a.js': '', 'a.txt': 'an old line\n'.repeat(5000) };
   const { box } = await coderScene([{ calls }, { text: 'Done.' }], { files });
-  const live = await goLive(box);
+  const live = await openShared(box);
   live.prompt('Go');
   async function next() {
     const request = await asked(live);
@@ -121,11 +121,11 @@ test("a request names a command's folder, and says when its diff is cut", async 
 
 test('the context is known after a resume, an undo, a rewind and a compaction', async () => {
   const { box } = await coderScene(() => ({ text: 'Noted.' }));
-  const first = await goLive(box);
+  const first = await openShared(box);
   for (const word of ['one ', 'two ', 'three ', 'four ']) await turn(first, word.repeat(1000));
   await first.close();
 
-  const live = await goLive(box, { resume: first.coder.id });
+  const live = await openShared(box, { resume: first.coder.id });
   const used = () => live.view().status.context?.used;
   await expect.poll(used).toBeGreaterThan(3000);
   for (const shorten of [() => live.undo(live.coder.messages.at(-2).id), live.rewind, live.compact]) {
@@ -143,7 +143,7 @@ test('a plan changes nothing: not through a child, nor by a request that was ope
     { text: 'I may not.' },
     { text: 'A plan.' },
   ]);
-  const live = await goLive(box);
+  const live = await openShared(box);
   live.prompt('Go');
   const request = await asked(live);
   await live.configure({ mode: 'plan', autonomy: 'full' });
@@ -179,7 +179,7 @@ test('files named with @ are read first, under the rules, and stay read after a 
   const files = { 'src/a.ts': 'alpha', 'my notes.md': 'beta', 'secret.txt': 'gamma' };
   const config = "approvals: {deny: ['read:secret.txt']}";
   const { box, model } = await coderScene([{ text: 'Seen.' }, { text: 'Still.' }], { files, config });
-  const live = await goLive(box);
+  const live = await openShared(box);
   const text = 'Compare @src/a.ts, @"my notes.md" and @secret.txt (@src) for @types/node';
   await turn(live, text);
   const [{ text: sent }] = model.requests[0].messages;
@@ -191,7 +191,7 @@ test('files named with @ are read first, under the rules, and stay read after a 
     'Seen.',
   ]);
   await live.close();
-  await turn(await goLive(box, { resume: live.coder.id }), 'Again');
+  await turn(await openShared(box, { resume: live.coder.id }), 'Again');
   expect(model.requests[1].messages[0].text).toBe(sent);
 });
 
@@ -206,13 +206,13 @@ test.for([
 
 test('it opens with no model and says what is missing, and one that was never used is not listed', async () => {
   const box = sandbox();
-  const unused = await goLive(box);
+  const unused = await openShared(box);
   expect(unused.view()).toMatchObject({
     status: { model: '' },
     items: [{ text: expect.stringContaining('/key') }],
   });
   expect(listConversations(box.context().paths)).toEqual([]);
-  const live = await goLive(box, { model: 'Anthropic/claude-x' });
+  const live = await openShared(box, { model: 'Anthropic/claude-x' });
   await turn(live, 'Hello');
   expect(live.view().items.at(-1)).toMatchObject({
     isError: true,

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { isLocked } from '../../src/base/lock.ts';
 import { createConversation } from '../../src/coder/conversations/store.ts';
-import { openLive } from '../../src/conversation/open.ts';
+import { openInteractive } from '../../src/conversation/open.ts';
 import { chatScene } from '../support/chat.ts';
 import { call, coderScene, shell, write } from '../support/coder.ts';
 import { MODEL_KEY, startModel } from '../support/model-server.ts';
@@ -22,8 +22,8 @@ async function show(context, box, id) {
   return { web, ...opened };
 }
 
-async function goLive(context, box) {
-  const live = await openLive(box.context(), { cwd: box.repo.dir });
+async function openShared(context, box) {
+  const live = await openInteractive(box.context(), { cwd: box.repo.dir });
   context.onTestFinished(() => live.close());
   return live;
 }
@@ -74,7 +74,7 @@ test('a restart in the middle of a reply doubles nothing over either transport, 
     text: `on ${messages.at(-1).text.slice(-6)}`,
     hang: true,
   }));
-  const live = await goLive(context, box);
+  const live = await openShared(context, box);
   let web = await startWeb(box);
   const { page, errors } = await openPage(context, web);
   await page.goto(`${web.origin}/#/conversations/${live.coder.id}`);
@@ -151,7 +151,7 @@ test("the terminal's messages and answers show in every tab, and the first answe
 test('a request shows all of a change, and says when its end is out of view', async (context) => {
   const long = `${'x'.repeat(5000)} the end`;
   const { box } = await coderScene([{ calls: [write('a.js', `${long}\n${'let a;\n'.repeat(50)}`)] }]);
-  const live = await goLive(context, box);
+  const live = await openShared(context, box);
   const { page } = await show(context, box, live.coder.id);
   live.prompt('write');
   const request = page.locator('.conversation-request');
@@ -181,7 +181,7 @@ test("the Team panel opens a child and a worker, and answers a worker's request"
     },
     { config: 'agents: {talker: {command: [talker]}}' },
   );
-  const live = await goLive(context, box);
+  const live = await openShared(context, box);
   const { page, errors } = await show(context, box, live.coder.id);
   const choose = (name) =>
     page.getByRole('navigation', { name: 'Team' }).getByRole('button', { name }).click();

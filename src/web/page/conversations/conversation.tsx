@@ -18,7 +18,14 @@ const HOLDERS = { server: 'open here', terminal: 'shared with a terminal' };
 
 export const titleOf = ({ title }: { title: string }) => visible(title) || 'Untitled';
 
-function Heading({ status, holder }: Pick<ConversationView, 'status' | 'holder'>) {
+type Held = Pick<ConversationView, 'status' | 'holder'>;
+
+function describeHolder({ status: { driver }, holder }: Held): string {
+  if (driver) return `run by ${visible(driver)}: read only`;
+  return holder ? HOLDERS[holder] : 'stored: a message opens it';
+}
+
+function Heading({ status, holder }: Held) {
   const { run, busy } = useCall();
   return (
     <header class="conversation-heading">
@@ -28,9 +35,7 @@ function Heading({ status, holder }: Pick<ConversationView, 'status' | 'holder'>
       <div>
         <h1 class="truncate">{titleOf(status)}</h1>
         <p class="muted small">
-          <Badge tone={holder ? 'ok' : 'neutral'}>
-            {holder ? HOLDERS[holder] : 'stored: a message opens it'}
-          </Badge>
+          <Badge tone={holder ? 'ok' : 'neutral'}>{describeHolder({ status, holder })}</Badge>
           <span class="truncate">{visible(status.cwd)}</span>
         </p>
       </div>
@@ -67,13 +72,17 @@ export function Conversation({ id }: { id: string }) {
         <Activity key={member.id} lead={id} member={member} onBack={() => setMember(undefined)} />
       ) : items.length > 0 ? (
         <Transcript items={items} />
+      ) : status.driver ? (
+        <Empty icon="chat" title="No message yet" />
       ) : (
         <Empty icon="chat" title="What should be done?">
           <p>Ask about the code in this folder, or describe a change.</p>
         </Empty>
       )}
       <Requests status={status} />
-      {!member && <Composer status={status} takesFocus={items.every(({ type }) => type === 'notice')} />}
+      {!member && !status.driver && (
+        <Composer status={status} takesFocus={items.every(({ type }) => type === 'notice')} />
+      )}
     </section>
   );
 }

@@ -21,7 +21,7 @@ function useSteer(id: string) {
   };
 }
 
-function Request({ id, request }: { id: string; request: OpenRequest }) {
+function Request({ status: { id, driver }, request }: { status: Status; request: OpenRequest }) {
   const { steer } = useSteer(id);
   const { worker, summary, patch, reason, categories, isAnswerable } = request;
   const give = (answer: 'once' | 'conversation' | 'deny') => () =>
@@ -47,8 +47,10 @@ function Request({ id, request }: { id: string; request: OpenRequest }) {
             {categories.length > 0 && <Button onClick={give('conversation')}>For this conversation</Button>}
             <Button onClick={give('deny')}>No</Button>
           </div>
-        ) : (
+        ) : worker ? (
           <p>This takes more than a yes or no. Answer it in the terminal of its Agent view.</p>
+        ) : (
+          <p>Only {visible(driver ?? '')} can answer this.</p>
         )}
       </footer>
     </li>
@@ -57,7 +59,8 @@ function Request({ id, request }: { id: string; request: OpenRequest }) {
 
 const keyOf = ({ worker, id }: OpenRequest) => `${worker} ${id}`;
 
-export function Requests({ status: { id, requests } }: { status: Status }) {
+export function Requests({ status }: { status: Status }) {
+  const { requests } = status;
   const list = useSteadyList<HTMLUListElement>();
   const earlier = useRef<string[]>([]);
   // When one goes, the next is read from its start, and not from where the last one's buttons were.
@@ -69,7 +72,7 @@ export function Requests({ status: { id, requests } }: { status: Status }) {
   return (
     <ul class="conversation-requests stack" ref={list}>
       {requests.map((request) => (
-        <Request key={keyOf(request)} id={id} request={request} />
+        <Request key={keyOf(request)} status={status} request={request} />
       ))}
     </ul>
   );
