@@ -37,7 +37,7 @@ export async function listCommits(at: Place, head: string, excluded: string[]): 
 
 export type NewCommit = { tree: string; parents: string[]; message: string; author?: Env | undefined };
 
-/** Undefined where commits are not signed. */
+/** How long to wait for the program that signs a commit. It is undefined if commits are not signed. */
 export type Signing = { timeoutMs: number } | undefined;
 
 /** Writes a commit object as the user. No ref moves and no hook runs. */
@@ -67,7 +67,7 @@ const MUSTER_IDENTITY = {
   GIT_COMMITTER_EMAIL: 'muster@localhost',
 };
 
-/** A commit for muster's own use, which works whether or not the user has an identity or a key. */
+/** Writes a commit for muster's own use. This works whether or not the user has an identity or a key. */
 export function writeInternalCommit(at: Place, commit: NewCommit): Promise<string> {
   return writeCommit(at, { ...commit, author: MUSTER_IDENTITY });
 }

@@ -1,4 +1,5 @@
 import type { Place } from '../base/env.ts';
+import { parseEdits, type Version } from './edits.ts';
 import { type GitOptions, git, splitNul } from './git.ts';
 
 export type FileChange = {
@@ -13,7 +14,7 @@ export type FileChange = {
 
 export type DiffSize = { added: number; removed: number };
 
-/** Keeps the user's diff settings from running programs or changing the format. */
+/** These flags keep the user's diff settings from running programs or changing the format. */
 const PLAIN = [
   '--no-ext-diff',
   '--no-textconv',
@@ -54,7 +55,7 @@ export function parseChanges(output: string): FileChange[] {
   return files;
 }
 
-/** With one revision, compares it with the files on disk. */
+/** Lists the files that differ between two revisions. Given only one, it compares that with the files on disk. */
 export async function listChanges(
   at: Place,
   revisions: string[],
@@ -64,12 +65,9 @@ export async function listChanges(
   return parseChanges(await git(at, args, options));
 }
 
-/** One side of a changed file. */
-export type Version = { mode: string; id: string };
-
 export type VersionedChange = FileChange & { before: Version | null; after: Version | null };
 
-/** `listChanges` between two trees, with the objects on each side. */
+/** Lists the changes between two trees as `listChanges` does, and adds each file's object on either side. */
 export async function listVersions(
   at: Place,
   trees: [string, string],
@@ -77,13 +75,12 @@ export async function listVersions(
 ): Promise<VersionedChange[]> {
   const args = ['diff', ...PLAIN, '--raw', '--no-abbrev', '--numstat', '-z', ...trees, '--'];
   const output = await git(at, args, options);
-  // Sticky, so that no file's name can pass for an entry.
-  const entries = [...output.matchAll(/:(\d+) (\d+) (\w+) (\w+) (?:R\d*\0[^\0]*|\w+)\0[^\0]*\0/gy)];
-  const version = (mode = '', id = '') => (Number(mode) ? { mode, id } : null);
-  return parseChanges(output).map((file, n) => {
-    const [, oldMode, newMode, oldId, newId] = entries[n] ?? [];
-    return { ...file, before: version(oldMode, oldId), after: version(newMode, newId) };
-  });
+  const edits = parseEdits(output);
+  return parseChanges(output).map((file, n) => ({
+    ...file,
+    before: edits[n]?.before ?? null,
+    after: edits[n]?.after ?? null,
+  }));
 }
 
 export function sizeOf(files: readonly DiffSize[]): DiffSize {

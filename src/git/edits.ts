@@ -1,7 +1,9 @@
 /** Changes to files as git's raw diff format gives them: by object id, with no line counts. */
 import type { Place } from '../base/env.ts';
-import type { Version } from './diff.ts';
 import { git } from './git.ts';
+
+/** One side of a changed file. */
+export type Version = { mode: string; id: string };
 
 /** For a file that was renamed or copied, `from` is the file that it came from, and `before` is that file's version. */
 export type Edit = { path: string; from?: string | undefined; before: Version | null; after: Version | null };
@@ -22,7 +24,7 @@ export async function listEdits(at: Place, trees: [string, string], flags: strin
   return parseEdits(await git(at, ['diff-tree', '-r', '-z', ...flags, ...trees, '--']));
 }
 
-/** How `index` differs from `tree`. An undefined index is the worktree's own. */
+/** Lists how `index` differs from `tree`. If `index` is undefined, the worktree's own is used. */
 export async function listIndexEdits(at: Place, tree: string, index: string | undefined): Promise<Edit[]> {
   return parseEdits(await git(at, ['diff-index', '--cached', '-z', tree, '--'], { index }));
 }

@@ -1,10 +1,10 @@
 import { type Env, omitEnv } from '../base/env.ts';
 
-/** Set when muster is called from a git hook or alias. Inherited, they would misdirect every call. */
+/** git sets these when it runs muster from a hook or alias. If inherited, they would aim every call at that repository. */
 const REPOSITORY_VARIABLES =
   /^GIT_(DIR|WORK_TREE|IMPLICIT_WORK_TREE|COMMON_DIR|INDEX_FILE|PREFIX|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|GRAFT_FILE|SHALLOW_FILE|NAMESPACE|QUARANTINE_PATH|(LITERAL|GLOB|NOGLOB|ICASE)_PATHSPECS)$/;
 
-/** git tells a hook about the commit at hand. Inherited, that would be the author and date of every agent's. */
+/** git tells a hook the author and date of the commit being made. If inherited, every agent's commits would get them. */
 function describesHookCommit(env: Env, name: string): boolean {
   if (name === 'GIT_REFLOG_ACTION') return true;
   const isFromGit = env.GIT_INDEX_FILE !== undefined && name.startsWith('GIT_AUTHOR_');

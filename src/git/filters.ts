@@ -1,7 +1,7 @@
 import type { Place } from '../base/env.ts';
 import { git, splitNul, tryGit } from './git.ts';
 
-/** Those of `files` that git puts through a clean filter here, as for LFS or git-crypt. */
+/** Returns the files among `files` that git puts through a clean filter, such as that of LFS or git-crypt. */
 export async function filteredFiles(at: Place, files: readonly string[]): Promise<string[]> {
   const { stdout } = await tryGit(at, [
     'config',

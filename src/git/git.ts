@@ -1,3 +1,7 @@
+/**
+ * This folder is thin, typed access to git, with one file for each topic and no knowledge of agents. This file runs
+ * the program. Every function takes a Place, `at`: the folder and the environment in which git runs.
+ */
 import type { Env, Place } from '../base/env.ts';
 import { MusterError } from '../base/error.ts';
 import { type Ran, type RunOptions, run } from '../base/run.ts';
@@ -9,9 +13,10 @@ export type GitOptions = RunOptions & {
   index?: string | undefined;
 };
 
+/** Runs git and returns how it ended. A failing exit code is the caller's to judge. */
 export function tryGit(at: Place, args: readonly string[], options: GitOptions = {}): Promise<Ran> {
   const { config, index, env } = options;
-  // A split index would put its shared half among the worktree's own git files.
+  // With a private index, splitting is turned off: git would write the shared half among the worktree's own files.
   const settings = { ...config, ...(index && { 'core.splitIndex': 'false' }) };
   const flags = Object.entries(settings).flatMap(([key, value]) => ['-c', `${key}=${value}`]);
   const place = { cwd: at.cwd, env: { ...at.env, GIT_TERMINAL_PROMPT: '0', GIT_INDEX_FILE: index, ...env } };
@@ -24,14 +29,14 @@ export function gitFailure(args: readonly string[], { stdout, stderr }: Ran): Mu
   });
 }
 
-/** What git printed, without the last newline. */
+/** Runs git and returns what it printed, without the last newline. Throws if it fails. */
 export async function git(at: Place, args: readonly string[], options?: GitOptions): Promise<string> {
   const ran = await tryGit(at, args, options);
   if (ran.code !== 0) throw gitFailure(args, ran);
   return ran.stdout.endsWith('\n') ? ran.stdout.slice(0, -1) : ran.stdout;
 }
 
-/** For the commands that say "no" by exiting 1: gives undefined then, and throws on a real failure. */
+/** Runs a command that says "no" by exiting with 1. Returns undefined for that, and throws on a real failure. */
 export async function askGit(
   at: Place,
   args: readonly string[],

@@ -10,7 +10,7 @@ export type Node = { parents: string[]; stamp: string; subject: string };
 /** Commits by id, children before their parents. A parent may lie outside the graph. */
 export type Graph = Map<string, Node>;
 
-/** The commits that lead to `tips` and that `floor` lacks. A tip that git gc has collected is passed over. */
+/** Reads the commits that lead to `tips` and that `floor` lacks. A tip that git gc has collected is skipped. */
 export async function readGraph(at: Place, tips: Iterable<string>, floor: string): Promise<Graph> {
   const format = ['%H', '%P', STAMP_FORMAT, '%s'].join('%x00');
   const flags = ['--topo-order', '--no-commit-header', '--encoding=UTF-8', '--ignore-missing'];
@@ -24,7 +24,7 @@ export async function readGraph(at: Place, tips: Iterable<string>, floor: string
   );
 }
 
-/** The commits of the graph that are among `tips` or their ancestors. The walk ends at those in `stop`. */
+/** The commits of the graph that are among `tips` or their ancestors. The walk ends at any commit in `stop`. */
 export function reach(graph: Graph, tips: Iterable<string>, stop?: ReadonlySet<string>): Set<string> {
   const found = new Set<string>();
   const pending = [...tips];

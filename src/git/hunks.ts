@@ -1,4 +1,4 @@
-/** One file's change, read by object id, so that its name plays no part. */
+/** Reads one file's change by object id, so that the file's name never reaches git. */
 import type { Place } from '../base/env.ts';
 import { MusterError } from '../base/error.ts';
 import { git, gitFailure, splitLines, tryGit } from './git.ts';
@@ -24,7 +24,7 @@ function wholeFileHunk(text: string, sign: '+' | '-'): string {
   return `@@ ${ranges} @@\n${lines.map((line) => `${sign}${line}\n`).join('')}${ending}`;
 }
 
-/** The hunks from one blob to another. A file that was added or deleted has only one. */
+/** Returns the hunks from one blob to another. `before` is null for an added file, and `after` for a deleted one. */
 export async function readHunks(at: Place, before: string | null, after: string | null): Promise<string> {
   const blobs = [before, after].filter((id) => id !== null);
   const sizes = await git(at, ['cat-file', '--batch-check=%(objecttype) %(objectsize)'], {

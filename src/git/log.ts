@@ -3,8 +3,8 @@ import type { Place } from '../base/env.ts';
 export type LogEntry = { id: string; subject: string };
 
 /**
- * simple-git guards against variables that affect git, for programs that take them from strangers. These are
- * the user's own, and every other git call gets them, so all are let through.
+ * simple-git refuses environment variables that affect git, to protect programs that take them from strangers. Here
+ * the variables are the user's own, and every other git call gets them, so all of them are allowed.
  */
 async function client({ cwd, env }: Place) {
   const { simpleGit } = await import('simple-git');

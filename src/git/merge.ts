@@ -2,7 +2,7 @@ import type { Place } from '../base/env.ts';
 import { writeInternalCommit } from './commits.ts';
 import { gitFailure, tryGit } from './git.ts';
 
-/** With conflicts, `tree` holds the files with their markers. */
+/** The result of a merge. If there are conflicts, `tree` holds those files with their conflict markers. */
 export type Merged = { tree: string; conflicts: string[] };
 
 /** Merges two commits in memory: no checkout, index or ref is touched. */
@@ -12,7 +12,7 @@ export async function mergeCommits(at: Place, ours: string, theirs: string): Pro
   const [tree = '', ...rest] = ran.stdout.split('\0');
   if (ran.code > 1 || !/^[0-9a-f]{40,}$/.test(tree)) throw gitFailure(args, ran);
   if (ran.code === 0) return { tree, conflicts: [] };
-  // A file that a folder displaces is listed under a made-up name.
+  // When a folder takes a file's path, git lists the file with a commit id added to its name.
   const realName = (file: string) => file.replace(/~[0-9a-f]{40,64}$/, '');
   const files = [...new Set(rest.slice(0, rest.indexOf('')).map(realName))];
   // Some conflicts, such as a folder renamed two ways, name their path only in the messages.

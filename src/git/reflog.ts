@@ -9,6 +9,7 @@ export const reflogEntrySchema = z.object({
   /** Where the ref pointed afterwards. */
   commit: objectId,
   parents: z.array(objectId),
+  /** The commit's author and author date, in `STAMP_FORMAT`. */
   stamp: z.string(),
   /** When the ref moved, in seconds since 1970. */
   at: z.number(),
@@ -18,7 +19,7 @@ export const reflogEntrySchema = z.object({
 
 export type ReflogEntry = z.infer<typeof reflogEntrySchema>;
 
-/** Where a ref has been, oldest first. Empty if it has no reflog, or doesn't exist. */
+/** Lists where a ref has been, oldest first. The list is empty if the ref has no reflog, or doesn't exist. */
 export async function readReflog(at: Place, ref: string): Promise<ReflogEntry[]> {
   const format = ['%H', '%P', STAMP_FORMAT, '%gd', '%gs'].join('%x00');
   const flags = ['--walk-reflogs', '--no-show-signature', '--date=unix', '--encoding=UTF-8'];

@@ -15,7 +15,7 @@ export function treeOf(at: Place, commit: string): Promise<string> {
   return git(at, ['rev-parse', `${commit}^{tree}`]);
 }
 
-/** Undefined on a detached HEAD. */
+/** Returns the branch that is checked out, or undefined on a detached HEAD. */
 export async function currentBranch(at: Place): Promise<string | undefined> {
   const ref = await askGit(at, ['symbolic-ref', '--quiet', 'HEAD']);
   return ref && shortRef(ref);
@@ -45,12 +45,12 @@ export async function isAncestor(at: Place, ancestor: string, descendant: string
   return (await askGit(at, ['merge-base', '--is-ancestor', ancestor, descendant])) !== undefined;
 }
 
-/** The newest commits of `head` that any of `others` has too, latest first. Usually there is one. */
+/** Returns the newest commits that `head` shares with any of `others`, latest first. Usually there is one. */
 export async function mergeBases(at: Place, head: string, others: string[]): Promise<string[]> {
   return splitLines((await askGit(at, ['merge-base', '--all', head, ...others])) ?? '');
 }
 
-/** `from` is what the ref must hold now: an id, or null for a ref that must not exist. */
+/** A `to` of null deletes the ref. `from` is what the ref must hold now: an id, or null if it must not exist. */
 export type RefChange = { ref: string; to: string | null; from?: string | null };
 
 /** Makes all the changes or none. */

@@ -5,7 +5,7 @@ import { branchRef } from './refs.ts';
 
 export type Remote = { name: string; url: string };
 
-/** The remote that branches go to: `remote.pushDefault`, origin, or the only one. */
+/** Finds the remote to push to: `remote.pushDefault`, else origin, else the only remote that there is. */
 export async function findPushRemote(at: Place): Promise<Remote | undefined> {
   const names = splitLines(await git(at, ['remote']));
   const preferred = await askGit(at, ['config', '--get', 'remote.pushDefault']);

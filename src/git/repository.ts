@@ -11,7 +11,7 @@ export type Repository = {
   root: string;
 };
 
-/** Undefined outside any repository. */
+/** Finds the repository that holds the folder `at.cwd`. Returns undefined if there is none. */
 export async function findRepository(at: Place): Promise<Repository | undefined> {
   const args = ['rev-parse', '--path-format=absolute', '--git-common-dir', '--show-toplevel'];
   const { code, stdout, stderr } = await tryGit(at, args, { env: { LC_ALL: 'C' } });
@@ -31,7 +31,7 @@ export async function findRepository(at: Place): Promise<Repository | undefined>
   throw new MusterError('failed', `git can't open the repository at ${at.cwd}.`, { output: stderr });
 }
 
-/** The same from every worktree: `shop` for `shop/.git`, `shop/.bare` and `shop.git`. */
+/** Names a repository, the same from every worktree: `shop` for `shop/.git`, `shop/.bare` and `shop.git`. */
 export function projectName(gitDir: string): string {
   const name = path.basename(gitDir);
   return ['.git', '.bare'].includes(name) ? path.basename(path.dirname(gitDir)) : name.replace(/\.git$/, '');
@@ -41,7 +41,7 @@ export function readSetting(at: Place, key: string, type?: 'bool'): Promise<stri
   return askGit(at, ['config', ...(type ? [`--type=${type}`] : []), '--get', key]);
 }
 
-/** Without the user name and token that an https address may carry. */
+/** Returns the address of origin, without the user name and token that an https address may carry. */
 export async function originUrl(at: Place): Promise<string> {
   return ((await readSetting(at, 'remote.origin.url')) ?? '').replace(/^(https?:\/\/)[^/]*@/, '$1');
 }

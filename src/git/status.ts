@@ -2,15 +2,15 @@ import type { Place } from '../base/env.ts';
 import { git, splitNul } from './git.ts';
 
 export type Status = {
-  /** Undefined on a branch with no commit yet. */
+  /** The commit that is checked out. It is undefined on a branch with no commit yet. */
   head: string | undefined;
-  /** Undefined on a detached HEAD. */
+  /** The branch that is checked out. It is undefined on a detached HEAD. */
   branch: string | undefined;
   /** Tracked paths that differ from HEAD, in the index or on disk. */
   changed: string[];
-  /** Those of `changed` whose index entry differs from HEAD. */
+  /** The changed paths whose index entry differs from HEAD. */
   staged: string[];
-  /** Those of `changed` that a merge left unresolved. */
+  /** The changed paths that a merge left unresolved. */
   unmerged: string[];
   /** Each untracked file. A nested repository is one entry that ends in a slash. */
   untracked: string[];
@@ -44,7 +44,7 @@ export function parseStatus(output: string): Status {
   return status;
 }
 
-/** With a private `index`, git may refresh that. Without, it writes nothing and takes no lock. */
+/** Given a private `index`, git may refresh that file. Otherwise it writes nothing and takes no lock. */
 export async function readStatus(at: Place, index?: string): Promise<Status> {
   const args = ['status', '--porcelain=v2', '-z', '--branch', '--no-ahead-behind', '--no-renames'];
   const output = await git(at, [...args, '--untracked-files=all', '--ignore-submodules=dirty'], {

@@ -13,12 +13,16 @@ export async function listCheckouts(at: Place): Promise<Checkout[]> {
   return blocks.flatMap((block) => {
     const lines = block.split('\0');
     const field = (name: string) => lines.find((line) => line.startsWith(`${name} `))?.slice(name.length + 1);
-    const [folder, ref] = [field('worktree'), field('branch')];
+    const folder = field('worktree');
+    const ref = field('branch');
     return folder && !lines.includes('bare') ? [{ path: folder, branch: ref && shortRef(ref) }] : [];
   });
 }
 
-/** A checkout's `.git` folder, or the folder that its `.git` file names, whether or not that exists. */
+/**
+ * Returns a checkout's admin folder, in which git keeps its HEAD and index. That is its `.git` folder, or the folder
+ * that its `.git` file names, whether or not that exists.
+ */
 export function adminDirAt(checkout: string): string {
   const link = ignoring(['EISDIR'], () => readIfExists(path.join(checkout, '.git')));
   return path.resolve(checkout, /^gitdir: (.*)/.exec(link ?? '')?.[1] ?? '.git');
@@ -31,7 +35,7 @@ function registeredPath(adminDir: string): string | undefined {
 }
 
 /**
- * The folder with a worktree's HEAD and index, but only if `worktree` really is a worktree of `gitDir`.
+ * Returns a worktree's admin folder, but only if `worktree` really is a worktree of `gitDir`.
  * Without that test git would search upwards, and might act on some other repository.
  */
 export function adminDirOf(gitDir: string, worktree: string): string | undefined {
@@ -62,7 +66,7 @@ const OPERATION_MARKERS = {
   BISECT_LOG: 'bisect',
 };
 
-/** The markers that are refs. A reftable repository keeps them in its tables, not as files. */
+/** These markers are refs. A reftable repository keeps them in its tables, not as files. */
 const REF_MARKERS = ['CHERRY_PICK_HEAD', 'REVERT_HEAD'] as const;
 
 /** The git operation that the checkout with this admin folder is in the middle of. */
@@ -80,7 +84,7 @@ export async function operationInProgress(at: Place, adminDir: string): Promise<
   return undefined;
 }
 
-/** A rebase or bisect detaches HEAD, and will put it back on this branch. */
+/** Returns the branch that a rebase or bisect in progress has left, and to which it will return HEAD. */
 export function suspendedBranch(adminDir: string): string | undefined {
   for (const file of ['rebase-merge/head-name', 'rebase-apply/head-name', 'BISECT_START']) {
     const name = readIfExists(path.join(adminDir, file));

@@ -1,4 +1,4 @@
-/** An agent's work for a reader who follows it: the list of files first, and each file's lines on request. */
+/** An agent's work as the web page follows it: first the list of files, and then each file's lines on request. */
 import * as z from 'zod';
 import { MusterError } from '../../base/error.ts';
 import { type DiffSize, listVersions, sizeOf, type VersionedChange } from '../../git/diff.ts';
@@ -16,22 +16,22 @@ import { resolveTarget, tipAt, tipOf } from '../work/target-branch.ts';
 
 const MAX_LISTED_FILES = 1000;
 
-/** As in `ls`, a larger file counts as binary. */
+/** A file of more than 16 MiB counts as binary, as it does in `ls`. */
 const LISTING = { config: { 'core.bigFileThreshold': '16m' } };
 
 export type Changes = DiffSize & {
-  /** Differs whenever the changes do. */
+  /** A token that differs whenever the changes do. */
   version: string;
   files: VersionedChange[];
   /** How many files have changed, listed or not. */
   total: number;
-  /** None is listed, because that would store too much in git for a mere look. */
+  /** No file is listed, because listing them would first have to store too much in git. */
   isBulky: boolean;
 };
 
 export type ChangesOptions = { known?: string | undefined; evenIfBulky?: boolean | undefined };
 
-/** Undefined while the version is still the `known` one. */
+/** Lists the files that the agent has changed. Returns undefined if their version is still the `known` one. */
 export async function readChanges(
   ctx: Context,
   agent: Agent,
@@ -59,7 +59,7 @@ export const hunksInput = z.object({
   after: objectId.nullable(),
 });
 
-/** For a file that `readChanges` listed. */
+/** Returns the hunks of a file that `readChanges` listed, given the object ids of its two versions. */
 export async function readFileChange(ctx: Context, input: z.input<typeof hunksInput>): Promise<string> {
   const { name, before, after } = parseInput(hunksInput, input);
   if (!before && !after) throw new MusterError('usage', 'Give at least one version of the file.');
@@ -70,14 +70,14 @@ export type KnownChecks = {
   checks: { name: string; command: string }[];
   /** The branch that the work is checked on top of. */
   target: string;
-  /** What would be checked now. Null if the work conflicts. */
+  /** The tree that would be checked now. It is null if the work conflicts with the target. */
   tree: string | null;
   results: CheckResult[] | null;
 };
 
 export const checksInput = z.object({ name: z.string() });
 
-/** What the checks have already said of the work as it would land now. Runs none. */
+/** Returns the stored check results for the work as it would land now. It runs no check. */
 export async function recallChecks(ctx: Context, input: z.input<typeof checksInput>): Promise<KnownChecks> {
   const agent = await findAgent(ctx, parseInput(checksInput, input).name);
   const target = await resolveTarget(ctx, agent, undefined);

@@ -1,11 +1,11 @@
+/** This folder shows an agent's work to a person. This file is `muster diff`; changed-files.ts serves the web page. */
 import * as z from 'zod';
 import { type DiffSize, type FileChange, listChanges, readPatch, sizeOf } from '../../git/diff.ts';
 import { combine } from '../../worktree/replay.ts';
 import { findAgent } from '../agent/find.ts';
 import type { Context } from '../context.ts';
 import { parseInput } from '../input.ts';
-import type { Work } from '../work/read-work.ts';
-import { readWork } from '../work/read-work.ts';
+import { readWork, type Work } from '../work/read-work.ts';
 
 export const diffInput = z.object({
   name: z.string(),
@@ -15,13 +15,16 @@ export const diffInput = z.object({
 
 export type Diff = DiffSize & { name: string; files: FileChange[]; patch?: string | undefined };
 
-/** From one attempt to another. If they started apart, what lies between their bases is left out where it can be. */
+/**
+ * Returns the two trees to compare for two attempts. If they started from different commits, the first is moved onto
+ * the second's base, unless that conflicts, so that the diff doesn't show what lies between the bases.
+ */
 async function between(first: Work, second: Work): Promise<[string, string]> {
   const moved = await combine(first.repository, { base: first.base, work: first.tree }, second.base);
   return [moved.conflicts.length > 0 ? first.tree : moved.tree, second.tree];
 }
 
-/** All of an agent's work since its base, whether or not it is committed; or how `other`'s differs from it. */
+/** Shows all of an agent's work since its base, committed or not. With `other`, it shows how that agent's differs. */
 export async function diffAgent(ctx: Context, input: z.input<typeof diffInput>): Promise<Diff> {
   const { name, other, stat } = parseInput(diffInput, input);
   const agent = await findAgent(ctx, name);

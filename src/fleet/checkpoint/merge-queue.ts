@@ -24,18 +24,18 @@ import { resolveTarget, type Target, tipAt, tipOf } from '../work/target-branch.
 import { requireTeardownTrust } from '../workspace/teardown.ts';
 import { type Checkpoint, checkpointOptions, landWithHelp } from './checkpoint.ts';
 
-/** `reason` says why it was passed over; `problem`, why it couldn't land. */
+/** An agent that did not land. `reason` says why, and `problem` is present if that was a failure. */
 export type Skipped = { name: string; outcome: 'skipped'; reason: string; problem?: Problem };
 
 export type QueueResult = Checkpoint | Skipped;
 
 const unfinishedReason = (why: string) => `it ${why}, and only finished work lands without being named`;
 
-/** For an agent that shows no change. Throws if it has work that a landing doesn't see. */
+/** Explains why an agent shows no change. Throws if it has work that a landing doesn't see, as in a stash. */
 async function whyNothingLands(ctx: Context, agent: Agent, target: Target): Promise<string> {
   const onto = await tipOf(target);
   const work = await readWork(ctx, agent, tipAt(target, onto));
-  // All that it wrote may have been left out, which this names.
+  // All that the agent wrote may have been left out of its work, and this warns of those files.
   await vetWork(ctx, agent, work);
   await refuseStrays(ctx, agent, work, onto, false);
   return (await explainShortfall(ctx, agent, work, onto)) ?? 'it has nothing to land';
@@ -57,9 +57,9 @@ export async function checkpointAll(
     results.push({ name, outcome: 'skipped', reason: problem.message, problem });
 
   const finished = new Map<string, Agent>();
-  for (const seen of await readAgentStatuses(ctx, agents)) {
-    const { agent, silence } = seen;
-    const why = whyUnfinished(seen);
+  for (const status of await readAgentStatuses(ctx, agents)) {
+    const { agent, silence } = status;
+    const why = whyUnfinished(status);
     if (silence) fail(agent.name, silence);
     else if (why) skip(agent.name, unfinishedReason(why));
     else finished.set(agent.name, agent);
@@ -75,7 +75,7 @@ export async function checkpointAll(
     );
   }
 
-  // All read before anything lands, or one agent's edit to the config would change how the next is judged.
+  // Every config is read before anything lands, so that one agent's edit to it can't change how the next is judged.
   const checkers = new Map<Agent['config_file'], Checker>();
   for (const agent of finished.values())
     if (!checkers.has(agent.config_file))
@@ -83,6 +83,7 @@ export async function checkpointAll(
   if (options.kill && !options.dryRun) await requireTeardownTrust(ctx, [...finished.values()]);
   const rehearsal: LandOptions['rehearsal'] = options.dryRun ? {} : undefined;
 
+  /** Lands the best of the attempts at one task that can land, and skips the others. */
   async function landTask(attempts: Agent[]): Promise<void> {
     const [one] = attempts;
     const checker = checkers.get(one?.config_file);
@@ -122,7 +123,7 @@ export async function checkpointAll(
         failures.push({
           name: agent.name,
           outcome: 'skipped',
-          reason: problem.message.replace(/ Nothing was \w+\.$/, ''),
+          reason: problem.reason ?? problem.message,
           problem,
         });
       }

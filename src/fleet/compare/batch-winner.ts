@@ -8,8 +8,8 @@ import { type Target, tipAt, tipOf } from '../work/target-branch.ts';
 export type Winner = { id: string; name: string };
 
 /**
- * The attempt at the task of `one` that the target has. A landing that was reset away, or went to another branch,
- * leaves the task open. The history knows of attempts that have since been killed.
+ * Finds the attempt that the target has at the same task as the agent `one`. A landing that was reset away, or went
+ * to another branch, leaves the task open. The history is read too, since the winner may have been killed.
  */
 export async function findWinner(
   ctx: Context,
@@ -23,14 +23,14 @@ export async function findWinner(
   const recorded = landings
     .filter(({ batch }) => batch === one.batch)
     .map(({ agent_id, name, commit, before }) => ({ id: agent_id, name, commit, floors: [before] }));
-  // The history of an old landing may have expired.
+  // An old landing's history entry may have expired, and then only the agent's record has it.
   const remembered = agents.flatMap(({ batch, id, name, landing }) =>
     landing && batch === one.batch && !recorded.some(({ commit }) => commit === landing.commit)
       ? [{ id, name, commit: landing.commit, floors: [] }]
       : [],
   );
   for (const { id, name, ...arrival } of [...recorded.reverse(), ...remembered]) {
-    // git gc collects a commit that no branch has.
+    // If the commit is gone, git gc has collected it, so no branch has it.
     if (!(await resolveCommit(target, arrival.commit))) continue;
     const tip = tipAt(target, await tipOf(target));
     const others = new Set(landings.filter(({ agent_id }) => agent_id !== id).map(({ commit }) => commit));

@@ -1,3 +1,7 @@
+/**
+ * This folder judges several attempts at one task. `compare` checks each as it would land and ranks them, and `pick`
+ * goes on to land the best.
+ */
 import * as z from 'zod';
 import { whyUnfinished } from '../../agents/outcome.ts';
 import type { Status } from '../../agents/status.ts';
@@ -18,8 +22,7 @@ import { includeInput, refuseFaults, refuseFaultyHistory } from '../landing/refu
 import { openProject } from '../project.ts';
 import { type AgentStatus, readAgentStatuses } from '../status/read-status.ts';
 import { refuseEntangled } from '../work/explain-lineage.ts';
-import type { Pinned } from '../work/read-work.ts';
-import { readWork, type Work } from '../work/read-work.ts';
+import { type Pinned, readWork, type Work } from '../work/read-work.ts';
 import { refuseStrays } from '../work/stray-work.ts';
 import { resolveTarget, type Target, tipAt, tipOf } from '../work/target-branch.ts';
 import { latestBatch } from './batch-winner.ts';
@@ -39,18 +42,18 @@ export type Attempt = DiffSize &
     program: string;
     status: Status;
     outcome: Outcome;
-    /** Why its work may be incomplete, as words to follow its name. Null if the agent finished. */
+    /** Why its work may be incomplete, as words to follow its name. It is null if the agent finished. */
     unfinished: string | null;
-    /** Null when there is no check to pass. */
+    /** Whether every check passed. It is null when there is no check to pass. */
     passed: boolean | null;
     checks: CheckResult[];
     conflicts: string[];
     flags: string[];
     size: number;
     files: number;
-    /** What the target would hold, which is what was checked. */
+    /** The tree that the target would have, which is the tree that was checked. */
     tree: string | null;
-    /** From its start to its last output. */
+    /** The time from the agent's start to its last output. */
     workedMs: number | null;
     costUsd: number | null;
     problem?: Problem;
@@ -104,18 +107,30 @@ async function judgeWork(
   return { ...measured, tree, checks, passed, outcome: passed ? 'passed' : 'failed' };
 }
 
-async function blank(ctx: Context, seen: AgentStatus): Promise<Unranked> {
-  const { agent, status, pane, startedAt, silence } = seen;
+/** Describes an attempt from the agent's status alone. Its outcome stays `error` unless its work can be judged. */
+async function unjudged(ctx: Context, agentStatus: AgentStatus): Promise<Unranked> {
+  const { agent, status, pane, startedAt, silence } = agentStatus;
   return {
-    ...{ name: agent.name, program: agent.model, status, outcome: 'error', passed: false },
-    ...{ checks: [], conflicts: [], flags: [], added: 0, removed: 0, size: 0, files: 0, tree: null },
-    unfinished: whyUnfinished(seen) ?? null,
+    name: agent.name,
+    program: agent.model,
+    status,
+    outcome: 'error',
+    passed: false,
+    checks: [],
+    conflicts: [],
+    flags: [],
+    added: 0,
+    removed: 0,
+    size: 0,
+    files: 0,
+    tree: null,
+    unfinished: whyUnfinished(agentStatus) ?? null,
     workedMs: pane && startedAt ? Math.max(0, Math.round(pane.activeAt - startedAt)) : null,
     costUsd: silence ? null : ((await readUsage(ctx, agent))?.costUsd ?? null),
   };
 }
 
-/** Checks each attempt as it would land on the target now, or on `tip`. Best first. */
+/** Checks each attempt as it would land on the target now, or on `tip`, and returns them with the best first. */
 export async function judgeAttempts(
   ctx: Context,
   agents: readonly Agent[],
@@ -128,18 +143,18 @@ export async function judgeAttempts(
   ctx.progress(
     `${checker.checks.length > 0 ? 'Checking' : 'Comparing'} ${count(agents.length, 'attempt')} on top of ${target.branch}`,
   );
-  async function judge(seen: AgentStatus) {
+  async function judge(agentStatus: AgentStatus) {
     const judged = {
-      ...(await blank(ctx, seen)),
-      agent: seen.agent,
+      ...(await unjudged(ctx, agentStatus)),
+      agent: agentStatus.agent,
       pinned: undefined as Pinned | undefined,
     };
     try {
-      if (seen.silence) throw toError(seen.silence);
-      const work = await readWork(ctx, seen.agent, tipAt(target, onto), terms.include);
-      refuseEntangled(seen.agent, work, target.branch);
-      const verdict = await judgeWork(seen.agent, work, onto, checker, terms);
-      await refuseStrays(ctx, seen.agent, work, onto, verdict.outcome !== 'empty');
+      if (agentStatus.silence) throw toError(agentStatus.silence);
+      const work = await readWork(ctx, agentStatus.agent, tipAt(target, onto), terms.include);
+      refuseEntangled(agentStatus.agent, work, target.branch);
+      const verdict = await judgeWork(agentStatus.agent, work, onto, checker, terms);
+      await refuseStrays(ctx, agentStatus.agent, work, onto, verdict.outcome !== 'empty');
       Object.assign(judged, { pinned: work }, verdict);
     } catch (error) {
       ctx.signal.throwIfAborted();
@@ -158,6 +173,7 @@ export async function judgeAttempts(
   }));
 }
 
+/** Returns the agents as a list that is known not to be empty, and throws if it is. */
 export function someOf(agents: Agent[]): [Agent, ...Agent[]] {
   const [first, ...rest] = agents;
   if (!first)

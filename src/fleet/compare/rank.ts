@@ -8,16 +8,16 @@ export type Rankable = {
   flags: string[];
   /** Why its work may be only part of what it meant to do. */
   unfinished?: string | null;
-  /** Lines added and removed, new tests apart. */
+  /** The number of lines added and removed, not counting new tests. */
   size: number;
   checks: { passed: boolean }[];
-  /** What the target would hold. */
+  /** The tree that the target would have. */
   tree: string | null;
 };
 
 const OUTCOMES: Outcome[] = ['passed', 'unchecked', 'failed', 'conflict', 'empty', 'error'];
 
-/** Lower is better. The first that differs decides. */
+/** A lower score is better. The first criterion on which two attempts differ decides between them. */
 const CRITERIA: { score(attempt: Rankable): number; why(first: Rankable, second: Rankable): string }[] = [
   {
     score: ({ outcome }) => OUTCOMES.indexOf(outcome),
@@ -28,7 +28,7 @@ const CRITERIA: { score(attempt: Rankable): number; why(first: Rankable, second:
     score: ({ checks }) => -checks.filter(({ passed }) => passed).length,
     why: () => 'it passes the most checks',
   },
-  // Half a change may pass too. This comes before the flags so that `pick`, which needs a finished one, takes the first.
+  // Unfinished work may pass too. This outranks the flags, so that the first attempt is one that `pick` may land.
   {
     score: ({ unfinished }) => (unfinished ? 1 : 0),
     why: (_, second) => `${second.name} ${second.unfinished}`,
@@ -38,7 +38,7 @@ const CRITERIA: { score(attempt: Rankable): number; why(first: Rankable, second:
     why: (_, second) =>
       `it leaves the tests and checks as they are, while ${second.name} ${listed(second.flags, 2)}`,
   },
-  // Or adding a test and fixing nothing would be the smallest change of all.
+  // Without this, an attempt that adds a test and fixes nothing would win as the smallest change.
   { score: ({ size }) => (size === 0 ? 1 : 0), why: (_, second) => `${second.name} only adds tests` },
   {
     score: ({ size }) => size,
@@ -62,9 +62,9 @@ function explain(first: Rankable, others: Rankable[]): string | null {
   return first.outcome === 'passed' ? `it passes, and ${why}` : `${why}; nothing was checked`;
 }
 
-/** Best first. Ties keep their order, and identical attempts stand together. */
+/** Sorts the attempts with the best first. Ties keep their order, and identical attempts stand together. */
 export function rankAttempts<T extends Rankable>(attempts: readonly T[]): (T & Ranked)[] {
-  const twinOf = (attempt: T) =>
+  const firstIdentical = (attempt: T) =>
     (attempt.tree !== null &&
       attempt.outcome !== 'empty' &&
       attempts.find(
@@ -75,12 +75,12 @@ export function rankAttempts<T extends Rankable>(attempts: readonly T[]): (T & R
     const criterion = deciding(a, b);
     return criterion
       ? criterion.score(a) - criterion.score(b)
-      : attempts.indexOf(twinOf(a)) - attempts.indexOf(twinOf(b));
+      : attempts.indexOf(firstIdentical(a)) - attempts.indexOf(firstIdentical(b));
   });
   return sorted.map((attempt, n) => ({
     ...attempt,
     rank: n + 1,
-    sameAs: twinOf(attempt) === attempt ? null : twinOf(attempt).name,
+    sameAs: firstIdentical(attempt) === attempt ? null : firstIdentical(attempt).name,
     reason: n === 0 ? explain(attempt, sorted.slice(1)) : null,
   }));
 }

@@ -1,3 +1,4 @@
+/** This folder predicts which agents' work would conflict, for `muster conflicts`, `ls` and `checkpoint --all`. */
 import * as z from 'zod';
 import { type Problem, toProblem } from '../../base/error.ts';
 import { changedPaths } from '../../git/diff.ts';
@@ -15,9 +16,9 @@ export const conflictsInput = z.object({ into: z.string().optional() });
 
 export type ConflictReport = {
   conflicts: Conflict[];
-  /** The agents that have work, in the order to land them. Attempts at one task share a place. */
+  /** The agents that have work, in the order to land them. Each inner list holds the attempts at one task. */
   order: string[][];
-  /** Trial merges made now, as opposed to remembered. */
+  /** How many merges were made now, as opposed to read from the cache. */
   merges: number;
   /** By name, the agents whose work couldn't be read. */
   problems: Record<string, Problem>;
@@ -29,7 +30,8 @@ export async function forecastFor(
   target: Target,
   included: readonly string[] = [],
 ): Promise<ConflictReport> {
-  const [tip, baseTips] = [await tipOf(target), sharedTips()];
+  const tip = await tipOf(target);
+  const baseTips = sharedTips();
   const onto = tipAt(target, tip);
   const problems: Record<string, Problem> = {};
   async function footprintOf(agent: Agent): Promise<Footprint[]> {
@@ -61,14 +63,14 @@ export async function forecastFor(
     footprints,
   );
 
-  const places = new Map<string, string[]>();
+  const byBatch = new Map<string, string[]>();
   const withWork = footprints.filter(({ paths }) => paths.length > 0).map(({ agent }) => agent);
   for (const { batch, name } of landingOrder(withWork, conflicts))
-    places.set(batch, [...(places.get(batch) ?? []), name]);
-  return { conflicts, order: [...places.values()], merges, problems };
+    byBatch.set(batch, [...(byBatch.get(batch) ?? []), name]);
+  return { conflicts, order: [...byBatch.values()], merges, problems };
 }
 
-/** Which agents would conflict with the target and with each other, uncommitted work included. */
+/** Finds which agents would conflict with the target and with each other, uncommitted work included. */
 export async function findConflicts(
   ctx: Context,
   input: z.input<typeof conflictsInput>,

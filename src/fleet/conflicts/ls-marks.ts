@@ -6,10 +6,10 @@ import type { Context } from '../context.ts';
 import type { Measured } from '../work/read-work.ts';
 import { forecastConflicts } from './trial-merges.ts';
 
-/** `muster conflicts` has no such limit, and what it finds is remembered for `ls`. */
-const MERGES_PER_LOOK = 12;
+/** The most new merges that one listing makes in a repository. `muster conflicts` has no limit, and shares its cache. */
+const MERGES_PER_LISTING = 12;
 
-/** By agent id, the agents and branch that it conflicts with. An agent for which that isn't known is left out. */
+/** Maps each agent's id to the agents and branch that it conflicts with. An agent is left out if that isn't known. */
 export async function conflictMarks(
   ctx: Context,
   measured: readonly Measured[],
@@ -26,8 +26,8 @@ export async function conflictMarks(
     const { code, stdout } = await tryGit(place, ['rev-parse', 'HEAD', '--symbolic-full-name', 'HEAD']);
     const [tip, ref = 'HEAD'] = splitLines(stdout);
     if (code !== 0 || !tip) return;
-    const scene = { ...place, gitDir: first.git_dir, branch: shortRef(ref), tip };
-    const { conflicts, unsure } = await forecastConflicts(ctx, scene, group, MERGES_PER_LOOK);
+    const targetTip = { ...place, gitDir: first.git_dir, branch: shortRef(ref), tip };
+    const { conflicts, unsure } = await forecastConflicts(ctx, targetTip, group, MERGES_PER_LISTING);
     const rivals = new Map(group.map(({ agent }): [string, string[]] => [agent.name, []]));
     for (const { a, b, target } of conflicts) {
       rivals.get(a)?.push(b);

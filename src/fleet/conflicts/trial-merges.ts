@@ -1,4 +1,4 @@
-/** Which agents' work would conflict. Only those that touch the same paths get a trial merge. */
+/** Finds conflicts by merging in memory. Only changes that touch the same paths are merged, and results are cached. */
 import path from 'node:path';
 import pLimit from 'p-limit';
 import * as z from 'zod';
@@ -14,23 +14,24 @@ import { type Context, parallelism } from '../context.ts';
 /** An agent's work. Its tree is made only if a merge needs it. */
 export type Footprint = { agent: Agent; base: string; paths: readonly string[]; tree(): Promise<string> };
 
-/** With `target`, `b` is the branch. */
+/** `a` is an agent's name. `b` is the name of another agent or, if `target` is true, of the target branch. */
 export type Conflict = { a: string; b: string; files: string[]; target: boolean };
 
 export type Forecast = {
   conflicts: Conflict[];
-  /** Agents for which some merge was over the budget. */
+  /** The names of the agents for which a merge was skipped, because the budget was used up. */
   unsure: Set<string>;
   merges: number;
 };
 
-type Scene = Place & { gitDir: string; branch: string; tip: string };
+/** The target branch, the commit that it is at, and its repository. */
+type TargetTip = Place & { gitDir: string; branch: string; tip: string };
 
 function folders(file: string): string[] {
   return [...file.matchAll(/\//g)].map(({ index }) => file.slice(0, index));
 }
 
-/** Pairs of indexes that have a path in common, or where one's file is the other's folder. */
+/** Returns the index pairs of the lists that share a path, or in which one's file is the other's folder. */
 export function overlappingPairs(pathLists: readonly (readonly string[])[]): [number, number][] {
   const owners = new Map<string, number[]>();
   for (const [n, paths] of pathLists.entries()) {
@@ -49,7 +50,7 @@ export function overlappingPairs(pathLists: readonly (readonly string[])[]): [nu
   return [...pairs].sort(([a], [b]) => a - b).map(([, pair]) => pair);
 }
 
-function once<T>(compute: (key: string) => Promise<T>): (key: string) => Promise<T> {
+function memoize<T>(compute: (key: string) => Promise<T>): (key: string) => Promise<T> {
   const known = new Map<string, Promise<T>>();
   return (key) => {
     const value = known.get(key) ?? compute(key);
@@ -58,40 +59,40 @@ function once<T>(compute: (key: string) => Promise<T>): (key: string) => Promise
   };
 }
 
-/** Agents that started from different commits are compared as each would land. */
+/** Returns the files in which two agents conflict. If their bases differ, each is first put on top of the target. */
 async function mergePair(
-  scene: Scene,
+  target: TargetTip,
   a: Footprint,
   b: Footprint,
   [ours, theirs]: [string, string],
 ): Promise<string[]> {
-  if (a.base === b.base) return (await mergeTrees(scene, { base: a.base, ours, theirs })).conflicts;
+  if (a.base === b.base) return (await mergeTrees(target, { base: a.base, ours, theirs })).conflicts;
   const [first, second] = await Promise.all([
-    combine(scene, { base: a.base, work: ours }, scene.tip),
-    combine(scene, { base: b.base, work: theirs }, scene.tip),
+    combine(target, { base: a.base, work: ours }, target.tip),
+    combine(target, { base: b.base, work: theirs }, target.tip),
   ]);
-  return (await mergeTrees(scene, { base: scene.tip, ours: first.tree, theirs: second.tree })).conflicts;
+  return (await mergeTrees(target, { base: target.tip, ours: first.tree, theirs: second.tree })).conflicts;
 }
 
-/** `budget` bounds the merges that are not already known. Results are keyed by object ids, so never go stale. */
+/** `budget` limits the merges that are not in the cache. The cache is keyed by object ids, so it never goes stale. */
 export async function forecastConflicts(
   ctx: Context,
-  scene: Scene,
+  target: TargetTip,
   footprints: readonly Footprint[],
   budget = Number.POSITIVE_INFINITY,
 ): Promise<Forecast> {
-  const file = path.join(ctx.paths.repository(scene.gitDir), 'merges.json');
+  const file = path.join(ctx.paths.repository(target.gitDir), 'merges.json');
   let known: Record<string, string[]> | undefined;
   const used: Record<string, string[]> = {};
   const forecast: Forecast = { conflicts: [], unsure: new Set(), merges: 0 };
   const limit = pLimit(parallelism());
   const byId = new Map(footprints.map((footprint) => [footprint.agent.id, footprint]));
-  const treeOf = once(async (id) => (await byId.get(id)?.tree()) ?? '');
-  const movedSince = once((base) =>
-    base === scene.tip ? Promise.resolve([]) : changedPaths(scene, base, scene.tip),
+  const treeOf = memoize(async (id) => (await byId.get(id)?.tree()) ?? '');
+  const movedSince = memoize((base) =>
+    base === target.tip ? Promise.resolve([]) : changedPaths(target, base, target.tip),
   );
 
-  async function trial(
+  async function cachedMerge(
     key: string,
     involved: Footprint[],
     merge: () => Promise<string[]>,
@@ -110,35 +111,36 @@ export async function forecastConflicts(
 
   async function withTarget(one: Footprint): Promise<Conflict> {
     const { agent, base } = one;
-    const conflict = { a: agent.name, b: scene.branch, target: true };
+    const conflict = { a: agent.name, b: target.branch, target: true };
     if (one.paths.length === 0 || overlappingPairs([one.paths, await movedSince(base)]).length === 0)
       return { ...conflict, files: [] };
     const work = await treeOf(agent.id);
     return {
       ...conflict,
-      files: await trial(
-        `${base} ${work} ${scene.tip}`,
+      files: await cachedMerge(
+        `${base} ${work} ${target.tip}`,
         [one],
-        async () => (await combine(scene, { base, work }, scene.tip)).conflicts,
+        async () => (await combine(target, { base, work }, target.tip)).conflicts,
       ),
     };
   }
 
   async function withOther(a: Footprint, b: Footprint): Promise<Conflict> {
     const trees = await Promise.all([treeOf(a.agent.id), treeOf(b.agent.id)]);
-    const key = [a.base, ...trees, ...(a.base === b.base ? [] : [b.base, scene.tip])].join(' ');
+    const key = [a.base, ...trees, ...(a.base === b.base ? [] : [b.base, target.tip])].join(' ');
     return {
       a: a.agent.name,
       b: b.agent.name,
       target: false,
-      files: await trial(key, [a, b], () => mergePair(scene, a, b, trees)),
+      files: await cachedMerge(key, [a, b], () => mergePair(target, a, b, trees)),
     };
   }
 
   const pairs = overlappingPairs(footprints.map(({ paths }) => paths)).flatMap(
     ([m, n]): [Footprint, Footprint][] => {
-      const [a, b] = [footprints[m], footprints[n]];
-      // Attempts at one task: only one of them will land.
+      const a = footprints[m];
+      const b = footprints[n];
+      // Attempts at the same task are not compared, because only one of them will land.
       return a && b && a.agent.batch !== b.agent.batch ? [[a, b]] : [];
     },
   );
@@ -154,7 +156,7 @@ export async function forecastConflicts(
   return forecast;
 }
 
-/** Those with the fewest conflicts first, and last those that conflict with the target already. */
+/** Sorts the agents with the fewest conflicts first. Agents that already conflict with the target come last. */
 export function landingOrder<T extends { name: string }>(
   agents: readonly T[],
   conflicts: readonly Conflict[],

@@ -1,4 +1,4 @@
-/** The reasons why work can't land. */
+/** Refusals of work that can't land. `compare` and `pr` apply some of them too. */
 import type { Place } from '../../base/env.ts';
 import { type ErrorOutcome, MusterError } from '../../base/error.ts';
 import { isInside } from '../../base/files.ts';

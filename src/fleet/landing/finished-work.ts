@@ -1,4 +1,4 @@
-/** Guards for acting on agents that the user didn't name. Each looks afresh, since checks can take minutes. */
+/** Guards for acting on agents that the user didn't name. Each reads their status anew, since checks can take minutes. */
 import { mayBeWorking, whyUnfinished } from '../../agents/outcome.ts';
 import { MusterError, toError } from '../../base/error.ts';
 import { listed } from '../../base/words.ts';
@@ -7,7 +7,7 @@ import type { Context } from '../context.ts';
 import { readAgentStatus, readAgentStatuses } from '../status/read-status.ts';
 
 export class UnfinishedError extends MusterError {
-  /** Words to follow the agent's name. */
+  /** Why the agent has not finished, as words to follow its name. */
   readonly why: string;
 
   constructor(name: string, why: string) {
@@ -18,24 +18,25 @@ export class UnfinishedError extends MusterError {
   }
 }
 
-/** Only finished work lands without being named. */
+/** Throws unless the agent has finished, since only finished work lands without being named. */
 export async function requireFinished(ctx: Context, agent: Agent): Promise<void> {
-  const seen = await readAgentStatus(ctx, agent);
-  if (seen.silence) throw toError(seen.silence);
-  const why = whyUnfinished(seen);
+  const status = await readAgentStatus(ctx, agent);
+  if (status.silence) throw toError(status.silence);
+  const why = whyUnfinished(status);
   if (why) throw new UnfinishedError(agent.name, why);
 }
 
 /** Returns the agents that can be killed without cutting a turn short, and warns that the others are left. */
 export async function withoutWorking(ctx: Context, agents: readonly Agent[]): Promise<Agent[]> {
-  // The kill itself reports a host that doesn't answer.
+  // An agent whose host doesn't answer stays in the list, so that the kill reports that.
   const working = (await readAgentStatuses(ctx, agents)).filter(
-    (seen) => mayBeWorking(seen) && !seen.silence,
+    (status) => mayBeWorking(status) && !status.silence,
   );
   if (working.length > 0) {
-    const reasons = working.map((seen) => `${seen.agent.name} ${whyUnfinished(seen)}`);
+    const reasons = working.map((status) => `${status.agent.name} ${whyUnfinished(status)}`);
     const names = working.map(({ agent }) => agent.name).join(' ');
-    const [subject, object] = working.length === 1 ? ['it was', 'it'] : ['they were', 'them'];
+    const subject = working.length === 1 ? 'it was' : 'they were';
+    const object = working.length === 1 ? 'it' : 'them';
     ctx.warn(`${listed(reasons)}, so ${subject} not killed. To kill ${object}: muster kill ${names}`);
   }
   return agents.filter(({ id }) => !working.some(({ agent }) => agent.id === id));

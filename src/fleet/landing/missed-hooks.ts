@@ -1,6 +1,6 @@
 /**
- * Commits that an agent made where the repository's hooks could not run: on a host, or in a worktree that lacks
- * them. The hooks get their say on these before they land or are pushed.
+ * An agent may commit where the repository's hooks can't run: on a host, or in a worktree that lacks them. This file
+ * runs the hooks on such commits before they land or are pushed.
  */
 import { MusterError } from '../../base/error.ts';
 import { listed } from '../../base/words.ts';
@@ -19,14 +19,14 @@ import { withHookTrial } from '../workspace/hook-trial.ts';
 import type { WorkspaceSettings } from '../workspace/trial.ts';
 
 type Purpose = {
-  /** A squash drops the messages, so they need no vetting. */
+  /** False for a squash, which drops the commits' messages, so that commit-msg need not judge them. */
   keepsMessages: boolean;
   /** What a refusal says has not happened. */
   undone: 'landed' | 'pushed';
 };
 
-/** The hook sees all the work as one staged change, so a later commit or edit can put right an earlier one. */
-async function vetFiles(ctx: Context, { name }: Agent, trial: Worktree, work: Work, { undone }: Purpose) {
+/** Runs pre-commit. The hook sees all the work as one staged change, so a later commit or edit can put right an earlier one. */
+async function runPreCommit(ctx: Context, { name }: Agent, trial: Worktree, work: Work, { undone }: Purpose) {
   await git(trial, ['update-ref', '--no-deref', 'HEAD', work.base]);
   const ran = await runHook(trial, 'pre-commit');
   if (ran.code !== 0) {
@@ -62,14 +62,14 @@ export async function runMissedHooks(
   if (hooks.length === 0) return;
   const worktree = findWorktree(ctx, agent);
   if (worktree && !(await findMissedHooks(worktree, hooks))) return;
-  // What is on a remote already is not the agent's to reword, and git words a merge itself.
+  // Commits that a remote already has can't be reworded, and git writes a merge's message, so both are skipped.
   const commits = await listCommits(work.repository, work.head, [work.base, '--remotes']);
   const own = commits.filter(({ parents }) => parents.length === 1);
   if (commits.length === 0) return;
 
   ctx.progress(`Running the repository's hooks on ${agent.name}'s commits`);
   await withHookTrial(ctx, agent, recipe, work, async (trial) => {
-    if (hooks.includes('pre-commit')) await vetFiles(ctx, agent, trial, work, purpose);
+    if (hooks.includes('pre-commit')) await runPreCommit(ctx, agent, trial, work, purpose);
     for (const { id, message } of hooks.includes('commit-msg') ? own : []) {
       const { ran } = await runMessageHook(trial, trial.scratchDir, message);
       if (ran.code === 0) continue;

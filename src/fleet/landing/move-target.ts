@@ -1,4 +1,4 @@
-/** The one step of a landing that changes the target. Once the branch has moved, the landing has succeeded. */
+/** Moves the target, which nothing else in a landing changes. Once the branch has moved, the landing has succeeded. */
 import { toProblem } from '../../base/error.ts';
 import type { Landing } from '../../state/history.ts';
 import { addToLedger } from '../../state/ledger.ts';
@@ -45,7 +45,7 @@ export function killsAfterLanding(
   );
 }
 
-/** Records the intent, moves the branch and records the result. False if the branch was no longer at `before`. */
+/** Records the intent, moves the branch and records the result. Returns false if the branch was no longer at `before`. */
 export async function moveTarget(
   ctx: Context,
   agent: Agent,
@@ -65,20 +65,22 @@ export async function moveTarget(
   };
   journal.amend(agent.git_dir, ({ landings }) => landings.push(landing));
 
-  // Settling asks git whether the branch moved, and so is right however the attempt ended.
-  const settleNow = () => finishInterrupted(ctx, { ...agent, phase: 'landing', operation });
+  // The result is recorded as it would be after a crash. That asks git again whether the branch moved, and so is
+  // right however the attempt ended.
+  const recordResult = () => finishInterrupted(ctx, { ...agent, phase: 'landing', operation });
   const { branch, before: from, commit: to } = move;
+  // `moveBranch` deliberately examines the user's checkout again, because they may have edited it since the plan.
   const hasMoved = await moveBranch(target, { branch, from, to }, 'forward').catch(async (error) => {
     if (await isOnBranch(target, landing)) return true;
-    await settleNow();
+    await recordResult();
     throw error;
   });
   if (!hasMoved) {
-    await settleNow();
+    await recordResult();
     return false;
   }
   await afterLanding(ctx, agent, async () => {
-    await settleNow();
+    await recordResult();
     addToLedger(ctx.paths, agent.id, { landings: [{ ...landing, is_undone: false }] });
   });
   return true;

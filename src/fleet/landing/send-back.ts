@@ -1,4 +1,4 @@
-/** Giving an agent more to do, and waiting until it has done it. Call these holding no lock. */
+/** Gives an agent more to do, and waits until it has done it. The caller must hold no lock, since that takes long. */
 import { MusterError } from '../../base/error.ts';
 import { poll } from '../../base/poll.ts';
 import type { Agent } from '../../state/record.ts';
@@ -17,7 +17,7 @@ import { readWork } from '../work/read-work.ts';
 export const SEND_BACK_TIMEOUT_MS = 30 * 60_000;
 
 const OUTPUT_LINES = 80;
-/** For a program whose status can't be read: how long it must be silent, with and without having changed a file. */
+/** How long a program whose status can't be read must be silent to count as done, with and without a changed file. */
 const QUIET_MS = { afterChange: 3000, otherwise: 60_000 };
 
 export function failureMessage(branch: string, failures: readonly CheckResult[]): string {
@@ -47,14 +47,16 @@ export async function awaitTurns(
     });
 }
 
-/** This is a guess, and safe only because the work is checked again afterwards. */
+/** Waits for the agent to fall silent. That it is then done is a guess, which is safe because the work is checked again. */
 async function awaitQuiet(ctx: Context, agent: Agent, before: string, timeoutMs: number): Promise<void> {
-  let [tree, changedAt] = [before, Date.now()];
+  let tree = before;
+  let changedAt = Date.now();
   const isQuiet = async () => {
     const { status, pane } = await readAgentStatus(ctx, agent);
     if (status === 'exited' || status === 'stopped') return true;
     const now = (await readWork(ctx, agent)).tree;
-    if (now !== tree) [tree, changedAt] = [now, Date.now()];
+    if (now !== tree) changedAt = Date.now();
+    tree = now;
     return (
       status === 'unknown' &&
       Date.now() - Math.max(changedAt, pane?.activeAt ?? 0) >
@@ -68,7 +70,10 @@ async function awaitQuiet(ctx: Context, agent: Agent, before: string, timeoutMs:
   });
 }
 
-/** A program that has ended is started again: in its conversation if it has one, else with the task restated. */
+/**
+ * Sends `text` to the agent and waits for its turn to end. A program that has ended is started again: in its
+ * conversation if it has one, and otherwise with the task restated.
+ */
 export async function sendBack(
   ctx: Context,
   agent: Agent,

@@ -1,4 +1,4 @@
-/** Pull requests through GitHub's own command. */
+/** Finds and opens pull requests through `gh`, GitHub's own command. */
 import * as z from 'zod';
 import type { Place } from '../../base/env.ts';
 import { MusterError } from '../../base/error.ts';
@@ -50,7 +50,7 @@ async function ghPr(at: Place, forge: Forge, args: string[], options: RunOptions
   throw new MusterError('failed', `gh pr ${args[0]} failed.`, { output: withoutCredentials(ran.stderr) });
 }
 
-/** The branch's open pull request, or else its latest. */
+/** Finds the branch's open pull request, or else its latest one. */
 export async function findRequest(
   at: Place,
   forge: Forge,
@@ -77,7 +77,7 @@ export async function findRequest(
 
 export type NewRequest = { branch: string; into: string; title: string; body: string; draft: boolean };
 
-/** Gives the address of the new pull request. */
+/** Opens a pull request and returns its address. */
 export async function createRequest(at: Place, forge: Forge, request: NewRequest): Promise<string> {
   const { branch, into, title, body, draft } = request;
   const args = ['create', `--head=${branch}`, `--base=${into}`, `--title=${title}`, '--body-file=-'];

@@ -1,6 +1,6 @@
 /**
- * What a pull request pushes. That is the agent's own last commit, unless its history holds commits that the user
- * has taken off the base: merging the request would bring those back, so copies of its commits go in its place.
+ * Chooses the commit to push. That is the agent's own last commit, unless its history holds commits that the user
+ * has taken off the base. Merging the request would bring those back, so copies of the agent's commits go instead.
  */
 import { MusterError } from '../../base/error.ts';
 import { count, shellWord } from '../../base/words.ts';
@@ -16,7 +16,7 @@ type Request = {
   onto: string | undefined;
   /** The remote-tracking ref of the agent's branch. */
   pushedRef: string;
-  /** For one commit of all the work, where its commits can't be copied one by one. */
+  /** The message for a single commit of all the work, which is made if its commits can't be copied one by one. */
   message: string;
   signing: Signing;
 };
@@ -35,7 +35,7 @@ function refusal(agent: Agent, { lineage }: Work, cause: string, isPushed: boole
   );
 }
 
-/** `head` is the work, committed. */
+/** Returns the commit to push, given the commit `head` that holds all the work. Throws if no safe one can be made. */
 export async function outgoingCommit(
   agent: Agent,
   work: Work,
@@ -48,15 +48,15 @@ export async function outgoingCommit(
   const baseTip = await baseTipOf(at, agent);
   const tips = [request.onto, baseTip].filter((tip) => tip !== undefined);
   const [firstTip] = tips;
-  // With neither branch here, nothing says that the remote's has lost them too.
+  // If this repository has neither the base nor the remote's branch, nothing shows that the remote lost those commits.
   if (!firstTip) return head;
   if (agent.keeps_branch) throw refusal(agent, work, "muster doesn't rewrite a branch of yours", !!pushed);
   const onRemote = pushed ? await readGraph(at, [pushed], firstTip) : undefined;
   if (lineage.removed.some((id) => onRemote?.has(id)))
     throw refusal(agent, work, 'so does its pull request', true);
 
-  // The fork comes first, because the base may have gone on to commits that the user has not published. An edited
-  // landing is part of the work, and only the base has it.
+  // The copies start from the fork if they can, because the base may have gone on to commits that the user has not
+  // published. But if the user edited an earlier landing, they start from the base, which alone has that edit.
   const forks = (await mergeBases(at, pushed ?? head, tips)).slice(0, 1);
   const starts = lineage.edited && !pushed ? tips.toReversed() : [...forks, ...(pushed ? [] : tips)];
   for (const start of starts) {
@@ -64,11 +64,11 @@ export async function outgoingCommit(
     if (conflicts.length > 0) continue;
     const own = await ownCommits(at, { base, work: head }, start, lineage.buried);
     const steps = await planRebase(at, own, start, tree);
-    // The copies of an earlier push stay, so that this one follows it.
+    // The copies from an earlier push are kept, so that this push is a fast-forward.
     const earlier = pushed ? await listCommits(at, pushed, [start]) : [];
     if (steps && earlier.every((commit, n) => commit.tree === steps[n]?.tree))
       return writeRebase(at, steps.slice(earlier.length), earlier.at(-1)?.id ?? start, request.signing);
-    // A copy keeps its original's author date. A commit that someone else pushed must not be reverted.
+    // A copy keeps its original's author date, so a commit with another date is someone else's and must not be reverted.
     const dates = new Set(own.map(({ author }) => author.GIT_AUTHOR_DATE));
     if (!earlier.every(({ author }) => dates.has(author.GIT_AUTHOR_DATE)))
       throw refusal(agent, work, 'its pull request has commits that it lacks', true);

@@ -1,6 +1,10 @@
+/**
+ * This folder is `muster pr` and `ls --pr`. Publishing commits an agent's work as a landing does, refuses what must
+ * stay private, pushes the agent's branch, and opens a pull request through `gh`.
+ */
 import * as z from 'zod';
 import { findExecutable } from '../../agents/program.ts';
-import { MusterError, type Problem, toProblem } from '../../base/error.ts';
+import { MusterError, type Problem, toError, toProblem } from '../../base/error.ts';
 import { count } from '../../base/words.ts';
 import type { Signing } from '../../git/commits.ts';
 import { git } from '../../git/git.ts';
@@ -47,7 +51,7 @@ export type Published = {
   into: string;
   commit: string;
   outcome: 'opened' | 'found' | 'pushed';
-  /** The pull request; after `pushed`, the page on which to open one, if that is known. */
+  /** The pull request's address. If the outcome is `pushed`, this is the page on which to open one, if that is known. */
   url: string | null;
   problem?: Problem;
 };
@@ -55,7 +59,7 @@ export type Published = {
 /** GitHub refuses a body of more than 65,536 characters. */
 const BODY_LENGTH = 60_000;
 
-/** As the remote names it: `into`, the agent's base branch, or the user's current one. */
+/** Chooses the branch to merge into, by its name on the remote: `into`, the agent's base, or the user's current branch. */
 async function chooseTarget(ctx: Context, agent: Agent, remote: Remote, into: string | undefined) {
   const base = agent.base_ref === branchRef(agent.branch_name) ? undefined : agent.base_ref;
   const ref = into ?? base ?? (await resolveTarget(ctx, agent, undefined)).branch;
@@ -68,7 +72,7 @@ async function chooseTarget(ctx: Context, agent: Agent, remote: Remote, into: st
   });
 }
 
-/** For work whose files aren't here. The agent must have the commit, or its next push would not follow this one. */
+/** Commits work whose worktree isn't on this machine. The agent must take the commit, or its next push would diverge. */
 async function commitFetched(
   ctx: Context,
   agent: Agent,
@@ -84,11 +88,10 @@ async function commitFetched(
   });
 }
 
-/** Committing is shared with landing, so its errors end in "Nothing was landed". */
+/** The steps that commit are shared with landing, so their errors say that nothing was landed. This corrects that. */
 function asPushError(error: unknown): never {
-  if (!(error instanceof MusterError)) throw error;
-  const message = error.message.replace(/([Nn]othing was) landed/, '$1 pushed');
-  throw new MusterError(error.kind, message, { ...error.details, cause: error });
+  const problem = toProblem(error);
+  throw problem.outcome === 'nothing-landed' ? toError({ ...problem, outcome: 'nothing-pushed' }) : error;
 }
 
 type Push = { remote: Remote; into: string; message: string; include: string[] };
@@ -108,7 +111,7 @@ async function commitAndPush(ctx: Context, agent: Agent, { remote, into, message
   await vetWork(ctx, agent, work);
   const hasWork = work.tree !== (await treeOf(at, work.base));
   await vetStrays(ctx, agent, work, target?.commit ?? work.base, hasWork);
-  // A continued branch has work from before the agent, and so has one that was landed locally.
+  // A branch that the agent continued, or whose work was landed locally, has commits to push even with no new work.
   if (!agent.keeps_branch && !agent.landing && !hasWork)
     throw new MusterError('failed', `${agent.name} has changed nothing, so nothing was pushed.`);
 
@@ -124,7 +127,7 @@ async function commitAndPush(ctx: Context, agent: Agent, { remote, into, message
     message,
     signing,
   });
-  // Again, because a hook or the agent may have staged more.
+  // The refusals are deliberately repeated, because a hook or the agent may have added files to the commit.
   await refusePrivateWork(at, agent, unpushed(commit));
   if (commit !== work.head)
     await refuseFaultyPush(agent, { ...work, head: commit, tree: commit }, remote.name, include);

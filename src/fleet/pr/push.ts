@@ -10,14 +10,14 @@ import type { Work } from '../work/read-work.ts';
 import { withHookTrial } from '../workspace/hook-trial.ts';
 import type { WorkspaceSettings } from '../workspace/trial.ts';
 
-/** git takes a remote's relative path from the folder that it runs in, so from a worktree it needs the whole path. */
+/** Returns git settings that make a remote's relative path absolute, since git would resolve it from the worktree. */
 async function absoluteAddresses(checkout: Place, { name }: Remote): Promise<Record<string, string>> {
   const urls = splitLines(await git(checkout, ['remote', 'get-url', '--push', '--all', '--', name]));
   const relative = urls.filter((url) => !/^([/~]|[^/]*:)/.test(url));
   return Object.fromEntries(relative.map((url) => [`url.${path.resolve(checkout.cwd, url)}.insteadOf`, url]));
 }
 
-/** A pre-push hook tests the files around it, so it runs among the agent's files, not in the user's checkout. */
+/** Pushes `commit` as the agent's branch. A pre-push hook tests the files around it, so it runs among the agent's. */
 export async function pushWork(
   ctx: Context,
   agent: Agent,

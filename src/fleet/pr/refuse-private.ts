@@ -1,4 +1,4 @@
-/** What must stay on this machine. A push sends every commit, so a clean last one is not enough. */
+/** Refuses to push what must stay on this machine. A push sends every commit, so a clean last one is not enough. */
 import type { Place } from '../../base/env.ts';
 import { MusterError } from '../../base/error.ts';
 import { isInside } from '../../base/files.ts';
@@ -14,10 +14,13 @@ import { baseTipOf, type Work } from '../work/read-work.ts';
 const insteadHint = (name: string) =>
   `land it on a branch of your own, and push that: muster checkpoint ${name} --squash --into BRANCH`;
 
-/** `range` is the commits that the remote lacks, as arguments to git log. */
+/**
+ * Refuses commits that hold the user's uncommitted changes, or a file from `copy:`. `range` selects the commits that
+ * the remote lacks, as arguments to git log.
+ */
 export async function refusePrivateWork(at: Place, agent: Agent, range: string[]): Promise<void> {
   const { name, copied = [] } = agent;
-  // It may also have started from, or merged, the branch of an agent with such a base.
+  // The record doesn't show a snapshot that the agent got from another agent's branch, so the commits are searched too.
   const snapshots = await git(at, ['rev-list', '-1', '--committer=<muster@localhost>', ...range, '--']);
   if (agent.dirty_base || snapshots) {
     throw new MusterError(
@@ -56,11 +59,11 @@ export async function refuseFaultyPush(
   remote: string,
   included: readonly string[],
 ): Promise<void> {
-  // A checkpoint moves the base past commits of the agent's, which stay on its branch if they landed as one.
+  // After a checkpoint, `base` no longer marks the user's own commits: the agent's may lie under it, if they were squashed.
   const usersOwn = [await baseTipOf(repository, agent), agent.landing ? undefined : base];
   const commits = await listCommits(repository, head, [
     `--remotes=${remote}`,
-    // These are left out of the push.
+    // Commits that the user took off the base are left out of the push.
     ...lineage.removed,
     ...usersOwn.filter((id) => id !== undefined),
   ]);

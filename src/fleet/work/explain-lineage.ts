@@ -1,4 +1,4 @@
-/** What an agent's lineage means for a landing, in words. */
+/** Tells the user what an agent's lineage (see lineage/) means for a landing. */
 import { MusterError } from '../../base/error.ts';
 import { listed, shellWord } from '../../base/words.ts';
 import { isAncestor, resolveCommit, shortId, treeOf } from '../../git/refs.ts';
@@ -8,6 +8,7 @@ import { combine } from '../../worktree/replay.ts';
 import type { Context } from '../context.ts';
 import type { Work } from './read-work.ts';
 
+/** Refuses work that can't be separated from commits that are not the agent's and that the target lacks. */
 export function refuseEntangled({ name }: Agent, { lineage }: Pick<Work, 'lineage'>, branch: string): void {
   const files = lineage.entangled;
   if (files.length === 0) return;
@@ -29,8 +30,8 @@ export async function hasDoneNoWork(ctx: Context, agent: Agent, work: Work): Pro
   return work.head === agent.base_commit && work.tree === (await treeOf(work.repository, work.head));
 }
 
-/** Whether the agent's last landing is in the history of `onto`, and its change is not in the files. */
-async function wasReverted(ctx: Context, agent: Agent, { repository: at }: Work, onto: string) {
+/** Returns the agent's last landing if the history of `onto` has it, but the files of `onto` lack its change. */
+async function findReverted(ctx: Context, agent: Agent, { repository: at }: Work, onto: string) {
   const landing = readLedger(ctx.paths, agent.id).landings.findLast(({ is_undone }) => !is_undone);
   if (!landing || landing.commit === onto || !(await resolveCommit(at, landing.commit))) return undefined;
   if (!(await isAncestor(at, landing.commit, onto))) return undefined;
@@ -38,7 +39,7 @@ async function wasReverted(ctx: Context, agent: Agent, { repository: at }: Work,
   return conflicts.length === 0 && tree !== (await treeOf(at, onto)) ? landing : undefined;
 }
 
-/** Why the target may lack some of what the agent has landed, which won't land again. Undefined if it has it all. */
+/** Explains why the target lacks some of what the agent has landed, which won't land again. Undefined if it lacks none. */
 export async function explainShortfall(
   ctx: Context,
   agent: Agent,
@@ -46,7 +47,7 @@ export async function explainShortfall(
   onto: string,
 ): Promise<string | undefined> {
   const { edited } = work.lineage;
-  const landing = edited ?? (await wasReverted(ctx, agent, work, onto));
+  const landing = edited ?? (await findReverted(ctx, agent, work, onto));
   if (!landing) return undefined;
   return (
     `${agent.name}'s work landed on ${landing.branch} as ${shortId(landing.commit)}, and has since been ` +

@@ -13,7 +13,7 @@ import { findProject } from '../project.ts';
 /** A branch to land on. As a Place, it is the user's checkout. */
 export type Target = Place & { branch: string };
 
-/** The target as it is, or would be, at `commit`. */
+/** Describes the target as it is, or would be, at `commit`. */
 export const tipAt = ({ branch }: Target, commit: string) => ({ ref: branchRef(branch), commit });
 
 export async function tipOf(target: Target): Promise<string> {
@@ -25,23 +25,20 @@ export async function tipOf(target: Target): Promise<string> {
   });
 }
 
-/** `into`, or else the branch that the user's checkout is on. */
+/** Chooses the branch to land on: `into`, or else the branch that the user's checkout is on. */
 export async function resolveTarget(ctx: Context, agent: Agent, into: string | undefined): Promise<Target> {
   const checkout = (await findProject(ctx))?.checkout ?? agent.checkout;
   const place = repositoryOf(ctx, { git_dir: agent.git_dir, checkout });
   const branch = into === undefined ? await currentBranch(place) : shortRef(into);
-  // `main~1` would resolve, and is no branch to move.
+  // git would resolve a revision such as `main~1`, but that is not a branch that could be moved.
   if (branch && /[~^:]|@\{/.test(branch)) throw new MusterError('usage', `${branch} is not a branch name.`);
   if (branch) return { ...place, branch };
   const operation = await operationInProgress(place, adminDirAt(place.cwd));
   if (operation) {
-    throw new MusterError(
-      'failed',
-      `Your checkout is in the middle of a ${operation}. Nothing was changed.`,
-      {
-        hint: `finish or abort the ${operation}, then try again`,
-      },
-    );
+    throw new MusterError('failed', `Your checkout is in the middle of a ${operation}.`, {
+      outcome: 'nothing-changed',
+      hint: `finish or abort the ${operation}, then try again`,
+    });
   }
   throw new MusterError('usage', 'HEAD is detached, so there is no current branch to land on.', {
     hint: 'name the branch with --into BRANCH',

@@ -1,4 +1,4 @@
-/** Building the commit that holds all of an agent's history except its work. */
+/** Builds the commit that holds all of an agent's history except its work. */
 
 import fs from 'node:fs';
 import os from 'node:os';
@@ -20,7 +20,7 @@ export type Base = {
   entangled: string[];
 };
 
-/** The merged tree, with each conflicted file as `side` has it. */
+/** Returns the merged tree, with each conflicted file as `side` has it. */
 async function preferring(at: Place, { tree, conflicts }: Merged, side: string): Promise<string> {
   if (conflicts.length === 0) return tree;
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'muster-base-'));
@@ -43,8 +43,8 @@ async function newestOf(at: Place, commits: string[]): Promise<string[]> {
 }
 
 /**
- * `graph` has the commits that the target lacks, and `work` those of them that are the agent's to land.
- * Undefined if nothing precedes the work, as on an orphan branch.
+ * `graph` has the commits that the target lacks, and `work` names the ones that are the agent's to land.
+ * Returns undefined if nothing precedes the work, as on an orphan branch.
  */
 export async function buildBase(
   at: Place,

@@ -1,4 +1,4 @@
-/** Which of the commits that an agent has landed before are off its hands, as far as one target is concerned. */
+/** Decides which of the commits that an agent has landed before must not land again on a given target. */
 import type { Place } from '../../../base/env.ts';
 import { between, type Graph, reach } from '../../../git/graph.ts';
 import { branchRef, resolveCommit } from '../../../git/refs.ts';
@@ -11,15 +11,15 @@ export type Edited = { branch: string; commit: string };
 /** One arrival of the agent's commits on a branch, by a checkpoint or by hand. */
 export type Delivery = Arrival & {
   branch: string;
-  /** The target itself was given these commits. */
+  /** Whether these commits went to the target itself, as opposed to another branch. */
   wasOnTarget: boolean;
-  /** The agent's own version of `commit`, which a rebase or squash makes a different one. */
+  /** The agent's own version of `commit`. The two differ if the landing rebased or squashed the work. */
   head: string;
   /** The commits that were new in this delivery, in both versions. */
   commits: Set<string>;
 };
 
-/** A checkpoint as a delivery. `onTarget` has the commits that the target is known to have had. */
+/** Describes a checkpoint as a delivery. `onTarget` has the commits that the target is known to have had. */
 export async function deliveryOf(
   at: Place,
   graph: Graph,
@@ -38,7 +38,7 @@ export async function deliveryOf(
   };
 }
 
-/** Whether the branch that a delivery went to has an edited copy of it. The unedited one must not spread. */
+/** Whether the branch that a delivery went to has an edited copy of it. If so, the unedited one must not land elsewhere. */
 async function wasEditedThere(at: Place, delivery: Delivery, others: ReadonlySet<string>): Promise<boolean> {
   const ref = branchRef(delivery.branch);
   const commit = await resolveCommit(at, ref);
@@ -46,8 +46,9 @@ async function wasEditedThere(at: Place, delivery: Delivery, others: ReadonlySet
 }
 
 /**
- * A delivery that the target never got, or lost whole, is work again. One that the user has edited is not,
- * because landing it again would bring back what they took out. `deliveries` come newest first.
+ * Finds the commits that count as landed, `settled`. A delivery that the target never got, or lost whole, is work
+ * again. One that the user has edited is not, because landing it again would bring back what they took out, and
+ * `stale` then has the commits that the edit replaced. `deliveries` come newest first.
  */
 export async function findSettled(
   at: Place,
@@ -57,7 +58,7 @@ export async function findSettled(
   others: ReadonlySet<string>,
 ): Promise<{ settled: Set<string>; edited?: Edited; stale: Set<string> }> {
   const settled = new Set<string>();
-  /** A newer delivery survived a rewrite of the target, so an older one that didn't was dropped on purpose. */
+  // Once a newer delivery is found to have survived a rewrite, an older one that didn't was dropped on purpose.
   let isRewritten = false;
   for await (const delivery of deliveries) {
     const { branch, commit, head, wasOnTarget } = delivery;

@@ -9,16 +9,16 @@ import type { Agent } from '../../../state/record.ts';
 const AUTHORED = /^(commit|cherry-pick|revert|am)\b|^[^:]*\((reword|squash|fixup)\): /;
 const REPLAYED = /^[^:]*\((pick|continue|edit|merge)\): |^rebase: (?!checkout|fast-forward|aborting)/;
 const MERGED = /: Merge made by /;
-/** muster put the agent on a commit that it had made of the agent's work. */
+/** muster writes this reflog message when it puts the agent on a commit that it made of the agent's work. */
 const CHECKPOINTED = 'muster: checkpoint';
 
 const isAuthored = ({ message }: ReflogEntry) =>
   AUTHORED.test(message) && !message.endsWith(': fast-forward');
 
-/** A rebase wrote this commit as a copy of another. */
+/** Whether a rebase wrote this commit as a copy of another. */
 export const isReplayed = ({ message }: ReflogEntry) => REPLAYED.test(message);
 
-/** The commits that came into being by the moves of an agent's HEAD. */
+/** Lists the commits that the agent created, given `moves`, the reflog of its HEAD. */
 export function commitsMade(moves: readonly ReflogEntry[]): string[] {
   return moves
     .filter(
@@ -28,13 +28,13 @@ export function commitsMade(moves: readonly ReflogEntry[]): string[] {
     .map(({ commit }) => commit);
 }
 
-/** `commitsMade` without what a rebase may have copied from someone else. */
+/** Lists the commits that the agent created, without any that a rebase may have copied from someone else. */
 export function commitsAuthored(moves: readonly ReflogEntry[]): string[] {
   const stamps = countAuthored(moves);
   return commitsMade(moves.filter((move) => !isReplayed(move) || stamps.has(move.stamp)));
 }
 
-/** By stamp, how many different commits the agent wrote by hand, as opposed to by a rebase. */
+/** Counts, for each stamp (author and date), the commits that the agent wrote directly and not by a rebase. */
 export function countAuthored(moves: readonly ReflogEntry[]): Map<string, number> {
   const counts = new Map<string, number>();
   for (const stamp of new Map(moves.filter(isAuthored).map((move) => [move.commit, move.stamp])).values())
@@ -42,7 +42,7 @@ export function countAuthored(moves: readonly ReflogEntry[]): Map<string, number
   return counts;
 }
 
-/** By commit, the one that it amended. */
+/** Maps each commit that an amend made to the commit that it replaced. */
 export function findAmends(moves: readonly ReflogEntry[]): Map<string, string> {
   const amends = new Map<string, string>();
   moves.forEach(({ commit, message }, n) => {
@@ -60,7 +60,7 @@ function sourceOf({ message }: ReflogEntry): string | undefined {
   return match?.[1] && shortRef(match[1]);
 }
 
-/** Each time that the agent took in one of the branches `refs` by name: what it got, and where it was before. */
+/** Lists each time that the agent took in one of the branches `refs` by name: the `tip` it got, and where it was before. */
 export function findIntakes(moves: readonly ReflogEntry[], refs: readonly string[]) {
   const names = new Set(refs.map(shortRef));
   return moves.flatMap((move, n) => {
@@ -70,7 +70,7 @@ export function findIntakes(moves: readonly ReflogEntry[], refs: readonly string
   });
 }
 
-/** Where the branches `refs` stood when they were merged, by git's subjects for merge commits, which never expire. */
+/** Finds where the branches `refs` stood when they were merged. It reads merge subjects, which outlast any reflog. */
 export function tipsMerged(graph: Graph, refs: readonly string[]): string[] {
   const names = new Set(refs.map(shortRef));
   return [...graph.values()].flatMap(({ subject, parents }) => {
@@ -79,9 +79,10 @@ export function tipsMerged(graph: Graph, refs: readonly string[]): string[] {
   });
 }
 
-/** The entries of a branch's reflog from the one that held when the agent was started. */
+/** Returns the entries of a branch's reflog, starting at the one that was current when the agent was started. */
 export function duringLifeOf(agent: Agent, reflog: readonly ReflogEntry[]): ReflogEntry[] {
-  // Times are whole seconds. A continued branch is work even if it was on the base a moment before the start.
+  // Reflog times are whole seconds. For a branch that the agent continues, the second of the start counts as earlier,
+  // because its commits are work even if the base had them a moment before.
   const start = Date.parse(agent.created_at) / 1000 + (agent.keeps_branch ? 1 : 0);
   return reflog.slice(
     Math.max(

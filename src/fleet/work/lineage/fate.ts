@@ -8,7 +8,7 @@ import { mergeBases, treeOf } from '../../../git/refs.ts';
 import { type Change, combine } from '../../../worktree/replay.ts';
 import { findAmends } from './evidence.ts';
 
-/** How many of a branch's commits to the same files are tried as the place where the change went in. */
+/** How many of a branch's commits to the same files are tried as the one that took the change in. */
 const MAX_CANDIDATES = 30;
 
 /** Whether the change would add nothing to `commit`. */
@@ -17,14 +17,14 @@ export async function absorbs(at: Place, commit: string, change: Change): Promis
   return merged.conflicts.length === 0 && merged.tree === (await treeOf(at, commit));
 }
 
-/** The commits of `tip`, after `floor`, that touch a file which the change does. Oldest first. */
+/** Lists the commits of `tip`, after `floor`, that touch one of the change's files, oldest first. */
 async function commitsToSameFiles(at: Place, change: Change, tip: string, floor: string): Promise<string[]> {
   const files = (await changedPaths(at, change.base, change.work)).filter((file) => !file.includes('\n'));
   const input = [tip, `^${floor}`, '--', ...files, ''].join('\n');
   return splitLines(await git(at, ['--literal-pathspecs', 'rev-list', '--reverse', '--stdin'], { input }));
 }
 
-/** A commit of `tip` to which the change would add nothing. Later ones may have changed the same lines again. */
+/** Finds a commit of `tip` to which the change would add nothing. Later commits may have changed the same lines again. */
 export async function findAbsorbing(at: Place, change: Change, tip: string): Promise<string | undefined> {
   if (await absorbs(at, tip, change)) return tip;
   const commits = await commitsToSameFiles(at, change, tip, change.base);
@@ -32,13 +32,14 @@ export async function findAbsorbing(at: Place, change: Change, tip: string): Pro
   return undefined;
 }
 
-/** A branch, by its full name, and the commit that it is at. With no `ref`, a commit that is on no known branch. */
+/** A branch, by its full name, and the commit that it is at. `ref` is undefined if no branch is known. */
 export type Tip = { ref: string | undefined; commit: string };
 
 /** The commits that a branch gained at once: those that lead to `commit` and to none of `floors`. */
 export type Arrival = { commit: string; floors: string[] };
 
 /**
+ * What a branch now has of some commits that it once gained.
  * - `whole`: the branch has these commits or an equal change, and all that came before them.
  * - `copied`: it has an equal change, but may lack something that came before.
  * - `edited`: it has a copy that someone changed, as by an amend or a squash.
@@ -46,7 +47,7 @@ export type Arrival = { commit: string; floors: string[] };
  */
 export type Fate = 'whole' | 'copied' | 'edited' | 'absent';
 
-/** How much the change would add to `commit`, in files and lines. Undefined if it conflicts. */
+/** Counts the files and lines that the change would add to `commit`. Returns undefined if it conflicts. */
 async function weigh(at: Place, commit: string, change: Change): Promise<number | undefined> {
   const { tree, conflicts } = await combine(at, change, commit);
   if (conflicts.length > 0) return undefined;
@@ -64,7 +65,7 @@ async function wasAmendedInto(at: Place, ref: string, commit: string, kept: Iter
   return replaced.has(commit);
 }
 
-/** `others` are the commits that muster landed for other agents, which may look alike and are no copies. */
+/** `others` are the commits that muster landed for other agents. They may resemble these, but are not copies. */
 export async function fateOf(
   at: Place,
   { commit, floors }: Arrival,

@@ -1,5 +1,5 @@
 /**
- * Which part of an agent's history is its work, for one target. Ancestry alone can't say, because the user may
+ * This folder traces which part of an agent's history is its work. Ancestry alone can't say, because the user may
  * amend, reset or rebase the target, and the agent's branch then holds commits that the target no longer has.
  *
  * Each commit that the agent has and the target lacks is one of three kinds:
@@ -14,11 +14,11 @@ import { shortRef } from '../../../git/refs.ts';
 import { addToLedger, mergeLandings, type OwnLanding, readLedger } from '../../../state/ledger.ts';
 import type { Paths } from '../../../state/paths.ts';
 import type { Agent } from '../../../state/record.ts';
-import { findReplays, findSquashes, restack } from '../../lineage/rewrites.ts';
 import { buildBase } from './base.ts';
 import { type Delivery, deliveryOf, type Edited, findSettled } from './earlier-landings.ts';
 import { commitsMade, duringLifeOf, findIntakes, landingsSince, mergesOf, tipsMerged } from './evidence.ts';
 import type { Tip } from './fate.ts';
+import { findReplays, findSquashes, restack } from './rewrites.ts';
 
 export type Lineage = {
   /** The work is the change from this commit to the agent's files. It may be one that no branch has. */
@@ -40,9 +40,9 @@ export type Subject = {
   head: string;
   /** The reflog of the agent's HEAD. */
   moves: readonly ReflogEntry[];
-  /** Its base branch, unless that is gone. */
+  /** The agent's base branch, unless that is gone. */
   base: Tip | undefined;
-  /** Where the work may land. By default, on the base. */
+  /** The branch on which the work may land. The default is the base branch. */
   onto?: Tip | undefined;
 };
 
@@ -81,14 +81,14 @@ async function gatherFacts(at: Place, paths: Paths, { agent, head, moves, base, 
     ...findSquashes(moves).values(),
   ];
   const graph = await readGraph(at, tips, target.commit);
-  // A rebase with nothing to take in says that it starts from the branch, and starts from the agent's own commit.
+  // A tip that the agent already had is dropped: a rebase with nothing to take in logs the agent's own commit as the branch.
   const named = intakes.filter(({ from, tip }) => !reach(graph, [from]).has(tip)).map(({ tip }) => tip);
   formerTips.push(...named, ...tipsMerged(graph, refs));
   const targetLog = (target.ref && reflogs[0]) || [];
   return { target, reflogs, targetLog, ledger, landings, byOthers, named, taken, formerTips, sources, graph };
 }
 
-/** The commits that the agent made, by its reflog, its checkpoints and the user's merges of its branch. */
+/** Finds the commits that the agent made, from its reflog, its checkpoints and the user's merges of its branch. */
 function findOwn({ agent, moves }: Subject, { graph, ledger, landings, reflogs, formerTips, taken }: Facts) {
   const own = new Set([...ledger.made, ...commitsMade(moves)]);
   const onBranches = reach(graph, formerTips);
@@ -160,7 +160,7 @@ export async function traceLineage(at: Place, paths: Paths, subject: Subject): P
 
   const built = await buildBase(at, graph, head, work);
   addToLedger(paths, agent.id, {
-    // With no reflog to go by, having a commit before the target did is the only sign of having made it.
+    // If there is no reflog, the only sign that the agent made a commit is that it had the commit before the target did.
     made: [...commitsMade(moves), ...(moves.length === 0 ? work : [])].filter((id) => !replays.has(id)),
     taken: target.ref ? { [target.ref]: [...facts.named, ...replays.keys(), ...(built?.floors ?? [])] } : {},
     landings,

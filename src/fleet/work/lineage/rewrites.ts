@@ -2,14 +2,14 @@
  * An agent that rewrites its own history can fold in commits that were never its work, so that ancestry no longer
  * shows them. Its reflog still does.
  */
-import type { Place } from '../../base/env.ts';
-import { type Graph, reach } from '../../git/graph.ts';
-import type { ReflogEntry } from '../../git/reflog.ts';
-import { mergeBases } from '../../git/refs.ts';
-import { countAuthored, findAmends, isReplayed } from '../work/lineage/evidence.ts';
-import { absorbs } from '../work/lineage/fate.ts';
+import type { Place } from '../../../base/env.ts';
+import { type Graph, reach } from '../../../git/graph.ts';
+import type { ReflogEntry } from '../../../git/reflog.ts';
+import { mergeBases } from '../../../git/refs.ts';
+import { countAuthored, findAmends, isReplayed } from './evidence.ts';
+import { absorbs } from './fate.ts';
 
-/** By commit, where the agent was before a reset or a rebase that may have squashed its history into that commit. */
+/** Maps each commit into which a reset or a rebase may have squashed the agent's history to where the agent was before. */
 export function findSquashes(moves: readonly ReflogEntry[]): Map<string, string> {
   const squashes = new Map<string, string>();
   let beforeRebase: string | undefined;
@@ -29,7 +29,7 @@ export function findSquashes(moves: readonly ReflogEntry[]): Map<string, string>
 }
 
 /**
- * The graph with each amended or squashed commit given the `shared` commits that it swallowed as parents, so that
+ * Returns the graph with each amended or squashed commit given the `shared` commits that it swallowed as parents, so that
  * only what the agent added counts as work.
  */
 export async function restack(
@@ -67,7 +67,7 @@ export async function restack(
 
 /**
  * When the agent rebases onto a rewritten target, git replays the commits that the target lost as if they were
- * the agent's. Gives those copies, each with its original.
+ * the agent's. This maps each such copy to its original.
  */
 export function findReplays(
   graph: Graph,
