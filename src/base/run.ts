@@ -1,6 +1,8 @@
+/** Running programs without a shell. A shell command of the user's goes through fleet/workspace/user-command.ts. */
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
+import os from 'node:os';
 import { afterAwake } from './awake.ts';
 import type { Place } from './env.ts';
 import { errorCode, MusterError } from './error.ts';
@@ -10,11 +12,22 @@ export type RunOptions = {
   input?: string | undefined;
   /** After this long the process and its descendants are ended. */
   timeoutMs?: number | undefined;
-  /** Ends them sooner. */
+  /** Aborting this ends the process and its descendants, as the time limit does. */
   signal?: AbortSignal | undefined;
+  /** Once the process has printed more than this, it is ended, and the rest of its output is dropped. */
+  maxBytes?: number | undefined;
 };
 
-export type Ran = { code: number; stdout: string; stderr: string; timedOut: boolean };
+export type Ran = {
+  /** The exit code. It is 1 if muster ended the process, and 128 plus the signal's number if another signal did. */
+  code: number;
+  stdout: string;
+  stderr: string;
+  /** The process was ended by `timeoutMs` or by `signal`. */
+  timedOut: boolean;
+  /** The process printed more than `maxBytes`, so its output is incomplete. */
+  overflowed: boolean;
+};
 
 const PIPE_GRACE_MS = 1000;
 
@@ -35,28 +48,37 @@ export async function run(
   place: Place,
   file: string,
   args: readonly string[],
-  { input, timeoutMs, signal }: RunOptions = {},
+  { input, timeoutMs, signal, maxBytes = Number.POSITIVE_INFINITY }: RunOptions = {},
 ): Promise<Ran> {
   const child = spawn(file, args, {
     cwd: place.cwd,
     env: place.env,
     stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],
   });
-  // It may exit without reading its input.
+  // The process may exit without reading its input.
   child.stdin?.on('error', () => {}).end(input);
-  const [stdout, stderr]: [Buffer[], Buffer[]] = [[], []];
-  child.stdout?.on('data', (chunk) => stdout.push(chunk));
-  child.stderr?.on('data', (chunk) => stderr.push(chunk));
 
   let ending: Promise<unknown> | undefined;
-  const expire = () => {
-    ending = endProcesses((table) => withDescendants(table, ({ pid }) => pid === child.pid));
+  const end = () => {
+    ending ??= endProcesses((table) => withDescendants(table, ({ pid }) => pid === child.pid));
   };
-  const cancelDeadline = timeoutMs === undefined ? undefined : afterAwake(timeoutMs, expire);
+  const stdout: Buffer[] = [];
+  const stderr: Buffer[] = [];
+  let bytes = 0;
+  const collectInto = (chunks: Buffer[]) => (chunk: Buffer) => {
+    if (bytes > maxBytes) return;
+    chunks.push(chunk);
+    bytes += chunk.length;
+    if (bytes > maxBytes) end();
+  };
+  child.stdout?.on('data', collectInto(stdout));
+  child.stderr?.on('data', collectInto(stderr));
+
+  const cancelDeadline = timeoutMs === undefined ? undefined : afterAwake(timeoutMs, end);
   let timer: NodeJS.Timeout | undefined;
-  signal?.addEventListener('abort', expire);
+  signal?.addEventListener('abort', end);
   child.once('exit', () => {
-    signal?.removeEventListener('abort', expire);
+    signal?.removeEventListener('abort', end);
     cancelDeadline?.();
     // A hook can leave a background process that holds the pipes open.
     const closePipes = () => [child.stdout, child.stderr].map((pipe) => pipe?.destroy());
@@ -71,12 +93,13 @@ export async function run(
   await ending;
 
   if (child.signalCode === 'SIGINT') throw new MusterError('interrupted', 'Interrupted.');
-  const text = (chunks: Buffer[]) => Buffer.concat(chunks).toString();
+  const overflowed = bytes > maxBytes;
   return {
-    code: child.exitCode ?? 1,
-    stdout: text(stdout),
-    stderr: text(stderr),
-    timedOut: ending !== undefined,
+    code: child.exitCode ?? (child.signalCode && !ending ? 128 + os.constants.signals[child.signalCode] : 1),
+    stdout: Buffer.concat(stdout).toString(),
+    stderr: Buffer.concat(stderr).toString(),
+    timedOut: ending !== undefined && !overflowed,
+    overflowed,
   };
 }
 

@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { poll } from '../../src/base/poll.ts';
 import { run } from '../../src/base/run.ts';
-import { runCommandLine } from '../../src/base/run-command.ts';
+import { runUserCommand } from '../../src/fleet/workspace/user-command.ts';
 import { sandbox } from '../support/sandbox.ts';
 
 /** Stops this thread, timers and all, as a suspension would. */
@@ -10,9 +10,9 @@ const suspend = (ms) => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0
 test('a program that ended while muster was suspended has not timed out', async () => {
   const box = sandbox();
   const place = { cwd: box.root, env: box.env };
-  await runCommandLine(place, 'true', { timeoutMs: 60_000 });
+  await runUserCommand(place, 'true', { timeoutMs: 60_000 });
   const outcomes = Promise.all([
-    runCommandLine(place, 'sleep 0.3', { timeoutMs: 1000 }),
+    runUserCommand(place, 'sleep 0.3', { timeoutMs: 1000 }),
     run(place, 'sleep', ['0.3'], { timeoutMs: 1000 }),
   ]);
   // After an immediate, Node runs the timers that are due before it hears of an exit, as it does after SIGCONT.

@@ -51,7 +51,8 @@ async function filesIn(context: ToolContext, folder: WorkPath): Promise<Files> {
   if (await isIgnored(context, folder)) return walk(folder.real, context.signal);
   const ran = await readOnlyGit(context, folder.real, ['ls-files', '-zco', '--exclude-standard']);
   const names = [...new Set(ran.stdout.split('\0').slice(0, -1))];
-  return ran.code === 0 || ran.stopped ? { names, isWhole: !ran.stopped } : walk(folder.real, context.signal);
+  const wasStopped = ran.timedOut || ran.overflowed;
+  return ran.code === 0 || wasStopped ? { names, isWhole: !wasStopped } : walk(folder.real, context.signal);
 }
 
 function matching(names: string[], pattern: string): string[] {

@@ -4,14 +4,14 @@ import * as z from 'zod';
 import { MusterError } from '../../base/error.ts';
 import { makePrivateDir, parseJson, readIfExists } from '../../base/files.ts';
 import { withLock } from '../../base/lock.ts';
+import { run } from '../../base/run.ts';
 import { withoutRepositoryVariables } from '../../git/environment.ts';
 import { repositoryKey } from '../../state/paths.ts';
-import { capture } from './capture.ts';
 import type { Hit } from './grep.ts';
 import type { ToolContext } from './tool.ts';
 
 const SECONDS = 120;
-const MAX_OUTPUT_CHARS = 4 * 1024 * 1024;
+const MAX_OUTPUT_BYTES = 4 * 1024 * 1024;
 /** These say where a thing is defined. Every other relation is a use. */
 const OWNING = ['contains', 'method', 'rationale_for'];
 
@@ -41,11 +41,14 @@ export async function buildGraph(
   makePrivateDir(out);
   const settings = { GRAPHIFY_OUT: out, GRAPHIFY_NO_AUTO_REFRESH: '1' };
   const at = { cwd, env: { ...withoutRepositoryVariables(env), ...settings } };
-  const limits = { timeoutMs: SECONDS * 1000, maxChars: MAX_OUTPUT_CHARS, signal };
+  const limits = { timeoutMs: SECONDS * 1000, maxBytes: MAX_OUTPUT_BYTES, signal };
   const build = async () => {
+    signal.throwIfAborted();
     // Without --force it keeps the old graph when the new one is smaller.
-    const ran = await capture(at, program, ['update', cwd, '--no-cluster', '--force'], limits);
-    if (ran.stopped) throw new MusterError('timeout', `it passed its ${ran.stopped} limit`);
+    const ran = await run(at, program, ['update', cwd, '--no-cluster', '--force'], limits);
+    signal.throwIfAborted();
+    if (ran.timedOut || ran.overflowed)
+      throw new MusterError('timeout', `it passed its ${ran.timedOut ? 'time' : 'size'} limit`);
     if (ran.code !== 0)
       throw new MusterError('failed', ran.stderr.trim().split('\n').at(-1) || `exit code ${ran.code}`);
     const graph = parseJson(graphSchema, readIfExists(path.join(out, 'graph.json')));

@@ -1,15 +1,16 @@
 import path from 'node:path';
 import { MusterError } from '../../base/error.ts';
 import { lstatIfExists, realPathIfExists } from '../../base/files.ts';
+import { type Ran, run } from '../../base/run.ts';
 import { withoutRepositoryVariables } from '../../git/environment.ts';
 import { decide } from '../../permissions/decide.ts';
 import { clip, listing } from './bounds.ts';
-import { type Captured, capture } from './capture.ts';
 import type { ToolContext } from './tool.ts';
 import { isWorkPath, noSuchPath, type WorkPath } from './work-path.ts';
 
 export const SEARCH_SECONDS = 20;
-const MAX_OUTPUT_CHARS = 16 * 1024 * 1024;
+const MAX_OUTPUT_BYTES = 16 * 1024 * 1024;
+const MAX_STDERR_CHARS = 2000;
 const MAX_HITS = 200;
 const MAX_HIT_CHARS = 300;
 const MAX_GLOBS = 64;
@@ -27,13 +28,16 @@ type Query = {
   flags?: string[];
 };
 
-export function readOnlyGit({ env, signal }: ToolContext, cwd: string, args: string[]): Promise<Captured> {
+export async function readOnlyGit({ env, signal }: ToolContext, cwd: string, args: string[]): Promise<Ran> {
   const place = { cwd, env: { ...withoutRepositoryVariables(env), LANGUAGE: 'en', GIT_OPTIONAL_LOCKS: '0' } };
-  return capture(place, 'git', args, {
+  signal.throwIfAborted();
+  const ran = await run(place, 'git', args, {
     timeoutMs: SEARCH_SECONDS * 1000,
-    maxChars: MAX_OUTPUT_CHARS,
+    maxBytes: MAX_OUTPUT_BYTES,
     signal,
   });
+  signal.throwIfAborted();
+  return { ...ran, stderr: ran.stderr.slice(-MAX_STDERR_CHARS) };
 }
 
 /** A folder that git ignores is searched whole when it is asked for by name. */
@@ -82,7 +86,7 @@ async function trackedThoughIgnored(
 }
 
 /** Each match holds a file's name, a line's number and its text. */
-const linesOf = ({ stdout }: Captured) => [...stdout.matchAll(/(?:--\n)?([^\0]+)\0(\d+)\0([^\n]*)\n/gy)];
+const linesOf = ({ stdout }: Ran) => [...stdout.matchAll(/(?:--\n)?([^\0]+)\0(\d+)\0([^\n]*)\n/gy)];
 
 /** git does the matching, in a process that can be killed, so no pattern can hang muster. */
 export async function grep(context: ToolContext, query: Query): Promise<Found> {
@@ -93,14 +97,14 @@ export async function grep(context: ToolContext, query: Query): Promise<Found> {
   const folder = isFolder ? within.real : path.dirname(within.real);
   const skipsIgnored = isFolder && !(await isIgnored(context, within));
   const paths = isFolder ? (glob ? pathspecs(glob) : []) : [`:(literal)${path.basename(within.real)}`];
-  const run = (source: string[]) =>
+  const search = (source: string[]) =>
     readOnlyGit(context, folder, [
       ...['grep', ...source, '--no-color', '--no-column', '--no-full-name', '--no-textconv', '-nIz'],
       { perl: '-P', extended: '-E', fixed: '-F' }[syntax],
       ...[...flags, '-e', pattern, '--', ...paths],
     ]);
-  const ran = await run(['--no-index', ...(skipsIgnored ? ['--exclude-standard'] : [])]);
-  if (!ran.stopped && ran.code !== 0 && ran.code !== 1) {
+  const ran = await search(['--no-index', ...(skipsIgnored ? ['--exclude-standard'] : [])]);
+  if (!ran.timedOut && !ran.overflowed && ran.code > 1) {
     if (syntax === 'perl' && ran.stderr.includes('USE_LIBPCRE'))
       return grep(context, { ...query, syntax: 'extended' });
     throw new MusterError('usage', `The search failed: ${ran.stderr.trim()}`, {
@@ -109,12 +113,11 @@ export async function grep(context: ToolContext, query: Query): Promise<Found> {
   }
   // That search skips all that an ignore rule matches, though a tracked file is part of the project all the same.
   const skipped = skipsIgnored ? await trackedThoughIgnored(context, folder, paths) : new Set<string>();
-  const tracked = skipped.size > 0 ? await run([]) : undefined;
+  const tracked = skipped.size > 0 ? await search([]) : undefined;
   const lines = [
     ...linesOf(ran),
     ...(tracked ? linesOf(tracked) : []).filter(([, name = '']) => skipped.has(name)),
   ];
-  const stopped = ran.stopped ?? tracked?.stopped;
   const readable = new Map<string, boolean>();
   const hits: Hit[] = [];
   for (const [, name = '', line, text = ''] of lines) {
@@ -123,8 +126,8 @@ export async function grep(context: ToolContext, query: Query): Promise<Found> {
     if (readable.get(file)) hits.push({ file, line: Number(line), text: text.replace(/^\ufeff|\r$/g, '') });
   }
   const notes = [
-    stopped === 'time' && `[stopped after ${SEARCH_SECONDS} s; not every file was searched]`,
-    stopped === 'size' && '[stopped at too many matches; not every file was searched]',
+    (ran.timedOut || tracked?.timedOut) && `[stopped after ${SEARCH_SECONDS} s; not every file was searched]`,
+    (ran.overflowed || tracked?.overflowed) && '[stopped at too many matches; not every file was searched]',
     [...readable.values()].includes(false) && '[files that may not be read unasked were left out]',
     ran.stderr && `[${ran.stderr.trim()}]`,
   ];

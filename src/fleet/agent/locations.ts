@@ -72,4 +72,4 @@ export function groupByRepository<T>(items: readonly T[], agentOf: (item: T) => 
   return groupBy(items, (item) => agentOf(item).git_dir);
 }
 
-export { discardWorktree, withWorktreeList } from './worktree-list.ts';
+export { withWorktreeList } from './worktree-list.ts';

@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import os from 'node:os';
 import { startStopwatch } from '../../base/awake.ts';
 import { ignoring } from '../../base/error.ts';
-import type { CommandOutcome } from '../../base/run-command.ts';
+import type { CommandOutcome } from '../workspace/user-command.ts';
 
 /** These come from outside, as from a kernel that is out of memory. A crash raises others. */
 const KILLS = ['SIGKILL', 'SIGTERM', 'SIGHUP'] as const;

@@ -1,7 +1,6 @@
 import fs from 'node:fs';
 import * as z from 'zod';
 import type { Place } from '../../base/env.ts';
-import { type CommandOutcome, runCommandLine } from '../../base/run-command.ts';
 import type { Check } from '../../config/checks.ts';
 import { writeInternalCommit } from '../../git/commits.ts';
 import { git } from '../../git/git.ts';
@@ -11,6 +10,7 @@ import type { Context } from '../context.ts';
 import { routed } from '../remote-steps.ts';
 import type { Target } from '../work/target-branch.ts';
 import { SetupError, type WorkspaceSettings, withTrial } from '../workspace/trial.ts';
+import { type CommandOutcome, runUserCommand } from '../workspace/user-command.ts';
 import { machineFault, watchingForSleep } from './machine-faults.ts';
 import type { CheckResult } from './result.ts';
 import { openStoredResults } from './stored-results.ts';
@@ -78,7 +78,7 @@ async function runInTrial(
       for (const { name, command, timeoutMs = recipe.config.checkTimeout } of checks) {
         if (done.length > 0)
           await git(trial, ['read-tree', '--reset', '-u', '--no-recurse-submodules', prepared]);
-        const outcome = await runCommandLine(trial, command, { timeoutMs, signal: ctx.signal });
+        const outcome = await runUserCommand(trial, command, { timeoutMs, signal: ctx.signal });
         done.push(toResult(name, command, trial.cwd, outcome));
       }
       return done;
@@ -90,7 +90,8 @@ async function runInTrial(
     return { results, isFinal };
   } catch (error) {
     if (!(error instanceof SetupError)) throw error;
-    return { results: [toResult('setup', error.command, ctx.paths.data, error.outcome)], isFinal: false };
+    const { command, outcome } = error.failed;
+    return { results: [toResult('setup', command, ctx.paths.data, outcome)], isFinal: false };
   }
 }
 

@@ -1,26 +1,30 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import pMap from 'p-map';
-import { endOwnedProcesses, OWNER_VARIABLE } from '../../agents/owned-processes.ts';
-import { omitEnv, type Place } from '../../base/env.ts';
+import { endOwnedProcesses } from '../../agents/owned-processes.ts';
+import type { Place } from '../../base/env.ts';
 import { MusterError, toProblem } from '../../base/error.ts';
 import { uniqueId } from '../../base/files.ts';
 import { isLocked, tryLock, withLock } from '../../base/lock.ts';
-import { runCommandLine } from '../../base/run-command.ts';
 import type { Config } from '../../config/load.ts';
 import { git } from '../../git/git.ts';
-import { adminDirAt } from '../../git/worktrees.ts';
 import { repositoryKey } from '../../state/paths.ts';
 import { readAgents } from '../../state/store.ts';
 import { recordingSetup } from '../../worktree/content/setup-record.ts';
-import { copyInto, findCopiesAndHooks } from '../../worktree/copy.ts';
-import { fillWorktree, registerWorktree } from '../../worktree/create.ts';
-import { discardWorktree, withWorktreeList } from '../agent/locations.ts';
+import { findCopiesAndHooks } from '../../worktree/copy.ts';
 import { worktreeRoot } from '../agent/name-templates.ts';
 import { type Context, parallelism } from '../context.ts';
 import { type Project, readConfig, readSafeConfig } from '../project.ts';
 import { messageWithoutHint } from '../trust/refusal.ts';
 import { SPARE_KEYS } from '../trust/uses.ts';
+import { workspaceEnvironment } from '../workspace/environment.ts';
+import {
+  discardWorkspace,
+  fillWorkspace,
+  registerDetached,
+  runSetup,
+  runTeardown,
+} from '../workspace/workspace.ts';
 import { needsAgent, storesItsPath } from './setup-reuse.ts';
 import {
   changePoolSettings,
@@ -34,20 +38,12 @@ import {
   writeSpare,
 } from './spare-records.ts';
 
-const COMMAND_TIMEOUT_MS = 30 * 60_000;
-
-/** There is no agent yet, so it has no name and no port. */
+/** Where a spare's commands run. A spare belongs to no agent yet, so they are given no name and no port. */
 function placeOf(ctx: Context, { id, folder, checkout }: Spare): Place {
-  const env = omitEnv(ctx.env, (name) =>
-    /^(PORT(_.*)?|MUSTER_(AGENT|PROMPT_FILE|HOOK|RESUMED)|PWD)$/.test(name),
-  );
-  return {
-    cwd: folder,
-    env: { ...env, [OWNER_VARIABLE]: id, MUSTER_WORKTREE: folder, MUSTER_CHECKOUT: checkout },
-  };
+  return { cwd: folder, env: workspaceEnvironment(ctx, { owner: id, folder, checkout }) };
 }
 
-/** The caller holds its lock. */
+/** Tears a spare down, if setup was run in it, and deletes it. The caller holds the spare's lock. */
 export async function removeSpare(ctx: Context, spare: Spare): Promise<void> {
   const { git_dir, folder } = spare;
   // An interrupted takeover may have made it an agent's already.
@@ -57,10 +53,9 @@ export async function removeSpare(ctx: Context, spare: Spare): Promise<void> {
       spare.setup.length > 0 && fs.existsSync(folder)
         ? await readSafeConfig(ctx, spare.checkout, undefined, ['teardown']).catch(() => undefined)
         : undefined;
-    for (const command of config?.teardown ?? [])
-      await runCommandLine(placeOf(ctx, spare), command, { timeoutMs: COMMAND_TIMEOUT_MS });
-    await endOwnedProcesses([spare.id], []);
-    await discardWorktree(ctx, git_dir, folder);
+    const failed = await runTeardown(placeOf(ctx, spare), config?.teardown ?? []);
+    if (failed) ctx.warn(`teardown (${failed.command}) failed in a spare worktree.`);
+    await discardWorkspace(ctx, git_dir, folder);
   }
   forgetSpare(ctx, spare);
 }
@@ -82,7 +77,6 @@ export const isRubbish = (ctx: Context, spare: Spare) => !isReady(spare) && !isL
 
 async function makeSpare(
   ctx: Context,
-  project: Project,
   config: Config,
   template: Omit<Spare, 'id' | 'folder'>,
   root: string,
@@ -92,29 +86,16 @@ async function makeSpare(
   await withLock(spareLock(ctx, spare), async () => {
     try {
       writeSpare(ctx, spare);
-      await withWorktreeList(ctx, spare.git_dir, () =>
-        registerWorktree(project, spare.folder, ['--detach', spare.commit]),
-      );
-      const adminDir = adminDirAt(spare.folder);
-      const worktree = {
-        ...placeOf(ctx, spare),
-        adminDir,
-        scratchDir: path.join(adminDir, 'muster'),
-        checkout: spare.checkout,
-        copied: spare.copied,
-      };
-      await fillWorktree(worktree, spare.commit);
+      const worktree = await registerDetached(ctx, spare, placeOf(ctx, spare), spare.commit);
       fs.writeFileSync(copyStamp(ctx, spare), '');
-      const { holdsPath } = await copyInto(worktree);
+      const { holdsPath } = await fillWorkspace(worktree, spare.commit);
 
       spare.setup = needsAgent(spare.folder, config.setup ?? []) ? [] : (config.setup ?? []);
       await recordingSetup(worktree, worktree.scratchDir, spare.commit, async () => {
-        for (const command of spare.setup) {
-          const limits = { timeoutMs: COMMAND_TIMEOUT_MS, signal: ctx.signal, sparesChildren: true };
-          const { exitCode, output } = await runCommandLine(worktree, command, limits);
-          if (exitCode !== 0)
-            throw new MusterError('failed', `setup (${command}) failed in a spare worktree.`, { output });
-        }
+        const failed = await runSetup(ctx, worktree, spare.setup);
+        if (!failed) return;
+        const { output } = failed.outcome;
+        throw new MusterError('failed', `setup (${failed.command}) failed in a spare worktree.`, { output });
       });
       await endOwnedProcesses([id], []);
       writeSpare(ctx, {
@@ -187,7 +168,7 @@ export function fillPool(ctx: Context, project: Project): Promise<void> {
       // The size may be lowered meanwhile, and one failure tells how the rest would go.
       if (errors.length > 0 || usable().length >= size()) return;
       ctx.progress(`Warming worktrees (${usable().length}/${size()})`);
-      await makeSpare(ctx, project, config, template, root).catch((error) => errors.push(error));
+      await makeSpare(ctx, config, template, root).catch((error) => errors.push(error));
     };
     await pMap(Array.from({ length: missing }), make, { concurrency: parallelism() });
     await trim();

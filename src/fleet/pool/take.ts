@@ -10,7 +10,7 @@ import { git } from '../../git/git.ts';
 import { branchRef, changeRefs } from '../../git/refs.ts';
 import { adminDirAt } from '../../git/worktrees.ts';
 import type { Agent } from '../../state/record.ts';
-import { inheritSetupRecord } from '../../worktree/content/setup-record.ts';
+import { inheritSetupRecord, recordHookOutput } from '../../worktree/content/setup-record.ts';
 import { copyInto } from '../../worktree/copy.ts';
 import { runCheckoutHook } from '../../worktree/create.ts';
 import { linkWorktree } from '../../worktree/repair.ts';
@@ -137,5 +137,6 @@ export async function takeOver(ctx: Context, { spare }: Claim, agent: Agent, con
   makePrivateDir(ctx.paths.agent(agent.id));
   if (spare.setup.length > 0)
     inheritSetupRecord(path.join(adminDir, 'muster'), ctx.paths.agent(agent.id), agent.base_commit);
+  await recordHookOutput(worktree, agent.base_commit);
   if (isSetUp) fs.writeFileSync(setupMarker(ctx.paths.agent(agent.id)), '');
 }

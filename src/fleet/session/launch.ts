@@ -2,12 +2,9 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { appendEvent, HOOK_VARIABLE, installHook } from '../../agents/events.ts';
 import { prepareJob, readJobProgress, setupMarker } from '../../agents/job.ts';
-import { OWNER_VARIABLE, TERMINAL_VARIABLE } from '../../agents/owned-processes.ts';
 import { planLaunch } from '../../agents/program.ts';
 import { noteLaunch } from '../../agents/stored-ending.ts';
 import { expectNothing, expectTurn, wasLastSeenAskingForTrust } from '../../agents/turn.ts';
-import type { Env } from '../../base/env.ts';
-import { omitEnv } from '../../base/env.ts';
 import { makePrivateDir, writeAtomic } from '../../base/files.ts';
 import type { Config } from '../../config/load.ts';
 import type { Agent } from '../../state/record.ts';
@@ -16,34 +13,12 @@ import { openSession, openWindows, type Window } from '../../tmux/sessions.ts';
 import { installSetupRecorder } from '../../worktree/content/setup-record.ts';
 import { shieldFromSetup } from '../../worktree/kept/shield.ts';
 import { conversationOf } from '../agent/adapter-records.ts';
-import { metadataFile, panesOf, slotOf, worktreeOf } from '../agent/locations.ts';
+import { panesOf, slotOf, worktreeOf } from '../agent/locations.ts';
 import type { Context } from '../context.ts';
 import { lastOutputFile } from '../status/outcome.ts';
+import { environmentOf, portVariables, promptFileOf } from '../workspace/environment.ts';
 
-export const promptFileOf = (ctx: Context, agent: Agent) => metadataFile(ctx, agent, 'prompt');
-
-function portVariables({ port, ports = {} }: Agent): Record<string, string> {
-  const named = Object.entries(ports).map(([name, number]) => [`PORT_${name.toUpperCase()}`, String(number)]);
-  return Object.fromEntries(port === undefined ? named : [['PORT', String(port)], ...named]);
-}
-
-/** What every command that runs for an agent is given. */
-export function environmentOf(ctx: Context, agent: Agent): Env {
-  return {
-    // When one agent starts another, the caller's ports are the first one's.
-    ...(ctx.env[OWNER_VARIABLE]
-      ? omitEnv(ctx.env, (name) => /^(PORT(_.*)?|MUSTER_RESUMED|MUSTER_HOOK)$/.test(name))
-      : ctx.env),
-    [OWNER_VARIABLE]: agent.id,
-    [TERMINAL_VARIABLE]: undefined,
-    MUSTER_AGENT: agent.name,
-    MUSTER_WORKTREE: agent.worktree_path,
-    MUSTER_CHECKOUT: agent.checkout,
-    MUSTER_PROMPT_FILE: promptFileOf(ctx, agent),
-    ...portVariables(agent),
-  };
-}
-
+/** The arguments with which the launcher runs a shell command. */
 export const shellCommand = (command: string) => ['/bin/sh', '-c', command];
 
 /** Uzi replaces the text, so `$PORT` works inside single quotes too. */

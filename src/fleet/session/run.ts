@@ -16,7 +16,8 @@ import { paneOf, slotOf, worktreeOf } from '../agent/locations.ts';
 import { type Context, parallelism } from '../context.ts';
 import { checkText, names, parseInput } from '../input.ts';
 import { routed } from '../remote-steps.ts';
-import { environmentOf, openAgentWindows, shellCommand } from './launch.ts';
+import { environmentOf } from '../workspace/environment.ts';
+import { openAgentWindows, shellCommand } from './launch.ts';
 
 const runInput = z.object({
   command: z.string(),

@@ -9,11 +9,10 @@ import { git } from '../../git/git.ts';
 import type { Agent } from '../../state/record.ts';
 import { patchAgents } from '../../state/store.ts';
 import { openSession } from '../../tmux/sessions.ts';
-import { copyInto } from '../../worktree/copy.ts';
-import { fillWorktree, onNewBranch, registerWorktree } from '../../worktree/create.ts';
+import { onNewBranch } from '../../worktree/create.ts';
 import { markFurnished } from '../../worktree/kept/furnishing.ts';
 import { mapStatuses } from '../agent/concurrency.ts';
-import { repositoryOf, withWorktreeList, worktreeOf } from '../agent/locations.ts';
+import { worktreeOf } from '../agent/locations.ts';
 import { worktreeRoot } from '../agent/name-templates.ts';
 import { keepEnvironment } from '../agent/queued.ts';
 import { startInBackground } from '../background-job.ts';
@@ -30,6 +29,7 @@ import { endSessions } from '../session/end-processes.ts';
 import { prepareWindows } from '../session/launch.ts';
 import { type AgentJson, toAgentJson } from '../status/agent-json.ts';
 import { type AgentStatus, agentLock, hasSignals, readAgentStatuses } from '../status/read-status.ts';
+import { fillWorkspace, registerWorkspace } from '../workspace/workspace.ts';
 import type { Base } from './base-commit.ts';
 import { planStart, startInput } from './plan.ts';
 import type { StartPlan } from './reserve.ts';
@@ -55,21 +55,13 @@ async function bringUp(
   const moved = moveSpares(ctx, agents, spares);
 
   async function checkOut(agent: Agent): Promise<void> {
-    await withWorktreeList(ctx, agent.git_dir, () => {
-      ctx.signal.throwIfAborted();
-      const checkout = agent.keeps_branch
-        ? [agent.branch_name]
-        : onNewBranch(agent.branch_name, agent.base_commit);
-      return registerWorktree(repositoryOf(ctx, agent), agent.worktree_path, checkout);
-    });
+    const head = agent.keeps_branch ? [agent.branch_name] : onNewBranch(agent.branch_name, agent.base_commit);
+    await registerWorkspace(ctx, agent, agent.worktree_path, head);
     await checkouts(async () => {
       ctx.signal.throwIfAborted();
       const worktree = worktreeOf(ctx, agent);
-      await fillWorktree(
-        worktree,
-        agent.keeps_branch ? await git(worktree, ['rev-parse', 'HEAD']) : agent.base_commit,
-      );
-      await copyInto(worktree);
+      const commit = agent.keeps_branch ? await git(worktree, ['rev-parse', 'HEAD']) : agent.base_commit;
+      await fillWorkspace(worktree, commit);
     });
   }
 

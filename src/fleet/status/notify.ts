@@ -1,11 +1,13 @@
 import fs from 'node:fs';
+import { OWNER_VARIABLE } from '../../agents/owned-processes.ts';
 import { toProblem } from '../../base/error.ts';
 import { readIfExists, writeAtomic } from '../../base/files.ts';
 import { withLock } from '../../base/lock.ts';
-import { run } from '../../base/run.ts';
 import { metadataFile } from '../agent/locations.ts';
 import type { Context } from '../context.ts';
 import { safeConfigOf } from '../project.ts';
+import { workspaceEnvironment } from '../workspace/environment.ts';
+import { runUserCommand } from '../workspace/user-command.ts';
 import { endedFile } from './outcome.ts';
 import type { AgentStatus } from './read-status.ts';
 
@@ -77,16 +79,23 @@ async function announce(
   if (notify === undefined) return onNotice(notice);
   if (!(await claim(ctx, seen))) return;
   const env = {
-    ...ctx.env,
-    MUSTER_AGENT: agent.name,
-    MUSTER_WORKTREE: agent.worktree_path,
+    ...workspaceEnvironment(ctx, {
+      // The command is the watcher's process, so killing the agent must not end it.
+      owner: ctx.env[OWNER_VARIABLE],
+      name: agent.name,
+      folder: agent.worktree_path,
+      checkout: agent.checkout,
+    }),
     MUSTER_EVENT: notice.event,
     MUSTER_MESSAGE: notice.message,
   };
-  const ran = await run({ cwd: agent.checkout, env }, '/bin/sh', ['-c', notify], {
+  const { exitCode, output } = await runUserCommand({ cwd: agent.checkout, env }, notify, {
     timeoutMs: COMMAND_TIMEOUT_MS,
+    signal: ctx.signal,
+    leavesChildren: true,
+    sharesTerminal: true,
   });
-  if (ran.code !== 0) ctx.warn(`The notify command exited with ${ran.code}. ${ran.stderr.trim()}`);
+  if (exitCode !== 0) ctx.warn(`The notify command exited with ${exitCode ?? 1}. ${output.trim()}`);
 }
 
 /**
@@ -94,6 +103,7 @@ async function announce(
  * `notify` command if there is one, else through `onNotice`.
  */
 export function createNotifier(ctx: Context, onNotice: (notice: Notice) => void) {
+  const warnOfFailure = (error: unknown) => ctx.signal.aborted || ctx.warn(toProblem(error).message);
   let occasions: Map<string, string> | undefined;
   return (observations: readonly AgentStatus[]): void => {
     const before = occasions;
@@ -101,7 +111,7 @@ export function createNotifier(ctx: Context, onNotice: (notice: Notice) => void)
     for (const seen of before ? observations : []) {
       const notice =
         occasionOf(seen) !== before?.get(seen.agent.id) && !wasEnded(ctx, seen) && noticeFor(seen);
-      if (notice) announce(ctx, seen, notice, onNotice).catch((error) => ctx.warn(toProblem(error).message));
+      if (notice) announce(ctx, seen, notice, onNotice).catch(warnOfFailure);
     }
   };
 }

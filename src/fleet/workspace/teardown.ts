@@ -1,33 +1,39 @@
+/** The teardown of an agent's workspace, and the trust that the user must have given its commands. */
 import { MusterError, toProblem } from '../../base/error.ts';
-import { run } from '../../base/run.ts';
 import type { Agent } from '../../state/record.ts';
 import { findOwnWorktree } from '../agent/own-worktree.ts';
 import type { Context } from '../context.ts';
 import { configReader, readConfig, safeConfigOf } from '../project.ts';
 import { routed } from '../remote-steps.ts';
-import { environmentOf } from '../session/launch.ts';
 import { UntrustedError } from '../trust/refusal.ts';
 import { withStoredTrustOnly } from '../trust/unattended.ts';
+import { environmentOf } from './environment.ts';
+import { runTeardown, TEARDOWN_TIMEOUT_MINUTES } from './workspace.ts';
 
-const TIMEOUT_MINUTES = 5;
-
+/** Runs an agent's teardown on the machine that has its worktree. Throws if a command fails. */
 export const tearDown = routed('teardown', async (ctx, agent, { teardown = [] }) => {
   const worktree = findOwnWorktree(ctx, agent);
   if (!worktree) return ctx.warn(`No teardown was run for ${agent.name}: its worktree is missing.`);
-  for (const command of teardown) {
-    ctx.progress(`Running teardown for ${agent.name}`);
-    const place = { cwd: worktree.cwd, env: environmentOf(ctx, agent) };
-    const ran = await run(place, '/bin/sh', ['-c', command], { timeoutMs: TIMEOUT_MINUTES * 60_000 });
-    if (ran.code === 0) continue;
-    const outcome = ran.timedOut ? `took over ${TIMEOUT_MINUTES} minutes` : `exited with ${ran.code}`;
-    throw new MusterError('failed', `${agent.name} was removed, but its teardown (${command}) ${outcome}.`, {
-      output: ran.stdout + ran.stderr,
+  ctx.progress(`Running teardown for ${agent.name}`);
+  const failed = await runTeardown({ cwd: worktree.cwd, env: environmentOf(ctx, agent) }, teardown, {
+    // A removal that was cancelled before this point still goes through, so the agent still needs its teardown.
+    signal: ctx.signal.aborted ? undefined : ctx.signal,
+    sharesTerminal: true,
+  });
+  if (!failed) return;
+  const { timedOut, exitCode, output } = failed.outcome;
+  const ending = timedOut ? `took over ${TEARDOWN_TIMEOUT_MINUTES} minutes` : `exited with ${exitCode ?? 1}`;
+  throw new MusterError(
+    'failed',
+    `${agent.name} was removed, but its teardown (${failed.command}) ${ending}.`,
+    {
+      output,
       hint: 'clean up by hand, or run muster undo and kill it again',
-    });
-  }
+    },
+  );
 });
 
-/** Asks for trust in the `teardown` of agents that are to be removed. With `force`, they go without it. */
+/** Asks for trust in the `teardown` of agents that are to be removed. With `force`, an untrusted one is no obstacle. */
 export async function requireTeardownTrust(
   ctx: Context,
   agents: readonly Agent[],
@@ -51,9 +57,9 @@ export async function requireTeardownTrust(
 }
 
 /**
- * Returns a function that runs the trusted `teardown` commands in an agent's worktree. It never asks, because
- * the command that removes the agent may itself have just landed a new teardown. `prepare` is called
- * first for each agent that has any.
+ * Returns a function that runs the trusted `teardown` commands in an agent's worktree. That function never asks for
+ * trust, because the command that removes the agent may itself have just landed a new teardown. It calls `prepare`
+ * just before it runs an agent's commands.
  */
 export function teardownRunner(
   ctx: Context,

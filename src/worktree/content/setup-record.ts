@@ -11,6 +11,8 @@ import type { Place } from '../../base/env.ts';
 import { lstatIfExists, makePrivateDir, readIfExists, writeAtomic } from '../../base/files.ts';
 import { run } from '../../base/run.ts';
 import { type Edit, parseEdits } from '../../git/edits.ts';
+import { installedHooks } from '../hooks.ts';
+import type { Worktree } from '../worktree.ts';
 import script from './record-setup.sh?raw';
 
 const runsFile = (dir: string) => path.join(dir, 'setup-runs');
@@ -73,6 +75,22 @@ export async function recordingSetup(
   await run(worktree, '/bin/sh', [recorder, dir, 'end']);
 }
 
+/** Opens a run before which there was no work, so that every edit since `base` is setup's when the run ends. */
+const openRunOnCleanWorktree = (dir: string, base: string) =>
+  writeAtomic(beforeFile(dir), `version 1 base ${base}\n`);
+
+/**
+ * Records what the post-checkout hook wrote as setup's output. Call this only before an agent has run in the worktree,
+ * because all that differs from the checked-out `commit` is recorded.
+ */
+export async function recordHookOutput(worktree: Worktree, commit: string): Promise<void> {
+  const dir = worktree.setupRecordDir;
+  if (!dir || (await installedHooks(worktree, ['post-checkout'])).length === 0) return;
+  const recorder = installSetupRecorder(dir);
+  openRunOnCleanWorktree(dir, commit);
+  await run(worktree, '/bin/sh', [recorder, dir, 'end']);
+}
+
 /**
  * Hands a spare's record to the agent that takes the spare over. If the spare has none, all that it holds
  * beyond `base` is setup's, so a run is left open for the agent's launcher to end.
@@ -80,6 +98,6 @@ export async function recordingSetup(
 export function inheritSetupRecord(from: string, to: string, base: string): void {
   const runs = readIfExists(runsFile(from));
   installSetupRecorder(to);
-  if (runs === undefined) writeAtomic(beforeFile(to), `version 1 base ${base}\n`);
+  if (runs === undefined) openRunOnCleanWorktree(to, base);
   else fs.copyFileSync(runsFile(from), runsFile(to));
 }

@@ -1,8 +1,10 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
+import { isAlive } from '../../../src/base/processes.ts';
 import { killAgents } from '../../../src/fleet/kill/kill.ts';
 import { listAgents } from '../../../src/fleet/list/list.ts';
+import { warm } from '../../../src/fleet/pool/warm.ts';
 import { readLogs } from '../../../src/fleet/session/logs.ts';
 import { resumeAgents } from '../../../src/fleet/session/resume.ts';
 import { stopAgents } from '../../../src/fleet/session/stop.ts';
@@ -74,4 +76,40 @@ test("a teardown that fails or can't run is reported, and costs no work", async 
   expect(box.repo.git('show', `${sarah.snapshot}:x.txt`)).toBe('x');
   expect(emily.killed).toBe(true);
   expect(box.warnings).toEqual(['No teardown was run for emily: its worktree is missing.']);
+});
+
+test('a teardown that prints 600 MB succeeds, in little memory', async () => {
+  const box = sandbox({ config: 'teardown: head -c 600000000 /dev/zero\n' });
+  await box.start('sarah');
+  const peakBefore = process.resourceUsage().maxRSS;
+  const [sarah] = await killAgents(box.context(), { names: ['sarah'] });
+  expect(sarah.problem).toBeUndefined();
+  const growthInMegabytes = (process.resourceUsage().maxRSS - peakBefore) / 1024;
+  expect(growthInMegabytes).toBeLessThan(200);
+});
+
+test('cancelling a kill ends its teardown, and the agent is still removed', async () => {
+  const box = sandbox({ config: 'teardown: echo $$ > "$SANDBOX/pid"; exec sleep 600\n' });
+  await box.start('sarah');
+  const cancel = new AbortController();
+  const killing = killAgents(box.context({ signal: cancel.signal }), { names: ['sarah'] });
+  const pid = Number(await written(path.join(box.root, 'pid')));
+  cancel.abort();
+  expect(await killing).toMatchObject([{ killed: true, problem: { kind: 'interrupted' } }]);
+  expect(isAlive(pid)).toBe(false);
+});
+
+test('what the post-checkout hook writes is no work, in a new worktree or in a spare', async () => {
+  const box = sandbox();
+  const hook = box.program('hook', 'echo generated > version.txt; echo stamped >> README.md');
+  fs.copyFileSync(hook, path.join(box.repo.dir, '.git/hooks/post-checkout'));
+  const sarah = await box.start('sarah');
+  await warm(box.context(), { size: 1 });
+  const emily = await box.start('emily');
+  sarah.write({ 'sarah.txt': 'work\n' });
+  emily.write({ 'emily.txt': 'work\n' });
+  for (const name of ['sarah', 'emily']) await box.json(['checkpoint', name, 'land']);
+  expect(emily.read('version.txt')).toBe('generated\n');
+  expect(box.repo.git('ls-files').split('\n')).toEqual(['README.md', 'emily.txt', 'sarah.txt']);
+  expect(box.repo.read('README.md')).toBe('shop\n');
 });
