@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+/** The entry point. It answers `--version` itself, so that the version is printed without loading anything else. */
 import { version } from '../package.json';
 
 const args = process.argv.slice(2);

@@ -15,7 +15,7 @@ export const define: Define = (command, { ctx, terminal }) => {
     .addOption(new Option('--autonomy <level>', 'what it may do unasked').choices(AUTONOMIES))
     .action(async (options: Choices) => {
       const { stdin, stdout, stderr } = terminal.streams;
-      // The SDKs log through the console, and one stray line would break the protocol.
+      // The SDKs log through the console, and one stray line on standard output would break the protocol.
       globalThis.console = new Console(stderr);
       if (stdin.isTTY) terminal.note('Waiting for an ACP client on standard input. Ctrl+C stops.');
       await serveAcp(ctx, stdin, stdout, options);

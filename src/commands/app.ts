@@ -1,15 +1,21 @@
+/** What the commands share: their context, the `--json` flag, the parsers of flags and the reporting of results. */
 import { type Command, InvalidArgumentError } from 'commander';
 import { parseDuration } from '../base/duration.ts';
 import { EXIT_CODES, type Problem } from '../base/error.ts';
 import type { Context } from '../fleet/context.ts';
 import type { Terminal } from '../ui/terminal.ts';
 
-/** What a command is handed. */
+/** Every command is given this. A command that fails without throwing sets `exitCode`. */
 export type App = { ctx: Context; terminal: Terminal; exitCode: number };
 
+/** Adds a command's arguments, flags and action to the bare `command` that the registry has named. */
 export type Define = (command: Command, app: App) => void;
 
 export type JsonOption = { json?: boolean };
+
+/** The options of a command whose flags are named after its use case's inputs, and so can be passed straight on. */
+export type Flags<UseCase extends (ctx: Context, input: never, ...rest: never[]) => unknown> = JsonOption &
+  Partial<Parameters<UseCase>[1]>;
 
 export const JSON_FLAG = ['--json', 'print the result as JSON'] as const;
 
@@ -31,7 +37,10 @@ export function answer<T>(
   else terminal.print(render(result));
 }
 
-/** Reports the parts of a command that failed. If all failed in one way, that way is the exit code. */
+export const problemsOf = (results: readonly { problem?: Problem | undefined }[]) =>
+  results.map(({ problem }) => problem);
+
+/** Prints the problems and sets the exit code: that of their kind if they share one, and otherwise that of `failed`. */
 export function reportProblems(app: App, problems: readonly (Problem | undefined)[]): void {
   const real = problems.filter((problem) => problem !== undefined);
   for (const problem of real) app.terminal.error(problem);
@@ -46,7 +55,10 @@ export function wholeNumber(least: number) {
   };
 }
 
-/** For a flag that may be repeated, each time with a comma-separated list. */
+/** Collects the values of a flag that may be repeated. */
+export const repeatable = (value: string, earlier: string[] = []) => [...earlier, value];
+
+/** Collects the values of a flag that may be repeated, each time with a comma-separated list. */
 export const commaList = (value: string, earlier: string[] = []) => [...earlier, ...value.split(',')];
 
 export function duration(value: string): number {

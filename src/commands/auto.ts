@@ -3,9 +3,9 @@ import { readDecisions, runAuto } from '../fleet/messages/auto-approve.ts';
 import type { AuditEntry } from '../state/audit.ts';
 import { oneLine } from '../ui/escape.ts';
 import type { Colours } from '../ui/terminal.ts';
-import { answer, type Define, examples, JSON_FLAG, type JsonOption } from './app.ts';
+import { answer, type Define, examples, type Flags, JSON_FLAG } from './app.ts';
 
-type Options = JsonOption & { all?: boolean; strict?: boolean; once?: boolean; log?: boolean };
+type Options = Flags<typeof runAuto> & { log?: boolean };
 
 const COLOURS = { approved: 'green', denied: 'red', left: 'yellow', failed: 'red' } as const;
 

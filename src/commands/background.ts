@@ -3,13 +3,13 @@ import { EXIT_CODES } from '../base/error.ts';
 import { openProject } from '../fleet/project.ts';
 import type { App } from './app.ts';
 
-/** The jobs that muster starts for itself, with no terminal. */
+/** Runs one of the jobs that muster starts for itself in a detached process, and returns its exit code. */
 export async function runBackground({ ctx }: App, [job, argument = '']: string[]): Promise<number> {
   if (job === 'dispatch') await (await import('../fleet/queue/dispatcher.ts')).dispatch(ctx);
   else if (job === 'hosts') await (await import('../hosts/keeper.ts')).keepHosts(ctx);
   else if (job === 'web') await (await import('../web/run.ts')).runWebJob(ctx, argument);
   else if (job === 'refill') {
-    // The agents that have just started need the processor more.
+    // The pool is refilled at low priority, because the agents that have just started need the processor more.
     os.setPriority(os.constants.priority.PRIORITY_LOW);
     const there = { ...ctx, cwd: argument };
     await (await import('../fleet/pool/fill.ts')).fillPool(there, await openProject(there));

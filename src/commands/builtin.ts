@@ -22,7 +22,7 @@ type Options = CoderFlags & { promptFile: string; events: string };
 
 const UNKNOWN_USAGE = { inputTokens: null, outputTokens: null, costUsd: null };
 
-/** An agent's folder goes while it is being killed. */
+/** Skips a write that fails because the disk is full, or because a kill is deleting the agent's folder. */
 const ifPossible = (write: () => void) => ignoring(['ENOENT', 'ENOSPC'], write);
 
 function storedUsage({ paths }: Context, id: string): CoderState['usage'] {
@@ -33,7 +33,7 @@ function storedUsage({ paths }: Context, id: string): CoderState['usage'] {
   }
 }
 
-/** An agent's usage is that of every conversation that it has had, in this launch or an earlier one. */
+/** Reports the agent's state to the fleet, with the usage of all its conversations, in this launch and earlier ones. */
 function reporter(ctx: Context, dir: string): (state: CoderState) => void {
   const earlier = payloadsOf(readEvents(dir), 'state', coderStateSchema).map((state) => state.conversation);
   const spent = new Map([...new Set(earlier)].map((id) => [id, storedUsage(ctx, id)]));
@@ -95,7 +95,7 @@ export async function runBuiltin({ ctx: outer, terminal }: App, args: string[]):
     await runChat({ ctx, terminal, conversations, onReady });
   } finally {
     await conversations.close();
-    // The chat's screen is gone, and this is what `muster logs` then shows.
+    // The chat has cleared its screen, so the transcript is printed for `muster logs` to find in the window.
     terminal.streams.stdout.write(readIfExists(transcript) ?? '');
   }
   return 0;

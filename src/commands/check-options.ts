@@ -1,13 +1,11 @@
 import type { Command } from 'commander';
-import { duration, wholeNumber } from './app.ts';
-
-export type CheckOptions = { check?: string | false; cache?: boolean; into?: string; include?: string[] };
+import { duration, repeatable, wholeNumber } from './app.ts';
 
 export function addIncludeOption(command: Command): Command {
   return command.option(
     '--include <path>',
     'count this file or folder as work, even if it is a secret, junk, ignored or has conflict markers (repeatable)',
-    (value: string, earlier: string[] = []) => [...earlier, value],
+    repeatable,
   );
 }
 
@@ -22,8 +20,6 @@ export function addCheckOptions(
     .option('--no-check', 'run no check')
     .option('--no-cache', noCache);
 }
-
-export type LandingOptions = CheckOptions & { squash?: boolean; retry?: number; timeout?: number };
 
 /** The flags of the commands that land work. */
 export function addLandingOptions(command: Command): Command {

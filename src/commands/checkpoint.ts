@@ -4,11 +4,10 @@ import { checkpointAll, type QueueResult } from '../fleet/checkpoint/merge-queue
 import { oneLine } from '../ui/escape.ts';
 import { renderKills, renderLanding } from '../ui/reports.ts';
 import type { Colours } from '../ui/terminal.ts';
-import { answer, type Define, examples, JSON_FLAG, type JsonOption, reportProblems } from './app.ts';
-import { addLandingOptions, type LandingOptions } from './check-options.ts';
+import { answer, type Define, examples, type Flags, JSON_FLAG, reportProblems } from './app.ts';
+import { addLandingOptions } from './check-options.ts';
 
-type Options = JsonOption &
-  LandingOptions & { all?: boolean; dryRun?: boolean; kill?: boolean; resolve?: boolean };
+type Options = Flags<typeof checkpointAll> & { all?: boolean; timeout?: number };
 
 function render(result: QueueResult, colours: Colours): string[] {
   if (result.outcome === 'skipped') return [oneLine(`Skipped ${result.name}: ${result.reason}`)];

@@ -1,4 +1,4 @@
-/** `ls -w` on a terminal: joins the cockpit's state and view to the use cases. */
+/** Runs the cockpit, the full-screen list that `ls -w` shows in a terminal. Its state and view are in `ui/cockpit/`. */
 
 import { isDeepStrictEqual } from 'node:util';
 import { EXIT_CODES, MusterError, toProblem } from '../base/error.ts';
@@ -23,17 +23,17 @@ import type { LsOptions } from './ls.ts';
 const MAX_PREVIEW_CHARACTERS = 200_000;
 const BANNER_MS = 8000;
 
-/** With -a, the agent may be of another repository than the one the user stands in. */
+/** With `--all`, the agent may belong to a repository other than the current one, so calls run in the agent's. */
 const contextFor = (ctx: Context, agent: AgentJson, all: boolean | undefined) =>
   all ? { ...ctx, cwd: agent.repository } : ctx;
 
-/** Returns what to tell the user. */
+/** Does to an agent what a key asked for, and returns the line for the banner. */
 async function act(
   ctx: Context,
   screen: LiveScreen,
   { verb, agent, text }: Extract<Intent, { agent: AgentJson }>,
 ): Promise<string | undefined> {
-  // By id: the name may have passed to another agent since it was drawn.
+  // The agent is addressed by id, because its name may have passed to another agent since the list was drawn.
   const name = agent.id;
   if (verb === 'attach') {
     const found = await findAgent(ctx, name);
@@ -78,13 +78,20 @@ function createPreview(
   load: (agent: AgentJson, showing: Cockpit['showing']) => Promise<string[]>,
   onChange: () => void,
 ) {
-  let [subject, version, lines, isLoading]: [string, string, string[], boolean] = ['', '', [], false];
+  let subject = '';
+  let version = '';
+  let lines: string[] = [];
+  let isLoading = false;
   function update(cockpit: Cockpit): string[] {
     const agent = selected(cockpit);
     const wanted = `${agent?.id} ${cockpit.showing}`;
-    if (wanted !== subject) [subject, version, lines] = [wanted, '', []];
+    if (wanted !== subject) {
+      subject = wanted;
+      version = '';
+      lines = [];
+    }
     if (!agent || isLoading) return lines;
-    // updatedAt is to the second, so output within that second needs one more look.
+    // `updatedAt` counts whole seconds, so a recently active agent is read again to catch output within that second.
     const isRecent = Date.now() - Date.parse(agent.updatedAt) < 2000;
     const latest = [
       agent.status,
@@ -93,7 +100,8 @@ function createPreview(
       isRecent ? Math.floor(Date.now() / 500) : agent.updatedAt,
     ].join();
     if (latest === version) return lines;
-    [version, isLoading] = [latest, true];
+    version = latest;
+    isLoading = true;
     void load(agent, cockpit.showing)
       .catch((error) => [oneLine(toProblem(error).message)])
       .then((loaded) => {
@@ -164,7 +172,8 @@ export async function runCockpit(app: App, options: LsOptions): Promise<void> {
     await watchFleet({ ...ctx, signal: AbortSignal.any([ctx.signal, quit.signal]) }, options, {
       onNotice: ({ message }) => alert(message),
       onUpdate({ agents, problem }) {
-        // Drawing is the dearest part of an idle watch. A waiting time, a banner and new output change by the clock.
+        // Drawing costs the most in an idle watch, so an unchanged list is drawn again only if time alone changes the
+        // screen: a banner expires, a request's waiting time grows, or an active agent's preview is refreshed.
         const isTicking =
           banner !== undefined ||
           agents.some(({ request, updatedAt }) => request || Date.now() - Date.parse(updatedAt) < 3000);

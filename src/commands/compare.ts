@@ -4,14 +4,15 @@ import {
   answer,
   type Define,
   examples,
+  type Flags,
   JSON_FLAG,
-  type JsonOption,
+  problemsOf,
   reportProblems,
   wholeNumber,
 } from './app.ts';
-import { addCheckOptions, type CheckOptions } from './check-options.ts';
+import { addCheckOptions } from './check-options.ts';
 
-type Options = JsonOption & CheckOptions & { logs?: string; jobs?: number };
+type Options = Flags<typeof compare> & { logs?: string };
 
 export const define: Define = (command, app) => {
   addCheckOptions(command)
@@ -32,10 +33,7 @@ export const define: Define = (command, app) => {
           ? attempts.flatMap((attempt) => renderCheckLogs(attempt, colours))
           : renderComparison(attempts, colours, width()),
       );
-      reportProblems(
-        app,
-        attempts.map(({ problem }) => problem),
-      );
+      reportProblems(app, problemsOf(attempts));
     });
   examples(
     command,

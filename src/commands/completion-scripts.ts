@@ -1,6 +1,7 @@
 /**
- * Each script hands the words so far to `muster completion SHELL --suggest`, so none goes out of date. The
- * answer is a line of "word<TAB>description" for each match, or FILES. No script evaluates it.
+ * Each shell's script passes the words typed so far to `muster completion SHELL --suggest`, so no script goes out of
+ * date. The answer is a line of "word<TAB>description" for each match, or `FILES` to have the shell complete a path.
+ * No script evaluates the answer.
  */
 
 export const FILES = ':files';

@@ -21,7 +21,7 @@ async function agentNames({ ctx }: App): Promise<Suggestion[]> {
   return (await agentsInReach(ctx)).map(({ name, model }) => ({ word: name, about: model }));
 }
 
-/** The registry hands in its lookup, since it imports this file. */
+/** Defines `completion`. The registry passes in `findCommand`, because importing it here would make a circle. */
 export function completing(findCommand: FindCommand): Define {
   async function expected(self: Command, app: App, before: string[], current: string): Promise<Expected> {
     const program = self.parent ?? self;
@@ -36,7 +36,8 @@ export function completing(findCommand: FindCommand): Define {
   }
 
   async function suggest(self: Command, app: App, line: string[]): Promise<string[]> {
-    const [before, current] = [line.slice(0, -1), line.at(-1) ?? ''];
+    const before = line.slice(0, -1);
+    const current = line.at(-1) ?? '';
     const { words, agents, files, prefix = '' } = await expected(self, app, before, current);
     if (files) return [FILES];
     const names = agents ? (await agentNames(app)).filter(({ word }) => !before.slice(1).includes(word)) : [];

@@ -3,7 +3,7 @@ import { type ConflictReport, findConflicts } from '../fleet/conflicts/conflicts
 import { oneLine } from '../ui/escape.ts';
 import { renderTable } from '../ui/table.ts';
 import type { Terminal } from '../ui/terminal.ts';
-import { answer, type Define, examples, JSON_FLAG, type JsonOption, reportProblems } from './app.ts';
+import { answer, type Define, examples, type Flags, JSON_FLAG, reportProblems } from './app.ts';
 
 function render({ conflicts, order, problems }: ConflictReport, { colours, width }: Terminal): string[] {
   const rows = conflicts.map(({ a, b, files }) => [a, b, listed(files)].map(oneLine));
@@ -26,7 +26,7 @@ export const define: Define = (command, app) => {
     )
     .option('--into <branch>', 'the branch to land on (default: your current one)')
     .option(...JSON_FLAG)
-    .action(async (options: JsonOption & { into?: string }) => {
+    .action(async (options: Flags<typeof findConflicts>) => {
       const report = await findConflicts(app.ctx, options);
       answer(app, options, report.conflicts, () => render(report, app.terminal));
       reportProblems(app, Object.values(report.problems));

@@ -2,7 +2,7 @@ import { EXIT_CODES } from '../base/error.ts';
 import { type Diagnosis, diagnose } from '../fleet/doctor/doctor.ts';
 import { oneLine } from '../ui/escape.ts';
 import type { Colours } from '../ui/terminal.ts';
-import { answer, type Define, examples, JSON_FLAG, type JsonOption } from './app.ts';
+import { answer, type Define, examples, type Flags, JSON_FLAG } from './app.ts';
 
 const LEVEL_COLOURS = { ok: 'green', fixed: 'green', note: 'yellow', problem: 'red' } as const;
 
@@ -18,7 +18,7 @@ export const define: Define = (command, app) => {
     )
     .option('--fix', "repair what is muster's own")
     .option(...JSON_FLAG)
-    .action(async (options: JsonOption & { fix?: boolean }) => {
+    .action(async (options: Flags<typeof diagnose>) => {
       const diagnoses = await diagnose(app.ctx, options);
       answer(app, options, diagnoses, () =>
         diagnoses.flatMap((diagnosis) => render(diagnosis, app.terminal.colours)),

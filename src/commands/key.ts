@@ -6,7 +6,7 @@ import { oneLine } from '../ui/escape.ts';
 import { askSecret } from '../ui/secret.ts';
 import { type App, answer, type Define, examples, JSON_FLAG, type JsonOption } from './app.ts';
 
-/** Neither error repeats what was typed, since that may be the key. */
+/** Finds the provider that the arguments name. No error repeats what was typed, because that may be the key. */
 function providerIn([typed = '', ...rest]: string[]): KeyName {
   if (rest.length > 0) {
     throw new MusterError(

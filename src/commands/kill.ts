@@ -1,6 +1,6 @@
 import { killAgents } from '../fleet/kill/kill.ts';
 import { renderKills } from '../ui/reports.ts';
-import { answer, type Define, examples, JSON_FLAG, type JsonOption, reportProblems } from './app.ts';
+import { answer, type Define, examples, type Flags, JSON_FLAG, problemsOf, reportProblems } from './app.ts';
 
 export const define: Define = (command, app) => {
   command
@@ -10,15 +10,12 @@ export const define: Define = (command, app) => {
     .argument('<names...>', 'the agents, or "all" for all of this repository')
     .option('--force', "go ahead even if a worktree is locked, or some of its files can't be saved")
     .option(...JSON_FLAG)
-    .action(async (names: string[], options: JsonOption & { force?: boolean }) => {
+    .action(async (names: string[], options: Flags<typeof killAgents>) => {
       const results = await killAgents(app.ctx, { ...options, names });
       answer(app, options, results, () =>
         results.length > 0 ? renderKills(results) : ['No agents to kill.'],
       );
-      reportProblems(
-        app,
-        results.map(({ problem }) => problem),
-      );
+      reportProblems(app, problemsOf(results));
     });
   examples(command, 'muster kill sarah john', 'muster kill all');
 };

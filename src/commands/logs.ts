@@ -1,8 +1,8 @@
 import { followLogs, readLogs } from '../fleet/session/logs.ts';
 import { visible } from '../ui/escape.ts';
-import { answer, type Define, examples, JSON_FLAG, type JsonOption } from './app.ts';
+import { answer, type Define, examples, type Flags, JSON_FLAG } from './app.ts';
 
-type Options = JsonOption & { follow?: boolean; dev?: boolean };
+type Options = Flags<typeof readLogs> & { follow?: boolean };
 
 export const define: Define = (command, app) => {
   command

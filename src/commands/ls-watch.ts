@@ -3,11 +3,11 @@ import { renderAgents } from '../ui/agent-table.ts';
 import type { App } from './app.ts';
 import type { LsOptions } from './ls.ts';
 
-/** For a pipe: the list again whenever it changes, or with `--json` one array a line. */
+/** Serves `ls -w` without a terminal: prints the list whenever it changes, or with `--json` one array a line. */
 async function printChanges({ ctx, terminal }: App, options: LsOptions): Promise<void> {
   let last = '';
   const onUpdate = ({ agents, problem }: FleetUpdate) => {
-    // Neither the clock nor mere output is a change.
+    // `updatedAt` is ignored, so that an agent's output alone doesn't print the list again.
     const current = JSON.stringify(problem ?? agents.map(({ updatedAt, ...rest }) => rest));
     if (current === last) return;
     last = current;

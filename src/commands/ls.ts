@@ -2,15 +2,9 @@ import { Option } from 'commander';
 import { listAgents } from '../fleet/list/list.ts';
 import { totalUsage } from '../fleet/list/usage-total.ts';
 import { renderTotal } from '../ui/usage.ts';
-import { answer, type Define, examples, JSON_FLAG, type JsonOption } from './app.ts';
+import { answer, type Define, examples, type Flags, JSON_FLAG } from './app.ts';
 
-export type LsOptions = JsonOption & {
-  all?: boolean;
-  watch?: boolean;
-  usage?: boolean;
-  total?: boolean;
-  pr?: boolean;
-};
+export type LsOptions = Flags<typeof listAgents> & { watch?: boolean; total?: boolean; pr?: boolean };
 
 export const define: Define = (command, app) => {
   command

@@ -1,3 +1,7 @@
+/**
+ * This folder is the command line. Each command has one file, which declares its flags, calls a use case and prints
+ * the result. `registry.ts` lists the commands, and this file runs the one that was typed and gives its exit code.
+ */
 import fs from 'node:fs';
 import { CommanderError } from 'commander';
 import { EXIT_CODES, errorCode, ignoring, MusterError, type Problem, toProblem } from '../base/error.ts';
@@ -62,10 +66,10 @@ function createApp(nodeProcess: NodeJS.Process, terminal: Terminal): App {
   return { ctx, terminal, exitCode: 0 };
 }
 
-/** Whatever this release is first run for, that is the moment whose files count as trusted. */
+/** On the first run after an upgrade from a release without trust, trusts the projects that were already in use. */
 async function noteUpgrade(ctx: Context): Promise<void> {
   if (fs.existsSync(ctx.paths.trustBeginning) || !fs.existsSync(ctx.paths.data)) return;
-  // The command itself reports a state that can't be read, if it needs the state.
+  // An unreadable state is ignored here. A command that needs the state reports it.
   await (await import('../fleet/trust/upgrade.ts')).trustEarlierProjects(ctx).catch(() => {});
 }
 

@@ -1,19 +1,10 @@
 import { pick } from '../fleet/compare/pick.ts';
 import { renderComparison } from '../ui/compare-table.ts';
 import { renderKills, renderLanding } from '../ui/reports.ts';
-import {
-  answer,
-  type Define,
-  examples,
-  JSON_FLAG,
-  type JsonOption,
-  reportProblems,
-  wholeNumber,
-} from './app.ts';
-import { addLandingOptions, type LandingOptions } from './check-options.ts';
+import { answer, type Define, examples, type Flags, JSON_FLAG, reportProblems, wholeNumber } from './app.ts';
+import { addLandingOptions } from './check-options.ts';
 
-type Options = JsonOption &
-  LandingOptions & { message?: string; wait?: boolean; keep?: boolean; jobs?: number };
+type Options = Flags<typeof pick> & { timeout?: number };
 
 export const define: Define = (command, app) => {
   addLandingOptions(command)

@@ -1,16 +1,7 @@
 import { type Published, publish } from '../fleet/pr/publish.ts';
 import { oneLine } from '../ui/escape.ts';
-import { answer, type Define, examples, JSON_FLAG, type JsonOption, reportProblems } from './app.ts';
+import { answer, type Define, examples, type Flags, JSON_FLAG, reportProblems } from './app.ts';
 import { addIncludeOption } from './check-options.ts';
-
-type Options = JsonOption & {
-  message?: string;
-  title?: string;
-  body?: string;
-  into?: string;
-  draft?: boolean;
-  include?: string[];
-};
 
 function render({ name, remote, branch, into, outcome, url }: Published): string[] {
   const next = {
@@ -33,7 +24,7 @@ export const define: Define = (command, app) => {
     .option('--into <branch>', "the branch to merge into (default: the agent's base branch)")
     .option('--draft', 'open it as a draft')
     .option(...JSON_FLAG)
-    .action(async (name: string, options: Options) => {
+    .action(async (name: string, options: Flags<typeof publish>) => {
       const published = await publish(app.ctx, { ...options, name });
       answer(app, options, published, render);
       reportProblems(app, [published.problem]);

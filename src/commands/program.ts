@@ -3,7 +3,7 @@ import { version } from '../../package.json';
 import { type App, examples } from './app.ts';
 import { COMMAND_GROUPS, type Entry } from './registry.ts';
 
-/** No argument can hold this, so it can mark one. */
+/** Marks an argument as text while commander parses it. No real argument can hold a NUL. */
 const TEXT_MARK = '\0';
 
 class MusterCommand extends Command {
@@ -35,7 +35,7 @@ class MusterCommand extends Command {
     const { operands, unknown } = super.parseOptions(prepared);
     return {
       operands: operands.map((operand) => operand.replace(TEXT_MARK, '')),
-      // With its value attached, a mistyped flag is near to no known one.
+      // The value is dropped from an unknown flag, so that commander can suggest the flag that was meant.
       unknown: unknown.map((arg) => arg.replace(/^(--[^=]+)=.*/s, '$1')),
     };
   }
@@ -48,7 +48,7 @@ class MusterCommand extends Command {
   }
 }
 
-/** The whole command line. Only the commands that `isWanted` picks get their flags and action. */
+/** Builds commander's definition of muster. Only the commands that `isWanted` picks get their flags and action. */
 export async function buildProgram(app: App, isWanted: (entry: Entry) => boolean): Promise<Command> {
   const { stdout, stderr } = app.terminal.streams;
   const program = new MusterCommand('muster')
@@ -59,7 +59,7 @@ export async function buildProgram(app: App, isWanted: (entry: Entry) => boolean
     .configureOutput({
       writeOut: (text) => stdout.write(text),
       writeErr: (text) => stderr.write(text),
-      // Thrown as well, and printed from there in muster's own form.
+      // commander also throws each error, and `main` then prints it in muster's own form.
       outputError: () => {},
     });
   examples(

@@ -8,25 +8,17 @@ import {
   commaList,
   type Define,
   examples,
+  type Flags,
   JSON_FLAG,
-  type JsonOption,
   reportProblems,
   wholeNumber,
 } from './app.ts';
 import { textArgument } from './text-argument.ts';
 
-type Options = JsonOption & {
+type Options = Omit<Flags<typeof startAgents>, 'agents' | 'tasks'> & {
   agents?: string[];
-  name?: string;
-  model?: string;
-  host?: string;
-  base?: string;
-  file?: string;
   tasks?: string;
-  config?: string;
-  branch?: string;
-  dirty?: boolean;
-  maxRunning?: number;
+  file?: string;
 };
 
 function headline({ agents, bases }: Started): string {

@@ -1,12 +1,12 @@
 import { type Pruned, prune } from '../fleet/kill/prune.ts';
 import { oneLine } from '../ui/escape.ts';
 import { renderKept } from '../ui/reports.ts';
-import { answer, type Define, examples, JSON_FLAG, type JsonOption, reportProblems } from './app.ts';
+import { answer, type Define, examples, type Flags, JSON_FLAG, problemsOf, reportProblems } from './app.ts';
 
 function render({ dryRun, agents, expired }: Pruned): string[] {
-  const [remove, keep, expire] = dryRun
-    ? ['Would remove', 'Would keep', 'Would expire']
-    : ['Removed', 'Kept', 'Expired'];
+  const remove = dryRun ? 'Would remove' : 'Removed';
+  const keep = dryRun ? 'Would keep' : 'Kept';
+  const expire = dryRun ? 'Would expire' : 'Expired';
   const lines = [
     ...agents.flatMap(({ name, removed, reason, kept }) => [
       oneLine(`${removed ? remove : keep} ${name}: ${reason}`),
@@ -24,13 +24,10 @@ export const define: Define = (command, app) => {
     )
     .option('--dry-run', 'say what would go, and change nothing')
     .option(...JSON_FLAG)
-    .action(async (options: JsonOption & { dryRun?: boolean }) => {
+    .action(async (options: Flags<typeof prune>) => {
       const result = await prune(app.ctx, options);
       answer(app, options, result, render);
-      reportProblems(
-        app,
-        result.agents.map(({ problem }) => problem),
-      );
+      reportProblems(app, problemsOf(result.agents));
     });
   examples(command, 'muster prune --dry-run');
 };

@@ -4,13 +4,13 @@ export type Entry = {
   name: string;
   aliases?: string[];
   summary: string;
-  /** It may stop at a terminal to ask for trust. A server, or a program that has the whole screen, never does. */
+  /** Whether the command may ask in a terminal for the project to be trusted. Servers and full-screen ones never do. */
   asksForTrust?: boolean;
-  /** Loaded on use, so that no command pays for another's imports. */
+  /** Imports the command's file when it is used, so that no command pays for another's imports. */
   load(): Promise<{ define: Define }>;
 };
 
-/** Commands by the heading that they stand under in the help. */
+/** Every command, grouped by its heading in the help. */
 export const COMMAND_GROUPS: Record<string, Entry[]> = {
   'Start and steer': [
     {

@@ -1,5 +1,5 @@
 import { type Resumed, resumeAgents } from '../fleet/session/resume.ts';
-import { answer, type Define, examples, JSON_FLAG, type JsonOption, reportProblems } from './app.ts';
+import { answer, type Define, examples, type Flags, JSON_FLAG, problemsOf, reportProblems } from './app.ts';
 
 function render({ name, resumed, prompted, conversation, port, problem }: Resumed): string[] {
   if (!resumed) return problem ? [] : [`${name} is not stopped, and was left as it is.`];
@@ -16,15 +16,12 @@ export const define: Define = (command, app) => {
     .argument('[names...]', 'the agents (default: all)')
     .option('--again', 'give the first prompt again')
     .option(...JSON_FLAG)
-    .action(async (names: string[], options: JsonOption & { again?: boolean }) => {
+    .action(async (names: string[], options: Flags<typeof resumeAgents>) => {
       const results = await resumeAgents(app.ctx, { ...options, names });
       answer(app, options, results, () =>
         results.length > 0 ? results.flatMap(render) : ['No agents to resume.'],
       );
-      reportProblems(
-        app,
-        results.map(({ problem }) => problem),
-      );
+      reportProblems(app, problemsOf(results));
     });
   examples(command, 'muster resume all');
 };

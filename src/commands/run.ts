@@ -10,22 +10,26 @@ import {
   commaList,
   type Define,
   examples,
+  type Flags,
   JSON_FLAG,
-  type JsonOption,
+  problemsOf,
   reportProblems,
   wholeNumber,
 } from './app.ts';
 
-type Options = JsonOption & { agent?: string[]; delete?: boolean; jobs?: number };
+type Options = Flags<typeof runCommand> & { agent?: string[] };
 
 const OPERATOR = /^(&&|\|\||[|;&]|\d?(>>?|<)&?[\w./-]*)$/;
 const PLAIN_OR_PATTERN = /^[\w@%+=:,./~*?${}[\]-]+$/;
 
-/** The user's shell has taken the quotes off. Operators, variables and globs stay live; the rest is text. */
+/** Puts back the quotes that the user's shell took off, except on operators, variables and globs, which must work. */
 const requoted = (word: string) =>
   OPERATOR.test(word) || PLAIN_OR_PATTERN.test(word) ? word : shellWord(word);
 
-/** Flags after the command are the command's, unless it is one argument and they are all muster's. */
+/**
+ * Joins the words into one shell command. Flags after the first word belong to that command, unless every later word
+ * is one of muster's own flags or its value, as in `muster run 'npm test' --delete`.
+ */
 function commandLine(command: Command, [first = '', ...rest]: string[]): string {
   const isOwn = (word: string) => command.options.find(({ long }) => long === word.split('=')[0]);
   const allOwn = rest.every(
@@ -65,10 +69,7 @@ export const define: Define = (command, app) => {
       const options = command.opts<Options>();
       const results = await runCommand(app.ctx, { ...options, command: line, names: options.agent });
       answer(app, options, results, () => results.flatMap((result) => render(result, app.terminal.colours)));
-      reportProblems(
-        app,
-        results.map(({ problem }) => problem),
-      );
+      reportProblems(app, problemsOf(results));
       if (results.some(({ exitCode }) => exitCode !== 0)) app.exitCode = EXIT_CODES.failed;
     });
   examples(command, 'muster run --delete npm test', "muster run --agent sarah 'git log --oneline | head'");

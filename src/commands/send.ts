@@ -1,6 +1,6 @@
 import { sendMessage } from '../fleet/messages/send.ts';
 import { renderDelivery } from '../ui/reports.ts';
-import { answer, type Define, examples, JSON_FLAG, type JsonOption } from './app.ts';
+import { answer, type Define, examples, type Flags, JSON_FLAG } from './app.ts';
 import { textArgument } from './text-argument.ts';
 
 export const define: Define = (command, app) => {
@@ -10,7 +10,7 @@ export const define: Define = (command, app) => {
     .option('--file <path>', 'read the message from a file, or from standard input with -')
     .option('--raw', 'let the program take a leading ! or / as its own command')
     .option(...JSON_FLAG)
-    .action(async (name: string, words: string[], options: JsonOption & { file?: string; raw?: boolean }) => {
+    .action(async (name: string, words: string[], options: Flags<typeof sendMessage> & { file?: string }) => {
       const message = await textArgument(app, words, options.file);
       answer(app, options, await sendMessage(app.ctx, { ...options, name, message }), renderDelivery);
     });

@@ -1,9 +1,12 @@
-/** What may come next on a command line, read from commander's definitions. */
+/** Works out, for Tab completion, what may come next on a command line, from commander's definitions. */
 import type { Command, Option } from 'commander';
 
 export type Suggestion = { word: string; about: string };
 
-/** `agents` and `files` are for the caller to look up. `prefix` is the part of the word that stays. */
+/**
+ * With `agents` or `files`, agents' names or paths fit too, and the caller looks them up. `prefix` goes in front of
+ * each suggestion, as `--agent=` does.
+ */
 export type Expected = { words: Suggestion[]; agents?: boolean; files?: boolean; prefix?: string };
 
 const PATH = /^(path|file|dir)s?$/;

@@ -3,7 +3,7 @@ import { MusterError } from '../base/error.ts';
 import { readText, readTextFile } from '../base/read-text.ts';
 import type { App } from './app.ts';
 
-/** The text given as words, or with `--file`. */
+/** Returns the text that was given as words, or reads it from the `--file`, where `-` means standard input. */
 export function textArgument(
   { ctx, terminal }: App,
   words: string[],

@@ -2,9 +2,9 @@ import { Option } from 'commander';
 import { type Revoked, revokeTrust, type Trust, trustProject } from '../fleet/setup/trust.ts';
 import { unmistakable } from '../ui/escape.ts';
 import { renderSettings } from '../ui/trust.ts';
-import { answer, type Define, examples, JSON_FLAG, type JsonOption } from './app.ts';
+import { answer, type Define, examples, type Flags, JSON_FLAG } from './app.ts';
 
-type Options = JsonOption & { config?: string; dryRun?: boolean; yes?: boolean; revoke?: boolean };
+type Options = Flags<typeof trustProject> & { revoke?: boolean };
 
 function render({ file, trusted, granted, settings }: Trust, wasAsked: boolean): string[] {
   const name = unmistakable(file);

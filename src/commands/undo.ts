@@ -1,15 +1,7 @@
 import { type Undone, undo } from '../fleet/undo/undo.ts';
 import { shortId } from '../git/refs.ts';
 import { oneLine } from '../ui/escape.ts';
-import {
-  answer,
-  type Define,
-  examples,
-  JSON_FLAG,
-  type JsonOption,
-  reportProblems,
-  wholeNumber,
-} from './app.ts';
+import { answer, type Define, examples, type Flags, JSON_FLAG, reportProblems, wholeNumber } from './app.ts';
 
 function render({ id, action, branch, restored, problems }: Undone): string[] {
   const lines = [
@@ -33,7 +25,7 @@ export const define: Define = (command, app) => {
     .argument('[id]', 'an entry of muster history (default: the last that can be undone)', wholeNumber(1))
     .option('--keep-landed', 'bring back the agents, and leave the branch as it is')
     .option(...JSON_FLAG)
-    .action(async (id: number | undefined, options: JsonOption & { keepLanded?: boolean }) => {
+    .action(async (id: number | undefined, options: Flags<typeof undo>) => {
       const result = await undo(app.ctx, { ...options, id });
       answer(app, options, result, render);
       reportProblems(app, result.problems);

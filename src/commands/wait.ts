@@ -4,17 +4,9 @@ import { STATUSES, type Status } from '../agents/status.ts';
 import { listed } from '../base/words.ts';
 import { type Waited, waitForAgents } from '../fleet/status/wait.ts';
 import { oneLine } from '../ui/escape.ts';
-import {
-  answer,
-  type Define,
-  duration,
-  examples,
-  JSON_FLAG,
-  type JsonOption,
-  reportProblems,
-} from './app.ts';
+import { answer, type Define, duration, examples, type Flags, JSON_FLAG, reportProblems } from './app.ts';
 
-type Options = JsonOption & { any?: boolean; until?: Status[]; timeout?: number };
+type Options = Flags<typeof waitForAgents> & { timeout?: number };
 
 function statuses(value: string, earlier: Status[] = []): Status[] {
   const more = value.split(',').map((typed) => {

@@ -4,7 +4,16 @@ import { oneLine } from '../ui/escape.ts';
 import { DEFAULT_ADDRESS, DEFAULT_PORT } from '../web/address.ts';
 import { type Serving, stopWeb, webStatus } from '../web/instance.ts';
 import { runWeb, settingsFrom, startWebInBackground, type WebFlags } from '../web/run.ts';
-import { type App, answer, type Define, examples, JSON_FLAG, type JsonOption, wholeNumber } from './app.ts';
+import {
+  type App,
+  answer,
+  type Define,
+  examples,
+  JSON_FLAG,
+  type JsonOption,
+  repeatable,
+  wholeNumber,
+} from './app.ts';
 
 type Options = JsonOption & WebFlags & { background?: boolean };
 
@@ -49,7 +58,7 @@ export const define: Define = (command, app) => {
     .option(
       '--root <path>',
       'a folder that the page may work in; repeatable (default: this repository or folder)',
-      (folder: string, earlier: string[] = []) => [...earlier, folder],
+      repeatable,
     )
     .option('--host <address>', `the IP address to listen on (default: ${DEFAULT_ADDRESS})`)
     .option('--background', 'return once it is serving, and leave it running')

@@ -1,7 +1,7 @@
 /** Keeps a result small enough for a model's context, and says what was left out. */
 import { listed } from '../base/words.ts';
 
-/** In characters of JSON, as are the other sizes here. */
+/** The sizes in this file count characters of JSON. */
 export const MAX_RESULT = 40_000;
 const MAX_PAGE = 24_000;
 /** Lists are shortened only once texts are down to this, which still holds a path or a hint. */
@@ -14,15 +14,16 @@ type Limits = { text: number; items: number };
 
 export const sizeOf = (value: unknown) => JSON.stringify(value).length;
 
-/** `index`, or the place before it if that would split a surrogate pair. */
+/** Returns `index`, or the one before it if a cut there would split a surrogate pair. */
 const boundary = (text: string, index: number) =>
   (text.codePointAt(index - 1) ?? 0) > 0xffff ? index - 1 : index;
 
-/** Keeps both ends: a prompt's point is at its start, and a check's at its end. */
+/** Cuts out the middle, because a prompt's point is at its start and a check's verdict is at its end. */
 export function shorten(text: string, most: number): string {
   if (text.length <= most) return text;
   const half = Math.floor(most / 2);
-  const [from, to] = [boundary(text, half), boundary(text, text.length - half)];
+  const from = boundary(text, half);
+  const to = boundary(text, text.length - half);
   return `${text.slice(0, from)}\n[${to - from} characters left out]\n${text.slice(to)}`;
 }
 
@@ -34,7 +35,7 @@ function shrink(value: unknown, limits: Limits, where: string, cuts: string[]): 
     return short;
   }
   if (Array.isArray(value)) {
-    // In front, since a shorter list bears no mark of its own.
+    // A cut list is named first in the warning, because nothing in the list itself shows that it was cut.
     if (value.length > limits.items)
       cuts.unshift(`all but the first ${limits.items} of the ${value.length} in ${where}`);
     return value.slice(0, limits.items).map((item, n) => shrink(item, limits, `${where}[${n}]`, cuts));
@@ -48,7 +49,7 @@ function shrink(value: unknown, limits: Limits, where: string, cuts: string[]): 
   );
 }
 
-/** `fields` within `room`, in the same shape. `warning` is there if anything was cut. */
+/** Shrinks `fields` to `room` characters and keeps their shape. `warning` is present if anything was cut. */
 export function bound<T extends Fields>(fields: T, room: number): { fields: T; warning?: string } {
   if (sizeOf(fields) <= room) return { fields };
   const limits = { text: room, items: 1024 };
@@ -64,7 +65,7 @@ export function bound<T extends Fields>(fields: T, room: number): { fields: T; w
   }
 }
 
-/** The part of `text` from `offset` that fits a result, in whole lines if it can be. `next` is null at the end. */
+/** The part of `text` from `offset` that fits a result, in whole lines if possible. `next` is null at the end. */
 export function pageOf(text: string, offset: number): { page: string; next: number | null } {
   let length = MAX_PAGE;
   while (sizeOf(text.slice(offset, offset + length)) > MAX_PAGE) length = Math.floor(length * 0.9);

@@ -1,3 +1,4 @@
+/** The `conversation_` tools, through which a client talks to the built-in agent. */
 import * as z from 'zod';
 import type { Problem } from '../base/error.ts';
 import { count } from '../base/words.ts';
@@ -8,18 +9,8 @@ import type { StoredMessage } from '../coder/messages.ts';
 import type { OpenConversation } from '../conversation/open.ts';
 import { checkText } from '../fleet/input.ts';
 import { type Conversations, closeConversation, getConversation, inTurn } from './conversations.ts';
-import { HOW_TO_ALLOW } from './guards.ts';
-import type { Outcome } from './result.ts';
-import {
-  ADDS,
-  type Call,
-  CHANGES,
-  defineTool,
-  type McpTool,
-  offsetInput,
-  policyInput,
-  READS,
-} from './tool.ts';
+import type { ToolOutcome } from './result.ts';
+import { type Call, defineTool, HOW_TO_ALLOW, type McpTool, offsetInput, policyInput } from './tool.ts';
 
 const DEFAULT_MESSAGES = 20;
 
@@ -37,7 +28,7 @@ const describe = (coder: Coder) => ({
   ...coder.settings,
 });
 
-/** Without reasoning, or what only the provider can read. */
+/** Leaves out of a reply the model's reasoning, and the parts that only its provider can read. */
 function toView(message: StoredMessage) {
   if (message.role !== 'assistant') return message;
   const { id, role, text, toolCalls } = message;
@@ -51,10 +42,14 @@ const EARLY_STOPS: Partial<Record<TurnResult['stop'], string>> = {
   refusal: 'The model refused to go on.',
 };
 
-async function takeTurn(call: Call, { coder, drive }: OpenConversation, prompt: string): Promise<Outcome> {
+async function takeTurn(
+  call: Call,
+  { coder, drive }: OpenConversation,
+  prompt: string,
+): Promise<ToolOutcome> {
   const requests: { title: string; reason: string; allowed: boolean }[] = [];
   const allowed = call.policy === 'allow';
-  // Never `conversation`, which would outlast the call that allowed it.
+  // The answer is never `conversation`, because that permission would outlast the call that gave it.
   const ask: Asker = async ({ call: { title }, reason }) => {
     requests.push({ title, reason, allowed });
     return allowed ? 'once' : 'deny';
@@ -82,7 +77,7 @@ export const conversationTools = (conversations: Conversations): McpTool[] => [
     name: 'conversation_new',
     description:
       "Start an empty conversation with muster's built-in coding agent, which works in work_dir itself.",
-    annotations: ADDS,
+    effect: 'adds',
     input: choices,
     async run(call, input) {
       const { coder } = await getConversation(conversations, call, undefined, input);
@@ -93,7 +88,7 @@ export const conversationTools = (conversations: Conversations): McpTool[] => [
     name: 'conversation_prompt',
     description:
       'Give muster\'s built-in coding agent a prompt, and return its reply when the turn ends. It works in work_dir itself. What it must ask permission for is rejected and reported, unless the policy is "allow".',
-    annotations: CHANGES,
+    effect: 'changes',
     input: {
       prompt: z.string(),
       conversation_id: id.optional().describe('The conversation to go on with. Default: a new one'),
@@ -110,7 +105,7 @@ export const conversationTools = (conversations: Conversations): McpTool[] => [
   defineTool({
     name: 'conversation_list',
     description: "List the built-in agent's stored conversations for work_dir, newest first.",
-    annotations: READS,
+    effect: 'reads',
     input: { offset: offsetInput },
     async run(call, { offset }) {
       const all = listConversations(call.paths, call.cwd).map(({ id, cwd, title, updatedAt }) => ({
@@ -125,7 +120,7 @@ export const conversationTools = (conversations: Conversations): McpTool[] => [
   defineTool({
     name: 'conversation_load',
     description: 'Open a stored conversation, and return its settings and its latest messages.',
-    annotations: ADDS,
+    effect: 'adds',
     input: {
       conversation_id: id,
       offset: z.int().min(0).optional().describe('Return the messages from this one on; 0 is the first'),
@@ -142,7 +137,7 @@ export const conversationTools = (conversations: Conversations): McpTool[] => [
   defineTool({
     name: 'conversation_compact',
     description: 'Have the model summarise a conversation, so that later turns take less of its context.',
-    annotations: ADDS,
+    effect: 'adds',
     input: { conversation_id: id },
     run: (call, { conversation_id }) =>
       inTurn(conversations, call, { id: conversation_id }, async ({ coder, compact }) => ({
@@ -152,7 +147,7 @@ export const conversationTools = (conversations: Conversations): McpTool[] => [
   defineTool({
     name: 'conversation_close',
     description: "Cancel a conversation's turns and end its background commands. It stays stored.",
-    annotations: CHANGES,
+    effect: 'changes',
     input: { conversation_id: id, archive: z.boolean().default(false).describe('Also hide it from lists') },
     async run(call, { conversation_id, archive }) {
       await closeConversation(conversations, call, conversation_id, archive);

@@ -1,3 +1,7 @@
+/**
+ * This folder is `muster mcp`, a Model Context Protocol server. This file serves the tools, which `fleet-tools.ts`
+ * derives from the operations and `conversation-tools.ts` builds on the built-in agent.
+ */
 import type { Readable, Writable } from 'node:stream';
 import { type CallToolResult, McpServer, type ServerContext } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
@@ -8,9 +12,8 @@ import type { Context } from '../fleet/context.ts';
 import { shorten } from './bound.ts';
 import { conversationTools } from './conversation-tools.ts';
 import type { Conversations } from './conversations.ts';
-import { LANDING_TOOLS } from './landing-tools.ts';
+import { FLEET_TOOLS } from './fleet-tools.ts';
 import { toResult } from './result.ts';
-import { STEERING_TOOLS } from './steering-tools.ts';
 import type { Call, McpTool, Policy } from './tool.ts';
 import { Transport } from './transport.ts';
 
@@ -32,16 +35,17 @@ async function answer(
 ): Promise<CallToolResult> {
   const progressToken = mcpReq._meta?.progressToken;
   const warnings = new Set<string>();
-  let [progress, isOver] = [0, false];
+  let progress = 0;
+  let isOver = false;
   const call: Call = {
     ...base,
-    // The SDK also aborts this when the connection closes.
+    // The SDK aborts this signal on cancellation, and also when the connection closes.
     signal: mcpReq.signal,
     warn: (message) => (isOver ? base.warn(message) : warnings.add(message)),
     progress(message) {
       if (progressToken === undefined || isOver || mcpReq.signal.aborted) return;
       const params = { progressToken, progress: ++progress, message: shorten(message, MAX_PROGRESS_LENGTH) };
-      // It fails only if the client has gone, which cancels the call.
+      // A notification fails only if the client has gone, and that cancels the call anyway.
       mcpReq.notify({ method: 'notifications/progress', params }).catch(() => {});
     },
   };
@@ -50,7 +54,7 @@ async function answer(
   return toResult(outcome, [...warnings]);
 }
 
-/** Serves until the input ends or `ctx.signal` aborts. Then cancels the calls, and closes the conversations. */
+/** Serves until the input ends or `ctx.signal` aborts, then cancels the calls and closes the conversations. */
 export async function serveMcp(
   ctx: Context,
   { stdin, stdout }: { stdin: Readable; stdout: Writable },
@@ -59,10 +63,10 @@ export async function serveMcp(
   const base = { ...ctx, attended: false, policy };
   const report = (error: unknown) => ctx.warn(toProblem(error).message);
   const conversations: Conversations = new ConversationRegistry();
-  const tools = [...conversationTools(conversations), ...STEERING_TOOLS, ...LANDING_TOOLS];
+  const tools = [...conversationTools(conversations), ...FLEET_TOOLS];
   const running = new Set<Promise<unknown>>();
 
-  // Called a second time for a client that tries the newer handshake first, so it keeps no state.
+  // The SDK calls this twice for a client that tries the newer handshake first, so it must keep no state.
   function createServer(): McpServer {
     const server = new McpServer(
       { name: 'muster', version },

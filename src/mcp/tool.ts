@@ -1,10 +1,12 @@
+/** What every tool shares: the `work_dir` input, the permission policy and the annotations. */
 import fs from 'node:fs';
 import path from 'node:path';
 import type { ToolAnnotations } from '@modelcontextprotocol/server';
 import * as z from 'zod';
 import { ignoring, MusterError } from '../base/error.ts';
 import type { Context } from '../fleet/context.ts';
-import type { Outcome } from './result.ts';
+import type { Effect } from '../operations/operation.ts';
+import type { ToolOutcome } from './result.ts';
 
 export const POLICIES = ['reject', 'allow'] as const;
 
@@ -20,15 +22,20 @@ export type McpTool = {
   description: string;
   annotations: ToolAnnotations;
   schema: z.ZodObject;
-  /** `server` is the call's context, but for the folder and policy that `input` gives. */
-  run(server: Call, input: unknown): Promise<Outcome>;
+  /** The call's context is `server`, with the folder and the policy replaced by those in `input`. */
+  run(server: Call, input: unknown): Promise<ToolOutcome>;
 };
 
-export const READS: ToolAnnotations = { readOnlyHint: true, openWorldHint: false };
-export const ADDS: ToolAnnotations = { readOnlyHint: false, destructiveHint: false };
-export const CHANGES: ToolAnnotations = { readOnlyHint: false, destructiveHint: true };
+const ANNOTATIONS: Record<Effect, ToolAnnotations> = {
+  reads: { readOnlyHint: true, openWorldHint: false },
+  adds: { readOnlyHint: false, destructiveHint: false },
+  changes: { readOnlyHint: false, destructiveHint: true },
+};
 
-/** The input of a tool that the policy bears on. `what` is what `allow` permits. */
+export const HOW_TO_ALLOW =
+  'if the user agrees, pass permission_policy "allow", or start the server with --permission-policy allow';
+
+/** The `permission_policy` input, for a tool in which the policy "allow" permits `what`. */
 export const policyInput = (what: string) => ({
   permission_policy: z
     .enum(POLICIES)
@@ -50,14 +57,16 @@ function resolveWorkDir(given: string): string {
 export function defineTool<Shape extends z.ZodRawShape>(tool: {
   name: string;
   description: string;
-  annotations: ToolAnnotations;
+  effect: Effect;
   input: Shape;
-  run(call: Call, input: z.output<z.ZodObject<Shape>>): Promise<Outcome>;
+  run(call: Call, input: z.output<z.ZodObject<Shape>>): Promise<ToolOutcome>;
 }): McpTool {
   const workDir = z.string().describe("The absolute path of the project's folder");
   return {
-    ...tool,
-    // Strict, or a misspelt dry_run would land the work.
+    name: tool.name,
+    description: tool.description,
+    annotations: ANNOTATIONS[tool.effect],
+    // An unknown input is an error, because ignoring a misspelt dry_run would land the work.
     schema: z.strictObject({ work_dir: workDir, ...tool.input }),
     async run(server, input) {
       const { work_dir, permission_policy = server.policy } = common.parse(input);

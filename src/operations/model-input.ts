@@ -1,4 +1,7 @@
-/** For a caller that is a model: refuses every way to choose what is run through a task or a message. */
+/**
+ * A model must not choose what is run. These checks refuse a task or a message that could do so, through the name of
+ * a program or through text that a program would take for a command or a flag. MCP and the team's tools share them.
+ */
 
 import { resolveProgram } from '../agents/program.ts';
 import { ADAPTERS, findAdapter } from '../agents/programs/index.ts';
@@ -11,23 +14,29 @@ import { defaultAgents } from '../fleet/start/default-program.ts';
 import type { Task } from '../fleet/start/plan.ts';
 import type { Agent } from '../state/record.ts';
 
-/** Words the error for this caller. */
+/** Builds the error in the front end's own words, from what is wrong and what the model could do instead. */
 export type Refusal = (reason: string, instead: string) => Error;
 
-/** As in `sonnet[1m]`, `ollama/qwen3:8b` and `claude-opus-4@20250514`. */
+/** Matches names such as `sonnet[1m]`, `ollama/qwen3:8b` and `claude-opus-4@20250514`. */
 const MODEL_NAME = /^\w[\w.:/@+[\]-]*$/;
 
 const COMMAND_MARK = /^\s*[!/]/;
 
+/** The programs that a model may name: those with an adapter, and those that config names. */
 export function knownPrograms(config: Config): string[] {
-  // Named by a caller, a relative path would be taken from work_dir, and so be another file.
+  // Paths are left out. Config's are relative to the checkout and a caller's to its own folder, so they could differ.
   const defaults = (config.defaultAgents ?? [])
     .map(({ program }) => program)
     .filter((name) => !name.includes('/'));
   return [...new Set([...ADAPTERS.map(({ name }) => name), ...Object.keys(config.agents), ...defaults])];
 }
 
-/** `tasks` have the caller's own choices filled in. */
+export function refuseFlagLike(key: string, value: unknown, refusal: Refusal): void {
+  if (typeof value === 'string' && value.trimStart().startsWith('-'))
+    throw refusal(`${key} starts with a dash, like a flag`, 'name a branch');
+}
+
+/** Each task must already hold the `agents` and `model` that it inherits from the call. */
 export async function checkModelTasks(ctx: Context, tasks: readonly Task[], refusal: Refusal): Promise<void> {
   const { checkout } = await openProject(ctx);
   const config = await readConfig(ctx, checkout);
@@ -63,7 +72,7 @@ export async function checkModelMessage(
 ): Promise<void> {
   const adapter = findAdapter(agent.program.adapter);
   if (adapter?.deliver) return;
-  // The rest get the text as it is, and the user may have started a shell as an agent.
+  // Without an adapter's `deliver`, the program gets the text as it is, and that program may be a shell.
   if (!adapter && !knownPrograms(await safeConfigOf(ctx, agent)).includes(agent.model)) {
     throw refusal(
       `${agent.name} runs ${agent.model}, which muster doesn't know and which could take a message for a command`,

@@ -15,7 +15,7 @@ export const COMMON_HEADERS = {
   'x-content-type-options': 'nosniff',
 };
 
-/** The nonce is for styles alone, which xterm.js makes as it runs. Frames are agents' dev servers. */
+/** The nonce permits the styles that xterm.js makes as it runs. `frame-src` permits the agents' dev servers. */
 const policy = (nonce: string) =>
   [
     "default-src 'none'",
@@ -30,7 +30,7 @@ const policy = (nonce: string) =>
     "require-trusted-types-for 'script'",
   ].join('; ');
 
-/** Read once, so that an upgrade under a running server can't mix two versions. */
+/** Reads all the files at once, so that an upgrade under a running server can't mix two versions. */
 export function loadAssets({ self }: Context): (address: string) => Response | undefined {
   const dir = path.join(distDir(self), 'web');
   const files = new Map(

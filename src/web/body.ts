@@ -1,4 +1,7 @@
-/** A request's JSON. Hono's own limit can't pass on a chunked body unless it may replace the global Request. */
+/**
+ * Reads a request's JSON, up to a size limit. Hono's own limit is not used, because it can't pass on a chunked body
+ * unless it may replace the global Request.
+ */
 import type { IncomingMessage } from 'node:http';
 import type * as z from 'zod';
 import { MusterError } from '../base/error.ts';

@@ -1,8 +1,11 @@
-/** Who may use the API. The token is never a cookie: an agent's dev server, on another port, would be sent that. */
+/**
+ * Decides who may use the API. The token is never a cookie, because a browser would also send a cookie to an agent's
+ * dev server on another port.
+ */
 import { createHash, timingSafeEqual } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
 import type { Problem } from '../base/error.ts';
-import { SUBPROTOCOL } from './protocol.ts';
+import { SUBPROTOCOL } from './api/protocol.ts';
 
 export type Refusal = { status: 401 | 403; problem: Problem };
 
@@ -23,7 +26,10 @@ const refusal = (status: Refusal['status'], message: string, hint: string): Refu
   problem: { kind: 'usage', message, hint },
 });
 
-/** Any port will do, since a tunnel has its own. Another name may be a stranger's, made to lead here. */
+/**
+ * Refuses an unknown host name, which a stranger may have pointed at this machine (DNS rebinding). The port is not
+ * checked, because a tunnel may use another.
+ */
 export function checkHost({ host = '' }: IncomingHttpHeaders, names: readonly string[]): Refusal | undefined {
   if (names.includes(host.toLowerCase().replace(/:\d+$/, ''))) return undefined;
   return refusal(403, 'This server does not answer to that name.', 'use the address that muster web printed');

@@ -1,17 +1,22 @@
-/** Runs each topic once for all pages. A page that can't keep up is sent nothing, and later the whole. */
+/**
+ * Runs each topic once, however many pages subscribe to it. A page that can't keep up misses the changes, and is sent
+ * the whole value when it has room again, so that the server never buffers without bound.
+ */
 import { MusterError, type Problem, toProblem } from '../base/error.ts';
 import type { Topic, WebContext } from './api/define.ts';
-import type { Frame } from './protocol.ts';
+import type { Frame } from './api/protocol.ts';
 import type { Asking, Wanted } from './requests.ts';
 
-/** What is on its way to one page is at most twice this, one whole and one change. */
+/** The unsent text for one page is at most twice this limit, plus one whole value and one change. */
 export const MAX_IN_FLIGHT_CHARS = 256 * 1024;
 
-/** Resolves once the text has left this process, or can't. */
+/** Settles once the text has left this process, or has failed to. */
 export type Write = (text: string) => Promise<unknown>;
 
+/** One page's subscription. It `isCurrent` while the page has had the whole value and every change since. */
 type Subscriber = { source: Source; isCurrent: boolean; take(data: unknown): void; end(): void };
 
+/** One run of a topic, with its latest whole value. */
 type Source = { whole?: unknown; problem?: Problem; subscribers: Set<Subscriber>; stop(): void };
 
 export type Hub = ReturnType<typeof createHub>;
@@ -51,10 +56,10 @@ export function createHub(topics: Record<string, Topic>, contextFor: (asking: As
     return source;
   }
 
-  /** One page's connection. */
+  /** Serves one page, whose frames go to `write`. */
   function connect(write: Write) {
     const subscribers = new Map<string, Subscriber>();
-    /** Changes are counted apart. Or a large whole would make the next change wait, and so call for another. */
+    // Changes are counted apart, so that a large whole value doesn't hold up the next change and force another whole.
     const inFlight = { changes: 0, others: 0 };
     const hasRoom = () => inFlight.changes + inFlight.others <= MAX_IN_FLIGHT_CHARS;
 
@@ -75,7 +80,7 @@ export function createHub(topics: Record<string, Topic>, contextFor: (asking: As
         const { whole, problem } = subscriber.source;
         if (!subscriber.isCurrent && whole !== undefined) {
           subscriber.isCurrent = true;
-          // To the back of the line, so that a busy topic can't starve the rest.
+          // The subscriber moves to the end of the map, so that a busy topic can't starve the rest.
           subscribers.delete(key);
           subscribers.set(key, subscriber);
           send({ key, data: whole });
@@ -111,7 +116,7 @@ export function createHub(topics: Record<string, Topic>, contextFor: (asking: As
       if (source.subscribers.size === 0) source.stop();
     }
 
-    /** Subscribes first, so that a topic which only changes its key goes on running. */
+    /** Subscribes before it unsubscribes, so that a topic that is wanted again under a new key keeps running. */
     function want(list: Wanted): void {
       const keys = new Set(list.map(({ key }) => key));
       for (const wanted of list) if (!subscribers.has(wanted.key)) subscribe(wanted);

@@ -1,4 +1,4 @@
-/** The one server of a data folder: its record, and how to find and stop it. */
+/** A data folder has at most one server. This file records that server, finds it and stops it. */
 import path from 'node:path';
 import * as z from 'zod';
 import { ignoring, MusterError } from '../base/error.ts';
@@ -11,7 +11,7 @@ import { webLock } from '../state/locks.ts';
 import { pageUrl } from './address.ts';
 import { readToken, tokenFile } from './token.ts';
 
-/** Not TERM, after which any muster command has only seconds left. */
+/** SIGTERM won't do, because it gives any muster command only seconds to finish what it has begun. */
 export const STOP_SIGNAL = 'SIGUSR2';
 
 const STOP_MINUTES = 10;
@@ -19,7 +19,7 @@ const STOP_MINUTES = 10;
 const recordSchema = z.object({
   version: z.literal(1),
   pid: z.int().positive(),
-  /** With the pid, tells the server from a later process that has its number. */
+  /** When the process started, which tells the server from a later process with the same pid. */
   birth: z.string(),
   address: z.string(),
   port: z.int(),
@@ -34,7 +34,7 @@ const recordFile = ({ paths }: Context) => path.join(paths.data, 'web.json');
 
 function birthOf(pid: number): string | undefined {
   const found = isAlive(pid) ? listProcesses().find((entry) => entry.pid === pid) : undefined;
-  // Linux counts a start from the boot.
+  // Linux counts a process's start time from the boot, so the boot's id is added.
   return found && `${found.started} ${readIfExists('/proc/sys/kernel/random/boot_id') ?? ''}`.trim();
 }
 
@@ -53,7 +53,7 @@ function findInstance(ctx: Context): Instance | undefined {
   return instance && isRunning(instance) ? instance : undefined;
 }
 
-/** Runs `listen` unless there is a server already, and records this process as the one. */
+/** Runs `listen` unless there is a server already, and records this process as the server. */
 export function becomeInstance<T extends Pick<Instance, 'address' | 'port' | 'roots'>>(
   ctx: Context,
   listen: () => Promise<T>,

@@ -1,12 +1,12 @@
-/** What a page may send. */
+/** The schemas of what a page may send: a call's request, and its list of subscriptions. */
 import * as z from 'zod';
 
 const MAX_SUBSCRIPTIONS = 32;
 
-/** `cwd` is the repository or folder that it is about. By default, the first root. */
+/** `cwd` is the repository or folder that the request is about. It defaults to the first root. */
 export const askingSchema = z.object({ cwd: z.string().optional(), input: z.unknown().optional() });
 
-/** All that a page now wants to be told of. Each list replaces the last. */
+/** All the subscriptions that a page now wants. Each list that it sends replaces the one before. */
 export const wantedSchema = z
   .array(askingSchema.extend({ key: z.string().max(4096), topic: z.string().max(100) }))
   .max(MAX_SUBSCRIPTIONS);

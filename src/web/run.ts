@@ -1,4 +1,4 @@
-/** Running the server, here or in a process of its own. */
+/** Starts the server, in this process or in a background process of its own. */
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import path from 'node:path';
@@ -58,7 +58,7 @@ export async function settingsFrom(ctx: Context, flags: WebFlags): Promise<Setti
   return { address, port, roots, newToken };
 }
 
-/** Serves until it is stopped or interrupted. A stop aborts nothing that is under way. */
+/** Serves until it is stopped or interrupted. `muster web stop` lets the calls that are under way finish. */
 export async function runWeb(
   ctx: Context,
   settings: Settings,
@@ -68,7 +68,7 @@ export async function runWeb(
   const { serveWeb } = await import('./server.ts');
   const closed = new AbortController();
   const signal = AbortSignal.any([ctx.signal, closed.signal]);
-  // The listener stays, or a second stop would kill the process.
+  // The listener is never removed, because without one a second stop signal would kill the process.
   const stopped = new Promise((resolve) => process.on(STOP_SIGNAL, resolve));
   let server: Awaited<ReturnType<typeof serveWeb>> | undefined;
   try {
@@ -89,7 +89,7 @@ export async function runWeb(
   }
 }
 
-/** Returns once the server is serving, or with the error that it met. */
+/** Returns once the background server is serving, or throws the error that kept it from starting. */
 export async function startWebInBackground(ctx: Context, settings: Settings): Promise<Serving> {
   const { place, file, args } = backgroundCommand(ctx, ['web', JSON.stringify(settings)]);
   const child = spawn(file, args, { ...place, detached: true, stdio: ['ignore', 'ignore', 'ignore', 'ipc'] });
@@ -110,11 +110,11 @@ export async function startWebInBackground(ctx: Context, settings: Settings): Pr
   throw toError(report.problem);
 }
 
-/** The other end of `startWebInBackground`. */
+/** Runs in the process that `startWebInBackground` starts, and reports back to it once. */
 export async function runWebJob(ctx: Context, settings: string): Promise<void> {
   let warnings: string[] | undefined = [];
   function report(outcome: { serving: Serving } | { problem: Problem }): void {
-    // The command may have gone, which is no reason to stop.
+    // A failure to send is ignored: the server keeps running even if the command that started it has ended.
     if (warnings) process.send?.({ ...outcome, warnings } satisfies Report, () => {});
     warnings = undefined;
   }

@@ -1,3 +1,7 @@
+/**
+ * This folder is `muster web`. The files here are the HTTP server: its guards, its streams of updates and its process.
+ * `api/` holds what the routes do, and `page/` the application that runs in the browser.
+ */
 import { once } from 'node:events';
 import http from 'node:http';
 import type { AddressInfo } from 'node:net';
@@ -8,15 +12,15 @@ import { Hono } from 'hono';
 import { WebSocketServer } from 'ws';
 import { type ErrorKind, toProblem } from '../base/error.ts';
 import type { Context } from '../fleet/context.ts';
+import { holdConversations } from './api/conversations.ts';
 import type { Call, WebContext } from './api/define.ts';
 import { CALLS, TOPICS } from './api/index.ts';
+import { type Reply, SUBPROTOCOL } from './api/protocol.ts';
 import { createScope } from './api/scope.ts';
 import { COMMON_HEADERS, loadAssets } from './assets.ts';
 import { readBody, TooLarge } from './body.ts';
-import { holdConversations } from './conversations.ts';
 import { checkCaller, checkHost, LOOPBACK_NAMES } from './guards.ts';
 import { createHub } from './hub.ts';
-import { type Reply, SUBPROTOCOL } from './protocol.ts';
 import { type Asking, askingSchema, wantedSchema } from './requests.ts';
 import { streamToResponse, streamToSocket } from './streams.ts';
 
@@ -24,7 +28,7 @@ export type WebOptions = { address: string; port: number; token: string; roots: 
 
 const MAX_SUBSCRIBE_BYTES = 256 * 1024;
 const MAX_CONNECTIONS = 256;
-/** How long closing waits for a reply to be taken. */
+/** A server that is closing waits this long for a client to read its reply. */
 const REPLY_GRACE_MS = 2000;
 
 const STATUSES = {
@@ -42,7 +46,8 @@ const NOT_FOUND = { problem: { kind: 'usage', message: 'There is nothing at this
 export async function serveWeb(ctx: Context, { address, port, token, roots, ...options }: WebOptions) {
   const names = [...LOOPBACK_NAMES, ...(options.names ?? [])];
   const calls = new Map<string, Call>(Object.entries(CALLS));
-  const [asset, folderOf] = [loadAssets(ctx), createScope(ctx, roots)];
+  const asset = loadAssets(ctx);
+  const folderOf = createScope(ctx, roots);
   const quiet = { ...ctx, attended: false, progress() {} };
   const conversations = holdConversations(quiet);
   const contextFor = ({ cwd }: Asking): WebContext => ({
@@ -102,7 +107,7 @@ export async function serveWeb(ctx: Context, { address, port, token, roots, ...o
     maxPayload: MAX_SUBSCRIBE_BYTES,
     handleProtocols: () => SUBPROTOCOL,
   });
-  // The models' SDKs run in this process too, and expect Node's own Request and Response.
+  // The models' SDKs run in this process too, so Hono must leave Node's global Request and Response alone.
   const server = http.createServer(getRequestListener(app.fetch, { overrideGlobalObjects: false }));
   server.maxConnections = MAX_CONNECTIONS;
   server.on('upgrade', (request, socket, head) => {

@@ -3,8 +3,8 @@ import type { ServerResponse } from 'node:http';
 import { promisify } from 'node:util';
 import type { WebSocket } from 'ws';
 import { parseJson } from '../base/files.ts';
+import { HEARTBEAT_MS } from './api/protocol.ts';
 import type { Hub } from './hub.ts';
-import { HEARTBEAT_MS } from './protocol.ts';
 import { type Wanted, wantedSchema } from './requests.ts';
 
 const POLICY_VIOLATION = 1008;
@@ -13,7 +13,7 @@ export function streamToSocket(hub: Hub, socket: WebSocket): void {
   const connection = hub.connect(promisify<string>(socket.send.bind(socket)));
   let hasAnswered = true;
   const timer = setInterval(() => {
-    // A laptop that sleeps leaves its end open, and would keep the watchers running.
+    // A page that missed the last ping is dropped. A sleeping laptop's open socket would keep the topics running.
     if (!hasAnswered) return socket.terminate();
     hasAnswered = false;
     socket.ping();

@@ -4,7 +4,7 @@ import { lstatIfExists, makePrivateDir, readIfExists, writeAtomic } from '../bas
 import type { Context } from '../fleet/context.ts';
 
 const TOKEN_BYTES = 32;
-/** The version of the format, then the random part. */
+/** A token is the version of its format, followed by the random part. */
 const FORMAT = /^v1-[\w-]{43}$/;
 
 export const tokenFile = ({ paths }: Context) => path.join(paths.data, 'web-token');
@@ -14,7 +14,10 @@ export function readToken(ctx: Context): string | undefined {
   return text !== undefined && FORMAT.test(text) ? text : undefined;
 }
 
-/** The stored token, so that open pages outlast a restart, unless it is to be replaced or is no secret. */
+/**
+ * Reuses the stored token, so that open pages outlast a restart. It makes a new one if `replace` is set, or if the
+ * file is missing, damaged or open to other users.
+ */
 export function obtainToken(ctx: Context, { replace }: { replace: boolean }): string {
   const file = tokenFile(ctx);
   const found = replace ? undefined : lstatIfExists(file);

@@ -4,7 +4,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { listServed } from '../../src/socket/directory.ts';
 import { watchConversations } from '../../src/web/api/conversation-list.ts';
 import { watchConversation } from '../../src/web/api/conversation-view.ts';
-import { foldConversation } from '../../src/web/protocol.ts';
+import { foldConversation } from '../../src/web/api/protocol.ts';
 import { choose, startAcp } from '../support/acp-client.ts';
 import { coderScene, write } from '../support/coder.ts';
 import { connect } from '../support/mcp-client.ts';

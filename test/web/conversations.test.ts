@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { isLocked } from '../../src/base/lock.ts';
-import { holdConversations, UNWATCHED_MS } from '../../src/web/conversations.ts';
+import { holdConversations, UNWATCHED_MS } from '../../src/web/api/conversations.ts';
 import { coderScene } from '../support/coder.ts';
 import { startWeb } from '../support/web.ts';
 

@@ -1,48 +1,45 @@
+/** The call and the topics behind one agent's page: its terminal, its changes and its log. */
 import { EventEmitter, once } from 'node:events';
 import * as z from 'zod';
 import { repeat } from '../../base/poll.ts';
 import { findAgent } from '../../fleet/agent/find.ts';
-import {
-  type Changes,
-  readChanges,
-  readFileChange,
-  recallChecks,
-} from '../../fleet/changes/changed-files.ts';
-import { diffAgent } from '../../fleet/changes/diff.ts';
+import { type Changes, readChanges } from '../../fleet/changes/changed-files.ts';
 import { parseInput } from '../../fleet/input.ts';
-import { readLogs } from '../../fleet/session/logs.ts';
+import { logsInput, readLogs } from '../../fleet/session/logs.ts';
 import { keystrokes, readFrame, typeAt } from '../../fleet/session/web-terminal.ts';
 import type { Agent } from '../../state/record.ts';
 import { agentsReader } from '../../state/store.ts';
 import type { ScreenFrame } from '../../tmux/panes.ts';
 import type { Call, Topic, WebContext } from './define.ts';
 
-/** The pause between looks at a screen is shortest after input, and doubles from there. */
+/** The pause between reads of a screen is shortest after input, and doubles from there. */
 const FRAME_MS = { afterInput: 15, busy: 120, idle: 500 };
-const LOOK_MS = 1000;
+const REFRESH_MS = 1000;
 const LOG = { lines: 1000, lineChars: 2000 };
 
 const named = z.object({ name: z.string() });
 const typeInput = keystrokes.extend(named.shape);
 const changesInput = named.extend({ evenIfBulky: z.boolean().optional() });
-const logInput = named.extend({ dev: z.boolean().default(false) });
 
-/** Emits an agent's id when it has been typed at. */
+/** Emits an agent's id whenever a page has sent it keys. */
 const typing = new EventEmitter().setMaxListeners(0);
 
-/** Gives the agent's record as it is at each call. */
+/** Returns a function that gives the agent's current record each time it is called. */
 async function followRecord(ctx: WebContext, name: string): Promise<() => Promise<Agent>> {
-  const [{ id }, everyone] = [await findAgent(ctx, name), agentsReader(ctx.paths)];
+  const { id } = await findAgent(ctx, name);
+  const everyone = agentsReader(ctx.paths);
   return async () => everyone().find((agent) => agent.id === id) ?? findAgent(ctx, name);
 }
 
 const terminal: Topic<z.input<typeof named>, { frame: ScreenFrame | null }> = {
   async run(ctx, input, send) {
     const current = await followRecord(ctx, parseInput(named, input).name);
-    let [pause, last] = [FRAME_MS.busy, ''];
+    let pause = FRAME_MS.busy;
+    let last = '';
     while (!ctx.signal.aborted) {
-      const [agent, waiting] = [await current(), new AbortController()];
-      // Listening from before the look, so that input during it isn't missed.
+      const agent = await current();
+      const waiting = new AbortController();
+      // The listener starts before the screen is read, so that input during the read isn't missed.
       const typed = once(typing, agent.id, waiting).catch(() => undefined);
       const frame = await readFrame(ctx, agent).catch((error) => {
         waiting.abort();
@@ -64,26 +61,26 @@ const changes: Topic<z.input<typeof changesInput>, Changes> = {
     const { name, evenIfBulky } = parseInput(changesInput, input);
     const current = await followRecord(ctx, name);
     let known: string | undefined;
-    async function look() {
+    async function refresh() {
       const now = await readChanges(ctx, await current(), { known, evenIfBulky });
       if (!now) return;
       known = now.version;
       send(now);
     }
-    await repeat(look, LOOK_MS, ctx.signal);
+    await repeat(refresh, REFRESH_MS, ctx.signal);
   },
 };
 
-const log: Topic<z.input<typeof logInput>, { text: string; omitted: number }> = {
+const log: Topic<z.input<typeof logsInput>, { text: string; omitted: number }> = {
   run(ctx, input, send) {
-    async function look() {
-      const { lines } = await readLogs(ctx, parseInput(logInput, input));
+    async function refresh() {
+      const { lines } = await readLogs(ctx, parseInput(logsInput, input));
       const shown = lines
         .slice(-LOG.lines)
         .map((line) => (line.length > LOG.lineChars ? `${line.slice(0, LOG.lineChars)}…` : line));
       send({ text: shown.join('\n').trimEnd(), omitted: lines.length - shown.length });
     }
-    return repeat(look, LOOK_MS, ctx.signal);
+    return repeat(refresh, REFRESH_MS, ctx.signal);
   },
 };
 
@@ -94,12 +91,6 @@ async function type(ctx: WebContext, input: z.input<typeof typeInput>): Promise<
   typing.emit(agent.id);
 }
 
-export const AGENT_CALLS = {
-  diff: diffAgent,
-  logs: readLogs,
-  hunks: readFileChange,
-  knownChecks: recallChecks,
-  type,
-} satisfies Record<string, Call>;
+export const AGENT_CALLS = { type } satisfies Record<string, Call>;
 
 export const AGENT_TOPICS = { terminal, changes, log };

@@ -1,6 +1,6 @@
-/** Every open conversation, and the stored ones inside the roots. */
+/** Keeps the page's list of conversations current: every open one, and the stored ones inside the roots. */
 import path from 'node:path';
-import { setImmediate as breathe } from 'node:timers/promises';
+import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import { listIfExists, lstatIfExists } from '../../base/files.ts';
 import { repeat } from '../../base/poll.ts';
 import { readConversation, titleOf } from '../../coder/conversations/store.ts';
@@ -18,7 +18,7 @@ export type Row = {
   cwd: string;
   title: string;
   status: 'waiting' | 'running' | 'ready' | 'stored';
-  /** The agent of the fleet whose conversation it is. */
+  /** The name of the fleet's agent in whose worktree the conversation runs, if there is one. */
   agent?: string | undefined;
   updatedAt?: string;
 };
@@ -30,15 +30,16 @@ type Log = { id: string; file: string; version: string; at: number };
 const TICK_MS = 700;
 const MAX_STORED = 200;
 
-/** By file. A log is parsed again only when it has changed, even if no page has wanted the list meanwhile. */
+/** Caches each log's row by its file, for the life of the server, so that a log is parsed only after it changes. */
 const parsed = new Map<string, { version: string; row: Row | undefined }>();
 
-/** Newest first. */
+/** Lists the conversations' logs in all projects, newest first. With `only`, it finds the log with that id. */
 export function findLogs(paths: Paths, only?: string): Log[] {
   const logs = listIfExists(paths.projects).flatMap((key) => {
     const dir = path.join(paths.projects, key, 'conversations');
     return (only === undefined ? listIfExists(dir) : [`${only}.jsonl`]).flatMap((name) => {
-      const [file, id] = [path.join(dir, name), /^(\w+)\.jsonl$/.exec(name)?.[1]];
+      const file = path.join(dir, name);
+      const id = /^(\w+)\.jsonl$/.exec(name)?.[1];
       const stat = id && lstatIfExists(file);
       return stat ? { id, file, version: `${stat.mtimeMs} ${stat.size}`, at: stat.mtimeMs } : [];
     });
@@ -52,7 +53,7 @@ function storedRow(paths: Paths, { id, at }: Log): Row | undefined {
     if (header.parent || thread.settings.archived) return undefined;
     return { id, cwd: header.cwd, title: titleOf(thread), status: 'stored', updatedAt: timestamp(at) };
   } catch {
-    // A damaged log can't be shown to be inside the roots. `muster ask --list` has it.
+    // A damaged log is left out, because its folder may be outside the roots. `muster ask --list` still shows it.
     return undefined;
   }
 }
@@ -63,7 +64,7 @@ async function listStored({ paths, roots }: WebContext, open: ReadonlySet<string
     if (open.has(log.id)) continue;
     if (parsed.get(log.file)?.version !== log.version) {
       parsed.set(log.file, { version: log.version, row: storedRow(paths, log) });
-      await breathe();
+      await yieldToEventLoop();
     }
     const row = parsed.get(log.file)?.row;
     if (row && insideRoots(roots, row.cwd) && rows.push(row) > MAX_STORED) break;
@@ -94,7 +95,7 @@ export async function watchConversations(ctx: WebContext, send: (list: Conversat
     if (before?.status !== status || before.title !== title) publish();
   }
 
-  async function look(): Promise<void> {
+  async function refresh(): Promise<void> {
     for (const { id, socket } of listServed(ctx.paths.live)) {
       if (followed.has(id)) continue;
       followed.add(id);
@@ -109,5 +110,5 @@ export async function watchConversations(ctx: WebContext, send: (list: Conversat
     publish();
   }
 
-  await repeat(look, TICK_MS, ctx.signal);
+  await repeat(refresh, TICK_MS, ctx.signal);
 }

@@ -1,4 +1,4 @@
-/** One conversation for a page: from its socket while it is open somewhere, and from its log while it isn't. */
+/** Shows one conversation to a page: from its socket while it is open somewhere, and from its log while it isn't. */
 import { poll } from '../../base/poll.ts';
 import { NO_USAGE } from '../../coder/conversations/log.ts';
 import { readConversation, titleOf } from '../../coder/conversations/store.ts';
@@ -7,9 +7,9 @@ import { listServed } from '../../socket/directory.ts';
 import { follow } from '../../socket/socket.ts';
 import type { Status, View } from '../../socket/view.ts';
 import { watchTeam } from '../../team/watch-team.ts';
-import type { ConversationUpdate } from '../protocol.ts';
 import { findLogs } from './conversation-list.ts';
 import type { WebContext } from './define.ts';
+import type { ConversationUpdate } from './protocol.ts';
 import { insideRoots, outsideRoots } from './scope.ts';
 
 type Send = (update: ConversationUpdate) => void;
@@ -19,7 +19,7 @@ const TICK_MS = 300;
 export const socketOf = ({ paths }: WebContext, id: string) =>
   listServed(paths.live).find((each) => each.id === id)?.socket;
 
-/** An open conversation may be anywhere. One that isn't must be inside the roots. */
+/** Reads a conversation that the page may see: an open one in any folder, or a stored one inside the roots. */
 export function readPermitted(ctx: WebContext, id: string) {
   const conversation = readConversation(ctx.paths, id);
   const { cwd } = conversation.header;
@@ -31,14 +31,29 @@ function storedView(ctx: WebContext, id: string): View {
   const { header, thread } = readPermitted(ctx, id);
   const { model = '', profile = 'default', autonomy = 'ask', mode = 'build' } = thread.settings;
   const status: Status = {
-    ...{ id, cwd: header.cwd, title: titleOf(thread), model, profile, autonomy, mode },
-    ...{ usage: thread.usage ?? NO_USAGE, context: null },
-    ...{ isBusy: false, step: '', queued: [], requests: [], team: [], pages: 0 },
+    id,
+    cwd: header.cwd,
+    title: titleOf(thread),
+    model,
+    profile,
+    autonomy,
+    mode,
+    usage: thread.usage ?? NO_USAGE,
+    context: null,
+    isBusy: false,
+    step: '',
+    queued: [],
+    requests: [],
+    team: [],
+    pages: 0,
   };
   return { status, items: itemsOf(thread.messages) };
 }
 
-/** Until it opens or its log changes. It takes no lock. Its workers go on without it, so they are watched. */
+/**
+ * Shows a stored conversation, without locking it, until it is opened or its log changes. Its workers may still be
+ * running, so they are watched. `unreachable` is a socket that has already failed, and doesn't count as an opening.
+ */
 async function showStored(ctx: WebContext, id: string, send: Send, unreachable?: string): Promise<void> {
   const versionNow = () => findLogs(ctx.paths, id)[0]?.version;
   const version = versionNow();
@@ -63,7 +78,7 @@ export async function watchConversation(ctx: WebContext, id: string, send: Send)
   while (!ctx.signal.aborted) {
     const socket = socketOf(ctx, id);
     const holder = ctx.conversations.has(id) ? 'server' : 'terminal';
-    // A socket that breaks off belongs to a process that has ended, and its log has what there is.
+    // A socket that breaks off belongs to a process that has ended, so the log is shown instead.
     if (socket)
       await follow(socket, (update) => send(update.type === 'reset' ? { ...update, holder } : update), {
         signal: ctx.signal,

@@ -1,3 +1,4 @@
+/** The calls and topics behind the page's Conversations view. */
 import * as z from 'zod';
 import { MusterError, toProblem } from '../../base/error.ts';
 import { chooseModel, listModels } from '../../coder/models/index.ts';
@@ -8,11 +9,11 @@ import { type Steer, steerSchema } from '../../socket/protocol.ts';
 import { call, follow } from '../../socket/socket.ts';
 import { applyUpdate, type Item, type View } from '../../socket/view.ts';
 import { type Activity, watchWorker } from '../../team/watch-worker.ts';
-import { type ConversationUpdate, foldActivity, foldConversation, type MemberActivity } from '../protocol.ts';
 import { type ConversationList, watchConversations } from './conversation-list.ts';
 import { readPermitted, socketOf, watchConversation } from './conversation-view.ts';
 import type { Call, Topic, WebContext } from './define.ts';
 import { completeFolder, expandFolder } from './folders.ts';
+import { type ConversationUpdate, foldActivity, foldConversation, type MemberActivity } from './protocol.ts';
 import { insideRoots, outsideRoots } from './scope.ts';
 
 const MAX_PATH_CHARS = 4096;
@@ -33,7 +34,7 @@ function requireSocket(ctx: WebContext, id: string): string {
   throw new MusterError('failed', `The conversation ${id} is not open.`);
 }
 
-/** Or `/key openai sk-…` would go to the model, and into the log. */
+/** Refuses a slash command, because text such as `/key openai sk-…` would go to the model and into the log. */
 function refuseCommand(text: string): void {
   const [command] = /^\/[a-z]+(?=\s|$)/i.exec(text.trimStart()) ?? [];
   if (!command) return;
@@ -42,7 +43,7 @@ function refuseCommand(text: string): void {
   });
 }
 
-/** A message or a setting opens a stored conversation here. */
+/** Passes a request to a conversation. A message or a setting first opens a stored conversation in this server. */
 async function steerConversation(ctx: WebContext, input: Id & { request: Steer }): Promise<void> {
   const { id, request } = parseInput(steerInput, input);
   if (request.type === 'prompt') {
@@ -69,7 +70,7 @@ function openConversation(ctx: WebContext, input: Folder): Promise<string> {
   return ctx.conversations.open({ cwd });
 }
 
-/** Those to choose from, and why the conversation's own can't be used, if it can't. */
+/** Lists the usable models. If the conversation's own model can't be used, `problem` says why. */
 async function models(ctx: WebContext, input: Id) {
   const { header, thread } = readPermitted(ctx, parseInput(idInput, input).id);
   const runtime = await runtimeFor(ctx, header.cwd);

@@ -1,45 +1,34 @@
-import { checkpoint } from '../../fleet/checkpoint/checkpoint.ts';
-import { compare } from '../../fleet/compare/compare.ts';
-import { pick } from '../../fleet/compare/pick.ts';
-import { findConflicts } from '../../fleet/conflicts/conflicts.ts';
-import { killAgents } from '../../fleet/kill/kill.ts';
+/** The calls and the topic that concern the whole fleet. */
 import { type FleetUpdate, watchFleet } from '../../fleet/list/watch.ts';
-import { answerAgent } from '../../fleet/messages/approve-deny.ts';
-import { sendMessage } from '../../fleet/messages/send.ts';
 import { openProject, readSafeConfig } from '../../fleet/project.ts';
-import { resumeAgents } from '../../fleet/session/resume.ts';
-import { stopAgents } from '../../fleet/session/stop.ts';
 import { listPrograms, listRepositories } from '../../fleet/start/form-options.ts';
-import { startAgents } from '../../fleet/start/start.ts';
-import { listHistory } from '../../fleet/undo/list-history.ts';
-import { undo } from '../../fleet/undo/undo.ts';
+import { MODEL_OPERATIONS } from '../../operations/for-models.ts';
+import { USER_OPERATIONS } from '../../operations/for-users.ts';
 import type { Call, Topic, WebContext } from './define.ts';
 
-/** A prompt may be 1 MiB, and the whole fleet is sent at each change. */
+/** Prompts are cut to this length, because one may be 1 MiB and the whole fleet is sent at each change. */
 const MAX_PROMPT_CHARS = 2000;
 
-/** Their names alone, since a host's settings may hold keys. */
+/** Gives only the hosts' names, because their settings may hold keys. */
 async function hosts(ctx: WebContext): Promise<string[]> {
   const config = await readSafeConfig(ctx, (await openProject(ctx)).checkout);
   return Object.keys(config.hosts ?? {});
 }
 
+/** Gives each operation's use case under the operation's name, with its types, which the page imports. */
+function callsOf<Operations extends Record<string, { run: Call }>>(operations: Operations) {
+  const calls = Object.entries(operations).map(([name, { run }]) => [name, run]);
+  return Object.fromEntries(calls) as { [Name in keyof Operations]: Operations[Name]['run'] };
+}
+
+// `list` and `wait` get no route, because the page follows the `fleet` topic instead.
+const { list, wait, ...operations } = { ...MODEL_OPERATIONS, ...USER_OPERATIONS };
+
 export const FLEET_CALLS = {
+  ...callsOf(operations),
   repositories: (ctx) => listRepositories(ctx, ctx.roots),
   programs: listPrograms,
   hosts,
-  start: startAgents,
-  send: sendMessage,
-  answer: answerAgent,
-  compare,
-  conflicts: findConflicts,
-  checkpoint,
-  pick,
-  stop: stopAgents,
-  resume: resumeAgents,
-  kill: killAgents,
-  history: listHistory,
-  undo,
 } satisfies Record<string, Call>;
 
 const fleet: Topic<undefined, FleetUpdate> = {

@@ -5,14 +5,14 @@ import { listIfExists } from '../../base/files.ts';
 import type { WebContext } from './define.ts';
 import { insideRoots } from './scope.ts';
 
-/** `completion` is as far as all the matches agree, even those that are left out. */
+/** `completion` is the start that all matches share, including those that `matches` has no room for. */
 export type Folders = { matches: string[]; completion: string; hasMore: boolean };
 
 const MAX_MATCHES = 100;
 
 const withSlash = (folder: string) => path.join(folder, '/');
 
-/** Not normalised: after a link, `..` means what the file system says it does. */
+/** Makes a typed path absolute. It is not normalised, because after a symbolic link only the file system knows `..`. */
 export function expandFolder({ env, roots: [first = '/'] }: WebContext, typed: string): string {
   if (env.HOME && /^~(\/|$)/.test(typed)) return env.HOME + typed.slice(1);
   return path.isAbsolute(typed) ? typed : withSlash(first) + typed;
@@ -28,7 +28,8 @@ export function completeFolder(ctx: WebContext, typed: string): Folders {
   const { roots } = ctx;
   const wanted = typed === '' ? '' : expandFolder(ctx, typed);
   const cut = wanted.lastIndexOf('/') + 1;
-  const [parent, start] = [insideRoots(roots, wanted.slice(0, cut)), wanted.slice(cut)];
+  const parent = insideRoots(roots, wanted.slice(0, cut));
+  const start = wanted.slice(cut);
   const inside = (parent ? (ignoring(['EACCES'], () => listIfExists(parent)) ?? []) : [])
     .filter((name) => name.startsWith(start) && (start !== '' || !name.startsWith('.')))
     .map((name) => path.join(parent ?? '', name, '/'))

@@ -1,4 +1,8 @@
-/** All that the page can do and watch. It imports the types, so both sides are checked against one list. */
+/**
+ * This folder holds all that the page can do and watch, and knows nothing of HTTP. A call is a function that
+ * `POST /api/NAME` runs once. A topic is a value that changes, to which a page subscribes. The page imports the types
+ * of these two tables, so the compiler checks both sides against them.
+ */
 import { AGENT_CALLS, AGENT_TOPICS } from './agent.ts';
 import { CONVERSATION_CALLS, CONVERSATION_TOPICS } from './conversation.ts';
 import { FLEET_CALLS, FLEET_TOPICS } from './fleet.ts';

@@ -1,4 +1,4 @@
-/** The folders that a page may name. */
+/** Limits the folders in which a page may work. The roots are the folders that were given to `muster web`. */
 import fs from 'node:fs';
 import path from 'node:path';
 import { MusterError } from '../../base/error.ts';
@@ -7,7 +7,7 @@ import { listed } from '../../base/words.ts';
 import type { Context } from '../../fleet/context.ts';
 import { readAgents } from '../../state/store.ts';
 
-/** The real path of a folder inside the roots. One that is missing and one that is outside look the same. */
+/** Gives the real path of a folder inside the roots. A missing folder and an outside one both give undefined. */
 export function insideRoots(roots: readonly string[], folder: string): string | undefined {
   try {
     const real = fs.realpathSync.native(folder);
@@ -24,7 +24,10 @@ export function outsideRoots(roots: readonly string[], folder: string): MusterEr
   });
 }
 
-/** Besides the roots, any repository that has agents, or had some here: its last kill must be undoable. */
+/**
+ * Returns the function that checks a request's folder. Besides the roots it allows every repository in which it has
+ * seen agents, even after they are gone, so that the page can undo the kill of the last one.
+ */
 export function createScope(ctx: Context, roots: readonly string[]): (cwd: string | undefined) => string {
   const checkouts = new Set<string>();
   return (cwd = roots[0] ?? ctx.cwd) => {

@@ -2,7 +2,7 @@
 import { useEffect, useState } from 'preact/hooks';
 import type { Problem } from '../../base/error.ts';
 import type { CALLS, TOPICS } from '../api/index.ts';
-import type { Reply } from '../protocol.ts';
+import type { Reply } from '../api/protocol.ts';
 import { type Link, subscribe, watchLink } from './connection.ts';
 import { post } from './token.ts';
 

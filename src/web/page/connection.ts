@@ -1,5 +1,5 @@
 /** One stream of updates for the whole page. Each time it is opened, every subscription starts again whole. */
-import { type Frame, HEARTBEAT_MS, SUBPROTOCOL } from '../protocol.ts';
+import { type Frame, HEARTBEAT_MS, SUBPROTOCOL } from '../api/protocol.ts';
 import type { Wanted } from '../requests.ts';
 import { post, token } from './token.ts';
 

@@ -1,7 +1,7 @@
 import { useState } from 'preact/hooks';
 import type { Member } from '../../../socket/view.ts';
 import { visible } from '../../../ui/escape.ts';
-import { type ConversationView, foldConversation } from '../../protocol.ts';
+import { type ConversationView, foldConversation } from '../../api/protocol.ts';
 import { useTopic } from '../api.ts';
 import { href } from '../route.ts';
 import { Badge } from '../ui/badge.tsx';

@@ -1,7 +1,7 @@
 /** A conversation's workers and children, and what one of them is doing. */
 import type { Member } from '../../../socket/view.ts';
 import { visible } from '../../../ui/escape.ts';
-import { foldActivity } from '../../protocol.ts';
+import { foldActivity } from '../../api/protocol.ts';
 import { Patch } from '../agent/patch.tsx';
 import { useTopic } from '../api.ts';
 import { useFleet } from '../fleet/use-fleet.ts';

@@ -2,10 +2,10 @@
  * The conversations that the web server has opened itself. Those of other processes are reached over their
  * sockets. Viewing a stored conversation never opens it; only a message or a change of setting does.
  */
-import { MusterError, toProblem } from '../base/error.ts';
-import type { InteractiveOptions, OpenConversation } from '../conversation/open.ts';
-import { ConversationRegistry } from '../conversation/registry.ts';
-import type { Context } from '../fleet/context.ts';
+import { MusterError, toProblem } from '../../base/error.ts';
+import type { InteractiveOptions, OpenConversation } from '../../conversation/open.ts';
+import { ConversationRegistry } from '../../conversation/registry.ts';
+import type { Context } from '../../fleet/context.ts';
 
 /**
  * An idle conversation that no page shows is closed after this long. The wait allows for a reload of the page,
@@ -19,7 +19,7 @@ export function holdConversations(ctx: Context) {
   const registry = new ConversationRegistry();
 
   async function openUntilUnused(options: InteractiveOptions): Promise<OpenConversation> {
-    const { openInteractive } = await import('../conversation/open.ts');
+    const { openInteractive } = await import('../../conversation/open.ts');
     const conversation = await openInteractive(ctx, options);
     const { id } = conversation.coder;
     const timer = setTimeout(() => {

@@ -1,18 +1,18 @@
-/** What the server sends, and what the page shares with it. */
-import type { Problem } from '../base/error.ts';
-import { applyUpdate, type Item, type Update, type View } from '../socket/view.ts';
+/** The messages that the server sends, and the code that both the server and the page need to read them. */
+import type { Problem } from '../../base/error.ts';
+import { applyUpdate, type Item, type Update, type View } from '../../socket/view.ts';
 
 export const HEARTBEAT_MS = 15_000;
 
 /** A browser can't give a WebSocket a header, so the token travels as a second subprotocol, after this one. */
 export const SUBPROTOCOL = 'muster';
 
-/** A subscription's first `data` is whole. A `problem` ends it. An empty frame is a heartbeat. */
+/** A subscription's first `data` is the whole value. A `problem` ends it. An empty frame is a heartbeat. */
 export type Frame = { key?: string; data?: unknown; problem?: Problem };
 
 export type Reply<T = unknown> = { warnings: string[] } & ({ result: T } | { problem: Problem });
 
-/** `holder` is the process that has it open, if any has. */
+/** `holder` is the process that has the conversation open, or null if it is only stored. */
 export type ConversationView = View & { type: 'reset'; holder: 'server' | 'terminal' | null };
 
 export type ConversationUpdate = ConversationView | Exclude<Update, { type: 'reset' }>;
@@ -25,7 +25,7 @@ export function foldConversation(
   return view && ({ ...(update.type === 'reset' ? update : whole), ...view } as ConversationView);
 }
 
-/** A worker's or a child's. `items` replace those from `from` on. */
+/** What a worker or a child agent is doing. `items` replace the earlier items from the index `from` on. */
 export type MemberActivity =
   { type: 'conversation'; from: number; items: Item[] } | { type: 'screen'; screen: string; diff: string };
 

@@ -1,0 +1,68 @@
+/** The operations that a model may ask for. Each MCP tool names the inputs that it offers, and no other gets through. */
+import { findAgent } from '../fleet/agent/find.ts';
+import { diffAgent, diffInput } from '../fleet/changes/diff.ts';
+import { checkpoint, checkpointInput } from '../fleet/checkpoint/checkpoint.ts';
+import { compare, compareInput } from '../fleet/compare/compare.ts';
+import { conflictsInput, findConflicts } from '../fleet/conflicts/conflicts.ts';
+import { killAgents, killInput } from '../fleet/kill/kill.ts';
+import { listAgents, listInput } from '../fleet/list/list.ts';
+import { sendInput, sendMessage } from '../fleet/messages/send.ts';
+import { startInput } from '../fleet/start/plan.ts';
+import { startAgents } from '../fleet/start/start.ts';
+import { waitForAgents, waitInput } from '../fleet/status/wait.ts';
+import { checkModelMessage, checkModelTasks, refuseFlagLike } from './model-input.ts';
+import { defineOperation } from './operation.ts';
+
+const CHECK_IS_PRIVILEGED = { check: 'replaces the checks in config' };
+
+export const MODEL_OPERATIONS = {
+  start: defineOperation({
+    effect: 'adds',
+    input: startInput,
+    run: startAgents,
+    privileged: { config: 'names a file that chooses what is run' },
+    revisions: ['base', 'branch'],
+    async guard(ctx, { prompt = '', agents, model, tasks = [{ prompt }] }, refusal) {
+      for (const { base } of tasks) refuseFlagLike('base', base, refusal);
+      const filledIn = tasks.map((task) => ({ agents, model, ...task }));
+      await checkModelTasks(ctx, filledIn, refusal);
+    },
+  }),
+  list: defineOperation({ effect: 'reads', input: listInput, run: listAgents }),
+  wait: defineOperation({ effect: 'reads', input: waitInput, run: waitForAgents }),
+  send: defineOperation({
+    effect: 'adds',
+    input: sendInput,
+    run: sendMessage,
+    privileged: { raw: 'lets a program take the message for a command' },
+    guard: async (ctx, { name, message }, refusal) =>
+      checkModelMessage(ctx, await findAgent(ctx, name), message, refusal),
+  }),
+  diff: defineOperation({ effect: 'reads', input: diffInput, run: diffAgent }),
+  compare: defineOperation({
+    effect: 'adds',
+    input: compareInput,
+    run: compare,
+    privileged: CHECK_IS_PRIVILEGED,
+    revisions: ['into'],
+  }),
+  conflicts: defineOperation({
+    effect: 'reads',
+    input: conflictsInput,
+    run: findConflicts,
+    revisions: ['into'],
+  }),
+  checkpoint: defineOperation({
+    effect: 'changes',
+    input: checkpointInput,
+    run: checkpoint,
+    privileged: CHECK_IS_PRIVILEGED,
+    revisions: ['into'],
+  }),
+  kill: defineOperation({
+    effect: 'changes',
+    input: killInput,
+    run: killAgents,
+    privileged: { force: "discards work that can't be saved" },
+  }),
+};

@@ -1,0 +1,32 @@
+import { expect, test } from 'vitest';
+import { FLEET_TOOLS } from '../../src/mcp/fleet-tools.ts';
+import { sandbox } from '../support/sandbox.ts';
+
+test('a model is offered these inputs of the operations, and no others', () => {
+  const offered = FLEET_TOOLS.map(({ name, schema }) => [name, Object.keys(schema.shape).sort().join(' ')]);
+  expect(Object.fromEntries(offered)).toEqual({
+    fleet_start:
+      'agents base branch config dirty host max_running model name permission_policy prompt tasks work_dir',
+    fleet_list: 'all offset work_dir',
+    fleet_wait: 'any names timeout_seconds until work_dir',
+    fleet_send: 'message name permission_policy raw work_dir',
+    fleet_kill: 'force names permission_policy work_dir',
+    fleet_diff: 'name offset other stat work_dir',
+    fleet_compare: 'cache check into names permission_policy work_dir',
+    fleet_conflicts: 'into work_dir',
+    fleet_checkpoint:
+      'cache check dry_run into kill message name permission_policy resolve retry squash timeout_seconds work_dir',
+  });
+});
+
+test('the policy "reject" refuses a privileged input unless it has its default value', async () => {
+  const box = sandbox();
+  const call = (name, input) =>
+    FLEET_TOOLS.find((tool) => tool.name === name).run(
+      { ...box.context(), policy: 'reject' },
+      { work_dir: box.repo.dir, ...input },
+    );
+  await expect(call('fleet_compare', { check: false })).rejects.toThrow('check replaces the checks');
+  await expect(call('fleet_kill', { names: ['all'], force: true })).rejects.toThrow('force discards work');
+  expect((await call('fleet_kill', { names: ['all'], force: false })).fields).toEqual({ agents: [] });
+});
