@@ -1,6 +1,6 @@
 import { listProcesses, type Process } from './processes.ts';
 
-/** The processes above this one, nearest first. */
+/** Returns this process's parent, that one's parent, and so on. */
 export function listAncestors(): Process[] {
   const table = new Map(listProcesses().map((entry) => [entry.pid, entry]));
   const ancestors: Process[] = [];

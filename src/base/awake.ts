@@ -1,4 +1,10 @@
 /**
+ * Measures the time during which this process could run. A time limit must not be used up while muster is suspended
+ * or the machine sleeps. No system clock leaves out both, so a timer ticks, and long gaps between ticks are not
+ * counted.
+ */
+
+/**
  * Time during which this process could run. A time limit must not be used up while muster is suspended or the
  * machine sleeps, and no clock of the system leaves both out, so the gaps are found by ticking.
  */
@@ -8,7 +14,7 @@ const TICK_MS = 200;
 const GAP_MS = 1200;
 
 export type Stopwatch = {
-  /** The milliseconds since the start, gaps left out. */
+  /** Returns the milliseconds since the start, without the gaps. */
   read(): number;
   stop(): void;
 };
@@ -29,15 +35,15 @@ export function startStopwatch(): Stopwatch {
 /** Like `setTimeout`, but only time awake counts. Returns a function that cancels it. */
 export function afterAwake(ms: number, expire: () => void): () => void {
   const stopwatch = startStopwatch();
-  let timer = setTimeout(look, Math.min(ms, GAP_MS));
+  let timer = setTimeout(check, Math.min(ms, GAP_MS));
   function cancel(): void {
     stopwatch.stop();
     clearTimeout(timer);
   }
-  function look(): void {
+  function check(): void {
     const left = ms - stopwatch.read();
     if (left > 0) {
-      timer = setTimeout(look, Math.min(left, GAP_MS));
+      timer = setTimeout(check, Math.min(left, GAP_MS));
       return;
     }
     cancel();

@@ -10,7 +10,7 @@ const UNIT_NAMES: [RegExp, number][] = [
 
 export const DAY_MS = UNIT_MS.d;
 
-/** Milliseconds for `90`, `90s`, `1.5 min` or `1h30m`. A bare number is seconds. */
+/** Reads `90`, `90s`, `1.5 min` or `1h30m` as milliseconds, or returns undefined. A bare number means seconds. */
 export function parseDuration(text: string): number | undefined {
   const spec = text.trim().toLowerCase();
   const parts = [...spec.matchAll(/(\d+(?:\.\d+)?)\s*([a-z]*)\s*/gy)];
@@ -24,7 +24,7 @@ export function parseDuration(text: string): number | undefined {
   return total <= Number.MAX_SAFE_INTEGER ? Math.round(total) : undefined;
 }
 
-/** The largest whole unit: `45s`, `3m`, `2d`. */
+/** Shows a duration in its largest whole unit, such as `45s`, `3m` or `2d`. */
 export function formatDuration(ms: number): string {
   const [unit, size] = Object.entries(UNIT_MS).find(([name, size]) => ms >= size || name === 's') ?? [
     's',

@@ -5,13 +5,13 @@ import { ignoring } from './error.ts';
 
 const ABSENT = ['ENOENT', 'ENOTDIR'];
 
-/** A suffix for scratch files and ids. Not a secret. */
+/** Returns 12 random hex digits, for ids and scratch files. They are too few for a secret. */
 export function uniqueId(): string {
   return Buffer.from(crypto.getRandomValues(new Uint8Array(6))).toString('hex');
 }
 
 export function readIfExists(file: string): string | undefined {
-  // A watcher asks for many absent files, and each thrown error costs far more than a look.
+  // A watcher asks for many absent files, and a thrown error costs far more than a call to lstat.
   return lstatIfExists(file) && ignoring(ABSENT, () => fs.readFileSync(file, 'utf8'));
 }
 
@@ -39,7 +39,7 @@ export function isInside(parent: string, child: string): boolean {
   return child === parent || child.startsWith(parent.endsWith(path.sep) ? parent : parent + path.sep);
 }
 
-/** Undefined for text that is not JSON of this shape. For caches and signals, which can be done without. */
+/** Returns undefined unless `text` is JSON that fits `schema`. That suits a file which muster can do without. */
 export function parseJson<T>(schema: z.ZodType<T>, text: string | undefined): T | undefined {
   if (text === undefined) return undefined;
   try {
@@ -50,13 +50,13 @@ export function parseJson<T>(schema: z.ZodType<T>, text: string | undefined): T 
 }
 
 type WriteOptions = {
-  /** Where the new content waits before it is renamed into place. Must be on the same file system. */
+  /** The folder in which the new content is written before it is renamed. It must be on the same file system. */
   stagingDir?: string;
   /** Flush to disk first, so that a power cut can't leave an empty file. */
   durable?: boolean;
 };
 
-/** Readers see the old content or the new. A failed write leaves the old. */
+/** Replaces a file so that readers see all of the old content or all of the new. A failed write leaves the old. */
 export function writeAtomic(file: string, content: string, options: WriteOptions = {}): void {
   const staged = path.join(options.stagingDir ?? path.dirname(file), `.${uniqueId()}.tmp`);
   try {
@@ -68,7 +68,7 @@ export function writeAtomic(file: string, content: string, options: WriteOptions
   }
 }
 
-/** The end of a file that may be of any size, or absent. */
+/** Reads at most the last `most` bytes of a file of any size. A missing file counts as empty. */
 export function readLastBytes(file: string, most: number): { bytes: Buffer; isWhole: boolean } {
   const descriptor = ignoring(ABSENT, () => fs.openSync(file, 'r'));
   if (descriptor === undefined) return { bytes: Buffer.alloc(0), isWhole: true };

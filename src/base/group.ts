@@ -1,4 +1,4 @@
-/** In the order in which each key first appears. */
+/** Groups items by key. The groups come in the order in which their keys first appear. */
 export function groupBy<T>(items: readonly T[], keyOf: (item: T) => string): [T, ...T[]][] {
   const groups = new Map<string, [T, ...T[]]>();
   for (const item of items) {

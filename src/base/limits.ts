@@ -1,6 +1,6 @@
 import { MusterError } from './error.ts';
 
-/** For a prompt, a message, a config file or a task file. */
+/** The largest prompt, message, config file or task file that muster accepts. */
 export const MAX_TEXT_BYTES = 1024 * 1024;
 
 export const MAX_AGENTS_PER_COMMAND = 256;

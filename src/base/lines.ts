@@ -1,6 +1,6 @@
 import type { Readable } from 'node:stream';
 
-/** Calls `onLine` for each whole line. Only a line feed ends one. A line past `maxBytes` destroys the stream. */
+/** Calls `onLine` for each line that a line feed has ended. A line longer than `maxBytes` destroys the stream. */
 export function onLines(stream: Readable, maxBytes: number, onLine: (line: string) => void): void {
   let parts: Buffer[] = [];
   let size = 0;
@@ -13,7 +13,9 @@ export function onLines(stream: Readable, maxBytes: number, onLine: (line: strin
       if (size > maxBytes) stream.destroy(new Error(`a message is over ${maxBytes} bytes`));
       if (end < 0 || stream.destroyed) return;
       const line = Buffer.concat(parts).toString();
-      [parts, size, start] = [[], 0, end + 1];
+      parts = [];
+      size = 0;
+      start = end + 1;
       onLine(line);
     }
   });

@@ -1,8 +1,9 @@
 /**
- * Who holds a lock. A holder's name is `PID-ID_START_SPACE@HOST`. START tells its process from a later one with
- * the same pid, and SPACE says among which processes the pid has a meaning, since a data folder can be shared
- * with containers and other machines. Earlier releases wrote neither.
+ * Identifies the process that holds a lock. A holder's name is `PID-ID_START_SPACE@HOSTNAME`. START tells its process
+ * from a later one with the same pid. SPACE names the set of processes among which the pid has a meaning, since a
+ * data folder can be shared with containers and other machines. Earlier releases wrote neither START nor SPACE.
  */
+
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import os from 'node:os';
@@ -10,14 +11,22 @@ import { ignoring } from './error.ts';
 import { uniqueId } from './files.ts';
 import { inspectProcess, isAlive } from './processes.ts';
 
-export type Holder = { pid: number; started: string | undefined; space: string | undefined; host: string };
+export type Holder = {
+  pid: number;
+  started: string | undefined;
+  space: string | undefined;
+  hostName: string;
+};
 
 const UNREADABLE = ['ENOENT', 'EACCES', 'EPERM'];
 
-const hostName = () => encodeURIComponent(os.hostname());
+const ownHostName = () => encodeURIComponent(os.hostname());
 const asWord = (text: string) => text.replace(/[^a-z0-9]/gi, '');
 
-/** One boot of one machine, and on Linux one pid namespace. Unlike the host name, it can't change under a process. */
+/**
+ * Identifies one boot of one machine, and on Linux one pid namespace. Unlike the host name, this can't change while a
+ * process runs.
+ */
 function readSpace(): string {
   const parts = ignoring(UNREADABLE, () =>
     process.platform === 'linux'
@@ -36,25 +45,26 @@ function ownIdentity() {
 
 export function newHolderName(): string {
   const { started, space } = ownIdentity();
-  return `${process.pid}-${uniqueId()}_${started}_${space}@${hostName()}`;
+  return `${process.pid}-${uniqueId()}_${started}_${space}@${ownHostName()}`;
 }
 
 export function parseHolder(name: string | undefined): Holder | undefined {
-  const [, pid, started, space, host] = /^(\d+)-[^_@]+(?:_([^_@]*)_([^_@]*))?@(.*)$/.exec(name ?? '') ?? [];
-  if (host === undefined) return undefined;
-  return { pid: Number(pid), started: started || undefined, space: space || undefined, host };
+  const [, pid, started, space, hostName] =
+    /^(\d+)-[^_@]+(?:_([^_@]*)_([^_@]*))?@(.*)$/.exec(name ?? '') ?? [];
+  if (hostName === undefined) return undefined;
+  return { pid: Number(pid), started: started || undefined, space: space || undefined, hostName };
 }
 
 /** Whether the holder's pid can be looked up from here. */
-export const isNearby = ({ space, host }: Holder) =>
-  space === undefined ? host === hostName() : space === ownIdentity().space;
+export const isNearby = ({ space, hostName }: Holder) =>
+  space === undefined ? hostName === ownHostName() : space === ownIdentity().space;
 
 export const isThisProcess = (holder: Holder) => holder.pid === process.pid && isNearby(holder);
 
-/** Cheap, and false for a pid that has been reused. */
+/** Says cheaply whether the holder's pid is free. If another process has reused the pid, this is false. */
 export const hasDied = (holder: Holder) => isNearby(holder) && !isAlive(holder.pid);
 
-/** The very process that took the lock, if it can be seen from here. */
+/** Finds the process that took the lock, if it is alive and can be seen from here. A reused pid doesn't match. */
 export function findProcess(holder: Holder): { isStopped: boolean } | undefined {
   const found = isNearby(holder) ? inspectProcess(holder.pid) : undefined;
   return found && asWord(found.started) === holder.started ? found : undefined;

@@ -1,11 +1,14 @@
 /**
- * A lock is the folder `<file>.lock`, holding one folder named for its holder. proper-lockfile gives the
- * heartbeat and the clean-up at exit. Its own takeover of a stale lock can admit two holders, so that is
- * done here: only the holder that was judged stale can be moved out, and only once.
+ * Locks between muster processes. `state/locks.ts` has their names, and the order in which to take them.
  *
- * A holder keeps its lock for as long as its process is alive, suspended or not. The heartbeat decides only
- * for a holder whose process can't be seen, in another container or on another machine.
+ * A lock is the folder `<file>.lock`, which contains one folder named for its holder. proper-lockfile provides the
+ * heartbeat and the clean-up at exit. Its own takeover of a stale lock can admit two holders, so this file does the
+ * takeover: only the holder that was judged stale can be moved out, and only once.
+ *
+ * A holder keeps its lock for as long as its process is alive, even if suspended. The heartbeat decides only for a
+ * holder whose process can't be seen, because it is in another container or on another machine.
  */
+
 import fs from 'node:fs';
 import path from 'node:path';
 import { errorCode, ignoring, MusterError } from './error.ts';
@@ -14,7 +17,10 @@ import { findProcess, hasDied, isNearby, isThisProcess, newHolderName, parseHold
 import { poll } from './poll.ts';
 
 export type Lock = {
-  /** Exists only while the lock is ours. A file staged here can't be renamed into place by an ex-holder. */
+  /**
+   * A folder that exists only while this process holds the lock. A file that is written here first can't be renamed
+   * into place once the lock has been lost.
+   */
   fence: string;
   isHeld(): boolean;
   release(): Promise<void>;
@@ -29,7 +35,7 @@ export type LockOptions = {
   timeoutMs?: number;
   signal?: AbortSignal | undefined;
   onWait?: (() => void) | undefined;
-  /** Told once if the holder is suspended, since the wait then lasts until the user acts. */
+  /** Called once if the holder is suspended, because the wait then lasts until the user acts. */
   warn?: ((message: string) => void) | undefined;
 };
 
@@ -37,7 +43,7 @@ export const STALE_MS = 30_000;
 const HEARTBEAT_MS = 1000;
 const NOTICE_MS = 500;
 const TIMEOUT_MS = 120_000;
-/** For a lock folder that names no holder. proper-lockfile's own default. */
+/** When a lock folder that names no holder becomes stale. This is proper-lockfile's own default. */
 const ANONYMOUS_STALE_MS = 10_000;
 const TAKEN = ['ENOTEMPTY', 'EEXIST'];
 
@@ -53,7 +59,7 @@ function inspect(
   lockDir: string,
   staleMs: number | undefined,
 ): { holder: string | undefined; live: boolean } {
-  // In this order, a lock that changes hands between the two reads looks fresh.
+  // The holder is read before the age, so that a lock which changes hands between the two reads seems fresh.
   const [holder] = listIfExists(lockDir);
   const age = Date.now() - (lstatIfExists(lockDir)?.mtimeMs ?? 0);
   return { holder, live: isLive(holder, age, staleMs) };
@@ -65,11 +71,11 @@ function evictHolder(lockDir: string, holder: string | undefined): void {
     ignoring(['ENOENT'], () => fs.renameSync(path.join(lockDir, holder), aside));
     removeAll(aside);
   }
-  // Fails, as it should, if a new holder has moved in.
+  // If a new holder has moved in, the folder is not empty and stays.
   ignoring(['ENOENT', ...TAKEN], () => fs.rmdirSync(lockDir));
 }
 
-/** The lock folder arrives with its holder already inside, and rename refuses a folder that has one. */
+/** Takes the lock by renaming a folder with the holder inside it. The rename fails if the lock has a holder. */
 function moveIn(lockDir: string, holder: string): void {
   const staged = `${lockDir}-${uniqueId()}`;
   try {
@@ -92,8 +98,8 @@ function withCallback(action: (dir: string) => void) {
 }
 
 /**
- * proper-lockfile gives a lock up when the folder's time is not the one that it last set, which an ex-holder
- * that wakes in the middle of a heartbeat can cause. Shown this view, it gives up only if the fence is gone.
+ * proper-lockfile gives a lock up when the folder's mtime is not the one that it last set. A former holder that wakes
+ * in the middle of a heartbeat can cause that. With these file functions, it gives up only if the fence is gone.
  */
 function heartbeatOf(fence: string) {
   let mtime = new Date();
@@ -115,7 +121,7 @@ export function isLocked(file: string): boolean {
   return inspect(`${file}.lock`, undefined).live;
 }
 
-/** For the holder of a lock, before it acts on what it found out under it. */
+/** Throws unless this process still holds the lock. Call it before acting on what was found out under the lock. */
 export function confirmLock(file: string): void {
   const holder = holderOf(file);
   if (holder && isThisProcess(holder)) return;
@@ -134,7 +140,7 @@ function describeSuspension(file: string): string | undefined {
 
 function stillHeld(file: string): MusterError {
   const holder = holderOf(file);
-  const who = holder ? ` (pid ${holder.pid}${isNearby(holder) ? '' : ` on ${holder.host}`})` : '';
+  const who = holder ? ` (pid ${holder.pid}${isNearby(holder) ? '' : ` on ${holder.hostName}`})` : '';
   const hint =
     holder && findProcess(holder)?.isStopped
       ? `it is suspended: bring it back with fg or kill -CONT ${holder.pid}, or end it, then try again`
@@ -167,7 +173,7 @@ export async function tryLock(file: string, staleMs?: number): Promise<Lock | un
       },
     });
     const isHeld = () => fs.existsSync(fence);
-    // Releasing a lock that was lost is an error to proper-lockfile, and nothing to us.
+    // proper-lockfile refuses to release a lock that was lost, which is no error here.
     return { fence, isHeld, release: () => release().catch(leave) };
   } catch (error) {
     if (['ELOCKED', ...TAKEN].includes(errorCode(error) ?? '')) return undefined;
@@ -215,7 +221,7 @@ export async function withLock<T>(
   }
 }
 
-/** For an action that takes several locks as it goes. Each that it passes to `hold` is released when it ends. */
+/** Runs an action that takes several locks as it goes. Each lock that it passes to `hold` is released when it ends. */
 export async function holdingLocks<T>(action: (hold: (lock: Lock) => void) => Promise<T>): Promise<T> {
   const locks: Lock[] = [];
   try {

@@ -4,8 +4,8 @@ import { startStopwatch } from './awake.ts';
 type PollOptions = { timeoutMs?: number | undefined; everyMs?: number; signal?: AbortSignal | undefined };
 
 /**
- * Asks `probe` until it gives something truthy, and returns that; undefined when the time is up. Time spent
- * suspended or asleep doesn't count.
+ * Calls `probe` until it gives something truthy, and returns that, or undefined when the time is up. Time that this
+ * process spends suspended or asleep doesn't count.
  */
 export async function poll<T>(
   probe: () => T | false | undefined | Promise<T | false | undefined>,

@@ -7,7 +7,7 @@ export type Process = {
   pid: number;
   parent: number;
   group: number;
-  /** With the pid, tells this process from a later one that reuses the number. */
+  /** When the process started. Together with the pid, this tells it from a later process that reuses the number. */
   started: string;
   /** The value that a variable had when the process started, if it can be read. */
   variable(name: string): string | undefined;
@@ -21,7 +21,10 @@ function readProc(pid: string | number, file: string): string {
   return ignoring(GONE_OR_FOREIGN, () => fs.readFileSync(`/proc/${pid}/${file}`, 'latin1')) ?? '';
 }
 
-/** The fields of proc(5), counted from after the name, which may hold spaces and brackets. */
+/**
+ * Returns the fields of /proc/PID/stat that follow the name, or undefined if the process is gone or a zombie. The
+ * name may itself contain spaces and brackets.
+ */
 function readStat(pid: string | number): string[] | undefined {
   const stat = readProc(pid, 'stat');
   const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
@@ -63,7 +66,7 @@ function macProcesses(): Process[] {
   });
 }
 
-/** Every live process. Zombies are left out: they hold nothing and can't be ended. */
+/** Lists the live processes. Zombies are left out, because they hold nothing and can't be ended. */
 export function listProcesses(): Process[] {
   if (process.platform !== 'linux') return macProcesses();
   return fs.readdirSync('/proc').flatMap((name) => (/^\d+$/.test(name) ? linuxProcess(name) : []));
@@ -78,13 +81,13 @@ export function isAlive(pid: number): boolean {
   return process.platform !== 'linux' || linuxProcess(pid).length > 0;
 }
 
-/** When a live process started, and whether it is suspended, as by Ctrl+Z. */
+/** Says when a process started and whether it is suspended, as by Ctrl+Z. Returns undefined if it is gone. */
 export function inspectProcess(pid: number): { started: string; isStopped: boolean } | undefined {
   if (process.platform === 'linux') {
     const fields = readStat(pid);
     return fields && { started: fields[19] ?? '', isStopped: /^t$/i.test(fields[0] ?? '') };
   }
-  // In UTC, because a laptop can wake in another time zone.
+  // The start time is read in UTC, because a laptop can wake in another time zone.
   const { stdout } = spawnSync('/bin/ps', ['-o', 'state=,lstart=', '-p', String(pid)], {
     encoding: 'utf8',
     env: { LC_ALL: 'C', TZ: 'UTC' },
@@ -107,8 +110,8 @@ export function withDescendants(table: Process[], isRoot: (candidate: Process) =
 }
 
 /**
- * Sends TERM, then KILL, to what `select` picks, asking it again until nothing is left, so that processes
- * forked meanwhile end too. Returns the pids that would not end.
+ * Sends TERM, then KILL, to the processes that `select` picks. `select` is called again until none is left, so that
+ * processes forked meanwhile end too. Returns the pids that would not end.
  */
 export async function endProcesses(select: (table: Process[]) => Process[]): Promise<number[]> {
   const identity = ({ pid, started }: Process) => `${pid} ${started}`;
@@ -116,7 +119,7 @@ export async function endProcesses(select: (table: Process[]) => Process[]): Pro
   const begun = Date.now();
   for (let pause = 5; ; pause = Math.min(pause * 2, 100)) {
     const table = listProcesses();
-    // One that lost its parent since the last round is no longer selected, but is still ours to end.
+    // A process that lost its parent since the last round is no longer selected, but must still be ended.
     const targets = new Set([...select(table), ...table.filter((entry) => signalled.has(identity(entry)))]);
     const elapsed = Date.now() - begun;
     if (targets.size === 0 || elapsed > TERM_GRACE_MS + KILL_GRACE_MS)

@@ -6,7 +6,7 @@ export type RawPath = string;
 
 export const toRaw = (text: string): RawPath => Buffer.from(text).toString('latin1');
 
-/** For showing, and for programs. A byte that isn't UTF-8 is replaced. */
+/** Decodes a raw path, to show it or to pass it to a program. A byte that isn't UTF-8 is replaced. */
 export const toText = (raw: RawPath): string => Buffer.from(raw, 'latin1').toString();
 
 /** The path to give to `fs` for `raw` inside the folder `root`. */

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 
-/** First arguments with which muster runs itself. They are no commands of the user's. */
+/** The first arguments with which muster runs itself. They are not commands for the user. */
 export const BACKGROUND_WORD = '__background';
 export const BUILTIN_WORD = '__builtin';
 export const HOST_WORD = '__host';

@@ -1,8 +1,9 @@
 /**
- * For a program that does harm if it is stopped halfway, as git does while it updates a checkout. It has its
- * own process group and writes to a file, so neither Ctrl+C, nor a kill of muster's group, nor a broken pipe
+ * Runs a program that does harm if it is stopped halfway, as git does while it updates a checkout. The program has
+ * its own process group and writes to a file, so neither Ctrl+C, nor a kill of muster's group, nor a broken pipe
  * reaches it.
  */
+
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
@@ -17,9 +18,9 @@ const WRAPPER = `(unset ${LABEL_VARIABLE}; exec "$@"); exit $?`;
 const MAX_OUTPUT_BYTES = 64 * 1024;
 
 type Shelter = {
-  /** By this, a later command can tell that the program is still running. */
+  /** A later command passes this to `isSheltering` to learn whether the program is still running. */
   label: string;
-  /** Somewhere to open the output file, which has no name for longer than that takes. */
+  /** The folder in which the output file is created. The file is unlinked as soon as it is open. */
   scratchDir: string;
 };
 

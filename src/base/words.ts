@@ -4,7 +4,7 @@ export function count(n: number, noun: string, plural = `${noun}s`): string {
   return `${n} ${n === 1 ? noun : plural}`;
 }
 
-/** "a, b and c", cut off after `most` items. */
+/** Joins items as "a, b and c". Those after the first `most` are only counted. */
 export function listed(items: readonly string[], most = 20, conjunction = 'and'): string {
   const shown = items.length > most ? [...items.slice(0, most), `${items.length - most} more`] : items;
   return shown.length < 2
@@ -18,7 +18,7 @@ export const withoutFullStop = (sentence: string) =>
 
 const letters = (word: string) => [...word].sort().join('');
 
-/** The candidate that `typed` is most likely a slip for, if any is close. */
+/** Returns the candidate of which `typed` is most likely a misspelling, if any is close. */
 export function nearest(typed: string, candidates: Iterable<string>): string | undefined {
   const wanted = typed.toLowerCase();
   // Two edits turn most three-letter words into one another.
@@ -30,12 +30,14 @@ export function nearest(typed: string, candidates: Iterable<string>): string | u
     if (wanted.length > 2 * known.length + 2) continue;
     const isClose = (wanted.length > 2 && known.startsWith(wanted)) || letters(known) === letters(wanted);
     const distance = Math.min(leven(wanted, known), isClose ? Math.min(2, most) : 99);
-    if (distance < bestDistance) [best, bestDistance] = [candidate, distance];
+    if (distance >= bestDistance) continue;
+    best = candidate;
+    bestDistance = distance;
   }
   return best;
 }
 
-/** One word for `sh`, whatever it holds. */
+/** Quotes any text so that `sh` reads it as one word. */
 export function shellWord(text: string): string {
   return /^[\w@%+:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
 }
@@ -45,7 +47,7 @@ export function lastLines(output: string, n: number): string {
   return output.trimEnd().split('\n').slice(-n).join('\n');
 }
 
-/** As a Markdown code block. The fence is longer than any in the text, so the text can't end it. */
+/** Makes a Markdown code block. Its fence is longer than any in the text, so the text can't end the block. */
 export function fenced(text: string, language = ''): string {
   const longest = (text.match(/`{3,}/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
   const fence = '`'.repeat(longest + 1);

@@ -5,7 +5,7 @@ export const AGENTS_FORM = 'PROGRAM[:COUNT],... such as claude:2,codex';
 
 export type AgentCount = { program: string; count: number };
 
-/** Undefined if `spec` is not of AGENTS_FORM. */
+/** Returns undefined if `spec` is not written as `AGENTS_FORM` says. */
 export function parseAgentCounts(spec: string): AgentCount[] | undefined {
   const items = spec
     .split(',')
@@ -13,8 +13,9 @@ export function parseAgentCounts(spec: string): AgentCount[] | undefined {
     .filter(Boolean);
   const counts = items.map((item) => {
     const colon = item.lastIndexOf(':');
-    const [program, count] =
-      colon < 0 ? [item, '1'] : [item.slice(0, colon).trim(), item.slice(colon + 1).trim()];
+    if (colon < 0) return { program: item, count: 1 };
+    const program = item.slice(0, colon).trim();
+    const count = item.slice(colon + 1).trim();
     return { program, count: /^\d+$/.test(count) ? Number(count) : 0 };
   });
   return counts.length > 0 && counts.every(({ program, count }) => program && count > 0) ? counts : undefined;
@@ -31,7 +32,7 @@ export function checkAgentCount(total: number): void {
   );
 }
 
-/** The program of each agent to start. `random` stands for the default programs, taken in turn. */
+/** Returns the program of each agent to start. `random` stands for the default programs, taken in turn. */
 export function expandAgents(spec: string | undefined, defaults: readonly AgentCount[]): string[] {
   const counts = spec === undefined ? defaults : parseAgentCounts(spec);
   if (!counts)

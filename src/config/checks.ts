@@ -39,7 +39,10 @@ function isTimeoutBesideNames(value: unknown): boolean {
   return keys.includes('timeout') && !keys.includes('command') && keys.some(isName);
 }
 
-/** One command, a list of them, or a mapping by name. The shape is told first, so that errors are about that shape. */
+/**
+ * The `check` key takes one command, a list of them, or a mapping by name. The shape is worked out first, so that an
+ * error is about the shape that the user wrote.
+ */
 export const checks = z.unknown().transform((value, context): Check[] => {
   if (isTimeoutBesideNames(value)) {
     const message = `has a timeout beside named checks\nhint: give it to one, as in {test: {command: npm test, timeout: 5m}}, or to all with checkTimeout`;

@@ -7,7 +7,7 @@ export type Autonomy = (typeof AUTONOMIES)[number];
 
 export const MODES = ['build', 'plan'] as const;
 
-/** A plan changes nothing. */
+/** In `plan` mode, the built-in agent may change nothing. */
 export type Mode = (typeof MODES)[number];
 
 export type Threshold = { kind: 'share' | 'used' | 'left'; amount: number };
@@ -55,7 +55,7 @@ const profile = section(
 
 export type Profile = z.infer<typeof profile>;
 
-/** For the built-in agent, in either config file. */
+/** The built-in agent's keys that either config file may set. */
 export const CODER_KEYS = {
   model,
   autoCompact: section(
@@ -71,7 +71,7 @@ export const CODER_KEYS = {
   budget,
 };
 
-/** These decide what the built-in agent may do unasked, so only the user's config has them. */
+/** These keys decide what the built-in agent may do without asking, so only the user's config may set them. */
 export const CODER_USER_KEYS = {
   autonomy,
   browser: section(

@@ -26,7 +26,7 @@ const PACKAGE_MANAGERS = [
 ];
 const NO_LOCK_FILE = { name: 'npm', install: 'npm install --no-package-lock' };
 
-/** Any other server is left to read PORT from its environment. */
+/** The flags that give each known server its port. Any other server is expected to read PORT from its environment. */
 const PORT_FLAGS: [server: RegExp, flags: string][] = [
   // Without --strictPort, Vite moves on to the next port, which may be another agent's.
   [/^vite(?! +build)( |$)/, '--port $PORT --strictPort'],
@@ -51,7 +51,7 @@ function fromPackageJson(root: string, has: (name: string) => boolean): Proposal
 
   const manager = PACKAGE_MANAGERS.find(({ locks }) => locks.some(has)) ?? NO_LOCK_FILE;
   const flags = portFlags(String(manifest.scripts[name]));
-  // Only npm takes the flags for its own unless -- comes first.
+  // npm takes the flags for its own unless -- comes first. The other managers pass them on.
   const run = [manager.name, 'run', name, flags && manager.name === 'npm' && '--', flags];
   // A new worktree has no node_modules.
   const needsInstall =
@@ -66,7 +66,7 @@ function fromPackageJson(root: string, has: (name: string) => boolean): Proposal
 
 export function proposeDevCommand(root: string): Proposal | undefined {
   const has = (name: string) => fs.existsSync(path.join(root, name));
-  // These come first: beside them, a package.json usually only builds assets.
+  // Rails and Django are tried first, because in such a project a package.json usually only builds assets.
   if (has('bin/rails')) return { command: 'bin/rails server --port $PORT', source: 'bin/rails' };
   if (has('manage.py')) {
     const python = has('uv.lock') ? 'uv run python' : 'python3';

@@ -5,7 +5,7 @@ import { listed, nearest } from '../base/words.ts';
 export const isMapping = (value: unknown): value is Record<string, unknown> =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
 
-/** The known key that `typed` spells, in whatever case and with whatever separators. */
+/** Returns the known key that `typed` spells, whatever its case and separators. */
 export function knownSpelling(typed: string, known: readonly string[]): string | undefined {
   const squashed = typed.toLowerCase().replace(/[-_ ]/g, '');
   return known.find((key) => key.toLowerCase() === squashed);
@@ -29,8 +29,8 @@ export function section<Shape extends z.ZodRawShape>(shape: Shape, form: string)
   const error = (issue: z.core.$ZodRawIssue) => {
     if (issue.code !== 'unrecognized_keys') return `must be ${form}`;
     const [typed = ''] = issue.keys;
-    const twin = knownSpelling(typed, known);
-    if (twin) return `sets ${twin} a second time\nhint: keep one of them`;
+    const repeated = knownSpelling(typed, known);
+    if (repeated) return `sets ${repeated} a second time\nhint: keep one of them`;
     const match = nearest(typed, known);
     return `is not a known key\nhint: ${match ? `did you mean ${match}?` : `the keys here are ${listed(known, 99)}`}`;
   };

@@ -32,7 +32,7 @@ const HOST_FORM = 'a mapping with either ssh or kubernetes, such as {ssh: me@dev
 
 const host = section(
   {
-    // With a leading dash, ssh would take it for a flag.
+    // A destination may not start with a dash, because ssh would take it for a flag.
     ssh: matching(
       'what you would give to ssh, such as me@devbox, with any options in ~/.ssh/config',
       /^[\w[][\w.@:/[\]-]*$/,

@@ -1,3 +1,8 @@
+/**
+ * This folder parses the files that users write: the config and task files. This file reads the user's config and a
+ * project's, and lays one over the other.
+ */
+
 import fs from 'node:fs';
 import path from 'node:path';
 import type * as z from 'zod';
@@ -19,9 +24,9 @@ export type Config = Settings & { [Key in keyof typeof DEFAULTS]: NonNullable<Se
 
 export type ConfigSource = {
   userFile: string;
-  /** The user's checkout, never an agent's worktree. Undefined to read the user's file alone. */
+  /** The user's checkout, never an agent's worktree. Leave it out to read the user's own file alone. */
   checkout?: string | undefined;
-  /** Stands in for the checkout's own file, and must exist. */
+  /** A file to read in place of the checkout's own. It must exist. */
   file?: string | undefined;
   warn(message: string): void;
 };
@@ -68,12 +73,12 @@ export async function readLayers(source: ConfigSource): Promise<Layers> {
   return { user, project };
 }
 
-/** The project's settings over the user's, over the defaults. */
+/** The project's settings override the user's, which override the defaults. */
 export function mergeLayers({ user, project }: Layers): Config {
   return { ...DEFAULTS, ...user, ...project, agents: { ...user.agents, ...project.agents } };
 }
 
-/** Knows nothing of trust. A use case reads a project's settings through fleet/project.ts, which does. */
+/** Reads the config without regard to trust. A use case must read a project's settings through `fleet/project.ts`. */
 export async function loadConfig(source: ConfigSource): Promise<Config> {
   return mergeLayers(await readLayers(source));
 }

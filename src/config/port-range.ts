@@ -2,7 +2,8 @@ import { parsed } from './fields.ts';
 
 export function parsePortRange(value: string): { from: number; to: number } | undefined {
   const [, first, last = first] = /^(\d+)(?:\s*[-–—]\s*(\d+))?$/.exec(value.trim()) ?? [];
-  const [from, to] = [Number(first), Number(last)];
+  const from = Number(first);
+  const to = Number(last);
   return from >= 1 && from <= to && to <= 65_535 ? { from, to } : undefined;
 }
 

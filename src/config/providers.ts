@@ -1,11 +1,11 @@
 import * as z from 'zod';
 import { mappingOf, parsed, section, text } from './fields.ts';
 
-/** Text standing alone is the address or the key, whichever it looks like. */
+/** A provider that is given as plain text is read as an address if it contains `://`, and otherwise as a key. */
 const spelledOut = (value: unknown) =>
   typeof value === 'string' ? { [value.includes('://') ? 'baseUrl' : 'key']: value } : value;
 
-/** Both are checked where they are used, because an error here would quote the value. */
+/** The key and the address are checked where they are used, because an error here would quote a secret. */
 const provider = z
   .preprocess(
     spelledOut,
@@ -36,7 +36,9 @@ const model = section(
   'a mapping such as {context: 128000, prices: {input: 1.25, output: 10}}',
 );
 
-/** These say where code and keys are sent, and what a budget counts, so only the user's config has them. */
+/**
+ * These keys say where code and API keys are sent, and what a budget counts, so only the user's config may set them.
+ */
 export const PROVIDER_KEYS = {
   providers: section(
     { anthropic: provider, openai: provider, deepseek: provider, ollama: provider, deepseekSearch: provider },

@@ -106,7 +106,7 @@ const rules = listOf(
   'a list of rules, such as [npm test, git status]',
 ).optional();
 
-/** A repository is someone else's text, so it may not set these. */
+/** Only the user's config may set these keys, because someone else may have written a repository's. */
 export const USER_KEYS = {
   ...CODER_USER_KEYS,
   ...PROVIDER_KEYS,

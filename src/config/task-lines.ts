@@ -1,13 +1,17 @@
-/** The lines of a Markdown or plain task file, each with its role. No pattern here backtracks over a line. */
+/**
+ * Splits a Markdown or plain task file into lines, and gives each its role. No pattern here backtracks over a line,
+ * so the time is linear in the file's size.
+ */
+
 import { stripVTControlCharacters } from 'node:util';
 import { MusterError } from '../base/error.ts';
 
 export type Line = {
   number: number;
   indent: number;
-  /** Without its indent. */
+  /** The line without its indent. */
   text: string;
-  /** `code` is a fenced block after its first line. */
+  /** `code` is the role of every line of a fenced block but the first. */
   role: 'blank' | 'heading' | 'underline' | 'item' | 'prose' | 'code';
   /** An item's text after its bullet and box. */
   body: string;
@@ -51,7 +55,7 @@ function withoutLastComment(text: string): string {
 
 /** Front matter and HTML comments are left out. */
 export function readLines(file: string, source: string): Line[] {
-  // Text copied from a terminal or a web page.
+  // Text that was copied from a terminal or a web page may contain colour codes and no-break spaces.
   const raw = stripVTControlCharacters(source)
     .replaceAll('\u00a0', ' ')
     .split(/\r\n?|[\n\u2028\u2029]/);

@@ -1,4 +1,5 @@
-/** Tasks from a Markdown list, or from plain lines. */
+/** Reads tasks from a Markdown list, or from plain lines. */
+
 import { type Line, lineFault, readLines } from './task-lines.ts';
 
 export type ListedTask = { prompt: string; line: number; done: boolean };
@@ -15,7 +16,8 @@ function toBlocks(lines: Line[]): Block[] {
   let open: Block | undefined;
   let afterGap = true;
   for (const line of lines) {
-    // One space is a slip, or numbers aligned on the right, unless the line could be nothing else.
+    // An indent of one space is usually a slip, or numbers aligned on the right. It continues the block above only
+    // for prose under a list item, which could be nothing else.
     const depth = line.role === 'prose' && open?.head.role === 'item' ? 1 : 2;
     if (open && (line.role === 'blank' || line.role === 'code' || line.indent >= open.head.indent + depth)) {
       open.rest.push(line);
@@ -24,7 +26,8 @@ function toBlocks(lines: Line[]): Block[] {
       blocks.push(open);
     } else {
       const isTitle = line.role === 'underline' && open?.head.role === 'prose' && open.rest.length === 0;
-      // Dashes right under one of several plain lines may just as well be a rule.
+      // Dashes make a title only of a line that stands alone. Under one of several plain lines, they may be a
+      // divider.
       if (isTitle && open?.afterGap) blocks.pop();
       open = undefined;
     }

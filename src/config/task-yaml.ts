@@ -1,4 +1,5 @@
-/** Tasks from YAML: a list, or `tasks:` with a list. */
+/** Reads tasks from YAML, which is either a list or `tasks:` with a list. */
+
 import * as z from 'zod';
 import { AGENTS_FORM, parseAgentCounts } from './agents-spec.ts';
 import { isMapping, listOf, parsed, section, text } from './fields.ts';
@@ -38,7 +39,9 @@ export function parseTaskYaml(file: string, source: string): YamlTask[] {
   return yaml.parse(list, yaml.value ?? []);
 }
 
-/** YAML reads "Fix #12 today" as "Fix" and a comment, and an agent would start on half a task. */
+/**
+ * Throws if a comment cut a task short. YAML reads "Fix #12 today" as "Fix", and an agent would start on half a task.
+ */
 export function refuseCutPrompts(file: string, source: string, tasks: YamlTask[]): void {
   for (const [n, line] of source.split(/\r\n?|\n/).entries()) {
     const at = line.search(/ #\d/);

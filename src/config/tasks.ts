@@ -5,7 +5,10 @@ import { parseTaskYaml, refuseCutPrompts, type YamlTask } from './task-yaml.ts';
 
 export type FileTask = YamlTask & { where: string };
 
-/** By its name, or where that says nothing, by its keys. A bare list is taken for Markdown, which needs no quoting. */
+/**
+ * Tells the format by the file's extension, or failing that by its keys. A bare list is taken for Markdown, which
+ * needs no quoting.
+ */
 function isYaml(file: string, source: string): boolean {
   if (/\.(ya?ml|json)$/i.test(file)) return true;
   if (/\.(md|markdown)$/i.test(file)) return false;
@@ -30,7 +33,7 @@ function checkCount(file: string, { length }: unknown[]): void {
   }
 }
 
-/** The open tasks of a task file. `file` is its name in messages. */
+/** Returns the tasks of a task file that are not ticked. `file` is only used to name it in messages. */
 export function parseTasks(file: string, source: string, warn: (message: string) => void): FileTask[] {
   checkTextSize(Buffer.byteLength(source), file);
   if (isYaml(file, source)) {

@@ -1,3 +1,5 @@
+/** Parses YAML that a person wrote, and reports each fault with its line. */
+
 import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from 'yaml';
 import type * as z from 'zod';
 import { MusterError } from '../base/error.ts';
@@ -24,7 +26,10 @@ function duplicateKey(document: Document): { key: string; offset: number } | und
   return found;
 }
 
-/** Text copied from a web page has these. They look like spaces, but neither YAML nor a shell splits at them. */
+/**
+ * Returns the offset of the first unquoted no-break space. Text that was copied from a web page has these, and
+ * neither YAML nor a shell splits words at them.
+ */
 function noBreakSpace(document: Document, source: string): number | undefined {
   let found: number | undefined;
   visit(document, {
@@ -59,7 +64,7 @@ export function readYaml(file: string, text: string, { isTyped = false } = {}): 
   const document = parseDocument(source, {
     ...(!isTyped && { schema: 'failsafe', customTags: ['null'] }),
     merge: true,
-    // The library's own test takes quadratic time.
+    // `duplicateKey` does this check instead, because the library's takes quadratic time.
     uniqueKeys: false,
     prettyErrors: false,
     logLevel: 'error',
@@ -83,7 +88,7 @@ export function readYaml(file: string, text: string, { isTyped = false } = {}): 
       'write "key: value" lines, indent with spaces, start a title with #, and quote a value that holds ": "';
     throw fault(error.pos[0], `this is not valid YAML (${error.message}).`, hint);
   }
-  // Otherwise the word after the ! would be dropped in silence.
+  // Without this check, the word after the ! would be dropped silently.
   const tag = document.warnings.find(({ code }) => code === 'TAG_RESOLVE_FAILED');
   if (tag)
     throw fault(tag.pos[0], 'YAML reads the word with ! as a tag.', 'quote a value that starts with !');
@@ -103,7 +108,7 @@ export function readYaml(file: string, text: string, { isTyped = false } = {}): 
   function parse<T>(schema: z.ZodType<T>, input = value): T {
     const result = schema.safeParse(input);
     if (result.success) return result.data;
-    // A mistyped key is the cause of the missing one.
+    // An unknown key is reported first, because a mistyped key is also the cause of a missing one.
     const { issues } = result.error;
     const issue = issues.find(({ code }) => code === 'unrecognized_keys') ?? issues[0];
     const path = [

@@ -1,10 +1,12 @@
+/** This folder hands out the ports of agents' dev servers, and tests whether anything listens on one. */
+
 import { MusterError } from '../base/error.ts';
 
 export type PortRange = { from: number; to: number };
 
 /**
- * Returns a function that hands out ports of `range` that are neither `reserved` nor in use on any local
- * address. Call it under the state lock: to get-port alone, a port is free until a server binds it.
+ * Returns a function that hands out ports of `range` that are neither `reserved` nor in use on any local address.
+ * Call it under the state lock, because get-port alone counts a port as free until a server binds it.
  */
 export async function portPicker(range: PortRange, reserved: Iterable<number>) {
   const { default: getPort, clearLockedPorts } = await import('get-port');

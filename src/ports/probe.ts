@@ -2,14 +2,14 @@ import net from 'node:net';
 
 const TIMEOUT_MS = 1000;
 
-function accepts(host: string, port: number): Promise<boolean> {
+function accepts(address: string, port: number): Promise<boolean> {
   return new Promise((resolve) => {
-    const socket = net.connect({ host, port, timeout: TIMEOUT_MS });
+    const socket = net.connect({ host: address, port, timeout: TIMEOUT_MS });
     const finish = (answer: boolean) => () => {
       socket.destroy();
       resolve(answer);
     };
-    // A reset, rather than an orderly close, would crash servers that don't handle socket errors.
+    // The socket is closed in an orderly way, because a reset would crash servers that don't handle socket errors.
     socket.once('connect', () => {
       socket.resume().end().unref();
       resolve(true);

@@ -1,3 +1,5 @@
+/** The log of what `muster auto` decided about each request for permission. */
+
 import fs from 'node:fs';
 import * as z from 'zod';
 import { makePrivateDir, parseJson, readIfExists } from '../base/files.ts';
@@ -12,7 +14,7 @@ const auditSchema = z.object({
   /** The id of the request. */
   request: z.string(),
   summary: z.string(),
-  /** `left` is for the user to answer. `failed` follows an `approved` or `denied` that couldn't be given. */
+  /** `left` means that the user must answer. `failed` follows an `approved` or `denied` that couldn't be delivered. */
   decision: z.enum(['approved', 'denied', 'left', 'failed']),
   reason: z.string(),
 });

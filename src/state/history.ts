@@ -1,3 +1,5 @@
+/** A repository's history of muster commands, with the object ids that `undo` needs to reverse each. */
+
 import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
@@ -22,7 +24,7 @@ export const keptSchema = z.object({
   id: z.string().regex(/^\w+-\w+$/),
   /** Paths of the worktree. A folder ends in a slash. */
   paths: z.array(z.string()),
-  /** How many more paths there are. */
+  /** How many further paths were kept, besides those in `paths`. */
   more: z.int(),
   /** Git state, in words such as "a rebase in progress". */
   git: z.array(z.string()),
@@ -31,7 +33,7 @@ export const keptSchema = z.object({
 
 export const savedSchema = z.object({
   ref: z.string(),
-  /** The files as they were. It has every other commit named here among its ancestors. */
+  /** The snapshot of the files. Every other commit that is named here is among its ancestors. */
   commit: objectId,
   head: objectId,
   staged: objectId.optional(),
@@ -62,10 +64,10 @@ const entrySchema = z.looseObject({
     }),
   ),
   removals: z.array(z.object({ agent: agentSchema, saved: savedSchema.optional() })),
-  /** An undo of this entry has begun, from this checkout. */
+  /** Set once an undo of this entry has begun. `checkout` is where that undo was run. */
   undoing: z.object({ checkout: z.string(), keep_landed: z.boolean() }).optional(),
   undoes: z.int().optional(),
-  /** Filled in on reading, from the entry that `undoes` this one. */
+  /** This is not stored. `readEntries` fills it in from the entry that `undoes` this one. */
   undone_by: z.int().optional(),
   /** The undo brought back the agents and left the landings. */
   kept_landed: z.boolean().optional(),
@@ -81,7 +83,7 @@ export type History = ReturnType<typeof historyIn>;
 
 export const historyOf = (paths: Paths, gitDir: string) => historyIn(paths.repository(gitDir));
 
-/** A repository's history: one file an entry, so that writers need no lock and damage stays small. */
+/** Opens a repository's history. Each entry has its own file, so that writers need no lock and damage stays small. */
 export function historyIn(repositoryDir: string) {
   const dir = path.join(repositoryDir, 'history');
   const fileOf = (id: number) => path.join(dir, `${id}.json`);

@@ -23,9 +23,12 @@ const ledgerSchema = z.looseObject({
   version: z.literal(VERSION),
   /** Commits that the agent made. */
   made: z.array(objectId),
-  /** By ref, commits that it took in from there. Those and their ancestors are not its work, unless it made them. */
+  /**
+   * For each ref, the commits that the agent took in from it. They and their ancestors are not the agent's work,
+   * unless it made them.
+   */
   taken: z.record(z.string(), z.array(objectId)),
-  /** Its checkpoints, oldest first. */
+  /** The agent's checkpoints, oldest first. */
   landings: z.array(ownLandingSchema),
 });
 
@@ -40,7 +43,7 @@ export function readLedger(paths: Paths, id: string): Ledger {
   return ledgerSchema.safeParse(json).data ?? { version: VERSION, made: [], taken: {}, landings: [] };
 }
 
-/** Each landing once. `newer` has the last word on whether one was undone. */
+/** Joins two lists, with each landing once. Where both have a landing, `newer` decides whether it was undone. */
 export function mergeLandings(older: readonly OwnLanding[], newer: readonly OwnLanding[]): OwnLanding[] {
   const byCommit = new Map<string, OwnLanding>();
   for (const landing of [...older, ...newer]) {

@@ -1,3 +1,5 @@
+/** This folder reads and writes what muster stores in its data folder. This file says where each thing is. */
+
 import { createHash } from 'node:crypto';
 import os from 'node:os';
 import path from 'node:path';
@@ -5,12 +7,11 @@ import type { Env } from '../base/env.ts';
 
 export type Paths = ReturnType<typeof resolvePaths>;
 
-/** A file name that stands for a repository. */
+/** Returns a short, stable file name for a repository, or for any other path. */
 export function repositoryKey(gitDir: string): string {
   return createHash('sha256').update(gitDir).digest('hex').slice(0, 16);
 }
 
-/** Every place where muster keeps something. */
 export function resolvePaths(env: Env) {
   const home = env.HOME || os.homedir();
   // The XDG specification says to ignore a relative path.
@@ -42,12 +43,15 @@ export function resolvePaths(env: Env) {
     project: (folder: string) => path.join(data, 'projects', repositoryKey(folder)),
     /** A file for each conversation that is open, which names its socket. */
     live: path.join(data, 'live'),
-    /** What this data folder needs to reach other machines. */
+    /** The files with which this data folder reaches its hosts. */
     hosts: path.join(data, 'hosts'),
+    /** Use the functions of `locks.ts`, which name every lock. */
     lock: (name: string) => path.join(data, 'locks', name),
   };
 }
 
-/** The paths of the data folder that holds an agent's own folder. On a host, that is not the user's usual one. */
+/**
+ * Returns the paths of the data folder that contains an agent's folder. On a host, that is not the user's usual one.
+ */
 export const pathsAround = (agentDir: string, env: Env) =>
   resolvePaths({ ...env, XDG_DATA_HOME: path.resolve(agentDir, '../../..') });

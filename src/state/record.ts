@@ -1,3 +1,5 @@
+/** The record that `state.json` holds for each agent. */
+
 import * as z from 'zod';
 
 // zod would compile each schema to code on first use, which a short-lived command never earns back.
@@ -15,7 +17,7 @@ export const statusPatterns = z.object({
 
 export type StatusPatterns = z.infer<typeof statusPatterns>;
 
-/** How to start the program again. Its `env` may hold keys, so that stays in config. */
+/** How to start the program again. Its `env` may hold API keys, so that is not stored but read from config. */
 const programSchema = z.looseObject({
   command: z.tuple([z.string()], z.string()),
   adapter: z.string().optional(),
@@ -27,11 +29,11 @@ export const landingSchema = z.object({
   branch: z.string(),
   /** What the branch was moved to. */
   commit: objectId,
-  /** The agent's last commit that this took in. */
+  /** The last of the agent's commits that this landing included. */
   head: objectId,
 });
 
-/** All that it takes to reach an agent's machine again, whatever has become of the config. */
+/** All that is needed to reach an agent's host again, even if the host has been removed from the config. */
 export const siteSchema = z.intersection(
   /** `installation` keeps this data folder's agents apart from another's on the same host. */
   z.object({ name: z.string(), installation: z.string().regex(/^[0-9a-f]{12}$/) }),
@@ -50,9 +52,9 @@ export const siteSchema = z.intersection(
 
 export type Site = z.infer<typeof siteSchema>;
 
-/** Loose, so that fields from a later release survive a rewrite by this one. */
+/** The schema is loose, so that fields from a later release survive when this release rewrites the record. */
 export const agentSchema = z.looseObject({
-  // Uzi's fields.
+  // These fields are the ones that Uzi's records have.
   git_repo: z.string(),
   branch_from: z.string(),
   branch_name: z.string().min(1),
@@ -63,7 +65,7 @@ export const agentSchema = z.looseObject({
   created_at: z.string(),
   updated_at: z.string(),
 
-  /** Random and never reused. Names the metadata folder, and marks the agent's panes and processes. */
+  /** A random id that is never reused. It names the metadata folder, and marks the agent's panes and processes. */
   id: z.string().regex(/^[0-9a-f]{12}$/),
   name: z.string().min(1),
   session: z.string().min(1),
@@ -84,7 +86,7 @@ export const agentSchema = z.looseObject({
   landing: landingSchema.optional(),
   /** The history entry that says what `landing`, `removing` or `restoring` is to do. */
   operation: z.int().optional(),
-  /** It has not been launched, and will be when fewer than this many agents of its repository are at work. */
+  /** Set while the agent is queued. It is launched when fewer than this many agents of its repository are working. */
   queued_under: z.int().optional(),
   /** Further ports, by name. */
   ports: z.record(z.string(), port).optional(),
@@ -96,13 +98,16 @@ export const agentSchema = z.looseObject({
   dirty_base: z.boolean().optional(),
   /** The program was given the prompt in an earlier launch. */
   prompted: z.boolean().optional(),
-  /** The conversation that started it as a worker. */
+  /** The conversation that started the agent as its worker. */
   lead: z.string().optional(),
-  /** It runs on another machine, where its branch, session and `worktree_path` are. Its ports are this one's. */
+  /**
+   * Set if the agent runs on a host. Its branch, session and `worktree_path` are there, and its ports are on this
+   * machine.
+   */
   host: siteSchema.optional(),
-  /** The name of its host's copy of the repository, which stays when this one is moved. */
+  /** The name of the host's copy of the repository. It stays the same when the local repository is moved. */
   mirror: z.string().optional(),
-  /** Its pane is Uzi's: a shell with the program typed at it. */
+  /** The agent was imported from Uzi, so its pane runs a shell into which the program's command was typed. */
   adopted: z.boolean().optional(),
 });
 

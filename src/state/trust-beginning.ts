@@ -1,4 +1,8 @@
-/** Tells the repositories that a release without trust was used in from those that came later. */
+/**
+ * Records which repositories muster had been used in before it began to ask for trust. `fleet/trust/upgrade.ts` lets
+ * those keep working.
+ */
+
 import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
@@ -22,7 +26,7 @@ export function readBeginning(paths: Paths): Beginning | undefined {
   return parseJson(beginningSchema, readIfExists(paths.trustBeginning));
 }
 
-/** Says whether this call was the one that wrote it. It is written once, and never replaced. */
+/** Writes the record unless there is one, and says whether this call wrote it. */
 export function writeBeginning(paths: Paths, repositories: string[]): boolean {
   makePrivateDir(paths.data);
   const staged = path.join(paths.data, `.${uniqueId()}.new`);
@@ -39,7 +43,7 @@ export function writeBeginning(paths: Paths, repositories: string[]): boolean {
   }
 }
 
-/** Call this before a repository first leaves a trace in the data folder, or it would pass for an earlier one. */
+/** Call this before anything is first stored about a repository, or it would be taken for one from before trust. */
 export function ensureBeginning(paths: Paths): void {
   if (!fs.existsSync(paths.trustBeginning)) writeBeginning(paths, []);
 }

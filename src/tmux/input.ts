@@ -43,21 +43,21 @@ async function write(env: Env, pane: Pane, bytes: string, flags: string): Promis
   }
   if (ran.code === 0) return refusal !== 'dead';
   if (isServerGone(ran)) return false;
-  // Or the text would be what the user pastes next.
+  // The buffer is deleted so that the user's next paste doesn't insert this text.
   await tryTmux(env, [['delete-buffer', '-b', buffer]]);
   if (/can't find pane|no current|pane has exited/.test(ran.stderr)) return false;
   throw tmuxFailure(commands, ran);
 }
 
-/** Bracketed, if the program asked for that, so that line breaks don't submit. */
+/** Pastes text. If the program asked for bracketed paste, it gets that, so that line breaks don't submit the text. */
 export const paste = (env: Env, pane: Pane, text: string) => write(env, pane, text, '-p');
 
-/** The bytes as if typed. */
+/** Sends bytes as if they had been typed. */
 export const type = (env: Env, pane: Pane, keys: string) => write(env, pane, keys, '');
 
 export const KEYS = { enter: '\r', escape: '\x1b', down: '\x1b[B', up: '\x1b[A' };
 
-/** The longest line that gets through whole: the terminal cuts longer ones unless the program reads raw. */
+/** Returns the longest line, in bytes, that reaches the program whole. Only a terminal in line mode has a limit. */
 export async function lineLimit(env: Env, pane: Pane): Promise<number> {
   const linux = process.platform === 'linux';
   const { stdout } = await run({ cwd: '/', env }, 'stty', [linux ? '-F' : '-f', pane.tty, '-a']);

@@ -2,7 +2,7 @@ import type { Env } from '../base/env.ts';
 import { uniqueId } from '../base/files.ts';
 import { isServerGone, tmux, tmuxFailure, tryTmux } from './tmux.ts';
 
-/** A pane option that says whose pane it is. Names can be changed and ids reused; this can't be mistaken. */
+/** The pane option that says whose pane it is. Names can be changed and ids reused, so neither can serve for that. */
 export const TAG_OPTION = '@muster';
 
 export type Pane = {
@@ -31,7 +31,7 @@ const FIELDS = [
   'pane_title',
 ];
 
-/** Every pane on the server, in one call. None if there is no server. */
+/** Lists every pane on the server, in one call. The list is empty if there is no server. */
 export async function listPanes(env: Env): Promise<Pane[]> {
   const commands = [['list-panes', '-a', '-F', FIELDS.map((field) => `#{${field}}`).join('\t')]];
   const ran = await tryTmux(env, commands);
@@ -59,11 +59,11 @@ export async function listPanes(env: Env): Promise<Pane[]> {
   });
 }
 
-/** What each pane shows now, by pane id, in one call however many there are. A pane that has gone is left out. */
+/** Returns each pane's screen by pane id, in one call however many there are. A pane that has gone is left out. */
 export async function captureScreens(env: Env, paneIds: readonly string[]): Promise<Map<string, string>> {
   if (paneIds.length === 0) return new Map();
   const mark = `muster-${uniqueId()}`;
-  // As a script on stdin there is no limit on length, and a line that fails doesn't stop the next.
+  // A script on stdin has no limit on its length, and a line of it that fails doesn't stop the next.
   const script = paneIds.map(
     (id) => `capture-pane -p -J -t ${id} ; display-message -p ${mark}-${id.slice(1)}\n`,
   );
@@ -77,17 +77,17 @@ export async function captureScreens(env: Env, paneIds: readonly string[]): Prom
 /** A pane's screen with its colours, and what else is needed to draw it and to type at it. */
 export type ScreenFrame = {
   columns: number;
-  /** One for each row. A colour lasts from one to the next. */
+  /** One line for each row. A colour that is set in one line lasts into the next. */
   lines: string[];
   cursor: { x: number; y: number; isShown: boolean };
-  /** Whether the program has asked for the other codes of the arrow keys. */
+  /** Whether the program has asked for the arrow keys' application codes (`ESC O A` in place of `ESC [ A`). */
   hasApplicationArrows: boolean;
 };
 
 const FRAME_FORMAT =
   '#{pane_width} #{pane_height} #{cursor_x} #{cursor_y} #{cursor_flag} #{keypad_cursor_flag}';
 
-/** Undefined if the pane has gone. */
+/** Returns undefined if the pane has gone. */
 export async function captureFrame(env: Env, paneId: string): Promise<ScreenFrame | undefined> {
   const { code, stdout } = await tryTmux(env, [
     ['display-message', '-p', '-t', paneId, FRAME_FORMAT],
@@ -104,7 +104,7 @@ export async function captureFrame(env: Env, paneId: string): Promise<ScreenFram
   };
 }
 
-/** The scrollback and the screen, with wrapped lines joined. */
+/** Returns the scrollback and the screen, with wrapped lines joined. */
 export function captureHistory(env: Env, paneId: string): Promise<string> {
   return tmux(env, [['capture-pane', '-p', '-J', '-S', '-', '-t', paneId]]);
 }

@@ -16,7 +16,7 @@ export type Window = {
   name: string;
   tag: string;
   cwd: string;
-  /** At least two words: tmux hands a single one to the user's shell. */
+  /** The command has at least two words, because tmux would hand a single one to the user's shell. */
   argv: [string, string, ...string[]];
   /** A file that gets the end of the pane's raw output when the pane closes, even if the server is killed. */
   tailFile?: string | undefined;
@@ -26,7 +26,7 @@ const SIZE = ['-x', '160', '-y', '50'];
 const START_ATTEMPTS = 3;
 const TAIL_BYTES = 16_384;
 
-/** Letters, digits, `_` and `-` only, which tmux and git both keep as they are. */
+/** Reduces text to letters, digits, `_` and `-`, which tmux and git both keep as they are. */
 export function safeName(text: string): string {
   // tmux rewrites letters that are newer than its C library, and nearly all of those are past U+FFFF.
   return text.replace(/(?:[^\p{L}\p{N}_-]|[\u{10000}-\u{10ffff}])+/gu, '-').replace(/^-+|-+$/g, '');
@@ -36,14 +36,17 @@ function launchArguments({ name, cwd, argv }: Window): string[] {
   return ['-P', '-F', 'opened #{pane_id}', '-n', name, '-c', escapeFormat(cwd), '--', ...argv];
 }
 
-/** `tail` writes when its input ends, and holds only so much until then. */
+/** Pipes a pane's output to `tail`, which holds only the last bytes, and writes them when the pane closes. */
 function keepTail(target: string, file: string): TmuxCommand {
   const command = `exec tail -c ${TAIL_BYTES} >${shellWord(file)}`;
   // tmux expands formats and strftime's codes in this command.
   return ['pipe-pane', '-t', target, escapeFormat(command).replaceAll('%', '%%')];
 }
 
-/** In the same call that opens the window, so they hold even if its program ends at once. */
+/**
+ * Tags a new window's pane and sets its options. These commands go in the call that opens the window, so that they
+ * apply even if its program ends at once.
+ */
 function settings(target: string, { tag, tailFile }: Window): TmuxCommand[] {
   return [
     ['set-option', '-p', '-t', target, TAG_OPTION, tag],
@@ -57,15 +60,20 @@ function settings(target: string, { tag, tailFile }: Window): TmuxCommand[] {
 const printedIds = (printed: string, word: string) =>
   printed.match(new RegExp(`(?<=^${word} )%\\d+$`, 'gm')) ?? [];
 
-/** Not by the exit code, which a failing hook of the user's sets too. */
+/** Says whether every window was opened. The exit code can't tell, because a user's hook that fails also sets it. */
 const allOpened = ({ stdout }: Ran, windows: Window[]) =>
   printedIds(stdout, 'tagged').length === windows.length;
 
-/** A hook of the user's can split a new window before `settings` apply, and its pane then gets them. */
+/**
+ * A user's hook can split a new window before `settings` apply, so that the hook's pane gets them. This moves them to
+ * the pane that muster opened.
+ */
 async function correctTags(env: Env, printed: string, windows: Window[]): Promise<void> {
-  const [opened, tagged] = [printedIds(printed, 'opened'), printedIds(printed, 'tagged')];
+  const opened = printedIds(printed, 'opened');
+  const tagged = printedIds(printed, 'tagged');
   for (const [n, window] of windows.entries()) {
-    const [right, wrong] = [opened[n], tagged[n]];
+    const right = opened[n];
+    const wrong = tagged[n];
     if (!right || !wrong || right === wrong) continue;
     const unset = [TAG_OPTION, 'remain-on-exit'].map((name) => ['set-option', '-pu', '-t', wrong, name]);
     const unpipe = window.tailFile ? [['pipe-pane', '-t', wrong]] : [];
@@ -88,7 +96,7 @@ export async function openSession(
   const commands = [
     ['new-session', '-d', '-s', name, ...SIZE, ...launchArguments(first)],
     ['set-option', '-t', `${session}:`, 'destroy-unattached', 'off'],
-    // Or the server would exit, with every agent, as soon as nobody is attached.
+    // With this option on, the server would exit, and end every agent, as soon as nobody is attached.
     ['set-option', '-s', 'exit-unattached', 'off'],
     ...settings(`${session}:{start}`, first),
     ...rest.flatMap((window) => addWindow(session, window)),
@@ -108,7 +116,7 @@ export async function openWindows(env: Env, sessionId: string, windows: Window[]
   await correctTags(env, ran.stdout, windows);
 }
 
-/** One call, in which a target that has already gone doesn't stop the others. */
+/** Closes all the targets in one call. A target that has already gone doesn't stop the others. */
 async function closeAll(env: Env, command: string, ids: string[]): Promise<void> {
   if (ids.length === 0) return;
   await tryTmux(env, [['source-file', '-']], ids.map((id) => `${command} -t '${id}'\n`).join(''));
@@ -133,7 +141,9 @@ export const selectPane = (env: Env, { id }: Pane) =>
     ['select-pane', '-t', id],
   ]);
 
-/** Shows a pane on this terminal. Inside the same server the client switches; elsewhere a new one starts. */
+/**
+ * Shows a pane on this terminal. A client that is inside the same server switches to it; otherwise a new one starts.
+ */
 export async function attachTo(env: Env, pane: Pane): Promise<number> {
   await selectPane(env, pane);
   if (await isInsideServer(env)) {

@@ -1,3 +1,8 @@
+/**
+ * This folder is typed access to the tmux server: sessions, panes and input. Every call goes through this file, which
+ * chooses the server and escapes the arguments.
+ */
+
 import { type Env, omitEnv, type Place } from '../base/env.ts';
 import { MusterError } from '../base/error.ts';
 import { type Ran, run } from '../base/run.ts';
@@ -6,20 +11,21 @@ export type TmuxCommand = readonly string[];
 
 const TIMEOUT_MS = 20_000;
 
-/** An argument that ends in `;` would end the command there. */
+/** Escapes a final `;`, which tmux would take for the end of the command. */
 export function escapeArgument(argument: string): string {
   return argument.endsWith(';') ? `${argument.slice(0, -1)}\\;` : argument;
 }
 
-/** For the arguments that tmux expands as formats, such as a start directory. */
+/** Escapes an argument that tmux expands as a format, such as a start directory. */
 export function escapeFormat(text: string): string {
   // tmux leaves any run of # before [ as it is, taking it for a style.
   return text.replace(/#+\[?/g, (hashes) => (hashes.endsWith('[') ? hashes : hashes + hashes));
 }
 
 /**
- * Without TMUX, calls go to the default server even from inside another one. Without an agent's
- * variables, a server that an agent's own `muster` starts isn't taken for that agent's process.
+ * Where tmux is run. TMUX is left out, so that calls go to the default server even from inside another one. An
+ * agent's variables are left out, so that a server which an agent's own `muster` starts isn't taken for one of that
+ * agent's processes.
  */
 export function tmuxPlace(env: Env): Place {
   return { cwd: '/', env: omitEnv(env, (name) => /^(TMUX|TMUX_PANE|MUSTER_.*)$/.test(name)) };
@@ -28,7 +34,7 @@ export function tmuxPlace(env: Env): Place {
 /** Runs the commands in one call. tmux stops at the first that fails. */
 export async function tryTmux(env: Env, commands: readonly TmuxCommand[], input?: string): Promise<Ran> {
   const args = commands.flatMap((command) => [';', ...command.map(escapeArgument)]).slice(1);
-  // -u: in a locale that isn't UTF-8, tmux would print _ for tabs and non-ASCII text.
+  // Without -u, in a locale that isn't UTF-8, tmux would print _ for tabs and non-ASCII text.
   const ran = await run(tmuxPlace(env), 'tmux', ['-u', ...args], { input, timeoutMs: TIMEOUT_MS });
   if (ran.timedOut) {
     throw new MusterError('timeout', `The tmux server gave no answer in ${TIMEOUT_MS / 1000} s.`, {

@@ -6,7 +6,7 @@ import { makePrivateDir, parseJson, readIfExists } from '../../base/files.ts';
 import { withLock } from '../../base/lock.ts';
 import { run } from '../../base/run.ts';
 import { withoutRepositoryVariables } from '../../git/environment.ts';
-import { repositoryKey } from '../../state/paths.ts';
+import { graphLock } from '../../state/locks.ts';
 import type { Hit } from './grep.ts';
 import type { ToolContext } from './tool.ts';
 
@@ -55,7 +55,7 @@ export async function buildGraph(
     if (!graph) throw new MusterError('failed', "its graph.json can't be read");
     return graph;
   };
-  return withLock(runtime.paths.lock(`graph-${repositoryKey(cwd)}`), build, {
+  return withLock(graphLock(runtime.paths, cwd), build, {
     signal,
     timeoutMs: limits.timeoutMs,
   });

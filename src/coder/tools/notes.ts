@@ -5,7 +5,7 @@ import { makePrivateDir, parseJson, readIfExists, writeAtomic } from '../../base
 import { withLock } from '../../base/lock.ts';
 import { withoutRepositoryVariables } from '../../git/environment.ts';
 import { findRepository } from '../../git/repository.ts';
-import { repositoryKey } from '../../state/paths.ts';
+import { notesLock } from '../../state/locks.ts';
 import { withoutKeys } from '../base/keys.ts';
 import type { BaseRuntime } from '../base/runtime.ts';
 import { oneLine } from './bounds.ts';
@@ -90,7 +90,7 @@ export function openNotes(runtime: BaseRuntime, cwd: string) {
         async run() {
           const file = await locate();
           makePrivateDir(path.dirname(file));
-          return withLock(runtime.paths.lock(`notes-${repositoryKey(file)}`), ({ fence }) => {
+          return withLock(notesLock(runtime.paths, file), ({ fence }) => {
             const stored = readNotes(file);
             const outcome = revise(stored, text, forget || undefined);
             writeAtomic(file, `${JSON.stringify(stored, null, 2)}\n`, { stagingDir: fence, durable: true });

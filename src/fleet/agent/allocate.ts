@@ -1,3 +1,5 @@
+/** Gives new agents names, sessions, branches, folders and ports that nothing else has. */
+
 import fs from 'node:fs';
 import path from 'node:path';
 import { numbered, unusedName } from '../../agents/names.ts';
@@ -15,7 +17,10 @@ import { sessionName } from './name-templates.ts';
 
 type Ports = Pick<Agent, 'port' | 'ports'>;
 
-/** Hands out the ports that `config` calls for, keeping those of `held` that are still free. */
+/**
+ * Returns a function that picks one agent's ports as `config` calls for. Ports that it `held` before are kept if
+ * free.
+ */
 export async function portAssigner(config: Config, others: readonly Agent[]) {
   if (!config.devCommand && !config.ports?.length)
     return async (): Promise<Ports> => ({ port: undefined, ports: undefined });
@@ -23,7 +28,7 @@ export async function portAssigner(config: Config, others: readonly Agent[]) {
   return async (held: Ports = {}): Promise<Ports> => {
     const own = [held.port, ...(config.ports ?? []).map((name) => held.ports?.[name])];
     const setAside = new Set<number>();
-    /** The stand-in for a port that was lost must not be another of the agent's own. */
+    /** Picks a port. One that replaces a lost port must not be another that the agent held, so those are set aside. */
     async function take(preferred: number | undefined): Promise<number> {
       if (preferred !== undefined && setAside.has(preferred)) return preferred;
       let port = await pick(preferred);
@@ -39,7 +44,7 @@ export async function portAssigner(config: Config, others: readonly Agent[]) {
 
 export type Allocator = ReturnType<typeof allocatorOf>;
 
-/** Gives out names that nothing else has. What it gives is taken once the record is added. */
+/** A name that the allocator gives out counts as taken only once a record that uses it is passed to `add`. */
 function allocatorOf(
   paths: Paths,
   state: State,
@@ -47,12 +52,10 @@ function allocatorOf(
   refs: Map<string, string>,
   sessionNames: string[],
 ) {
-  const [names, namesHere, branches, folders] = [
-    new Set<string>(),
-    new Set<string>(),
-    new Set<string>(),
-    new Set<string>(),
-  ];
+  const names = new Set<string>();
+  const namesHere = new Set<string>();
+  const branches = new Set<string>();
+  const folders = new Set<string>();
   const sessions = new Set(sessionNames);
   // git can't have a branch `fix` beside `fix/login`.
   const takenRefs = new Set(
@@ -78,7 +81,10 @@ function allocatorOf(
     portAssigner: (config: Config) => portAssigner(config, everyone),
     hasName: (name: string) => namesHere.has(name),
     hasSession: (session: string) => session in state.agents,
-    /** A name that muster picks is unused in every repository; one that the user picks, in this one. */
+    /**
+     * A name that muster picks is unused in every repository. One that the user picks need only be unused in this
+     * one.
+     */
     name: (wanted: string | undefined) =>
       wanted ? numbered(wanted, (name) => namesHere.has(name)) : unusedName(names),
     session: (commit: string, name: string, wanted?: string) =>
@@ -91,7 +97,7 @@ function allocatorOf(
         (folder) => folders.has(folder) || fs.existsSync(folder),
       ),
     batch(): string {
-      // A state that was made anew, or rebuilt by an earlier release, knows nothing of the batches that only a history still names.
+      // A new state, or one that an earlier release rebuilt, doesn't count the batches that only a history names.
       if (!state.counts_history) state.batches = Math.max(state.batches ?? 0, lastBatchInHistories(paths));
       state.counts_history = true;
       state.batches = (state.batches ?? 0) + 1;

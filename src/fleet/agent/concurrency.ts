@@ -1,21 +1,24 @@
+/** Limits how much work is done on agents at once. */
+
 import pLimit, { type LimitFunction } from 'p-limit';
 import type { Agent } from '../../state/record.ts';
 import { parallelism } from '../context.ts';
 
-/** Each costs this machine an ssh or a kubectl. */
-const AWAY_AT_ONCE = 24;
+/** The limit for all hosts together. Each action on a host costs this machine an ssh or kubectl process. */
+const REMOTE_AT_ONCE = 24;
 
-/** Every pod is a machine of its own. */
+/** Names the machine that an agent runs on, or is undefined for this one. Every pod counts as a machine of its own. */
 const machineKey = ({ id, host }: Agent) => (host && 'ssh' in host ? host.ssh : host && id);
 
 export type AgentLimit = <T>(agent: Agent, action: () => Promise<T>) => Promise<T>;
 
 /**
- * Bounds the work on each machine, so that agents on one that is slow don't keep the others waiting. A user's
- * `jobs` bounds all of it together instead.
+ * Allows `each` actions at once on each machine, so that a slow machine doesn't keep the others waiting. If the user
+ * gave `jobs`, that limits all the actions together instead.
  */
 export function agentLimit(each = parallelism(), jobs?: number): AgentLimit {
-  const [shared, limits] = [pLimit(jobs ?? AWAY_AT_ONCE), new Map<string | undefined, LimitFunction>()];
+  const shared = pLimit(jobs ?? REMOTE_AT_ONCE);
+  const limits = new Map<string | undefined, LimitFunction>();
   return (agent, action) => {
     if (jobs !== undefined) return shared(action);
     const key = machineKey(agent);
@@ -32,7 +35,7 @@ export const mapAgents = <T>(
 ) => Promise.all(agents.map((agent) => limit(agent, () => action(agent))));
 
 export const mapStatuses = <Seen extends { agent: Agent }, T>(
-  observations: readonly Seen[],
+  statuses: readonly Seen[],
   action: (seen: Seen) => Promise<T>,
   limit = agentLimit(),
-) => Promise.all(observations.map((seen) => limit(seen.agent, () => action(seen))));
+) => Promise.all(statuses.map((seen) => limit(seen.agent, () => action(seen))));

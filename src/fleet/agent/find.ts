@@ -1,3 +1,8 @@
+/**
+ * This folder has what use cases need to know about one recorded agent: how to find it, where its things are, and
+ * what to call them. This file finds agents by name.
+ */
+
 import { MusterError } from '../../base/error.ts';
 import { listed, nearest } from '../../base/words.ts';
 import type { Agent } from '../../state/record.ts';
@@ -42,7 +47,7 @@ export async function findAgent(ctx: Context, name: string): Promise<Agent> {
 export const meansAll = (names: readonly string[]) =>
   names.length === 0 || names.every((name) => name.toLowerCase() === 'all');
 
-/** The named agents, or all of this repository's for `all` or no names. */
+/** Returns the named agents. `all`, or no names, means every agent of this repository. */
 export async function selectAgents(ctx: Context, names: readonly string[]): Promise<Agent[]> {
   return meansAll(names) ? (await openProject(ctx)).agents : findAgents(ctx, names);
 }

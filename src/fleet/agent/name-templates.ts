@@ -1,3 +1,5 @@
+/** Builds the names of an agent's session and branch, and finds the folder for its worktree. */
+
 import fs from 'node:fs';
 import path from 'node:path';
 import { numbered } from '../../agents/names.ts';
@@ -11,13 +13,16 @@ import { timestamp } from '../../state/record.ts';
 import { safeName } from '../../tmux/sessions.ts';
 import type { Context } from '../context.ts';
 
-/** Short enough to leave room for the rest of a branch name within a file name's 255 bytes. */
+/** Makes a safe name of at most `most` characters, so that the whole branch name fits in a file name's 255 bytes. */
 const brief = (text: string, most: number) =>
   safeName([...safeName(text.slice(0, 200))].slice(0, most).join(''));
 
 const projectLabel = (gitDir: string) => brief(projectName(gitDir), 24) || 'project';
 
-/** Two clones can have one project name and one commit, and the user may have sessions of their own. */
+/**
+ * Returns a session name that is not `taken`. Two clones can share a project name and a commit, and the user may have
+ * sessions of their own.
+ */
 export function sessionName(
   gitDir: string,
   commit: string,
@@ -60,7 +65,7 @@ const badRoot = (configured: string, reason: string) =>
     hint: 'name a folder that you can write to, such as ../worktrees',
   });
 
-/** `~` and variables mean what they would in a shell, rather than a folder of that name. */
+/** Expands `~` and variables as a shell would, so that no folder is made with such a name. */
 function expandRoot(ctx: Context, configured: string): string {
   return configured.replace(/^~(?=\/|$)|\$(?:(\w+)|\{(\w+)\})/g, (whole, bare, braced) => {
     const value = whole === '~' ? ctx.paths.home : ctx.env[bare ?? braced];
@@ -69,7 +74,10 @@ function expandRoot(ctx: Context, configured: string): string {
   });
 }
 
-/** The folder that worktrees go in, made if need be. A relative `configured` one is from the checkout. */
+/**
+ * Returns the folder that worktrees go in, and creates it if need be. A relative `configured` path starts at the
+ * checkout.
+ */
 export function worktreeRoot(ctx: Context, checkout: string, configured: string | undefined): string {
   const root = configured ? path.resolve(checkout, expandRoot(ctx, configured)) : ctx.paths.worktrees;
   if (configured && root.endsWith('.git/worktrees')) throw badRoot(configured, "is git's own folder");
@@ -82,7 +90,7 @@ export function worktreeRoot(ctx: Context, checkout: string, configured: string 
     throw badRoot(configured, isFile ? 'is not a folder' : `can't be written to (${errorCode(error)})`);
   }
   const real = fs.realpathSync.native(root);
-  // Or each worktree would show among the user's untracked files.
+  // Without a .gitignore, each worktree would show among the user's untracked files.
   if (isInside(checkout, real) && fs.readdirSync(real).length === 0)
     fs.writeFileSync(path.join(real, '.gitignore'), '*\n');
   return real;

@@ -1,3 +1,5 @@
+/** Finds an agent's worktree even when it is damaged, so that what is left of it can be saved. */
+
 import path from 'node:path';
 import { listIfExists, lstatIfExists, makePrivateDir } from '../../base/files.ts';
 import { findAdminDir } from '../../git/worktrees.ts';
@@ -20,8 +22,8 @@ function directedWorktree(ctx: Context, agent: Agent, cwd: string, adminDir: str
 }
 
 /**
- * `findWorktree` for saving and restoring. It also finds a worktree whose `.git` the agent replaced with a repository
- * of its own, by `git init`. That repository is then one more thing to keep.
+ * Like `findWorktree`, but also finds a worktree whose `.git` the agent replaced by running `git init`. That new
+ * repository is then one more thing to keep.
  */
 export function findOwnWorktree(ctx: Context, agent: Agent): Worktree | undefined {
   const intact = findWorktree(ctx, agent);
@@ -32,7 +34,7 @@ export function findOwnWorktree(ctx: Context, agent: Agent): Worktree | undefine
   return adminDir ? directedWorktree(ctx, agent, folder, adminDir) : undefined;
 }
 
-/** An empty stand-in for a worktree whose folder was deleted, through which to read the git state that is left. */
+/** Makes an empty stand-in for a worktree whose folder was deleted, so that its remaining git state can be read. */
 export function standInWorktree(ctx: Context, agent: Agent): Worktree | undefined {
   const adminDir = findAdminDir(agent.git_dir, agent.worktree_path);
   if (!adminDir || listIfExists(agent.worktree_path).length > 0) return undefined;

@@ -14,7 +14,7 @@ export const queueErrorFile = (ctx: Context, agent: Agent) => metadataFile(ctx, 
 
 const environmentFile = (ctx: Context, agent: Agent) => metadataFile(ctx, agent, 'queue.job');
 
-/** The program is to get the environment of the `prompt` that queued it. The file goes when it is launched. */
+/** Stores the environment of the `prompt` that queued the agent, for its program. The launch deletes the file. */
 export function keepEnvironment(ctx: Context, agent: Agent): void {
   makePrivateDir(ctx.paths.agent(agent.id));
   writeAtomic(environmentFile(ctx, agent), JSON.stringify(ctx.env), { durable: true });
@@ -24,7 +24,7 @@ export function keptEnvironment(ctx: Context, agent: Agent): Env | undefined {
   return parseJson(z.record(z.string(), z.string()), readIfExists(environmentFile(ctx, agent)));
 }
 
-/** The caller holds the agents' locks. */
+/** Takes agents out of the queue. The caller must hold their locks. */
 export async function dequeue(ctx: Context, agents: readonly Agent[]): Promise<void> {
   const queued = agents.filter((agent) => agent.queued_under);
   await patchAgents(ctx.paths, queued, { queued_under: undefined });
@@ -32,7 +32,10 @@ export async function dequeue(ctx: Context, agents: readonly Agent[]): Promise<v
     for (const fileOf of [environmentFile, queueErrorFile]) fs.rmSync(fileOf(ctx, agent), { force: true });
 }
 
-/** Every look at a queued agent calls this, which is how the queue outlives a crash or a reboot. */
+/**
+ * Starts the dispatcher if an agent is queued and none is running. Every reading of statuses calls this, which is how
+ * the queue outlives a crash or a reboot.
+ */
 export function keepQueueMoving(ctx: Context, agents: readonly Agent[]): void {
   if (agents.some((agent) => agent.queued_under)) keepRunning(ctx, 'dispatch', dispatcherLock(ctx.paths));
 }

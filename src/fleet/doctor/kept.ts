@@ -5,7 +5,7 @@ import type { Context } from '../context.ts';
 import { expireKept, listKept } from '../removal/kept-expiry.ts';
 import type { Finding } from './finding.ts';
 
-/** How much is kept of removed agents, for each repository, once what is too old has been expired. */
+/** Expires old kept folders, then reports how much is still kept of each repository's removed agents. */
 export async function checkKept(ctx: Context): Promise<Finding[]> {
   await expireKept(ctx);
   const finished = listKept(ctx).flatMap(({ folder, manifest }) =>

@@ -26,8 +26,8 @@ function moveFolders(from: string, to: string, here: Project): void {
 }
 
 /**
- * The removals that were made before `here` was moved, and that no living agent brought along. A snapshot's ref is how
- * a removal is known to be this repository's.
+ * Finds history that stayed under the repository's old path, because no live agent was left to bring it along when
+ * the repository moved. An entry is known to be this repository's if its snapshot's ref is here.
  */
 export async function checkMovedHistory(ctx: Context, here: Project): Promise<Finding[]> {
   const own = ctx.paths.repository(here.gitDir);

@@ -11,15 +11,15 @@ import type { Context } from '../context.ts';
 import type { Project } from '../project.ts';
 import type { Fault } from './finding.ts';
 
-/** Where a path is now, if it went along with the repository. */
+/** Returns where a path is now, if it moved along with the repository. */
 function carriedAlong(agent: Agent, here: Project, old: string): string | undefined {
   return realPathIfExists(path.resolve(here.gitDir, path.relative(agent.git_dir, old)));
 }
 
-/** The agent's worktree and admin folder, if `here` is its repository in a new place. */
+/** Finds the agent's worktree and admin folder, if `here` is its repository at a new path. */
 function findIn(here: Project, agent: Agent): { folder: string; adminDir: string } | undefined {
   const carried = carriedAlong(agent, here, agent.worktree_path);
-  // The second is how `git worktree repair` leaves it.
+  // After `git worktree repair`, git has the worktree registered under its new path.
   const adminDir =
     findAdminDir(here.gitDir, agent.worktree_path) ?? (carried && findAdminDir(here.gitDir, carried));
   if (!adminDir) return undefined;
@@ -33,9 +33,13 @@ export const goneRepository = ({ name, git_dir }: Agent): Fault => ({
   hint: `if it moved, run muster doctor --fix there; if not: muster kill ${name} --force`,
 });
 
-/** Makes an agent, and its repository's history, those of `here`. Says what was done. */
+/**
+ * Assigns an agent, with its repository's history and trust, to the repository `here`. Returns what was done, in
+ * words.
+ */
 export async function rejoin(ctx: Context, agent: Agent, here: Project, folder: string): Promise<string> {
-  const [from, to] = [ctx.paths.repository(agent.git_dir), ctx.paths.repository(here.gitDir)];
+  const from = ctx.paths.repository(agent.git_dir);
+  const to = ctx.paths.repository(here.gitDir);
   if (fs.existsSync(from) && !fs.existsSync(to)) fs.renameSync(from, to);
   moveTrust(ctx.paths, agent.git_dir, here.gitDir);
   const config = agent.config_file;
@@ -48,7 +52,7 @@ export async function rejoin(ctx: Context, agent: Agent, here: Project, folder: 
   return `joined to ${here.checkout}`;
 }
 
-/** Undefined if the repository is where it was. A link or a new clone may stand in its old place. */
+/** Returns undefined if the agent's repository is where it was. A link or a new clone at the old path doesn't count. */
 export function lostRepository(ctx: Context, agent: Agent, here: Project | undefined): Fault | undefined {
   const isThere = realPathIfExists(agent.git_dir) === agent.git_dir;
   if (isThere && findAdminDir(agent.git_dir, agent.worktree_path)) return undefined;

@@ -23,7 +23,7 @@ async function describeStopped(agent: Agent): Promise<Finding> {
   };
 }
 
-/** Records against tmux sessions and ports. */
+/** Compares the records with tmux's sessions and with the ports in use. */
 export async function checkSessions(ctx: Context): Promise<Finding[]> {
   const panes = await listPanes(ctx.env);
   const agents = readAgents(ctx.paths);
@@ -46,7 +46,7 @@ export async function checkSessions(ctx: Context): Promise<Finding[]> {
     }
   }
 
-  // Such a session may belong to a muster with another data folder, so it is never closed from here.
+  // A session with no record may belong to a muster with another data folder, so it is reported and never closed.
   const ids = new Set(agents.map(({ id }) => id));
   for (const session of new Set(
     panes.filter(({ tag }) => tag && !ids.has(tag.split(':')[0] ?? '')).map((pane) => pane.session),

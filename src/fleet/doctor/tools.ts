@@ -30,7 +30,7 @@ async function checkTool(ctx: Context, { name, flag, least }: (typeof TOOLS)[num
 
 export const checkTools = (ctx: Context) => Promise.all(TOOLS.map((tool) => checkTool(ctx, tool)));
 
-/** The config, and the programs that it names or implies. An untrusted program is not looked at. */
+/** Checks the config, and the programs that it names or implies. A program that is not trusted is skipped. */
 export async function checkPrograms(ctx: Context, checkout: string | undefined): Promise<Finding[]> {
   const config = await readSafeConfig(ctx, checkout).catch(toProblem);
   if ('kind' in config)
@@ -58,7 +58,7 @@ export async function checkPrograms(ctx: Context, checkout: string | undefined):
           message: program.stored.adapter === BUILTIN ? 'has a model to use' : program.stored.command[0],
         };
       } catch (error) {
-        // Only a note: --agents can name another.
+        // This is only a note, because --agents can name another program.
         const { message, hint } = toProblem(error);
         return { level: 'note', subject: name, message, hint };
       }

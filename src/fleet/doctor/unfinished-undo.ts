@@ -6,10 +6,10 @@ import { historyIn } from '../../state/history.ts';
 import { landingLockByKey } from '../../state/locks.ts';
 import type { Context } from '../context.ts';
 import { readEntries } from '../journal/journal.ts';
-import { settleUndo } from '../undo/undo.ts';
+import { finishUndo } from '../undo/undo.ts';
 import type { Finding } from './finding.ts';
 
-/** Undos, in any repository, that began and did not end. */
+/** Finds the undos, in any repository, that began and did not end. */
 export function checkUndos(ctx: Context): Finding[] {
   return listIfExists(ctx.paths.repositories)
     .filter((key) => !isLocked(landingLockByKey(ctx.paths, key)))
@@ -17,7 +17,7 @@ export function checkUndos(ctx: Context): Finding[] {
     .flatMap(({ id, action, undoing, undone_by }): Finding[] => {
       if (!undoing || undone_by || !fs.existsSync(undoing.checkout)) return [];
       const fix = async () =>
-        (await settleUndo({ ...ctx, cwd: undoing.checkout }, id))
+        (await finishUndo({ ...ctx, cwd: undoing.checkout }, id))
           ? 'finished'
           : 'given up, since it had changed nothing';
       const message = `the undo of ${action} ${id} in ${undoing.checkout} was not finished`;

@@ -116,7 +116,10 @@ function unreadable(error: unknown): Fault {
   return { level: 'problem', message: `git can't read its worktree: ${output?.trim() || message}`, hint };
 }
 
-/** Things that look like muster's and have no record. They may hold work, so they are only reported. */
+/**
+ * Finds folders and branches that seem to be muster's but have no record. They may hold work, so they are only
+ * reported.
+ */
 async function findStrays(ctx: Context, here: Project | undefined): Promise<Finding[]> {
   const root = realPathIfExists(ctx.paths.worktrees) ?? ctx.paths.worktrees;
   const folders = listIfExists(root)
@@ -138,7 +141,7 @@ async function findStrays(ctx: Context, here: Project | undefined): Promise<Find
   ];
 }
 
-/** Records against worktrees and branches. */
+/** Compares the records of local agents with their worktrees and branches. */
 export async function checkWorktrees(ctx: Context, here: Project | undefined): Promise<Finding[]> {
   const findings: Finding[] = [];
   for (const agent of readAgents(ctx.paths).filter(hasFiles).filter(isLocal)) {

@@ -3,12 +3,15 @@ import { timestamp } from '../../state/record.ts';
 
 export const SAVED_REFS = 'refs/muster';
 
-/** The name holds the time of saving, which a commit that is saved as it stands does not. */
+/**
+ * Returns a new ref name for a snapshot. The name includes the time, because the commit may be an old one of the
+ * agent's, whose date doesn't say when it was saved.
+ */
 export function savedRef(name: string): string {
   return `${SAVED_REFS}/${name}/${timestamp().replace(/[-:]/g, '')}-${uniqueId().slice(0, 4)}`;
 }
 
-/** Undefined for a ref that `savedRef` did not name. */
+/** Returns the time in a ref's name, or undefined for a ref that `savedRef` did not name. */
 export function savedAt(ref: string): number | undefined {
   const iso = ref.replace(
     /^refs\/muster\/[^/]+\/(\d{4})(\d\d)(\d\dT\d\d)(\d\d)(\d\dZ)-\w{4}$/,

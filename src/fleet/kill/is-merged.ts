@@ -1,3 +1,5 @@
+/** Decides for `prune` whether an agent's work has reached a branch: by checkpoint, merge, squash or rebase. */
+
 import { branchRef, isAncestor, resolveCommit, shortId, shortRef, treeOf } from '../../git/refs.ts';
 import { readLedger } from '../../state/ledger.ts';
 import type { Agent } from '../../state/record.ts';
@@ -10,10 +12,10 @@ import { describeStrays, findStrays } from '../work/stray-work.ts';
 
 export type Verdict = { landed: boolean; reason: string };
 
-/** An agent that only pulled its base branch looks, by ancestry, just like one whose commits were merged. */
+/** Asks the ledger, because by ancestry an agent that only pulled its base branch is just like one that was merged. */
 const hasCommitted = (ctx: Context, agent: Agent) => readLedger(ctx.paths, agent.id).made.length > 0;
 
-/** How `work`, as read for a branch at `tip`, got there. Undefined if it is not all there. */
+/** Says in words how `work` reached the branch at `tip`, or returns undefined if not all of it is there. */
 async function howLanded(ctx: Context, agent: Agent, work: Work, branch: string, tip: string) {
   const { repository, base, head, tree } = work;
   if (tree !== (await treeOf(repository, base))) {

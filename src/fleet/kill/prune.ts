@@ -26,7 +26,7 @@ const pruneInput = z.object({ dryRun: z.boolean().default(false) });
 
 export type Pruned = {
   dryRun: boolean;
-  /** In a dry run, `removed` and `expired` say what would be. */
+  /** In a dry run, `removed` and `expired` say what a real run would do. */
   agents: {
     name: string;
     removed: boolean;
@@ -37,7 +37,7 @@ export type Pruned = {
   expired: string[];
 };
 
-/** Where the agent's work may have gone: its base branch, the user's, and what those follow on a remote. */
+/** Returns the refs that the agent's work may have reached: its base branch, the user's branch, and their upstreams. */
 async function candidateRefs(ctx: Context, project: Project, agent: Agent): Promise<string[]> {
   const current = await currentBranch(repositoryOf(ctx, { ...agent, checkout: project.checkout }));
   const local = [agent.base_ref, current && branchRef(current)].filter((ref) => ref !== undefined);
@@ -61,7 +61,7 @@ async function judge(ctx: Context, project: Project, seen: AgentStatus): Promise
   }
 }
 
-/** Drops snapshots and history from before `cutoff`. Returns the refs. */
+/** Deletes the snapshots, history and check results from before `cutoff`, and returns the snapshots' refs. */
 async function expire(ctx: Context, project: Project, cutoff: number, dryRun: boolean): Promise<string[]> {
   const old = [...(await listRefs(project, SAVED_REFS))].filter(([ref]) => (savedAt(ref) ?? cutoff) < cutoff);
   if (dryRun) return old.map(([ref]) => ref);
@@ -77,7 +77,7 @@ async function expire(ctx: Context, project: Project, cutoff: number, dryRun: bo
   for (const file of listIfExists(results).map((name) => path.join(results, name))) {
     if ((lstatIfExists(file)?.mtimeMs ?? 0) < cutoff) removeAll(file);
   }
-  // An entry that can't be read may name any of them.
+  // No archive is deleted if an entry can't be read, because that entry may need any of them.
   for (const id of isWhole ? unwanted : []) removeAll(path.join(archives, id));
   await changeRefs(
     project,
@@ -93,9 +93,9 @@ export async function prune(ctx: Context, input: z.input<typeof pruneInput>): Pr
   const project = await openProject(ctx);
   if (!dryRun) await requireTeardownTrust(ctx, project.agents);
   const { keepDays } = await readSafeConfig(ctx, project.checkout, undefined, ['keepDays']);
-  // An interrupted command may still need its entry.
+  // Interrupted commands are finished before history expires, because they need their entries.
   if (!dryRun) await recover(ctx, project.agents);
-  // First, so that even with keepDays: 0 this very prune can be undone.
+  // Old snapshots expire before any agent is removed, so that even with keepDays: 0 this prune can be undone.
   const expired = await expire(ctx, project, Date.now() - keepDays * DAY_MS, dryRun);
 
   const pruneAgents = async (agents: Agent[]): Promise<Pruned['agents']> => {

@@ -4,6 +4,7 @@ import { listed } from '../../base/words.ts';
 import { writeCommit } from '../../git/commits.ts';
 import { type LogEntry, readLog } from '../../git/log.ts';
 import { isAncestor } from '../../git/refs.ts';
+import { agentLock } from '../../state/locks.ts';
 import { patchAgents } from '../../state/store.ts';
 import { vetMessage } from '../../worktree/commit.ts';
 import { filesInTheWay, resetBranch } from '../../worktree/move-branch.ts';
@@ -11,7 +12,6 @@ import { ownCommits, planRebase, writeRebase } from '../../worktree/replay.ts';
 import { surveyWorktree } from '../../worktree/survey.ts';
 import { metadataFile } from '../agent/locations.ts';
 import type { Context } from '../context.ts';
-import { agentLock } from '../status/read-status.ts';
 import { refuseCopies } from './can-land.ts';
 import type { Committed } from './commit.ts';
 import { afterLanding, moveTarget } from './move-target.ts';
@@ -81,7 +81,7 @@ export async function applyLanding(
   ctx.signal.throwIfAborted();
   // The log is read first, so that nothing which the report needs can fail once the branch has moved.
   const commits = await readLog(target, onto, commit);
-  confirmLock(agentLock(ctx, agent.id));
+  confirmLock(agentLock(ctx.paths, agent.id));
   const move = { branch: target.branch, before: onto, commit, head: committed.agentHead };
   if (!(await moveTarget(ctx, agent, target, options.journal, move))) return undefined;
   await afterLanding(ctx, agent, async () => {

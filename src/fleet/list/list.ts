@@ -1,3 +1,5 @@
+/** This folder is `muster ls`, both the single listing in this file and the watching in `watch.ts`. */
+
 import * as z from 'zod';
 import { readAgents } from '../../state/store.ts';
 import type { Context } from '../context.ts';
@@ -7,7 +9,7 @@ import type { AgentJson } from '../status/agent-json.ts';
 
 export const listInput = z.object({
   all: z.boolean().default(false),
-  /** Reading usage means reading transcripts, so it is left unknown unless asked for. */
+  /** Usage is left unknown unless this is set, because finding it means reading transcripts. */
   usage: z.boolean().default(false),
 });
 
@@ -17,7 +19,7 @@ export async function listAgents(ctx: Context, input: z.input<typeof listInput>)
   const { all, usage } = parseInput(listInput, input);
   const project = all ? undefined : await openProject(ctx, OUTSIDE_HINT);
   const agents = project?.agents ?? readAgents(ctx.paths);
-  // With no agents, loading the adapters would be most of the command's time.
+  // The rest is loaded only if there are agents, because loading it would be most of an empty listing's time.
   return agents.length > 0
     ? (await import('./describe.ts')).describeAgents(ctx, agents, usage, project?.checkout)
     : [];

@@ -9,35 +9,38 @@ import { measure } from './measure.ts';
 
 const ACTIVE_EVERY_MS = 500;
 const SLOW_MS = 300;
-/** Idle agents are looked at one at a time, in turn, so their cost stops growing with their number. */
+/** The pause between two measurements of idle agents. They take turns, so their cost doesn't grow with their number. */
 const idleTurnMs = (agents: number) => Math.min(500 * agents, 6000);
 
-/** Even if no agent changes, the user's branch may. */
+/** Conflicts are predicted again this often even if no agent changes, because the user's branch may. */
 const MARKS_EVERY_MS = 15_000;
 
-type Entry = { value: Measurements; basis: string; dueAt: number; measuredAt: number; isBusy: boolean };
+type Entry = { value: Measurements; signature: string; dueAt: number; measuredAt: number; isBusy: boolean };
 
-type MeterOptions = { usage: boolean; checkout: string | undefined };
+type SchedulerOptions = { usage: boolean; checkout: string | undefined };
 
-/** Keeps the slow parts of each row current for a watcher. Each agent is measured apart from the others. */
+/** Keeps each agent's measurements current for a watcher. A slow worktree doesn't delay the other agents' rows. */
 export function createMeasureScheduler(
   ctx: Context,
-  { usage, checkout }: MeterOptions,
+  { usage, checkout }: SchedulerOptions,
   onChange: () => void,
 ) {
   const entries = new Map<string, Entry>();
-  const [limit, ceiling] = [pLimit(parallelism() + 1), pLimit(parallelism() * 4)];
-  let [nextIdleTurn, marksDueAt, isMarking] = [0, 0, false];
+  const limit = pLimit(parallelism() + 1);
+  const ceiling = pLimit(parallelism() * 4);
+  let nextIdleTurn = 0;
+  let marksDueAt = 0;
+  let isMarking = false;
   let marks = new Map<string, string[]>();
 
   async function refresh(agent: Agent, entry: Entry): Promise<void> {
     if (ctx.signal.aborted) return;
     const begun = Date.now();
     const value = await measure(ctx, agent, usage);
-    const gist = ({ work, size, ...rest }: Measurements) => JSON.stringify([work?.version, rest]);
-    const isChanged = gist(value) !== gist(entry.value);
+    const summarise = ({ work, size, ...rest }: Measurements) => JSON.stringify([work?.version, rest]);
+    const isChanged = summarise(value) !== summarise(entry.value);
     const now = Date.now();
-    // A worktree that is slow to read rests for as long as it took.
+    // A worktree that is slow to read is not read again for as long as the reading took.
     Object.assign(entry, {
       value,
       measuredAt: now,
@@ -63,23 +66,29 @@ export function createMeasureScheduler(
 
   function start(agent: Agent, entry: Entry): void {
     entry.isBusy = true;
-    // One that is slow gives up its place, so that the rows behind it needn't wait for it.
+    // A slow measurement stops counting against `limit`, so that the next can start. `ceiling` still bounds them all.
     void limit(() =>
       Promise.race([ceiling(() => refresh(agent, entry)), sleep(SLOW_MS, undefined, { ref: false })]),
     );
   }
 
-  function schedule(observations: AgentStatus[]): void {
+  function schedule(statuses: AgentStatus[]): void {
     const now = Date.now();
-    const present = new Set(observations.map(({ agent }) => agent.id));
+    const present = new Set(statuses.map(({ agent }) => agent.id));
     for (const id of entries.keys()) if (!present.has(id)) entries.delete(id);
 
     let stalest: { agent: Agent; entry: Entry } | undefined;
-    for (const { agent, status, pane, devPane } of observations) {
-      const entry = entries.get(agent.id) ?? { value: {}, basis: '', dueAt: 0, measuredAt: 0, isBusy: false };
+    for (const { agent, status, pane, devPane } of statuses) {
+      const entry = entries.get(agent.id) ?? {
+        value: {},
+        signature: '',
+        dueAt: 0,
+        measuredAt: 0,
+        isBusy: false,
+      };
       entries.set(agent.id, entry);
       if (entry.isBusy || now < entry.dueAt) continue;
-      const basis = [
+      const signature = [
         agent.phase,
         agent.base_commit,
         status,
@@ -87,8 +96,8 @@ export function createMeasureScheduler(
         devPane?.activeAt,
         devPane?.dead,
       ].join();
-      if (basis !== entry.basis || status === 'running') {
-        entry.basis = basis;
+      if (signature !== entry.signature || status === 'running') {
+        entry.signature = signature;
         start(agent, entry);
       } else if (!stalest || entry.measuredAt < stalest.entry.measuredAt) {
         stalest = { agent, entry };
@@ -96,7 +105,7 @@ export function createMeasureScheduler(
     }
     if (!isMarking && now >= marksDueAt) void refreshMarks();
     if (stalest && now >= nextIdleTurn) {
-      nextIdleTurn = now + idleTurnMs(observations.length);
+      nextIdleTurn = now + idleTurnMs(statuses.length);
       start(stalest.agent, stalest.entry);
     }
   }

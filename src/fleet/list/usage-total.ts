@@ -1,6 +1,6 @@
 import type { Usage } from '../../agents/adapter.ts';
 
-/** Each figure adds up the agents for which it is known. `unknown` counts the others. */
+/** Each figure is the sum over the agents for which it is known. `unknown` counts the other agents. */
 export type UsageTotal = Usage & { agents: number; unknown: { tokens: number; cost: number } };
 
 export function totalUsage(agents: readonly { usage: Usage }[]): UsageTotal {

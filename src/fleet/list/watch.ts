@@ -12,15 +12,15 @@ import { type AgentStatus, createStatusReader } from '../status/read-status.ts';
 import { listInput, OUTSIDE_HINT } from './list.ts';
 import { createMeasureScheduler } from './measure-scheduler.ts';
 
-/** With a `problem`, `agents` is the last that was known. */
+/** If there is a `problem`, `agents` is the last list that could be read. */
 export type FleetUpdate = { agents: AgentJson[]; problem?: Problem | undefined };
 
 export type WatchListeners = { onUpdate(update: FleetUpdate): void; onNotice(notice: Notice): void };
 
-/** The pause between looks. Either way a status shows within a second. */
+/** The pause between two readings. With either, a change of status shows within a second. */
 const TICK_MS = { busy: 500, idle: 850 };
 
-/** Calls `onUpdate` after every look at the fleet, until the context's signal aborts. */
+/** Calls `onUpdate` after every reading of the agents, until the context's signal aborts. */
 export async function watchFleet(
   ctx: Context,
   input: z.input<typeof listInput>,
@@ -28,13 +28,14 @@ export async function watchFleet(
 ): Promise<void> {
   const { all, usage } = parseInput(listInput, input);
   const project = all ? undefined : await openProject(ctx, OUTSIDE_HINT);
-  let observations: AgentStatus[] = [];
+  let statuses: AgentStatus[] = [];
   let problem: Problem | undefined;
-  const meter = createMeasureScheduler(ctx, { usage, checkout: project?.checkout }, publish);
-  const [observe, notify] = [createStatusReader(ctx), createNotifier(ctx, onNotice)];
+  const scheduler = createMeasureScheduler(ctx, { usage, checkout: project?.checkout }, publish);
+  const readStatuses = createStatusReader(ctx);
+  const notify = createNotifier(ctx, onNotice);
   function publish() {
     if (ctx.signal.aborted) return;
-    onUpdate({ agents: observations.map((seen) => toAgentJson(seen, meter.read(seen.agent))), problem });
+    onUpdate({ agents: statuses.map((seen) => toAgentJson(seen, scheduler.read(seen.agent))), problem });
   }
 
   const currentAgents = agentsReader(ctx.paths);
@@ -45,7 +46,8 @@ export async function watchFleet(
     wake();
   };
   makePrivateDir(ctx.paths.data);
-  // The folder, because the file is replaced by rename. If watching fails, the tick still sees changes.
+  // The folder is watched because `state.json` is replaced by a rename. If watching fails, polling still sees
+  // changes.
   const watcher = watch(ctx.paths.data, {
     depth: 0,
     ignoreInitial: true,
@@ -58,19 +60,19 @@ export async function watchFleet(
     while (!ctx.signal.aborted) {
       isStale = false;
       try {
-        observations = await observe(
+        statuses = await readStatuses(
           currentAgents().filter((agent) => all || agent.git_dir === project?.gitDir),
         );
-        meter.schedule(observations);
-        notify(observations);
+        scheduler.schedule(statuses);
+        notify(statuses);
         problem = undefined;
       } catch (error) {
         problem = toProblem(error);
       }
       publish();
       if (isStale) continue;
-      const isBusy = observations.some(({ status }) => status === 'running' || status === 'starting');
-      // A pause after each look, not an interval, so looks never overlap or pile up.
+      const isBusy = statuses.some(({ status }) => status === 'running' || status === 'starting');
+      // The pause starts when a reading ends, so that readings never overlap or pile up.
       await new Promise<void>((resolve) => {
         const timer = setTimeout(resolve, isBusy ? TICK_MS.busy : TICK_MS.idle);
         wake = () => resolve(clearTimeout(timer));

@@ -1,7 +1,10 @@
+/** The channel through which an adapter types into its program and reads the result. */
+
 import type { Channel } from '../../agents/adapter.ts';
 import type { Dialog } from '../../agents/dialog.ts';
 import { MusterError } from '../../base/error.ts';
 import { withLock } from '../../base/lock.ts';
+import { inputLock } from '../../state/locks.ts';
 import type { Agent } from '../../state/record.ts';
 import { KEYS, lineLimit, paste, type } from '../../tmux/input.ts';
 import { adapterRecordsOf } from '../agent/adapter-records.ts';
@@ -11,9 +14,12 @@ import { type AgentStatus, hasSignals, readAgentStatus } from '../status/read-st
 /** No terminal cuts a line shorter than this. */
 const SAFE_LINE_BYTES = 1000;
 
-/** Input to one agent takes turns, or two pastes would be submitted as one, and one dialog answered twice. */
+/**
+ * Runs `action` as the only sender to an agent. Otherwise two pastes could be submitted as one, or a dialog answered
+ * twice.
+ */
 export function withInput<T>(ctx: Context, agent: Agent, action: () => Promise<T>): Promise<T> {
-  return withLock(ctx.paths.lock(`input-${agent.id}`), action, { signal: ctx.signal });
+  return withLock(inputLock(ctx.paths, agent.id), action, { signal: ctx.signal });
 }
 
 function notThere({ name }: Agent, status: string): MusterError {

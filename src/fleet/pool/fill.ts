@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import pMap from 'p-map';
+import pLimit from 'p-limit';
 import { endOwnedProcesses } from '../../agents/owned-processes.ts';
 import type { Place } from '../../base/env.ts';
 import { MusterError, toProblem } from '../../base/error.ts';
@@ -8,7 +8,7 @@ import { uniqueId } from '../../base/files.ts';
 import { isLocked, tryLock, withLock } from '../../base/lock.ts';
 import type { Config } from '../../config/load.ts';
 import { git } from '../../git/git.ts';
-import { repositoryKey } from '../../state/paths.ts';
+import { poolLock, spareLock } from '../../state/locks.ts';
 import { readAgents } from '../../state/store.ts';
 import { recordingSetup } from '../../worktree/content/setup-record.ts';
 import { findCopiesAndHooks } from '../../worktree/copy.ts';
@@ -34,7 +34,6 @@ import {
   poolSize,
   readSpares,
   type Spare,
-  spareLock,
   writeSpare,
 } from './spare-records.ts';
 
@@ -63,7 +62,7 @@ export async function removeSpare(ctx: Context, spare: Spare): Promise<void> {
 /** Removes those of `spares` that no command is making or taking. */
 export async function removeIdleSpares(ctx: Context, spares: readonly Spare[]): Promise<void> {
   for (const spare of spares) {
-    const lock = await tryLock(spareLock(ctx, spare));
+    const lock = await tryLock(spareLock(ctx.paths, spare.id));
     try {
       if (lock && readSpares(ctx, spare.git_dir).some(({ id }) => id === spare.id))
         await removeSpare(ctx, spare);
@@ -73,7 +72,8 @@ export async function removeIdleSpares(ctx: Context, spares: readonly Spare[]): 
   }
 }
 
-export const isRubbish = (ctx: Context, spare: Spare) => !isReady(spare) && !isLocked(spareLock(ctx, spare));
+export const isRubbish = (ctx: Context, spare: Spare) =>
+  !isReady(spare) && !isLocked(spareLock(ctx.paths, spare.id));
 
 async function makeSpare(
   ctx: Context,
@@ -83,7 +83,7 @@ async function makeSpare(
 ): Promise<void> {
   const id = `spare-${uniqueId()}`;
   const spare: Spare = { ...template, id, folder: path.join(root, id) };
-  await withLock(spareLock(ctx, spare), async () => {
+  await withLock(spareLock(ctx.paths, spare.id), async () => {
     try {
       writeSpare(ctx, spare);
       const worktree = await registerDetached(ctx, spare, placeOf(ctx, spare), spare.commit);
@@ -170,16 +170,14 @@ export function fillPool(ctx: Context, project: Project): Promise<void> {
       ctx.progress(`Warming worktrees (${usable().length}/${size()})`);
       await makeSpare(ctx, config, template, root).catch((error) => errors.push(error));
     };
-    await pMap(Array.from({ length: missing }), make, { concurrency: parallelism() });
+    await pLimit(parallelism()).map(Array.from({ length: missing }), make);
     await trim();
     changePoolSettings(ctx, gitDir, { error: errors.length > 0 ? toProblem(errors[0]).message : undefined });
     if (errors.length > 0) throw errors[0];
   }
-  return withLock(poolLock(ctx, gitDir), fill, {
+  return withLock(poolLock(ctx.paths, gitDir), fill, {
     signal: ctx.signal,
     timeoutMs: Number.POSITIVE_INFINITY,
     onWait: () => ctx.progress('Waiting for the pool to be refilled'),
   });
 }
-
-export const poolLock = (ctx: Context, gitDir: string) => ctx.paths.lock(`pool-${repositoryKey(gitDir)}`);

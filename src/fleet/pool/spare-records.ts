@@ -44,8 +44,6 @@ const spareFile = (ctx: Context, { git_dir, id }: Spare) => path.join(poolDir(ct
 /** Made just before the copies are, so that whatever in the user's checkout is newer has changed since. */
 export const copyStamp = (ctx: Context, spare: Spare) => `${spareFile(ctx, spare)}.copied`;
 
-export const spareLock = (ctx: Context, { id }: Spare) => ctx.paths.lock(id);
-
 /** Its folder may have been deleted since, or its repository cloned afresh. */
 export function isReady({ ready, git_dir, folder }: Spare): boolean {
   const adminDir = ready && adminDirOf(git_dir, folder);

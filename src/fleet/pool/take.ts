@@ -9,23 +9,17 @@ import { changedPaths } from '../../git/diff.ts';
 import { git } from '../../git/git.ts';
 import { branchRef, changeRefs } from '../../git/refs.ts';
 import { adminDirAt } from '../../git/worktrees.ts';
+import { spareLock } from '../../state/locks.ts';
 import type { Agent } from '../../state/record.ts';
 import { inheritSetupRecord, recordHookOutput } from '../../worktree/content/setup-record.ts';
 import { copyInto } from '../../worktree/copy.ts';
 import { runCheckoutHook } from '../../worktree/create.ts';
 import { linkWorktree } from '../../worktree/repair.ts';
-import { repositoryOf, withWorktreeList, worktreeOf } from '../agent/locations.ts';
+import { repositoryOf, worktreeOf } from '../agent/locations.ts';
+import { withWorktreeList } from '../agent/worktree-list.ts';
 import type { Context } from '../context.ts';
 import { touchesInputs } from './setup-reuse.ts';
-import {
-  copyStamp,
-  forgetSpare,
-  isReady,
-  readSpares,
-  type Spare,
-  spareLock,
-  writeSpare,
-} from './spare-records.ts';
+import { copyStamp, forgetSpare, isReady, readSpares, type Spare, writeSpare } from './spare-records.ts';
 
 export type Claim = { spare: Spare };
 
@@ -42,7 +36,7 @@ export async function claimSpares(
   const isUsable = (spare: Spare) => isReady(spare) && path.dirname(spare.folder) === root;
   for (const spare of readSpares(ctx, gitDir).filter(isUsable)) {
     if (claims.length === count) break;
-    const lock = await tryLock(spareLock(ctx, spare));
+    const lock = await tryLock(spareLock(ctx.paths, spare.id));
     if (!lock) continue;
     hold(lock);
     if (readSpares(ctx, gitDir).some((now) => now.id === spare.id && isUsable(now))) {

@@ -14,15 +14,21 @@ import { isOnBranch, rewind, wereTakenBack } from '../journal/landing-outcome.ts
 import { discardIfUnused } from '../removal/keep.ts';
 import { deleteAgents } from '../removal/remove.ts';
 
-/** git writes the index last. With one, the worktree is whole and someone may have worked in it since. */
+/**
+ * Says whether the worktree is complete, in which case someone may have worked in it since. git writes the index
+ * last.
+ */
 function isWhole(ctx: Context, agent: Agent): boolean {
-  // A host may not answer, so nothing is deleted on a guess. `resume` and `kill` take up whatever is there.
+  // A remote worktree counts as complete, because its host may not answer and nothing is deleted on a guess. `resume`
+  // and `kill` deal with whatever is there.
   if (agent.host) return true;
   const worktree = findOwnWorktree(ctx, agent);
   return worktree !== undefined && fs.existsSync(path.join(worktree.adminDir, 'index'));
 }
 
-/** The caller holds the agent's lock. Returns its record, unless settling meant removing it. */
+/**
+ * The caller must hold the agent's lock. Returns a list of the agent's new record, which is empty if it was removed.
+ */
 export async function finishInterrupted(ctx: Context, agent: Agent): Promise<Agent[]> {
   if (agent.phase === 'live') return [agent];
   const history = historyOf(ctx.paths, agent.git_dir);

@@ -1,4 +1,7 @@
-/** One command at a time changes an agent. Whoever gets its lock first settles what a dead command left. */
+/**
+ * This folder makes commands safe against crashes. Only one command at a time changes an agent, and whoever gets the
+ * agent's lock first finishes or rolls back what a dead command left.
+ */
 
 import { MusterError, toProblem } from '../../base/error.ts';
 import { acquireLock, holdingLocks, tryLock } from '../../base/lock.ts';
@@ -15,7 +18,7 @@ export function reread(ctx: Context, agents: readonly Agent[]): Agent[] {
   return agents.flatMap(({ id }) => current.get(id) ?? []);
 }
 
-/** Settles those of `agents` that no command is working on. */
+/** Finishes or rolls back the interrupted commands on `agents`. An agent that a live command holds is skipped. */
 export async function recover(ctx: Context, agents: readonly Agent[]): Promise<void> {
   for (const agent of agents.filter(isInterrupted)) {
     const lock = await tryLock(agentLock(ctx.paths, agent.id));
@@ -36,7 +39,7 @@ export async function withAgents<T>(
   action: (agents: Agent[]) => Promise<T>,
 ): Promise<T> {
   return holdingLocks(async (hold) => {
-    // Always in one order, so that two commands can't each hold what the other waits for.
+    // The locks are always taken in one order, so that two commands can't each hold what the other waits for.
     for (const { id, name } of agents.toSorted((a, b) => a.id.localeCompare(b.id))) {
       const onWait = () => ctx.progress(`Waiting for another command to finish with ${name}`);
       hold(
@@ -48,9 +51,9 @@ export async function withAgents<T>(
         }),
       );
     }
-    const settled: Agent[] = [];
-    for (const agent of reread(ctx, agents)) settled.push(...(await finishInterrupted(ctx, agent)));
-    return action(settled);
+    const current: Agent[] = [];
+    for (const agent of reread(ctx, agents)) current.push(...(await finishInterrupted(ctx, agent)));
+    return action(current);
   });
 }
 

@@ -1,4 +1,5 @@
-/** Keeping what a removed agent's snapshot can't hold, for `keepDays`. worktree/kept/ describes the folder. */
+/** Keeps what a removed agent's snapshot can't hold, for `keepDays`. `worktree/kept/` describes the folder. */
+
 import fs from 'node:fs';
 import path from 'node:path';
 import { setupMarker } from '../../agents/job.ts';
@@ -16,7 +17,7 @@ import type { Worktree } from '../../worktree/worktree.ts';
 import { metadataFile } from '../agent/locations.ts';
 import type { Context } from '../context.ts';
 
-/** History names this many paths. The folder's own manifest has them all. */
+/** A history entry names at most this many kept paths. The kept folder's manifest has them all. */
 const MOST_NAMED = 100;
 
 /** The folder, inside a repository's own, that holds its kept folders. Each is named `AGENT-ID`. */
@@ -25,7 +26,7 @@ export const KEPT_FOLDERS = 'kept';
 export const keptFolder = (ctx: Context, gitDir: string, { id }: Pick<Kept, 'id'>) =>
   path.join(ctx.paths.repository(gitDir), KEPT_FOLDERS, id);
 
-/** Undefined if nothing was kept, or it has expired. */
+/** Returns undefined if nothing was kept, or if what was kept has expired. */
 export function openKept(ctx: Context, gitDir: string, kept: Kept | undefined): KeptFolder | undefined {
   const folder = kept && keptFolder(ctx, gitDir, kept);
   const manifest = folder && readManifest(folder);
@@ -36,20 +37,26 @@ export function discardKept(ctx: Context, folder: string): void {
   emptyTrash(ctx.env, ctx.paths.trash, [moveToTrash(ctx.paths.trash, folder)]);
 }
 
-/** For a removal that is rolled back. Files that are in the folder stay, since a teardown may have deleted theirs. */
+/**
+ * Discards the kept folder of a removal that is rolled back. A folder that has files in it stays, because a teardown
+ * may have deleted the originals.
+ */
 export function discardIfUnused(ctx: Context, { git_dir }: Agent, kept: Kept | undefined): void {
   const folder = kept && keptFolder(ctx, git_dir, kept);
   if (folder && !fs.existsSync(partsOf(folder).files)) discardKept(ctx, folder);
 }
 
-/** Undefined unless setup ran to its end. The launcher writes both files. */
+/** Returns when setup began and ended, from the launcher's two files, or undefined unless it ran to its end. */
 function setupPeriod(ctx: Context, agent: Agent): Period | undefined {
   const began = lstatIfExists(metadataFile(ctx, agent, 'setup.began'));
   const done = lstatIfExists(setupMarker(ctx.paths.agent(agent.id)));
   return began && done && { from: began.mtimeMs, to: done.mtimeMs };
 }
 
-/** Prepares the kept folder for a worktree whose files are in the commit `snapshot`. Undefined if it needs none. */
+/**
+ * Prepares the kept folder for a worktree whose files are in the commit `snapshot`. Returns undefined if none is
+ * needed.
+ */
 export async function keepRest(
   ctx: Context,
   agent: Agent,

@@ -12,7 +12,7 @@ import { readSafeConfig } from '../project.ts';
 import { withStoredTrustOnly } from '../trust/unattended.ts';
 import { discardKept, KEPT_FOLDERS } from './keep.ts';
 
-/** A folder with no manifest was never finished, and holds nothing that the worktree did not still have. */
+/** A kept folder. One with no manifest was never finished, and holds nothing that was not still in the worktree. */
 export type Stored = { folder: string; manifest: Manifest | undefined; keptAt: number };
 
 /** The kept folders of every repository. One that is damaged, or from a newer release, is left out. */
@@ -30,14 +30,17 @@ export function listKept(ctx: Context): Stored[] {
     });
 }
 
-/** Whether a command is filling or reading the folder, or will be once it is finished or its host answers. */
+/**
+ * Says whether a command is filling or reading the folder, or will do so when an interrupted command is finished or
+ * the agent's host answers.
+ */
 function isInUse(ctx: Context, folder: string): boolean {
   const [id = ''] = path.basename(folder).split('-');
   if (isLocked(agentLock(ctx.paths, id))) return true;
   return readAgents(ctx.paths).some((agent) => agent.id === id && (agent.phase !== 'live' || agent.host));
 }
 
-/** Undefined if the config can't be read, since a guess could delete too soon. */
+/** Returns undefined if the config can't be read, because a guess could delete files too soon. */
 async function keepDaysIn(ctx: Context, checkout: string | undefined): Promise<number | undefined> {
   const existing = checkout && fs.existsSync(checkout) ? checkout : undefined;
   const config = await readSafeConfig(withStoredTrustOnly({ ...ctx, warn() {} }), existing).catch(

@@ -3,6 +3,7 @@ import { OWNER_VARIABLE } from '../../agents/owned-processes.ts';
 import { toProblem } from '../../base/error.ts';
 import { readIfExists, writeAtomic } from '../../base/files.ts';
 import { withLock } from '../../base/lock.ts';
+import { notifyLock } from '../../state/locks.ts';
 import { metadataFile } from '../agent/locations.ts';
 import type { Context } from '../context.ts';
 import { safeConfigOf } from '../project.ts';
@@ -39,15 +40,15 @@ function noticeFor(seen: AgentStatus): Notice | undefined {
   return status === 'stopped' ? notice('died', 'has lost its tmux session') : undefined;
 }
 
-/** What makes one occasion for a notice different from the next. */
+/** Returns a key that differs from one occasion for a notice to the next. It is empty while there is no occasion. */
 function occasionOf({ status, request, activity, startedAt }: AgentStatus): string {
-  const settled = ['ready', 'waiting', 'exited', 'stopped'].includes(status);
-  return settled
+  const isAtRest = ['ready', 'waiting', 'exited', 'stopped'].includes(status);
+  return isAtRest
     ? [status, startedAt, request?.id, status === 'ready' && (activity?.turns ?? activity?.mark)].join()
     : '';
 }
 
-/** The user's own `kill`, `stop` or `undo` is no news. */
+/** Says whether the user's own `kill`, `stop` or `undo` explains why the program is gone, so that no notice is due. */
 function wasEnded(ctx: Context, { agent, status }: AgentStatus): boolean {
   if (status !== 'exited' && status !== 'stopped') return false;
   return (
@@ -57,11 +58,14 @@ function wasEnded(ctx: Context, { agent, status }: AgentStatus): boolean {
   );
 }
 
-/** Several commands may be watching one agent, and the `notify` command should run once. */
+/**
+ * Says whether this process is the first to announce the occasion. Several commands may be watching one agent, and
+ * the `notify` command should run only once.
+ */
 function claim(ctx: Context, seen: AgentStatus): Promise<boolean> {
   const file = metadataFile(ctx, seen.agent, 'notified');
   const occasion = `${occasionOf(seen)} ${seen.since}`;
-  return withLock(ctx.paths.lock(`notify-${seen.agent.id}`), () => {
+  return withLock(notifyLock(ctx.paths, seen.agent.id), () => {
     if (readIfExists(file) === occasion || !fs.existsSync(ctx.paths.agent(seen.agent.id))) return false;
     writeAtomic(file, occasion);
     return true;
@@ -99,16 +103,16 @@ async function announce(
 }
 
 /**
- * Returns a function to call with each look at the fleet. It announces what changed since the last: by the
- * `notify` command if there is one, else through `onNotice`.
+ * Returns a function to call with each reading of the statuses. It announces what has changed since the last reading,
+ * by the `notify` command if there is one, and otherwise through `onNotice`.
  */
 export function createNotifier(ctx: Context, onNotice: (notice: Notice) => void) {
   const warnOfFailure = (error: unknown) => ctx.signal.aborted || ctx.warn(toProblem(error).message);
   let occasions: Map<string, string> | undefined;
-  return (observations: readonly AgentStatus[]): void => {
+  return (statuses: readonly AgentStatus[]): void => {
     const before = occasions;
-    occasions = new Map(observations.map((seen) => [seen.agent.id, occasionOf(seen)]));
-    for (const seen of before ? observations : []) {
+    occasions = new Map(statuses.map((seen) => [seen.agent.id, occasionOf(seen)]));
+    for (const seen of before ? statuses : []) {
       const notice =
         occasionOf(seen) !== before?.get(seen.agent.id) && !wasEnded(ctx, seen) && noticeFor(seen);
       if (notice) announce(ctx, seen, notice, onNotice).catch(warnOfFailure);

@@ -1,7 +1,9 @@
 /**
- * The one rule for "did it finish?". It rests on evidence that is written whether or not muster is watching: the
- * exit code, the program's own records of its turns, and its last output. See `agents/outcome.ts` for the words.
+ * The one rule for whether an agent finished. It rests on evidence that is written whether or not muster is watching:
+ * the exit code, the program's own records of its turns, and its last output. `agents/outcome.ts` defines the
+ * outcomes.
  */
+
 import type { Activity } from '../../agents/adapter.ts';
 import { launchesIn } from '../../agents/events.ts';
 import { type JobProgress, jobFile } from '../../agents/job.ts';
@@ -28,21 +30,26 @@ const CUT_SHORT: Ending = { outcome: 'interrupted' };
 /** A shell's exit codes for SIGHUP, SIGINT and SIGTERM, by which someone else ends a program. */
 const ENDED_BY_SIGNAL = [129, 130, 143];
 
-/** There from when muster ends an agent's program until it is launched again. */
+/** This file exists from when muster ends an agent's program until the program is launched again. */
 export const endedFile = (ctx: Context, agent: Agent) => jobFile(slotOf(ctx, agent), 'ended');
 
-/** For a program that is known by its patterns. It is filled when the pane closes, even if tmux was killed. */
+/**
+ * The last output of a program that has status patterns. It is written when the pane closes, even if tmux was killed.
+ */
 export const lastOutputFile = (ctx: Context, agent: Agent) => jobFile(slotOf(ctx, agent), 'tail');
 
-/** What the program's own records say of its last turn: in this launch, or in the latest earlier one that had a turn. */
-function recall(ctx: Context, agent: Agent, when: 'now' | 'earlier'): Ending | undefined {
+/**
+ * Reads how the last turn ended from the program's own records: either in this launch, or in the latest earlier
+ * launch that had a turn.
+ */
+function recordedEnding(ctx: Context, agent: Agent, when: 'now' | 'earlier'): Ending | undefined {
   const lastEnding = findAdapter(agent.program.adapter)?.lastEnding;
   if (!lastEnding) return undefined;
-  const traces = adapterRecordsOf(ctx, agent);
-  const launches = launchesIn(traces.history).reverse();
+  const records = adapterRecordsOf(ctx, agent);
+  const launches = launchesIn(records.history).reverse();
   try {
     for (const events of when === 'now' ? launches.slice(0, 1) : launches.slice(1)) {
-      const ending = lastEnding({ ...traces, events });
+      const ending = lastEnding({ ...records, events });
       if (ending) return ending;
     }
     return undefined;
@@ -60,13 +67,13 @@ function endingWhenReady(ctx: Context, agent: Agent, activity: Activity): Ending
   const stored = readStoredEnding(dir);
   if (stored?.stage === 'relaunched' && agent.program.patterns)
     storeEnding(dir, { ...stored, stage: 'idle' });
-  if (shown.outcome !== 'finished' || recall(ctx, agent, 'now')) return shown;
-  return stored ?? recall(ctx, agent, 'earlier') ?? (activity.turns === 0 ? UNKNOWN : shown);
+  if (shown.outcome !== 'finished' || recordedEnding(ctx, agent, 'now')) return shown;
+  return stored ?? recordedEnding(ctx, agent, 'earlier') ?? (activity.turns === 0 ? UNKNOWN : shown);
 }
 
-/** For a program that was ended from outside. `carried` is the ending from before this launch. */
+/** Finds the ending of a program that was ended from outside. `carried` is the ending from before this launch. */
 function endingWhenCutOff(ctx: Context, agent: Agent, carried: StoredEnding | undefined): Ending {
-  const recalled = recall(ctx, agent, 'now');
+  const recalled = recordedEnding(ctx, agent, 'now');
   if (recalled) return recalled;
   const { patterns, adapter } = agent.program;
   if (patterns) {
@@ -77,13 +84,13 @@ function endingWhenCutOff(ctx: Context, agent: Agent, carried: StoredEnding | un
     // Such a program finishes by exiting, which it did not get to do.
     return CUT_SHORT;
   }
-  const earlier = recall(ctx, agent, 'earlier');
+  const earlier = recordedEnding(ctx, agent, 'earlier');
   // Unless the program is known to record its turns, it may have begun another unseen.
   if (!earlier && carried?.outcome === 'finished') return UNKNOWN;
   return carried ?? earlier ?? UNKNOWN;
 }
 
-/** The code with which the program exited by itself. One that muster ends may exit with any code, 0 included. */
+/** Returns the exit code only if the program exited by itself. One that muster ends may exit with any code, even 0. */
 function ownExitCode(ctx: Context, agent: Agent, { exitCode }: JobProgress): number | undefined {
   if (exitCode === undefined || ENDED_BY_SIGNAL.includes(exitCode)) return undefined;
   const endedAt = lstatIfExists(endedFile(ctx, agent))?.mtimeMs;
@@ -101,8 +108,9 @@ function endingWhenGone(ctx: Context, { agent, status }: StatusWithoutOutcome, j
   const exitCode = ownExitCode(ctx, agent, job);
   if (exitCode === 0) {
     if (wasLastSeenAskingForTrust(dir)) return CUT_SHORT;
-    // Quitting doesn't finish a turn that failed or was under way, and nor does a launch with nothing to do.
-    return recall(ctx, agent, 'now') ?? stored ?? { outcome: 'finished' };
+    // An exit with 0 doesn't finish a turn that failed or was under way. Nor does a launch in which nothing was
+    // asked.
+    return recordedEnding(ctx, agent, 'now') ?? stored ?? { outcome: 'finished' };
   }
   if (exitCode !== undefined)
     return { outcome: 'failed', detail: job.isSettingUp ? 'setup failed' : `exited with ${exitCode}` };
@@ -121,7 +129,7 @@ function decide(
   if (status === 'exited' || status === 'stopped') return endingWhenGone(ctx, seen, job);
   if (status === 'ready' && activity) return endingWhenReady(ctx, agent, activity);
   if (status === 'unknown') return UNKNOWN;
-  // A turn that was typed at a program with patterns is known only by being seen.
+  // The user may type a turn straight into a program with patterns. The only sign of that is to see it busy.
   const dir = ctx.paths.agent(agent.id);
   if (agent.program.patterns && activity && readStoredEnding(dir)?.stage === 'idle') forgetEnding(dir);
   return { outcome: status === 'waiting' ? 'needs-you' : 'working' };
@@ -134,11 +142,11 @@ export function withOutcome(ctx: Context, seen: StatusWithoutOutcome, job: JobPr
     const carried = outcome === 'interrupted' ? INTERRUPTED : detail;
     return { ...seen, outcome, failed: outcome === 'failed', detail: seen.detail ?? carried };
   }
-  // An exit code that is in view explains itself.
+  // The detail is left out if it would only repeat an exit code that is shown anyway.
   return { ...seen, outcome, detail: seen.detail ?? (seen.exitCode ? undefined : detail) };
 }
 
-/** Stores the outcome of an agent whose program muster has now ended. `seen` is from just before that. */
+/** Stores the outcome of an agent whose program muster has now ended, given its status from just before that. */
 export function storeOutcome(ctx: Context, { agent, outcome, detail, exitCode }: AgentStatus): void {
   const ending: Ending =
     outcome === 'working' || outcome === 'needs-you'

@@ -24,7 +24,7 @@ export type WaitOptions = Omit<z.input<typeof waitInput>, 'names'>;
 
 export type Waited = {
   name: string;
-  /** Null if it has been killed. */
+  /** Null if the agent has been killed. */
   status: Status | null;
   outcome: Outcome | null;
   reached: boolean;
@@ -36,10 +36,10 @@ export type Waited = {
 export type WaitResult = { agents: Waited[]; problem?: Problem | undefined };
 
 const EVERY_MS = 250;
-/** A program can look idle for a moment between one queued message and the next. */
+/** How long an agent must stay ready. A program can seem idle for a moment between one queued message and the next. */
 const READY_HOLD_MS = 750;
 
-/** It would stay like this until someone steps in. */
+/** Says whether the agent can't reach a wanted status until someone steps in. */
 const isStuck = ({ status, reached, detail }: Waited) =>
   !reached &&
   (status === null ||
@@ -56,21 +56,23 @@ export async function waitFor(
   options: WaitOptions,
 ): Promise<WaitResult> {
   const { any, until, timeoutMs } = parseInput(waitInput, options);
-  const blind = agents.filter((agent) => !hasSignals(agent)).map(({ name }) => name);
-  if (blind.length > 0 && until.some((status) => status === 'ready' || status === 'waiting')) {
+  const unreadable = agents.filter((agent) => !hasSignals(agent)).map(({ name }) => name);
+  if (unreadable.length > 0 && until.some((status) => status === 'ready' || status === 'waiting')) {
     ctx.progress(
-      `Only an exit shows that ${listed(blind, 3)} finished: muster can't read that program's status`,
+      `Only an exit shows that ${listed(unreadable, 3)} finished: muster can't read that program's status`,
     );
   }
-  // Only the `notify` command: a script's terminal is not for bells.
-  const [observe, notify] = [createStatusReader(ctx), createNotifier(ctx, () => {})];
+  // Notices go only to the `notify` command, because a script's terminal should get no bells.
+  const readStatuses = createStatusReader(ctx);
+  const notify = createNotifier(ctx, () => {});
   const currentAgents = agentsReader(ctx.paths);
   const readySince = new Map<string, number>();
-  let [latest, shown]: [Waited[], string] = [[], ''];
+  let latest: Waited[] = [];
+  let shown = '';
 
   function judge(agent: Agent, seen: AgentStatus | undefined): Waited {
     if (seen?.status !== 'ready') readySince.delete(agent.id);
-    // One that has been idle for a while needs no more watching. tmux's stamp is up to a second early.
+    // Time that the pane was already quiet counts as time ready. tmux's stamp of activity is up to a second early.
     else if (!readySince.has(agent.id))
       readySince.set(agent.id, Math.min(Date.now(), (seen.pane?.activeAt ?? 0) + 1000));
     const isSteady = Date.now() - (readySince.get(agent.id) ?? 0) >= READY_HOLD_MS;
@@ -87,9 +89,9 @@ export async function waitFor(
 
   async function isOver(): Promise<boolean> {
     const wanted = new Set(agents.map(({ id }) => id));
-    const observations = await observe(currentAgents().filter(({ id }) => wanted.has(id)));
-    notify(observations);
-    const byId = new Map(observations.map((seen) => [seen.agent.id, seen]));
+    const statuses = await readStatuses(currentAgents().filter(({ id }) => wanted.has(id)));
+    notify(statuses);
+    const byId = new Map(statuses.map((seen) => [seen.agent.id, seen]));
     latest = agents.map((agent) => judge(agent, byId.get(agent.id)));
     const pending = latest.filter((each) => !each.reached && !isStuck(each));
     if (pending.length === 0 || (any && latest.some(({ reached }) => reached))) return true;

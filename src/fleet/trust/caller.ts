@@ -1,4 +1,8 @@
-/** Who may give trust: the user, and never anything that an agent, a check or the coder's terminal started. */
+/**
+ * Decides who may give trust: only the user, and never anything that an agent, a check or the coder's terminal
+ * started.
+ */
+
 import { OWNER_VARIABLE, TERMINAL_VARIABLE } from '../../agents/owned-processes.ts';
 import { listAncestors } from '../../base/ancestors.ts';
 import { resolvePaths } from '../../state/paths.ts';
@@ -7,8 +11,9 @@ import type { Context } from '../context.ts';
 const MARKS = [OWNER_VARIABLE, TERMINAL_VARIABLE];
 
 /**
- * The processes above this one count too, because a program may start its commands with a bare environment.
- * One that belongs to another data folder doesn't, so that an agent can test a project that itself uses muster.
+ * Says whether an agent or a check started this process. Its ancestors are examined too, because a program may start
+ * commands with an empty environment. An ancestor that uses another data folder doesn't count, so that an agent can
+ * test a project that itself uses muster.
  */
 export function isCalledByAgent({ env, paths }: Context): boolean {
   if (MARKS.some((mark) => env[mark])) return true;

@@ -1,4 +1,7 @@
-/** The only way from a project's file to a `Config`. No setting that needs trust gets through without it. */
+/**
+ * This folder keeps a repository's config from running commands that the user has not seen and trusted. This file is
+ * the only way from a project's file to a `Config`.
+ */
 
 import { listed, shellWord } from '../../base/words.ts';
 import { type Config, mergeLayers } from '../../config/load.ts';
@@ -11,14 +14,20 @@ import { grant, readStanding, type Source, type Standing } from './standing.ts';
 import { TRUST_VARIABLE } from './unattended.ts';
 import { isUnchangedSince, predatesTrust, trustEarlierProjects } from './upgrade.ts';
 
-/** The rest are limits, which run nothing: until one is trusted, the user's own holds. */
+/**
+ * The keys for which a command stops to ask. The other two are limits, and until one is trusted the user's own
+ * applies.
+ */
 const RUNNING_KEYS = GUARDED_KEYS.filter((key) => key !== 'keepDays' && key !== 'budget');
 
 export function trustCommand({ kind, path }: Standing): string {
   return kind === 'file' ? `muster trust --config ${shellWord(path)}` : 'muster trust';
 }
 
-/** Names the settings and not their values, which may hold keys: this text goes to logs and to models. */
+/**
+ * Names the settings but not their values, because a value may be an API key, and this text goes to logs and to
+ * models.
+ */
 export function describeUntrusted({ file, now }: Standing, keys: readonly GuardedKey[]): string {
   const names = keys.map((key) => (now[key] === undefined ? `the removal of ${nameOf(key)}` : nameOf(key)));
   return `${file} has settings that you have not trusted: ${listed(names)}.`;
@@ -31,20 +40,20 @@ function refusal(standing: Standing, keys: readonly GuardedKey[], isAgent: boole
   return new UntrustedError(describeUntrusted(standing, keys), command, hint);
 }
 
-/** The variable stands for a `muster trust` before this process began, so it doesn't cover a later edit. */
+/** MUSTER_TRUST=1 stands for a `muster trust` that ran before this process began, so it doesn't cover a later edit. */
 function isTrustedByVariable(ctx: Context, standing: Standing): boolean {
   if (ctx.env[TRUST_VARIABLE] !== '1' || standing.untrusted.length === 0) return false;
   return isUnchangedSince(standing, ctx.startedAt ?? Infinity) && !isCalledByAgent(ctx);
 }
 
-/** How `source` stands, once the trust that it inherits from an earlier release has been recorded. */
+/** Reads how far `source` is trusted, after recording any trust that it inherits from an earlier release. */
 export async function findStanding(ctx: Context, source: Source): Promise<Standing> {
   await trustEarlierProjects(ctx);
   const standing = await readStanding(ctx, source);
   return standing.untrusted.length > 0 && predatesTrust(ctx, standing) ? grant(ctx, standing) : standing;
 }
 
-/** `findStanding` for a command that runs nothing. MUSTER_TRUST counts, and is not stored. */
+/** Like `findStanding`, for a command that runs nothing. MUSTER_TRUST is honoured, but its trust is not stored. */
 export async function viewStanding(ctx: Context, source: Source): Promise<Standing> {
   const standing = await findStanding(ctx, source);
   return isTrustedByVariable(ctx, standing) ? { ...standing, untrusted: [] } : standing;
@@ -54,7 +63,10 @@ function configFrom({ layers, untrusted, record }: Standing): Config {
   return mergeLayers({ ...layers, project: trustedPart(layers.project, untrusted, record) });
 }
 
-/** Asks about all that is untrusted if any of `uses` is, and throws if there is nobody to ask or they say no. */
+/**
+ * Returns the config. If one of the keys in `uses` is untrusted, the user is first asked about all that are. Throws
+ * if there is nobody to ask, or if they say no.
+ */
 export async function passGate(
   ctx: Context,
   source: Source,
@@ -69,7 +81,10 @@ export async function passGate(
   throw refusal(standing, needed, isAgent);
 }
 
-/** Never asks. An untrusted setting is as it was last trusted, with a warning if it is one of `uses`. */
+/**
+ * Returns the config without asking. An untrusted key has its last trusted value, with a warning if it is one of
+ * `uses`.
+ */
 export async function readTrusted(
   ctx: Context,
   source: Source,

@@ -2,7 +2,7 @@ import { MusterError, toProblem } from '../../base/error.ts';
 
 /** The refusal to use a project's settings that the user has not trusted. */
 export class UntrustedError extends MusterError {
-  /** What the user would run to trust them. */
+  /** The command with which the user can trust the settings. */
   readonly command: string;
 
   constructor(message: string, command: string, hint: string) {
@@ -11,7 +11,10 @@ export class UntrustedError extends MusterError {
   }
 }
 
-/** An error's message for a place that shows no hint. A refusal starts with its way out, since the line may be cut. */
+/**
+ * Returns an error's message for output that shows no hint. For a refusal, the command that gives trust comes first,
+ * because the line may be cut short.
+ */
 export function messageWithoutHint(error: unknown): string {
   const { message } = toProblem(error);
   return error instanceof UntrustedError ? `run ${error.command} first. ${message}` : message;

@@ -1,4 +1,8 @@
-/** Which of a project's settings need trust, how they differ from what was trusted, and what holds meanwhile. */
+/**
+ * Says which of a project's settings need trust, which of them differ from what was trusted, and what applies
+ * meanwhile.
+ */
+
 import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { findAdapter } from '../../agents/programs/index.ts';
@@ -8,7 +12,7 @@ import type { Guarded, TrustRecord } from '../../state/trust.ts';
 
 export type GuardedKey = keyof Guarded;
 
-/** Every project key is listed, so that a new one doesn't compile until someone has decided. */
+/** Every project key is listed, so that a new key doesn't compile until someone decides whether it needs trust. */
 const NEEDS_TRUST: Record<keyof typeof PROJECT_KEYS, boolean> = {
   setup: true,
   teardown: true,
@@ -17,13 +21,13 @@ const NEEDS_TRUST: Record<keyof typeof PROJECT_KEYS, boolean> = {
   notify: true,
   agents: true,
   defaultAgents: true,
-  // These two hand the user's ignored files to an agent, and write outside the repository.
+  // `copy` hands the user's ignored files to an agent, and `worktreeRoot` writes outside the repository.
   copy: true,
   worktreeRoot: true,
-  // These two can delete the user's saved work sooner, and spend more than the user allows.
+  // `keepDays` can delete saved work sooner, and `budget` can spend more than the user allows.
   keepDays: true,
   budget: true,
-  // A project chooses among the user's providers. Their addresses and keys are in the user's own file.
+  // `model` only chooses among the user's providers, whose addresses and keys are in the user's own file.
   model: false,
   autoCompact: false,
   branchName: false,
@@ -48,7 +52,9 @@ const mapValues = <From, To>(record: Record<string, From>, change: (value: From)
 
 const unlessEmpty = <T extends object>(value: T) => (Object.keys(value).length > 0 ? value : undefined);
 
-/** A default that is neither an adapter nor one of the project's `agents` may be any executable. */
+/**
+ * Returns the default programs that are neither adapters nor in the project's `agents`. Each could be any executable.
+ */
 function foreignPrograms({ defaultAgents = [], agents = {} }: Settings): string[] {
   const names = new Set(defaultAgents.map(({ program }) => program));
   return [...names].filter((name) => name !== 'random' && !findAdapter(name) && !Object.hasOwn(agents, name));
@@ -86,8 +92,11 @@ export function guardedPart(layers: Layers, worktreeinclude: string[]): Guarded 
   return JSON.parse(JSON.stringify(guarded));
 }
 
-/** Most removals only make muster run less. These could turn a check off, or take a program out of its wrapper. */
-function isMissed(key: GuardedKey, trusted: Guarded): boolean {
+/**
+ * Says whether removing a key needs trust. Most removals only make muster run less, but these could turn a check off,
+ * or take a program out of its wrapper.
+ */
+function removalNeedsTrust(key: GuardedKey, trusted: Guarded): boolean {
   if (key === 'check' || key === 'agents') return true;
   return trusted.check !== undefined && ['setup', 'copy', 'worktreeinclude'].includes(key);
 }
@@ -97,7 +106,7 @@ export function untrustedKeys(now: Guarded, record: TrustRecord | undefined): Gu
   const before = record?.settings ?? {};
   return GUARDED_KEYS.filter((key) =>
     now[key] === undefined
-      ? before[key] !== undefined && isMissed(key, before)
+      ? before[key] !== undefined && removalNeedsTrust(key, before)
       : record?.revoked || !isDeepStrictEqual(now[key], before[key]),
   );
 }

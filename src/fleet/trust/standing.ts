@@ -1,4 +1,5 @@
-/** How a project's file stands with the user: what it says now, what was trusted, and where they differ. */
+/** Compares what a project's file says now with what the user last trusted, and records new trust. */
+
 import path from 'node:path';
 import { readIfExists, realPathIfExists } from '../../base/files.ts';
 import { findProjectFile, type Layers, readLayers } from '../../config/load.ts';
@@ -24,14 +25,14 @@ export type Standing = Pick<TrustRecord, 'path' | 'kind'> & {
 
 const real = (file: string) => realPathIfExists(file) ?? file;
 
-/** Found without running git, since every command that reads config needs it. */
+/** Finds the repository without running git, because every command that reads config comes through here. */
 function gitDirOf(checkout: string): string {
   const adminDir = adminDirAt(checkout);
   const common = readIfExists(path.join(adminDir, 'commondir'))?.trimEnd();
   return real(path.resolve(adminDir, common ?? '.'));
 }
 
-/** A checkout that has no record of its own is held to what was last trusted in any other. */
+/** Finds the record to compare with. A checkout that has none uses the newest record of any other checkout. */
 function recordFor(records: TrustRecord[], subject: Pick<TrustRecord, 'path' | 'kind'>) {
   const alike = records.filter(({ kind }) => kind === subject.kind);
   const own = alike.find((record) => record.path === subject.path);

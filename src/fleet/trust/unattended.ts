@@ -1,9 +1,9 @@
 import type { Context } from '../context.ts';
 
-/** Set to 1, it acts as if `muster trust` had been run. */
+/** When this variable is 1, a command acts as if `muster trust` had been run before it. */
 export const TRUST_VARIABLE = 'MUSTER_TRUST';
 
-/** For work that the user's command is not about: it can use the trust that is stored, and can't add to it. */
+/** Returns a context that can use stored trust but can't add to it, for work that the user's command was not about. */
 export function withStoredTrustOnly(ctx: Context): Context {
   return { ...ctx, env: { ...ctx.env, [TRUST_VARIABLE]: undefined }, askTrust: undefined };
 }

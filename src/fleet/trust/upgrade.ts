@@ -1,7 +1,8 @@
 /**
- * Earlier releases ran a project's commands unasked. A repository that one of them was used in keeps working:
- * its file is trusted as it stood when this release first ran, and not as it is after that.
+ * Earlier releases ran a project's commands without asking. A repository in which one of them was used keeps working:
+ * its file is trusted as it stood when this release first ran. Later edits need trust as usual.
  */
+
 import fs from 'node:fs';
 import path from 'node:path';
 import { ignoring } from '../../base/error.ts';
@@ -34,7 +35,10 @@ function sourcesOf(agents: readonly Agent[]): Source[] {
   return [...new Map(sources.map((source) => [JSON.stringify(source), source])).values()];
 }
 
-/** Does nothing once it has been done, or while no release has used this data folder. */
+/**
+ * Trusts the projects that an earlier release was used in. This happens once, and not at all in an unused data
+ * folder.
+ */
 export async function trustEarlierProjects(outer: Context): Promise<void> {
   const ctx = { ...outer, warn() {} };
   const { paths } = ctx;
@@ -58,9 +62,9 @@ export async function trustEarlierProjects(outer: Context): Promise<void> {
   }
 }
 
-/** Whether the settings of `standing` were last written before `time`. A program can't set a file's ctime. */
+/** Says whether the settings were last written before `time`. It goes by ctime, which a program can't set. */
 export function isUnchangedSince({ file, checkout }: Standing, time: number): boolean {
-  // With no file, only the folder can tell when it went.
+  // If the file is missing, only its folder's ctime can tell when it was deleted.
   const files = [fs.existsSync(file) ? file : checkout, path.join(checkout, INCLUDE_FILE)];
   return files
     .filter((each) => fs.existsSync(each))
@@ -68,7 +72,10 @@ export function isUnchangedSince({ file, checkout }: Standing, time: number): bo
     .every((stats) => Math.floor(stats?.ctimeMs ?? 0) <= time);
 }
 
-/** For a repository whose history no longer says where it is, so that the first run could not find its file. */
+/**
+ * Says whether the settings inherit trust although `trustEarlierProjects` could not find them. That happens when the
+ * repository's history no longer says where it is.
+ */
 export function predatesTrust({ paths }: Context, standing: Standing): boolean {
   const beginning = standing.kind === 'checkout' ? readBeginning(paths) : undefined;
   if (!beginning?.repositories.includes(repositoryKey(standing.gitDir))) return false;

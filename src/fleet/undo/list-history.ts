@@ -19,10 +19,10 @@ export type HistoryView = {
 export const isUndoable = (entry: Entry) =>
   entry.landings.length + entry.removals.length > 0 && entry.undone_by === undefined;
 
-/** Newest first. */
+/** Lists the repository's history, newest first. */
 export async function listHistory(ctx: Context): Promise<HistoryView[]> {
   const { gitDir, agents } = await openProject(ctx);
-  // Or what an interrupted command only set out to do would be listed as done.
+  // Interrupted commands are finished first, so that what one only set out to do is not listed as done.
   await recover(ctx, agents);
   return readHistory(ctx, gitDir)
     .reverse()

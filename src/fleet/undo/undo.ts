@@ -1,3 +1,8 @@
+/**
+ * This folder is `muster undo` and `muster history`. An undo moves the branch back from an entry's landings, and then
+ * brings back the agents that the entry removed.
+ */
+
 import * as z from 'zod';
 import { MusterError, type Problem, toProblem } from '../../base/error.ts';
 import { git, splitLines } from '../../git/git.ts';
@@ -39,12 +44,12 @@ function chooseEntry(entries: Entry[], id: number | undefined): Entry {
   throw new MusterError('failed', `Entry ${id} ${reason}.`, { hint });
 }
 
-/** Throws if an entry after `id` can't be read. That one may be what the user means by the last. */
+/** Throws if an entry after `id` can't be read, because that may be the one that the user means to undo. */
 function refuseToSkip(history: History, id: number): void {
   for (const later of history.ids().filter((each) => each > id)) history.read(later);
 }
 
-/** A gap is a commit that the user made between two landings of one command. */
+/** Says whether each landing starts where the one before ended. If not, the user committed between two of them. */
 const isUnbroken = (landings: readonly Landing[]) =>
   landings.every(({ before }, n) => n === 0 || before === landings[n - 1]?.commit);
 
@@ -90,7 +95,9 @@ function refuseIdleUndo({ id, action, removals }: Entry): void {
   );
 }
 
-/** Checks that the entry's landings can be taken back. Undefined if there are none, or they already are. */
+/**
+ * Returns the move that takes the entry's landings back, or undefined if none is needed. Throws if it can't be made.
+ */
 async function planTakeBack(project: Project, entry: Entry): Promise<Move | undefined> {
   const move = reverseOf(entry.landings);
   if (!move) return undefined;
@@ -133,7 +140,7 @@ async function undoEntry(
   const entry = chooseEntry(entries, id);
   const history = historyOf(ctx.paths, project.gitDir);
   if (id === undefined) refuseToSkip(history, entry.id);
-  // An undo that moved the branch and died has settled that question, whatever the user has committed since.
+  // If an earlier undo moved the branch and then died, the landings stay taken back, whatever was committed since.
   const isTakenBack =
     entry.undoing?.keep_landed === false && (await wereTakenBack(project, entry.landings, ctx.signal));
   const keepLanded = wantsLanded && !isTakenBack;
@@ -146,7 +153,7 @@ async function undoEntry(
     ...landings.map((each) => each.agent_id),
     ...entry.removals.map(({ agent }) => agent.id),
   ]);
-  // Claiming them also waits for a kill that is still at work.
+  // Taking the agents' locks also waits for a kill that is still at work.
   const stillHere = await withAgents(
     ctx,
     present().filter((agent) => involved.has(agent.id)),
@@ -177,7 +184,7 @@ async function undoEntry(
       result.restored.push({ name: agent.name, was: old.name, worktree: agent.worktree_path });
     } catch (error) {
       result.problems.push(toProblem(error));
-      // With a snapshot it may work another time, so the entry stays open.
+      // While the snapshot exists another attempt may succeed, so the entry can still be undone.
       if (saved && (await resolveCommit(project, saved.commit))) isFinished = false;
     }
   }
@@ -186,8 +193,8 @@ async function undoEntry(
   return result;
 }
 
-/** Finishes an interrupted undo. One that had yet to move the user's branch is given up, which gives false. */
-export async function settleUndo(ctx: Context, id: number): Promise<boolean> {
+/** Finishes an interrupted undo and returns true. One that had not yet moved the user's branch is given up instead. */
+export async function finishUndo(ctx: Context, id: number): Promise<boolean> {
   const project = await openProject(ctx);
   return withLandingLock(ctx, project.gitDir, async () => {
     await recover(ctx, project.agents);
