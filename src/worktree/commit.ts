@@ -1,3 +1,4 @@
+/** Committing in a worktree as the user's own `git commit` would, with the repository's hooks and signing. */
 import fs from 'node:fs';
 import path from 'node:path';
 import type { Place } from '../base/env.ts';
@@ -11,7 +12,7 @@ import { COMMIT_HOOKS, type HookPlace, hookSettings } from './hooks.ts';
 import { type Survey, stageWork } from './survey.ts';
 import type { Worktree } from './worktree.ts';
 
-/** With a terminal someone may be typing a passphrase or finding a key. Without, nobody is coming. */
+/** A signer gets longer when a person is at the terminal, who may be typing a passphrase or finding a key. */
 const SIGNING_TIMEOUT_MS = { attended: 120_000, unattended: 15_000 };
 const HOOKS_TIMEOUT_MS = 30 * 60_000;
 const LACKS_PROGRAM = /: (command )?not found$|Cannot find (module|package)/m;
@@ -30,7 +31,7 @@ export async function commitWork(
   message: string,
   signing: Signing,
 ): Promise<void> {
-  // Hooks may rightly take minutes, so a signer that never answers is found out by itself first.
+  // Hooks may rightly take minutes, so a throwaway commit first tests the signer under its own shorter time limit.
   if (signing) await writeCommit(worktree, { tree: 'HEAD^{tree}', parents: [], message }, signing);
   await stageWork(worktree, survey, undefined);
   const isEmpty = (await askGit(worktree, ['diff-index', '--cached', '--quiet', 'HEAD', '--'])) !== undefined;
@@ -50,7 +51,7 @@ export async function commitWork(
   });
 }
 
-/** Runs one of the repository's hooks, if it has that. All that the hook prints is in `stderr`. */
+/** Runs one of the repository's hooks, if the repository has that hook. All that the hook prints is in `stderr`. */
 export async function runHook(at: HookPlace, hook: string, args: string[] = []): Promise<Ran> {
   const config = await hookSettings(at, [hook]);
   return tryGit(at, ['hook', 'run', '--ignore-missing', hook, '--', ...args], {
@@ -59,7 +60,7 @@ export async function runHook(at: HookPlace, hook: string, args: string[] = []):
   });
 }
 
-/** Gives how the commit-msg hook ended, and the message as the hook left it. */
+/** Runs the commit-msg hook. Returns how the hook ended, and the message as the hook left it. */
 export async function runMessageHook(at: HookPlace, scratchDir: string, message: string) {
   makePrivateDir(scratchDir);
   const file = path.join(scratchDir, `message-${uniqueId()}`);
@@ -74,8 +75,8 @@ export async function runMessageHook(at: HookPlace, scratchDir: string, message:
 
 /** Puts a message through the repository's commit-msg hook, for a commit that `git commit` doesn't make. */
 export async function vetMessage(at: HookPlace, scratchDir: string, message: string): Promise<string> {
-  const { ran, message: vetted } = await runMessageHook(at, scratchDir, message);
-  if (ran.code === 0) return vetted;
+  const { ran, message: accepted } = await runMessageHook(at, scratchDir, message);
+  if (ran.code === 0) return accepted;
   throw new MusterError('failed', "The repository's commit-msg hook refused the message.", {
     outcome: 'nothing-landed',
     output: ran.stderr,

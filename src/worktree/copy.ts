@@ -1,3 +1,4 @@
+/** Copying the ignored files that a worktree needs, such as `.env` or `node_modules`, from the user's checkout. */
 import fs from 'node:fs';
 import path from 'node:path';
 import type { Place } from '../base/env.ts';
@@ -19,7 +20,7 @@ import { findEggInfo } from './repoint/python.ts';
 import { repoint } from './repoint/repoint.ts';
 import type { Worktree } from './worktree.ts';
 
-/** Both clone where the file system can, and copy where it can't. */
+/** With either set of flags, cp clones a file where the file system can, and copies it where it can't. */
 const CP_FLAGS = process.platform === 'darwin' ? ['-cRPp'] : ['-a', '--reflink=auto'];
 
 const PACKAGE_FOLDERS = ['node_modules', '.venv', 'venv'];
@@ -40,7 +41,10 @@ async function ignoredAmong(checkout: Place, paths: string[]): Promise<Set<strin
   );
 }
 
-/** `.env` also matches inside packages, and a few stray files would make them look installed. */
+/**
+ * Whether `entry` lies in a folder of packages that no pattern names. A pattern such as `.env` also matches files in
+ * node_modules, and copying those few would make the packages look installed.
+ */
 function isInPackages(entry: string, patterns: readonly string[]): boolean {
   const folder = entry.split('/').find((name) => PACKAGE_FOLDERS.includes(name));
   if (!folder) return false;
@@ -48,7 +52,10 @@ function isInPackages(entry: string, patterns: readonly string[]): boolean {
   return !isWhole && !patterns.some((pattern) => pattern.includes(folder));
 }
 
-/** The paths in the user's checkout that git ignores and that `copy:` or `.worktreeinclude` names, with the metadata of their editable installs. */
+/**
+ * Finds the paths in the user's checkout that git ignores and that `copy:` or `.worktreeinclude` names. It adds the
+ * metadata of the editable Python installs among them.
+ */
 export async function findCopies(
   checkout: Place,
   configured: readonly string[] | undefined,
@@ -70,7 +77,7 @@ export async function findCopies(
 
   const outermost = await matching('--directory');
   const ignored = await ignoredAmong(checkout, outermost);
-  // git also names a folder when all that is in it matches. Only its files may be ignored.
+  // git also names a folder when all that is in it matches. If that folder is not itself ignored, its files may be.
   const folders = outermost.filter((entry) => entry.endsWith('/') && !ignored.has(entry));
   const inner =
     folders.length > 0 ? await matching('--', ...folders.map((folder) => `:(literal)${folder}`)) : [];
@@ -118,7 +125,7 @@ async function sourceOf({ checkout, env, copied }: Worktree, entry: string): Pro
   return (await ignoredAmong({ cwd: checkout, env }, [target])).size > 0 ? real : from;
 }
 
-/** Says whether the copy holds the worktree's path. One that can't be finished is removed. */
+/** Copies and repoints `entry`, and returns whether the copy names the worktree's path. A failed copy is removed. */
 async function copy(worktree: Worktree, entry: string, to: string): Promise<boolean> {
   try {
     const { code, stderr } = await run(worktree, 'cp', [...CP_FLAGS, await sourceOf(worktree, entry), to]);
@@ -131,7 +138,9 @@ async function copy(worktree: Worktree, entry: string, to: string): Promise<bool
   }
 }
 
-/** By way of the scratch folder where a rename can do it, so that half a copy is never taken for a whole one. */
+/**
+ * Copies into the scratch folder and then renames, where possible, so that half a copy is never taken for a whole one.
+ */
 async function copyWhole(worktree: Worktree, entry: string, to: string): Promise<boolean> {
   makePrivateDir(worktree.scratchDir);
   if (fs.statSync(worktree.scratchDir).dev !== fs.statSync(worktree.cwd).dev)
@@ -148,13 +157,14 @@ async function copyWhole(worktree: Worktree, entry: string, to: string): Promise
 }
 
 /**
- * Brings in those of the worktree's copies that it lacks, pointed at the worktree instead of the checkout.
- * `holdsPath` says that one of them now names the worktree, which then must not be moved.
+ * Copies in each path of `worktree.copied` that the worktree lacks, and points it at the worktree instead of the
+ * checkout. `holdsPath` says that one of them now names the worktree, which then must not be moved.
  */
 export async function copyInto(worktree: Worktree): Promise<{ holdsPath: boolean }> {
   let holdsPath = false;
   for (const entry of worktree.copied) {
-    const [from, to] = [path.join(worktree.checkout, entry), path.join(worktree.cwd, entry)];
+    const from = path.join(worktree.checkout, entry);
+    const to = path.join(worktree.cwd, entry);
     if (!lstatIfExists(from) || lstatIfExists(to)) continue;
     // At the agent's base, a parent may be a file, or a link that leads out of the worktree.
     const parent = nearestExisting(path.dirname(to));

@@ -1,3 +1,4 @@
+/** Making a worktree in steps, either from a commit or from a snapshot. */
 import fs from 'node:fs';
 import path from 'node:path';
 import type { Place } from '../base/env.ts';
@@ -13,16 +14,16 @@ import type { Worktree } from './worktree.ts';
  * every worktree's admin folder here, and fails on one that is half made.
  */
 export async function registerWorktree(repository: Place, folder: string, checkout: string[]): Promise<void> {
-  // The worktree's reflog tells an agent's own commits from those it took in. git adds to one that exists, even
+  // The worktree's reflog tells an agent's own commits from those it took in. git adds to a reflog that exists, even
   // where the user has turned reflogs off.
   const config = { 'core.logAllRefUpdates': 'true' };
   await git(repository, ['worktree', 'add', '--quiet', '--no-checkout', folder, ...checkout], { config });
 }
 
-/** No tracking: it would write to the repository's shared config. */
+/** The arguments for a worktree on a new branch. It tracks nothing, as that would write to the shared git config. */
 export const onNewBranch = (branch: string, commit: string) => ['--no-track', '-b', branch, commit];
 
-/** Writes the files of a registered worktree, as `git worktree add` would. Safe to do for many at once. */
+/** Writes the files of a registered worktree, as `git worktree add` would. Many can be filled at once. */
 export async function fillWorktree(worktree: Place, commit: string): Promise<void> {
   const checkout = await tryGit(worktree, ['reset', '--hard', '--quiet', '--no-recurse-submodules']);
   if (checkout.code !== 0)
@@ -55,7 +56,7 @@ async function checkOutSnapshot(worktree: Worktree, { commit, head, staged }: Sn
   await git(worktree, ['read-tree', '--reset', '--no-recurse-submodules', staged ?? head], options);
 }
 
-/** The settings under which git writes a file as it is stored, if its filter fails. */
+/** The git settings that make git write a file as it is stored, instead of stopping, when the file's filter fails. */
 async function forgivingFilters(worktree: Place): Promise<Record<string, string>> {
   const keys = await askGit(worktree, [
     'config',
@@ -73,7 +74,7 @@ const unfinishedIndex = ({ adminDir }: Worktree) => path.join(adminDir, 'index.r
 
 /**
  * Writes a snapshot's files into a registered worktree. Call `finishRestore` next. A filter that fails doesn't stop
- * the other files: git's complaint is returned instead.
+ * the restore. Its files are then written as git stores them, and git's complaint is returned.
  */
 export async function restoreFiles(worktree: Worktree, snapshot: Snapshot): Promise<string | undefined> {
   const index = unfinishedIndex(worktree);
@@ -89,8 +90,8 @@ export async function restoreFiles(worktree: Worktree, snapshot: Snapshot): Prom
 }
 
 /**
- * Gives the worktree its index: that of the snapshot, or else the file `kept`. This is the last step, and is how an
- * interrupted restore is told from a whole one.
+ * Gives the worktree its index, which is the file `kept` if there is one and else the snapshot's. This is the last
+ * step, so a worktree without an index is known to be an interrupted restore.
  */
 export function finishRestore(worktree: Worktree, kept?: string): void {
   if (kept) fs.copyFileSync(kept, unfinishedIndex(worktree));

@@ -35,7 +35,7 @@ function isInstalled(folder: string, hook: string): boolean {
   return !isHusky || fs.existsSync(path.join(folder, '..', hook));
 }
 
-/** Those of `hooks` that git would run here, from a file or, as newer versions can, from its config. */
+/** Returns the `hooks` that git would run in `at`, whether from a file or, as newer versions can, from its config. */
 export async function installedHooks(at: Place, hooks: readonly string[]): Promise<string[]> {
   const folder = await hooksFolder(at);
   const events = await askGit(at, ['config', '--get-regexp', '^hook\\..*\\.event$']);
@@ -56,7 +56,7 @@ export async function findMissedHooks(at: HookPlace, hooks: readonly string[]): 
   return fs.existsSync(path.join(users, '_')) && !fs.existsSync(path.join(own, '_')) ? users : undefined;
 }
 
-/** The git settings with which `hooks` run in a worktree: where it lacks one, those of the user's checkout run. */
+/** The git settings that make `hooks` run in a worktree. If the worktree lacks one, the checkout's hooks are used. */
 export async function hookSettings(at: HookPlace, hooks: readonly string[]): Promise<Record<string, string>> {
   const missed = await findMissedHooks(at, hooks);
   return missed === undefined ? {} : { 'core.hooksPath': missed };

@@ -1,3 +1,4 @@
+/** Private copies of a worktree's index, so that muster can read and stage without touching the agent's own. */
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
@@ -9,7 +10,7 @@ import type { Worktree } from './worktree.ts';
 
 const realIndex = ({ adminDir }: Worktree) => path.join(adminDir, 'index');
 
-/** False if there is nothing to copy. */
+/** Returns false if the index `from` doesn't exist. */
 function copyIndex(from: string, to: string): boolean {
   const copy = () => {
     const { mtimeMs } = fs.statSync(from);
@@ -21,7 +22,10 @@ function copyIndex(from: string, to: string): boolean {
   return ignoring(['ENOENT'], copy) ?? false;
 }
 
-/** An index ends in a checksum of its content, unless index.skipHash has left that zero. */
+/**
+ * Identifies an index's content by the checksum that ends the file, or by the file's stat where index.skipHash zeroes
+ * that.
+ */
 function versionOf(index: string): string {
   const checksum = readLastBytes(index, 20).bytes.toString('hex');
   if (/[^0]/.test(checksum)) return checksum;
@@ -39,8 +43,8 @@ async function copyRealIndex(worktree: Worktree, to: string): Promise<void> {
 }
 
 /**
- * A lasting copy of the worktree's index, which git may refresh where it must not refresh the real one.
- * Named for the version that it copies, so it is replaced when the agent stages or commits.
+ * Returns a lasting copy of the worktree's index. `git status` may refresh this copy, as it must not refresh the real
+ * one. The copy is named for the version that it was made from, so it is replaced when the agent stages or commits.
  */
 export async function shadowIndex(worktree: Worktree): Promise<string> {
   const name = `index-${versionOf(realIndex(worktree))}`;
@@ -56,7 +60,7 @@ export async function shadowIndex(worktree: Worktree): Promise<string> {
   return shadow;
 }
 
-/** Gives `action` a copy of the index to do with as it likes. */
+/** Gives `action` a throwaway copy of the worktree's index, which it may change. */
 export async function withScratchIndex<T>(
   worktree: Worktree,
   action: (index: string) => Promise<T>,

@@ -1,3 +1,4 @@
+/** The size and the tree of a worktree's work, read without touching its index. */
 import path from 'node:path';
 import * as z from 'zod';
 import { lstatIfExists } from '../base/files.ts';
@@ -10,20 +11,20 @@ import { remembered } from './remembered.ts';
 import { isDirty, type Survey, stageWork } from './survey.ts';
 import type { Worktree } from './worktree.ts';
 
-/** Counting the lines of a larger file would hold up every `ls`. It counts as binary. */
+/** Counting the lines of a larger file would hold up every `ls`, so such a file counts as binary. */
 const LARGEST_COUNTED_BYTES = 16 * 1024 * 1024;
 
-/** `paths` has both names of a renamed file. */
+/** The lines and paths that the work changes. `paths` has both names of a renamed file. */
 export type Extent = DiffSize & { paths: string[] };
 
-/** The work since `base`: committed, staged, unstaged and untracked. Stores no file in git. */
+/** Measures the work since `base`, whether committed, staged, unstaged or untracked. No object is stored in git. */
 export function measureWork(worktree: Worktree, survey: Survey, base: string): Promise<Extent> {
   if (survey.head === base && !isDirty(survey)) return Promise.resolve({ added: 0, removed: 0, paths: [] });
   const key = survey.fingerprint && `${base} ${survey.fingerprint}`;
   const schema = z.object({ added: z.int(), removed: z.int(), paths: z.array(z.string()) });
   return remembered(path.join(worktree.scratchDir, 'size.json'), key, schema, () =>
     withScratchIndex(worktree, async (index) => {
-      // git would read all of such a file, only to call it binary.
+      // git would read all of a huge untracked file, only to call it binary.
       const isHuge = (file: string) =>
         (lstatIfExists(path.join(worktree.cwd, file))?.size ?? 0) > LARGEST_COUNTED_BYTES;
       const huge = survey.bytes > LARGEST_COUNTED_BYTES ? survey.untracked.filter(isHuge) : [];

@@ -1,3 +1,4 @@
+/** Moving a branch together with the files of its checkout, without losing uncommitted work there. */
 import fs from 'node:fs';
 import path from 'node:path';
 import type { Place } from '../base/env.ts';
@@ -14,10 +15,10 @@ import { adminDirAt, listCheckouts, operationInProgress, suspendedBranch } from 
 
 export type Move = { branch: string; from: string; to: string };
 
-/** Where `branch` is checked out, if anywhere. Refuses if it is in the middle of a rebase, merge or the like. */
+/** Finds where `branch` is checked out, if anywhere. Throws if a rebase, merge or the like is in progress there. */
 export async function checkoutOf(repository: Place, branch: string): Promise<Place | undefined> {
   for (const checkout of await listCheckouts(repository)) {
-    // Where the git data lives apart from the main checkout, git lists the data's path in its place.
+    // Where the git data lives apart from the main checkout, git lists the data's path instead of the checkout's.
     const isGitDir = !fs.existsSync(path.join(checkout.path, '.git'));
     const adminDir = isGitDir ? checkout.path : adminDirAt(checkout.path);
     if ((checkout.branch ?? suspendedBranch(adminDir)) !== branch || !fs.existsSync(checkout.path)) continue;
@@ -42,16 +43,18 @@ export async function filesInTheWay(checkout: Place, from: string, to: string): 
     changedPaths(checkout, from, to),
     changedPaths(checkout, from, to, 'A'),
   ]);
-  const [dirty, isNew] = [new Set(status.changed), new Set(added)];
+  const dirty = new Set(status.changed);
+  const isNew = new Set(added);
   const emptied = new Set(
     touched.flatMap((file) => file.split('/').map((_, n, parts) => parts.slice(0, n).join('/'))),
   );
   const isOccupied = (file: string) => {
-    const place = path.join(checkout.cwd, file);
-    const stat = lstatIfExists(place);
-    // A tracked folder that the change replaces with a file is git's to judge.
+    const absolute = path.join(checkout.cwd, file);
+    const stat = lstatIfExists(absolute);
+    // Where the change replaces a tracked folder with a file, git itself refuses if anything would be lost.
     return (
-      stat !== undefined && !(stat.isDirectory() && (emptied.has(file) || listIfExists(place).length === 0))
+      stat !== undefined &&
+      !(stat.isDirectory() && (emptied.has(file) || listIfExists(absolute).length === 0))
     );
   };
   // On a file system that ignores case, the old name of a file occupies its new one.
@@ -79,18 +82,23 @@ function runForMove(checkout: Place, move: Move, argv: string[]) {
   return runSheltered({ cwd: checkout.cwd, env }, argv, shelter);
 }
 
-/** git outlives a command that dies during a move. Until it is done, the branch doesn't tell the outcome. */
+/**
+ * Waits for the git process of a move to end. That process outlives a muster command that dies, and until it ends the
+ * branch doesn't show whether the move happened.
+ */
 export async function waitForMove(repository: Place, move: Move, signal: AbortSignal): Promise<void> {
   const isOver = async () =>
     (await resolveCommit(repository, branchRef(move.branch))) !== move.from || !isSheltering(labelOf(move));
   await poll(isOver, { signal });
 }
 
-/** Files first: if the ref moved and they didn't, the next commit would revert the difference. */
+/**
+ * The files move before the ref. If the ref moved and the files didn't, the next commit would revert the difference.
+ */
 const RESET = `git update-index -q --refresh
 git read-tree -m -u --no-recurse-submodules "$2" "$3" && git update-ref -m 'muster: checkpoint' "$1" "$3" "$2"`;
 
-/** Puts a clean worktree and its branch on any other commit, with no hook of a checkout. False if git refuses. */
+/** Puts a clean worktree and its branch on any commit, without the post-checkout hook. Returns false if git refuses. */
 export async function resetBranch(worktree: Place, move: Move): Promise<boolean> {
   const argv = ['/bin/sh', '-c', RESET, 'sh', branchRef(move.branch), move.from, move.to];
   return (await runForMove(worktree, move, argv)).code === 0;

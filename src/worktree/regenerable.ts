@@ -45,7 +45,10 @@ const NAMES = new Set([
   'elm-stuff',
 ]);
 
-/** Files by which a tool marks a folder of any name as its own: a cache (Cargo's `target`), a virtualenv, a conda environment. */
+/**
+ * Files by which a tool marks a folder of any name as its own: a cache (Cargo's `target`), a virtualenv, a conda
+ * environment.
+ */
 const MARKS = ['CACHEDIR.TAG', 'pyvenv.cfg', 'conda-meta'];
 
 /** Whether a folder called `name` holds dependencies or a cache, whatever is in it. */
@@ -58,7 +61,7 @@ export function isRegenerableFolder(folder: string): boolean {
   );
 }
 
-/** For files that need not be on disk: maps each that lies in such a folder to the outermost one. */
+/** Maps each file that lies in a folder of dependencies or a cache to the outermost such folder. It reads no disk. */
 export function regenerableFoldersOf(files: readonly string[]): Map<string, string> {
   const marked = new Set<string>();
   for (const file of files) {

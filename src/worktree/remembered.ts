@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { parseJson, readIfExists, writeAtomic } from '../base/files.ts';
 
-/** Remembers the last answer, for as long as `key` stays the same. An undefined key is never remembered. */
+/** Caches the result of `compute` in `file` for as long as `key` stays the same. With no key, it always computes. */
 export async function remembered<T>(
   file: string,
   key: string | undefined,

@@ -1,3 +1,4 @@
+/** Restoring the link between a worktree's folder and git's admin folder for it, after either was moved or lost. */
 import fs from 'node:fs';
 import path from 'node:path';
 import type { Place } from '../base/env.ts';
@@ -29,7 +30,7 @@ export async function reviveWorktree(
   const worktree = { ...repository, cwd: folder };
   if (adminDir) linkWorktree(folder, adminDir);
   else {
-    // git registers only an empty folder.
+    // git registers only an empty folder, so an empty one is registered and the real one is linked instead.
     const standIn = `${folder}-${uniqueId()}`;
     await registerWorktree(repository, standIn, [branch]);
     linkWorktree(folder, adminDirAt(standIn));
@@ -40,7 +41,7 @@ export async function reviveWorktree(
   if (isEmpty) await git(worktree, ['checkout-index', '--all', '--index']);
 }
 
-/** Where a worktree's HEAD last was, by its reflog. */
+/** The commit at which a worktree's HEAD last was, according to its reflog. */
 export function lastKnownHead(adminDir: string): string | undefined {
   const ids = [...(readIfExists(path.join(adminDir, 'logs/HEAD')) ?? '').matchAll(/^\w+ (\w+) /gm)].map(
     ([, id]) => id,

@@ -1,3 +1,4 @@
+/** Rebasing an agent's work in memory. Only git objects are written, and no checkout or ref is touched. */
 import type { Place } from '../base/env.ts';
 import { type Commit, listCommits, type NewCommit, type Signing, writeCommit } from '../git/commits.ts';
 import { type Merged, mergeTrees } from '../git/merge.ts';
@@ -13,7 +14,7 @@ export async function combine(at: Place, { base, work }: Change, onto: string): 
   return mergeTrees(at, { base, ours: onto, theirs: work });
 }
 
-/** The commits of the change, oldest first. `buried` are those of them that are among the ancestors of its base. */
+/** The commits of the change, oldest first. `buried` names the agent's own commits that are ancestors of the base. */
 export async function ownCommits(
   at: Place,
   { base, work }: Change,
@@ -29,7 +30,7 @@ type Step = { commit: Commit; tree: string };
 
 /**
  * Works out, in memory, each commit's tree on top of `onto`, leaving out those that would change nothing.
- * Undefined if the commits can't be taken one at a time to `expected`, as when a merge among them settled
+ * Returns undefined if the commits, taken one at a time, don't lead to the tree `expected`, as when a merge resolved
  * a conflict.
  */
 export async function planRebase(
@@ -40,6 +41,7 @@ export async function planRebase(
 ): Promise<Step[] | undefined> {
   const steps: Step[] = [];
   let tree = await treeOf(at, onto);
+  // This is the original commit whose tree equals the rebased tree so far. A child of it needs no merge.
   let unmoved: string | undefined = onto;
   for (const commit of commits) {
     const [parent, ...otherParents] = commit.parents;
@@ -56,13 +58,13 @@ export async function planRebase(
   return tree === expected ? steps : undefined;
 }
 
-/** Writes the planned commits and returns the last. One that already sits in the right place is kept as it is. */
+/** Writes the planned commits and returns the last. A commit that already has the right parent and tree is reused. */
 export async function writeRebase(at: Place, steps: Step[], onto: string, signing: Signing): Promise<string> {
   let tip = onto;
   for (const { commit, tree } of steps) {
-    const isInPlace = commit.parents[0] === tip && commit.tree === tree;
+    const isUnchanged = commit.parents[0] === tip && commit.tree === tree;
     const copy: NewCommit = { tree, parents: [tip], message: commit.message, author: commit.author };
-    tip = isInPlace ? commit.id : await writeCommit(at, copy, signing);
+    tip = isUnchanged ? commit.id : await writeCommit(at, copy, signing);
   }
   return tip;
 }

@@ -1,3 +1,4 @@
+/** A snapshot is a commit of a worktree as it stands, made without touching the worktree's index. */
 import fs from 'node:fs';
 import path from 'node:path';
 import type { Place } from '../base/env.ts';
@@ -13,21 +14,23 @@ export async function listIndex(worktree: Place): Promise<IndexEntry[]> {
   return splitNul(await git(worktree, ['ls-files', '-z', '-v', '--stage'])).map((line) => ({
     path: line.slice(line.indexOf('\t') + 1),
     isSubmodule: line.startsWith('160000', 2),
-    // S is skip-worktree, lower case is assume-unchanged: git status shows no edit to either.
+    // The tag S means skip-worktree, and a lower-case tag assume-unchanged. git status shows no edit to such a file.
     isHidden: /^[Sa-z]/.test(line),
   }));
 }
 
 export type Snapshot = {
-  /** Holds the files as they were. Every commit below is among its ancestors, or is this one. */
+  /** The commit that holds the files as they were. `head` and `staged` are this commit or its ancestors. */
   commit: string;
-  /** What was checked out. */
+  /** The commit that was checked out. */
   head: string;
-  /** The staged files, if any were. */
+  /** A commit of the index, if anything was staged. */
   staged?: string | undefined;
 };
 
-/** A commit of the worktree as it stands. `tip` is its branch, which a detached HEAD may have left behind. */
+/**
+ * `tip` is the commit of the worktree's branch. It becomes a parent too, as a detached HEAD may have left it behind.
+ */
 export async function takeSnapshot(
   worktree: Worktree,
   survey: Survey,

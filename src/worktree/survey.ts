@@ -1,3 +1,4 @@
+/** A survey reads a worktree's git status, and sorts its untracked files into those that are work and the rest. */
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
@@ -23,11 +24,13 @@ export type Survey = Status & {
   provisions: string[];
   /** Untracked secrets and junk, which are no part of the work. */
   leftOut: Unwanted[];
-  /** Those of `untracked` that the user named, which are work even if they are ignored or lie in a folder of `leftOut`. */
+  /**
+   * The untracked files that `--include` names. They are work even if they are ignored or lie in a `leftOut` folder.
+   */
   forced: string[];
   /** The edits that setup made, which staging takes back. Only `withSetupOutput` fills this in. */
   fromSetup: Edit[];
-  /** Differs if HEAD or any changed file does. Undefined when that can't be promised. */
+  /** A hash that changes whenever HEAD or a changed file does. It is undefined when that can't be promised. */
   fingerprint: string | undefined;
   /** The size of the changed and untracked files. */
   bytes: number;
@@ -51,7 +54,7 @@ async function standsInForIgnoredFolder(worktree: Worktree, link: string): Promi
     '--',
     `./${link}/`,
   ]);
-  // git can't answer if the user's own is a link too, and then this one is no work either.
+  // git can't answer if that path is a link in the user's checkout too. The worktree's link is then no work either.
   return asked.code !== 1;
 }
 
@@ -99,7 +102,8 @@ export async function surveyWorktree(worktree: Worktree): Promise<Survey> {
   const hash = createHash('sha1').update(JSON.stringify([status.head, index, setupStamp, worktree.included]));
   const sizes = new Map<string, number>();
   let isSettled = true;
-  const look = (file: string) => {
+  /** Adds a file to the fingerprint and to `sizes`, and returns its stat. */
+  const examine = (file: string) => {
     const stat = ignoring(['ENOENT', 'ENOTDIR'], () => fs.lstatSync(path.join(worktree.cwd, file)));
     if (stat?.isFile()) sizes.set(file, stat.size);
     hash.update(`\0${file}\0${stat?.ino} ${stat?.size} ${stat?.ctimeMs}`);
@@ -108,19 +112,19 @@ export async function surveyWorktree(worktree: Worktree): Promise<Survey> {
       isSettled = false;
     return stat;
   };
-  status.changed.forEach(look);
+  status.changed.forEach(examine);
   const copies = new Set<string>();
   for (const file of status.untracked) {
-    // No longer ignored, because the agent changed .gitignore or its base has another one.
+    // A copy shows as untracked if the agent changed .gitignore, or if its base has a different one.
     const copy = worktree.copied.find((copied) => isInside(copied, file));
     if (copy) copies.add(copy);
     else if (file.endsWith('/')) survey.nested.push(file.slice(0, -1));
-    else if (look(file)?.isSymbolicLink() && (await standsInForIgnoredFolder(worktree, file)))
+    else if (examine(file)?.isSymbolicLink() && (await standsInForIgnoredFolder(worktree, file)))
       survey.provisions.push(file);
     else survey.untracked.push(file);
   }
   survey.provisions.push(...copies);
-  for (const file of await findIncludedIgnored(worktree)) if (look(file)) survey.untracked.push(file);
+  for (const file of await findIncludedIgnored(worktree)) if (examine(file)) survey.untracked.push(file);
   survey.fingerprint = isSettled ? hash.digest('hex') : undefined;
   const work = await leaveOutUnwanted(worktree, survey, sizes);
   const bytes = [...work.changed, ...work.untracked].reduce((sum, file) => sum + (sizes.get(file) ?? 0), 0);

@@ -5,7 +5,7 @@ import { errorCode } from '../base/error.ts';
 import { listIfExists, lstatIfExists, makePrivateDir, uniqueId } from '../base/files.ts';
 import { runDetached } from '../base/run.ts';
 
-/** Takes a folder away at once; deleting it can take seconds. Returns where it went. */
+/** Renames a folder out of the way, since deleting it can take seconds. Returns its new path, for `emptyTrash`. */
 export function moveToTrash(trash: string, folder: string): string | undefined {
   if (!lstatIfExists(folder)) return undefined;
   makePrivateDir(trash);
@@ -33,6 +33,6 @@ export function emptyTrash(env: Env, trash: string, moved: readonly (string | un
   const leftovers = listIfExists(trash).map((name) => path.join(trash, name));
   const folders = new Set([...leftovers, ...moved.filter((folder) => folder !== undefined)]);
   if (folders.size === 0) return;
-  // If this can't start, the next command that empties the trash tries again.
+  // If the deletion can't start, the next command that empties the trash tries again.
   runDetached({ cwd: '/', env: { PATH: env.PATH } }, '/bin/sh', ['-c', DELETE, 'sh', ...folders], () => {});
 }

@@ -1,14 +1,19 @@
+/**
+ * This folder does things to one git worktree: it creates, surveys, measures, commits, saves and restores it. It knows
+ * nothing of agents' records. content/ judges which files are work, kept/ holds what a snapshot can't, and repoint/
+ * makes copied dependencies use the worktree instead of the user's checkout.
+ */
 import type { Place } from '../base/env.ts';
 
-/** A folder that has been checked to be the worktree it is taken for. Run git in it by passing it as a Place. */
+/** A folder that is known to be the git worktree that muster expects there. Pass it as a `Place` to run git in it. */
 export type Worktree = Place & {
-  /** Where git keeps its HEAD and index. */
+  /** The folder in which git keeps this worktree's HEAD and index. */
   adminDir: string;
   /** A private folder for muster's own copies of the index. */
   scratchDir: string;
   /** The user's checkout. */
   checkout: string;
-  /** Paths that were copied in from there. */
+  /** The ignored paths that were copied in from the user's checkout. */
   copied: readonly string[];
   /** The folder with the record of what setup wrote, if one is kept. */
   setupRecordDir?: string;

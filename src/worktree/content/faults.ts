@@ -1,4 +1,7 @@
-/** Finds what a change adds that must not land: secrets, junk and conflict markers. It reads only git's objects. */
+/**
+ * This folder decides which of a worktree's files are no part of the work. This file finds what a change adds that
+ * must not land: secrets, junk and conflict markers. It reads only git's objects.
+ */
 import type { Place } from '../../base/env.ts';
 import { type Edit, listEdits } from '../../git/edits.ts';
 import { git, splitLines } from '../../git/git.ts';
@@ -15,13 +18,14 @@ import {
   type Unwanted,
 } from './unwanted.ts';
 
+/** `marked` are the files that have gained conflict markers. */
 export type Faults = { unwanted: Unwanted[]; marked: string[] };
 
 export const hasFaults = ({ unwanted, marked }: Faults) => unwanted.length + marked.length > 0;
 
 const isRegularFile = ({ after }: Edit) => after?.mode.startsWith('100') === true;
 
-/** As when `.env.example` is renamed to `.env` and filled in. */
+/** Whether a rename gave a file a name for secrets, as when `.env.example` becomes `.env` and is filled in. */
 const isRenamedToSecrets = ({ path, from }: Edit) =>
   from !== undefined && isSecretsName(path) && !isSecretsName(from);
 
@@ -34,7 +38,7 @@ async function readSizes(at: Place, edits: readonly Edit[]): Promise<number[]> {
   return splitLines(await git(at, ['cat-file', '--batch-check=%(objectsize)'], { input })).map(Number);
 }
 
-/** Judges new files by their names and sizes. A file that the repository already tracked is its own business. */
+/** Judges new files by their names and sizes. A file that the repository already tracked is not judged. */
 async function judgeNewFiles(at: Place, from: string, edits: readonly Edit[]): Promise<Unwanted[]> {
   const created = edits.filter((edit) => !edit.before || isRenamedToSecrets(edit));
   const folderOf = await newDependencyFolders(
@@ -70,7 +74,7 @@ async function judgeText(at: Place, to: string, edits: readonly Edit[]): Promise
   return faults;
 }
 
-/** What going `from` one tree or commit `to` another adds, apart from the paths in `included`. */
+/** Finds the faults that going `from` one tree or commit `to` another adds, except under the paths in `included`. */
 export async function findFaults(
   at: Place,
   [from, to]: [string, string],
@@ -85,7 +89,7 @@ export async function findFaults(
   // The work is refused already, and reading through junk would take long.
   if (newFiles.some(({ reason }) => reason !== 'secrets')) return { unwanted: newFiles, marked: [] };
 
-  // --text, because a lock file is often marked as binary for diffs and still merged as text.
+  // The search needs --text, because a lock file is often marked as binary for diffs and still merged as text.
   const search = ['--text', `-G${MARKER_LINE}|${KEY_LINE}`];
   const suspects = await list([...search, '--find-renames']);
   let faults = await judgeText(at, to, suspects);
@@ -95,13 +99,13 @@ export async function findFaults(
   return mergeFaults([{ unwanted: newFiles, marked: [] }, faults]);
 }
 
-/** Names each path once. */
+/** Combines lists of faults, naming each path once. */
 export function mergeFaults(all: readonly Faults[]): Faults {
   const unwanted = new Map(all.flatMap((faults) => faults.unwanted).map((item) => [item.path, item]));
   return { unwanted: [...unwanted.values()], marked: [...new Set(all.flatMap(({ marked }) => marked))] };
 }
 
-/** What any one of `commits` adds. A merge adds only what it has from none of its parents. */
+/** Finds the faults that any one of `commits` adds. A merge adds only what it has from none of its parents. */
 export async function findFaultsInCommits(
   at: Place,
   commits: readonly { tree: string; parents: string[] }[],

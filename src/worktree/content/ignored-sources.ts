@@ -24,12 +24,12 @@ export async function findIgnoredSources(worktree: Worktree, since: number): Pro
   const skipped = [...worktree.copied, ...(worktree.included ?? [])];
   const sources: string[] = [];
   for (const entry of queue) {
-    const place = path.join(worktree.cwd, entry);
-    const stat = skipped.some((each) => isInside(each, entry)) ? undefined : lstatIfExists(place);
+    const absolute = path.join(worktree.cwd, entry);
+    const stat = skipped.some((each) => isInside(each, entry)) ? undefined : lstatIfExists(absolute);
     if (stat?.isFile() && isSourceName(entry) && stat.ctimeMs > since) sources.push(entry);
     if (!stat?.isDirectory() || queue.size > MOST_VISITED) continue;
-    if (isOutputFolder(entry) || isRegenerableFolder(place)) continue;
-    for (const name of ignoring(['ENOENT', 'EACCES'], () => fs.readdirSync(place)) ?? [])
+    if (isOutputFolder(entry) || isRegenerableFolder(absolute)) continue;
+    for (const name of ignoring(['ENOENT', 'EACCES'], () => fs.readdirSync(absolute)) ?? [])
       queue.add(`${entry}/${name}`);
   }
   return sources.sort();

@@ -17,7 +17,7 @@ import {
   type Unwanted,
 } from './unwanted.ts';
 
-/** No more of a file is read. A key with its whole chain of certificates is far smaller. */
+/** At most this much of a file is read. A key with its whole chain of certificates is far smaller. */
 const SAMPLE_BYTES = 32 * 1024;
 
 function readSample(file: string, size: number): string {
@@ -44,7 +44,7 @@ function reasonToLeaveOut(worktree: Worktree, file: string, size: number): Unwan
   return size > HUGE_BYTES ? 'huge' : undefined;
 }
 
-/** `files` are untracked. A huge one that a git filter stores, as LFS does, is meant to be committed. */
+/** Judges untracked files one by one. A huge file that a git filter such as LFS stores is meant to be committed. */
 async function findUnwantedFiles(
   worktree: Worktree,
   files: readonly string[],
@@ -61,7 +61,7 @@ async function findUnwantedFiles(
   return found.filter((item) => !(item.reason === 'huge' && filtered.has(item.path)));
 }
 
-/** `untracked` are the files to judge. A folder of dependencies stands for all the files in it. */
+/** Returns the secrets and junk among `untracked`. A folder of dependencies is named once, for all the files in it. */
 export async function findLeftOut(
   worktree: Worktree,
   { head, changed }: Status,

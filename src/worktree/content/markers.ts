@@ -5,7 +5,10 @@ import { withIndexOf } from '../index-copy.ts';
 
 const USUAL_SIZE = 7;
 
-/** For `git diff -G`: matches a line of every conflict, whatever its marker size. Python's `>>>` prompt doesn't match. */
+/**
+ * This pattern for `git diff -G` matches a line of every conflict, whatever its marker size. Python's `>>>` prompt
+ * doesn't match.
+ */
 export const MARKER_LINE = '^(<<+|>>>>+) ';
 
 /**
@@ -17,7 +20,7 @@ export function countMarkers(content: string, size = USUAL_SIZE): number {
   return content.match(new RegExp(`^(<${run}|>${run}) \\S`, 'gm'))?.length ?? 0;
 }
 
-/** The `conflict-marker-size` of those of `files` that have one, by the attributes in `tree`. */
+/** Maps each of `files` that has a `conflict-marker-size` attribute in `tree` to that size. */
 export function readMarkerSizes(
   at: Place,
   tree: string,

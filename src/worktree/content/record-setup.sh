@@ -4,7 +4,7 @@
 #   record-setup.sh DIR begin BASE    before setup; BASE is the commit that the work starts after
 #   record-setup.sh DIR end           after setup, whether or not that succeeded
 #
-# DIR/setup-before exists between the two. DIR/setup-runs gains one entry for each run. setup-output.ts reads
+# DIR/setup-before exists between the two. DIR/setup-runs gains one entry for each run. setup-record.ts reads
 # both and describes their format. No object is stored, and the worktree's own index is left alone.
 
 before=$1/setup-before
@@ -37,7 +37,7 @@ case $2 in
       { cat "$before" && echo after && list_edits "$base"; } >>"$draft" &&
       mv "$draft" "$runs"
     status=$?
-    # Even if that failed: while this file exists, every change is taken for setup's.
+    # The file goes even if recording failed, because while it exists every change is taken for setup's.
     rm -f "$before"
     exit $status
     ;;

@@ -5,14 +5,14 @@ import type { Place } from '../../base/env.ts';
 import { changedPaths } from '../../git/diff.ts';
 import { type Edit, listEdits, listIndexEdits, revertEdits } from '../../git/edits.ts';
 import { git } from '../../git/git.ts';
+import type { Status } from '../../git/status.ts';
 import { withIndexOf, withScratchIndex } from '../index-copy.ts';
-import type { Survey } from '../survey.ts';
 import type { Worktree } from '../worktree.ts';
 import { keyOf, readSetupRecord } from './setup-record.ts';
 import { isIncluded } from './unwanted.ts';
 
-/** Those of the edits since `base` that setup made. Stores no file in git. */
-export async function findSetupOutput(worktree: Worktree, survey: Survey, base: string): Promise<Edit[]> {
+/** Returns the edits since `base` that setup made and the agent has left alone. No object is stored in git. */
+export async function findSetupOutput(worktree: Worktree, survey: Status, base: string): Promise<Edit[]> {
   if (!worktree.setupRecordDir) return [];
   const { edits, earlierWork } = readSetupRecord(worktree.setupRecordDir);
   if (edits.size === 0 && !earlierWork) return [];
@@ -36,15 +36,19 @@ export async function findSetupOutput(worktree: Worktree, survey: Survey, base: 
   );
 }
 
-/** The survey, with what setup wrote marked so that staging the work takes it back. */
-export async function withSetupOutput(worktree: Worktree, survey: Survey, base: string): Promise<Survey> {
+/** Returns a worktree's survey with `fromSetup` filled in, so that staging the work takes it back. */
+export async function withSetupOutput<S extends Status>(
+  worktree: Worktree,
+  survey: S,
+  base: string,
+): Promise<S> {
   return { ...survey, fromSetup: await findSetupOutput(worktree, survey, base) };
 }
 
 /** Whether all that `commit` changes of `head`, the worktree's last commit, is what setup wrote. */
 export async function addsOnlySetupOutput(
   worktree: Worktree,
-  survey: Survey,
+  survey: Status,
   [head, commit]: [string, string],
 ): Promise<boolean> {
   if (head === commit || survey.staged.length > 0) return false;
@@ -55,8 +59,8 @@ export async function addsOnlySetupOutput(
 }
 
 /**
- * Takes back on disk those of setup's edits that would stop git from merging `other`, because it changes the
- * same files. The caller has committed the work, so the index holds none of the edits.
+ * Reverts on disk each of setup's edits that would stop git from merging `other`, because `other` changes the
+ * same file. The caller has committed the work, so the index holds none of the edits.
  */
 export async function clearSetupOutput(
   worktree: Place,
@@ -71,7 +75,7 @@ export async function clearSetupOutput(
   }
 }
 
-/** `tree`, with each of `paths` as `origin` has it. */
+/** Returns a tree like `tree`, but with each of `paths` as `origin` has it. */
 export async function withoutEditsTo(
   at: Place,
   [origin, tree]: [string, string],

@@ -1,5 +1,5 @@
 /**
- * The record of what `setup` wrote in a worktree, which record-setup.sh makes.
+ * The record of what `setup` and the post-checkout hook wrote in a worktree, which record-setup.sh makes.
  *
  * A run of setup is the line `version 1 base COMMIT`, the edits since that commit before setup, the line
  * `after`, and the edits after setup. Edits are in git's raw diff format, with NULs. `setup-runs` holds the
@@ -21,7 +21,7 @@ const beforeFile = (dir: string) => path.join(dir, 'setup-before');
 export type SetupRecord = {
   /** Each edit that setup made, by `keyOf`. */
   edits: Map<string, Edit>;
-  /** While a run has not ended: the paths that were work when it began. Every other change is setup's. */
+  /** Set only while a run is open, to the paths that were work when it began. Every other change is then setup's. */
   earlierWork: Set<string> | undefined;
 };
 
@@ -43,18 +43,18 @@ export function parseSetupRecord(text: string): SetupRecord {
   return record;
 }
 
-/** Empty if no setup has been recorded in `dir`. */
+/** Reads the record in `dir`. The result is empty if no setup has been recorded there. */
 export function readSetupRecord(dir: string): SetupRecord {
-  // In this order, a run that ends between the two reads is still seen.
+  // In this order, a run that ends between the two reads is not missed.
   const before = readIfExists(beforeFile(dir)) ?? '';
   return parseSetupRecord((readIfExists(runsFile(dir)) ?? '') + before);
 }
 
-/** Differs whenever the record does. */
+/** Returns a cache key that changes whenever the record does. */
 export const setupRecordStamp = (dir: string) =>
   [runsFile(dir), beforeFile(dir)].map((file) => lstatIfExists(file)?.size).join(' ');
 
-/** Puts the script where the launcher looks for it. */
+/** Writes record-setup.sh into `dir`, where the launcher looks for it, and returns its path. */
 export function installSetupRecorder(dir: string): string {
   const file = path.join(dir, 'record-setup.sh');
   makePrivateDir(dir);
@@ -62,7 +62,7 @@ export function installSetupRecorder(dir: string): string {
   return file;
 }
 
-/** For setup that no launcher runs. `worktree` is at the commit `base`, and the record goes into `dir`. */
+/** Records into `dir` what `setUp` writes in a spare, which has no launcher to do that. The spare is at `base`. */
 export async function recordingSetup(
   worktree: Place,
   dir: string,

@@ -43,7 +43,7 @@ export const isSourceName = (file: string) => SOURCE.test(file);
 
 const ENV_FILE = /^\.env([.-].+)?$|.\.env$|^\.dev\.vars$/i;
 const ENV_TEMPLATE = /(^|[._-])(example|sample|template|tmpl|tpl|dist|defaults?|schema)([._-]|$)/i;
-/** Code that reads the environment, or prose about it. A shell script of such a name sets secrets itself. */
+/** A file such as `.env.js` reads the environment or describes it. `.env.sh` is not exempt, as it sets secrets. */
 const ENV_LOADER = /\.([cm]?[jt]s|py|rb|md)$/i;
 const CREDENTIALS =
   /(^|\/)(\.netrc|\.git-credentials|\.pgpass|\.pypirc|\.aws\/credentials|id_(rsa|dsa|ecdsa|ed25519)|[^/]+\.(p12|pfx))$/;
@@ -57,7 +57,7 @@ export function isSecretsName(file: string): boolean {
 /** A file of this name is a core dump if it is binary. A script or a folder may be called `core` too. */
 export const isDumpName = (file: string) => /(^|\/)((vg)?core(\.\d+)?|[^/]+\.core)$/.test(file);
 
-/** As git decides it. */
+/** Tells binary content from text as git does, by a NUL in the first 8,000 bytes. */
 export const isBinary = (content: string) => content.slice(0, 8000).includes('\0');
 
 const PEM_HEADER = '-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----';
@@ -76,7 +76,7 @@ const KEY = new RegExp(
 );
 const OPENS_AS_KEY = new RegExp(String.raw`^\s*${PEM_HEADER}`);
 
-/** For `git diff -G`: matches a line of every key that `countKeys` finds. */
+/** This pattern for `git diff -G` matches a line of every key that `countKeys` finds. */
 export const KEY_LINE = 'PRIVATE KEY|PuTTY-User-Key-File|AGE-SECRET-KEY';
 
 export const countKeys = (content: string) =>

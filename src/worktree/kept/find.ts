@@ -9,21 +9,21 @@ import { ignoring } from '../../base/error.ts';
 import { joinRaw, type RawPath, toText, under } from '../../base/raw-path.ts';
 import { tryGit } from '../../git/git.ts';
 import { isRegenerableFolder } from '../regenerable.ts';
-import type { IsFurnished } from './furnishing.ts';
+import type { IsProvided } from './furnishing.ts';
 import { isReadable, lstatRaw } from './link-tree.ts';
 
 export type Found = {
   /** The outermost files and folders that are to be kept whole. */
   paths: RawPath[];
   bytes: number;
-  /** Whether any of it is the agent's own writing. */
+  /** Whether any of it was written by the agent. */
   isTouched: boolean;
   /** Whether nothing was left out, so that the folder which was searched can be kept in one piece. */
   isWhole: boolean;
 };
 
 export type Search = {
-  /** What is outside every nested repository. */
+  /** The files and folders that lie outside every nested repository. */
   loose: Found;
   /** The outermost nested repositories, touched or not. Each is of use only with all of its files. */
   repositories: Map<RawPath, Found>;
@@ -33,7 +33,7 @@ export type Search = {
   unreadable: RawPath[];
 };
 
-type Rules = { isSaved(entry: RawPath): boolean; isFurnished: IsFurnished };
+type Rules = { isSaved(entry: RawPath): boolean; isProvided: IsProvided };
 
 const REPOSITORY_FOLDERS = ['.git', '.hg', '.jj', '.svn'];
 
@@ -48,6 +48,7 @@ export function merge(parts: readonly Found[]): Found {
   };
 }
 
+/** Replaces the paths that were found in `folder` with the folder itself, if none was left out. */
 const asOne = (folder: RawPath, found: Found): Found =>
   found.isWhole ? { ...found, paths: [folder] } : found;
 
@@ -59,7 +60,7 @@ function isRepository(entries: readonly fs.Dirent[]): boolean {
   return entries.some(({ name }) => REPOSITORY_FOLDERS.includes(name)) || isBareRepository(entries);
 }
 
-export async function searchWorktree(worktree: Place, { isSaved, isFurnished }: Rules): Promise<Search> {
+export async function searchWorktree(worktree: Place, { isSaved, isProvided }: Rules): Promise<Search> {
   const search: Search = { loose: nothing(false), repositories: new Map(), linked: [], unreadable: [] };
   const absolute = (entry: RawPath) => path.join(worktree.cwd, toText(entry));
 
@@ -77,7 +78,7 @@ export async function searchWorktree(worktree: Place, { isSaved, isFurnished }: 
     if (!stat?.isFile() && !stat?.isSymbolicLink()) return nothing(true);
     if (stat.isFile() && stat.uid !== process.getuid?.() && !isReadable(under(worktree.cwd, file)))
       search.unreadable.push(file);
-    return { paths: [file], bytes: stat.size, isTouched: !isFurnished(file, stat), isWhole: true };
+    return { paths: [file], bytes: stat.size, isTouched: !isProvided(file, stat), isWhole: true };
   }
 
   function visitUnreadable(folder: RawPath): Found {
@@ -95,7 +96,7 @@ export async function searchWorktree(worktree: Place, { isSaved, isFurnished }: 
     return ran?.code === 0 && ran.stdout === '';
   }
 
-  /** In a repository, all is kept but its dependencies. `isInternal` is for the folders that hold its history. */
+  /** Keeps all of a nested repository but its dependencies. `isInternal` is true inside `.git` and the like. */
   async function visitRepository(folder: RawPath, entries: fs.Dirent[], isInternal: boolean): Promise<Found> {
     const holdsHistory = isInternal || isBareRepository(entries);
     const parts: Found[] = [];
@@ -115,7 +116,7 @@ export async function searchWorktree(worktree: Place, { isSaved, isFurnished }: 
     return asOne(folder, merge(parts));
   }
 
-  /** In a folder of dependencies, only repositories are looked for. */
+  /** Searches a folder. Inside a folder of dependencies (`isRegenerable`), only repositories are looked for. */
   async function visitFolder(folder: RawPath, entries: fs.Dirent[], isRegenerable: boolean): Promise<Found> {
     if (folder && isRepository(entries)) {
       search.repositories.set(folder, await visitRepository(folder, entries, false));

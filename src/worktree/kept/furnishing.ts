@@ -1,5 +1,6 @@
 /**
- * Tells the files that were put in a worktree for an agent from those that it wrote. The evidence is a file's change
+ * Tells the files that were provided for an agent, by the checkout, the copies and setup, from the files that it
+ * wrote. Only the agent's own are kept when it is removed. The evidence is a file's change
  * time, which every write moves and no program can set back. In any doubt, a file is the agent's.
  */
 import fs from 'node:fs';
@@ -14,8 +15,8 @@ import { lstatRaw } from './link-tree.ts';
 /** When setup began and ended, in milliseconds by the clock that stamps files. */
 export type Period = { from: number; to: number };
 
-/** Whether the file at this path of the worktree is still as it was put there. */
-export type IsFurnished = (entry: RawPath, stat: fs.Stats) => boolean;
+/** Whether the file at this path of the worktree is still as it was provided. */
+export type IsProvided = (entry: RawPath, stat: fs.Stats) => boolean;
 
 /** The clock that stamps files ticks at least every 10 ms, where it has fractions of a second at all. */
 const MOST_TICK_MS = 12;
@@ -23,8 +24,8 @@ const MOST_TICK_MS = 12;
 const markFile = ({ scratchDir }: Worktree) => path.join(scratchDir, 'furnished');
 
 /**
- * Notes that all which is in the worktree now was put there for the agent. `own` are paths that are about to be given
- * back to it, which stay its own even if setup then writes to them.
+ * Writes a mark whose time says that all now in the worktree was provided. `own` are paths that an undo is about to
+ * give back to the agent, which stay the agent's even if setup then writes to them.
  */
 export async function markFurnished(worktree: Worktree, own: readonly RawPath[] = []): Promise<void> {
   makePrivateDir(worktree.scratchDir);
@@ -37,8 +38,8 @@ export async function markFurnished(worktree: Worktree, own: readonly RawPath[] 
   for (let waited = 0; waited < MOST_TICK_MS && write() === first; waited++) await sleep(1);
 }
 
-/** Minus infinity for a worktree that has no mark. */
-export const furnishedAt = (worktree: Worktree) =>
+/** The time of the worktree's mark, or minus infinity if it has none. */
+export const providedAt = (worktree: Worktree) =>
   lstatIfExists(markFile(worktree))?.mtimeMs ?? Number.NEGATIVE_INFINITY;
 
 /** The paths that an undo gave back to the agent. */
@@ -46,8 +47,8 @@ export function givenBack(worktree: Worktree): RawPath[] {
   return parseJson(z.array(z.string()), readIfExists(markFile(worktree))) ?? [];
 }
 
-export function furnishingOf(worktree: Worktree, setup: Period | undefined): IsFurnished {
-  const markedAt = furnishedAt(worktree);
+export function recogniseProvided(worktree: Worktree, setup: Period | undefined): IsProvided {
+  const markedAt = providedAt(worktree);
   // git writes this file once, as it makes the worktree. A file that is older was moved in with its folder.
   const madeAt = lstatIfExists(path.join(worktree.adminDir, 'commondir'))?.mtimeMs ?? markedAt;
   const own = new Set(givenBack(worktree));
@@ -61,7 +62,7 @@ export function furnishingOf(worktree: Worktree, setup: Period | undefined): IsF
     return !(birthtimeMs >= markedAt && birthtimeMs < setup.from) && !isOwn(entry);
   }
 
-  /** For a copy that was made after the mark, as at a resume. Copies are given the time of their original. */
+  /** Recognises a copy made after the mark, as at a resume, by having its original's size, time and mode. */
   function matchesOriginal(entry: RawPath, stat: fs.Stats): boolean {
     const original =
       copies.some((copy) => isInside(copy, entry)) && lstatRaw(under(worktree.checkout, entry));

@@ -12,10 +12,10 @@ import { git, splitLines, splitNul } from '../../git/git.ts';
 import { type ReflogEntry, readReflog } from '../../git/reflog.ts';
 import { listRefs } from '../../git/refs.ts';
 import type { Worktree } from '../worktree.ts';
-import { furnishedAt } from './furnishing.ts';
+import { providedAt } from './furnishing.ts';
 
 export type GitState = {
-  /** What is worth keeping, in words. Empty if the snapshot says it all. */
+  /** Phrases for the user that say what is worth keeping. The list is empty if the snapshot holds everything. */
   about: string[];
   /** The objects that the state names. */
   objects: string[];
@@ -25,7 +25,7 @@ export type GitState = {
   hasStaged: boolean;
 };
 
-/** The first that is there names the operation. In a reftable repository, some of these are refs and not files. */
+/** The first of these that the admin folder has names the operation. With reftable, some are refs and not files. */
 const OPERATIONS = {
   'rebase-apply/applying': 'git am',
   'rebase-apply': 'a rebase',
@@ -54,7 +54,7 @@ const OWN_REFS = ['refs/bisect', 'refs/rewritten', 'refs/worktree'];
 
 const SETTINGS = ['config.worktree', 'info/sparse-checkout'];
 
-/** A list of steps is far smaller. Only a patch can be larger, and git applies that from the file. */
+/** At most this much of a state file is searched for ids. Only a patch is larger, and git needs no object for that. */
 const MOST_STATE_BYTES = 4 * 1024 * 1024;
 
 /** The entries of an admin folder that are state. The others register the worktree, or belong to a running git. */
@@ -62,7 +62,7 @@ export function stateEntries(adminDir: string): string[] {
   return listIfExists(adminDir).filter((name) => !/^(gitdir|commondir|locked|.*\.lock)$/.test(name));
 }
 
-/** Every word in an operation's files that could be an object id. A list of steps has them abbreviated. */
+/** Every word in an operation's files that could be an object id. A rebase's list of steps has abbreviated ids. */
 function idsInStateFiles(adminDir: string): string[] {
   const inFolder = (folder: string) =>
     listIfExists(path.join(adminDir, folder)).map((name) => `${folder}/${name}`);
@@ -73,7 +73,7 @@ function idsInStateFiles(adminDir: string): string[] {
     .flatMap((file) => readTail(file, MOST_STATE_BYTES).text.match(/\b[0-9a-f]{7,64}\b/g) ?? []);
 }
 
-/** Those of `names` that stand for an object, each with its id. */
+/** Maps each of `names` that git can resolve to its object id. */
 async function resolveObjects(at: Place, names: readonly string[]): Promise<Map<string, string>> {
   const input = [...new Set(names)].map((name) => `${name} ${name}\n`).join('');
   const env = { GIT_NO_LAZY_FETCH: '1' };
@@ -84,7 +84,7 @@ async function resolveObjects(at: Place, names: readonly string[]): Promise<Map<
   return new Map(pairs.filter(([, id]) => /^[0-9a-f]{40,}$/.test(id)));
 }
 
-/** `saved` are the blobs of the snapshot. */
+/** Finds the index's conflicts, its hidden entries, and its blobs that are not among the snapshot's `saved` ones. */
 async function readIndex(worktree: Worktree, saved: ReadonlySet<string>) {
   const lines = splitNul(await git(worktree, ['ls-files', '-z', '-v', '--stage', '--resolve-undo']));
   const isSparse = fs.existsSync(path.join(worktree.adminDir, 'info/sparse-checkout'));
@@ -102,7 +102,7 @@ async function readIndex(worktree: Worktree, saved: ReadonlySet<string>) {
 async function hasAbandoned(worktree: Place, moves: ReflogEntry[], snapshot: string): Promise<boolean> {
   const commits = moves.map(({ commit }) => commit).filter((commit) => commit !== snapshot);
   if (commits.length === 0) return false;
-  // A checkpoint leaves commits behind too, but it has landed their like.
+  // A checkpoint leaves commits behind too, but it has landed their changes, so those don't count.
   const landed = moves.filter((_, n) => moves[n + 1]?.message === 'muster: checkpoint');
   const input = [...commits, ...landed.map(({ commit }) => `^${commit}`)].join('\n');
   const args = ['rev-list', '--max-count=1', '--stdin', '--not', snapshot, '--branches', '--remotes', '--'];
@@ -126,7 +126,7 @@ export async function readGitState(
     ...index.blobs,
   ]);
   const operation = Object.entries(OPERATIONS).find(([name]) => inAdmin(name) || named.has(name))?.[1];
-  const markedAt = furnishedAt(worktree);
+  const markedAt = providedAt(worktree);
   const hasOwnSettings = SETTINGS.map(inAdmin).some((stat) => stat && stat.ctimeMs >= markedAt);
 
   const reflog = moves.map(({ commit }) => commit);

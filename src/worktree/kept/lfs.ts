@@ -15,7 +15,7 @@ async function storeOf(at: Place, gitDir: string): Promise<string> {
 
 const entryOf = (oid: string) => `${oid.slice(0, 2)}/${oid.slice(2, 4)}/${oid}`;
 
-/** Links into `folder` the content that `objects` point to and the commit `since` does not. Gives its size. */
+/** Links into `folder` the content that `objects` point to and the commit `since` does not. Returns its size. */
 export async function keepLfsContent(
   at: Place,
   gitDir: string,
@@ -37,7 +37,7 @@ export async function keepLfsContent(
   return linkEntries(store, folder, [...new Set(oids)].map(entryOf));
 }
 
-/** Gives the repository back those of the contents in `folder` that it no longer has whole. */
+/** Links back into the repository each LFS file in `folder` that its store lacks or has only a part of. */
 export async function putBackLfsContent(at: Place, gitDir: string, folder: string): Promise<void> {
   if (!fs.existsSync(folder)) return;
   const store = await storeOf(at, gitDir);

@@ -1,10 +1,11 @@
+/** Replicating files and folders by hard links, with paths as raw bytes so that any file name works. */
 import fs from 'node:fs';
 import { errorCode, ignoring } from '../../base/error.ts';
 import { type RawPath, under } from '../../base/raw-path.ts';
 
 const SLASH = Buffer.from('/');
 
-/** Another file system, one without hard links, or a file of another user's. */
+/** Linking fails with these across file systems, on one without hard links, and for another user's file. */
 const CANNOT_LINK = ['EXDEV', 'EPERM', 'EMLINK', 'ENOTSUP', 'ENOSYS', 'EACCES'];
 
 export const lstatRaw = (file: Buffer) =>
@@ -21,8 +22,8 @@ function linkFile(from: Buffer, to: Buffer, stat: fs.Stats): void {
 }
 
 /**
- * Makes `to` a replica of the file or folder `from`, and gives its size. Files are hard links where they can be, so no
- * content is copied. Sockets, pipes and what this user can't read are passed over.
+ * Makes `to` a replica of the file or folder `from`, and returns its size. Files are hard links where they can be, so
+ * no content is copied. Sockets, pipes and what this user can't read are passed over.
  */
 export function linkTree(from: Buffer, to: Buffer): number {
   const stat = lstatRaw(from);
@@ -61,7 +62,7 @@ export function makeRoomFor(root: string, entry: RawPath): Buffer {
   return target;
 }
 
-/** Replaces each of `entries` in the folder `to` with a replica of that in `from`, and gives their size. */
+/** Replaces each of `entries` in the folder `to` with a replica of the one in `from`, and returns their size. */
 export function linkEntries(from: string, to: string, entries: readonly RawPath[]): number {
   return entries
     .filter((entry) => lstatRaw(under(from, entry)))

@@ -29,7 +29,7 @@ const manifestSchema = z.object({
   /** The name that the agent's branch had. */
   branch: z.string(),
   bytes: z.number(),
-  /** The raw paths in `files/`. None is inside another. */
+  /** The paths in `files/`, as `RawPath`s. None is inside another. */
   paths: z.array(innerPath),
   /** Each submodule's folder, and where its repository is in `admin/`. */
   submodules: z.array(z.object({ folder: innerPath, repository: innerPath })),
@@ -57,7 +57,7 @@ export function writeManifest(folder: string, manifest: Omit<Manifest, 'version'
   writeAtomic(partsOf(folder).manifest, JSON.stringify({ version: VERSION, ...manifest }), { durable: true });
 }
 
-/** Undefined if the folder has expired, or was never finished. */
+/** Returns undefined if the folder has expired, or was never finished. */
 export function readManifest(folder: string): Manifest | undefined {
   const file = partsOf(folder).manifest;
   const text = readIfExists(file);

@@ -26,7 +26,10 @@ function renameSuspendedBranch(adminDir: string, from: string, to: string): void
   }
 }
 
-/** Comes before the files are checked out, which needs the LFS content and the sparse patterns. It may move HEAD. */
+/**
+ * Puts back the kept objects, refs and admin files, which may move HEAD. Call this before the files are checked out,
+ * because the checkout needs the LFS content and the sparse patterns.
+ */
 export async function putBackGitState(
   worktree: Worktree,
   { gitDir, branch }: { gitDir: string; branch: string },
@@ -46,7 +49,7 @@ export function keptIndex({ folder }: KeptFolder): string | undefined {
   return realPathIfExists(path.join(partsOf(folder).admin, 'index'));
 }
 
-/** Each of a submodule's two halves names the other, and either may now be somewhere else. */
+/** A submodule's checkout and its repository name each other, and either may have moved, so both are rewritten. */
 async function rejoinSubmodule(worktree: Worktree, { folder, repository }: Manifest['submodules'][number]) {
   const checkout = path.join(worktree.cwd, folder);
   const gitDir = path.join(worktree.adminDir, repository);
@@ -71,7 +74,7 @@ function rejoinLinked(checkout: string, name: string, keptState: string, gitDir:
   writeAtomic(path.join(checkout, '.git'), `gitdir: ${adminDir}\n`);
 }
 
-/** Comes after the checkout and the copies, whose files it replaces with the agent's own. */
+/** Puts back the kept files. Call this after the checkout and the copies, as the agent's files replace theirs. */
 export async function putBackFiles(worktree: Worktree, gitDir: string, kept: KeptFolder): Promise<void> {
   const { files, linked } = partsOf(kept.folder);
   linkEntries(files, worktree.cwd, kept.manifest.paths);

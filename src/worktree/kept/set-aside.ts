@@ -1,5 +1,8 @@
 /**
- * Fills a kept folder. `setAside` changes nothing in the worktree, so a removal that stops there has lost nothing.
+ * When an agent is removed, what its snapshot can't hold goes into a kept folder (see manifest.ts), from which `undo`
+ * gives it back (put-back.ts). This file fills such a folder.
+ *
+ * `setAside` changes nothing in the worktree, so a removal that stops there has lost nothing.
  * The worktree's own files follow in `moveAside`, by a few renames, when the worktree itself goes.
  */
 import fs from 'node:fs';
@@ -14,7 +17,7 @@ import { git, splitLines } from '../../git/git.ts';
 import { adminDirAt } from '../../git/worktrees.ts';
 import type { Worktree } from '../worktree.ts';
 import { type Found, merge, type Search, searchWorktree } from './find.ts';
-import { furnishingOf, type IsFurnished, type Period } from './furnishing.ts';
+import { type IsProvided, type Period, recogniseProvided } from './furnishing.ts';
 import { packObjects, readGitState, stateEntries } from './git-state.ts';
 import { keepLfsContent } from './lfs.ts';
 import { linkEntries, linkTree, lstatRaw, makeRoomFor } from './link-tree.ts';
@@ -30,6 +33,7 @@ export type Request = {
   base: string;
   /** Whether a checkpoint has moved `base` past some of the agent's work. */
   hasLanded: boolean;
+  /** When setup ran in the worktree, if it did. */
   setup: Period | undefined;
   /** The repository is deleted along with the worktree. */
   losesRepository: boolean;
@@ -38,9 +42,9 @@ export type Request = {
 };
 
 export type SetAside = {
-  /** A folder ends in a slash. */
+  /** The kept paths of the worktree. A folder's path ends in a slash. */
   paths: string[];
-  /** In words, such as "a rebase in progress". */
+  /** The kept git state, in phrases such as "a rebase in progress". */
   git: string[];
   bytes: number;
 };
@@ -59,7 +63,7 @@ async function listSnapshot(worktree: Worktree, commit: string) {
   return { files, blobs };
 }
 
-/** Sorts the nested checkouts whose git state lies outside the worktree by where it lies. */
+/** Sorts the nested checkouts whose `.git` is a file into submodules and linked worktrees of the same repository. */
 function locateLinked(worktree: Worktree, gitDir: string, folders: readonly RawPath[]) {
   const submodules: Manifest['submodules'] = [];
   const linked: Manifest['linked'] = [];
@@ -75,10 +79,10 @@ function locateLinked(worktree: Worktree, gitDir: string, folders: readonly RawP
 }
 
 /** Whether the agent wrote to any of the submodules' repositories, which outlast a `git submodule deinit`. */
-async function hasTouchedModules(worktree: Worktree, isFurnished: IsFurnished): Promise<boolean> {
+async function hasTouchedModules(worktree: Worktree, isProvided: IsProvided): Promise<boolean> {
   const cwd = path.join(worktree.adminDir, 'modules');
   if (!fs.existsSync(cwd)) return false;
-  const { repositories } = await searchWorktree({ ...worktree, cwd }, { isSaved: () => false, isFurnished });
+  const { repositories } = await searchWorktree({ ...worktree, cwd }, { isSaved: () => false, isProvided });
   return [...repositories.values()].some(({ isTouched }) => isTouched);
 }
 
@@ -96,7 +100,7 @@ async function chooseRepositories(
   worktree: Worktree,
   gitDir: string,
   search: Search,
-  isFurnished: IsFurnished,
+  isProvided: IsProvided,
 ) {
   const { submodules, linked } = locateLinked(worktree, gitDir, search.linked);
   const holdsAny = (folder: RawPath, inner: readonly { folder: string }[]) =>
@@ -104,7 +108,7 @@ async function chooseRepositories(
   const all = [...search.repositories];
   const keepsSubmodules =
     all.some(([folder, { isTouched }]) => isTouched && holdsAny(folder, submodules)) ||
-    (await hasTouchedModules(worktree, isFurnished));
+    (await hasTouchedModules(worktree, isProvided));
   const chosen = all.filter(
     ([folder, { isTouched }]) =>
       isTouched || holdsAny(folder, linked) || (keepsSubmodules && holdsAny(folder, submodules)),
@@ -117,7 +121,7 @@ async function chooseRepositories(
   };
 }
 
-/** Keeps the git state of each worktree that the agent added inside its own, and gives the objects that it names. */
+/** Keeps the git state of each worktree that the agent added inside its own, and returns the objects that it names. */
 async function keepLinked(
   worktree: Worktree,
   request: Request,
@@ -141,7 +145,7 @@ async function keepLinked(
   return objects;
 }
 
-/** Prepares the kept folder `folder`. Undefined, and no folder is made, if there is nothing to keep. */
+/** Prepares the kept folder `folder`. If there is nothing to keep, it makes no folder and returns undefined. */
 export async function setAside(
   worktree: Worktree,
   request: Request,
@@ -150,7 +154,7 @@ export async function setAside(
 ): Promise<SetAside | undefined> {
   const { gitDir, snapshot, base } = request;
   const parts = partsOf(folder);
-  const isFurnished = furnishingOf(worktree, request.setup);
+  const isProvided = recogniseProvided(worktree, request.setup);
   const [saved, filtered] = await Promise.all([
     listSnapshot(worktree, snapshot),
     findFiltered(worktree, request),
@@ -160,7 +164,7 @@ export async function setAside(
     readGitState(worktree, snapshot, saved.blobs),
     searchWorktree(worktree, {
       isSaved,
-      isFurnished: (entry, stat) => !filtered.has(entry) && isFurnished(entry, stat),
+      isProvided: (entry, stat) => !filtered.has(entry) && isProvided(entry, stat),
     }),
     request.losesRepository ? readSharedRefs(worktree, request.branch, base) : { refs: {}, stashes: [] },
   ]);
@@ -169,7 +173,7 @@ export async function setAside(
     worktree,
     gitDir,
     search,
-    isFurnished,
+    isProvided,
   );
   const files = merge([search.loose, ...chosen.values()]);
 
@@ -250,7 +254,10 @@ export function moveAside(worktree: string, folder: string): void {
   }
 }
 
-/** Moves what is to be kept out of the worktree that `moveAside` took. Gives the rest, for the trash. Can be repeated. */
+/**
+ * Moves what is to be kept out of the worktree that `moveAside` took, and returns the folder of the rest, for the
+ * trash. It is safe to repeat this after a crash.
+ */
 export function sortOut(folder: string): string {
   const { files, unsorted } = partsOf(folder);
   const paths = fs.existsSync(unsorted) ? (readManifest(folder)?.paths ?? []) : [];

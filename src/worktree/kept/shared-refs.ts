@@ -17,14 +17,14 @@ async function listStashes(at: Place): Promise<Manifest['stashes']> {
   });
 }
 
-/** All but the agent's own branch, and branches that are still at its `base`. */
+/** Reads the stash, and every branch and tag except the agent's own branch and any that still points at its `base`. */
 export async function readSharedRefs(at: Place, ownBranch: string, base: string): Promise<SharedRefs> {
   const [refs, stashes] = await Promise.all([listRefs(at, 'refs/heads', 'refs/tags'), listStashes(at)]);
   const made = [...refs].filter(([ref, id]) => ref !== branchRef(ownBranch) && id !== base);
   return { refs: Object.fromEntries(made), stashes };
 }
 
-/** Adds those that the repository lacks, and moves none that it has. */
+/** Adds the kept refs and stash entries that the repository lacks. A ref that exists is not moved. */
 export async function putBackSharedRefs(at: Place, { refs, stashes }: SharedRefs): Promise<void> {
   if (Object.keys(refs).length + stashes.length === 0) return;
   const [present, stashed] = await Promise.all([listRefs(at, 'refs/heads', 'refs/tags'), listStashes(at)]);

@@ -12,11 +12,11 @@ import type { Worktree } from '../worktree.ts';
 import { givenBack } from './furnishing.ts';
 import { lstatRaw, makeRoomFor } from './link-tree.ts';
 
-/** What setup overwrites is settings, which are few and small. Copying a data set would hold up the launch. */
+/** Setup overwrites files of settings, which are few and small. Copying a data set would hold up the launch. */
 const MOST_FILES = 200;
 const MOST_BYTES = 1024 * 1024;
 
-/** The small files among and under `entries`, outermost first. A repository's files must stay in step, and are left. */
+/** Lists the small files under `entries`, outermost first. It skips repositories, whose files must stay in step. */
 function findSmallFiles(root: string, entries: readonly RawPath[]): RawPath[] {
   const files: RawPath[] = [];
   const queue = [...entries];
@@ -33,7 +33,7 @@ function findSmallFiles(root: string, entries: readonly RawPath[]): RawPath[] {
   return files;
 }
 
-/** Call this before a launch that runs setup. A copy that an interrupted setup left is older, and is not replaced. */
+/** Call this before a launch that runs setup. A copy from before an interrupted setup is the agent's, so it stays. */
 export function shieldFromSetup(worktree: Worktree, agentDir: string): void {
   const copies = agentFile(agentDir, 'shielded');
   const staged = path.join(worktree.scratchDir, 'shielding');

@@ -7,10 +7,10 @@ import { isInside } from '../../base/files.ts';
 const UNRESOLVABLE = ['ENOENT', 'ENOTDIR', 'ELOOP', 'EACCES', 'ENAMETOOLONG'];
 const LONGEST_PATH = 1024;
 
-/** Gives a path as it is from the checkout's root, or undefined if it leads elsewhere. */
+/** Turns an absolute path into one relative to the checkout's root. Returns undefined if the path leads elsewhere. */
 export type Locate = (absolute: string) => string | undefined;
 
-/** Links are followed only until the checkout is reached, since the worktree has the links beyond that too. */
+/** Links are followed only until the checkout is reached, since a worktree has its own copy of the links inside. */
 export function locatorFor(checkout: string): Locate {
   const known = new Map<string, string | undefined>();
   const locate: Locate = (absolute) => {

@@ -18,7 +18,7 @@ const installedIn = (prefix: string, pattern: RegExp) =>
     .flatMap((lib) => filesIn(lib, /^(site|dist)-packages$/))
     .flatMap((packages) => filesIn(packages, pattern));
 
-/** A finder of setuptools maps each package to its own folder or file. The others list folders, one a line. */
+/** A setuptools finder (`.py`) maps each package to its folder or file. `.pth` and `.egg-link` files list folders. */
 function importRootsIn(file: string): string[] {
   const text = ignoring(UNREADABLE, () => readTail(file, MAX_TEXT_BYTES).text) ?? '';
   if (!file.endsWith('.py')) return text.split(/\r?\n/).filter((line) => path.isAbsolute(line));
@@ -32,7 +32,7 @@ export const editableRoots = (prefix: string) =>
 
 /**
  * `setup.py develop` keeps a package's metadata beside its sources, and its scripts don't start without that.
- * Gives those folders for the environments among `copies`, as paths from the checkout's root.
+ * Returns the metadata folders of the environments among `copies`, as paths from the checkout's root.
  */
 export function findEggInfo(checkout: string, copies: readonly string[]): string[] {
   const locate = locatorFor(checkout);

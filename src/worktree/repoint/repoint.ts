@@ -1,6 +1,6 @@
 /**
  * A copy of a virtualenv or of node_modules still leads back to the user's checkout, so a check in it would test
- * the user's code instead of the agent's. This points such a copy at its own worktree, or refuses it. Only links
+ * the user's code instead of the agent's. This folder points such a copy at its own worktree, or refuses it. Only links
  * and what installers write are changed. A file of the user's own that names the checkout is left as it is.
  */
 import { isUtf8 } from 'node:buffer';
@@ -14,7 +14,10 @@ import type { Worktree } from '../worktree.ts';
 import { type Locate, locatorFor, namesIn } from './paths.ts';
 import { isQuotable, type Move, replaceInScript, replacePaths, replaceUrls } from './text.ts';
 
-/** Editable installs of pip, uv, Poetry, Hatch, PDM and meson-python, and pnpm's records of its workspace. */
+/**
+ * The files that record editable installs of pip, uv, Poetry, Hatch, PDM and meson-python, and pnpm's records of its
+ * workspace.
+ */
 const INSTALLER_FILES = [
   '*.pth',
   '*.egg-link',
@@ -28,13 +31,13 @@ const INSTALLER_FILE = new RegExp(
   `^(${INSTALLER_FILES.join('|').replaceAll('.', '\\.').replaceAll('*', '.*')})$`,
 );
 const CMAKE_CACHE = 'CMakeCache.txt';
-/** A .pth file may also be a model's weights, and a launcher a whole program. */
+/** Larger files are not rewritten, as a .pth file may be a model's weights, and a file in `bin` a whole program. */
 const MAX_TEXT_BYTES = 1024 * 1024;
 
 const isPythonEnvironment = (folder: string) =>
   ['pyvenv.cfg', 'conda-meta'].some((name) => fs.existsSync(path.join(folder, name)));
 
-/** One `find` does the walk, because a node_modules has very many files and few of them matter. */
+/** Lists the files that may need repointing. `find` does the walk, because few of node_modules' many files matter. */
 async function findCandidates({ env }: Place, entry: string, folder: string): Promise<string[]> {
   const names = [...INSTALLER_FILES, CMAKE_CACHE].flatMap((name) => ['-o', '-name', name]);
   const isBin = /^\.?bin$/.test(path.basename(entry));
@@ -48,7 +51,7 @@ async function findCandidates({ env }: Place, entry: string, folder: string): Pr
   return stdout.split('\0').filter(Boolean);
 }
 
-/** `original` is the file in the checkout, whose neighbours tell what it is. */
+/** Chooses how to rewrite a file, if at all, by the name and the folder of its `original` in the checkout. */
 function rewriterFor(original: string): ((text: string, move: Move) => string) | undefined {
   const folder = path.dirname(original);
   const name = path.basename(original);
@@ -63,7 +66,7 @@ function readText(file: string, { size }: fs.Stats): string | undefined {
   return bytes && !bytes.includes(0) && isUtf8(bytes) ? bytes.toString() : undefined;
 }
 
-/** By a rename, since the file may be read-only. */
+/** Replaces a file by a rename, since the file may be read-only. */
 function replaceFile(file: string, text: string, mode: number): void {
   const staged = `${file}.${uniqueId()}`;
   fs.writeFileSync(staged, text);
@@ -72,8 +75,8 @@ function replaceFile(file: string, text: string, mode: number): void {
 }
 
 /**
- * What the link at `file` in the checkout must say in a worktree. One into the checkout becomes relative, so
- * that it still holds when the worktree is moved.
+ * Returns the target that the checkout's link at `file` must have in a worktree. A link into the checkout becomes
+ * relative, so that it still holds when the worktree is moved.
  */
 function relink(checkout: string, locate: Locate, file: string, link: string): string {
   const folder = path.dirname(file);
@@ -109,7 +112,7 @@ function rewrite(
   return moved === text ? undefined : moved;
 }
 
-/** An environment that is only linked to is shared with the user, so it can't be rewritten. */
+/** An environment that is only linked to is shared with the user, so it is refused if it needs rewriting. */
 async function refuseSharedEnvironment(worktree: Worktree, locate: Locate, entry: string): Promise<void> {
   const shared = realPathIfExists(path.join(worktree.checkout, entry));
   if (!shared || locate(shared) !== undefined || !fs.statSync(shared).isDirectory()) return;
@@ -117,7 +120,7 @@ async function refuseSharedEnvironment(worktree: Worktree, locate: Locate, entry
   for (const found of await findCandidates(worktree, entry, shared)) {
     const file = path.join(shared, found);
     const stat = lstatIfExists(file);
-    // A launcher that names the environment through the user's link runs none of the checkout's code.
+    // A script in `bin` that names the environment through the user's link runs none of the checkout's code.
     const leadsBack = stat?.isSymbolicLink()
       ? !isInside(entry, locate(path.resolve(path.dirname(file), fs.readlinkSync(file))) ?? entry)
       : stat &&

@@ -1,11 +1,11 @@
-/** Rewriting the paths in the files that installers write: launchers, activate scripts and editable installs. */
+/** Rewriting the paths in the files that installers write: scripts in `bin`, activate scripts and editable installs. */
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { isInside } from '../../base/files.ts';
 
-/** `from` holds every name of the folder that is left. */
+/** `from` holds every path by which the checkout may be named, and `to` is the worktree's path. */
 export type Move = { from: readonly string[]; to: string };
 
-/** Linux before 5.1 reads no more of a #! line. */
+/** Linux before 5.1 reads only this much of a #! line. */
 const SHEBANG_BYTES = 127;
 
 /** Whether a path means the same between any quotes, in every shell and in Python. */
@@ -23,7 +23,7 @@ function patternOf({ from }: Move): RegExp {
 
 export const replacePaths = (text: string, move: Move) => text.replace(patternOf(move), () => move.to);
 
-/** For JSON, in which an editable install names its source by a URL. */
+/** Rewrites `direct_url.json`, in which an editable install names its source by a file URL. */
 export function replaceUrls(text: string, move: Move): string {
   return text.replace(/"(file:\/\/\/[^"]*)"/g, (whole, url: string) => {
     const file = pathOfUrl(url);
