@@ -59,7 +59,7 @@ function createApp(nodeProcess: NodeJS.Process, terminal: Terminal): App {
     startedAt: Date.now(),
     signal: abortOnSignals(nodeProcess),
     self: [nodeProcess.execPath, ...nodeProcess.argv.slice(1, 2)] as const,
-    hosts: async () => (await import('../hosts/index.ts')).elsewhere,
+    hosts: async () => (await import('../hosts/index.ts')).hosts,
     progress: terminal.progress,
     warn: terminal.warn,
   };

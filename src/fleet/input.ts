@@ -2,16 +2,20 @@ import * as z from 'zod';
 import { MusterError } from '../base/error.ts';
 import { checkTextSize } from '../base/limits.ts';
 
-/** A use case is called by the command line and by programs alike, so it checks its own input. */
+/** Checks a use case's input, which may come from a program as well as from the command line. */
 export function parseInput<T>(schema: z.ZodType<T>, input: unknown): T {
   const { data, error } = schema.safeParse(input);
   if (error) throw new MusterError('usage', z.prettifyError(error));
   return data;
 }
 
+/** The input field for agents' names, in a use case that can act on several. */
 export const names = z.array(z.string()).default([]);
 
-/** For a prompt or a message. */
+/**
+ * Refuses a prompt, message or command that is empty or that no program could be given. `what` names it in
+ * the error.
+ */
 export function checkText(text: string, what: string): void {
   checkTextSize(Buffer.byteLength(text), `The ${what}`);
   if (text.trim() === '')

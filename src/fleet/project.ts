@@ -1,3 +1,4 @@
+/** Finds the repository that the caller is in, and reads the config that applies there. */
 import type { Place } from '../base/env.ts';
 import { MusterError } from '../base/error.ts';
 import type { Config } from '../config/load.ts';
@@ -8,12 +9,12 @@ import type { Context } from './context.ts';
 import type { GuardedKey } from './trust/settings.ts';
 import { LAUNCH_KEYS } from './trust/uses.ts';
 
-/** The repository that the caller stands in. As a Place, it is the top of their worktree. */
+/** The repository that the caller is in. Its `cwd` is the top of the worktree that they are in. */
 export type Project = Place & {
   gitDir: string;
-  /** The user's own checkout, even when the caller stands in an agent's worktree. */
+  /** The user's own checkout, even when the caller is in an agent's worktree. */
   checkout: string;
-  /** Its agents, oldest first. */
+  /** The repository's agents, oldest first. */
   agents: Agent[];
 };
 
@@ -26,6 +27,7 @@ export async function findProject(ctx: Context): Promise<Project | undefined> {
   return { cwd: root, env: ctx.env, gitDir, checkout, agents };
 }
 
+/** Like `findProject`, but throws outside a repository. */
 export async function openProject(ctx: Context, hint = 'go to your project first'): Promise<Project> {
   const project = await findProject(ctx);
   if (project) return project;
@@ -66,17 +68,20 @@ export async function readSafeConfig(
   return (await import('./trust/gate.ts')).readTrusted(ctx, { checkout, file }, uses);
 }
 
-/** `readConfig` for launching an agent, in the place that it was started from. */
+/**
+ * The config for launching an agent, read with `readConfig` from the checkout or file that it was started
+ * with.
+ */
 export function configOf(ctx: Context, agent: Agent): Promise<Config> {
   return readConfig(ctx, agent.checkout, agent.config_file, LAUNCH_KEYS);
 }
 
-/** `readSafeConfig` in the place that the agent was started from. */
+/** An agent's config, read with `readSafeConfig` from the checkout or file that it was started with. */
 export function safeConfigOf(ctx: Context, agent: Agent, uses?: readonly GuardedKey[]): Promise<Config> {
   return readSafeConfig(ctx, agent.checkout, agent.config_file, uses);
 }
 
-/** `read` for one command's use, so that each file is read once. */
+/** Wraps `read` so that a command which acts on many agents reads each config file only once. */
 export function configReader(ctx: Context, read = configOf): (agent: Agent) => Promise<Config> {
   const configs = new Map<string, Promise<Config>>();
   return (agent) => {

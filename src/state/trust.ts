@@ -59,6 +59,14 @@ const recordSchema = z.object({
 
 export type TrustRecord = z.infer<typeof recordSchema>;
 
+/**
+ * One setting as the user reads it before trusting it. `was` is null for a setting that is new, and `now` for one
+ * that was removed. The text is not escaped.
+ */
+export type Setting = { name: string; trusted: boolean; was: string[] | null; now: string[] | null };
+
+export type TrustQuestion = { file: string; settings: Setting[] };
+
 const folderOf = (paths: Paths, gitDir: string) => path.join(paths.trust, repositoryKey(gitDir));
 
 /** A repository's records, newest first. A damaged one is left out, so that its settings are asked about again. */

@@ -1,5 +1,5 @@
 import { listed } from '../base/words.ts';
-import type { Setting, TrustQuestion } from '../fleet/trust/changes.ts';
+import type { Setting, TrustQuestion } from '../state/trust.ts';
 import { confirm } from './confirm.ts';
 import { unmistakable } from './escape.ts';
 import type { Terminal } from './terminal.ts';

@@ -108,7 +108,7 @@ export function sandbox({ name = 'shop', files = { 'README.md': 'shop\n' }, conf
       attended: false,
       signal: new AbortController().signal,
       self: [process.execPath, CLI],
-      hosts: async () => (await import('../../src/hosts/index.ts')).elsewhere,
+      hosts: async () => (await import('../../src/hosts/index.ts')).hosts,
       progress() {},
       warn: (message) => warnings.push(message),
       ...overrides,

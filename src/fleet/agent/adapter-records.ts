@@ -1,9 +1,11 @@
+import * as z from 'zod';
 import type { AdapterRecords, Usage } from '../../agents/adapter.ts';
 import { readEvents } from '../../agents/events.ts';
 import { findAdapter } from '../../agents/programs/index.ts';
+import { usageSchema } from '../../socket/view-schema.ts';
 import type { Agent } from '../../state/record.ts';
 import type { Context } from '../context.ts';
-import { routed } from '../remote-steps.ts';
+import { defineStep, nothing } from '../remote-steps.ts';
 
 export function adapterRecordsOf(ctx: Context, agent: Agent): AdapterRecords {
   const dir = ctx.paths.agent(agent.id);
@@ -23,6 +25,20 @@ export function usageOf(ctx: Context, agent: Agent): Usage | undefined {
   }
 }
 
-export const readUsage = routed('usage', async (ctx, agent) => usageOf(ctx, agent));
+export const usageStep = defineStep({
+  name: 'usage',
+  input: nothing,
+  output: usageSchema.optional(),
+  run: async (ctx, agent) => usageOf(ctx, agent),
+});
 
-export const findConversation = routed('conversation', async (ctx, agent) => conversationOf(ctx, agent));
+/** The usage of a local or remote agent. It is unknown if the agent's host doesn't answer. */
+export const readUsage = (ctx: Context, agent: Agent) => usageStep(ctx, agent).catch(() => undefined);
+
+export const findConversation = defineStep({
+  name: 'conversation',
+  input: nothing,
+  output: z.string().optional(),
+  ifGone: () => undefined,
+  run: async (ctx, agent) => conversationOf(ctx, agent),
+});

@@ -17,7 +17,7 @@ import {
 } from '../landing/conflict-record.ts';
 import { awaitTurns, SEND_BACK_TIMEOUT_MS, sendBack } from '../landing/send-back.ts';
 import { withAgent } from '../recovery/lock-agents.ts';
-import { routed } from '../remote-steps.ts';
+import { perMachine } from '../remote-steps.ts';
 import { hasSignals } from '../status/read-status.ts';
 import { readWork } from '../work/read-work.ts';
 import { type Target, tipAt, tipOf } from '../work/target-branch.ts';
@@ -75,20 +75,41 @@ async function findUnresolved(ctx: Context, agent: Agent, target: Target): Promi
 }
 
 /** Gives the files that are in conflict. */
-export const openMerge = routed('openMerge', async (ctx, agent, target, message) => {
+async function openMergeHere(
+  ctx: Context,
+  agent: Agent,
+  target: Target,
+  message: string | undefined,
+): Promise<string[]> {
   await beginMerge(ctx, agent, target, message);
   return findUnresolved(ctx, agent, target);
-});
+}
+
+declare module '../context.ts' {
+  interface Hosts {
+    openMerge: typeof openMergeHere;
+  }
+}
+
+export const openMerge = perMachine(openMergeHere, (hosts) => hosts.openMerge);
 
 /** Commits the merge, unless files are still in conflict. Gives those. */
-export const closeMerge = routed('closeMerge', async (ctx, agent, target) => {
+async function closeMergeHere(ctx: Context, agent: Agent, target: Target): Promise<string[]> {
   const left = await findUnresolved(ctx, agent, target);
   const { files } = await readWork(ctx, agent);
   if (left.length > 0 || !files || !(await isMerging(ctx, agent))) return left;
   const signing = await signingFor(files.worktree, ctx.attended);
   await commitWork(files.worktree, files.survey, `Merge branch '${target.branch}'`, signing);
   return [];
-});
+}
+
+declare module '../context.ts' {
+  interface Hosts {
+    closeMerge: typeof closeMergeHere;
+  }
+}
+
+export const closeMerge = perMachine(closeMergeHere, (hosts) => hosts.closeMerge);
 
 /** For markers that the agent has left outside any merge that is still open. */
 export function askToRemoveMarkers(

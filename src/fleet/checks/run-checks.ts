@@ -7,7 +7,7 @@ import { git } from '../../git/git.ts';
 import type { Agent } from '../../state/record.ts';
 import { findCopiesAndHooks } from '../../worktree/copy.ts';
 import type { Context } from '../context.ts';
-import { routed } from '../remote-steps.ts';
+import { perMachine } from '../remote-steps.ts';
 import type { Target } from '../work/target-branch.ts';
 import { SetupError, type WorkspaceSettings, withTrial } from '../workspace/trial.ts';
 import { type CommandOutcome, runUserCommand } from '../workspace/user-command.ts';
@@ -109,7 +109,13 @@ async function runChecksHere(
   return isDisturbed ? run() : first;
 }
 
-export const runChecks = routed('runChecks', runChecksHere);
+declare module '../context.ts' {
+  interface Hosts {
+    runChecks: typeof runChecksHere;
+  }
+}
+
+export const runChecks = perMachine(runChecksHere, (hosts) => hosts.runChecks);
 
 /** Whether a failure came before any test of the work: in setup, or for want of a program. */
 const neverRan = ({ name, exitCode }: CheckResult, checks: Check[]) =>

@@ -3,7 +3,7 @@ import { toProblem } from '../../base/error.ts';
 import { emptyTrash } from '../../worktree/trash.ts';
 import type { Context } from '../context.ts';
 import { parseInput } from '../input.ts';
-import { findProject } from '../project.ts';
+import { findProject, type Project } from '../project.ts';
 import { abandonedTrials, sweepTrials } from '../workspace/trial.ts';
 import type { Finding } from './finding.ts';
 import { checkKept } from './kept.ts';
@@ -14,6 +14,13 @@ import { checkSessions } from './sessions.ts';
 import { checkPrograms, checkTools } from './tools.ts';
 import { checkTrust } from './trust.ts';
 import { checkWorktrees } from './worktrees.ts';
+
+declare module '../context.ts' {
+  interface Hosts {
+    diagnoseAgents(ctx: Context, here: Project | undefined): Promise<Finding[]>;
+    diagnoseHosts(ctx: Context): Promise<Finding[]>;
+  }
+}
 
 const doctorInput = z.object({ fix: z.boolean().default(false) });
 

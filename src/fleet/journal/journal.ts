@@ -1,7 +1,7 @@
 import { toProblem } from '../../base/error.ts';
+import { groupBy } from '../../base/group.ts';
 import { type Entry, type History, historyOf, namesIn } from '../../state/history.ts';
 import type { Agent } from '../../state/record.ts';
-import { groupByRepository } from '../agent/locations.ts';
 import type { Context } from '../context.ts';
 
 export type Journal = ReturnType<typeof openJournal>;
@@ -21,7 +21,7 @@ export function openJournal(ctx: Context, action: string) {
 
 /** Notes an action that there is no undoing. */
 export function logAction(ctx: Context, action: string, agents: readonly Agent[]): void {
-  for (const group of groupByRepository(agents, (agent) => agent)) {
+  for (const group of groupBy(agents, (agent) => agent.git_dir)) {
     historyOf(ctx.paths, group[0].git_dir).add(action, { names: group.map((agent) => agent.name) });
   }
 }

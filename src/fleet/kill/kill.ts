@@ -17,7 +17,7 @@ import type { Context } from '../context.ts';
 import { parseInput } from '../input.ts';
 import { type Journal, openJournal } from '../journal/journal.ts';
 import { withAgents } from '../recovery/lock-agents.ts';
-import { isLocal, routed } from '../remote-steps.ts';
+import { isLocal, perMachine } from '../remote-steps.ts';
 import { keptFolder } from '../removal/keep.ts';
 import { expireKept } from '../removal/kept-expiry.ts';
 import { deleteAgents } from '../removal/remove.ts';
@@ -60,7 +60,13 @@ async function checkRemovableHere(ctx: Context, agent: Agent): Promise<void> {
   }
 }
 
-export const checkRemovable = routed('checkRemovable', checkRemovableHere);
+declare module '../context.ts' {
+  interface Hosts {
+    checkRemovable: typeof checkRemovableHere;
+  }
+}
+
+export const checkRemovable = perMachine(checkRemovableHere, (hosts) => hosts.checkRemovable);
 
 function describeKept(ctx: Context, agent: Agent, kept: Kept | undefined): KillResult['kept'] {
   if (!kept) return null;
@@ -78,6 +84,7 @@ export async function removeAgents(
 ): Promise<KillResult[]> {
   const refusals = new Map<Agent, Problem>();
   const saved = new Map<string, Saved | undefined>();
+  const leftOnHost = new Set<Agent>();
   const remaining = () => agents.filter((agent) => !refusals.has(agent));
   const forEach = (action: (agent: Agent) => Promise<unknown>, problems = refusals) =>
     mapAgents(remaining(), (agent) => action(agent).catch((error) => problems.set(agent, toProblem(error))));
@@ -88,7 +95,11 @@ export async function removeAgents(
   ctx.signal.throwIfAborted();
   // First, so that nothing is written after the snapshot.
   await endSessions(ctx, remaining());
-  await forEach(async (agent) => saved.set(agent.id, await saveAgent(ctx, agent, force)));
+  await forEach(async (agent) => {
+    const result = await saveAgent(ctx, agent, force);
+    saved.set(agent.id, result.saved);
+    if (result.leavesWorkOnHost) leftOnHost.add(agent);
+  });
 
   for (const group of groupByRepository(remaining(), (agent) => agent)) {
     const refs = group
@@ -108,7 +119,7 @@ export async function removeAgents(
     const kept = saved.get(agent.id)?.kept;
     if (kept && isLocal(agent)) secureFiles(agent.worktree_path, keptFolder(ctx, agent.git_dir, kept));
   });
-  await forEach(teardown, teardownProblems);
+  await forEach(async (agent) => leftOnHost.has(agent) || teardown(agent), teardownProblems);
   await deleteAgents(
     ctx,
     remaining().map((agent) => ({
@@ -116,6 +127,7 @@ export async function removeAgents(
       tip: saved.get(agent.id)?.tip,
       keepsMetadata: true,
       kept: saved.get(agent.id)?.kept,
+      fullSnapshot: leftOnHost.has(agent) ? undefined : saved.get(agent.id),
     })),
   );
 

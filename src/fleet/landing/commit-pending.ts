@@ -8,7 +8,7 @@ import { commitWork } from '../../worktree/commit.ts';
 import { COMMIT_HOOKS, installedHooks } from '../../worktree/hooks.ts';
 import { isDirty, surveyWorktree } from '../../worktree/survey.ts';
 import type { Context } from '../context.ts';
-import { routed } from '../remote-steps.ts';
+import { perMachine } from '../remote-steps.ts';
 import type { Work } from '../work/read-work.ts';
 import { withHookTrial } from '../workspace/hook-trial.ts';
 import type { WorkspaceSettings } from '../workspace/trial.ts';
@@ -80,4 +80,10 @@ async function adoptCommitHere(
   return true;
 }
 
-export const adoptCommit = routed('adoptCommit', adoptCommitHere);
+declare module '../context.ts' {
+  interface Hosts {
+    adoptCommit: typeof adoptCommitHere;
+  }
+}
+
+export const adoptCommit = perMachine(adoptCommitHere, (hosts) => hosts.adoptCommit);

@@ -9,7 +9,8 @@ import type { Survey } from '../../worktree/survey.ts';
 import { findStrandedSubmodules } from '../../worktree/unsavable.ts';
 import type { Worktree } from '../../worktree/worktree.ts';
 import type { Context } from '../context.ts';
-import { routed } from '../remote-steps.ts';
+import { perMachine } from '../remote-steps.ts';
+import type { Work } from '../work/read-work.ts';
 import { includeFlags } from './refuse-content.ts';
 
 async function warnOfLeftOut(
@@ -34,7 +35,7 @@ async function warnOfLeftOut(
 }
 
 /** Before work is landed or pushed: warns of what would stay behind in the worktree. */
-export const vetWork = routed('vetWork', async (ctx, agent, { files, base, tree }) => {
+async function vetWorkHere(ctx: Context, agent: Agent, { files, base, tree }: Work): Promise<void> {
   if (!files) return;
   const { name } = agent;
   const { worktree, survey } = files;
@@ -50,4 +51,12 @@ export const vetWork = routed('vetWork', async (ctx, agent, { files, base, tree 
     ctx.warn(
       `The submodule ${folder} is set to a commit that only ${name}'s worktree has. Push it from there.`,
     );
-});
+}
+
+declare module '../context.ts' {
+  interface Hosts {
+    vetWork: typeof vetWorkHere;
+  }
+}
+
+export const vetWork = perMachine(vetWorkHere, (hosts) => hosts.vetWork);

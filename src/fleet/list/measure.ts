@@ -4,7 +4,7 @@ import type { Agent } from '../../state/record.ts';
 import { hasFiles } from '../../state/record.ts';
 import { findWorktree } from '../agent/locations.ts';
 import type { Context } from '../context.ts';
-import { routed } from '../remote-steps.ts';
+import { perMachine } from '../remote-steps.ts';
 import type { Measurements } from '../status/agent-json.ts';
 import { baseTipOf, measureAgent } from '../work/read-work.ts';
 
@@ -24,7 +24,7 @@ async function measureSize(ctx: Context, agent: Agent, tipOf = baseTipOf): Promi
   }
 }
 
-async function measureHere(
+export async function measureHere(
   ctx: Context,
   agent: Agent,
   withUsage: boolean,
@@ -37,4 +37,10 @@ async function measureHere(
   };
 }
 
-export const measure = routed('measure', measureHere);
+declare module '../context.ts' {
+  interface Hosts {
+    measure: typeof measureHere;
+  }
+}
+
+export const measure = perMachine(measureHere, (hosts) => hosts.measure);

@@ -7,8 +7,8 @@ import type { Agent } from '../../state/record.ts';
 import { findAgent } from '../agent/find.ts';
 import type { Context } from '../context.ts';
 import { parseInput } from '../input.ts';
-import { routed } from '../remote-steps.ts';
-import { type RequestJson, toRequestJson } from '../status/agent-json.ts';
+import { defineStep } from '../remote-steps.ts';
+import { type RequestJson, requestJsonSchema, toRequestJson } from '../status/agent-json.ts';
 import { readAgentStatus } from '../status/read-status.ts';
 import { openChannel, withInput } from './input-channel.ts';
 
@@ -24,7 +24,11 @@ export type Answered = { name: string; answer: Answer; request: RequestJson };
 const CLOSE_TIMEOUT_MS = 10_000;
 
 /** Answers the request `id` and no other. The answer is given once, and never repeated on a guess. */
-function answerRequestHere(ctx: Context, agent: Agent, id: string, answer: Answer): Promise<Answered> {
+function answerRequestHere(
+  ctx: Context,
+  agent: Agent,
+  { id, answer }: { id: string; answer: Answer },
+): Promise<RequestJson> {
   const { name } = agent;
   return withInput(ctx, agent, async () => {
     const seen = await readAgentStatus(ctx, agent);
@@ -53,21 +57,30 @@ function answerRequestHere(ctx: Context, agent: Agent, id: string, answer: Answe
         hint: `look: muster attach ${name}`,
       });
     }
-    return { name, answer, request: toRequestJson(request) };
+    return toRequestJson(request);
   });
 }
 
-export const answerRequest = routed('answer', answerRequestHere);
+export const answerRequest = defineStep({
+  name: 'answer',
+  input: z.object({ id: z.string(), answer: z.enum(['approve', 'deny']) }),
+  output: requestJsonSchema,
+  uncertainty: ({ name }) => `${name} got the answer`,
+  run: answerRequestHere,
+});
+
+async function openRequestId(ctx: Context, agent: Agent): Promise<string> {
+  const { request, silence, status } = await readAgentStatus(ctx, agent);
+  if (silence) throw toError(silence);
+  if (request) return request.id;
+  throw new MusterError('failed', `${agent.name} is not asking anything: it is ${status}.`, {
+    hint: 'see who is: muster ls',
+  });
+}
 
 export async function answerAgent(ctx: Context, input: z.input<typeof answerInput>): Promise<Answered> {
   const { name, answer, request } = parseInput(answerInput, input);
   const agent = await findAgent(ctx, name);
-  if (request !== undefined) return answerRequest(ctx, agent, request, answer);
-  const seen = await readAgentStatus(ctx, agent);
-  if (seen.silence) throw toError(seen.silence);
-  if (!seen.request)
-    throw new MusterError('failed', `${agent.name} is not asking anything: it is ${seen.status}.`, {
-      hint: 'see who is: muster ls',
-    });
-  return answerRequest(ctx, agent, seen.request.id, answer);
+  const id = request ?? (await openRequestId(ctx, agent));
+  return { name: agent.name, answer, request: await answerRequest(ctx, agent, { id, answer }) };
 }

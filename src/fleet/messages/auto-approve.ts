@@ -2,6 +2,7 @@ import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
 import type { Request } from '../../agents/status.ts';
+import { actionSchema } from '../../base/action.ts';
 import { toProblem } from '../../base/error.ts';
 import { realPathIfExists } from '../../base/files.ts';
 import { tryLock } from '../../base/lock.ts';
@@ -14,7 +15,7 @@ import { findAgents, meansAll } from '../agent/find.ts';
 import type { Context } from '../context.ts';
 import { names, parseInput } from '../input.ts';
 import { openProject, readConfig } from '../project.ts';
-import { routed } from '../remote-steps.ts';
+import { defineStep } from '../remote-steps.ts';
 import { createNotifier, type Notice } from '../status/notify.ts';
 import { createStatusReader, readAgentStatus } from '../status/read-status.ts';
 import { answerRequest } from './approve-deny.ts';
@@ -33,18 +34,28 @@ const EVERY_MS = 400;
 const OUTSIDE_HINT = 'go to your project, or add -a for all repositories';
 const DECISIONS = { allow: 'approved', deny: 'denied', ask: 'left' } as const;
 
-/** Where the files are, since the rules follow links. */
-export const judgeAction = routed('judge', async (ctx, agent, action, policy) =>
-  decide(action, {
-    ...policy,
-    worktree: agent.worktree_path,
-    home: realPathIfExists(ctx.paths.home) ?? ctx.paths.home,
-    repository: [
-      agent.checkout,
-      ...(path.basename(agent.git_dir) === '.git' ? [path.dirname(agent.git_dir)] : []),
-    ],
+const patterns = z.array(z.string());
+
+/** Runs on the agent's machine, because the rules resolve symbolic links in its worktree. */
+export const judgeAction = defineStep({
+  name: 'judge',
+  input: z.object({
+    action: actionSchema.optional(),
+    strict: z.boolean(),
+    rules: z.object({ allow: patterns, ask: patterns, deny: patterns, defaults: z.boolean() }).partial(),
   }),
-);
+  output: z.object({ verdict: z.enum(['allow', 'ask', 'deny']), reason: z.string() }),
+  run: async (ctx, agent, { action, ...policy }) =>
+    decide(action, {
+      ...policy,
+      worktree: agent.worktree_path,
+      home: realPathIfExists(ctx.paths.home) ?? ctx.paths.home,
+      repository: [
+        agent.checkout,
+        ...(path.basename(agent.git_dir) === '.git' ? [path.dirname(agent.git_dir)] : []),
+      ],
+    }),
+});
 
 async function decideRequest(
   ctx: Context,
@@ -57,7 +68,7 @@ async function decideRequest(
   // Read each time, so that a rule holds from the moment it is saved.
   const config = await readConfig(ctx).catch(toProblem);
   if ('kind' in config) return { verdict: 'ask', reason: `the rules can't be read: ${config.message}` };
-  return judgeAction(ctx, agent, request.action, { rules: config.approvals ?? {}, strict });
+  return judgeAction(ctx, agent, { action: request.action, rules: config.approvals ?? {}, strict });
 }
 
 /** Says whether the request is now the user's to answer. */
@@ -82,7 +93,7 @@ async function handle(
   log(DECISIONS[verdict], reason);
   if (verdict === 'ask') return true;
   try {
-    await answerRequest(ctx, agent, request.id, verdict === 'allow' ? 'approve' : 'deny');
+    await answerRequest(ctx, agent, { id: request.id, answer: verdict === 'allow' ? 'approve' : 'deny' });
     return false;
   } catch (error) {
     // Ctrl+C may come after the answer, while it is being confirmed.

@@ -12,7 +12,7 @@ import { findAgent } from '../agent/find.ts';
 import type { Context } from '../context.ts';
 import { checkText, parseInput } from '../input.ts';
 import { openProject } from '../project.ts';
-import { routed } from '../remote-steps.ts';
+import { defineStep } from '../remote-steps.ts';
 import type { AgentStatus } from '../status/read-status.ts';
 import { readAgentStatus } from '../status/read-status.ts';
 import { dialogInTheWay, openChannel, withInput } from './input-channel.ts';
@@ -40,7 +40,7 @@ function isStarting({ status, activity, signals, startedAt = 0, agent }: AgentSt
   return signals.screen.trim() === '' || Date.now() - startedAt < FIRST_SCREEN_MS;
 }
 
-function deliverHere(ctx: Context, agent: Agent, message: Message): Promise<Delivery> {
+function deliverHere(ctx: Context, agent: Agent, message: Message): Promise<{ confirmed: boolean }> {
   return withInput(ctx, agent, async () => {
     const hasStarted = async () => {
       const seen = await readAgentStatus(ctx, agent);
@@ -68,7 +68,7 @@ function deliverHere(ctx: Context, agent: Agent, message: Message): Promise<Deli
         message,
       );
       if (!message.raw) forgetEnding(ctx.paths.agent(agent.id));
-      return { name: agent.name, delivered: true, confirmed };
+      return { confirmed };
     } catch (error) {
       takeBack();
       throw error;
@@ -76,7 +76,17 @@ function deliverHere(ctx: Context, agent: Agent, message: Message): Promise<Deli
   });
 }
 
-export const deliver = routed('deliver', deliverHere);
+export const deliver = defineStep({
+  name: 'deliver',
+  input: z.object({ text: z.string(), raw: z.boolean() }),
+  output: z.object({ confirmed: z.boolean() }),
+  uncertainty: ({ name }) => `${name} got the message`,
+  run: deliverHere,
+});
+
+async function deliverTo(ctx: Context, agent: Agent, message: Message): Promise<Delivery> {
+  return { name: agent.name, delivered: true, ...(await deliver(ctx, agent, message)) };
+}
 
 function checkMessage({ message, raw }: z.infer<typeof broadcastInput>): Message {
   checkText(message, 'message');
@@ -86,7 +96,7 @@ function checkMessage({ message, raw }: z.infer<typeof broadcastInput>): Message
 export async function sendMessage(ctx: Context, input: z.input<typeof sendInput>): Promise<Delivery> {
   const { name, ...rest } = parseInput(sendInput, input);
   const message = checkMessage(rest);
-  return deliver(ctx, await findAgent(ctx, name), message);
+  return deliverTo(ctx, await findAgent(ctx, name), message);
 }
 
 export async function broadcastMessage(
@@ -100,7 +110,7 @@ export async function broadcastMessage(
       hint: 'start one with: muster prompt TEXT',
     });
   const attempt = (agent: Agent) =>
-    deliver(ctx, agent, message).catch((error) => ({
+    deliverTo(ctx, agent, message).catch((error) => ({
       name: agent.name,
       delivered: false,
       confirmed: false,

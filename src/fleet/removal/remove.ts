@@ -7,7 +7,7 @@ import { listIfExists, makePrivateDir, removeAll } from '../../base/files.ts';
 import { branchRef, changeRefs, listRefs } from '../../git/refs.ts';
 import { adminDirOf, findAdminDir, listCheckouts } from '../../git/worktrees.ts';
 import { isArchived } from '../../state/agent-files.ts';
-import type { Kept } from '../../state/history.ts';
+import type { Kept, Saved } from '../../state/history.ts';
 import type { Agent } from '../../state/record.ts';
 import { forgetAgents } from '../../state/store.ts';
 import { moveAside, sortOut } from '../../worktree/kept/set-aside.ts';
@@ -26,7 +26,16 @@ export type Deletion = {
   keepsMetadata?: boolean;
   /** The kept folder that has been prepared for the worktree's files. */
   kept?: Kept | undefined;
+  /** The snapshot that holds all of the agent's work. Without it, a remote agent's files stay on its host. */
+  fullSnapshot?: Saved | undefined;
 };
+
+declare module '../context.ts' {
+  interface Hosts {
+    /** Deletes what the agent has on its host, if that loses no work. It never rejects, but warns of what stays. */
+    deleteRemoteFiles(ctx: Context, agent: Agent, fullSnapshot: Saved | undefined): Promise<void>;
+  }
+}
 
 /** The admin folder, if the folder at the agent's path is muster's to take away. */
 function ownAdminDir(ctx: Context, { agent, kept }: Deletion): string | undefined {
@@ -95,7 +104,10 @@ export async function deleteAgents(ctx: Context, items: readonly Deletion[]): Pr
   if (items.length === 0) return;
   const trashed: (string | undefined)[] = [];
   await Promise.all(
-    items.map(async ({ agent }) => agent.host && (await ctx.hosts()).deleteRemoteFiles(ctx, agent)),
+    items.map(
+      async ({ agent, fullSnapshot }) =>
+        agent.host && (await ctx.hosts()).deleteRemoteFiles(ctx, agent, fullSnapshot),
+    ),
   );
   for (const group of groupByRepository(
     items.filter(({ agent }) => isLocal(agent)),

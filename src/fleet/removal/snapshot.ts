@@ -13,7 +13,7 @@ import { repositoryOf } from '../agent/locations.ts';
 import { findOwnWorktree, standInWorktree } from '../agent/own-worktree.ts';
 import type { Context } from '../context.ts';
 import { savedRef } from '../journal/snapshot-refs.ts';
-import { routed } from '../remote-steps.ts';
+import { perMachine } from '../remote-steps.ts';
 import { lineageOf, readMoves } from '../work/read-work.ts';
 import { failToKeep, keepRest } from './keep.ts';
 
@@ -78,13 +78,27 @@ export async function snapshotAgent(ctx: Context, agent: Agent): Promise<Saved |
   return { ...snapshot, ref, tip, branch, unlanded };
 }
 
+export type SaveResult = {
+  saved: Saved | undefined;
+  /** Whether a forced removal failed to fetch some of a remote agent's work, which must then stay on its host. */
+  leavesWorkOnHost: boolean;
+};
+
 /** Saves an agent that is about to be removed: a snapshot, and a kept folder for the rest. */
-export const saveAgent = routed('save', async (ctx, agent, force) => {
+async function saveHere(ctx: Context, agent: Agent, force: boolean): Promise<SaveResult> {
   const saved = await snapshotAgent(ctx, agent);
   const worktree = saved && (findOwnWorktree(ctx, agent) ?? standInWorktree(ctx, agent));
-  if (!saved || !worktree) return saved;
+  if (!saved || !worktree) return { saved, leavesWorkOnHost: false };
   const kept = await keepRest(ctx, agent, worktree, { snapshot: saved.commit }).catch((error) =>
     failToKeep(ctx, agent, error, force),
   );
-  return { ...saved, kept };
-});
+  return { saved: { ...saved, kept }, leavesWorkOnHost: false };
+}
+
+declare module '../context.ts' {
+  interface Hosts {
+    save: typeof saveHere;
+  }
+}
+
+export const saveAgent = perMachine(saveHere, (hosts) => hosts.save);

@@ -11,14 +11,13 @@ import { findAgent } from '../agent/find.ts';
 import { paneOf, slotOf } from '../agent/locations.ts';
 import type { Context } from '../context.ts';
 import { parseInput } from '../input.ts';
-import { routed } from '../remote-steps.ts';
+import { defineStep, nothing } from '../remote-steps.ts';
 
 export const logsInput = z.object({ name: z.string(), dev: z.boolean().default(false) });
 
-export type Role = 'agent' | 'dev';
+export const roleSchema = z.enum(['agent', 'dev']);
 
-/** `isLive` is whether more may come. */
-export type Output = { lines: string[]; isLive: boolean };
+export type Role = z.infer<typeof roleSchema>;
 
 const FOLLOW_MS = 300;
 
@@ -60,21 +59,34 @@ function readTranscript(ctx: Context, agent: Agent, role: string): string[] | un
 export const readPaneOutput = async (ctx: Context, agent: Agent, role: string, pane: Pane) =>
   (pane.dead ? undefined : readTranscript(ctx, agent, role)) ?? readPane(ctx, pane);
 
-export const readOutput = routed('output', async (ctx, agent, role) => {
-  const kept = readIfExists(keptOutputFile(ctx, agent, role));
-  if (kept !== undefined) return { lines: kept.split('\n'), isLive: false };
-  const pane = await requirePane(ctx, agent, role);
-  return { lines: await readPaneOutput(ctx, agent, role, pane), isLive: !pane.dead };
+/** All that one of an agent's windows has shown. `isLive` is whether more may come. */
+export const readOutput = defineStep({
+  name: 'output',
+  input: roleSchema,
+  output: z.object({ lines: z.array(z.string()), isLive: z.boolean() }),
+  isReadOnly: true,
+  async run(ctx, agent, role) {
+    const kept = readIfExists(keptOutputFile(ctx, agent, role));
+    if (kept !== undefined) return { lines: kept.split('\n'), isLive: false };
+    const pane = await requirePane(ctx, agent, role);
+    return { lines: await readPaneOutput(ctx, agent, role, pane), isLive: !pane.dead };
+  },
 });
 
-export const screenOf = routed('screen', async (ctx, agent) => {
-  const kept = readIfExists(keptOutputFile(ctx, agent, 'agent'));
-  if (kept !== undefined) return toLines(kept);
-  const pane = await requirePane(ctx, agent, 'agent');
-  // A dead pane may have scrolled its last words out of sight.
-  return pane.dead
-    ? readPane(ctx, pane)
-    : toLines((await captureScreens(ctx.env, [pane.id])).get(pane.id) ?? '');
+export const screenOf = defineStep({
+  name: 'screen',
+  input: nothing,
+  output: z.array(z.string()),
+  isReadOnly: true,
+  async run(ctx, agent) {
+    const kept = readIfExists(keptOutputFile(ctx, agent, 'agent'));
+    if (kept !== undefined) return toLines(kept);
+    const pane = await requirePane(ctx, agent, 'agent');
+    // A dead pane may have scrolled its last words out of sight.
+    return pane.dead
+      ? readPane(ctx, pane)
+      : toLines((await captureScreens(ctx.env, [pane.id])).get(pane.id) ?? '');
+  },
 });
 
 /** What an agent's program shows now, or showed when it was stopped. */

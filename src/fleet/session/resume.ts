@@ -17,7 +17,7 @@ import { names, parseInput } from '../input.ts';
 import { logAction } from '../journal/journal.ts';
 import { configReader } from '../project.ts';
 import { withAgents } from '../recovery/lock-agents.ts';
-import { routed } from '../remote-steps.ts';
+import { perMachine } from '../remote-steps.ts';
 import { readAgentStatuses } from '../status/read-status.ts';
 import { endAgentProcesses } from './end-processes.ts';
 import { openAgentWindows, prepareWindows, wasPrompted } from './launch.ts';
@@ -102,7 +102,13 @@ async function resumeOneHere(
   };
 }
 
-export const resumeOne = routed('resume', resumeOneHere);
+declare module '../context.ts' {
+  interface Hosts {
+    resume: typeof resumeOneHere;
+  }
+}
+
+export const resumeOne = perMachine(resumeOneHere, (hosts) => hosts.resume);
 
 /** Starts stopped and exited agents in their worktrees. The first prompt is not given twice unless asked. */
 export async function resumeAgents(ctx: Context, input: z.input<typeof resumeInput>): Promise<Resumed[]> {

@@ -15,7 +15,7 @@ import { selectAgents } from '../agent/find.ts';
 import { paneOf, slotOf, worktreeOf } from '../agent/locations.ts';
 import { type Context, parallelism } from '../context.ts';
 import { checkText, names, parseInput } from '../input.ts';
-import { routed } from '../remote-steps.ts';
+import { defineStep } from '../remote-steps.ts';
 import { environmentOf } from '../workspace/environment.ts';
 import { openAgentWindows, shellCommand } from './launch.ts';
 
@@ -65,9 +65,8 @@ async function closeWindow(ctx: Context, agent: Agent, slot: JobSlot): Promise<v
 async function runInHere(
   ctx: Context,
   agent: Agent,
-  command: string,
-  closeAfter: boolean,
-): Promise<RunResult> {
+  { command, closeAfter }: { command: string; closeAfter: boolean },
+): Promise<Omit<RunResult, 'name'>> {
   ctx.signal.throwIfAborted();
   const { cwd } = worktreeOf(ctx, agent);
   const slot = slotOf(ctx, agent, `run-${uniqueId()}`);
@@ -78,14 +77,35 @@ async function runInHere(
     const exitCode = await awaitExit(ctx, agent, slot);
     const { text, isWhole } = readTail(log, MAX_TEXT_BYTES);
     if (isWhole) fs.rmSync(log, { force: true });
-    return { name: agent.name, exitCode, output: text, log: isWhole ? undefined : log };
+    return { exitCode, output: text, log: isWhole ? undefined : log };
   } finally {
     if (closeAfter || ctx.signal.aborted) await closeWindow(ctx, agent, slot);
     clearJob(slot);
   }
 }
 
-export const runIn = routed('run', runInHere);
+export const runIn = defineStep({
+  name: 'run',
+  input: z.object({ command: z.string(), closeAfter: z.boolean() }),
+  output: z.object({ exitCode: z.int().nullable(), output: z.string(), log: z.string().optional() }),
+  needsHostEnv: true,
+  uncertainty: () => 'the command ran',
+  run: runInHere,
+});
+
+async function runInAgent(
+  ctx: Context,
+  agent: Agent,
+  command: string,
+  closeAfter: boolean,
+): Promise<RunResult> {
+  try {
+    const { log, ...ran } = await runIn(ctx, agent, { command, closeAfter });
+    return { name: agent.name, ...ran, log: log && agent.host ? `${agent.host.name}:${log}` : log };
+  } catch (error) {
+    return { name: agent.name, exitCode: null, output: '', problem: toProblem(error) };
+  }
+}
 
 /** Runs a shell command in agents' worktrees, each in a new window of its session. */
 export async function runCommand(ctx: Context, input: z.input<typeof runInput>): Promise<RunResult[]> {
@@ -98,13 +118,7 @@ export async function runCommand(ctx: Context, input: z.input<typeof runInput>):
     });
   let done = 0;
   const attempt = async (agent: Agent): Promise<RunResult> => {
-    const failed = (error: unknown) => ({
-      name: agent.name,
-      exitCode: null,
-      output: '',
-      problem: toProblem(error),
-    });
-    const result = await runIn(ctx, agent, options.command, options.delete).catch(failed);
+    const result = await runInAgent(ctx, agent, options.command, options.delete);
     ctx.progress(`Finished in ${agent.name} (${++done}/${agents.length})`);
     return result;
   };

@@ -32,6 +32,12 @@ export async function stopHere(ctx: Context, agents: readonly Agent[]): Promise<
   await endSessions(ctx, agents);
 }
 
+declare module '../context.ts' {
+  interface Hosts {
+    stop(ctx: Context, agent: Agent): Promise<void>;
+  }
+}
+
 /** With a `problem`, it was not stopped. */
 export type Stopped = { name: string; problem?: Problem | undefined };
 

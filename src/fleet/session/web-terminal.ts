@@ -9,7 +9,7 @@ import { paste, type } from '../../tmux/input.ts';
 import { captureFrame, listPanes, type ScreenFrame } from '../../tmux/panes.ts';
 import { paneOf } from '../agent/locations.ts';
 import type { Context } from '../context.ts';
-import { routed } from '../remote-steps.ts';
+import { defineStep, nothing } from '../remote-steps.ts';
 import { requirePane } from './logs.ts';
 
 /** Null when no program is running there. */
@@ -18,7 +18,21 @@ async function readFrameHere(ctx: Context, agent: Agent): Promise<ScreenFrame | 
   return (pane && !pane.dead && (await captureFrame(ctx.env, pane.id))) || null;
 }
 
-export const readFrame = routed('frame', readFrameHere);
+export const readFrame = defineStep({
+  name: 'frame',
+  input: nothing,
+  output: z
+    .object({
+      columns: z.int(),
+      lines: z.array(z.string()),
+      cursor: z.object({ x: z.int(), y: z.int(), isShown: z.boolean() }),
+      hasApplicationArrows: z.boolean(),
+    })
+    .nullable(),
+  isReadOnly: true,
+  ifGone: () => null,
+  run: readFrameHere,
+});
 
 export const keystrokes = z.object({ text: z.string().min(1), isPaste: z.boolean().default(false) });
 
@@ -38,4 +52,10 @@ async function typeAtHere(ctx: Context, agent: Agent, { text, isPaste }: Keystro
   });
 }
 
-export const typeAt = routed('typeAt', typeAtHere);
+export const typeAt = defineStep({
+  name: 'type',
+  input: keystrokes,
+  output: nothing,
+  uncertainty: () => 'that was typed',
+  run: typeAtHere,
+});

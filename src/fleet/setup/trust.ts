@@ -1,12 +1,13 @@
 import path from 'node:path';
 import * as z from 'zod';
 import { MusterError } from '../../base/error.ts';
+import type { Setting } from '../../state/trust.ts';
 import { readTrust, writeTrust } from '../../state/trust.ts';
 import type { Context } from '../context.ts';
 import { parseInput } from '../input.ts';
 import { openProject } from '../project.ts';
 import { isCalledByAgent } from '../trust/caller.ts';
-import { listSettings, questionAbout, type Setting } from '../trust/changes.ts';
+import { listSettings, questionAbout } from '../trust/changes.ts';
 import { findStanding } from '../trust/gate.ts';
 import { grant } from '../trust/standing.ts';
 

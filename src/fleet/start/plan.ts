@@ -120,7 +120,7 @@ export async function planStart(ctx: Context, input: Input, lead?: Lead): Promis
     const flag = (input.branch && '--branch') || (input.maxRunning && '--max-running');
     if (flag)
       throw new MusterError('usage', `${flag} doesn't go with --host.`, { hint: `leave out ${flag}` });
-    const host = await (await ctx.hosts()).siteOf(ctx, input.host, config);
+    const host = await (await ctx.hosts()).resolveHost(ctx, input.host, config);
     if (copied.length > 0) ctx.warn(`Ignored files are not sent to ${host.name}: ${listed(copied, 3)}.`);
     return { ...plan, copied: [], maxRunning: undefined, host };
   }

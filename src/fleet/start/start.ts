@@ -36,6 +36,13 @@ import type { StartPlan } from './reserve.ts';
 import { reserveAgents } from './reserve.ts';
 import type { Lead } from './worker-limits.ts';
 
+declare module '../context.ts' {
+  interface Hosts {
+    /** Starts a reserved agent on its host. If this throws, the agent's program is not running. */
+    start(ctx: Context, agent: Agent, config: Config): Promise<void>;
+  }
+}
+
 export type Failure = { name: string; problem: Problem };
 
 export type Started = { bases: Base[]; agents: AgentJson[]; failures: Failure[] };

@@ -1,13 +1,23 @@
+import * as z from 'zod';
 import type { Usage } from '../../agents/adapter.ts';
 import type { Outcome } from '../../agents/outcome.ts';
 import type { Request, Status } from '../../agents/status.ts';
-import type { Action } from '../../base/action.ts';
+import { actionSchema } from '../../base/action.ts';
 import type { DiffSize } from '../../git/diff.ts';
 import { timestamp } from '../../state/record.ts';
 import type { Measured } from '../work/read-work.ts';
 import type { AgentStatus } from './read-status.ts';
 
-export type RequestJson = Pick<Request, 'id' | 'kind' | 'summary'> & { action: Action | null; since: string };
+/** The fields that identify and describe what a waiting agent asks. */
+export const dialogSchema = z.object({
+  id: z.string(),
+  kind: z.enum(['trust', 'tool', 'question', 'other']),
+  summary: z.string(),
+});
+
+export const requestJsonSchema = dialogSchema.extend({ action: actionSchema.nullable(), since: z.string() });
+
+export type RequestJson = z.infer<typeof requestJsonSchema>;
 
 export function toRequestJson({ id, kind, summary, action, since }: Request): RequestJson {
   return { id, kind, summary, action: action ?? null, since: timestamp(since) };

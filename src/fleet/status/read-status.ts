@@ -132,6 +132,12 @@ export function createLocalStatusReader(ctx: Context): StatusReader {
   };
 }
 
+declare module '../context.ts' {
+  interface Hosts {
+    createStatusReader(ctx: Context, options: StatusReaderOptions): StatusReader;
+  }
+}
+
 export function createStatusReader(
   ctx: Context,
   options: StatusReaderOptions = { isPatient: false },

@@ -2,15 +2,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import { shellWord } from '../../base/words.ts';
 import type { ProgramSettings } from '../../config/schema.ts';
-import type { Guarded } from '../../state/trust.ts';
+import type { Guarded, Setting, TrustQuestion } from '../../state/trust.ts';
 import { INCLUDE_FILE } from '../../worktree/include-file.ts';
 import { GUARDED_KEYS, type GuardedKey } from './settings.ts';
 import type { Standing } from './standing.ts';
-
-/** `was` is null for a setting that is new, and `now` for one that was removed. The text is not escaped. */
-export type Setting = { name: string; trusted: boolean; was: string[] | null; now: string[] | null };
-
-export type TrustQuestion = { file: string; settings: Setting[] };
 
 export const nameOf = (key: GuardedKey) => (key === 'worktreeinclude' ? INCLUDE_FILE : key);
 

@@ -20,7 +20,7 @@ import { withWorktreeList } from '../agent/worktree-list.ts';
 import type { Context } from '../context.ts';
 import { type Project, safeConfigOf } from '../project.ts';
 import { finishInterrupted } from '../recovery/finish-interrupted.ts';
-import { routed } from '../remote-steps.ts';
+import { perMachine } from '../remote-steps.ts';
 import { discardKept, openKept } from '../removal/keep.ts';
 
 /** Takes the old name, branch, folder and ports where they are still free, and new ones where not. */
@@ -86,7 +86,12 @@ async function fillAsSaved(ctx: Context, agent: Agent, saved: Saved, otherBranch
 }
 
 /** Gives a recorded agent its metadata and its worktree as they were saved. */
-export const restoreWorktree = routed('restoreWorktree', async (ctx, agent, saved, otherBranch) => {
+async function restoreWorktreeHere(
+  ctx: Context,
+  agent: Agent,
+  saved: Saved,
+  otherBranch: string | undefined,
+): Promise<Agent> {
   const archive = ctx.paths.archive(agent.git_dir, agent.id);
   if (fs.existsSync(archive)) fs.cpSync(archive, ctx.paths.agent(agent.id), { recursive: true });
   makePrivateDir(path.dirname(agent.worktree_path));
@@ -99,7 +104,15 @@ export const restoreWorktree = routed('restoreWorktree', async (ctx, agent, save
   await fillAsSaved(ctx, agent, saved, otherBranch);
   removeAll(archive);
   return agent;
-});
+}
+
+declare module '../context.ts' {
+  interface Hosts {
+    restoreWorktree: typeof restoreWorktreeHere;
+  }
+}
+
+export const restoreWorktree = perMachine(restoreWorktreeHere, (hosts) => hosts.restoreWorktree);
 
 /** Brings a killed agent back, stopped. `operation` is the history entry that removed it. */
 export async function restoreAgent(

@@ -14,7 +14,7 @@ import { type Survey, surveyWorktree } from '../../worktree/survey.ts';
 import type { Worktree } from '../../worktree/worktree.ts';
 import { findWorktree, repositoryOf } from '../agent/locations.ts';
 import type { Context } from '../context.ts';
-import { routed } from '../remote-steps.ts';
+import { perMachine } from '../remote-steps.ts';
 import type { Tip } from './lineage/fate.ts';
 import { type Lineage, plainLineage, traceLineage } from './lineage/lineage.ts';
 
@@ -114,7 +114,13 @@ async function readWorkHere(
   };
 }
 
-export const readWork = routed('readWork', readWorkHere);
+declare module '../context.ts' {
+  interface Hosts {
+    readWork: typeof readWorkHere;
+  }
+}
+
+export const readWork = perMachine(readWorkHere, (hosts) => hosts.readWork);
 
 /** `baseTipOf` for one look at many agents, which mostly share a base branch. */
 export function sharedTips(): typeof baseTipOf {

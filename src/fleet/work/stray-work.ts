@@ -20,7 +20,7 @@ import { type Agent, hasFiles } from '../../state/record.ts';
 import type { Change } from '../../worktree/replay.ts';
 import { listIndex } from '../../worktree/snapshot.ts';
 import type { Context } from '../context.ts';
-import { routed } from '../remote-steps.ts';
+import { perMachine } from '../remote-steps.ts';
 import { commitsMade } from './lineage/evidence.ts';
 import { absorbs, findAbsorbing } from './lineage/fate.ts';
 import { readMoves, type Work } from './read-work.ts';
@@ -187,7 +187,13 @@ async function findStraysHere(ctx: Context, agent: Agent, work: Work, onto: stri
   return found.flat();
 }
 
-export const findStrays = routed('findStrays', findStraysHere);
+declare module '../context.ts' {
+  interface Hosts {
+    findStrays: typeof findStraysHere;
+  }
+}
+
+export const findStrays = perMachine(findStraysHere, (hosts) => hosts.findStrays);
 
 export function describeStrays(strays: readonly Stray[]): string {
   return `has work ${listed(

@@ -1,17 +1,18 @@
 /** The teardown of an agent's workspace, and the trust that the user must have given its commands. */
 import { MusterError, toProblem } from '../../base/error.ts';
+import type { Config } from '../../config/load.ts';
 import type { Agent } from '../../state/record.ts';
 import { findOwnWorktree } from '../agent/own-worktree.ts';
 import type { Context } from '../context.ts';
 import { configReader, readConfig, safeConfigOf } from '../project.ts';
-import { routed } from '../remote-steps.ts';
+import { perMachine } from '../remote-steps.ts';
 import { UntrustedError } from '../trust/refusal.ts';
 import { withStoredTrustOnly } from '../trust/unattended.ts';
 import { environmentOf } from './environment.ts';
 import { runTeardown, TEARDOWN_TIMEOUT_MINUTES } from './workspace.ts';
 
 /** Runs an agent's teardown on the machine that has its worktree. Throws if a command fails. */
-export const tearDown = routed('teardown', async (ctx, agent, { teardown = [] }) => {
+async function tearDownHere(ctx: Context, agent: Agent, { teardown = [] }: Config): Promise<void> {
   const worktree = findOwnWorktree(ctx, agent);
   if (!worktree) return ctx.warn(`No teardown was run for ${agent.name}: its worktree is missing.`);
   ctx.progress(`Running teardown for ${agent.name}`);
@@ -31,7 +32,15 @@ export const tearDown = routed('teardown', async (ctx, agent, { teardown = [] })
       hint: 'clean up by hand, or run muster undo and kill it again',
     },
   );
-});
+}
+
+declare module '../context.ts' {
+  interface Hosts {
+    tearDown: typeof tearDownHere;
+  }
+}
+
+export const tearDown = perMachine(tearDownHere, (hosts) => hosts.tearDown);
 
 /** Asks for trust in the `teardown` of agents that are to be removed. With `force`, an untrusted one is no obstacle. */
 export async function requireTeardownTrust(

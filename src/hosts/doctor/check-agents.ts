@@ -1,4 +1,7 @@
-/** What doctor finds wrong with each agent on a host, and its repairs. */
+/**
+ * This folder is the part of `doctor` that deals with hosts. This file finds and repairs faults in each
+ * remote agent.
+ */
 import fs from 'node:fs';
 import * as z from 'zod';
 import { setupMarker } from '../../agents/job.ts';
@@ -19,11 +22,11 @@ import { readAgents } from '../../state/store.ts';
 import { finishRestore, restoreFiles } from '../../worktree/create.ts';
 import { hasWorkingFiles, lastKnownHead, linkWorktree } from '../../worktree/repair.ts';
 import { machineOf } from '../machines/find-machine.ts';
-import { AbsentError } from '../machines/machine.ts';
+import { NoAnswerError } from '../machines/machine.ts';
 import { filesSchema, lastFetched, snapshotRef, whyUnfetched } from '../steps/snapshots.ts';
-import { within } from '../transport/deadline.ts';
+import { withReadDeadline } from '../transport/deadline.ts';
 import { linkTo } from '../transport/link.ts';
-import { look } from '../transport/relay.ts';
+import { askReadOnly } from '../transport/relay.ts';
 import type { Step } from '../transport/stream.ts';
 
 const subjectSchema = z.object({ id: z.string(), files: filesSchema.optional() });
@@ -37,18 +40,21 @@ const faultSchema = z.object({
   isRepairable: z.boolean(),
 });
 
-/** A deleted folder gets the last snapshot's files, unless the agent has committed since. */
+/**
+ * Runs on the host. The repair for a deleted worktree restores the last snapshot's files, unless the agent
+ * has committed since.
+ */
 async function faultThere(ctx: Context, { id, files }: Subject): Promise<Fault | undefined> {
   const [damage] = checkStateFile(ctx);
   if (damage) return { ...damage, repair: damage.fix };
-  const twin = readAgents(ctx.paths).find((each) => each.id === id && each.phase === 'live');
-  const fault = twin && (await checkAgent(ctx, twin, undefined));
-  if (!twin || !fault?.repair || !files || hasWorkingFiles(twin.worktree_path)) return fault;
-  const adminDir = findAdminDir(twin.git_dir, twin.worktree_path);
-  if (!adminDir || (lastKnownHead(adminDir) ?? twin.base_commit) !== files.head) return fault;
+  const record = readAgents(ctx.paths).find((each) => each.id === id && each.phase === 'live');
+  const fault = record && (await checkAgent(ctx, record, undefined));
+  if (!record || !fault?.repair || !files || hasWorkingFiles(record.worktree_path)) return fault;
+  const adminDir = findAdminDir(record.git_dir, record.worktree_path);
+  if (!adminDir || (lastKnownHead(adminDir) ?? record.base_commit) !== files.head) return fault;
   const repair = async () => {
-    linkWorktree(twin.worktree_path, adminDir);
-    const worktree = worktreeOf(ctx, twin);
+    linkWorktree(record.worktree_path, adminDir);
+    const worktree = worktreeOf(ctx, record);
     await restoreFiles(worktree, files);
     finishRestore(worktree);
     fs.rmSync(setupMarker(ctx.paths.agent(id)), { force: true });
@@ -76,7 +82,10 @@ const REPAIR: Step<Subject, string> = {
 
 export const REPAIR_STEPS = [EXAMINE, REPAIR];
 
-/** Its snapshot's ref is how a repository is known to be its own. A new clone may stand in the old place. */
+/**
+ * Finds out whether the agent's repository has moved or gone. It is known by the agent's snapshot ref,
+ * because a new clone may have the old path.
+ */
 async function lostRepository(
   ctx: Context,
   agent: Agent,
@@ -96,10 +105,10 @@ async function lostRepository(
 async function examine(ctx: Context, agent: Agent): Promise<Fault | undefined> {
   const machine = machineOf(ctx, agent);
   const subject = { id: agent.id, files: lastFetched(ctx, agent)?.files };
-  // The host's own finding says why it doesn't answer.
-  const found = await within(ctx, machine, (limited) => look(limited, agent, EXAMINE, subject)).catch(
-    (error) => (error instanceof AbsentError ? null : Promise.reject(error)),
-  );
+  // A host that doesn't answer gets a finding of its own, in check-hosts.ts.
+  const found = await withReadDeadline(ctx, machine, (limited) =>
+    askReadOnly(limited, agent, EXAMINE, subject),
+  ).catch((error) => (error instanceof NoAnswerError ? null : Promise.reject(error)));
   const unfetched = whyUnfetched(ctx, agent);
   if (!found)
     return unfetched

@@ -1,4 +1,7 @@
-/** Whether each host answers, and what is on it that no agent here accounts for. That may hold work, so it stays. */
+/**
+ * Checks that each host answers, and reports worktrees and pods that belong to no agent. Those may hold work,
+ * so none is deleted.
+ */
 
 import fs from 'node:fs';
 import * as z from 'zod';
@@ -10,9 +13,9 @@ import { checkTools } from '../../fleet/doctor/tools.ts';
 import { readConfig } from '../../fleet/project.ts';
 import { type Site, siteSchema } from '../../state/record.ts';
 import { readAgents } from '../../state/store.ts';
-import { machineOf, siteOf } from '../machines/find-machine.ts';
+import { machineOf, resolveHost } from '../machines/find-machine.ts';
 import { type ClusterSite, kubectlFor } from '../machines/kubernetes.ts';
-import { AbsentError } from '../machines/machine.ts';
+import { NoAnswerError } from '../machines/machine.ts';
 import { LABELS } from '../machines/pod.ts';
 import { linkTo } from '../transport/link.ts';
 import type { Step } from '../transport/stream.ts';
@@ -21,7 +24,7 @@ const inspection = z.object({
   tools: z.array(
     z.object({ level: z.enum(['ok', 'note', 'problem']), message: z.string(), hint: z.string().optional() }),
   ),
-  twins: z.array(
+  agents: z.array(
     z.object({ id: z.string(), name: z.string(), worktree_path: z.string(), session: z.string() }),
   ),
   tmuxDir: z.string(),
@@ -34,22 +37,26 @@ export const INSPECT: Step<null, z.infer<typeof inspection>> = {
   run: async (ctx) =>
     inspection.parse({
       tools: await checkTools(ctx),
-      twins: readAgents(ctx.paths).filter(({ worktree_path }) => fs.existsSync(worktree_path)),
+      agents: readAgents(ctx.paths).filter(({ worktree_path }) => fs.existsSync(worktree_path)),
       tmuxDir: ctx.env.TMUX_TMPDIR,
     }),
 };
 
 type Found = Omit<Finding, 'subject'>;
 
-/** Read after the host's answer, so that an agent which starts meanwhile is no stray. */
+/**
+ * The ids of this machine's agents. Read them after the host answers, so that an agent which starts meanwhile
+ * is not reported.
+ */
 const recorded = (ctx: Context) => new Set(readAgents(ctx.paths).map(({ id }) => id));
 
 async function checkShared(ctx: Context, host: Site): Promise<Found[]> {
   const machine = machineOf(ctx, { id: '', host });
   await machine.provide(ctx);
-  const { tools, twins, tmuxDir } = await linkTo(ctx, machine).ask(ctx, INSPECT, null);
-  const [lacks, ids] = [tools.filter(({ level }) => level !== 'ok'), recorded(ctx)];
-  const strays = twins
+  const { tools, agents, tmuxDir } = await linkTo(ctx, machine).ask(ctx, INSPECT, null);
+  const lacks = tools.filter(({ level }) => level !== 'ok');
+  const ids = recorded(ctx);
+  const strays = agents
     .filter(({ id }) => !ids.has(id))
     .map(
       ({ name, worktree_path, session }): Found => ({
@@ -88,7 +95,8 @@ async function checkCluster(ctx: Context, site: ClusterSite): Promise<Found[]> {
   const items = listSchema
     .parse(JSON.parse(text))
     .items.filter(({ metadata }) => !metadata.deletionTimestamp);
-  const [ids, command] = [recorded(ctx), ['kubectl', ...flags].join(' ')];
+  const ids = recorded(ctx);
+  const command = ['kubectl', ...flags].join(' ');
   const strays = items
     .filter(({ metadata }) => !ids.has(metadata.labels[LABELS.agent] ?? ''))
     .map(
@@ -119,15 +127,18 @@ export async function diagnoseHosts(ctx: Context): Promise<Finding[]> {
       })
       .catch((error): Found[] => {
         const { message, hint } = toProblem(error);
-        // That one's hint is to run doctor.
-        return [{ level: 'problem', message, hint: error instanceof AbsentError ? undefined : hint }];
+        // The hint for a host that doesn't answer is to run doctor, which is no help here.
+        return [{ level: 'problem', message, hint: error instanceof NoAnswerError ? undefined : hint }];
       });
     return found.map((each) => ({ ...each, subject }));
   }
-  // A name may have stood for another machine when an agent was started.
+  // The agents' stored hosts are checked too, because a name may have stood for another machine when they
+  // started.
   const checks = [
     ...readAgents(ctx.paths).flatMap(({ host }) => (host ? check(host.name, Promise.resolve(host)) : [])),
-    ...(config ? Object.keys(config.hosts ?? {}).map((name) => check(name, siteOf(ctx, name, config))) : []),
+    ...(config
+      ? Object.keys(config.hosts ?? {}).map((name) => check(name, resolveHost(ctx, name, config)))
+      : []),
   ];
   return (await Promise.all(checks)).flat();
 }

@@ -1,3 +1,4 @@
+/** Finds the machine for a host's name, or for an agent that was started on a host. */
 import type { Config } from '../../config/load.ts';
 import type { Context } from '../../fleet/context.ts';
 import type { Agent, Site } from '../../state/record.ts';
@@ -7,15 +8,19 @@ import { installationOf } from './private-files.ts';
 import { settingsOf } from './settings.ts';
 import { sshMachine } from './ssh.ts';
 
-export type Placed = Pick<Agent, 'id' | 'host'>;
+export type RemoteAgent = Pick<Agent, 'id' | 'host'>;
 
-export async function siteOf(ctx: Context, name: string, config: Config): Promise<Site> {
+/**
+ * The result is stored in each agent's record, so that the agent stays on its machine when the config
+ * changes.
+ */
+export async function resolveHost(ctx: Context, name: string, config: Config): Promise<Site> {
   const { ssh = '', kubernetes } = settingsOf(ctx, config, name);
   const way = kubernetes ? { kubernetes: await clusterOf(ctx, kubernetes) } : { ssh };
   return { name, installation: await installationOf(ctx.paths), ...way };
 }
 
-export function machineOf(ctx: Context, { id, host }: Placed): Machine {
+export function machineOf(ctx: Context, { id, host }: RemoteAgent): Machine {
   if (!host) throw new Error(`The agent ${id} is on this machine.`);
   return 'ssh' in host ? sshMachine(ctx, host) : podMachine(ctx, host, id);
 }

@@ -1,4 +1,7 @@
-/** One pod for each agent, through the user's own kubectl. */
+/**
+ * The machine for an agent in a Kubernetes cluster. Each agent has a pod, reached through the user's own
+ * kubectl.
+ */
 
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
@@ -22,13 +25,18 @@ export type ClusterSite = Extract<Site, { kubernetes: unknown }>;
 
 const REQUEST_TIMEOUT_MS = 30_000;
 const EXPLAIN_TIMEOUT_MS = 8000;
-const LOOK_PAUSE_MS = 1000;
+const POLL_MS = 1000;
 const START_TIMEOUT_MS = 5 * 60_000;
 
-/** Runs its arguments, and ends its own process group when input closes, as it does even if muster is killed. */
+/**
+ * This script runs its arguments, and ends them when its input closes. That happens even if muster is killed.
+ */
 const UNTIL_INPUT_ENDS = 'exec 3<&0; { cat <&3; kill 0; } >/dev/null & exec "$@"';
 
-/** The kubeconfig, context and namespace are those of the agent's start, whatever is current now. */
+/**
+ * Runs kubectl with the kubeconfig, context and namespace that the agent was started with, whatever is
+ * current now.
+ */
 export function kubectlFor(ctx: Context, { name, kubernetes }: ClusterSite) {
   const env = { ...ctx.env, KUBECONFIG: kubernetes.kubeconfig };
   const flags = [`--context=${kubernetes.context}`, `--namespace=${kubernetes.namespace}`];
@@ -53,6 +61,7 @@ const viewSchema = z.object({
   ]),
 });
 
+/** Fills in what the settings leave to kubectl's current context, so that it can be stored with an agent. */
 export async function clusterOf(
   ctx: Context,
   { context, namespace, volume }: KubernetesSettings,
@@ -76,25 +85,30 @@ export async function clusterOf(
 
 export function podMachine(outer: Context, site: ClusterSite, id: string): Machine {
   const { kubectl, env, flags } = kubectlFor(outer, site);
-  const [pod, { hasVolume }] = [podName(id), site.kubernetes];
+  const pod = podName(id);
+  const { hasVolume } = site.kubernetes;
   const remove = (kind: string) => kubectl(['delete', kind, pod, '--ignore-not-found', '--wait=false']);
   const get = (kind: string, timeoutMs?: number) =>
     kubectl(['get', kind, pod, '--ignore-not-found', '--output=json'], { timeoutMs });
 
-  // Raw, so that the cluster refuses a misspelt field without kubectl first fetching its whole schema.
+  // With --raw, the cluster refuses a misspelt field without kubectl first fetching the whole schema.
   function submit(resource: string, object: unknown) {
     const address = `/api/v1/namespaces/${site.kubernetes.namespace}/${resource}?fieldValidation=Strict`;
     return kubectl(['create', `--raw=${address}`, '--filename=-'], { input: JSON.stringify(object) });
   }
 
-  async function look(timeoutMs?: number): Promise<PodState> {
+  async function readState(timeoutMs?: number): Promise<PodState> {
     const text = await get('pod', timeoutMs);
     return readPod(text.trim() === '' ? undefined : podSchema.parse(JSON.parse(text)));
   }
 
-  /** False while the claim of a killed agent is still being deleted, and so can be neither used nor made. */
+  /**
+   * Creates the pod and its volume claim. Returns false while a killed agent's claim is still being deleted,
+   * because that can be neither used nor made again.
+   */
   async function create(ctx: Context, configured: KubernetesSettings): Promise<boolean> {
-    // A change of config must not part an agent from its volume, nor give it one that kill would leave.
+    // The record decides whether there is a volume. A change of config must not take one away, nor add one
+    // that kill would leave behind.
     const settings = { ...configured, volume: hasVolume ? (configured.volume ?? '10Gi') : undefined };
     const owner = { id, installation: site.installation };
     const { readTemplate } = await import('./pod-template.ts');
@@ -107,7 +121,7 @@ export function podMachine(outer: Context, site: ClusterSite, id: string): Machi
   }
 
   async function provide(ctx: Context): Promise<void> {
-    let now = await look();
+    let now = await readState();
     if (now.state === 'running') return;
     const settings = settingsOf(ctx, await readConfig(ctx), site.name).kubernetes;
     if (!settings)
@@ -125,8 +139,8 @@ export function podMachine(outer: Context, site: ClusterSite, id: string): Machi
       if (now.state === 'ended') await remove('pod');
       if (now.state === 'missing') isCreated = await create(ctx, settings);
       if (now.state === 'pending' || !isCreated) ctx.progress(`Waiting for the pod ${pod}: ${obstacle()}`);
-      await sleep(LOOK_PAUSE_MS, undefined, { signal: ctx.signal });
-      now = await look();
+      await sleep(POLL_MS, undefined, { signal: ctx.signal });
+      now = await readState();
       return now.state === 'running';
     };
     if (await poll(advance, { timeoutMs, everyMs: 0, signal: ctx.signal })) return;
@@ -162,13 +176,13 @@ export function podMachine(outer: Context, site: ClusterSite, id: string): Machi
         stdio: ['pipe', 'pipe', 'ignore'],
       });
       signal.addEventListener('abort', () => child.stdin.destroy());
-      // Its first words are "Forwarding from".
+      // kubectl prints "Forwarding from" once it is listening.
       child.stdout.once('data', onOpen).resume();
       await once(child, 'exit');
     },
     provide,
     explain: (symptom) =>
-      look(EXPLAIN_TIMEOUT_MS).then(
+      readState(EXPLAIN_TIMEOUT_MS).then(
         ({ state, reason }) => ({
           isGone: ['missing', 'ended', 'leaving'].includes(state),
           reason: reason || symptom,

@@ -1,4 +1,7 @@
-/** The part of a pod that the user writes. Unlike config it is typed YAML, as kubectl would read it. */
+/**
+ * Reads the part of a pod that the user writes. Unlike in muster's config, its values keep their YAML types,
+ * as they do for kubectl.
+ */
 import path from 'node:path';
 import * as z from 'zod';
 import { readTextFile } from '../../base/read-text.ts';
@@ -18,7 +21,7 @@ const containerSchema = mapping({
 
 const labelsSchema = z.record(z.string(), z.string('must be text, so quote it'), 'must be a mapping');
 
-// Below the top, the cluster refuses what it doesn't know.
+// Only the top level is strict, because the cluster itself refuses unknown fields below that.
 export const templateSchema = z.strictObject(
   {
     apiVersion: z.literal('v1', 'must be v1').optional(),
@@ -31,7 +34,7 @@ export const templateSchema = z.strictObject(
 
 export type Template = z.infer<typeof templateSchema>;
 
-/** A relative `name` is beside the user's config. */
+/** A relative `name` is resolved from the folder of the user's config. With no name, the template is empty. */
 export async function readTemplate(paths: Paths, name: string | undefined): Promise<Template> {
   if (name === undefined) return templateSchema.parse({});
   const file = path.resolve(

@@ -1,4 +1,7 @@
-/** What an agent's pod is made of, and what the cluster says of it. */
+/**
+ * Builds the manifests for an agent's pod and volume claim, and reads a pod's state from what the cluster
+ * reports.
+ */
 import * as z from 'zod';
 import type { KubernetesSettings } from '../../config/hosts.ts';
 import type { Template } from './pod-template.ts';
@@ -34,11 +37,11 @@ export const claimManifest = (owner: Owner, { volume, storageClass }: Kubernetes
   },
 });
 
-/** The template's first container is the agent's. */
+/** Lays muster's settings over the user's template, whose first container becomes the agent's. */
 export function podManifest(owner: Owner, settings: KubernetesSettings, { metadata, spec }: Template) {
   const { image, cpu, memory, secrets = [], volume } = settings;
   const [own, ...others] = spec.containers;
-  // On a volume the programs' own conversations outlast the pod too.
+  // With the home folder on the volume, the programs' own conversations outlast the pod too.
   const home = volume ? [{ name: 'HOME', value: `${WORK_DIR}/home` }] : [];
   const container = {
     ...own,
@@ -60,11 +63,12 @@ export function podManifest(owner: Owner, settings: KubernetesSettings, { metada
     metadata: metadataOf(owner, metadata),
     spec: {
       automountServiceAccountToken: false,
-      // The pod's own first process then reaps what tmux and the programs leave.
+      // This makes the pod's pause container process 1, which reaps the orphans that tmux and the programs
+      // leave.
       shareProcessNamespace: true,
       terminationGracePeriodSeconds: 2,
       ...spec,
-      // The work outlasts a container that runs out of memory only if the pod does.
+      // A container that runs out of memory restarts in the same pod, which keeps the agent's work.
       restartPolicy: 'Always',
       containers: [container, ...others],
       volumes: [...spec.volumes, { name: 'muster', ...storage }],
@@ -93,7 +97,7 @@ export const podSchema = z.object({
   }),
 });
 
-/** `stuck` won't mend by itself. `pending` may, as when the cluster adds a node. */
+/** A `stuck` pod won't start without help. A `pending` one may, as when the cluster adds a node. */
 export type PodState = {
   state: 'running' | 'pending' | 'stuck' | 'leaving' | 'ended' | 'missing';
   reason: string;

@@ -1,3 +1,4 @@
+/** The files that this machine keeps for reaching hosts: sockets, and the id by which hosts know it. */
 import fs from 'node:fs';
 import path from 'node:path';
 import { MusterError } from '../../base/error.ts';
@@ -26,7 +27,10 @@ const installationFile = (paths: Paths) => path.join(paths.hosts, 'installation'
 export const knownInstallation = (paths: Paths) =>
   /^[0-9a-f]{12}$/.exec(readIfExists(installationFile(paths)) ?? '')?.[0];
 
-/** A random name for this data folder, by which hosts tell its agents from another's. */
+/**
+ * Gives the random id of this data folder, making it if need be. Hosts use it to keep apart the agents of
+ * different installations.
+ */
 export function installationOf(paths: Paths): Promise<string> {
   return withLock(installationLock(paths), () => {
     const id = knownInstallation(paths) ?? uniqueId();

@@ -1,4 +1,4 @@
-/** A host's settings, and the little of this machine's that goes to it. */
+/** Finds a host's settings, and picks the few settings and variables that may be sent to it. */
 import * as z from 'zod';
 import { MusterError } from '../../base/error.ts';
 import { listed, nearest } from '../../base/words.ts';
@@ -22,8 +22,10 @@ export function settingsOf({ paths }: Context, { hosts = {} }: Config, name: str
 const words = z.array(z.string()).optional();
 const text = z.string().optional();
 
-/** Parsing with it drops all else, such as keys and a program's `env`. */
-const configSchema = z.object({
+/**
+ * The part of the config that a host is sent. Parsing drops all else, such as API keys and a program's `env`.
+ */
+export const sentConfigSchema = z.object({
   devCommand: text,
   portRange: z.object({ from: z.int(), to: z.int() }),
   ports: words,
@@ -40,10 +42,6 @@ const configSchema = z.object({
   ),
 });
 
-export const baggageSchema = z.object({ config: configSchema, env: z.record(z.string(), z.string()) });
-
-export type Baggage = z.infer<typeof baggageSchema>;
-
 const leadsTo = ({ ssh, kubernetes }: HostSettings, site: Site) =>
   'ssh' in site
     ? ssh === site.ssh
@@ -52,7 +50,10 @@ const leadsTo = ({ ssh, kubernetes }: HostSettings, site: Site) =>
         [undefined, site.kubernetes[key]].includes(kubernetes[key]),
       );
 
-/** A name that now stands for another machine has that one's variables, which this one must not get. */
+/**
+ * The settings of the agent's host, unless its name now stands for another machine, whose variables this one
+ * must not get.
+ */
 function currentSettings(ctx: Context, { name, host }: Agent, { hosts }: Config): HostSettings | undefined {
   const settings = host && hosts?.[host.name];
   if (!settings || leadsTo(settings, host)) return settings;
@@ -61,13 +62,19 @@ function currentSettings(ctx: Context, { name, host }: Agent, { hosts }: Config)
   return undefined;
 }
 
-/** An agent whose host has left the config goes on without that host's variables. */
-export function baggageFor(ctx: Context, agent: Agent, config: Config): Baggage {
+/**
+ * The config and variables that an agent's host is sent. If that host has left the config, the agent goes on
+ * without its variables.
+ */
+export function settingsToSend(ctx: Context, agent: Agent, config: Config) {
   const { env, passEnv = [], portRange = config.portRange } = currentSettings(ctx, agent, config) ?? {};
-  const passed = passEnv.flatMap((name) => (ctx.env[name] === undefined ? [] : [[name, ctx.env[name]]]));
-  const agents = Object.fromEntries(Object.entries(config.agents).filter(([name]) => name === agent.model));
-  return baggageSchema.parse({
-    config: { ...config, agents, portRange },
-    env: { ...Object.fromEntries(passed), ...env },
+  const passed = passEnv.flatMap((name) => {
+    const value = ctx.env[name];
+    return value === undefined ? [] : [[name, value] as const];
   });
+  const agents = Object.fromEntries(Object.entries(config.agents).filter(([name]) => name === agent.model));
+  return {
+    config: sentConfigSchema.parse({ ...config, agents, portRange }),
+    env: { ...Object.fromEntries(passed), ...env },
+  };
 }

@@ -1,4 +1,7 @@
-/** The user's own ssh, with their config and host-key checks, over one shared connection. */
+/**
+ * The machine for an SSH host. It runs the user's own ssh, with their config and host-key checks, over one
+ * shared connection.
+ */
 
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
@@ -9,7 +12,7 @@ import { run } from '../../base/run.ts';
 import type { Context } from '../../fleet/context.ts';
 import { repositoryKey } from '../../state/paths.ts';
 import type { Site } from '../../state/record.ts';
-import { AbsentError, type Argv, lastLine, type Machine } from './machine.ts';
+import { type Argv, lastLine, type Machine, NoAnswerError } from './machine.ts';
 import { socketPath } from './private-files.ts';
 
 const OPTIONS = [
@@ -18,17 +21,22 @@ const OPTIONS = [
   'ConnectTimeout=8',
   'ServerAliveInterval=5',
   'ServerAliveCountMax=3',
-  // These two would be right for the user's own logins, and wrong for a dozen commands at once.
+  // Forwardings or a RemoteCommand in the user's ssh config suit their own logins, but would break muster's
+  // commands.
   'ClearAllForwardings=yes',
   'RemoteCommand=none',
-  // Either would lend agents the user's keys or screen for as long as the connection is held.
+  // Agent or X11 forwarding would lend agents the user's keys or screen for as long as the connection is
+  // held.
   'ForwardAgent=no',
   'ForwardX11=no',
 ].flatMap((option) => ['-o', option]);
 
 const UNATTENDED = ['-o', 'BatchMode=yes'];
 
-/** ssh gives its command to a login shell, which may be sh, fish or csh. They agree only on this much. */
+/**
+ * Quotes a word for the host's login shell, which may be sh, fish or csh. A word that they would read
+ * differently is refused.
+ */
 export function quoteWord(word: string): string {
   if (/^[\w/.-]+$/.test(word)) return word;
   if (!/['\\!\p{Cc}]/u.test(word)) return `'${word}'`;
@@ -53,13 +61,16 @@ export function sshMachine({ env, paths }: Context, site: Site & { ssh: string }
   ];
   const key = `${control} ${site.installation}`;
 
-  /** The one call at which ssh may ask for a passphrase, or about a new host key. */
+  /**
+   * Opens the shared connection. This is the only call at which ssh may ask for a passphrase, or about a new
+   * host key.
+   */
   async function logIn({ attended }: Context): Promise<void> {
     const { code, stderr } = await run({ cwd: '/', env }, 'ssh', [
       ...args(['-T', ...(attended ? [] : UNATTENDED)]),
       'true',
     ]);
-    if (code !== 0) throw new AbsentError(site, { isGone: false, reason: lastLine(stderr) });
+    if (code !== 0) throw new NoAnswerError(site, { isGone: false, reason: lastLine(stderr) });
   }
 
   function logInOnce(ctx: Context): Promise<void> {
@@ -78,21 +89,22 @@ export function sshMachine({ env, paths }: Context, site: Site & { ssh: string }
       ...args(isTerminal ? ['-t'] : ['-T', ...UNATTENDED]),
       ...argv.map(quoteWord),
     ],
-    // A forward given to the shared connection would outlive this process, so each visitor gets its own channel.
+    // A forward that was added to the shared connection would outlive this process, so each client gets its
+    // own `ssh -W`.
     async forward({ here, there, signal, onOpen }) {
-      const server = net.createServer({ allowHalfOpen: true }, (visitor) => {
+      const server = net.createServer({ allowHalfOpen: true }, (client) => {
         const channel = spawn('ssh', args([...UNATTENDED, '-W', `localhost:${there}`]), {
           env,
           signal,
           stdio: ['pipe', 'pipe', 'ignore'],
         });
         const hangUp = () => {
-          visitor.destroy();
+          client.destroy();
           channel.kill();
         };
-        for (const end of [visitor, channel, channel.stdin]) end.on('error', hangUp);
-        visitor.on('close', hangUp).pipe(channel.stdin);
-        channel.stdout.pipe(visitor);
+        for (const end of [client, channel, channel.stdin]) end.on('error', hangUp);
+        client.on('close', hangUp).pipe(channel.stdin);
+        channel.stdout.pipe(client);
       });
       await once(server.listen({ port: here, host: '127.0.0.1', signal }, onOpen), 'close');
     },

@@ -1,4 +1,7 @@
-/** Giving an agent its worktree on a host: at its start, and again from its last snapshot when that is gone. */
+/**
+ * Creates an agent's worktree on its host: when it starts, and again from its last snapshot if that worktree
+ * is lost.
+ */
 
 import pLimit from 'p-limit';
 import * as z from 'zod';
@@ -24,11 +27,14 @@ import { discardKeptInTransit, sendKept } from './kept.ts';
 import { mirrorFor, mirrorKey } from './mirror.ts';
 import { filesSchema, lastFetched, lastKnown, snapshotRef } from './snapshots.ts';
 
-/** Each pod costs this machine several kubectl processes while it starts. */
-const placing = pLimit(8);
+/**
+ * Only a few are created at once, because each pod costs this machine several kubectl processes while it
+ * starts.
+ */
+const creating = pLimit(8);
 
-/** All of the record that a host is told. */
-const travellingSchema = z.object(agentSchema.shape).pick({
+/** The only fields of an agent's record that its host is sent. */
+const sentRecordSchema = z.object(agentSchema.shape).pick({
   id: true,
   name: true,
   session: true,
@@ -45,12 +51,15 @@ const travellingSchema = z.object(agentSchema.shape).pick({
   updated_at: true,
 });
 
-const placeInput = z.object({ agent: travellingSchema, mirror: z.string(), files: filesSchema });
+const createInput = z.object({ agent: sentRecordSchema, mirror: z.string(), files: filesSchema });
 
-/** Gives the worktree's path. A twin that is there is left as it is. */
-export const PLACE: Step<z.infer<typeof placeInput>, string> = {
-  name: 'place',
-  input: placeInput,
+/**
+ * Records the agent on the host and creates its worktree, unless it is there already. Gives the worktree's
+ * path.
+ */
+export const CREATE_WORKTREE: Step<z.infer<typeof createInput>, string> = {
+  name: 'create-worktree',
+  input: createInput,
   output: z.string().startsWith('/'),
   run: (ctx, { agent, mirror, files }) =>
     withLock(agentLock(ctx.paths, agent.id), async () => {
@@ -60,14 +69,15 @@ export const PLACE: Step<z.infer<typeof placeInput>, string> = {
         return known.worktree_path;
       }
       const tip = files.tip ?? files.head;
-      // Nothing has run in a worktree that was never finished.
+      // An earlier attempt was cut short. Nothing has run in its worktree, so that can be deleted.
       if (known) await deleteAgents(ctx, [{ agent: known, tip }]);
       const home = { git_dir: mirror, checkout: mirror };
       const repository = repositoryOf(ctx, home);
-      // So that `git diff main` works there. Another agent may be setting it too.
+      // This lets `git diff main` work on the host. It may fail, because another agent may be setting the
+      // same ref.
       if (agent.base_ref)
         await tryGit(repository, ['update-ref', '--end-of-options', agent.base_ref, agent.base_commit]);
-      const twin = await withAllocator(ctx, { ...repository, gitDir: mirror }, async (allocator) =>
+      const record = await withAllocator(ctx, { ...repository, gitDir: mirror }, async (allocator) =>
         allocator.add({
           ...agent,
           ...home,
@@ -78,44 +88,56 @@ export const PLACE: Step<z.infer<typeof placeInput>, string> = {
           worktree_path: allocator.folder(worktreeRoot(ctx, mirror, undefined), agent.branch_name),
         }),
       );
-      makePrivateDir(ctx.paths.agent(twin.id));
-      await restoreWorktree(ctx, twin, { ...files, ref: '', unlanded: true }, undefined);
-      await patchAgents(ctx.paths, [twin], { phase: 'live' });
-      return twin.worktree_path;
+      makePrivateDir(ctx.paths.agent(record.id));
+      await restoreWorktree(ctx, record, { ...files, ref: '', unlanded: true }, undefined);
+      await patchAgents(ctx.paths, [record], { phase: 'live' });
+      return record.worktree_path;
     }),
 };
 
-export function place(ctx: Context, unplaced: Agent): Promise<Agent> {
-  const agent = { ...unplaced, mirror: mirrorKey(unplaced) };
-  return placing(async () => {
+/** Sends the agent's last snapshot, or else its base commit, to its machine, and creates its worktree there. */
+export function createRemoteWorktree(ctx: Context, stored: Agent): Promise<Agent> {
+  const agent = { ...stored, mirror: mirrorKey(stored) };
+  return creating(async () => {
     const machine = machineOf(ctx, agent);
     await machine.provide(ctx);
-    const [mirror, { files }] = [await mirrorFor(ctx, agent), await lastKnown(ctx, agent)];
-    for (const commit of new Set([agent.base_commit, files.commit])) await mirror.give(commit);
+    const mirror = await mirrorFor(ctx, agent);
+    const { files } = await lastKnown(ctx, agent);
+    for (const commit of new Set([agent.base_commit, files.commit])) await mirror.sendCommit(commit);
     // Before any snapshot, the ref keeps a base that no branch has, and marks the repository as this agent's.
     if (!lastFetched(ctx, agent))
       await changeRefs(repositoryOf(ctx, agent), [{ ref: snapshotRef(agent), to: files.commit }], 'start');
     const kept = await sendKept(ctx, agent, mirror.path, files.kept);
-    const input = { agent: travellingSchema.parse(agent), mirror: mirror.path, files };
-    const worktree_path = await linkTo(ctx, machine).ask(ctx, PLACE, input);
+    const input = { agent: sentRecordSchema.parse(agent), mirror: mirror.path, files };
+    const worktree_path = await linkTo(ctx, machine).ask(ctx, CREATE_WORKTREE, input);
     await patchAgents(ctx.paths, [agent], { worktree_path, mirror: agent.mirror });
     if (kept) discardKept(ctx, kept);
     return { ...agent, worktree_path };
   });
 }
 
-/** For what needs the agent's machine. If that is known to be gone, then nothing was done, and it is made again. */
-export async function whenPlaced<T>(ctx: Context, agent: Agent, action: () => Promise<T>): Promise<T> {
+/**
+ * Runs an action that needs the agent's worktree. If that turns out to be gone, the action has done nothing,
+ * so the worktree is created again and the action repeated.
+ */
+export async function withRemoteWorktree<T>(
+  ctx: Context,
+  agent: Agent,
+  action: () => Promise<T>,
+): Promise<T> {
   try {
     return await action();
   } catch (error) {
     if (!isGone(error)) throw error;
     ctx.progress(`Bringing ${agent.name} back on ${agent.host?.name}`);
-    await place(ctx, agent);
+    await createRemoteWorktree(ctx, agent);
     return action();
   }
 }
 
-/** For what reads an agent's files. Those on a volume may be newer than the last snapshot, and it takes a pod to read them. */
-export const reading = <T>(ctx: Context, agent: Agent, action: () => Promise<T>) =>
-  machineOf(ctx, agent).hasVolume ? whenPlaced(ctx, agent, action) : action();
+/**
+ * Runs an action that reads the agent's files. Files on a volume may be newer than the last snapshot, so a
+ * lost pod is replaced in order to read them.
+ */
+export const withRemoteFiles = <T>(ctx: Context, agent: Agent, action: () => Promise<T>) =>
+  machineOf(ctx, agent).hasVolume ? withRemoteWorktree(ctx, agent, action) : action();

@@ -1,4 +1,4 @@
-/** The keeper joins each remote agent's ports here to those on its host. */
+/** The keeper (../keeper.ts) forwards each remote agent's local ports to the matching ones on its host. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
 import type { Context } from '../../fleet/context.ts';
@@ -20,15 +20,19 @@ export const FORWARDED: Step<number, boolean> = {
   run: async (_, port) => open.has(port),
 };
 
-/** If a port answers and is not forwarded, another program has it. */
+/**
+ * Whether the keeper is forwarding a local port. If a port answers and is not forwarded, another program has
+ * it.
+ */
 export const isForwarded = async (ctx: Context, port: number) =>
   (await askKeeper(ctx, FORWARDED, port)) === true;
 
-export function portKeeper(ctx: Context): (sightings: RemoteStatus[]) => void {
+/** Returns a function that takes the agents' latest statuses, and opens and closes forwards to match them. */
+export function portKeeper(ctx: Context): (statuses: RemoteStatus[]) => void {
   const forwards = new Map<string, AbortController>();
-  return (sightings) => {
+  return (statuses) => {
     const wanted = new Map<string, { agent: Agent; here: number; there: number }>(
-      sightings.flatMap(({ agent, pane, portsThere = [] }) =>
+      statuses.flatMap(({ agent, pane, portsThere = [] }) =>
         portsOf(agent).flatMap((here, n) => {
           const there = pane && portsThere[n];
           return there ? [[`${agent.id} ${here} ${there}`, { agent, here, there }]] : [];
@@ -40,7 +44,7 @@ export function portKeeper(ctx: Context): (sightings: RemoteStatus[]) => void {
       if (forwards.has(key)) continue;
       const forward = new AbortController();
       forwards.set(key, forward);
-      // One that breaks, or finds its port taken, is started again at a later tick.
+      // A forward that breaks, or finds its port taken, is started again at a later call.
       void machineOf(ctx, agent)
         .forward({ here, there, signal: forward.signal, onOpen: () => open.add(here) })
         .finally(() => open.delete(here))

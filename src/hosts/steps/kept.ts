@@ -1,9 +1,14 @@
-/** What a remote agent's snapshot can't hold is kept here, like a local one's, because a pod's files go with the pod. */
+/**
+ * Moves a kept folder, which holds what a snapshot can't, between a host and this machine. It is stored here,
+ * as a local agent's is, because a pod's files are deleted with the pod.
+ */
+
 import path from 'node:path';
 import * as z from 'zod';
 import { listIfExists, makePrivateDir, removeAll } from '../../base/files.ts';
 import { worktreeOf } from '../../fleet/agent/locations.ts';
 import type { Context } from '../../fleet/context.ts';
+import { defineStep } from '../../fleet/remote-steps.ts';
 import { discardKept, keepRest, keptFolder, openKept } from '../../fleet/removal/keep.ts';
 import { type Kept, keptSchema } from '../../state/history.ts';
 import { type Agent, objectId } from '../../state/record.ts';
@@ -12,27 +17,28 @@ import { secureFiles } from '../../worktree/kept/set-aside.ts';
 import { machineOf } from '../machines/find-machine.ts';
 import { linkTo } from '../transport/link.ts';
 import type { Step } from '../transport/stream.ts';
-import { twinStep } from './remote-record.ts';
 
 const hostPath = z.string().startsWith('/');
 
-/** On a host, a kept folder is only ever on its way here or back. */
+/**
+ * Deletes an agent's kept folders on a host, where they exist only while they are being fetched or sent back.
+ */
 export function discardKeptInTransit(ctx: Context, { id, git_dir }: Pick<Agent, 'id' | 'git_dir'>): void {
   const parent = keptFolder(ctx, git_dir, { id: '' });
   for (const name of listIfExists(parent).filter((each) => each.startsWith(`${id}-`)))
     discardKept(ctx, path.join(parent, name));
 }
 
-export const KEEP = twinStep({
+export const keepOnHost = defineStep({
   name: 'keep',
   input: z.object({ snapshot: objectId, losesRepository: z.boolean() }),
   output: z.object({ kept: keptSchema, folder: hostPath }).nullable(),
-  async run(ctx, twin, request) {
-    discardKeptInTransit(ctx, twin);
-    const kept = await keepRest(ctx, twin, worktreeOf(ctx, twin), request);
+  async run(ctx, agent, request) {
+    discardKeptInTransit(ctx, agent);
+    const kept = await keepRest(ctx, agent, worktreeOf(ctx, agent), request);
     if (!kept) return null;
-    const folder = keptFolder(ctx, twin.git_dir, kept);
-    secureFiles(twin.worktree_path, folder);
+    const folder = keptFolder(ctx, agent.git_dir, kept);
+    secureFiles(agent.worktree_path, folder);
     return { kept, folder };
   },
 });
@@ -50,10 +56,13 @@ export const EXPECT_KEPT: Step<{ mirror: string; id: string }, string> = {
   },
 };
 
-/** Brings home all that is in the agent's worktree and not in the commit `snapshot`. Undefined if that is nothing. */
+/**
+ * Fetches all that is in the agent's worktree and not in the commit `snapshot`. Resolves to undefined if
+ * there is nothing.
+ */
 export async function fetchKept(ctx: Context, agent: Agent, snapshot: string): Promise<Kept | undefined> {
   const machine = machineOf(ctx, agent);
-  const there = await KEEP.ask(ctx, agent, { snapshot, losesRepository: machine.release !== undefined });
+  const there = await keepOnHost(ctx, agent, { snapshot, losesRepository: machine.release !== undefined });
   if (!there) return undefined;
   const here = keptFolder(ctx, agent.git_dir, there.kept);
   ctx.progress(`Fetching ${agent.name}'s other files from ${machine.site.name}`);
@@ -70,7 +79,10 @@ export async function fetchKept(ctx: Context, agent: Agent, snapshot: string): P
   }
 }
 
-/** Takes a kept folder to the host on which the agent is about to be placed. Gives the folder here, if there is one. */
+/**
+ * Sends a kept folder to the host on which the agent's worktree is about to be created. Gives the local
+ * folder, if there is one.
+ */
 export async function sendKept(ctx: Context, agent: Agent, mirror: string, kept: Kept | undefined) {
   const here = openKept(ctx, agent.git_dir, kept)?.folder;
   if (!kept || !here) return undefined;

@@ -1,4 +1,7 @@
-/** Landing happens here, on fetched snapshots. Only checks, and merges that the agent resolves, happen there. */
+/**
+ * The steps of landing for a remote agent. The work lands on this machine, from a fetched snapshot. Only
+ * checks, and merges that the agent resolves, run on its host.
+ */
 
 import * as z from 'zod';
 import { MusterError } from '../../base/error.ts';
@@ -6,10 +9,10 @@ import { listed } from '../../base/words.ts';
 import { repositoryOf } from '../../fleet/agent/locations.ts';
 import { closeMerge, openMerge } from '../../fleet/checkpoint/resolve-conflict.ts';
 import { resultSchema, runChecks } from '../../fleet/checks/run-checks.ts';
-import type { Context } from '../../fleet/context.ts';
+import type { Context, Hosts } from '../../fleet/context.ts';
 import { adoptCommit } from '../../fleet/landing/commit-pending.ts';
 import { vetWork } from '../../fleet/landing/warn-left-behind.ts';
-import type { Elsewhere } from '../../fleet/remote-steps.ts';
+import { defineStep, nothing } from '../../fleet/remote-steps.ts';
 import { lineageOf, readWork, type Work } from '../../fleet/work/read-work.ts';
 import { findStrays, straySchema } from '../../fleet/work/stray-work.ts';
 import { type Target, tipOf } from '../../fleet/work/target-branch.ts';
@@ -21,31 +24,31 @@ import { branchRef, changeRefs, treeOf } from '../../git/refs.ts';
 import { type Agent, objectId } from '../../state/record.ts';
 import { withoutEditsTo } from '../../worktree/content/setup-output.ts';
 import { isGone, unlessGone } from '../machines/machine.ts';
-import { reading, whenPlaced } from './create-worktree.ts';
+import { defineConfiguredStep } from './agent-step.ts';
+import { withRemoteFiles, withRemoteWorktree } from './create-worktree.ts';
 import { mirrorFor } from './mirror.ts';
-import { configuredStep, done, nothing, twinStep } from './remote-record.ts';
 import { describeLast, fetchSnapshot, keepSnapshot, lastKnown } from './snapshots.ts';
 
-const ADOPT = twinStep({
+const adoptOnHost = defineStep({
   name: 'adopt',
   input: z.object({ parent: objectId, commit: objectId }),
   output: z.boolean(),
-  run: async (ctx, twin, { parent, commit }) =>
-    adoptCommit(ctx, twin, await readWork(ctx, twin), parent, commit),
+  run: async (ctx, agent, { parent, commit }) =>
+    adoptCommit(ctx, agent, await readWork(ctx, agent), parent, commit),
 });
 
-const CHECK = configuredStep({
+const checkOnHost = defineConfiguredStep({
   name: 'check',
   input: z.object({
     checks: z.array(z.object({ name: z.string(), command: z.string(), timeoutMs: z.number().optional() })),
     commit: objectId,
   }),
   output: z.object({ results: z.array(resultSchema.extend({ cached: z.boolean() })), isFinal: z.boolean() }),
-  run: (ctx, twin, { checks, commit }, config) =>
-    runChecks(ctx, twin, { ...twin, config, copied: [] }, checks, commit),
+  run: (ctx, agent, { checks, commit }, config) =>
+    runChecks(ctx, agent, { ...agent, config, copied: [] }, checks, commit),
 });
 
-const MERGE = twinStep({
+const mergeOnHost = defineStep({
   name: 'merge',
   input: z.object({
     branch: z.string().regex(/^\S+$/),
@@ -54,34 +57,36 @@ const MERGE = twinStep({
     message: z.string().optional(),
   }),
   output: z.array(z.string()),
-  async run(ctx, twin, { branch, tip, isOpening, message }) {
-    const target = { ...repositoryOf(ctx, twin), branch };
+  async run(ctx, agent, { branch, tip, isOpening, message }) {
+    const target = { ...repositoryOf(ctx, agent), branch };
     await changeRefs(target, [{ ref: branchRef(branch), to: tip }], 'resolve');
-    return isOpening ? openMerge(ctx, twin, target, message) : closeMerge(ctx, twin, target);
+    return isOpening ? openMerge(ctx, agent, target, message) : closeMerge(ctx, agent, target);
   },
 });
 
-const VET = twinStep({
+const warnOnHost = defineStep({
   name: 'vet',
   input: z.array(z.string()),
   output: nothing,
-  run: async (ctx, twin, included) =>
-    done(vetWork(ctx, twin, await readWork(ctx, twin, undefined, included))),
+  run: async (ctx, agent, included) => vetWork(ctx, agent, await readWork(ctx, agent, undefined, included)),
 });
 
-const STRAYS = twinStep({
+const findStraysOnHost = defineStep({
   name: 'strays',
   input: objectId.nullable(),
   output: z.array(straySchema),
-  async run(ctx, twin, onto) {
-    const work = await readWork(ctx, twin);
-    return findStrays(ctx, twin, work, onto ?? work.base);
+  async run(ctx, agent, onto) {
+    const work = await readWork(ctx, agent);
+    return findStrays(ctx, agent, work, onto ?? work.base);
   },
 });
 
-export const LANDING_STEPS = [ADOPT, CHECK, MERGE, STRAYS, VET];
+export const LANDING_STEPS = [adoptOnHost, checkOnHost, mergeOnHost, findStraysOnHost, warnOnHost];
 
-/** A host runs no filter, so what should be a pointer or encrypted would land as it is, in any commit. */
+/**
+ * Refuses work that writes a file which git filters, in any of its commits. A host runs no filter, so a file
+ * that should be an LFS pointer or encrypted would land as it is.
+ */
 async function refuseFiltered({ name, host }: Agent, { repository, base, head, tree }: Work): Promise<void> {
   const log = [
     'log',
@@ -102,16 +107,17 @@ async function refuseFiltered({ name, host }: Agent, { repository, base, head, t
   if (files.length === 0) return;
   throw new MusterError(
     'failed',
-    `${name} wrote ${listed(files)} on ${host?.name}, where your git filter for that doesn't run. Nothing was changed.`,
+    `${name} wrote ${listed(files)} on ${host?.name}, where your git filter for that doesn't run.`,
     {
+      outcome: 'nothing-changed',
       files,
       hint: `have ${name} take that out of its files and commits, and add it yourself`,
     },
   );
 }
 
-async function give(ctx: Context, agent: Agent, commit: string): Promise<void> {
-  await (await mirrorFor(ctx, agent)).give(commit);
+async function sendCommit(ctx: Context, agent: Agent, commit: string): Promise<void> {
+  await (await mirrorFor(ctx, agent)).sendCommit(commit);
 }
 
 async function merge(
@@ -121,23 +127,26 @@ async function merge(
   how: { isOpening: boolean; message?: string | undefined },
 ) {
   const tip = await tipOf(target);
-  return whenPlaced(ctx, agent, async () => {
-    await give(ctx, agent, tip);
-    return MERGE.ask(ctx, agent, { branch: target.branch, tip, ...how });
+  return withRemoteWorktree(ctx, agent, async () => {
+    await sendCommit(ctx, agent, tip);
+    return mergeOnHost(ctx, agent, { branch: target.branch, tip, ...how });
   });
 }
 
-/** One command reads an agent's work several times. */
+/**
+ * The agents that each command has warned of being gone. A command reads an agent's work several times, and
+ * warns once.
+ */
 const warned = new WeakMap<Context, Set<string>>();
 
 export const landing = {
   async readWork(ctx, agent, onto, included = []) {
-    const fetching = reading(ctx, agent, () => fetchSnapshot(ctx, agent, { included }));
+    const fetching = withRemoteFiles(ctx, agent, () => fetchSnapshot(ctx, agent, { included }));
     const { files, tree, unfinished, fromSetup, moves } = await fetching.catch(async (error) => {
       if (!isGone(error)) throw error;
       const told = warned.get(ctx) ?? new Set();
       if (!told.has(agent.id))
-        ctx.warn(`For ${agent.name}, ${error.absence.reason}, and ${describeLast(ctx, agent)}.`);
+        ctx.warn(`For ${agent.name}, ${error.noAnswer.reason}, and ${describeLast(ctx, agent)}.`);
       warned.set(ctx, told.add(agent.id));
       return lastKnown(ctx, agent);
     });
@@ -157,29 +166,36 @@ export const landing = {
     };
   },
 
-  /** The host is given the target only when that may clear something up. */
+  /**
+   * The target's commits are sent to the host only if it finds stray work, which the target may turn out to
+   * hold.
+   */
   async findStrays(ctx, agent, _, onto) {
-    const suspects = await STRAYS.ask(ctx, agent, null).catch(unlessGone);
+    const suspects = await findStraysOnHost(ctx, agent, null).catch(unlessGone);
     if (!suspects?.length) return [];
-    await give(ctx, agent, onto);
-    return STRAYS.ask(ctx, agent, onto);
+    await sendCommit(ctx, agent, onto);
+    return findStraysOnHost(ctx, agent, onto);
   },
 
   async vetWork(ctx, agent, work) {
     await refuseFiltered(agent, work);
-    await VET.ask(ctx, agent, [...(work.included ?? [])]).catch(unlessGone);
+    await warnOnHost(ctx, agent, [...(work.included ?? [])]).catch(unlessGone);
   },
 
-  /** Before the branch moves: if the connection is cut here, nothing lands and nothing is lost. */
+  /**
+   * This runs before the target branch moves, so if the connection is cut here, nothing lands and nothing is
+   * lost.
+   */
   async adoptCommit(ctx, agent, _, parent, commit) {
     try {
-      await give(ctx, agent, commit);
-      const isAdopted = await ADOPT.ask(ctx, agent, { parent, commit });
-      // Or a pod that went now would come back from before the commit.
+      await sendCommit(ctx, agent, commit);
+      const isAdopted = await adoptOnHost(ctx, agent, { parent, commit });
+      // Fetch at once: a pod that was lost now would otherwise come back from a snapshot without the commit.
       await fetchSnapshot(ctx, agent);
       return isAdopted;
     } catch (error) {
       if (!isGone(error)) throw error;
+      // The worktree is gone, so the commit goes into the snapshot from which it will be created again.
       const last = await lastKnown(ctx, agent);
       if (last.files.head !== parent) return false;
       const repository = repositoryOf(ctx, agent);
@@ -197,12 +213,12 @@ export const landing = {
   },
 
   runChecks: (ctx, agent, { config }, checks, commit) =>
-    whenPlaced(ctx, agent, async () => {
-      await give(ctx, agent, commit);
-      return CHECK.ask(ctx, agent, { checks, commit }, config);
+    withRemoteWorktree(ctx, agent, async () => {
+      await sendCommit(ctx, agent, commit);
+      return checkOnHost(ctx, agent, { checks, commit }, config);
     }),
 
   openMerge: (ctx, agent, target, message) => merge(ctx, agent, target, { isOpening: true, message }),
 
   closeMerge: (ctx, agent, target) => merge(ctx, agent, target, { isOpening: false }),
-} satisfies Partial<Elsewhere>;
+} satisfies Partial<Hosts>;

@@ -1,10 +1,10 @@
+/** Measures a remote agent for `ls`: the size of its work, its usage, and whether its dev server answers. */
 import * as z from 'zod';
 import { toProblem } from '../../base/error.ts';
-import { readUsage } from '../../fleet/agent/adapter-records.ts';
 import { repositoryOf } from '../../fleet/agent/locations.ts';
-import type { Context } from '../../fleet/context.ts';
-import { measure } from '../../fleet/list/measure.ts';
-import type { Elsewhere } from '../../fleet/remote-steps.ts';
+import type { Context, Hosts } from '../../fleet/context.ts';
+import { measureHere } from '../../fleet/list/measure.ts';
+import { defineStep } from '../../fleet/remote-steps.ts';
 import type { Measurements } from '../../fleet/status/agent-json.ts';
 import { lineageOf, type Measured } from '../../fleet/work/read-work.ts';
 import { changedPaths, listChanges, sizeOf } from '../../git/diff.ts';
@@ -12,15 +12,14 @@ import { portAnswers } from '../../ports/probe.ts';
 import { usageSchema } from '../../socket/view-schema.ts';
 import { type Agent, objectId } from '../../state/record.ts';
 import { machineOf } from '../machines/find-machine.ts';
-import { AbsentError, isGone } from '../machines/machine.ts';
-import { within } from '../transport/deadline.ts';
+import { isGone, NoAnswerError } from '../machines/machine.ts';
+import { withReadDeadline } from '../transport/deadline.ts';
 import { isForwarded } from './forward-ports.ts';
-import { nothing, twinStep } from './remote-record.ts';
 import { lastFetched, whyUnfetched } from './snapshots.ts';
 
-const MEASURE = twinStep({
+export const measureOnHost = defineStep({
   name: 'measure',
-  isLook: true,
+  isReadOnly: true,
   input: z.boolean(),
   output: z.object({
     size: z.object({ added: z.int(), removed: z.int() }).optional(),
@@ -30,23 +29,17 @@ const MEASURE = twinStep({
     usage: usageSchema.optional(),
     tree: objectId.optional(),
   }),
-  async run(ctx, twin, withUsage) {
-    const { work, size, ...rest } = await measure(ctx, twin, withUsage);
+  async run(ctx, agent, withUsage) {
+    const { work, size, ...rest } = await measureHere(ctx, agent, withUsage);
     const tree = work && !work.isBulky ? await work.tree() : undefined;
     return { ...rest, size: size && { added: size.added, removed: size.removed }, tree };
   },
 });
 
-const USAGE = twinStep({
-  name: 'usage',
-  input: nothing,
-  output: usageSchema.nullable(),
-  run: async (ctx, twin) => (await readUsage(ctx, twin)) ?? null,
-});
-
-export const MEASURE_STEPS = [MEASURE, USAGE];
-
-/** From the last snapshot, if that is what the host has now or the host no longer has any. */
+/**
+ * Measures the work in the last snapshot. Gives undefined if the host's `current` tree is known and is
+ * another.
+ */
 async function fetchedWork(ctx: Context, agent: Agent, current?: string): Promise<Measured | undefined> {
   const last = lastFetched(ctx, agent);
   if (!last || (current !== undefined && current !== last.tree)) return undefined;
@@ -65,10 +58,10 @@ async function fetchedWork(ctx: Context, agent: Agent, current?: string): Promis
   };
 }
 
-/** For a dev server that answers on its host. */
+/** Checks that the local port leads to a dev server which is known to answer on its host. */
 async function probeForward(ctx: Context, port: number): Promise<Measurements> {
   if (await isForwarded(ctx, port)) return { answers: true };
-  // Asked again, since the forward may have opened meanwhile.
+  // The keeper is asked again, because the forward may have opened meanwhile.
   const isTaken = (await portAnswers(port)) && !(await isForwarded(ctx, port));
   return isTaken
     ? { fault: `another program has port ${port}; stop and resume the agent to get another` }
@@ -77,10 +70,11 @@ async function probeForward(ctx: Context, port: number): Promise<Measurements> {
 
 async function measureThere(ctx: Context, agent: Agent, withUsage: boolean): Promise<Measurements> {
   try {
-    const { tree, answers, ...rest } = await within(ctx, machineOf(ctx, agent), (limited) =>
-      MEASURE.ask(limited, agent, withUsage),
+    const { tree, answers, ...rest } = await withReadDeadline(ctx, machineOf(ctx, agent), (limited) =>
+      measureOnHost(limited, agent, withUsage),
     );
-    // The host doesn't know what has become of the target, so its own measure is only for work not yet fetched.
+    // The host doesn't know what has become of the target branch, so its size is used only for work that is
+    // not yet fetched.
     const work = tree ? await fetchedWork(ctx, agent, tree) : undefined;
     const unfetched = whyUnfetched(ctx, agent);
     return {
@@ -97,11 +91,8 @@ async function measureThere(ctx: Context, agent: Agent, withUsage: boolean): Pro
   }
 }
 
-export const measuring = {
-  // The status says why a host doesn't answer.
-  measure: (ctx, agent, withUsage) =>
-    measureThere(ctx, agent, withUsage).catch((error) =>
-      error instanceof AbsentError ? {} : { fault: toProblem(error).message },
-    ),
-  usage: async (ctx, agent) => (await USAGE.ask(ctx, agent, null).catch(() => null)) ?? undefined,
-} satisfies Partial<Elsewhere>;
+/** A host that doesn't answer is no fault here, because the agent's status already says so. */
+export const measure: Hosts['measure'] = (ctx, agent, withUsage) =>
+  measureThere(ctx, agent, withUsage).catch((error) =>
+    error instanceof NoAnswerError ? {} : { fault: toProblem(error).message },
+  );

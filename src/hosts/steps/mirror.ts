@@ -1,4 +1,4 @@
-/** A host's bare copy of the repository, which holds only what it has been given. */
+/** A mirror is a host's bare copy of the repository. It holds only the commits that it has been sent. */
 import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
@@ -17,16 +17,20 @@ import { machineOf } from '../machines/find-machine.ts';
 import { type Link, linkTo } from '../transport/link.ts';
 import type { Step } from '../transport/stream.ts';
 
-/** The refs that keep one agent's commits on their way in and out. They go with it. */
+/**
+ * The prefix of a mirror's refs for commits that are sent or fetched for one agent. They are deleted with the
+ * agent.
+ */
 export const transitRefs = (id: string) => `refs/muster/transit/${id}`;
 
 const mirrorInput = z.object({
   key: z.string().regex(/^\w+$/),
   format: z.enum(['sha1', 'sha256']),
-  /** For the commits that agents make there. */
+  /** The user's name and email, for the commits that agents make on the host. */
   identity: z.object({ name: z.string().optional(), email: z.string().optional() }),
 });
 
+/** Creates or updates a mirror on the host, and gives its path. */
 export const MIRROR: Step<z.infer<typeof mirrorInput>, string> = {
   name: 'mirror',
   input: mirrorInput,
@@ -39,7 +43,7 @@ export const MIRROR: Step<z.infer<typeof mirrorInput>, string> = {
       const dir = path.join(ctx.paths.data, 'mirrors', `${key}.git`);
       makePrivateDir(dir);
       await git(ctx, ['init', '--quiet', '--bare', `--object-format=${format}`, dir]);
-      // What a filter such as LFS keeps aside would be in no snapshot.
+      // Filters are off, because content that one such as LFS stores aside would be in no snapshot.
       makePrivateDir(path.join(dir, 'info'));
       writeAtomic(path.join(dir, 'info/attributes'), '* -filter\n');
       const settings = {
@@ -53,7 +57,10 @@ export const MIRROR: Step<z.infer<typeof mirrorInput>, string> = {
     }),
 };
 
-/** A shallow mirror can't take older history, so a repository that has been deepened gets another. */
+/**
+ * Names an agent's mirror. A shallow mirror can't take older history, so a repository that has been deepened
+ * gets another.
+ */
 export const mirrorKey = ({ mirror, git_dir }: Agent) =>
   mirror ?? repositoryKey(git_dir + (readIfExists(path.join(git_dir, 'shallow')) ?? ''));
 
@@ -72,7 +79,7 @@ async function openMirror(ctx: Context, agent: Agent, link: Link): Promise<Mirro
   return { path: await link.ask(ctx, MIRROR, input) };
 }
 
-/** Makes the mirror if need be, once for each connection. */
+/** Gives the agent's mirror. The host is asked to create it once for each connection. */
 export async function mirrorFor(ctx: Context, agent: Agent) {
   const link = linkTo(ctx, machineOf(ctx, agent));
   const known = mirrors.get(link) ?? new Map<string, Promise<Mirror>>();
@@ -88,7 +95,7 @@ export async function mirrorFor(ctx: Context, agent: Agent) {
     path: mirror.path,
     fetch: (refspec: string) => link.fetch(ctx, repositories, refspec),
     /** Sends a commit with its history. Agents that start together wait for the first, which sends the most. */
-    give(commit: string): Promise<void> {
+    sendCommit(commit: string): Promise<void> {
       const push = () => link.push(ctx, repositories, `${commit}:${transitRefs(agent.id)}/${commit}`);
       const pushing = mirror.firstPush ? mirror.firstPush.then(push) : push();
       mirror.firstPush ??= pushing.catch(() => {});

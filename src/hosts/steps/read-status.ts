@@ -1,4 +1,4 @@
-/** What agents on hosts are doing. */
+/** Reads the statuses of remote agents, with one request to each machine. */
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
@@ -9,6 +9,7 @@ import { toProblem } from '../../base/error.ts';
 import { groupBy } from '../../base/group.ts';
 import { isLocked } from '../../base/lock.ts';
 import type { Context } from '../../fleet/context.ts';
+import { dialogSchema } from '../../fleet/status/agent-json.ts';
 import {
   type AgentStatus,
   readAgentStatuses,
@@ -18,31 +19,25 @@ import { agentLock } from '../../state/locks.ts';
 import { type Agent, portsOf } from '../../state/record.ts';
 import { readAgents } from '../../state/store.ts';
 import { machineOf } from '../machines/find-machine.ts';
-import { AbsentError, isGone, type Machine } from '../machines/machine.ts';
-import { tooSlow, within } from '../transport/deadline.ts';
-import { look } from '../transport/relay.ts';
+import { isGone, type Machine, NoAnswerError } from '../machines/machine.ts';
+import { tooSlow, withReadDeadline } from '../transport/deadline.ts';
+import { askReadOnly } from '../transport/relay.ts';
 import { startKeeper } from '../transport/start-keeper.ts';
 import type { Step } from '../transport/stream.ts';
-import { NO_TWIN } from './remote-record.ts';
+import { NO_WORKTREE } from './agent-step.ts';
 import { describeLast } from './snapshots.ts';
 
-/** How long an observer that isn't patient waits for a host that was prompt last time. */
+/** How long a reader that isn't patient waits for a host that answered last time. */
 const GRACE_MS = 300;
 /** An answer older than this is no longer shown as the present. */
 const FRESH_MS = 5000;
 const RETRY_MS = 3000;
-/** A difference of clocks is corrected in such steps, so that times don't waver with the network. */
+/** A host's clock is corrected in steps of this size, so that times don't waver with the network's delay. */
 const SKEW_STEP_MS = 5000;
-
-export const dialogSchema = z.object({
-  id: z.string(),
-  kind: z.enum(['trust', 'tool', 'question', 'other']),
-  summary: z.string(),
-});
 
 const paneSchema = z.object({ session: z.string(), dead: z.boolean(), activeAt: z.number() });
 
-const seenSchema = z.object({
+const reportedSchema = z.object({
   id: z.string(),
   ports: z.array(z.int().min(1).max(65_535)),
   status: z.enum(STATUSES),
@@ -57,48 +52,53 @@ const seenSchema = z.object({
   devPane: paneSchema.optional(),
 });
 
-const lookOutput = z.object({ now: z.number(), seen: z.array(seenSchema) });
+const reportSchema = z.object({ now: z.number(), seen: z.array(reportedSchema) });
 
-export const OBSERVE: Step<string[], z.infer<typeof lookOutput>> = {
+/**
+ * Gives the statuses of the agents with these ids, and the host's time. An earlier release's keeper relays it
+ * by this name.
+ */
+export const OBSERVE: Step<string[], z.infer<typeof reportSchema>> = {
   name: 'observe',
   input: z.array(z.string()),
-  output: lookOutput,
+  output: reportSchema,
   async run(ctx, ids) {
-    const twins = readAgents(ctx.paths).filter(({ id, phase }) => phase === 'live' && ids.includes(id));
-    const seen = (await readAgentStatuses(ctx, twins)).map((each) =>
-      seenSchema.parse({ ...each, id: each.agent.id, ports: portsOf(each.agent) }),
+    const agents = readAgents(ctx.paths).filter(({ id, phase }) => phase === 'live' && ids.includes(id));
+    const seen = (await readAgentStatuses(ctx, agents)).map((each) =>
+      reportedSchema.parse({ ...each, id: each.agent.id, ports: portsOf(each.agent) }),
     );
     return { now: Date.now(), seen };
   },
 };
 
-/** `portsThere` stand in the order of `portsOf`. */
+/** `portsThere` are the agent's ports on its host, in the order of `portsOf`. */
 export type RemoteStatus = AgentStatus & { portsThere?: number[] };
 
-const isBeingPlaced = (ctx: Context, { id, phase }: Agent) =>
+const isBeingCreated = (ctx: Context, { id, phase }: Agent) =>
   (phase === 'starting' || phase === 'restoring') && isLocked(agentLock(ctx.paths, id));
 
-function unseen(ctx: Context, agent: Agent, error: unknown): RemoteStatus {
+/** The status of an agent that its host didn't report on. */
+function unreportedStatus(ctx: Context, agent: Agent, error: unknown): RemoteStatus {
   const blank = { agent, pane: undefined, devPane: undefined, outcome: 'unknown' as const };
-  if (isBeingPlaced(ctx, agent)) return { ...blank, status: 'starting', outcome: 'working' };
+  if (isBeingCreated(ctx, agent)) return { ...blank, status: 'starting', outcome: 'working' };
   if (!isGone(error)) return { ...blank, status: 'unknown', silence: toProblem(error) };
   const kept = machineOf(ctx, agent).hasVolume ? 'its work is on its volume' : describeLast(ctx, agent);
-  return { ...blank, status: 'stopped', detail: `${error.absence.reason}; ${kept}` };
+  return { ...blank, status: 'stopped', detail: `${error.noAnswer.reason}; ${kept}` };
 }
 
-type Answer = { at: number; ids: string[]; output?: z.infer<typeof lookOutput>; error?: unknown };
+type Answer = { at: number; ids: string[]; output?: z.infer<typeof reportSchema>; error?: unknown };
 
-function toSighting(
+function toStatus(
   ctx: Context,
   agent: Agent,
   { site }: Machine,
   { at, output, error }: Answer,
 ): RemoteStatus {
   const found = output?.seen.find(({ id }) => id === agent.id);
-  if (!output || !found || (found.status === 'stopped' && isBeingPlaced(ctx, agent)))
-    return unseen(ctx, agent, error ?? new AbsentError(site, NO_TWIN));
+  if (!output || !found || (found.status === 'stopped' && isBeingCreated(ctx, agent)))
+    return unreportedStatus(ctx, agent, error ?? new NoAnswerError(site, NO_WORKTREE));
   const skew = Math.round((at - output.now) / SKEW_STEP_MS) * SKEW_STEP_MS;
-  // Without its ids, so that nothing takes it for a pane of this machine's.
+  // The pane's ids are blanked, so that nothing takes it for a pane on this machine.
   const toPane = (pane: z.infer<typeof paneSchema> | undefined) =>
     pane && {
       ...pane,
@@ -123,6 +123,7 @@ function toSighting(
   };
 }
 
+/** A patient reader waits for each host. Any other gives a host's last answer while the next is on its way. */
 export function createRemoteStatusReader(
   ctx: Context,
   { isPatient }: StatusReaderOptions,
@@ -130,7 +131,7 @@ export function createRemoteStatusReader(
   type Watch = { asking?: Promise<void> | undefined; last?: Answer };
   let watches = new Map<string, Watch>();
 
-  async function observe(
+  async function readMachine(
     machine: Machine,
     agents: [Agent, ...Agent[]],
     watch: Watch,
@@ -139,7 +140,9 @@ export function createRemoteStatusReader(
     const isResting = !isPatient && watch.last?.error !== undefined && Date.now() - watch.last.at < RETRY_MS;
     if (!watch.asking && !isResting) {
       const isFailing = watch.last?.error !== undefined;
-      watch.asking = within(ctx, machine, (limited) => look(limited, agents[0], OBSERVE, ids))
+      watch.asking = withReadDeadline(ctx, machine, (limited) =>
+        askReadOnly(limited, agents[0], OBSERVE, ids),
+      )
         .then(
           (output) => ({ output }),
           (error) => ({ error }),
@@ -155,8 +158,8 @@ export function createRemoteStatusReader(
     const isCurrent = last && (last.error !== undefined || Date.now() - last.at < FRESH_MS);
     return agents.map((agent) =>
       isCurrent && last.ids.includes(agent.id)
-        ? toSighting(ctx, agent, machine, last)
-        : unseen(ctx, agent, tooSlow(machine, 'still waiting for it')),
+        ? toStatus(ctx, agent, machine, last)
+        : unreportedStatus(ctx, agent, tooSlow(machine, 'still waiting for it')),
     );
   }
 
@@ -164,13 +167,13 @@ export function createRemoteStatusReader(
     if (agents.length > 0) startKeeper(ctx);
     const earlier = watches;
     watches = new Map();
-    const looks = groupBy(agents, (agent) => machineOf(ctx, agent).key).map((group) => {
+    const readings = groupBy(agents, (agent) => machineOf(ctx, agent).key).map((group) => {
       const machine = machineOf(ctx, group[0]);
       const watch = earlier.get(machine.key) ?? {};
       watches.set(machine.key, watch);
-      return observe(machine, group, watch);
+      return readMachine(machine, group, watch);
     });
-    const seen = (await Promise.all(looks)).flat();
+    const seen = (await Promise.all(readings)).flat();
     ctx.signal.throwIfAborted();
     return seen;
   };

@@ -1,4 +1,6 @@
-/** An agent's work comes here as a snapshot. The last one is kept, for when its host no longer has it. */
+/**
+ * Fetches a remote agent's work as a snapshot. The last one is stored here, in case its host loses the work.
+ */
 
 import fs from 'node:fs';
 import path from 'node:path';
@@ -11,6 +13,7 @@ import { metadataFile, repositoryOf, worktreeOf } from '../../fleet/agent/locati
 import type { Context } from '../../fleet/context.ts';
 import { readConflictRecord, writeConflictRecord } from '../../fleet/landing/conflict-record.ts';
 import { reread } from '../../fleet/recovery/lock-agents.ts';
+import { defineStep } from '../../fleet/remote-steps.ts';
 import { snapshotAgent } from '../../fleet/removal/snapshot.ts';
 import { endSessions } from '../../fleet/session/end-processes.ts';
 import { commitsAuthored } from '../../fleet/work/lineage/evidence.ts';
@@ -25,7 +28,6 @@ import { type Agent, objectId, timestamp } from '../../state/record.ts';
 import { refuseNewer } from '../../state/store.ts';
 import { withDeadline } from '../transport/deadline.ts';
 import { mirrorFor, transitRefs } from './mirror.ts';
-import { twinStep } from './remote-record.ts';
 
 const VERSION = 1;
 const DROP_WAIT_MS = 10_000;
@@ -33,16 +35,17 @@ const DROP_WAIT_MS = 10_000;
 export const filesSchema = savedSchema.omit({ ref: true, unlanded: true });
 
 const takenSchema = z.object({
-  /** The same for as long as the work is. */
+  /** A fingerprint that changes whenever the work does. */
   mark: z.string(),
-  /** As `kill` saves them. */
+  /** The agent's files and commits, in the form in which `kill` saves them. */
   files: filesSchema,
-  /** What would land, which leaves out edits that git is told to overlook. */
+  /** The tree that would land. Unlike `files`, it leaves out edits that git is told to overlook. */
   tree: objectId,
   unfinished: z.string().optional(),
   fromSetup: z.array(z.string()).optional(),
-  /** The reflog of its HEAD, which tells the commits that it made from those that it took in. */
+  /** The reflog of the agent's HEAD, which tells the commits that it made from those that it took in. */
   moves: z.array(reflogEntrySchema).optional(),
+  /** The conflicts that `--resolve` handed to the agent. */
   handover: z.record(z.string(), z.string()),
 });
 
@@ -60,27 +63,31 @@ const fetchedFile = (ctx: Context, agent: Agent) => metadataFile(ctx, agent, 'gi
 
 const unfetchedFile = (ctx: Context, agent: Agent) => metadataFile(ctx, agent, 'unfetched');
 
-/** One commit that keeps both the files and the tree. */
-const bundle = (ctx: Context, agent: Agent, { files, tree }: Pick<Fetched, 'files' | 'tree'>) =>
+/**
+ * Writes one commit from which both `files` and `tree` can be reached, so that one ref holds and fetches
+ * them.
+ */
+const writeCarrierCommit = (ctx: Context, agent: Agent, { files, tree }: Pick<Fetched, 'files' | 'tree'>) =>
   writeInternalCommit(repositoryOf(ctx, agent), {
     tree,
     parents: [files.commit],
     message: `Work of ${agent.name}`,
   });
 
-export const SNAPSHOT = twinStep({
+export const snapshotOnHost = defineStep({
   name: 'snapshot',
   input: z.object({ known: z.string().optional(), isLast: z.boolean(), included: z.array(z.string()) }),
-  /** No `commit` if the work is as it was known. */
+  /** There is no `commit` to fetch if the work still has the `known` mark. */
   output: takenSchema.extend({ commit: objectId.optional() }),
-  async run(ctx, twin, { known, isLast, included }) {
-    // Its commits alone would replace a snapshot that has more.
-    worktreeOf(ctx, twin);
-    if (isLast) await endSessions(ctx, [twin]);
-    const { repository, tree, unfinished, fromSetup } = await readWork(ctx, twin, undefined, included);
-    const files = await snapshotAgent(ctx, twin);
+  async run(ctx, agent, { known, isLast, included }) {
+    // Throw if the worktree is missing: a snapshot of the commits alone would replace one that has the files
+    // too.
+    worktreeOf(ctx, agent);
+    if (isLast) await endSessions(ctx, [agent]);
+    const { repository, tree, unfinished, fromSetup } = await readWork(ctx, agent, undefined, included);
+    const files = await snapshotAgent(ctx, agent);
     if (!files)
-      throw new MusterError('failed', `${twin.name} has neither a worktree nor a branch on its host.`);
+      throw new MusterError('failed', `${agent.name} has neither a worktree nor a branch on its host.`);
     const trees = await Promise.all(
       [files.commit, files.staged ?? files.head].map((commit) => treeOf(repository, commit)),
     );
@@ -90,12 +97,12 @@ export const SNAPSHOT = twinStep({
       tree,
       unfinished,
       fromSetup,
-      moves: await readMoves(ctx, twin),
-      handover: readConflictRecord(ctx, twin),
+      moves: await readMoves(ctx, agent),
+      handover: readConflictRecord(ctx, agent),
     };
     if (taken.mark === known) return taken;
-    const commit = await bundle(ctx, twin, taken);
-    await changeRefs(repository, [{ ref: outboundRef(twin), to: commit }], 'snapshot');
+    const commit = await writeCarrierCommit(ctx, agent, taken);
+    await changeRefs(repository, [{ ref: outboundRef(agent), to: commit }], 'snapshot');
     return { ...taken, commit };
   },
 });
@@ -106,7 +113,7 @@ export function lastFetched(ctx: Context, agent: Agent): Fetched | undefined {
   return fetchedSchema.safeParse(json).data;
 }
 
-function note(ctx: Context, agent: Agent, snapshot: Omit<Fetched, 'version'>): Fetched {
+function storeFetched(ctx: Context, agent: Agent, snapshot: Omit<Fetched, 'version'>): Fetched {
   const fetched = fetchedSchema.parse({ ...snapshot, version: VERSION });
   makePrivateDir(path.dirname(fetchedFile(ctx, agent)));
   writeAtomic(fetchedFile(ctx, agent), JSON.stringify(fetched), { durable: true });
@@ -121,10 +128,10 @@ export async function keepSnapshot(
 ): Promise<void> {
   await changeRefs(
     repositoryOf(ctx, agent),
-    [{ ref: snapshotRef(agent), to: await bundle(ctx, agent, snapshot) }],
+    [{ ref: snapshotRef(agent), to: await writeCarrierCommit(ctx, agent, snapshot) }],
     'snapshot',
   );
-  note(ctx, agent, { ...snapshot, mark: '' });
+  storeFetched(ctx, agent, { ...snapshot, mark: '' });
 }
 
 /** Resolves once the work as it is now has a ref here. With `isLast`, the agent's processes are ended first. */
@@ -135,13 +142,13 @@ export function fetchSnapshot(
 ): Promise<Fetched> {
   const take = async () => {
     const here = repositoryOf(ctx, agent);
-    // Or it would leave a ref and a folder behind a kill.
+    // Skip a killed agent: fetching would recreate the ref and folder that kill removed.
     if (!reread(ctx, [agent]).some(({ phase }) => phase !== 'removing'))
       throw new MusterError('failed', `${agent.name} has been removed.`, { hint: 'see: muster ls' });
     const last = lastFetched(ctx, agent);
     const known =
       last && (await resolveCommit(here, `${snapshotRef(agent)}^`)) === last.files.commit ? last : undefined;
-    const { commit, handover, ...taken } = await SNAPSHOT.ask(ctx, agent, {
+    const { commit, handover, ...taken } = await snapshotOnHost(ctx, agent, {
       known: known?.mark,
       isLast,
       included: [...included],
@@ -150,7 +157,7 @@ export function fetchSnapshot(
     const files = commit ? taken.files : known?.files;
     if (!files || (await resolveCommit(here, `${snapshotRef(agent)}^`)) !== files.commit)
       throw new MusterError('failed', `${agent.name}'s snapshot did not arrive.`, { hint: 'try again' });
-    const fetched = note(ctx, agent, { ...taken, files, at: timestamp() });
+    const fetched = storeFetched(ctx, agent, { ...taken, files, at: timestamp() });
     writeConflictRecord(ctx, agent, handover);
     addToLedger(ctx.paths, agent.id, { made: commitsAuthored(taken.moves ?? []) });
     removeAll(unfetchedFile(ctx, agent));
@@ -163,7 +170,7 @@ export function fetchSnapshot(
   });
 }
 
-/** For a caller that must end even if git hangs on the host. */
+/** `fetchSnapshot` with a time limit, for a caller that must end even if git hangs on the host. */
 export function fetchWithin(
   ctx: Context,
   agent: Agent,
@@ -174,7 +181,10 @@ export function fetchWithin(
   return withDeadline(ctx, ms, late, (limited) => fetchSnapshot(limited, agent, options));
 }
 
-/** For an agent that is being removed. A fetch that is under way gets a moment to end first. */
+/**
+ * Deletes the snapshot's ref for an agent that is being removed. A fetch that is under way gets a moment to
+ * end first.
+ */
 export async function dropSnapshot(ctx: Context, agent: Agent): Promise<void> {
   const lock = await acquireLock(snapshotLock(ctx.paths, agent.id), { timeoutMs: DROP_WAIT_MS }).catch(
     () => undefined,
@@ -186,7 +196,7 @@ export async function dropSnapshot(ctx: Context, agent: Agent): Promise<void> {
   }
 }
 
-/** Nobody sees the keeper fail, so it leaves word for `ls` and `doctor`. */
+/** Stores why a fetch failed, for `ls` and `doctor` to show, because the background process has no terminal. */
 export function noteUnfetched(ctx: Context, agent: Agent, error: unknown): void {
   const { message, output = '' } = toProblem(error);
   const [cause = ''] = output.trim().split('\n');
@@ -207,7 +217,7 @@ export function describeLast(ctx: Context, agent: Agent): string {
     : 'no snapshot of it was fetched';
 }
 
-/** The last snapshot, or else the agent as it began. */
+/** The agent's last snapshot, or its base commit if none was fetched. */
 export async function lastKnown(ctx: Context, agent: Agent): Promise<Omit<Fetched, 'version' | 'mark'>> {
   const { base_commit: head, branch_name: branch, created_at: at } = agent;
   return (

@@ -6,76 +6,77 @@ import { MusterError } from '../../base/error.ts';
 import { writeAtomic } from '../../base/files.ts';
 import type { Config } from '../../config/load.ts';
 import { metadataFile } from '../../fleet/agent/locations.ts';
-import type { Context } from '../../fleet/context.ts';
+import type { Context, Hosts } from '../../fleet/context.ts';
 import { readSafeConfig } from '../../fleet/project.ts';
 import { reread } from '../../fleet/recovery/lock-agents.ts';
-import type { Elsewhere } from '../../fleet/remote-steps.ts';
+import { defineStep, nothing } from '../../fleet/remote-steps.ts';
 import { renewRecord, resumeOne } from '../../fleet/session/resume.ts';
 import { stopHere } from '../../fleet/session/stop.ts';
 import { checkModel } from '../../fleet/start/default-program.ts';
 import { type Agent, agentSchema, portsOf } from '../../state/record.ts';
 import { patchAgents } from '../../state/store.ts';
-import { AbsentError, isSilent, unlessGone } from '../machines/machine.ts';
+import { isSilent, NoAnswerError, unlessGone } from '../machines/machine.ts';
 import { startKeeper } from '../transport/start-keeper.ts';
-import { place, whenPlaced } from './create-worktree.ts';
+import { defineConfiguredStep } from './agent-step.ts';
+import { createRemoteWorktree, withRemoteWorktree } from './create-worktree.ts';
 import { isForwarded } from './forward-ports.ts';
-import { configuredStep, done, nothing, twinStep } from './remote-record.ts';
 
-const FIND_PROGRAM = configuredStep({
+const findProgramOnHost = defineConfiguredStep({
   name: 'find-program',
   input: nothing,
   output: agentSchema.shape.program,
-  async run(ctx, twin, _, config) {
-    const { worktree_path: cwd, program: wanted } = twin;
-    const program = resolveProgram(twin.model, {
+  async run(ctx, agent, _, config) {
+    const { worktree_path: cwd, program: wanted } = agent;
+    const program = resolveProgram(agent.model, {
       ...ctx,
       cwd,
       checkout: cwd,
       configured: config.agents,
       model: wanted.model,
     });
-    checkPromptFits(program, twin.prompt);
+    checkPromptFits(program, agent.prompt);
     // The built-in agent reads its config itself. Its keys and its autonomy are the host's own.
-    const config_file = metadataFile(ctx, twin, 'muster.yaml');
+    const config_file = metadataFile(ctx, agent, 'muster.yaml');
     writeAtomic(config_file, JSON.stringify({ model: config.model, budget: config.budget }));
-    await checkModel(ctx, await readSafeConfig(ctx, twin.checkout, config_file), program, false);
-    await patchAgents(ctx.paths, [twin], { program: program.stored, config_file });
+    await checkModel(ctx, await readSafeConfig(ctx, agent.checkout, config_file), program, false);
+    await patchAgents(ctx.paths, [agent], { program: program.stored, config_file });
     return program.stored;
   },
 });
 
-const LAUNCH = configuredStep({
+const launchOnHost = defineConfiguredStep({
   name: 'launch',
-  /** `offset` is where its port here lies in this machine's range. */
+  /** `offset` is the position of the agent's local port in this machine's port range. */
   input: z.object({ opening: z.string().optional(), offset: z.int() }),
   output: z.object({ prompted: z.boolean(), conversation: z.string().nullable() }),
-  run(ctx, twin, { opening, offset }, config) {
-    // Pods can't see each other's ports, and may still share the node's network.
+  run(ctx, agent, { opening, offset }, config) {
+    // Each agent starts from its own offset, because pods can't see each other's ports but may share the
+    // node's network.
     const { from, to } = config.portRange;
-    const port = twin.port ?? from + (Math.abs(offset) % (to - from + 1));
-    return resumeOne({ ...ctx, warn() {} }, { ...twin, port }, config, opening);
+    const port = agent.port ?? from + (Math.abs(offset) % (to - from + 1));
+    return resumeOne({ ...ctx, warn() {} }, { ...agent, port }, config, opening);
   },
 });
 
-const STOP = twinStep({
+const stopOnHost = defineStep({
   name: 'stop',
   input: nothing,
   output: nothing,
-  run: (ctx, twin) => done(stopHere(ctx, [twin])),
+  run: (ctx, agent) => stopHere(ctx, [agent]),
 });
 
-export const LIFECYCLE_STEPS = [FIND_PROGRAM, LAUNCH, STOP];
+export const LIFECYCLE_STEPS = [findProgramOnHost, launchOnHost, stopOnHost];
 
 /** As for a local agent, a port that another program has taken is replaced. */
 async function renewPorts(ctx: Context, agent: Agent, config: Config): Promise<Agent> {
   const [first] = portsOf(agent);
   if (first && (await isForwarded(ctx, first))) return agent;
-  // Placing it may have changed its record.
+  // The record is read again, because creating the worktree anew may have changed it.
   return renewRecord(ctx, reread(ctx, [agent])[0] ?? agent, config, {});
 }
 
 async function launch(ctx: Context, agent: Agent, config: Config, opening?: string) {
-  const launched = await LAUNCH.ask(
+  const launched = await launchOnHost(
     ctx,
     agent,
     { opening, offset: (agent.port ?? 0) - config.portRange.from },
@@ -87,8 +88,8 @@ async function launch(ctx: Context, agent: Agent, config: Config, opening?: stri
 }
 
 async function findProgram(ctx: Context, agent: Agent, config: Config): Promise<void> {
-  const program = await FIND_PROGRAM.ask(ctx, agent, null, config).catch((error) => {
-    if (error instanceof AbsentError || !(error instanceof MusterError)) throw error;
+  const program = await findProgramOnHost(ctx, agent, undefined, config).catch((error) => {
+    if (error instanceof NoAnswerError || !(error instanceof MusterError)) throw error;
     throw new MusterError(error.kind, `On ${agent.host?.name}: ${error.message}`, error.details);
   });
   await patchAgents(ctx.paths, [agent], { program });
@@ -96,10 +97,11 @@ async function findProgram(ctx: Context, agent: Agent, config: Config): Promise<
 
 export const lifecycle = {
   async start(ctx, agent, config) {
-    await place(ctx, agent);
+    await createRemoteWorktree(ctx, agent);
     await findProgram(ctx, agent, config);
     ctx.signal.throwIfAborted();
-    // Once asked, it may be running, so nothing but the host's own refusal takes it apart again.
+    // Once the host is asked, the program may be running, so only the host's own refusal rolls the start
+    // back.
     await launch({ ...ctx, signal: new AbortController().signal }, agent, config).catch((error) => {
       if (!isSilent(error)) throw error;
       ctx.warn(`It isn't known whether ${agent.name} started, so it is kept. ${error.message}`);
@@ -107,7 +109,7 @@ export const lifecycle = {
   },
 
   resume: (ctx, agent, config, opening) =>
-    whenPlaced(ctx, agent, async () => {
+    withRemoteWorktree(ctx, agent, async () => {
       const renewed = await renewPorts(ctx, agent, config);
       // An image or an upgrade may have moved the program, and a start may have died before finding it.
       await findProgram(ctx, renewed, config);
@@ -116,6 +118,6 @@ export const lifecycle = {
     }),
 
   async stop(ctx, agent) {
-    await STOP.ask(ctx, agent, null).catch(unlessGone);
+    await stopOnHost(ctx, agent).catch(unlessGone);
   },
-} satisfies Partial<Elsewhere>;
+} satisfies Partial<Hosts>;

@@ -1,4 +1,5 @@
-// Runs on a host by `node -e`. Fetches this build over standard input if it isn't there yet, and starts it.
+// This script runs on a host by `node -e`. It receives this build of muster over standard input, unless the
+// host has it already, and starts it.
 const { createHash, randomUUID } = require('node:crypto');
 const fs = require('node:fs');
 const { homedir } = require('node:os');
@@ -10,7 +11,7 @@ const root = path.join(
   installation,
 );
 const dir = path.join(root, 'builds', build);
-// On a line of its own, whatever a login script has printed.
+// The leading newline separates the message from whatever a login script has printed.
 const say = (message) => process.stdout.write(`\n${JSON.stringify(message)}\n`);
 const hash = (content) => createHash('sha256').update(content).digest('hex');
 
@@ -43,7 +44,7 @@ async function install() {
     fs.renameSync(staged, dir);
   } catch (error) {
     fs.rmSync(staged, { recursive: true });
-    // Another connection may have been quicker.
+    // If the folder exists, another connection installed the same build first.
     if (!fs.existsSync(dir)) throw error;
   }
 }

@@ -1,4 +1,4 @@
-/** This build of muster, as it is sent to a host. */
+/** Packs this build of muster for a host, and gives the command that starts it there. */
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
@@ -8,7 +8,7 @@ import type { Context } from '../../fleet/context.ts';
 import type { Argv } from '../machines/machine.ts';
 import boot from './boot.js?raw';
 
-/** `id` is a hash of its files, which the host checks once it has written them. */
+/** `id` is a hash of the build's files, which the host checks once it has written them. */
 type Build = { id: string; pack(): string };
 
 const hash = (content: string | Buffer) => createHash('sha256').update(content).digest('hex');
@@ -34,13 +34,16 @@ function readBuild(dir: string): Build {
 
 let build: Build | undefined;
 
-/** Read once, so that an upgrade under a running command can't send a host the other version. */
+/** The build is read only once, so that an upgrade during a command can't send a host the other version. */
 export function buildOf({ self }: Context): Build {
   build ??= readBuild(distDir(self));
   return build;
 }
 
-/** Encoded, so that no shell finds anything in it to read. */
+/**
+ * The command that runs boot.js on a host. The script is in base64, so that the host's shell can't misread
+ * any of it.
+ */
 export function bootCommand(ctx: Context, installation: string): Argv {
   const script = `eval(require("zlib").inflateSync(Buffer.from("${deflateSync(boot).toString('base64')}","base64"))+"")`;
   return ['node', '-e', script, installation, buildOf(ctx).id, HOST_WORD];

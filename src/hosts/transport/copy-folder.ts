@@ -2,7 +2,7 @@ import type { Env } from '../../base/env.ts';
 import { MusterError } from '../../base/error.ts';
 import type { Argv, Machine } from '../machines/machine.ts';
 
-/** A folder here and one on a machine. Both exist. */
+/** A local folder and one on a remote machine. Both must exist. */
 export type Folders = { here: string; there: string };
 
 const pack = (folder: string): Argv => ['tar', '-c', '-f', '-', '-C', folder, '.'];

@@ -1,11 +1,14 @@
 import { afterAwake } from '../../base/awake.ts';
 import type { Context } from '../../fleet/context.ts';
-import { AbsentError, type Machine } from '../machines/machine.ts';
+import { type Machine, NoAnswerError } from '../machines/machine.ts';
 
-/** How long a look waits. */
+/** How long a read such as `ls` waits for a host. */
 export const PATIENCE_SECONDS = 8;
 
-/** Gives `work` a signal that also aborts after a time, with `error`. */
+/**
+ * Gives `work` a signal that also aborts with `error` after `ms`. Time for which this machine sleeps doesn't
+ * count.
+ */
 export async function withDeadline<T>(
   ctx: Context,
   ms: number,
@@ -23,10 +26,10 @@ export async function withDeadline<T>(
 }
 
 export const tooSlow = ({ site }: Machine, reason: string) =>
-  new AbsentError(site, { isGone: false, reason });
+  new NoAnswerError(site, { isGone: false, reason });
 
-/** For a look, which must not keep its caller waiting. */
-export const within = <T>(ctx: Context, machine: Machine, work: (ctx: Context) => Promise<T>) =>
+/** Gives up on a read from a host after `PATIENCE_SECONDS`. */
+export const withReadDeadline = <T>(ctx: Context, machine: Machine, work: (ctx: Context) => Promise<T>) =>
   withDeadline(
     ctx,
     PATIENCE_SECONDS * 1000,

@@ -1,4 +1,7 @@
-/** One held-open stream to muster on each machine, and git over the same way in. */
+/**
+ * This folder carries requests, commits and files between this machine and hosts. A link is a process's one
+ * open connection to muster on a machine. git and tar reach the machine by the same ssh or kubectl command.
+ */
 
 import { spawn } from 'node:child_process';
 import { Socket } from 'node:net';
@@ -8,21 +11,24 @@ import type { Place } from '../../base/env.ts';
 import { errorCode } from '../../base/error.ts';
 import type { Context } from '../../fleet/context.ts';
 import { gitFailure, tryGit } from '../../git/git.ts';
-import { type Absence, AbsentError, type Argv, lastLine, type Machine } from '../machines/machine.ts';
+import { type Argv, lastLine, type Machine, type NoAnswer, NoAnswerError } from '../machines/machine.ts';
 import { bootCommand, buildOf } from './build.ts';
 import { copyFolder, type Folders } from './copy-folder.ts';
 import { PATIENCE_SECONDS } from './deadline.ts';
 import { type Channel, openChannel } from './stream.ts';
 
-/** The other end sends a beat every two seconds. */
+/** A link is given up after this much silence. A working host sends a heartbeat every two seconds. */
 const SILENT_SECONDS = 15;
-/** After a failure that took this long, the next callers are told at once, so that ten agents don't wait in turn. */
+/**
+ * A failure that took this long is remembered for `REMEMBER_MS`, so that ten agents don't each wait for it in
+ * turn.
+ */
 const SLOW_SECONDS = 5;
 const REMEMBER_MS = 2000;
-/** How long one process leaves a host alone that turned down its login. */
+/** After a host refuses its login, a process leaves that host alone for this long. */
 const REFUSED_MS = 3 * 60_000;
 const STDERR_CHARS = 4000;
-/** sshd allows ten sessions on a connection. */
+/** By default sshd allows only ten sessions on a connection. */
 const TRANSFERS_AT_ONCE = 3;
 
 /** A repository here, and the path of its mirror there. */
@@ -36,12 +42,12 @@ export type Link = Pick<Channel, 'ask'> & {
 };
 
 const links = new Map<string, Link>();
-/** The machines that were slow to say nothing, and have said nothing since. */
-const silences = new Map<string, Absence>();
+/** The machines that have kept this process waiting, and have sent nothing since. */
+const silences = new Map<string, NoAnswer>();
 
 const refused = new WeakSet<Link>();
 
-/** See git-remote-ext(1). */
+/** The URL at which git runs `argv` to reach a repository. See git-remote-ext(1). */
 export const extUrl = (argv: Argv) => `ext::${argv.map((word) => word.replace(/[% ]/g, '%$&')).join(' ')}`;
 
 const TRANSFERS = {
@@ -56,28 +62,30 @@ function connect(outer: Context, machine: Machine): Link {
   const [file, ...args] = machine.command(bootCommand(outer, machine.site.installation));
   const child = spawn(file, args, { cwd: '/', env: machine.env });
   const broken = new AbortController();
-  let [stderr, silentSeconds, isOver] = ['', 0, false];
+  let stderr = '';
+  let silentSeconds = 0;
+  let isOver = false;
 
   async function giveUp(symptom: string): Promise<void> {
     if (isOver) return;
     isOver = true;
     clearInterval(clock);
     child.kill();
-    const absence = { ...(await machine.explain(symptom)), isUnopened: !channel.isOpened() };
-    const error = new AbsentError(machine.site, absence);
-    const wasSlow = silentSeconds >= SLOW_SECONDS && !absence.isGone;
+    const noAnswer = { ...(await machine.explain(symptom)), isUnopened: !channel.isOpened() };
+    const error = new NoAnswerError(machine.site, noAnswer);
+    const wasSlow = silentSeconds >= SLOW_SECONDS && !noAnswer.isGone;
     const forget = () => links.get(machine.key) === link && links.delete(machine.key);
-    if (wasSlow) silences.set(machine.key, absence);
+    if (wasSlow) silences.set(machine.key, noAnswer);
     else silences.delete(machine.key);
-    if (absence.isRefused) refused.add(link);
-    if (wasSlow || absence.isRefused)
-      setTimeout(forget, absence.isRefused ? REFUSED_MS : REMEMBER_MS).unref();
+    if (noAnswer.isRefused) refused.add(link);
+    if (wasSlow || noAnswer.isRefused)
+      setTimeout(forget, noAnswer.isRefused ? REFUSED_MS : REMEMBER_MS).unref();
     else forget();
     channel.fail(error);
     broken.abort(error);
   }
 
-  // Counted in ticks, so that neither a busy process nor a laptop's sleep is taken for the host's silence.
+  // Silence is counted in ticks, so that neither a busy process nor a laptop's sleep is blamed on the host.
   const clock = setInterval(() => {
     const reason = `nothing came for ${++silentSeconds} s`;
     if (silentSeconds === PATIENCE_SECONDS && !silences.has(machine.key))
@@ -103,7 +111,8 @@ function connect(outer: Context, machine: Machine): Link {
   child.on('error', (error) =>
     giveUp(errorCode(error) === 'ENOENT' ? `${file} is not installed here` : error.message),
   );
-  // Not `close`: the shared connection may hold the pipes. Its last words are at most a moment behind.
+  // `close` may never come, because ssh's shared connection can hold the pipes. The short wait lets the last
+  // of stderr arrive.
   child.on('exit', () =>
     setTimeout(
       () => giveUp(lastLine(stderr.replace(/^command terminated .*$/m, '')) || 'the connection was closed'),
@@ -127,7 +136,7 @@ function connect(outer: Context, machine: Machine): Link {
           { config: { 'protocol.ext.allow': 'user' }, signal },
         );
         if (ran.code === 0) return;
-        // If the machine is the cause, this says so.
+        // If git failed because the machine doesn't answer, the ping throws an error that says so.
         await channel.ask(ctx, PING, null);
         throw gitFailure(args, ran);
       });
@@ -152,10 +161,13 @@ export const silenceOf = ({ key }: Machine) => silences.get(key);
 
 export const isLinked = ({ key }: Machine) => links.has(key);
 
-/** Its methods throw AbsentError within a bounded time of the machine going silent. The next call connects again. */
+/**
+ * Gives the link to a machine, connecting if need be. Its methods throw NoAnswerError within a bounded time
+ * of the machine going silent, and a later call connects again.
+ */
 export function linkTo(ctx: Context, machine: Machine): Link {
   const known = links.get(machine.key);
-  // Another command may have logged in since.
+  // A refused login is retried early if another command has logged in since.
   const link = !known || (refused.has(known) && machine.login?.isOpen()) ? connect(ctx, machine) : known;
   links.set(machine.key, link);
   return link;

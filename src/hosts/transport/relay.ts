@@ -1,4 +1,9 @@
-/** Looks go through the keeper where they can. Its streams are open, and opening one to each of 20 pods takes seconds. */
+/**
+ * Sends read-only steps through the keeper, the background process that holds a link to each machine. That
+ * spares a command such as `ls` from connecting, which takes seconds for 20 pods.
+ *
+ * The keeper may be of an earlier release, so the fields of `RELAY` must keep their names.
+ */
 import { once } from 'node:events';
 import net from 'node:net';
 import * as z from 'zod';
@@ -6,30 +11,31 @@ import { MusterError } from '../../base/error.ts';
 import { removeAll } from '../../base/files.ts';
 import type { Context } from '../../fleet/context.ts';
 import { siteSchema } from '../../state/record.ts';
-import { machineOf, type Placed } from '../machines/find-machine.ts';
-import { AbsentError } from '../machines/machine.ts';
+import { machineOf, type RemoteAgent } from '../machines/find-machine.ts';
+import { NoAnswerError } from '../machines/machine.ts';
 import { socketPath } from '../machines/private-files.ts';
 import { isLinked, linkTo, silenceOf } from './link.ts';
 import { type Channel, openChannel, type Step, serveSteps } from './stream.ts';
 
-const absenceSchema = z.object({ isGone: z.boolean(), reason: z.string() });
+const noAnswerSchema = z.object({ isGone: z.boolean(), reason: z.string() });
 
 const RELAY = {
   name: 'relay',
   input: z.object({ id: z.string(), host: siteSchema.optional(), name: z.string(), input: z.unknown() }),
-  output: z.object({ output: z.unknown().optional(), absence: absenceSchema.optional() }),
-  async run(ctx: Context, { name, input, ...agent }: Placed & { name: string; input: unknown }) {
+  output: z.object({ output: z.unknown().optional(), absence: noAnswerSchema.optional() }),
+  async run(ctx: Context, { name, input, ...agent }: RemoteAgent & { name: string; input: unknown }) {
     const machine = machineOf(ctx, agent);
     const link = linkTo(ctx, machine);
-    // The keeper has done the waiting, and goes on trying.
-    const absence = silenceOf(machine);
-    if (absence) return { absence };
+    // The keeper has already waited for this machine and goes on trying it, so the caller need not wait too.
+    const silence = silenceOf(machine);
+    if (silence) return { absence: silence };
     try {
       return { output: await link.ask(ctx, { name, output: z.unknown() }, input) };
     } catch (error) {
-      if (!(error instanceof AbsentError)) throw error;
-      // The caller may have a key that the keeper lacks, so it tries by itself.
-      return error.absence.isRefused ? {} : { absence: error.absence };
+      if (!(error instanceof NoAnswerError)) throw error;
+      // After a refused login, an empty reply makes the caller connect by itself, because it may have a key
+      // that the keeper lacks.
+      return error.noAnswer.isRefused ? {} : { absence: error.noAnswer };
     }
   },
 } satisfies Step;
@@ -38,7 +44,7 @@ const NO_KEEPER = new MusterError('failed', 'The keeper is not running.');
 
 const keeperSocket = (ctx: Context) => socketPath(ctx.paths, 'keeper');
 
-/** The caller holds the keeper's lock. */
+/** Serves the relay, and the `others` steps, on the keeper's socket. The caller must hold the keeper's lock. */
 export async function serveRelay(ctx: Context, others: Step[]): Promise<void> {
   removeAll(keeperSocket(ctx));
   const server = net.createServer((socket) => void serveSteps(ctx, [RELAY, ...others], socket, socket));
@@ -62,7 +68,7 @@ function keeperChannel(ctx: Context): Channel {
   return channel;
 }
 
-/** Undefined if there is no keeper. */
+/** Runs a step in the keeper itself. Resolves to undefined if no keeper is running. */
 export const askKeeper = <Input, Output>(
   ctx: Context,
   step: Omit<Step<Input, Output>, 'run' | 'input'>,
@@ -78,10 +84,14 @@ export function becomeKeeper(): void {
   isKeeper = true;
 }
 
-/** For a step that changes nothing, and so may be asked twice. The answer is as fresh as a direct one. */
-export async function look<Input, Output>(
+/**
+ * Runs a step on an agent's machine, through the keeper unless this process has a link already. The step must
+ * change nothing, because it is asked again directly if the keeper gives no usable answer. The keeper caches
+ * nothing.
+ */
+export async function askReadOnly<Input, Output>(
   ctx: Context,
-  agent: Placed,
+  agent: RemoteAgent,
   step: Step<Input, Output>,
   input: Input,
 ): Promise<Output> {
@@ -89,7 +99,7 @@ export async function look<Input, Output>(
   if (!isKeeper && !isLinked(machine)) {
     const { id, host } = agent;
     const relayed = await askKeeper(ctx, RELAY, { id, host, name: step.name, input });
-    if (relayed?.absence) throw new AbsentError(machine.site, relayed.absence);
+    if (relayed?.absence) throw new NoAnswerError(machine.site, relayed.absence);
     // A keeper from before an upgrade may answer in another shape.
     const parsed = relayed && step.output.safeParse(relayed.output);
     if (parsed?.success) return parsed.data;

@@ -2,5 +2,8 @@ import { keepRunning } from '../../fleet/background-job.ts';
 import type { Context } from '../../fleet/context.ts';
 import { keeperLock } from '../../state/locks.ts';
 
-/** Every look at an agent on a host calls this, which is how the keeper outlives a crash or a reboot. */
+/**
+ * Starts the keeper (../keeper.ts) unless it is running. Every read of a remote agent's status calls this, so
+ * the keeper comes back after a crash or a reboot.
+ */
 export const startKeeper = (ctx: Context) => keepRunning(ctx, 'hosts', keeperLock(ctx.paths));

@@ -1,8 +1,16 @@
-/** Steps asked and answered over one stream, a line of JSON each. */
+/** The protocol by which one process asks another to run steps. Each request and reply is a line of JSON. */
 import { once } from 'node:events';
 import type { Readable, Writable } from 'node:stream';
 import * as z from 'zod';
-import { type ErrorKind, EXIT_CODES, MusterError, toError, toProblem } from '../../base/error.ts';
+import {
+  type ErrorKind,
+  type ErrorOutcome,
+  EXIT_CODES,
+  MusterError,
+  OUTCOMES,
+  toError,
+  toProblem,
+} from '../../base/error.ts';
 import { parseJson } from '../../base/files.ts';
 import { onLines } from '../../base/lines.ts';
 import type { Context } from '../../fleet/context.ts';
@@ -24,13 +32,15 @@ export const problemSchema = z.object({
   hint: z.string().optional(),
   output: z.string().optional(),
   files: z.array(z.string()).optional(),
+  outcome: z.enum(Object.keys(OUTCOMES) as ErrorOutcome[]).optional(),
+  reason: z.string().optional(),
 });
 
-/** With no `name`, it cancels. */
+/** A request to run a step. One with no `name` cancels the earlier request that has its `id`. */
 const askSchema = z.object({ id: z.int(), name: z.string().optional(), input: z.unknown().optional() });
 
 const replySchema = z.discriminatedUnion('type', [
-  /** `build` asks for muster itself. */
+  /** boot.js sends `build` to ask for a copy of muster, and `beat` to show that the host is alive. */
   z.object({ type: z.enum(['build', 'ready', 'beat']) }),
   z.object({ type: z.enum(['progress', 'warn']), id: z.int(), text: z.string() }),
   z.object({
@@ -90,14 +100,19 @@ type Asking = { ctx: Context; resolve(output: unknown): void; reject(error: unkn
 
 export type Channel = ReturnType<typeof openChannel>;
 
-/** `onBusy` tells when the first question is asked, and when the last is answered. */
+/**
+ * Opens the asking end of a stream. `onBusy` is called when the first request is made and when the last is
+ * answered, and `build` gives the packed build if the other end asks for it.
+ */
 export function openChannel(
   from: Readable,
   to: Writable,
   listeners: { onBusy(isBusy: boolean): void; build?(): string },
 ) {
   const asked = new Map<number, Asking>();
-  let [serial, held]: [number, string[] | undefined] = [0, []];
+  let serial = 0;
+  // Requests wait here until the other end is ready, because boot.js would take them for the build.
+  let held: string[] | undefined = [];
   let failure: Error | undefined;
   const send = (ask: z.infer<typeof askSchema>) => {
     const line = `${JSON.stringify(ask)}\n`;
@@ -106,7 +121,7 @@ export function openChannel(
   };
 
   to.on('error', () => {});
-  // A line that is no reply is a login script's.
+  // A line that is not a reply comes from a login script, and is skipped.
   onLines(from, MAX_LINE_BYTES, (line) => {
     const reply = parseJson(replySchema, line);
     if (reply?.type === 'build') to.write(`${listeners.build?.()}\n`);

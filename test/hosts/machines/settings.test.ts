@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { readConfig } from '../../../src/fleet/project.ts';
-import { baggageFor } from '../../../src/hosts/machines/settings.ts';
+import { settingsToSend } from '../../../src/hosts/machines/settings.ts';
 import { sandbox, writeFiles } from '../../support/sandbox.ts';
 import { NO_TRACES, traces } from '../../support/stubs.ts';
 
@@ -16,10 +16,10 @@ test('a host is sent only the variables that its settings name', async () => {
     config: 'setup: npm ci\nnotify: secret-2\nagents: {fast: {command: [aider], env: {KEY: secret-3}}}\n',
   });
   const agent = { host: { name: 'devbox', ssh: 'me@devbox' }, model: 'fast' };
-  const baggage = baggageFor(box.context(), agent, await readConfig(box.context(), box.repo.dir));
-  expect(baggage.env).toEqual({ A: '1', NAMED: 'sent' });
-  expect(baggage.config).toMatchObject({ setup: ['npm ci'], agents: { fast: { command: ['aider'] } } });
-  expect(JSON.stringify(baggage)).not.toContain('secret');
+  const sent = settingsToSend(box.context(), agent, await readConfig(box.context(), box.repo.dir));
+  expect(sent.env).toEqual({ A: '1', NAMED: 'sent' });
+  expect(sent.config).toMatchObject({ setup: ['npm ci'], agents: { fast: { command: ['aider'] } } });
+  expect(JSON.stringify(sent)).not.toContain('secret');
 });
 
 test.each([
@@ -34,7 +34,7 @@ test.each([
 ])('the settings %s} give an agent at %j the variables %j', async (settings, site, env) => {
   const box = withHosts(`far: ${settings}, env: {A: "1"}}`);
   const agent = { name: 'sarah', host: { name: 'far', ...site } };
-  expect(baggageFor(box.context(), agent, await readConfig(box.context())).env).toEqual(env);
+  expect(settingsToSend(box.context(), agent, await readConfig(box.context())).env).toEqual(env);
 });
 
 test.each([
