@@ -1,4 +1,4 @@
-/** The server's calls and topics, with their own types. */
+/** Lets the page make the server's calls and subscribe to its topics, with the types that the server declares. */
 import { useEffect, useState } from 'preact/hooks';
 import type { Problem } from '../../base/error.ts';
 import type { CALLS, TOPICS } from '../api/index.ts';
@@ -20,7 +20,7 @@ const NO_ANSWER: Problem = {
   hint: 'see whether it runs: muster web status',
 };
 
-/** Never rejects. `cwd` is the repository or folder that it is about. */
+/** Makes a call about the repository or folder `cwd`. It never rejects: a failure is a reply with a `problem`. */
 export function call<Name extends CallName>(
   name: Name,
   cwd: string | undefined,
@@ -31,7 +31,10 @@ export function call<Name extends CallName>(
     .catch(() => ({ problem: NO_ANSWER, warnings: [] }));
 }
 
-/** With a `problem`, `value` is the last that was known. `reduce` is for a topic that sends changes. */
+/**
+ * Subscribes to a topic. With a `problem`, `value` is the last that was known. A topic that sends changes needs
+ * `reduce` to apply them.
+ */
 export function useTopic<Name extends keyof Topics, Value = DataOf<Name>>(
   topic: Name,
   cwd: string | undefined,

@@ -8,7 +8,7 @@ import { needsYou } from './fleet/groups.ts';
 import { FleetContext, useFleet } from './fleet/use-fleet.ts';
 import { Header } from './header.tsx';
 import { href, useRoute } from './route.ts';
-import { DialogHost } from './ui/dialog.tsx';
+import { CurrentDialog } from './ui/dialog.tsx';
 import { Empty, Loading } from './ui/empty.tsx';
 import { Notice, ProblemNotice } from './ui/notice.tsx';
 import { Toasts } from './ui/toasts.tsx';
@@ -59,7 +59,8 @@ function Locked() {
 }
 
 export function App() {
-  const [route, link] = [useRoute(), useLink()];
+  const route = useRoute();
+  const link = useLink();
   const { value, problem } = useTopic('fleet', undefined, undefined);
   const fleet = useMemo(
     () => ({ agents: value?.agents, problem: problem ?? value?.problem }),
@@ -77,7 +78,7 @@ export function App() {
     document.title = `${total > 0 ? `(${total}) ` : ''}muster${link === 'offline' ? ' (offline)' : ''}`;
   }, [total, link]);
   const main = useRef<HTMLElement>(null);
-  // As after loading a page: it starts at its top, and the keys scroll it.
+  // A new view behaves like a newly loaded page: it starts at its top, and has the focus so that the keys scroll it.
   useEffect(() => {
     main.current?.scrollTo(0, 0);
     if (!main.current?.contains(document.activeElement)) main.current?.focus();
@@ -103,7 +104,7 @@ export function App() {
       <main ref={main} tabIndex={-1} data-link={link}>
         {link === 'refused' ? <Locked /> : <View route={route} />}
       </main>
-      <DialogHost />
+      <CurrentDialog />
       <Toasts />
     </FleetContext.Provider>
   );

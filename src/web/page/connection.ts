@@ -1,8 +1,12 @@
-/** One stream of updates for the whole page. Each time it is opened, every subscription starts again whole. */
+/**
+ * Keeps one stream of updates open for the whole page: a WebSocket, or server-sent events if that fails. After each
+ * reconnection, every subscription starts again with its whole value.
+ */
 import { type Frame, HEARTBEAT_MS, SUBPROTOCOL } from '../api/protocol.ts';
 import type { Wanted } from '../requests.ts';
 import { post, token } from './token.ts';
 
+/** The state of the connection to the server. `refused` means that the token is missing or wrong. */
 export type Link = 'connecting' | 'live' | 'offline' | 'refused';
 
 type Subscription = { wanted: Omit<Wanted[number], 'key'>; onFrame(frame: Frame): void; isPaused?: boolean };
@@ -13,7 +17,8 @@ const SILENCE_MS = 2.5 * HEARTBEAT_MS;
 
 const subscriptions = new Map<string, Subscription>();
 const linkListeners = new Set<(link: Link) => void>();
-let [link, serial] = ['connecting' as Link, 0];
+let link: Link = 'connecting';
+let serial = 0;
 let onChange = () => {};
 
 function setLink(now: Link): void {
@@ -51,7 +56,10 @@ function overSocket(onText: (text: string) => void, closing: AbortController): P
   });
 }
 
-/** With fetch, since EventSource can't send the token in a header. A change of subscriptions opens it again. */
+/**
+ * Reads server-sent events with fetch, because EventSource can't send the token in a header. The request names the
+ * subscriptions, so it is made again whenever they change.
+ */
 async function overEvents(onText: (text: string) => void, closing: AbortController): Promise<void> {
   onChange = () => closing.abort('changed');
   const response = await post('events', wantedNow(), closing.signal);

@@ -1,4 +1,8 @@
-// First, so that each view's own styles come after the shared ones.
+/**
+ * This folder is the application that `muster web` serves to the browser, written with Preact. `app.tsx` chooses the
+ * view, each view has a folder, `ui/` holds the parts that they share, and `api.ts` talks to the server.
+ */
+// The shared styles are imported first, so that each view's own styles come after them.
 import './base.css';
 import './ui/ui.css';
 import './ui/controls.css';

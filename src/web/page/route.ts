@@ -1,4 +1,4 @@
-/** Where the page is: what follows # in its address. */
+/** The route says which view is shown. It is the part of the page's address that follows the #. */
 import { createStore } from './ui/store.ts';
 
 function decode(part: string): string {
@@ -14,7 +14,7 @@ const partsNow = () => (/^#\/(.+)/.exec(location.hash)?.[1] ?? '').split('/').fi
 const route = createStore(partsNow());
 addEventListener('hashchange', () => route.set(partsNow()));
 
-/** `#/agent/ID/diff` is `['agent', ID, 'diff']`. */
+/** Gives the route's parts: `#/agent/ID/diff` is `['agent', ID, 'diff']`. */
 export const useRoute = route.use;
 
 export const href = (...parts: string[]) => `#/${parts.map(encodeURIComponent).join('/')}`;
@@ -23,5 +23,5 @@ export function navigate(...parts: string[]): void {
   location.hash = href(...parts);
 }
 
-/** Leaves no step for Back. */
+/** Navigates without adding an entry to the browser's history, so that Back skips the old address. */
 export const redirect = (...parts: string[]) => location.replace(href(...parts));

@@ -1,10 +1,16 @@
-/** The token comes after # in the printed address, which no server is sent. Storage is kept apart by port. */
+/**
+ * The token arrives after the # of the printed address, a part that browsers send to no server. It is kept in local
+ * storage, which a dev server on another port can't read.
+ */
 const KEY = 'muster-token';
 
-/** From the address, until the server has judged it. */
+/** The token from the address, which is used until the server has accepted or refused it. */
 let offered: string | undefined;
 
-/** Any page can open this one with a made-up token, so that replaces the stored one only if it is right. */
+/**
+ * Any site can open this page with a made-up token, so a new token replaces a stored one only if the server accepts
+ * it.
+ */
 export function takeTokenFromAddress(): void {
   const [, given] = /^#token=([\w-]+)$/.exec(location.hash) ?? [];
   if (!given) return;

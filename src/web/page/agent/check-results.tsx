@@ -34,7 +34,7 @@ function Result({ check }: { check: CheckResult }) {
   );
 }
 
-/** Each check with the end of its output, which starts open if it failed. */
+/** Shows each check with the end of its output. A failed check starts open. */
 export function CheckResults({ checks }: { checks: readonly CheckResult[] }) {
   return (
     <div class="stack">

@@ -14,7 +14,7 @@ import { CheckResults } from './check-results.tsx';
 
 type Run = { isRunning: boolean; attempt?: Attempt | undefined; problem?: Problem | undefined };
 
-/** By agent. A run goes on, and its result is kept, while the reader looks at another tab. */
+/** Holds each agent's run by its id, so that the run goes on and keeps its result while another tab is shown. */
 const runs = createStore<Record<string, Run>>({});
 
 async function runChecks({ id, repository }: AgentJson): Promise<void> {

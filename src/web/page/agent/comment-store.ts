@@ -1,4 +1,4 @@
-/** Unsent comments are kept in the browser, key by key as they are typed, and shared by its tabs. */
+/** Unsent comments are saved in the browser's local storage at each keystroke, and shared by its tabs. */
 import { useMemo } from 'preact/hooks';
 import { createStore } from '../ui/store.ts';
 import { toast } from '../ui/toasts.tsx';
@@ -6,7 +6,7 @@ import type { LineComment } from './review.ts';
 
 const keyOf = (agentId: string) => `muster-comments-v1:${agentId}`;
 
-/** What storage had no room for. */
+/** Holds, by agent id, the comments that local storage had no room for. */
 const unsaved = new Map<string, string>();
 const changed = createStore({});
 addEventListener('storage', () => changed.set({}));

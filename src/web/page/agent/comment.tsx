@@ -8,20 +8,21 @@ import { type LineComment, showPath } from './review.ts';
 type Props = {
   agentId: string;
   comment: LineComment;
-  /** Why it is not under its line, if it isn't. */
+  /** Says why the comment is not shown under its line, if it isn't. */
   astray?: string;
 };
 
 export function CommentBox({ agentId, comment, astray }: Props) {
   const { id, text } = comment;
-  const [box, field] = [useRef<HTMLDivElement>(null), useRef<HTMLTextAreaElement>(null)];
+  const box = useRef<HTMLDivElement>(null);
+  const field = useRef<HTMLTextAreaElement>(null);
   const isEditing = editing.use() === id;
   const hadFocus = field.current !== null && document.activeElement === field.current;
   useLayoutEffect(() => {
     field.current?.focus();
     if (isEditing) box.current?.scrollIntoView({ block: 'nearest' });
   }, [isEditing]);
-  // A refresh of the diff can move it, which takes the focus away.
+  // A refresh of the diff can move the comment, which takes the focus away, so the focus is restored.
   useLayoutEffect(() => {
     if (hadFocus) field.current?.focus({ preventScroll: true });
   });

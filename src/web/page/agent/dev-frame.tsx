@@ -7,8 +7,9 @@ import { Icon } from '../ui/icon.tsx';
 import './agent.css';
 
 /**
- * The app keeps its own origin, without which its storage and requests would fail. That is never this page's,
- * and this page refuses to be framed. It may not move the top window, open another, or block this with a dialog.
+ * The framed app keeps its own origin, without which its storage and requests would fail. That is safe because its
+ * origin is never this page's, and this page refuses to be framed. The app may not navigate the top window, open
+ * another window, or block this page with a dialog.
  */
 const SANDBOX = 'allow-scripts allow-forms allow-same-origin';
 

@@ -28,7 +28,7 @@ const TONES: Record<VersionedChange['change'], Tone> = {
   modified: 'neutral',
 };
 
-/** Why a file has no lines to show, if it has none. */
+/** Says why a file has no lines to show, if it has none. */
 function withoutLines({ before, after, binary, added, removed }: VersionedChange): string | undefined {
   if (before?.mode === SUBMODULE_MODE || after?.mode === SUBMODULE_MODE)
     return `A submodule, from ${before?.id.slice(0, 9) ?? 'nothing'} to ${after?.id.slice(0, 9) ?? 'nothing'}.`;
@@ -49,7 +49,7 @@ export async function loadRows(agent: AgentJson, file: VersionedChange | undefin
 type Props = { agent: AgentJson; file: VersionedChange; comments: LineComment[] };
 
 function Lines({ agent, file, comments }: Props) {
-  // The last rows stay until the next have come, so that nothing jumps.
+  // The old rows stay until the new ones have arrived, so that the page doesn't jump.
   const [loaded, setLoaded] = useState<Loaded>();
   const isLive = useLink() !== 'offline';
   useEffect(() => {
@@ -86,7 +86,8 @@ function Lines({ agent, file, comments }: Props) {
       <CommentBox key={comment.id} agentId={agent.id} comment={comment} {...astray} />,
     ]);
   }
-  const [reason, { before, after }] = [withoutLines(file), file];
+  const reason = withoutLines(file);
+  const { before, after } = file;
   return (
     <>
       {after && after.mode !== (before?.mode ?? '100644') && (
@@ -99,7 +100,7 @@ function Lines({ agent, file, comments }: Props) {
   );
 }
 
-/** Its lines are fetched only while it is open. */
+/** Shows one changed file. Its lines are fetched only while it is open. */
 export function DiffFile({ startsOpen, ...props }: Props & { startsOpen: boolean }) {
   const { file, comments } = props;
   const [isOpen, setOpen] = useState(startsOpen || comments.length > 0);

@@ -42,7 +42,7 @@ function SendBar({
     const delivery = await run('send', agent.repository, { name: agent.id, message });
     if (delivery?.problem) fail(delivery.problem);
     if (!delivery?.delivered) return;
-    // One that was written or edited meanwhile has not been sent.
+    // A comment that was written or edited during the send has not been sent, so it is kept.
     changeComments(agent.id, (all) =>
       all.filter((each) => !comments.some(({ id, text }) => id === each.id && text === each.text)),
     );
@@ -67,7 +67,7 @@ function SendBar({
   );
 }
 
-/** All of an agent's work since its base, kept current, with comments on its lines. */
+/** Shows all of an agent's work since its base, kept current, with comments on its lines. */
 export function AgentDiff({ agent }: { agent: AgentJson }) {
   const [evenIfBulky, setEvenIfBulky] = useState(false);
   const { value: changes, problem } = useTopic('changes', agent.repository, { name: agent.id, evenIfBulky });
@@ -110,7 +110,8 @@ export function AgentDiff({ agent }: { agent: AgentJson }) {
       {files.map((file, n) => (
         <DiffFile
           key={`${agent.id} ${file.path}`}
-          {...{ agent, file }}
+          agent={agent}
+          file={file}
           startsOpen={startsOpen(file, n)}
           comments={comments.filter(({ path }) => path === file.path)}
         />
@@ -125,7 +126,7 @@ export function AgentDiff({ agent }: { agent: AgentJson }) {
         .map((comment) => (
           <CommentBox key={comment.id} agentId={agent.id} comment={comment} astray="Its file is not listed" />
         ))}
-      {written.length > 0 && <SendBar {...{ agent, files }} comments={written} />}
+      {written.length > 0 && <SendBar agent={agent} files={files} comments={written} />}
     </div>
   );
 }

@@ -1,10 +1,10 @@
-/** Loaded on use, since the grammars are large. */
+/** Highlights the syntax of code. This file is loaded only when it is needed, because the grammars are large. */
 import { common, createLowlight } from 'lowlight';
 import { isCode, type Row } from '../../../ui/patch.ts';
 
 export type Token = { text: string; classes: string };
 
-/** Some grammars take time that grows with the square of what they are given. */
+/** Code past these limits is left plain, because some grammars take quadratic time. */
 const MOST = { lineChars: 400, blockRows: 300, ms: 400 };
 
 const lowlight = createLowlight(common);
@@ -26,7 +26,7 @@ function tokensByLine(language: string, code: string): Token[][] {
   return lines;
 }
 
-/** A block of a reply. One that is too large to be quick is left plain. */
+/** Highlights a code block of a model's reply. It gives undefined for a block that is to be left plain. */
 export function highlightBlock(code: string, language: string): Token[][] | undefined {
   const lines = code.split('\n');
   const isSmall = lines.length <= MOST.blockRows && lines.every(({ length }) => length <= MOST.lineChars);

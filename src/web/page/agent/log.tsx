@@ -4,7 +4,7 @@ import { Loading } from '../ui/empty.tsx';
 import { ProblemNotice } from '../ui/notice.tsx';
 import { Output } from './output.tsx';
 
-/** What `muster logs` prints, kept current. */
+/** Shows what `muster logs` prints, kept current. */
 export function Log({ agent, dev = false }: { agent: AgentJson; dev?: boolean }) {
   const { value, problem } = useTopic('log', agent.repository, { name: agent.id, dev });
   if (problem) return <ProblemNotice problem={problem} />;

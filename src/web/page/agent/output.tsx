@@ -6,9 +6,10 @@ import './agent.css';
 const CODES = /\x1b\[[\d;?]*[A-Za-z]/g;
 const NEAR_END_PX = 24;
 
-/** What a program printed. It follows the end, unless the reader has scrolled away. */
+/** Shows what a program printed, and follows its end unless the reader has scrolled away. */
 export function Output({ label, text }: { label: string; text: string }) {
-  const [element, follows] = [useRef<HTMLPreElement>(null), useRef(true)];
+  const element = useRef<HTMLPreElement>(null);
+  const follows = useRef(true);
   useLayoutEffect(() => {
     if (follows.current) element.current?.scrollTo(0, element.current.scrollHeight);
   }, [text]);

@@ -41,7 +41,7 @@ type Props = {
   rows: Row[];
   /** The file's name, which gives its language. */
   path?: string | undefined;
-  /** No line is cut, as for a change that is to be approved. */
+  /** With `uncut`, long lines are shown whole, as they must be in a change that is to be approved. */
   uncut?: boolean;
   onComment?: (index: number) => void;
   /** What to show under rows, by their index. Each must have a key. */
@@ -54,7 +54,7 @@ export function PatchRows({ rows, path, uncut, onComment, under }: Props) {
   const highlighter = useHighlighter(Boolean(path));
   const tokens = useMemo(() => highlighter?.highlightRows(shown, path ?? ''), [highlighter, shown, path]);
   const most = uncut ? Infinity : MAX_LINE_CHARS;
-  // Kept between renders, so that typing a comment redraws no line.
+  // The lines are kept between renders, so that typing a comment redraws none of them.
   const lines = useMemo(() => {
     const marksCr = shown.some((row) => isCode(row) && !row.endsInCr);
     const first = shown.findIndex(isCode);
@@ -98,7 +98,7 @@ export function PatchRows({ rows, path, uncut, onComment, under }: Props) {
   );
 }
 
-/** Unified hunks, to be read only. */
+/** Shows a unified patch that takes no comments. */
 export function Patch({ patch, ...rest }: { patch: string } & Pick<Props, 'path' | 'uncut'>) {
   return <PatchRows rows={useMemo(() => parseRows(patch), [patch])} {...rest} />;
 }

@@ -1,4 +1,4 @@
-/** Comments on lines: finding their lines again in a diff that has changed, and the message that they make. */
+/** Finds the line of each review comment again after the diff has changed, and turns the comments into one message. */
 import { visible } from '../../../ui/escape.ts';
 import { isCode, type Row } from '../../../ui/patch.ts';
 
@@ -6,7 +6,7 @@ export type Anchor = {
   line: number;
   isRemoved: boolean;
   code: string;
-  /** The lines above and below, which tell it from others like it. */
+  /** The lines above and below, which tell this line from others with the same text. */
   around: [string, string];
 };
 
@@ -26,7 +26,7 @@ export function anchorAt(rows: readonly Row[], n: number): Anchor {
   };
 }
 
-/** The row that a comment is about now. A line that merely reads the same, such as another `}`, won't do. */
+/** Finds the row that a comment is about now. A line that merely reads the same, such as another `}`, won't do. */
 export function locate(anchor: Anchor, rows: readonly Row[]): number | undefined {
   const alike = rows.flatMap((row, n) =>
     isCode(row) && (row.kind === 'removed') === anchor.isRemoved && quote(row) === anchor.code ? n : [],
@@ -43,10 +43,12 @@ export function locate(anchor: Anchor, rows: readonly Row[]): number | undefined
   return best?.n;
 }
 
-/** A name on one line, in which nothing is hidden. */
+/** Writes a path on one line, quoted if it has white space that would otherwise be hidden. */
 export const showPath = (path: string) => visible(/[\n\t]|^\s|\s$/.test(path) ? JSON.stringify(path) : path);
 
-/** `rowsOf` gives a file's diff as it is now, so that the line numbers are today's. */
+/**
+ * Builds the message for the agent. `rowsOf` gives a file's diff as it is now, so that the line numbers are current.
+ */
 export function reviewMessage(
   comments: readonly LineComment[],
   rowsOf: (path: string) => readonly Row[],

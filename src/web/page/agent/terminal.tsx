@@ -17,14 +17,15 @@ const NOT_LOADED: Problem = {
 };
 
 /** The keys that a phone's keyboard lacks. */
-function spareKeys({ hasApplicationArrows }: ScreenFrame): [string, string][] {
+function phoneKeys({ hasApplicationArrows }: ScreenFrame): [string, string][] {
   const arrow = hasApplicationArrows ? '\x1bO' : '\x1b[';
   const arrows = { '←': `${arrow}D`, '↑': `${arrow}A`, '↓': `${arrow}B`, '→': `${arrow}C` };
   return Object.entries({ Esc: '\x1b', Tab: '\t', ...arrows, Enter: '\r', 'Ctrl+C': '\x03' });
 }
 
 function LiveScreen({ agent, frame }: { agent: AgentJson; frame: ScreenFrame }) {
-  const [host, bar] = [useRef<HTMLDivElement>(null), useRef<HTMLDivElement>(null)];
+  const container = useRef<HTMLDivElement>(null);
+  const bar = useRef<HTMLDivElement>(null);
   const [screen, setScreen] = useState<Screen>();
   const [problem, setProblem] = useState<Problem>();
   const [showsEarlier, setShowsEarlier] = useState(false);
@@ -32,7 +33,7 @@ function LiveScreen({ agent, frame }: { agent: AgentJson; frame: ScreenFrame }) 
     () =>
       createTypist(async (keys) => {
         const reply = await call('type', agent.repository, { name: agent.id, ...keys });
-        // It stays, since the keys that get through later don't make up for it.
+        // The problem stays until it is dismissed, because keys that get through later don't replace the lost ones.
         if ('problem' in reply) setProblem(reply.problem);
         return 'result' in reply;
       }),
@@ -41,7 +42,7 @@ function LiveScreen({ agent, frame }: { agent: AgentJson; frame: ScreenFrame }) 
   useEffect(() => {
     const leave = () => bar.current?.querySelector('button')?.focus();
     const opening = import('./xterm.ts').then(({ openScreen }) =>
-      host.current ? openScreen(host.current, type, leave) : undefined,
+      container.current ? openScreen(container.current, type, leave) : undefined,
     );
     opening.then(setScreen, () => setProblem(NOT_LOADED));
     return () =>
@@ -81,10 +82,10 @@ function LiveScreen({ agent, frame }: { agent: AgentJson; frame: ScreenFrame }) 
         </ProblemNotice>
       )}
       {showsEarlier && <Log agent={agent} />}
-      <div class="terminal-screen" ref={host} hidden={showsEarlier} />
+      <div class="terminal-screen" ref={container} hidden={showsEarlier} />
       <div class="row spare-keys" hidden={showsEarlier}>
-        {spareKeys(frame).map(([name, text]) => (
-          // Without taking the focus, which would close the phone's keyboard.
+        {phoneKeys(frame).map(([name, text]) => (
+          // The button doesn't take the focus, which would close the phone's keyboard.
           <Button
             key={name}
             small

@@ -5,7 +5,7 @@ import type * as highlighter from './highlight.ts';
 
 const loaded = createStore<typeof highlighter | undefined>(undefined);
 
-/** Undefined until the grammars are loaded. Without them, the code is still there to read. */
+/** Gives the highlighter once its grammars have loaded. Until then, or if they fail to, code is shown plain. */
 export function useHighlighter(isWanted: boolean) {
   useEffect(() => {
     if (isWanted && !loaded.get()) import('./highlight.ts').then(loaded.set, () => {});

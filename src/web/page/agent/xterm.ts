@@ -1,4 +1,4 @@
-/** xterm.js as a screen and a keyboard. Loaded on use. */
+/** Uses xterm.js to show an agent's screen and to read keys. This file is loaded only when a terminal is shown. */
 import { Terminal } from '@xterm/xterm';
 import '@xterm/xterm/css/xterm.css';
 import type { Keystrokes } from '../../../fleet/session/web-terminal.ts';
@@ -11,7 +11,10 @@ const CELL_PER_FONT_PX = 0.605;
 
 const nonce = document.querySelector<HTMLElement>('meta[name="style-nonce"]')?.nonce ?? '';
 
-/** Gives the policy's nonce to the styles that `action` makes. xterm.js's documentOverride misses one of its three. */
+/**
+ * Gives the content security policy's nonce to the style elements that `action` makes. xterm.js has an option for
+ * this, `documentOverride`, but it misses one of the three elements.
+ */
 function withStyleNonce(action: () => void): void {
   const create = document.createElement.bind(document);
   document.createElement = (tag: string) => Object.assign(create(tag), tag === 'style' && { nonce });
@@ -30,16 +33,16 @@ HTMLSpanElement.prototype.setAttribute = function (name, value) {
 
 export type Screen = ReturnType<typeof openScreen>;
 
-/** `host` is what scrolls. */
-export function openScreen(host: HTMLElement, onKeys: (keys: Keystrokes) => void, onLeave: () => void) {
-  const { fontFamily, color, backgroundColor } = getComputedStyle(host);
+/** Opens a screen inside `container`, which is the element that scrolls. `onLeave` is called for F6 and Ctrl+]. */
+export function openScreen(container: HTMLElement, onKeys: (keys: Keystrokes) => void, onLeave: () => void) {
+  const { fontFamily, color, backgroundColor } = getComputedStyle(container);
   const terminal = new Terminal({
     fontFamily,
     lineHeight: 1.1,
     scrollback: 0,
     minimumContrastRatio: 3,
     theme: { foreground: color, background: backgroundColor },
-    // This and the wheel would each make up arrow keys.
+    // Alt+click and the wheel are turned off, because each would send arrow keys that the user never typed.
     altClickMovesCursor: false,
   });
   terminal.attachCustomWheelEventHandler(() => false);
@@ -50,14 +53,14 @@ export function openScreen(host: HTMLElement, onKeys: (keys: Keystrokes) => void
       onLeave();
       return false;
     }
-    // The browser pastes, and copies if there is something to copy.
+    // Ctrl+V is left to the browser, and so is Ctrl+C while text is selected.
     return !(ctrlKey && !altKey && (key === 'v' || (key === 'c' && terminal.hasSelection())));
   });
-  withStyleNonce(() => terminal.open(host));
-  // Tab belongs to the program, so it must not lead in here either.
+  withStyleNonce(() => terminal.open(container));
+  // Tab goes to the program and so can't leave the terminal. It must therefore not lead into the terminal either.
   terminal.textarea?.setAttribute('tabindex', '-1');
   terminal.onData((text) => onKeys({ text, isPaste: false }));
-  // Only tmux knows whether the program wants a paste in brackets.
+  // A paste is marked and sent as it is, because only tmux knows whether the program wants it in brackets.
   function onPaste(event: ClipboardEvent): void {
     event.preventDefault();
     event.stopPropagation();
@@ -68,26 +71,29 @@ export function openScreen(host: HTMLElement, onKeys: (keys: Keystrokes) => void
   terminal.element?.addEventListener('copy', () => setTimeout(() => terminal.clearSelection()));
 
   function fit(): void {
-    const { paddingLeft } = getComputedStyle(host);
-    const room = host.clientWidth - 2 * Number.parseFloat(paddingLeft);
+    const { paddingLeft } = getComputedStyle(container);
+    const room = container.clientWidth - 2 * Number.parseFloat(paddingLeft);
     const size = Math.floor((10 * room) / terminal.cols / CELL_PER_FONT_PX) / 10;
     terminal.options.fontSize = Math.max(FONT_PX.least, Math.min(FONT_PX.most, size));
   }
   const resizing = new ResizeObserver(() => requestAnimationFrame(fit));
-  resizing.observe(host);
+  resizing.observe(container);
 
   // Where the screen is taller than its room, its last line of text is kept in view, until the reader scrolls.
-  let [lastRow, placed] = [0, 0];
+  let lastRow = 0;
+  let scrolledTo = 0;
   terminal.onRender(() => {
-    const isAtEnd = host.scrollHeight - host.scrollTop - host.clientHeight < 2;
-    if (Math.abs(host.scrollTop - placed) > 2 && !isAtEnd) return;
-    host.scrollTop = ((lastRow + 2) / terminal.rows) * host.scrollHeight - host.clientHeight;
-    placed = host.scrollTop;
+    const isAtEnd = container.scrollHeight - container.scrollTop - container.clientHeight < 2;
+    if (Math.abs(container.scrollTop - scrolledTo) > 2 && !isAtEnd) return;
+    container.scrollTop = ((lastRow + 2) / terminal.rows) * container.scrollHeight - container.clientHeight;
+    scrolledTo = container.scrollTop;
   });
   terminal.onCursorMove(() => {
     if (document.activeElement !== terminal.textarea) return;
-    const left = (terminal.buffer.active.cursorX / terminal.cols) * host.scrollWidth - host.scrollLeft;
-    if (left < 0 || left > 0.9 * host.clientWidth) host.scrollLeft += left - host.clientWidth / 2;
+    const left =
+      (terminal.buffer.active.cursorX / terminal.cols) * container.scrollWidth - container.scrollLeft;
+    if (left < 0 || left > 0.9 * container.clientWidth)
+      container.scrollLeft += left - container.clientWidth / 2;
   });
 
   return {

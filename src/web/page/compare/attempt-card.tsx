@@ -94,7 +94,9 @@ export function AttemptCard({ agent, attempt, isStale, isPicked, check, pane }: 
   const hasLanded = isPicked && agent.added === 0 && agent.removed === 0;
   const isFirst = Boolean(attempt?.reason);
   const pick = () =>
-    openDialog((close) => <PickDialog {...{ agent, check, close }} flags={attempt?.flags ?? []} />);
+    openDialog((close) => (
+      <PickDialog agent={agent} check={check} close={close} flags={attempt?.flags ?? []} />
+    ));
   return (
     <li class={isFirst ? 'card attempt first' : 'card attempt'} aria-label={agent.name}>
       <header>

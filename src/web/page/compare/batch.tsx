@@ -15,7 +15,7 @@ import { useSteadyList } from '../ui/use-steady-list.ts';
 import { AttemptCard, PANES } from './attempt-card.tsx';
 import { judgementOf, pickOf, type Verdict, verdicts } from './verdicts.ts';
 
-/** Each open pane is a subscription or a frame. The attempts after these link to their own pages. */
+/** Each open pane costs a subscription or a frame, so further attempts only link to their own pages. */
 const MAX_OPEN_PANES = 12;
 
 function Reason({ verdict: { attempts, at, check }, isStale }: { verdict: Verdict; isStale: boolean }) {
@@ -74,7 +74,7 @@ export function Batch({ repository, batch, pane: wanted, agents }: Props) {
   }
 
   const picked = pickOf(history.value ?? [], agents);
-  // A pick moves the branch that they were ranked against.
+  // A ranking from before a pick is dropped, because the pick moved the branch that the attempts were ranked against.
   const verdict = picked && kept && Date.parse(kept.at) <= Date.parse(picked.at) ? undefined : kept;
   const pane = PANES.find(({ id }) => id === wanted)?.id ?? 'diff';
   const cards = agents

@@ -11,11 +11,11 @@ import { Batch } from './batch.tsx';
 import { Forecast } from './forecast.tsx';
 import './compare.css';
 
-/** In the address, in the place of a batch. */
+/** This word, where the address would name a batch, selects the Conflicts tab. */
 const FORECAST = 'conflicts';
 const MAX_OPTION_CHARS = 60;
 
-/** The agents of each batch, the newest batch first. */
+/** Groups the agents by batch, the newest batch first. */
 function batchesOf(agents: AgentJson[]): AgentJson[][] {
   const batches = new Map<string, AgentJson[]>();
   for (const agent of agents.toSorted((a, b) => Date.parse(b.createdAt) - Date.parse(a.createdAt))) {
@@ -25,7 +25,7 @@ function batchesOf(agents: AgentJson[]): AgentJson[][] {
   return [...batches.values()];
 }
 
-/** The newest batch that has a choice in it, or else the newest. */
+/** Gives an agent of the newest batch that has several attempts, or else of the newest batch. */
 function likeliest(agents: AgentJson[]): AgentJson | undefined {
   const batches = batchesOf(agents);
   return (batches.find(({ length }) => length > 1) ?? batches[0])?.[0];
@@ -59,7 +59,7 @@ function BatchSelect({
   );
 }
 
-/** `#/compare/REPOSITORY/BATCH[/PANE]`, or `#/compare/REPOSITORY/conflicts`. */
+/** Shows `#/compare/REPOSITORY/BATCH[/PANE]`, or `#/compare/REPOSITORY/conflicts`. */
 export function ComparePage() {
   const { agents } = useFleet();
   const [, repository, batch, pane] = useRoute();
@@ -67,7 +67,7 @@ export function ComparePage() {
   const here = agents.filter((agent) => !repository || agent.repository === repository);
   const first = likeliest(here);
   if (!repository || !batch) {
-    // The address names the batch, so that a newer one can't take its place under the user's eyes.
+    // The batch is written into the address, so that a newer one can't replace it while the user is reading.
     if (first) redirect('compare', first.repository, first.batch);
     return (
       <div class="page">
@@ -119,7 +119,9 @@ export function ComparePage() {
       ) : (
         <Batch
           key={href(repository, batch)}
-          {...{ repository, batch, pane }}
+          repository={repository}
+          batch={batch}
+          pane={pane}
           agents={batchOf(here, { repository, batch })}
         />
       )}

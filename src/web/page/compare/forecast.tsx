@@ -29,9 +29,10 @@ function Matrix({
   const found = new Map(conflicts.map((each) => [keyOf(each.a, each.target ? undefined : each.b), each]));
   const isUnread = (agent: AgentJson | undefined) => agent && Object.hasOwn(problems, agent.name);
 
-  /** With no `other`, against the branch. */
+  /** Draws the cell for two agents, or with no `other` for the agent and the branch. */
   function cell(agent: AgentJson, other?: AgentJson) {
-    const [key, conflict] = [other?.id, found.get(keyOf(agent.name, other?.name))];
+    const key = other?.id;
+    const conflict = found.get(keyOf(agent.name, other?.name));
     if (agent === other) return <td key={key} />;
     if (conflict)
       return (
@@ -92,7 +93,7 @@ function Details({ conflicts }: { conflicts: Conflict[] }) {
   );
 }
 
-/** Who would conflict with whom in one repository. It is worked out again whenever their work changes. */
+/** Shows which agents of one repository would conflict, and asks again whenever their work changes. */
 export function Forecast({ repository, agents }: { repository: string; agents: AgentJson[] }) {
   const version = JSON.stringify([
     historyVersion.use(),

@@ -1,4 +1,6 @@
-/** What the checks found of each batch. It is kept while the tab is open, since checks take long. */
+/**
+ * A verdict is the result of checking and ranking a batch. It is kept while the tab is open, because checks take long.
+ */
 import type { Attempt } from '../../../fleet/compare/compare.ts';
 import type { AgentJson } from '../../../fleet/status/agent-json.ts';
 import type { HistoryView } from '../../../fleet/undo/list-history.ts';
@@ -15,7 +17,10 @@ export type Verdict = {
 
 export const verdicts = createStore<Record<string, Verdict | undefined>>({});
 
-/** By agent id, since a name may be given again. */
+/**
+ * Finds an agent's attempt in a verdict, and says whether the agent has changed since. The agent is matched by id,
+ * because its name may have been reused.
+ */
 export function judgementOf(
   verdict: Verdict | undefined,
   agent: AgentJson,
@@ -30,7 +35,7 @@ export function judgementOf(
   return { attempt, isStale: isResized || then.status !== agent.status };
 }
 
-/** The last pick that still stands, of one of these agents. */
+/** Finds the latest pick of one of these agents that can still be undone. */
 export const pickOf = (history: HistoryView[], agents: AgentJson[]) =>
   history.find(
     ({ action, undoable, landed, at }) =>

@@ -7,7 +7,7 @@ import { Dialog } from '../ui/dialog.tsx';
 import { useCall } from '../ui/use-call.ts';
 import { useQuery } from '../ui/use-query.ts';
 
-/** For `/a/b/` and `/a/b` alike, `/a/`. */
+/** Gives `/a/` for both `/a/b/` and `/a/b`. */
 const parentOf = (folder: string) => folder.replace(/[^/]*\/?$/, '');
 
 export function FolderDialog({ roots, onClose }: { roots: readonly string[]; onClose(): void }) {
@@ -32,7 +32,7 @@ export function FolderDialog({ roots, onClose }: { roots: readonly string[]; onC
     if ('result' in reply) setFolder((now) => (now === folder ? reply.result.completion : now));
   }
 
-  /** The button is about to go, and would take the focus with it. */
+  /** Goes to a folder, and focuses the input, because the button that was pressed is about to be removed. */
   function browse(to: string): void {
     setFolder(to);
     input.current?.focus();

@@ -1,10 +1,10 @@
-/** A model's Markdown, drawn from its tokens. Raw HTML stays text, and an image is only a link. */
+/** Draws a model's Markdown from its tokens. Raw HTML stays text, and an image becomes a link. */
 import { Lexer, type MarkedToken, type Token } from 'marked';
 import { type ComponentChildren, h } from 'preact';
 import { useMemo } from 'preact/hooks';
 import { drawTokens, useHighlighter } from '../agent/tokens.tsx';
 
-/** Past this, a paragraph is shown as it is written. The parser is quadratic on some text. */
+/** A longer paragraph is shown unparsed, because the parser takes quadratic time on some text. */
 const MAX_INLINE_CHARS = 6000;
 
 class BoundedLexer extends Lexer {
@@ -80,7 +80,7 @@ export function Markdown({ text }: { text: string }) {
   try {
     return <div class="markdown">{drawAll(new BoundedLexer().lex(text))}</div>;
   } catch {
-    // Nested too deeply for the stack.
+    // The text is nested too deeply for the stack, so it is shown unparsed.
     return <p class="verbatim">{text}</p>;
   }
 }

@@ -1,4 +1,4 @@
-/** What the user says to a conversation: answers, messages and settings. */
+/** The controls through which the user steers a conversation: answers to requests, messages and settings. */
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { Steer } from '../../../socket/protocol.ts';
 import type { OpenRequest, Status } from '../../../socket/view.ts';
@@ -63,7 +63,8 @@ export function Requests({ status }: { status: Status }) {
   const { requests } = status;
   const list = useSteadyList<HTMLUListElement>();
   const earlier = useRef<string[]>([]);
-  // When one goes, the next is read from its start, and not from where the last one's buttons were.
+  // When a request is answered, the next is shown from its start, and not scrolled to where the last one's buttons
+  // were.
   useLayoutEffect(() => {
     const keys = requests.map(keyOf);
     if (earlier.current.some((key) => !keys.includes(key))) list.current?.scrollTo(0, 0);
@@ -81,8 +82,9 @@ export function Requests({ status }: { status: Status }) {
 export function Composer({ status, takesFocus }: { status: Status; takesFocus: boolean }) {
   const { id, isBusy, step, queued, context, usage } = status;
   const [draft, setDraft] = useDraft(`conversation:${id}`);
-  const [sending, { steer }] = [useSteer(id), useSteer(id)];
-  // The user may come back from a terminal in which they have given a key.
+  const sending = useSteer(id);
+  const { steer } = useSteer(id);
+  // The models are queried again when the user returns to the page, because they may have stored a key in a terminal.
   const [visits, setVisits] = useState(0);
   const { value: models } = useQuery('models', undefined, { id }, `${status.model} ${isBusy} ${visits}`);
   const field = useRef<HTMLTextAreaElement>(null);

@@ -1,4 +1,4 @@
-/** A conversation's workers and children, and what one of them is doing. */
+/** Lists a conversation's workers and child agents, and shows what the chosen one is doing. */
 import type { Member } from '../../../socket/view.ts';
 import { visible } from '../../../ui/escape.ts';
 import { foldActivity } from '../../api/protocol.ts';

@@ -27,7 +27,7 @@ function draw(item: Item) {
       </div>
     );
   const { title, state, output } = item;
-  // A change that is still to be made, or that failed, isn't drawn as one that was.
+  // The patch is shown only once the call is done, so that a pending or failed change doesn't look as if it were made.
   const patch = state === 'done' && item.patch;
   return (
     <details class="message-call card" open={Boolean(patch) || state === 'failed'} data-state={state}>
@@ -45,10 +45,10 @@ function draw(item: Item) {
   );
 }
 
-/** An item that changes is a new object, so each is drawn once. */
+/** An item that changes arrives as a new object, so an unchanged item is never drawn again. */
 const Card = ({ item }: { item: Item }) => useMemo(() => draw(item), [item]);
 
-/** The latest cards, and earlier ones on request. Its style keeps it scrolled to the end. */
+/** Shows the latest cards, and earlier ones on request. The style sheet keeps it scrolled to the end. */
 export function Transcript({ items }: { items: Item[] }) {
   const [first, setFirst] = useState(Math.max(0, items.length - CARDS_AT_ONCE));
   const from = first < items.length ? first : Math.max(0, items.length - CARDS_AT_ONCE);

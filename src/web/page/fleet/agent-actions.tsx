@@ -5,12 +5,12 @@ import { toast } from '../ui/toasts.tsx';
 import { useCall } from '../ui/use-call.ts';
 import { CheckpointDialog, KillDialog, SendDialog } from './agent-dialogs.tsx';
 
-/** `compact` shows icons alone. */
+/** The buttons that act on one agent. With `compact` they show only their icons. */
 export function AgentButtons({ agent, compact = false }: { agent: AgentJson; compact?: boolean }) {
   const { id, name, repository, status } = agent;
   const { run, busy, fail } = useCall();
   const isOver = status === 'stopped' || status === 'exited';
-  const look = (word: string) =>
+  const labelled = (word: string) =>
     compact ? ({ kind: 'quiet', small: true, label: `${word} ${name}` } as const) : { children: word };
   const opens = (Content: typeof SendDialog) => () =>
     openDialog((close) => <Content agent={agent} close={close} />);
@@ -29,15 +29,20 @@ export function AgentButtons({ agent, compact = false }: { agent: AgentJson; com
 
   return (
     <div class="row agent-buttons">
-      <Button icon="send" {...look(compact ? 'Send to' : 'Send')} data-key="s" onClick={opens(SendDialog)} />
-      <Button icon="land" {...look('Checkpoint')} data-key="c" onClick={opens(CheckpointDialog)} />
+      <Button
+        icon="send"
+        {...labelled(compact ? 'Send to' : 'Send')}
+        data-key="s"
+        onClick={opens(SendDialog)}
+      />
+      <Button icon="land" {...labelled('Checkpoint')} data-key="c" onClick={opens(CheckpointDialog)} />
       <Button
         icon={isOver ? 'play' : 'stop'}
-        {...look(isOver ? 'Resume' : 'Stop')}
+        {...labelled(isOver ? 'Resume' : 'Stop')}
         busy={busy}
         onClick={isOver ? resume : stop}
       />
-      <Button icon="trash" {...look('Kill')} data-key="x" onClick={opens(KillDialog)} />
+      <Button icon="trash" {...labelled('Kill')} data-key="x" onClick={opens(KillDialog)} />
     </div>
   );
 }

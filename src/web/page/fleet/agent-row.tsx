@@ -23,11 +23,11 @@ type Props = {
   agent: AgentJson;
   /** How many agents its batch has. */
   attempts: number;
-  /** Its repository's name, where the heading above doesn't give it. */
-  place: string | undefined;
+  /** The name of the agent's repository, if the heading above the row doesn't give it. */
+  repositoryLabel: string | undefined;
 };
 
-export function AgentRow({ agent, attempts, place }: Props) {
+export function AgentRow({ agent, attempts, repositoryLabel }: Props) {
   const { id, name, repository, batch, request, detail, conflicts } = agent;
   const prompt = oneLine(agent.prompt);
   const host = agent.host && `on ${agent.host}`;
@@ -38,7 +38,7 @@ export function AgentRow({ agent, attempts, place }: Props) {
           {name}
         </a>
         <span class="truncate muted small">
-          {[programName(agent), place, host].filter(Boolean).join(' · ')}
+          {[programName(agent), repositoryLabel, host].filter(Boolean).join(' · ')}
         </span>
       </div>
       <div class="fleet-status">

@@ -39,7 +39,7 @@ function summarise(agents: AgentJson[]): string {
     .join(' · ');
 }
 
-/** One flat list, so that an agent which changes group keeps its row, and with it the focus. */
+/** Headings and rows are in one flat list, so that an agent that changes group keeps its row, and with it the focus. */
 function AgentList({ all, shown }: { all: AgentJson[]; shown: AgentJson[] }) {
   const list = useSteadyList<HTMLUListElement>();
   const repositories = repositoriesOf(all);
@@ -66,7 +66,7 @@ function AgentList({ all, shown }: { all: AgentJson[]; shown: AgentJson[] }) {
             key={agent.id}
             agent={agent}
             attempts={batchOf(all, agent).length}
-            place={
+            repositoryLabel={
               repository || repositories.length < 2
                 ? undefined
                 : repositoryName(agent.repository, repositories)

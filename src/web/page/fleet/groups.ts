@@ -1,7 +1,7 @@
 /** How agents are arranged and named in the page. */
 import type { AgentJson } from '../../../fleet/status/agent-json.ts';
 
-/** An agent that is stopped was most often stopped on purpose, so that interruption calls for nobody. */
+/** An interrupted agent needs the user, unless it is stopped: the user most likely did that on purpose. */
 export const needsYou = ({ status, outcome }: AgentJson) =>
   outcome === 'needs-you' || outcome === 'failed' || (outcome === 'interrupted' && status !== 'stopped');
 
@@ -23,10 +23,13 @@ export const batchOf = (
   { repository, batch }: Pick<AgentJson, 'repository' | 'batch'>,
 ) => agents.filter((agent) => agent.repository === repository && agent.batch === batch);
 
-/** With no `repository`, it is the group of those that need you. */
+/** The group without a `repository` holds the agents that need the user. */
 export type Group = { repository?: string; agents: AgentJson[] };
 
-/** The longest wait comes first. The others keep the order they were started in, so that rows seldom move. */
+/**
+ * Puts the agents that need the user first, longest wait on top, and groups the others by repository. The others keep
+ * the order in which they were started, so that rows seldom move.
+ */
 export function groupAgents(agents: readonly AgentJson[]): Group[] {
   const waitedSince = ({ request }: AgentJson) =>
     request ? Date.parse(request.since) : Number.MAX_SAFE_INTEGER;

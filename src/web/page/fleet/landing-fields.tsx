@@ -3,7 +3,7 @@ import type { AgentJson } from '../../../fleet/status/agent-json.ts';
 import { Checkbox, TextField } from '../ui/fields.tsx';
 import { useDraft } from '../ui/use-draft.ts';
 
-/** What a checkpoint and a pick both ask. The message is kept until `forget`. */
+/** The fields that the checkpoint and pick dialogs share. The commit message is kept as a draft until `forget`. */
 export function useLandingFields({ id }: AgentJson, busy: boolean) {
   const [message, setMessage] = useDraft(`checkpoint:${id}`);
   const [squash, setSquash] = useState(false);

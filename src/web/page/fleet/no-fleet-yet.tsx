@@ -2,9 +2,10 @@ import { useLink } from '../api.ts';
 import { Empty, Loading } from '../ui/empty.tsx';
 import { useFleet } from './use-fleet.ts';
 
-/** Before the first update. The shell's notice says what is wrong, if anything is. */
+/** Shown until the first list of agents arrives. If something is wrong, the notice in `app.tsx` says what. */
 export function NoFleetYet() {
-  const [{ problem }, link] = [useFleet(), useLink()];
+  const { problem } = useFleet();
+  const link = useLink();
   if (!problem && link !== 'offline') return <Loading />;
   return (
     <Empty icon="alert" title="The fleet can't be shown">

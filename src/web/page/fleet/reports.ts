@@ -1,4 +1,4 @@
-/** Words for results that may hold a failure. */
+/** Puts the results of kills and landings into words. */
 import { nameKept } from '../../../base/kept-words.ts';
 import { describeNothing } from '../../../base/landing-words.ts';
 import { count, listed } from '../../../base/words.ts';
@@ -6,7 +6,7 @@ import type { KillResult } from '../../../fleet/kill/kill.ts';
 import type { Landed } from '../../../fleet/landing/land.ts';
 import { toast } from '../ui/toasts.tsx';
 
-/** Gives what was done. What went wrong, or was left behind, goes into toasts that stay. */
+/** Returns a sentence on the agents that were killed. Problems and leftovers are shown as toasts that stay. */
 export function reportKills(results: KillResult[]): string {
   for (const { problem } of results) if (problem) toast.problem(problem);
   const killed = results.filter((result) => result.killed);

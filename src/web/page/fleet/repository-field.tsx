@@ -6,10 +6,12 @@ import { repositoryName } from './groups.ts';
 
 const OTHER = '';
 
-/** Where this page has landed or killed. With its last agent gone, the server may no longer list a repository. */
+/**
+ * The repositories in which this page has landed or killed. The server may no longer list one that has no agent left.
+ */
 export const touchedRepositories = new Set<string>();
 
-/** The choice of a repository, which the tab remembers. */
+/** Gives a field for choosing a repository, and the choice, which the browser tab remembers. */
 export function useRepository() {
   const [chosen, choose] = useDraft('repository');
   const { value, problem } = useQuery('repositories', undefined, undefined);

@@ -57,7 +57,7 @@ function Counts({
   );
 }
 
-/** The choice of a host, which the tab remembers. With no hosts there is no field. */
+/** Gives a field for choosing a host, if config has any, and the choice, which the browser tab remembers. */
 function useHost(repository: string | undefined) {
   const [chosen, choose] = useDraft('start:host');
   const { value: hosts } = useQuery('hosts', repository, undefined, '', Boolean(repository));
@@ -73,14 +73,14 @@ function useHost(repository: string | undefined) {
       </select>
     </label>
   );
-  // Or a quick start would run here what was meant for the host.
+  // A remembered host isn't known until the list arrives. Starting before that would run the agents on this machine.
   return { host, field, isKnown: hosts !== undefined || chosen === '' };
 }
 
 function StartDialog({ close }: { close(): void }) {
   const { repository, field, problem: unlisted } = useRepository();
   const offered = useQuery('programs', repository, undefined, '', Boolean(repository));
-  const place = useHost(repository);
+  const hostChoice = useHost(repository);
   const [prompt, setPrompt] = useDraft('start');
   const [other, setOther] = useDraft('start:other');
   const [name, setName] = useDraft('start:name');
@@ -106,7 +106,7 @@ function StartDialog({ close }: { close(): void }) {
       name: given(name),
       model: given(model),
       base: given(base),
-      host: place.host,
+      host: hostChoice.host,
     });
     if (!started) return;
     const failures = started.failures.map(({ name, problem }) => ({
@@ -115,9 +115,9 @@ function StartDialog({ close }: { close(): void }) {
     }));
     if (started.agents.length === 0 && failures[0]) return fail(failures[0]);
     const names = started.agents.map((agent) => agent.name);
-    toast.done(`Started ${listed(names, 8)}${place.host ? ` on ${place.host}` : ''}.`);
+    toast.done(`Started ${listed(names, 8)}${hostChoice.host ? ` on ${hostChoice.host}` : ''}.`);
     for (const failure of failures) toast.problem(failure);
-    // After a failure the prompt is wanted again.
+    // After a failure the draft is kept, so that the user can try again.
     if (failures.length === 0) {
       setPrompt('', prompt);
       for (const clear of [setOther, setName, setModel, setBase]) clear('');
@@ -126,7 +126,7 @@ function StartDialog({ close }: { close(): void }) {
   }
 
   const label = given(other) || total === 0 ? 'Start' : `Start ${count(total, 'agent')}`;
-  const disabled = !offered.value || !place.isKnown || !given(prompt) || (total === 0 && !given(other));
+  const disabled = !offered.value || !hostChoice.isKnown || !given(prompt) || (total === 0 && !given(other));
   return (
     <Dialog
       title="Start agents"
@@ -135,7 +135,7 @@ function StartDialog({ close }: { close(): void }) {
       submit={{ label, run: start, busy, disabled }}
     >
       {field}
-      {place.field}
+      {hostChoice.field}
       <TextArea
         label="Prompt"
         value={prompt}
@@ -153,9 +153,9 @@ function StartDialog({ close }: { close(): void }) {
       ) : (
         repository && <Loading />
       )}
-      {place.host && (
+      {hostChoice.host && (
         <p class="muted small">
-          These are this machine's programs. For one that only {place.host} has, see More options.
+          These are this machine's programs. For one that only {hostChoice.host} has, see More options.
         </p>
       )}
       <details open={hasOptions}>

@@ -10,7 +10,7 @@ import { toast } from '../ui/toasts.tsx';
 import { useCall } from '../ui/use-call.ts';
 import { touchedRepositories } from './repository-field.tsx';
 
-/** Counts what this page has landed, killed and undone, for the views that must then look again. */
+/** Goes up whenever this page lands, kills or undoes, so that the views that depend on history query it again. */
 export const historyVersion = createStore(0);
 export const historyChanged = () => historyVersion.set(historyVersion.get() + 1);
 
@@ -41,7 +41,7 @@ export async function announce(
   else toast.done(text);
 }
 
-/** Undoes the entry that it shows, whatever has happened since. */
+/** Undoes the entry that it shows, by id, even if newer entries have been added since it opened. */
 function UndoDialog({ repository, entry, close }: { repository: string; entry: HistoryView; close(): void }) {
   const [keepLanded, setKeepLanded] = useState(false);
   const { run, busy, problem } = useCall({ inline: true });

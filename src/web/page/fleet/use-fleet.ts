@@ -8,5 +8,5 @@ export type Fleet = { agents: AgentJson[] | undefined; problem?: Problem | undef
 
 export const FleetContext = createContext<Fleet>({ agents: undefined });
 
-/** The shell's one subscription. */
+/** Gives the fleet from the one subscription that `app.tsx` holds for all views. */
 export const useFleet = () => useContext(FleetContext);

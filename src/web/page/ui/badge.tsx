@@ -19,7 +19,7 @@ const STATUS_TONES: Record<string, Tone> = {
   interrupted: 'warn',
 };
 
-/** For the status of an agent, a conversation or a child. */
+/** Gives the colour for the status of an agent, a conversation or a child agent. */
 export const toneOf = (status: string): Tone => STATUS_TONES[status] ?? 'neutral';
 
 export function StatusBadge({ agent }: { agent: Pick<AgentJson, 'status' | 'outcome' | 'exitCode'> }) {

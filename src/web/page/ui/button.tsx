@@ -7,7 +7,7 @@ type Props = Omit<ComponentProps<'button'>, 'class' | 'icon' | 'label' | 'onClic
   /** The name and tooltip of a button that shows only its icon. */
   label?: string;
   small?: boolean;
-  /** Takes no clicks, but keeps the focus, which a disabled button would lose. */
+  /** A busy button takes no clicks but keeps the focus, which a disabled button would lose. */
   busy?: boolean;
   onClick?: (event: MouseEvent) => unknown;
   children?: ComponentChildren;

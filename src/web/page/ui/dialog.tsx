@@ -10,10 +10,10 @@ type Draw = (close: () => void) => ComponentChildren;
 const current = createStore<{ id: number; draw: Draw } | undefined>(undefined);
 let serial = 0;
 
-/** The shell holds the dialog, so that no live update of what opened it can take it away. */
+/** Opens a dialog at the root of the page, so that it stays open if an update removes the component that opened it. */
 export const openDialog = (draw: Draw) => current.set({ id: ++serial, draw });
 
-export function DialogHost() {
+export function CurrentDialog() {
   const open = current.use();
   return open && <div key={open.id}>{open.draw(() => current.get() === open && current.set(undefined))}</div>;
 }
@@ -32,7 +32,7 @@ export function Dialog({ title, onClose, submit, problem, children }: Props) {
   useLayoutEffect(() => {
     const element = dialog.current;
     element?.showModal();
-    // Closing it, and not only removing it, gives the focus back.
+    // The dialog is closed before it is removed, because only closing returns the focus to where it was.
     return () => element?.close();
   }, []);
   useLayoutEffect(() => {

@@ -1,7 +1,7 @@
 import type { ComponentChildren } from 'preact';
 import { Icon, type IconName } from './icon.tsx';
 
-/** In place of a view: why there is nothing, and what to do next. */
+/** Stands in for a view that has nothing to show, and says why and what to do next. */
 export function Empty(props: { icon: IconName; title: string; children?: ComponentChildren }) {
   return (
     <div class="empty">

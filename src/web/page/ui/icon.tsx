@@ -1,4 +1,4 @@
-/** Strokes on a grid of 16. */
+/** Each icon is an SVG path, drawn as strokes on a grid of 16 by 16. */
 const PATHS = {
   alert: 'M8 2 1.5 13.5h13zM8 6.5v3M8 11.5v.01',
   back: 'M13 8H3M7 4 3 8l4 4',

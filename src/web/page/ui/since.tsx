@@ -1,7 +1,7 @@
 import { useEffect, useState } from 'preact/hooks';
 import { formatDuration } from '../../../base/duration.ts';
 
-/** How long ago, such as `3m`. It keeps itself current. */
+/** Shows how long ago `at` was, such as `3m`, and keeps that current. */
 export function Since({ at }: { at: string }) {
   const describe = () => formatDuration(Date.now() - Date.parse(at));
   const [, setText] = useState(describe);

@@ -1,6 +1,6 @@
 import { useLayoutEffect, useState } from 'preact/hooks';
 
-/** A value that outlives the components that show it. */
+/** Holds a value that outlives the components that show it. A component that calls `use` is redrawn when it is set. */
 export function createStore<T>(value: T) {
   const listeners = new Set<() => void>();
   return {

@@ -3,7 +3,7 @@ import { Icon, type IconName } from './icon.tsx';
 
 export type Tab = { id: string; href: string; label: ComponentChildren; icon?: IconName };
 
-/** Links, so that each tab has an address and Back works. */
+/** Tabs are links, so that each has an address and Back works. */
 export function Tabs({ label, tabs, current }: { label: string; tabs: Tab[]; current: string | undefined }) {
   return (
     <nav class="tabs" aria-label={label}>

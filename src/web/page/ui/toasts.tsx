@@ -18,10 +18,10 @@ function show(content: ComponentChildren): number {
   return serial;
 }
 
-/** Good news goes by itself. Warnings and problems stay until they are dismissed. */
+/** A toast that reports success disappears by itself. Warnings and problems stay until they are dismissed. */
 export const toast = {
   done: (text: string) => void setTimeout(dismiss, DONE_MS, show(<Notice tone="ok">{visible(text)}</Notice>)),
-  /** Good news with a next step, which stays for longer. */
+  /** Reports success with a button for a next step, and stays for longer than `done`. */
   offer(text: string, label: string, action: () => void): void {
     const take = () => {
       dismiss(id);

@@ -5,7 +5,7 @@ import { toast } from './toasts.tsx';
 
 /**
  * Runs one call at a time. `run` gives undefined if the call failed, or if another is under way.
- * Warnings become toasts. So do problems, unless the caller shows `problem` `inline` and is still there.
+ * Warnings become toasts. A problem does too, unless `inline` is set and the component is still mounted to show it.
  */
 export function useCall({ inline = false } = {}) {
   const [busy, setBusy] = useState(false);
@@ -13,7 +13,7 @@ export function useCall({ inline = false } = {}) {
   const state = useRef({ isRunning: false, isGone: false }).current;
   useLayoutEffect(() => () => Object.assign(state, { isGone: true }), []);
 
-  /** Also for a failure that comes inside a result. */
+  /** Shows a problem. Callers use this too, for a problem that comes inside a successful call's result. */
   function fail(found: Problem): undefined {
     if (inline && !state.isGone) setProblem(found);
     else toast.problem(found);

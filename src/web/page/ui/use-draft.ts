@@ -3,8 +3,8 @@ import { createStore } from './store.ts';
 const drafts = createStore<Record<string, string>>({});
 
 /**
- * Text that is being written. It survives its component and a reload of the tab, until it is set to ''.
- * With `ifStill`, it is set only if it still reads so: the user may have written on while it was being sent.
+ * Keeps text that the user is writing. The text survives its component and a reload of the tab, until it is set to ''.
+ * With `ifStill`, the setter acts only if the text still equals that, because the user may have typed during a send.
  */
 export function useDraft(name: string): [string, (text: string, ifStill?: string) => void] {
   const key = `muster-draft:${name}`;

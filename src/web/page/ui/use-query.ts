@@ -2,7 +2,10 @@ import { useEffect, useRef, useState } from 'preact/hooks';
 import type { Problem } from '../../../base/error.ts';
 import { type CallName, call, type InputOf, type ResultOf, useLink } from '../api.ts';
 
-/** A call that only reads. It is made again, one at a time, when `version` changes or the link comes back. */
+/**
+ * Makes a call that only reads, and repeats it when `version` changes or the connection comes back. Calls don't
+ * overlap, and none is made until `isReady`.
+ */
 export function useQuery<Name extends CallName>(
   name: Name,
   cwd: string | undefined,

@@ -15,23 +15,23 @@ function markMoved(item: Element): void {
 }
 
 /**
- * For a list whose items move by themselves. One that has just moved on the screen is marked `data-moved`,
- * and its style then lets no click through. The focus stays on its item wherever that goes.
+ * Guards a list whose items move by themselves against stray clicks. An item that has just moved on the screen is
+ * marked `data-moved`, and its style then lets no click through. The focus stays on its item wherever that goes.
  */
 export function useSteadyList<List extends HTMLElement>() {
   const list = useRef<List>(null);
-  const places = useRef<Map<Element, DOMRect>>(undefined);
+  const positions = useRef<Map<Element, DOMRect>>(undefined);
   const focused = list.current?.contains(document.activeElement) ? document.activeElement : null;
   const focusedItem = focused?.closest('li');
 
   function measure(): Map<Element, DOMRect> {
-    places.current = new Map(
+    positions.current = new Map(
       [...(list.current?.children ?? [])].map((item) => [item, item.getBoundingClientRect()]),
     );
-    return places.current;
+    return positions.current;
   }
 
-  // What the user moves is no surprise to them.
+  // Positions are measured again after a scroll or a resize, so that the user's own movements mark no item.
   useLayoutEffect(() => {
     const leaving = new AbortController();
     for (const type of ['scroll', 'resize'])
@@ -40,7 +40,7 @@ export function useSteadyList<List extends HTMLElement>() {
   }, []);
 
   useLayoutEffect(() => {
-    const before = places.current;
+    const before = positions.current;
     for (const [item, { x, y }] of measure()) {
       const was = before?.get(item);
       if (before && (!was || Math.hypot(was.x - x, was.y - y) > 1)) markMoved(item);
