@@ -1,9 +1,12 @@
-/** What muster needs to know of a program. Each program's answers are in one file under programs/. */
+/**
+ * This folder runs an agent's program and reads its state. This file defines an adapter, which is all that muster needs
+ * to know about one program. The adapters themselves are in programs/.
+ */
 
 import type { Env } from '../base/env.ts';
 import type { Dialog } from './dialog.ts';
 import type { HookEvent } from './events.ts';
-import type { Ending } from './outcome.ts';
+import type { Ending, TurnReport } from './outcome.ts';
 
 export type Launch = {
   /** Empty when the program is to start with no prompt. */
@@ -15,7 +18,7 @@ export type Launch = {
   /** The agent's private metadata folder. */
   dir: string;
   worktree: string;
-  /** What the program will be given, before the adapter's own additions. */
+  /** The environment that the program will get, before the adapter's additions. */
   env: Env;
   /** The user's own arguments for the program. */
   own?: readonly string[];
@@ -24,65 +27,67 @@ export type Launch = {
 export type LaunchPlan = {
   /** Replaces the user's own arguments, where some would clash with the adapter's. */
   own?: string[];
-  /** Go before the user's own arguments: a subcommand, for instance. */
+  /** Arguments that go before the user's own, such as a subcommand. */
   leading?: string[];
   args: string[];
   env?: Env;
-  /** Written to `dir` before the launch, by name. */
+  /** Files to write to `dir` before the launch, as a map from name to content. */
   files?: Record<string, string>;
   /** A file to give the program as its standard input. */
   stdin?: string | undefined;
-  /** Kept as the payload of this launch's `launch` event. */
+  /** Facts that the adapter needs later. They are stored as the payload of this launch's `launch` event. */
   notes?: Record<string, string>;
 };
 
-/** What a program has left behind. There even when it is not running. */
+/** Where to find what a program has recorded. These records can be read even when it is not running. */
 export type AdapterRecords = {
   dir: string;
   worktree: string;
-  /** Of all its launches, oldest first. */
+  /** The events of all the program's launches, oldest first. */
   history: readonly HookEvent[];
 };
 
 export type LaunchRecords = AdapterRecords & {
-  /** Of one launch alone. The first is named `launch`. */
+  /** The events of one launch alone. The first is named `launch`. */
   events: readonly HookEvent[];
 };
 
+/** Everything from which an adapter reads a running program's status. `title` is the terminal's title. */
 export type Signals = LaunchRecords & { screen: string; title: string };
 
-export type Activity = ({ status: 'running' | 'ready' } | { status: 'waiting'; dialog: Dialog }) & {
-  /** Such as an API error, or INTERRUPTED for a turn that Esc or a denied request ended. */
-  detail?: string | undefined;
-  /** The last turn ended in an error. */
-  failed?: boolean | undefined;
-  /** How many messages it has taken in this launch, if that can be counted. */
+type Progress = {
+  /** How many messages the program has taken in this launch, if that can be counted. */
   turns?: number | undefined;
-  /** For a program whose turns can't be counted: anything that differs between one `ready` and the next. */
+  /** For a program whose turns can't be counted, any text that differs between one `ready` and the next. */
   mark?: string | undefined;
 };
 
-/** Null is unknown. `inputTokens` includes those read from or written to a cache. */
+/** What an adapter reads from a running program's signals. */
+export type Activity = TurnReport &
+  Progress &
+  ({ status: 'running' | 'ready' } | { status: 'waiting'; dialog: Dialog });
+
+/** A null count is unknown. `inputTokens` includes the tokens that were read from or written to a cache. */
 export type Usage = { inputTokens: number | null; outputTokens: number | null; costUsd: number | null };
 
 /** A program's signals at one moment, and what its adapter makes of them. */
 export type Readout = { signals: Signals; activity: Activity | undefined };
 
-/** The way to a running program. The holder has sole use of its input. */
+/** A connection to a running program. While an adapter holds it, no other muster command sends the program input. */
 export type Channel = {
-  /** The agent's, for messages. */
+  /** The agent's name, for use in error messages. */
   name: string;
-  /** The executable that it was started with. */
+  /** The executable that the program was started with. */
   executable: string;
   env: Env;
   signal: AbortSignal;
-  /** Reads its signals afresh. Throws if it has ended. */
+  /** Reads the program's signals afresh. Throws if the program has ended. */
   read(): Promise<Readout>;
-  /** A bracketed paste. */
+  /** Sends text as a bracketed paste. */
   paste(text: string): Promise<void>;
-  /** Bytes as if typed; see KEYS. */
+  /** Sends bytes as if they were typed. `KEYS` in tmux/input.ts has those of the special keys. */
   type(keys: string): Promise<void>;
-  /** Types Enter, unless a last look finds a dialog open: then it throws. */
+  /** Checks once more that no dialog is open, and types Enter. Throws if one is open. */
   submit(): Promise<void>;
   /** Throws unless every line of `text` can get through the terminal whole. */
   checkFits(text: string): Promise<void>;
@@ -97,23 +102,26 @@ export type Message = {
 export type Answer = 'approve' | 'deny';
 
 export type Adapter = {
-  /** Also the name of its executable. */
+  /** The adapter's name, which is also the name of the program's executable. */
   name: string;
-  /** Throws a usage error for what the program can't be given. Writes nothing itself. */
+  /** Plans a launch, and writes nothing itself. Throws a usage error for an input that the program can't be given. */
   launch(launch: Launch): LaunchPlan;
-  /** Undefined when the signals don't say. Called twice a second for each agent, so it starts no process. */
+  /**
+   * Reads the program's status, or returns undefined if the signals don't show it. This is called twice a second for
+   * each agent, so it must start no process.
+   */
   read?(signals: Signals): Activity | undefined;
   /**
    * How the launch's last turn ended, from files alone, since the program and its screen may be gone. A turn that
    * was still under way is `interrupted`. Undefined if no turn is on record.
    */
-  lastEnding?(traces: LaunchRecords): Ending | undefined;
-  /** Called with no dialog open. Says whether the program was seen to take the message. */
+  lastEnding?(records: LaunchRecords): Ending | undefined;
+  /** Sends a message, and says whether the program was seen to take it. It is called only when no dialog is open. */
   deliver?(channel: Channel, message: Message): Promise<{ confirmed: boolean }>;
-  /** Answers a `trust` or `tool` dialog, for this once. It is the one open when this is called. */
+  /** Answers the `trust` or `tool` dialog that is open. An approval covers only this one request. */
   answer?(channel: Channel, dialog: Dialog, answer: Answer): Promise<void>;
   /** The id of a conversation that can be returned to. */
-  conversation?(traces: AdapterRecords): string | undefined;
-  /** Over all its launches. */
-  usage?(traces: AdapterRecords): Usage | undefined;
+  conversation?(records: AdapterRecords): string | undefined;
+  /** Adds up the tokens and cost of all the program's launches. */
+  usage?(records: AdapterRecords): Usage | undefined;
 };

@@ -2,10 +2,12 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { MusterError } from '../base/error.ts';
 import type { Channel, Message } from './adapter.ts';
 
-/** A terminal would act on these: end the paste, interrupt the program, erase the line. */
+/** A terminal would act on these characters, for instance by ending the paste, interrupting or erasing the line. */
 const CONTROL = /(?![\n\t])\p{Cc}/u;
 
-/** The message as a terminal can carry it: LF line ends, and none at the end to submit it early. */
+/**
+ * Prepares a message for a terminal. Line ends become LF, and final ones are removed, as they could submit it early.
+ */
 export function terminalText(message: string): string {
   const text = message.replace(/\r\n?/g, '\n');
   const control = CONTROL.exec(text)?.[0];
@@ -24,10 +26,10 @@ export function terminalText(message: string): string {
   return text.slice(0, end);
 }
 
-/** Programs take an Enter that arrives with a paste for part of it. A long paste takes longer to read. */
+/** Programs treat an Enter that arrives together with a paste as part of it. A long paste takes them longer to read. */
 const pauseBeforeEnter = (text: string) => 250 + Math.min(text.length / 80, 8000);
 
-/** For any program that has no better way. It can't tell whether the message was taken. */
+/** Delivers a message to a program whose adapter has no better way. It can't tell whether the message was taken. */
 export async function pasteAndSubmit(channel: Channel, { text }: Message): Promise<{ confirmed: boolean }> {
   const pasted = terminalText(text);
   await channel.checkFits(pasted);

@@ -1,6 +1,7 @@
 /**
- * An agent's event log. A record is RS, the name, the time in seconds and a JSON payload with spaces between,
- * and RS again. JSON can't hold a raw RS, so one torn record never spoils the next.
+ * An agent's event log. A record is the ASCII record separator (RS), then the event's name, its time in seconds and a
+ * JSON payload with spaces between them, and RS again. JSON can't hold a raw RS, so a half-written record never spoils
+ * the next.
  */
 import fs from 'node:fs';
 import * as z from 'zod';
@@ -12,7 +13,7 @@ export type HookEvent = { name: string; at: number; payload: unknown };
 
 const RS = '\x1e';
 
-/** Holds the path of the script, so that a hook's command is the same text for every agent. */
+/** This variable holds the path of the hook script, so that a hook's command is the same text for every agent. */
 export const HOOK_VARIABLE = 'MUSTER_HOOK';
 
 export const eventLog = (dir: string) => agentFile(dir, 'events');
@@ -24,7 +25,7 @@ export const transcriptFile = (dir: string) => agentFile(dir, 'transcript');
 export const hookCommand = (name: string, bare = false) =>
   `/bin/sh "$${HOOK_VARIABLE}" ${name}${bare ? ' bare' : ''}`;
 
-/** Returns the value for HOOK_VARIABLE. */
+/** Writes the hook script into an agent's folder, and returns its path, which is the value for HOOK_VARIABLE. */
 export function installHook(dir: string): string {
   const script = agentFile(dir, 'hook.sh');
   writeAtomic(script, hookScript);
@@ -55,6 +56,12 @@ export function sinceLaunch(history: readonly HookEvent[]): readonly HookEvent[]
     ),
   );
 }
+
+/** When the launch began, given the events of that launch alone. */
+export const launchTime = (events: readonly HookEvent[]) => events[0]?.at ?? 0;
+
+export const countEvents = (events: readonly HookEvent[], name: string) =>
+  events.filter((event) => event.name === name).length;
 
 /** The events of each launch, oldest first. */
 export function launchesIn(history: readonly HookEvent[]): (readonly HookEvent[])[] {

@@ -1,3 +1,4 @@
+/** A job is the command that one tmux pane runs. This file writes jobs for launcher.sh, and reads their progress. */
 import fs from 'node:fs';
 import path from 'node:path';
 import type { Env } from '../base/env.ts';
@@ -6,7 +7,7 @@ import { agentFile, type JobFileKind } from '../state/agent-files.ts';
 import type { Window } from '../tmux/sessions.ts';
 import launcher from './launcher.sh?raw';
 
-/** What one pane runs. It travels in a private file: tmux takes only 16 KB, and argv is public. */
+/** A job is passed in a private file, because tmux accepts only 16 KB of command, and other users can see arguments. */
 export type Job = {
   argv: readonly string[];
   cwd: string;
@@ -17,11 +18,13 @@ export type Job = {
   stdin?: string | undefined;
   /** Shell commands that must succeed first, or `await` to wait for those of the agent's own job. */
   setup?: readonly string[] | 'await' | undefined;
-  /** What `setup` changes is recorded against this commit, so that it doesn't count as work. */
+  /**
+   * The launcher records what `setup` changes relative to this commit, so that it doesn't count as the agent's work.
+   */
   base?: string;
 };
 
-/** Whose job it is. `role` is `agent`, `dev` or a name for one `run`. */
+/** Identifies a job and the folder of its files. `role` is `agent`, `dev` or the name of one `muster run`. */
 export type JobSlot = { dir: string; agentId: string; role: string };
 
 export type JobProgress = {
@@ -30,7 +33,7 @@ export type JobProgress = {
   isSettingUp: boolean;
 };
 
-/** The launcher takes these from the pane. The caller's would describe the wrong terminal or folder. */
+/** These variables are left out of a job, because the caller's values describe the wrong terminal or folder. */
 const FROM_THE_PANE = /^(TERM|TERM_PROGRAM|TERM_PROGRAM_VERSION|TMUX|TMUX_PANE|COLUMNS|LINES|PWD|OLDPWD|_)$/;
 const SHELL_NAME = /^[A-Za-z_]\w*$/;
 
@@ -47,7 +50,7 @@ export function encodeJob({ argv, cwd, env, log, stdin, setup = [], base }: Job)
     variables
       .filter(([name]) => SHELL_NAME.test(name) === inShell)
       .map(([name, value]) => `${name}=${value}`);
-  // sh can't export a name like `my.key`, so env(1) adds those, and is replaced by the command at once.
+  // sh can't export a name like `my.key`, so env(1) adds such variables and then replaces itself with the command.
   const odd = assignments(false);
   const envProgram = fs.existsSync('/usr/bin/env') ? '/usr/bin/env' : '/bin/env';
   const command = odd.length > 0 ? [envProgram, '--', ...odd, ...argv] : argv;
@@ -72,7 +75,7 @@ export function clearJob(slot: JobSlot): void {
 export function prepareJob(slot: JobSlot, job: Job, name = slot.role): Window {
   makePrivateDir(slot.dir);
   clearJob(slot);
-  // Each agent has its own copy, so that upgrading or removing muster can't affect it.
+  // Each agent has its own copy of the launcher, so that upgrading or removing muster can't affect a running agent.
   const script = agentFile(slot.dir, 'launcher.sh');
   writeAtomic(script, launcher);
   writeAtomic(jobFile(slot, 'job'), encodeJob(job));

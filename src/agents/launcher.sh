@@ -5,7 +5,7 @@
 # into variables and passed on in quotes, so no text in a job can become shell syntax.
 
 if [ "$2" != clean ]; then
-  # A busybox image may have only the second.
+  # A busybox image may have env only in /bin.
   _m_env=/usr/bin/env
   [ -x $_m_env ] || _m_env=/bin/env
   # Leave the tmux server's old environment behind, except for what describes this terminal.
@@ -36,11 +36,12 @@ unshield_files() {
   (cd "$_m_dir/shielded" && find . -type f -exec /bin/sh -c "$_m_move" "$OLDPWD" {} +)
 }
 
-# These are for the command. Leaving first would hang up on it while it tidies, and lose its exit code.
+# These signals are meant for the command. If the launcher exited on one, the command would be hung up on while it
+# cleans up, and its exit code would be lost.
 trap : INT QUIT TERM
 
 exec 3<"$_m_files.job"
-# The job holds the caller's environment, keys included.
+# The job file is removed as soon as it is open, because it holds the caller's environment, keys included.
 /bin/rm -f "$_m_files.job"
 while IFS=' ' read -r _m_kind _m_lines <&3; do
   IFS= read -r _m_value <&3
@@ -52,7 +53,7 @@ $_m_line"
   done
   case $_m_kind in
     cwd) cd "$_m_value" || finish 126 ;;
-    # `command` keeps a variable that is read-only in this shell from ending it.
+    # With `command`, exporting a variable that is read-only in this shell fails without ending the shell.
     env) command export "$_m_value" 2>/dev/null ;;
     arg) set -- "$@" "$_m_value" ;;
     log) _m_log=$_m_value ;;
@@ -73,7 +74,7 @@ $_m_line"
     setup-done)
       unshield_files
       end_setup_record
-      # The file system's clock must tick, so that this mark is later than all that setup wrote.
+      # Let the file system's clock tick, so that setup.done is newer than everything that setup wrote.
       command -p sleep 0.02
       echo >"$_m_dir/setup.done"
       ;;
@@ -87,7 +88,7 @@ $_m_line"
   esac
 done
 exec 3<&-
-# A launch with no setup may follow one whose setup was cut short.
+# An earlier launch's setup may have been cut short with its record still open, even if this launch has none.
 end_setup_record
 
 echo >"$_m_files.started"

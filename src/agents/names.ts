@@ -18,7 +18,7 @@ const NAMES = `
   .trim()
   .split(/\s+/);
 
-/** A name that a user chose, in the form that muster keeps. */
+/** Checks a name that a user chose, and returns it in the form in which muster stores it. */
 export function checkName(typed: string): string {
   const name = typed.trim().toLowerCase();
   if (name !== '' && name.length <= 40 && safeName(name) === name && name !== 'all') return name;
@@ -27,7 +27,7 @@ export function checkName(typed: string): string {
   });
 }
 
-/** `name`, or `name-2`, `name-3` and so on: the first that is free. */
+/** Returns the first of `name`, `name-2`, `name-3` and so on that is not taken. */
 export function numbered(name: string, isTaken: (candidate: string) => boolean): string {
   for (let n = 1; ; n++) {
     const candidate = n === 1 ? name : `${name}-${n}`;

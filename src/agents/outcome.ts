@@ -1,6 +1,7 @@
 /**
- * The one answer to "did it finish?". A status says what an agent's program is doing now. An outcome says how its
- * latest turn stands, and outlives the program. `fleet/status/outcome.ts` decides it, and this file says what it means.
+ * An outcome answers "did the agent finish?". A status says what its program is doing now, whereas an outcome says how
+ * its latest turn went, and is still known after the program has ended. `fleet/status/outcome.ts` decides the outcome,
+ * and this file says what each one means.
  */
 import type { Status } from './status.ts';
 
@@ -16,31 +17,33 @@ export type Ending = { outcome: (typeof ENDINGS)[number]; detail?: string | unde
 /** The `detail` by which an adapter says that Esc or a denied request ended the turn. */
 export const INTERRUPTED = 'interrupted';
 
-/** The ending of a turn that an adapter reports as over. */
-export function endingOf({
-  failed,
-  detail,
-}: {
-  failed?: boolean | undefined;
+/** What an adapter says of the last turn, along with a status. */
+export type TurnReport = {
+  /** More about the status, such as an API error, or INTERRUPTED. */
   detail?: string | undefined;
-}): Ending {
+  /** Whether the last turn ended in an error. */
+  failed?: boolean | undefined;
+};
+
+/** The ending of a turn that an adapter reports as over. */
+export function endingOf({ failed, detail }: TurnReport): Ending {
   if (failed) return { outcome: 'failed', detail };
   return { outcome: detail === INTERRUPTED ? 'interrupted' : 'finished' };
 }
 
-export type Standing = {
+export type StatusAndOutcome = {
   status: Status;
   outcome: Outcome;
   exitCode?: number | null | undefined;
   detail?: string | null | undefined;
 };
 
-/** Whether its files may still change. A live program whose status can't be read may be working in silence. */
-export const mayBeWorking = ({ status, outcome }: Standing) =>
+/** Whether an agent's files may still change. A running program whose status can't be read may be working silently. */
+export const mayBeWorking = ({ status, outcome }: StatusAndOutcome) =>
   outcome === 'working' || outcome === 'needs-you' || status === 'unknown';
 
-/** Why its work may be only part of what it meant to do, as words to follow its name. Undefined if it finished. */
-export function whyUnfinished({ status, outcome, exitCode, detail }: Standing): string | undefined {
+/** Says why an agent's work may be incomplete, in words that follow its name. Undefined if it finished. */
+export function whyUnfinished({ status, outcome, exitCode, detail }: StatusAndOutcome): string | undefined {
   switch (outcome) {
     case 'finished':
       return undefined;
@@ -56,8 +59,8 @@ export function whyUnfinished({ status, outcome, exitCode, detail }: Standing): 
   }
 }
 
-/** Status and outcome in a word or two, for people. Only an agent that finished is called `ready`. */
-export function standingLabel({ status, outcome, exitCode }: Standing): string {
+/** Puts status and outcome in a word or two, for people. Only an agent that finished is called `ready`. */
+export function standingLabel({ status, outcome, exitCode }: StatusAndOutcome): string {
   if (status === 'ready') return outcome === 'finished' ? status : outcome;
   if (status === 'stopped') return outcome === 'unknown' ? status : `${status} (${outcome})`;
   if (status !== 'exited') return status;

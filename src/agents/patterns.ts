@@ -1,12 +1,13 @@
+/** Reads a program's status with the regular expressions that the user configured for it. */
 import { createHash } from 'node:crypto';
 import { stripVTControlCharacters } from 'node:util';
 import type { StatusPatterns } from '../state/record.ts';
 import type { Activity } from './adapter.ts';
 
-/** Older output may quote anything. */
+/** Only this many of the last lines are read, because older output may quote anything. */
 const LINES_READ = 12;
 
-/** A program's status by its user's own patterns: the lowest line on the screen that matches one decides. */
+/** The lowest line on the screen that matches one of the patterns decides the status. */
 export function readPatterns(patterns: StatusPatterns, screen: string): Activity | undefined {
   const lines = screen
     .split('\n')
@@ -15,7 +16,7 @@ export function readPatterns(patterns: StatusPatterns, screen: string): Activity
   const matches = (pattern: string | undefined, line: string) =>
     pattern !== undefined && new RegExp(pattern, 'u').test(line);
   for (const [n, line] of [...lines.entries()].slice(-LINES_READ).reverse()) {
-    // What stands above the line tells this time from the last.
+    // A hash of the lines above distinguishes this occurrence of the line from an earlier one.
     const mark = () => createHash('sha1').update(lines.slice(0, n).join('\n')).digest('hex');
     if (matches(patterns.waiting, line))
       return { status: 'waiting', dialog: { kind: 'other', summary: line.trim(), serial: mark() } };
@@ -25,12 +26,12 @@ export function readPatterns(patterns: StatusPatterns, screen: string): Activity
   return undefined;
 }
 
-/** What follows an escape character to move the cursor to another line, or to switch screens. */
+/** Matches what follows an escape character in a sequence that moves the cursor to another line or switches screens. */
 const LEAVES_THE_LINE = /^(?:\[[\d;]*[ABEFHdfu]|\[\?1049h|[8M])/;
 
 /**
- * The status in which a program's raw last output left it. Undefined if that can't be told, as when the program
- * draws all over its screen, so that what it wrote last need not be what stood lowest.
+ * Reads the status from the last raw output of a program. Returns undefined if it can't be told, as when the program
+ * moves its cursor around, so that what it wrote last need not be the lowest line on the screen.
  */
 export function readLastOutput(patterns: StatusPatterns, output: string): Activity['status'] | undefined {
   const rows = output.split('\n').slice(-LINES_READ - 1);

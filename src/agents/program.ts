@@ -1,3 +1,7 @@
+/**
+ * This folder holds one adapter for each program that muster knows. This file turns the name that a user gives into a
+ * command and an adapter, and plans the launch.
+ */
 import fs from 'node:fs';
 import path from 'node:path';
 import which from 'which';
@@ -19,7 +23,9 @@ const PLACEHOLDER = /\{(prompt|promptFile|model)\}/g;
 const takes = (words: readonly string[], value: 'prompt' | 'model') =>
   words.some((word) => (value === 'model' ? /\{model\}/ : /\{prompt(File)?\}/).test(word));
 
-/** An absolute path, or undefined. A name with a slash is taken from `cwd`. */
+/**
+ * Returns an executable's absolute path, if it exists. A name with a slash is relative to `cwd`; others are on PATH.
+ */
 export function findExecutable({ cwd, env }: Place, name: string): string | undefined {
   const found = which.sync(name.includes('/') ? path.resolve(cwd, name) : name, {
     nothrow: true,
@@ -28,7 +34,10 @@ export function findExecutable({ cwd, env }: Place, name: string): string | unde
   return found ? path.resolve(cwd, found) : undefined;
 }
 
-/** Such a script would pass for a program, and then fail in the pane with "not found". */
+/**
+ * Returns the interpreter in a script's `#!` line if it is missing. Such a script would fail in the pane with "not
+ * found".
+ */
 function missingInterpreter(place: Place, file: string): string | undefined {
   const head = Buffer.alloc(256);
   ignoring(['EACCES'], () => {
@@ -44,7 +53,7 @@ function missingInterpreter(place: Place, file: string): string | undefined {
 type Lookup = Place & {
   configured: Record<string, ProgramSettings>;
   checkout: string;
-  /** How to run muster itself. */
+  /** The command that runs muster itself. */
   self: readonly [string, ...string[]];
   model?: string | undefined;
 };
@@ -97,7 +106,7 @@ export function resolveProgram(name: string, lookup: Lookup): Program {
   const place = { cwd: settings ? lookup.checkout : lookup.cwd, env: { ...lookup.env, ...env } };
   const words = settings?.command ?? [settings?.use ?? name];
   const [first = ''] = words;
-  // Uzi types the name at a shell, so its users write "aider --yes". No shell is involved here.
+  // Uzi passes the name to a shell, so its users write "aider --yes". Here that is split into words, with no shell.
   const [file = '', ...own] =
     words.length === 1 && !findExecutable(place, first) ? first.split(/\s+/) : words;
   const args = [...own, ...(settings?.args ?? [])];
@@ -106,7 +115,7 @@ export function resolveProgram(name: string, lookup: Lookup): Program {
       ? [...lookup.self, BUILTIN_WORD]
       : [locate(place, name, file, [...Object.keys(lookup.configured), ...known])];
 
-  // A command that places the prompt itself is run just as it is written.
+  // A command with a placeholder for the prompt is run just as it is written, with no adapter.
   const adapter =
     settings?.use ??
     (takes(args, 'prompt')
@@ -132,7 +141,7 @@ export function resolveProgram(name: string, lookup: Lookup): Program {
   };
 }
 
-/** How to start a program. One with no adapter and no placeholder gets the prompt as its last argument. */
+/** Plans how to start a program. A program with no adapter and no placeholder gets the prompt as its last argument. */
 export function planLaunch(
   program: StoredProgram,
   launch: Omit<Launch, 'model'>,
@@ -148,8 +157,8 @@ export function planLaunch(
 }
 
 export function checkPromptFits({ name, stored, env }: Program, prompt: string): void {
-  const trial = { prompt, promptFile: '/prompt', conversation: undefined, dir: '/', worktree: '/', env };
-  if (planLaunch(stored, trial).argv.every(fitsArgument)) return;
+  const sample = { prompt, promptFile: '/prompt', conversation: undefined, dir: '/', worktree: '/', env };
+  if (planLaunch(stored, sample).argv.every(fitsArgument)) return;
   throw new MusterError(
     'usage',
     `${name} gets the prompt as an argument, and an argument's limit is 128 KiB.`,

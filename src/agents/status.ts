@@ -15,27 +15,28 @@ export const STATUSES = [
 
 export type Status = (typeof STATUSES)[number];
 
-/** It has more to do, as far as is known. */
+/** The statuses of an agent that has more work to do, as far as is known. */
 export const AT_WORK: readonly Status[] = ['queued', 'starting', 'running', 'waiting'];
 
-/** An open dialog. `id` is the same for as long as it is open, and differs for the next. */
+/** An open dialog, with its `dialogId` and the time at which it opened. */
 export type Request = Dialog & { id: string; since: number };
 
+/** An agent's status at one moment, with the details that go with it. */
 export type Reading = {
   status: Status;
   exitCode?: number | undefined;
   detail?: string | undefined;
   /** The last turn ended in an error. */
   failed?: boolean | undefined;
-  /** When the status began, where the program's own signals gave it. */
+  /** When the status began. It is set only for a status that was read from the program's own signals. */
   since?: number | undefined;
   request?: Request | undefined;
 };
 
-/** tmux stamps activity in whole seconds, so output counts for between 2 and 3 of them. */
+/** tmux records a pane's activity in whole seconds, so output counts as recent for between 2 and 3 seconds. */
 const ACTIVE_MS = 3000;
 
-/** What holds for any program: whether it is there, and whether it is printing. */
+/** Reads the status that needs no adapter: whether the program is there, and whether it has printed recently. */
 export function readProcessStatus(pane: Pane | undefined, job: JobProgress, now = Date.now()): Reading {
   if (!pane) return { status: 'stopped' };
   if (job.exitCode !== undefined && job.isSettingUp) {

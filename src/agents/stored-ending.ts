@@ -1,4 +1,6 @@
-/** How an agent's last turn ended, stored when muster ends its program so that no relaunch or undo loses it. */
+/**
+ * Stores how an agent's last turn ended when muster ends its program, so that a relaunch or an undo doesn't lose it.
+ */
 import fs from 'node:fs';
 import * as z from 'zod';
 import { ignoring } from '../base/error.ts';
@@ -11,9 +13,11 @@ const storedSchema = z.object({
   outcome: z.enum(ENDINGS),
   detail: z.string().optional(),
   /**
-   * `ended`: the program has not run since, so this is the whole answer.
-   * `relaunched`: it was started again with no prompt, and this holds until it takes a turn.
-   * `idle`: as `relaunched`, and it has been seen ready since, so any work that follows is a new turn.
+   * `ended` means that the program has not run since, so the stored ending is the answer.
+   *
+   * `relaunched` means that it was started again with no prompt. The ending holds until it takes a turn.
+   *
+   * `idle` means that it has also been seen ready since the relaunch, so any work that follows is a new turn.
    */
   stage: z.enum(['ended', 'relaunched', 'idle']),
 });
@@ -29,7 +33,7 @@ export const forgetEnding = (dir: string) => fs.rmSync(fileIn(dir), { force: tru
 
 export function storeEnding(dir: string, { outcome, detail, stage }: StoredEnding): void {
   const text = JSON.stringify({ version: 1, outcome, detail, stage });
-  // The agent may have just been removed, and a full disk must not stop it from being ended.
+  // A failed write is ignored: the agent may just have been removed, and a full disk must not prevent ending it.
   const isStored = ignoring(['ENOENT', 'ENOSPC'], () => {
     writeAtomic(fileIn(dir), text);
     return true;
@@ -37,7 +41,7 @@ export function storeEnding(dir: string, { outcome, detail, stage }: StoredEndin
   if (!isStored) forgetEnding(dir);
 }
 
-/** Call at each launch. A prompt begins a new turn; without one, the last turn's ending still holds. */
+/** Call this at each launch. A prompt begins a new turn, and without one the last turn's ending still holds. */
 export function noteLaunch(dir: string, hasPrompt: boolean): void {
   const stored = readStoredEnding(dir);
   if (stored && !hasPrompt) storeEnding(dir, { ...stored, stage: 'relaunched' });

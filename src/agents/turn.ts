@@ -1,4 +1,7 @@
-/** What one look at a program can't tell: how long it has been so, and whether a message is still on its way. */
+/**
+ * Remembers between muster commands what a single reading of a program can't show: when its status began, and whether
+ * it has yet to take a message that was sent.
+ */
 
 import fs from 'node:fs';
 import path from 'node:path';
@@ -6,14 +9,13 @@ import * as z from 'zod';
 import { ignoring } from '../base/error.ts';
 import { parseJson, readIfExists, writeAtomic } from '../base/files.ts';
 import type { Activity } from './adapter.ts';
-import type { Dialog } from './dialog.ts';
 import { dialogId } from './dialog.ts';
 import type { Reading } from './status.ts';
 
 const expectedSchema = z.object({ at: z.number(), turns: z.int(), mark: z.string().optional() });
 const seenSchema = z.object({ key: z.string(), since: z.number() });
 
-/** A program that sits idle this long with a message due has lost it, or took it unseen. */
+/** If a program stays idle this long after a message was sent, it has lost the message or handled it unnoticed. */
 const PATIENCE_MS = 15_000;
 
 const expectedFile = (dir: string) => path.join(dir, 'expected.json');
@@ -22,8 +24,8 @@ const readExpected = (dir: string) => parseJson(expectedSchema, readIfExists(exp
 export const expectNothing = (dir: string) => fs.rmSync(expectedFile(dir), { force: true });
 
 /**
- * Call before a message goes out, so that the `ready` from before it is not taken for the end of its turn.
- * Returns a function that takes this back.
+ * Call this before sending a message, so that the `ready` from before the message is not mistaken for the end of its
+ * turn. Returns a function that cancels the expectation.
  */
 export function expectTurn(dir: string, now: Activity | undefined): () => void {
   const earlier = readExpected(dir);
@@ -34,25 +36,24 @@ export function expectTurn(dir: string, now: Activity | undefined): () => void {
   return () => (earlier ? writeAtomic(expectedFile(dir), JSON.stringify(earlier)) : expectNothing(dir));
 }
 
-/** Whether this very dialog is the one that is open. */
-export const isShowing = (activity: Activity | undefined, dialog: Dialog) =>
-  activity?.status === 'waiting' && dialogId(activity.dialog) === dialogId(dialog);
-
 const seenFile = (dir: string) => path.join(dir, 'seen.json');
 const readSeen = (dir: string) => parseJson(seenSchema, readIfExists(seenFile(dir)));
 
 export const wasLastSeenAskingForTrust = (dir: string) => readSeen(dir)?.key.startsWith('trust ') === true;
 
-/** When this state was first seen by any muster command, or `guess` if it is new. */
+/** Returns when any muster command first saw this state. A new state is recorded as having begun at `guess`. */
 function firstSeen(dir: string, key: string, guess: number): number {
   const seen = readSeen(dir);
   if (seen?.key === key) return seen.since;
-  // The agent may have just been removed, and a full disk must not stop anyone looking.
+  // A failed write is ignored: the agent may just have been removed, and a full disk must not prevent reading a status.
   ignoring(['ENOENT', 'ENOSPC'], () => writeAtomic(seenFile(dir), JSON.stringify({ key, since: guess })));
   return guess;
 }
 
-/** `activeAt` is when the program last printed. */
+/**
+ * Adds the start time to an adapter's activity, and reports `running` instead of `ready` while a message is due.
+ * `activeAt` is when the program last printed.
+ */
 export function toReading(dir: string, activity: Activity, activeAt: number, now = Date.now()): Reading {
   const { status, detail, failed, turns, mark } = activity;
   if (activity.status === 'waiting') {

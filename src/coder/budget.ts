@@ -3,7 +3,7 @@ import type { Profile } from '../config/coder.ts';
 import { addUsage, NO_USAGE } from './conversations/log.ts';
 import type { Usage } from './models/model.ts';
 
-/** So that a model caught in a loop stops, though no budget is set. */
+/** Applies when no budget is set, so that a model caught in a loop still stops. */
 const DEFAULT_STEPS = 200;
 
 export class BudgetError extends MusterError {
@@ -16,17 +16,18 @@ export class BudgetError extends MusterError {
 
 export type Budget = ReturnType<typeof openBudget>;
 
-/** One turn's allowance. Its child conversations draw on the same one. */
+/** Tracks the steps, tokens and cost that one turn may use. Child conversations draw on their parent's budget. */
 export function openBudget(
   { steps = DEFAULT_STEPS, tokens, cost }: NonNullable<Profile['budget']>,
   warn: (text: string) => void,
 ) {
-  let [taken, usage] = [0, NO_USAGE];
-  // What is known, which a limit can go by even when some of the total is not.
+  let taken = 0;
+  let usage = NO_USAGE;
+  // A total in `usage` becomes unknown as soon as one part is. The limits are checked against the known parts.
   const known = { tokens: 0, cost: 0 };
   return {
     usage: () => usage,
-    /** Call before each request to a model. */
+    /** Counts one request to a model, or throws if a limit has been reached. Call it before each request. */
     step(): void {
       if (taken >= steps) throw new BudgetError(`${steps} steps`);
       if (tokens !== undefined && known.tokens >= tokens) throw new BudgetError(`${tokens} tokens`);

@@ -1,10 +1,10 @@
+/** Runs the model's tool calls: each is prepared, checked, shown to the user, permitted and then run. */
 import * as z from 'zod';
-import type { Action } from '../base/action.ts';
 import { MusterError, toProblem } from '../base/error.ts';
-import { parseJson, realPathIfExists } from '../base/files.ts';
+import { parseJson } from '../base/files.ts';
 import { nearest } from '../base/words.ts';
 import type { CallView } from './events.ts';
-import { type Gated, gate } from './gate.ts';
+import { permit } from './gate.ts';
 import type { CallResult, ToolCall } from './messages.ts';
 import { toPatch } from './patch.ts';
 import { knowsFile, unseenEdit } from './seen-files.ts';
@@ -14,7 +14,6 @@ import { mayChange, type PreparedCall, type Tool, type ToolContext, type ToolRes
 import { addMessage, type Turn } from './turn.ts';
 
 const MAX_AT_ONCE = 8;
-const CUT_WARNING = '; the change is too large to show whole, and a yes also allows the part that is cut';
 
 function findTool(tools: readonly Tool[], wanted: string): Tool {
   const tool = tools.find(({ name }) => name === wanted);
@@ -46,7 +45,10 @@ function prepare(
   });
 }
 
-/** The model sees a key blanked, and would write that back. The restore point would store the key too. */
+/**
+ * Refuses to change a file that holds a provider's key. The model sees the key blanked and would write the blank back,
+ * and the copy kept for a rewind would store the key.
+ */
 function refuseFileWithKey({ runtime }: Turn, content: Buffer): void {
   const text = decode(content)?.text ?? content.toString('latin1');
   if (runtime.redact(text) === text) return;
@@ -55,8 +57,8 @@ function refuseFileWithKey({ runtime }: Turn, content: Buffer): void {
   });
 }
 
-/** What the user sees of a call, with keys blanked. */
-function present({ runtime: { redact } }: Turn, { title, detail, change, confirm }: PreparedCall) {
+/** Describes a call for the user, with keys blanked. */
+function describeCall({ runtime: { redact } }: Turn, { title, detail, change, confirm }: PreparedCall) {
   const words = { title: redact(title), detail: detail && redact(detail) };
   if (!change) return { ...words, patch: confirm?.patch && redact(confirm.patch) };
   const shown = (bytes: Buffer) => redact(decode(bytes)?.text ?? '(binary data)');
@@ -75,53 +77,7 @@ function refuseInPlan({ root }: Turn, tool: Tool): void {
   });
 }
 
-/** Throws unless the call may go ahead. */
-async function permit(turn: Turn, call: CallView, { action, confirm }: PreparedCall): Promise<void> {
-  if (!action) return;
-  const { runtime, cwd, root, signal } = turn;
-  const scope = {
-    worktree: cwd,
-    home: realPathIfExists(runtime.paths.home) ?? runtime.paths.home,
-    rules: runtime.config.approvals ?? {},
-  };
-  function judge(action: Action): Gated {
-    const gated = gate(action, {
-      ...scope,
-      autonomy: root.settings().autonomy,
-      grants: root.conversation.thread.grants,
-    });
-    return confirm && gated.verdict !== 'deny'
-      ? { verdict: 'ask', reason: confirm.reason, categories: [] }
-      : gated;
-  }
-  let { verdict, reason } = judge(action);
-  if (verdict === 'ask') {
-    // One question at a time, and an earlier answer may have settled this one.
-    await root.askInTurn(async () => {
-      signal.throwIfAborted();
-      const now = judge(action);
-      const request = { call, action, ...now, reason: now.reason + (call.isPatchCut ? CUT_WARNING : '') };
-      const answer = now.verdict === 'allow' ? 'once' : await untilAborted(root.ask(request, signal), signal);
-      if (answer === 'conversation') root.conversation.append({ type: 'grant', categories: now.categories });
-      [verdict, reason] =
-        answer === 'deny' ? ['deny', `${now.reason}, and the user did not allow it`] : ['allow', ''];
-    });
-  }
-  if (verdict === 'allow') return;
-  root.denied.push(call.title);
-  throw new MusterError('failed', `Denied: ${reason}.`, {
-    hint: "don't try to get round this; do without it, or tell the user what you need",
-  });
-}
-
-function untilAborted<T>(promise: Promise<T>, signal: AbortSignal): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const abort = () => reject(signal.reason);
-    signal.addEventListener('abort', abort);
-    promise.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
-  });
-}
-
+/** Runs one call. A failure, a denial or a cancellation is not thrown, but becomes the call's result. */
 export async function runCall(turn: Turn, tools: readonly Tool[], call: ToolCall): Promise<CallResult> {
   const { redact } = turn.runtime;
   // Call ids are unique only within one conversation, and a child's calls are shown among its parent's.
@@ -133,7 +89,8 @@ export async function runCall(turn: Turn, tools: readonly Tool[], call: ToolCall
     title: call.name,
     kind: tools.find(({ name }) => name === call.name)?.kind ?? 'other',
   };
-  let [isAnnounced, hasRun] = [false, false];
+  let isAnnounced = false;
+  let hasRun = false;
   let result: ToolResult;
   try {
     turn.signal.throwIfAborted();
@@ -144,7 +101,7 @@ export async function runCall(turn: Turn, tools: readonly Tool[], call: ToolCall
     const isKnown = change !== undefined && knowsFile(turn, change);
     if (change && !isKnown && !prepared.isExact && !change.before?.equals(change.after))
       throw unseenEdit(turn, change);
-    view = { ...view, ...present(turn, prepared) };
+    view = { ...view, ...describeCall(turn, prepared) };
     turn.emit({ type: 'call-start', call: view });
     isAnnounced = true;
     refuseInPlan(turn, tool);
@@ -155,7 +112,7 @@ export async function runCall(turn: Turn, tools: readonly Tool[], call: ToolCall
     if (change) turn.noteChange(change);
     hasRun = true;
     result = await prepared.run();
-    // After an exact edit beside one that the model missed, it still doesn't know the whole file.
+    // An exact edit may go ahead in a file that has other, unread changes. The file then stays marked as unread.
     if (isKnown) result = { ...result, seen: { path: change.path, digest: digestOf(change.after) } };
   } catch (error) {
     const { message, output, hint } = toProblem(error);
@@ -174,7 +131,10 @@ export async function runCall(turn: Turn, tools: readonly Tool[], call: ToolCall
   return { ...outcome, shown: { title: view.title, kind: view.kind, patch: view.patch }, seen: result.seen };
 }
 
-/** Gives every call a result, in the model's order, whatever happens. Neighbours that only look run together. */
+/**
+ * Gives every call a result, in the model's order, whatever happens. Consecutive calls that change nothing run at the
+ * same time.
+ */
 export async function runCalls(
   turn: Turn,
   tools: readonly Tool[],

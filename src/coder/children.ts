@@ -1,3 +1,4 @@
+/** The tools with which the model starts other conversations. */
 import * as z from 'zod';
 import { MAX_TEXT_BYTES } from '../base/limits.ts';
 import { NO_USAGE } from './conversations/log.ts';
@@ -7,7 +8,7 @@ import { runLoop } from './loop.ts';
 import { defineTool, type Tool, type ToolResult } from './tools/tool.ts';
 import { addMessage, type Turn } from './turn.ts';
 
-/** A child may spawn children, and those may not. */
+/** A child may spawn children of its own, but grandchildren may not. */
 const MAX_DEPTH = 2;
 
 async function runChild(parent: Turn, task: string): Promise<ToolResult> {
@@ -21,7 +22,7 @@ async function runChild(parent: Turn, task: string): Promise<ToolResult> {
     if (event.type === 'child' || event.type === 'notice') return parent.emit(event);
     parent.emit({ type: 'child', id, task: parent.runtime.redact(task), event });
     if (event.type !== 'call-start' && event.type !== 'call-end') return;
-    // For front ends that show one stream: what a child does stands among its parent's calls.
+    // A child's calls are repeated among its parent's, for front ends that show a single stream.
     parent.emit({ ...event, call: { ...event.call, child: event.call.child ?? id } });
   };
   try {
@@ -47,9 +48,9 @@ export function childTools(turn: Turn): Tool[] {
     name: 'spawn_agent',
     description:
       'Give a self-contained task to a child agent, which works in the same folder with a fresh context, and get its final answer.',
-    // One at a time: children share the files.
+    // Calls of kind `other` run one at a time, which children must, because they share the work folder.
     kind: 'other',
-    // The child is held to the plan too.
+    // Spawning is allowed in plan mode, because the child is held to that mode too.
     fitsPlan: true,
     input: z.object({
       task: task.describe('All that it needs to know. It sees nothing of this conversation.'),

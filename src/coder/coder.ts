@@ -1,3 +1,9 @@
+/**
+ * The coder is muster's built-in agent. Front ends open a conversation with `openCoder` and follow its events.
+ *
+ * A turn runs in loop.ts, which asks a model (models/), runs its calls (calls.ts, tools/) and appends every step to the
+ * conversation's log (conversations/).
+ */
 import fs from 'node:fs';
 import pLimit from 'p-limit';
 import { MusterError, toProblem } from '../base/error.ts';
@@ -28,7 +34,7 @@ export type CoderOptions = Choices & {
   cwd: string;
   resume?: string | undefined;
   extraTools?: readonly Tool[] | undefined;
-  /** Opens even with no model that can be used. A turn then says what is missing. */
+  /** Opens the conversation even if no model can be used. A turn then fails, and says what is missing. */
   mayLackModel?: boolean | undefined;
 };
 
@@ -47,7 +53,7 @@ export function checkMessage(text: string): void {
   if (text.trim() === '') throw new MusterError('usage', 'The message is empty.');
 }
 
-/** One open conversation. All that changes it waits in one queue. */
+/** One open conversation. Turns, compactions and rewinds wait in one queue, so only one of them runs at a time. */
 export class Coder {
   readonly id: string;
   readonly cwd: string;
@@ -90,7 +96,7 @@ export class Coder {
     return this.takeTurn(ask, () => addMessage(this.writer(), { role: 'user', text }).id);
   }
 
-  /** Goes on with a turn that was cancelled, failed or cut short by a crash. */
+  /** Continues a turn that was cancelled, failed or was cut short by a crash. */
   retry(ask: Asker): Promise<TurnResult> {
     return this.takeTurn(ask, () => {
       const began = this.messages.findLast(({ role }) => role === 'user');
@@ -100,7 +106,7 @@ export class Coder {
     });
   }
 
-  /** The running turn and those queued. */
+  /** Cancels the running turn and every turn that is queued. */
   cancel(): void {
     this.cancellation.abort();
     this.cancellation = new AbortController();
@@ -114,19 +120,22 @@ export class Coder {
     });
   }
 
-  /** Gives a `usage` event for the conversation as it stands, without calling the model. */
+  /** Emits a `usage` event for the conversation as it is now, without calling the model. */
   measure(): Promise<void> {
     return this.inQueue(async (signal) => {
       if (this.settings.model !== '') await measure(await this.openTurn('', refuse, signal));
     });
   }
 
-  /** Drops a user message and all after it. Files stay as they are. */
+  /** Drops a user message and everything after it. Files stay as they are. */
   truncate(messageId: string): Promise<{ removed: number }> {
     return this.inQueue(async () => ({ removed: this.drop(messageId) }));
   }
 
-  /** Also puts files back and ends terminals. With no id, goes back to before the last turn that wrote a file. */
+  /**
+   * Does what `truncate` does, and also restores the files that those turns wrote and ends their terminals. With no id,
+   * it goes back to before the last turn that wrote a file, or else to before the last turn.
+   */
   rewind(wanted?: string): Promise<Rewound> {
     return this.inQueue(async () => {
       const { changes } = this.conversation.thread;
@@ -144,7 +153,7 @@ export class Coder {
     });
   }
 
-  /** The autonomy and mode hold at once; the rest, from the next turn. */
+  /** A new autonomy or mode applies at once, even to a running turn. The other settings apply from the next turn. */
   async configure(choices: Choices): Promise<void> {
     this.settings = await resolveSettings(this.runtime, choices, this.settings, choices.model === undefined);
     this.conversation.append({ type: 'settings', ...this.settings });
@@ -207,17 +216,15 @@ export class Coder {
     const team = profile.team ? await runtime.team?.(this.id) : undefined;
     const isOffered = ({ name }: Tool) => profile.tools?.includes(name) ?? true;
     return {
-      ...{
-        id,
-        runtime,
-        conversation,
-        toolbox,
-        emit,
-        signal,
-        cwd: this.cwd,
-        env: withoutKeys(runtime),
-        depth: 0,
-      },
+      id,
+      runtime,
+      conversation,
+      toolbox,
+      emit,
+      signal,
+      cwd: this.cwd,
+      env: withoutKeys(runtime),
+      depth: 0,
       model: await openModel(runtime, this.settings.model),
       root: {
         conversation,
@@ -265,7 +272,7 @@ export async function openCoder(
   const cwd = realPathIfExists(folder);
   if (!cwd || !fs.statSync(cwd).isDirectory())
     throw new MusterError('usage', `There is no folder ${folder}.`);
-  // Settled first, so that a bad choice leaves no empty conversation behind.
+  // A new conversation's settings are resolved first, so that a bad choice leaves no empty conversation behind.
   const fresh = resume === undefined ? await resolveSettings(runtime, choices, {}, mayLackModel) : undefined;
   const conversation = await (resume === undefined
     ? createConversation(runtime.paths, cwd)

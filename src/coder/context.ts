@@ -1,10 +1,12 @@
-/** What of a conversation the model sees, and how it is made shorter. The stored messages never change. */
+/**
+ * Builds the messages that the model sees, and summarises them when they get too long. Stored messages never change.
+ */
 import type { Threshold } from '../config/coder.ts';
 import type { Thread } from './conversations/log.ts';
 import type { Message } from './messages.ts';
 import { type Model, ModelError, type Usage } from './models/model.ts';
 
-/** On the low side, so that an estimate errs towards compacting early. */
+/** This figure is on the low side, so that an estimate errs towards compacting early. */
 const BYTES_PER_TOKEN = 3.5;
 const SUMMARY_ATTEMPTS = 3;
 const MOST_PER_MESSAGE = 6000;
@@ -40,7 +42,10 @@ function withAttachments(message: Message): Message {
   };
 }
 
-/** The latest summary in place of all that it covers, then the rest. The task in hand always stands word for word. */
+/**
+ * The messages to send to the model: the latest summary, in place of the messages that it covers, and then the rest. If
+ * the summary covers the user message that is being worked on, that message is repeated word for word.
+ */
 export function visibleMessages({ messages, compactions }: Thread): Message[] {
   const compaction = compactions.at(-1);
   if (!compaction) return messages.map(withAttachments);
@@ -61,7 +66,7 @@ function shorten(text: string, most: number): string {
   return `${text.slice(0, most / 2)}\n[${text.length - most} characters left out]\n${text.slice(-most / 2)}`.toWellFormed();
 }
 
-/** As plain text, so that no provider can object to where it is cut. */
+/** Renders messages as plain text, which can be cut anywhere without breaking a provider's rules for a history. */
 function transcript(messages: readonly Message[], mostCharacters: number): string {
   const blocks = messages.map((message) => {
     if (message.role === 'user') return `## User\n${message.text}`;
@@ -75,7 +80,7 @@ function transcript(messages: readonly Message[], mostCharacters: number): strin
   return shorten(blocks.join('\n\n'), mostCharacters);
 }
 
-/** Asks for a handoff summary of `messages`, with less of them if they don't fit. */
+/** Asks the model for a handoff summary. If the transcript overflows the context, it tries again with half as much. */
 export async function summarise(
   model: Model,
   messages: readonly Message[],

@@ -1,4 +1,4 @@
-/** All that a front end sees of the coder. */
+/** The events, requests and results through which a front end follows the coder. */
 
 import type { Action } from '../base/action.ts';
 import type { Problem } from '../base/error.ts';
@@ -18,20 +18,20 @@ export type CallView = ToolCall & {
   patch?: string | undefined;
   /** `patch` is not the whole change. */
   isPatchCut?: boolean | undefined;
-  /** The child conversation that made it, if it is not this one's own. */
+  /** The id of the child conversation that made the call. Absent for the conversation's own calls. */
   child?: string | undefined;
 };
 
 export type PermissionRequest = {
   call: CallView;
   action: Action;
-  /** Why it has to be asked. */
+  /** Why the user has to be asked. */
   reason: string;
   /** What an answer of `conversation` would allow from now on. Empty if a rule says to ask each time. */
   categories: string[];
 };
 
-/** The whole of what is asked. */
+/** The full text of what a request asks for. */
 export const describeRequest = ({ call }: PermissionRequest) => call.detail ?? call.title;
 
 export type PermissionAnswer = 'once' | 'conversation' | 'deny';
@@ -43,19 +43,19 @@ export type TurnResult = {
   stop: 'end' | 'cancelled' | 'length' | 'refusal' | 'budget' | 'error';
   /** The model's last words in this turn. */
   text: string;
-  /** The id of the user message that began it. Null if it was cancelled while still queued. */
+  /** The id of the user message that began the turn. Null if the turn was cancelled while it was still queued. */
   messageId: string | null;
-  /** Of this turn, its children included. */
+  /** What this turn used, including its child conversations. */
   usage: Usage;
   /** The titles of the calls that were not allowed. */
   denied: string[];
-  /** Set if the model gave up at a denied call: it made no other before its last words. */
+  /** Set if the model gave up after a denial: its last batch of calls before its final message had one denied. */
   endedByDenial?: true;
-  /** For `budget` and `error`. */
+  /** What went wrong, when `stop` is `budget` or `error`. */
   problem?: Problem | undefined;
 };
 
-/** The bad endings that come with no `problem`. */
+/** The messages for the bad endings that come with no `problem`. */
 export const CUT_SHORT: Partial<Record<TurnResult['stop'], string>> = {
   length: "The reply was cut off at the model's output limit.",
   refusal: 'The model refused.',
@@ -68,13 +68,13 @@ export type CoderEvent =
   /** The reply broke off, and will stream again from its start. */
   | { type: 'restart'; messageId: string }
   | { type: 'message'; message: StoredMessage }
-  /** Before any permission request for it. A child conversation's calls come too, when they need one. */
+  /** Comes before any permission request for the call. A child conversation's calls are reported here too. */
   | { type: 'call-start'; call: CallView }
   | { type: 'call-end'; call: CallView; text: string; isError: boolean }
   /** `usage` is the conversation's total. */
   | { type: 'usage'; usage: Usage; usedTokens: number; contextTokens: number }
-  /** One that `isPassing` only says how the running call is getting on. */
+  /** A notice with `isPassing` only reports the progress of the running call, and need not be kept. */
   | { type: 'notice'; text: string; isPassing?: boolean }
-  /** All that happens in a child conversation, at any depth. */
+  /** Wraps each event of a child conversation, at any depth. */
   | { type: 'child'; id: string; task: string; event: CoderEvent }
   | { type: 'turn-end'; result: TurnResult };

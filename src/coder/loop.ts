@@ -1,3 +1,4 @@
+/** The loop of one turn: ask the model, run its calls, and compact the conversation when it nears the context limit. */
 import { toProblem } from '../base/error.ts';
 import type { Threshold } from '../config/coder.ts';
 import { BudgetError } from './budget.ts';
@@ -30,7 +31,10 @@ function charge({ conversation, root }: Turn, usage: Usage): void {
   for (const log of new Set([conversation, root.conversation])) log.append({ type: 'usage', ...usage });
 }
 
-/** Call only between steps, when every call has its result. Undefined if there is nothing to summarise. */
+/**
+ * Summarises the conversation so far, and returns the summary, or undefined if there is nothing new to summarise. Call
+ * it only between steps, when every call has its result.
+ */
 export async function compact(turn: Turn): Promise<string | undefined> {
   const { thread } = turn.conversation;
   // A message that the model has yet to answer stays as it is.
@@ -81,7 +85,7 @@ async function askModel(turn: Turn, system: string, tools: Tool[]): Promise<Repl
   return reply;
 }
 
-/** The tokens in the context: the provider's last count, and an estimate of what has been added since. */
+/** Counts the tokens in the context: the provider's last count, plus an estimate of what has been added since. */
 function usedTokens({ conversation }: Turn, fixed: string[]): number {
   const { thread, measured } = conversation;
   const since =
@@ -93,13 +97,13 @@ function usedTokens({ conversation }: Turn, fixed: string[]): number {
   return estimateTokens(fixed.join(''), visibleMessages(thread).flatMap(textsOf).join(''));
 }
 
-/** What goes with every request, besides the messages. */
-async function briefing(turn: Turn, all: Tool[]) {
+/** Builds what is sent with every request besides the messages. `fixed` is the same as text, for counting tokens. */
+async function preambleOf(turn: Turn, all: Tool[]) {
   const settings = turn.root.settings();
   const tools = all.filter((tool) => fitsMode(settings, tool));
-  const duty = settings.mode === 'plan' ? PLANNING : turn.depth === 0 && turn.root.instructions;
+  const instructions = settings.mode === 'plan' ? PLANNING : turn.depth === 0 && turn.root.instructions;
   const system = turn.runtime.redact(
-    [role(turn), duty, await turn.toolbox.instructions()].filter(Boolean).join('\n\n'),
+    [role(turn), instructions, await turn.toolbox.instructions()].filter(Boolean).join('\n\n'),
   );
   return { system, tools, fixed: [system, JSON.stringify(tools)] };
 }
@@ -114,18 +118,19 @@ function reportUsage(turn: Turn, fixed: string[]): void {
 }
 
 export async function measure(turn: Turn): Promise<void> {
-  reportUsage(turn, (await briefing(turn, turn.toolsFor(turn))).fixed);
+  reportUsage(turn, (await preambleOf(turn, turn.toolsFor(turn))).fixed);
 }
 
-async function step(turn: Turn, all: Tool[], mayCompact: { value: boolean }): Promise<Reply> {
+async function step(turn: Turn, all: Tool[], compaction: { isWorthTrying: boolean }): Promise<Reply> {
   const { conversation, model } = turn;
   turn.root.budget.step();
-  const { system, tools, fixed } = await briefing(turn, all);
+  const { system, tools, fixed } = await preambleOf(turn, all);
   const { enabled = true, threshold = DEFAULT_THRESHOLD } = turn.runtime.config.autoCompact ?? {};
   const isOver = () => usedTokens(turn, fixed) >= tokenLimit(threshold, model.contextTokens);
-  // If it fails, or doesn't get under the threshold, trying again at every step would only cost more.
-  if (enabled && mayCompact.value && isOver() && conversation.thread.messages.length > 1)
-    mayCompact.value = (await tryCompact(turn)) && !isOver();
+  // If compaction fails or doesn't get below the threshold, it is not tried again in this turn: that would only cost
+  // more.
+  if (enabled && compaction.isWorthTrying && isOver() && conversation.thread.messages.length > 1)
+    compaction.isWorthTrying = (await tryCompact(turn)) && !isOver();
 
   const reply = await askModel(turn, system, tools).catch(async (error) => {
     const isOverflow = error instanceof ModelError && error.reason === 'overflow';
@@ -145,19 +150,19 @@ async function step(turn: Turn, all: Tool[], mayCompact: { value: boolean }): Pr
   return reply;
 }
 
-export type Ending = Pick<TurnResult, 'stop' | 'text' | 'problem' | 'endedByDenial'>;
+type LoopResult = Pick<TurnResult, 'stop' | 'text' | 'problem' | 'endedByDenial'>;
 
-/** Asks the model and runs its calls until it has none. However that ends, the history is valid. */
-export async function runLoop(turn: Turn): Promise<Ending> {
+/** Asks the model and runs its calls until it makes no more. However the loop ends, every call has a result. */
+export async function runLoop(turn: Turn): Promise<LoopResult> {
   const tools = turn.toolsFor(turn);
-  const mayCompact = { value: true };
+  const compaction = { isWorthTrying: true };
   let text = '';
   let wasDenied = false;
   try {
     if (turn.depth === 0) await readMentions(turn);
     for (;;) {
       turn.signal.throwIfAborted();
-      const { message, stop } = await step(turn, tools, mayCompact);
+      const { message, stop } = await step(turn, tools, compaction);
       text = turn.runtime.redact(message.text) || text;
       if (message.toolCalls.length === 0) return { stop, text, ...(wasDenied && { endedByDenial: true }) };
       const deniedBefore = turn.root.denied.length;

@@ -1,4 +1,4 @@
-/** A file that the user names with @ is read before the model is asked, under the same rules as any read. */
+/** Reads the files that the user names with @, before the model is asked and under the same rules as any other read. */
 import fs from 'node:fs';
 import { ignoring } from '../base/error.ts';
 import { runCall } from './calls.ts';
@@ -7,7 +7,7 @@ import { isWorkPath, workPath } from './tools/work-path.ts';
 import type { Turn } from './turn.ts';
 
 const MAX_MENTIONS = 20;
-/** Bounds the look-ups for a pasted text that is full of @. */
+/** Limits the file look-ups for a pasted text that is full of @ signs. */
 const MAX_CANDIDATES = 200;
 
 const MENTION = /(?<=^|[\s([])@(?:"([^"\n\0]{1,1024})"|([^\s"\0]{1,1024}))/g;
@@ -18,7 +18,7 @@ function statOf(cwd: string, name: string): fs.Stats | undefined {
   );
 }
 
-/** Only what exists in the work folder counts, so a handle or a package's scope stays plain text. */
+/** A name counts only if it exists in the work folder, so a user's handle or a package's scope stays plain text. */
 export function findMentions(cwd: string, text: string): string[] {
   const names = [...text.matchAll(MENTION)].slice(0, MAX_CANDIDATES).flatMap(([, quoted, bare = '']) => {
     const spellings = quoted ? [quoted] : [bare, bare.replace(/('s)?[.,;:!?)\]]*$/, '')];
@@ -29,7 +29,7 @@ export function findMentions(cwd: string, text: string): string[] {
 
 export async function readMentions(turn: Turn): Promise<void> {
   const message = turn.conversation.thread.messages.at(-1);
-  // A turn that is retried has read them already.
+  // When a turn is retried, its message already has its attachments.
   if (message?.role !== 'user' || message.attachments) return;
   const names = findMentions(turn.cwd, message.text);
   if (names.length > MAX_MENTIONS)

@@ -1,10 +1,14 @@
+/** The messages of a conversation, in a form that belongs to no provider. */
 import * as z from 'zod';
 
 /** `arguments` is the model's own JSON text, which may be malformed. */
 const toolCall = z.object({ id: z.string(), name: z.string(), arguments: z.string() });
 
-/** A file as a call read it or left it. `lines` is the part that was read; after a write, all of it is known. */
-const seen = z.object({
+/**
+ * The version of a file that a call read or wrote. `lines` is the range that was read, and is absent after a write,
+ * when the model knows the whole file.
+ */
+const fileVersion = z.object({
   path: z.string(),
   digest: z.string(),
   lines: z.object({ first: z.number(), last: z.number(), total: z.number() }).optional(),
@@ -13,12 +17,12 @@ const seen = z.object({
 const callResult = z.object({
   text: z.string(),
   isError: z.boolean(),
-  /** How the call looked to the user, so that it looks the same when the conversation is opened again. */
+  /** How the call was shown to the user, kept so that it is shown the same way when the conversation is reopened. */
   shown: z.object({ title: z.string(), kind: z.string(), patch: z.string().optional() }).optional(),
-  seen: seen.optional(),
+  seen: fileVersion.optional(),
 });
 
-/** What was read of the files that a message names with @. */
+/** The results of reading the files that a message names with @. */
 export const attachmentsSchema = z.array(callResult.extend({ path: z.string() }));
 
 const user = z.object({
@@ -32,7 +36,7 @@ const assistant = z.object({
   text: z.string(),
   reasoning: z.string().optional(),
   toolCalls: z.array(toolCall),
-  /** What a provider needs back word for word, such as signed thinking. Other models ignore it. */
+  /** Data that the same model must get back unchanged, such as signed thinking. Other models are not given it. */
   native: z.object({ model: z.string(), data: z.unknown() }).optional(),
 });
 
@@ -46,13 +50,13 @@ export const storedMessageSchema = z.discriminatedUnion('role', [
   tool.extend(stored),
 ]);
 
-export type Seen = z.infer<typeof seen>;
+export type FileVersion = z.infer<typeof fileVersion>;
 export type CallResult = z.infer<typeof callResult>;
 export type ToolCall = z.infer<typeof toolCall>;
 export type AssistantMessage = z.infer<typeof assistant>;
 export type ToolMessage = z.infer<typeof tool>;
 
-/** Each call of an assistant message is followed at once by its one result. Two user messages may be adjacent. */
+/** An assistant message is followed directly by one result for each of its calls. Two user messages may be adjacent. */
 export type Message = z.infer<typeof user> | AssistantMessage | ToolMessage;
 
 export type StoredMessage = z.infer<typeof storedMessageSchema>;

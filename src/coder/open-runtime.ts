@@ -9,7 +9,7 @@ const BLANK = '[key]';
 
 function describe(detail: unknown): string {
   if (typeof detail === 'string') return detail;
-  // Nothing is shortened here: half a key would no longer be recognised.
+  // Strings are not shortened here, because half a key would no longer be recognised and blanked.
   return inspect(detail, { depth: 6, breakLength: Number.POSITIVE_INFINITY, maxStringLength: null });
 }
 
@@ -18,7 +18,7 @@ export function openRuntime({
   paths,
   config,
 }: Pick<CoderRuntime, 'env' | 'paths' | 'config'>): CoderRuntime {
-  // Read each time, so that a key stored while a conversation is open is blanked too.
+  // The keys are read on each call, so that a key stored while a conversation is open is blanked too.
   const redact = (text: string) =>
     allKeys({ env, paths, config }).reduce((rest, key) => rest.replaceAll(key, BLANK), text);
 

@@ -13,13 +13,14 @@ const marked = (mark: string, text: string) =>
         .split('\n')
         .map((line) => mark + line);
 
-/** For when the lines that differ take too long to find: all that was there, then all that will be. */
+/** A hunk that removes every old line and adds every new one. It is used when a real diff takes too long to compute. */
 function wholeFile(before: string, after: string) {
-  const [old, now] = [marked('-', before), marked('+', after)];
+  const old = marked('-', before);
+  const now = marked('+', after);
   return { oldStart: 1, oldLines: old.length, newStart: 1, newLines: now.length, lines: [...old, ...now] };
 }
 
-/** The hunks of a unified diff. */
+/** Formats a change as the hunks of a unified diff. */
 export function toPatch({ path, before, after }: FileDiff): Pick<CallView, 'patch' | 'isPatchCut'> {
   const found = structuredPatch(path, path, before ?? '', after, '', '', { context: 2, timeout: TIMEOUT_MS });
   const whole = (found?.hunks ?? [wholeFile(before ?? '', after)])

@@ -7,27 +7,27 @@
 import path from 'node:path';
 import { MusterError } from '../base/error.ts';
 import { lstatIfExists } from '../base/files.ts';
-import type { Seen, StoredMessage } from './messages.ts';
+import type { FileVersion, StoredMessage } from './messages.ts';
 import { digestOf } from './tools/text-file.ts';
 import type { FileChange } from './tools/tool.ts';
 import type { Turn } from './turn.ts';
 
-/** What the model had been shown of a file when it made its latest calls, and what it has written there. */
-function sightingsOf(messages: readonly StoredMessage[], file: string): Seen[] {
+/** Lists the versions of a file that the model had read before it made its latest calls, and those that it wrote. */
+function knownVersionsOf(messages: readonly StoredMessage[], file: string): FileVersion[] {
   const latestCalls = messages.findLastIndex(({ role }) => role === 'assistant');
   return messages.flatMap((message, n) => {
     if (message.role === 'assistant') return [];
     const results = message.role === 'user' ? (message.attachments ?? []) : [message];
-    // A write that was asked for together with a read was composed before the read's result was known.
+    // A read in the same batch of calls doesn't count: the model composed its write before it saw that result.
     return results.flatMap(({ seen }) =>
       seen?.path === file && (n < latestCalls || !seen.lines) ? [seen] : [],
     );
   });
 }
 
-function coverWholeFile(sightings: readonly Seen[]): boolean {
-  if (sightings.some(({ lines }) => !lines)) return true;
-  const ranges = sightings.flatMap(({ lines }) => lines ?? []).sort((a, b) => a.first - b.first);
+function coverWholeFile(versions: readonly FileVersion[]): boolean {
+  if (versions.some(({ lines }) => !lines)) return true;
+  const ranges = versions.flatMap(({ lines }) => lines ?? []).sort((a, b) => a.first - b.first);
   let covered = 0;
   for (const { first, last, total } of ranges) {
     if (first > covered + 1) return false;
@@ -37,13 +37,13 @@ function coverWholeFile(sightings: readonly Seen[]): boolean {
   return false;
 }
 
-/** Whether the file that a change starts from holds no edit that the model has missed. */
+/** Whether the model knows the content that a change starts from, so that the change overwrites no unread edit. */
 export function knowsFile({ conversation, root }: Turn, { path: file, before }: FileChange): boolean {
   if (before === null) return true;
   const digest = digestOf(before);
-  const sightings = sightingsOf(conversation.thread.messages, file);
-  const lastOutdated = sightings.findLastIndex((seen) => seen.digest !== digest);
-  if (coverWholeFile(sightings.slice(lastOutdated + 1))) return true;
+  const versions = knownVersionsOf(conversation.thread.messages, file);
+  const lastOutdated = versions.findLastIndex((seen) => seen.digest !== digest);
+  if (coverWholeFile(versions.slice(lastOutdated + 1))) return true;
   if (lastOutdated >= 0) return false;
   // The model may have read the file with a command, which leaves no digest. A file that is older than the
   // conversation can't have changed since then.

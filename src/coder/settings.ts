@@ -1,3 +1,4 @@
+/** A conversation's model, profile, autonomy and mode, and how they are chosen. */
 import { MusterError } from '../base/error.ts';
 import { listed, nearest } from '../base/words.ts';
 import type { Autonomy, Mode, Profile } from '../config/coder.ts';
@@ -34,7 +35,7 @@ export const profilesOf = ({ config }: CoderRuntime): Record<string, Profile> =>
   ...config.profiles,
 });
 
-/** Those to offer in a menu. A lead needs a repository of its own. */
+/** The profiles to offer in a menu. One that leads workers is left out where no team can be started. */
 export const usableProfiles = (runtime: CoderRuntime) =>
   Object.entries(profilesOf(runtime)).filter(([, { team }]) => !team || runtime.team);
 
@@ -48,7 +49,10 @@ export function findProfile(runtime: CoderRuntime, name: string): Profile {
   });
 }
 
-/** What is chosen now comes first, then a newly chosen profile's, then what the conversation had, then config. */
+/**
+ * Takes each setting from the first of these that has it: what is chosen now, a newly chosen profile, what the
+ * conversation had, the conversation's existing profile, and config.
+ */
 export async function resolveSettings(
   runtime: CoderRuntime,
   chosen: Choices,
@@ -57,7 +61,8 @@ export async function resolveSettings(
 ): Promise<Settings> {
   const name = chosen.profile ?? had.profile ?? 'default';
   const profile = findProfile(runtime, name);
-  const [first, second] = chosen.profile === undefined ? [had, profile] : [profile, had];
+  const first = chosen.profile === undefined ? had : profile;
+  const second = chosen.profile === undefined ? profile : had;
   if (chosen.profile !== undefined && profile.team && !runtime.team)
     throw new MusterError('usage', `The profile ${name} leads workers, which it can't do here.`, {
       hint: "use it in a git repository, and not in an agent's worktree",
@@ -77,5 +82,6 @@ export async function resolveSettings(
   };
 }
 
+/** Whether a tool may be used in the current mode. Plan mode withholds the tools that change anything. */
 export const fitsMode = ({ mode }: Settings, { kind, fitsPlan }: Tool) =>
   mode === 'build' || !mayChange(kind) || fitsPlan === true;

@@ -14,7 +14,7 @@ import { webFetch } from './tools/web-fetch.ts';
 import { webSearch } from './tools/web-search.ts';
 import { editFile, writeFile } from './tools/write.ts';
 
-/** `cwd` is the real path of the work folder. */
+/** Creates the standard tools of one conversation. `cwd` is the real path of the work folder. */
 export function openToolbox(runtime: BaseRuntime, cwd: string, conversationId: string): Toolbox {
   const terminals = openTerminals(cwd, conversationId);
   const notes = openNotes(runtime, cwd);

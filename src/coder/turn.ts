@@ -13,18 +13,20 @@ import type { FileChange, Tool, Toolbox } from './tools/tool.ts';
 export type Root = {
   conversation: Conversation;
   budget: Budget;
-  /** As they are now: a change of autonomy or mode holds at once. */
+  /** Returns the current settings, so that a change of autonomy or mode applies in the middle of a turn. */
   settings(): Settings;
-  /** More for the system prompt of the root alone. */
+  /** Extra text for the system prompt. Child conversations don't get it. */
   instructions: string;
   ask: Asker;
-  askInTurn(question: () => Promise<void>): Promise<void>;
+  /** Queues a permission question, so that the user is asked only one at a time. */
+  askInTurn<T>(question: () => Promise<T>): Promise<T>;
+  /** The titles of the calls that were denied in this turn. */
   denied: string[];
 };
 
 /** One turn of one conversation, as the loop needs it. */
 export type Turn = {
-  /** The user message that began the root's turn. A rewind to it undoes a child's work too. */
+  /** The id of the user message that began the top-level turn. A rewind to that message undoes a child's work too. */
   id: string;
   runtime: CoderRuntime;
   cwd: string;
@@ -34,7 +36,7 @@ export type Turn = {
   depth: number;
   model: Model;
   toolbox: Toolbox;
-  /** Made for each turn, since the tools that spawn need to know theirs. */
+  /** Lists the tools for a turn or its child. The tools that spawn children must know which turn they belong to. */
   toolsFor(turn: Turn): Tool[];
   signal: AbortSignal;
   emit(event: CoderEvent): void;
@@ -61,7 +63,7 @@ export function addMessage(
   return stored;
 }
 
-/** After a crash, calls can be left with no result, which every provider refuses. */
+/** Gives a result to each call that a crash left without one. Every provider refuses a history with such calls. */
 export function answerOpenCalls(writer: Writer): void {
   const { messages } = writer.conversation.thread;
   const at = messages.findLastIndex(({ role }) => role !== 'tool');

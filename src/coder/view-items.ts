@@ -44,7 +44,7 @@ export type ItemList = ReturnType<typeof trackItems>;
 
 export function trackItems(messages: readonly StoredMessage[], onUpdate: (update: ItemUpdate) => void) {
   const items = itemsOf(messages);
-  /** Where the unfinished replies and calls are, by the coder's id for them. */
+  /** The index in `items` of each unfinished reply or call, by the coder's id for it. */
   const unfinished = new Map<string, number>();
 
   function change(update: ItemUpdate): void {
@@ -117,7 +117,7 @@ export function trackItems(messages: readonly StoredMessage[], onUpdate: (update
     }
   }
 
-  /** What is going on now, in a few words. */
+  /** Says in a few words what the coder is doing now. */
   function step(): string {
     const item = items[[...unfinished.values()].at(-1) ?? -1];
     if (item?.type === 'call') return item.title;

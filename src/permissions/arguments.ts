@@ -8,25 +8,28 @@ import { programOf } from './wrappers.ts';
 /** `any` is a path that a command may read or write. `code` is a script that is given on the command line. */
 export type Use = 'read' | 'write' | 'any' | 'code';
 
-export type Sorted = {
+/** An argument that may be a path or a script, with what the command does to it. */
+export type FileArg = {
   arg: Arg;
-  /** Its place among the command's words. */
+  /** The argument's index among the command's words. */
   index: number;
   use: Use;
   isOperand: boolean;
 };
 
 type Syntax = {
-  /** What it does with its operands. The default is `any`. */
+  /** What the command does with its operands. The default is `any`. */
   operands?: Use | 'text';
-  /** What the first operand is instead, unless a flag that matches `unless` stands in for it. */
+  /** The first operand has this use instead, unless a flag that matches `unless` supplies the pattern or script. */
   first?: { use: 'text' | 'code'; unless?: RegExp };
-  /** Flags, parted by spaces, whose value is text, a script, a file to read or a file to write. */
+  /**
+   * The next four fields list flags, separated by spaces, whose value is text, a script, or a file to read or write.
+   */
   text?: string;
   code?: string;
   read?: string;
   write?: string;
-  /** A word that starts with a dash is one flag, and never several letters. */
+  /** Whether a word that starts with one dash is a single flag, and never a group of one-letter flags. */
   hasLongFlags?: boolean;
 };
 
@@ -122,7 +125,7 @@ const SYNTAX_OF = new Map(
   ),
 );
 
-/** `python3.12` is `python`. */
+/** Strips the version from a program's name, so that `python3.12` is treated as `python`. */
 export const familyOf = (program: string) => program.replace(/^(python|pip)[\d.]+$/, '$1');
 
 export const isKnownProgram = (program: string) => SYNTAX_OF.has(familyOf(program));
@@ -144,7 +147,7 @@ function withoutLead(arg: Arg, length: number): Arg {
   };
 }
 
-/** The known flag in a word that takes a value, and where in the word that value starts. */
+/** Finds a known flag that takes a value in a word, and the offset in the word at which the value starts. */
 function valuedFlag(lead: string, uses: Map<string, Use | 'text'>, hasLongFlags: boolean) {
   const [name = ''] = lead.split('=');
   const whole = uses.get(name);
@@ -157,7 +160,7 @@ function valuedFlag(lead: string, uses: Map<string, Use | 'text'>, hasLongFlags:
   return use && { use, start: at + 2 };
 }
 
-type Found = Omit<Sorted, 'use'> & { use: Use | 'text' };
+type Found = Omit<FileArg, 'use'> & { use: Use | 'text' };
 
 function scan(words: Arg[], from: number, syntax: Syntax): Found[] {
   const uses = flagUses(syntax);
@@ -172,7 +175,7 @@ function scan(words: Arg[], from: number, syntax: Syntax): Found[] {
     } else if (!takesFlags || !/^-./.test(arg.lead)) {
       found.push({ arg, index, use: syntax.operands ?? 'any', isOperand: true });
     } else if (arg.text === '--') {
-      // After it, a package manager's flags are those of the script that it runs.
+      // After `--`, a package manager's flags go to the script that it runs, so they are still read as flags.
       takesFlags = syntax.hasLongFlags ?? false;
     } else {
       const flag = valuedFlag(arg.lead, uses, syntax.hasLongFlags ?? false);
@@ -187,14 +190,14 @@ function scan(words: Arg[], from: number, syntax: Syntax): Found[] {
 }
 
 /** Of the operands of `test`, only what follows a flag such as `-f` is a file. */
-function testedFiles(words: Arg[]): Sorted[] {
+function testedFiles(words: Arg[]): FileArg[] {
   const isFileTest = (word: Arg | undefined) => /^-([b-hkprsuwxGLNOS]|nt|ot|ef)$/.test(word?.text ?? '');
   return words.flatMap((arg, index) =>
     isFileTest(words[index - 1]) ? [{ arg, index, use: 'read', isOperand: true }] : [],
   );
 }
 
-/** Marks the files that a command writes, where that depends on their place or on a flag. */
+/** Marks the files that a command writes, where that depends on their position or on a flag. */
 function markWritten(program: string, words: Arg[], found: Found[]): void {
   const operands = found.filter(({ isOperand }) => isOperand);
   const last = operands.at(-1);
@@ -209,8 +212,11 @@ function markWritten(program: string, words: Arg[], found: Found[]): void {
   }
 }
 
-/** The arguments that may be paths or scripts. For git, `subcommand` is that word's index, and only what follows it is sorted. */
-export function sortArguments(words: Arg[], subcommand = 0): Sorted[] {
+/**
+ * Lists the arguments that may be paths or scripts. For git, `subcommand` is the subcommand's index, and only the words
+ * after it are listed.
+ */
+export function classifyArguments(words: Arg[], subcommand = 0): FileArg[] {
   const program = familyOf(programOf(words[0]));
   if (program === 'test' || program === '[') return testedFiles(words);
   const syntax = SYNTAX_OF.get(subcommand > 0 ? `${program} ${words[subcommand]?.text}` : program) ?? {};
@@ -224,9 +230,10 @@ export function sortArguments(words: Arg[], subcommand = 0): Sorted[] {
     if (operand) Object.assign(operand, { use: first.use, isOperand: false });
   }
   markWritten(program, words, found);
-  return found.flatMap(({ use, ...rest }): Sorted[] => {
+  return found.flatMap(({ use, ...rest }): FileArg[] => {
     if (use !== 'text') return [{ ...rest, use }];
-    // A glob lists files wherever it stands, and the words that spill out of one text may be taken for files.
+    // Text may still name files: the shell expands a glob anywhere, and a word that it splits may become several
+    // operands.
     const spills = rest.arg.isMany && syntax.operands !== 'text';
     return rest.arg.isGlob || spills
       ? [{ ...rest, use: syntax.operands === 'write' ? 'write' : 'read' }]

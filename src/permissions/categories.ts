@@ -1,3 +1,4 @@
+/** Groups actions into the categories that a user can grant to the coder for a whole conversation. */
 import path from 'node:path';
 import type { Action } from '../base/action.ts';
 import type { Words } from './match.ts';
@@ -37,7 +38,9 @@ function categoriesOfPart(part: ShellPart): string[] {
   return changesNothing ? [] : ['shell'];
 }
 
-/** What must have been granted for an action to need no asking. A command needs one for each of its parts. */
+/**
+ * Lists the categories that must be granted for an action to go ahead unasked. A command needs those of all its parts.
+ */
 export function categoriesOf(action: Action): string[] {
   switch (action.type) {
     case 'shell':

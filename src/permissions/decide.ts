@@ -1,17 +1,20 @@
 /**
- * Deny beats ask beats allow, and every part of a request must pass. What can't be read is asked, and so is what reaches
- * outside the worktree, unless a rule allows that very thing.
+ * This folder applies the user's approval rules to a request, for `muster auto` and for the coder. parts.ts splits the
+ * request into the things that it does, and this file gives the verdict.
+ *
+ * Deny beats ask, ask beats allow, and every part of a request must pass. The user is asked about what can't be parsed,
+ * and about what reaches outside the worktree unless a rule allows that very thing.
  */
 import type { Action } from '../base/action.ts';
 import { isInside } from '../base/files.ts';
-import { type Part, partsOf, type Vouched } from './parts.ts';
+import { type Confined, type Part, partsOf } from './parts.ts';
 import { follow, type Scope } from './paths.ts';
 
 export type Rules = {
   allow?: string[] | undefined;
   ask?: string[] | undefined;
   deny?: string[] | undefined;
-  /** False turns off DEFAULT_ASK and the care for what is outside the worktree. */
+  /** False turns off DEFAULT_ASK and the check for reaching outside the worktree. */
   defaults?: boolean | undefined;
 };
 
@@ -39,7 +42,7 @@ export const DEFAULT_ASK = [
   'sudo',
   'doas',
   'su',
-  // With these an agent would give itself leave.
+  // With these commands an agent could give itself permission.
   'muster trust',
   'muster approve',
   'muster auto',
@@ -75,9 +78,9 @@ export type Policy = Scope & {
   rules: Rules;
   /** Allow only what a rule allows. */
   strict: boolean;
-  /** The folders, besides the worktree, that a program may name when it asks to trust that. */
+  /** The folders, besides the worktree, that a program may name when it asks to trust the worktree. */
   repository: string[];
-  vouched?: Vouched;
+  confined?: Confined;
 };
 
 function decideTrust({ rules, strict, worktree, repository }: Policy, folder: string): Decision {
@@ -96,7 +99,7 @@ function decideTrust({ rules, strict, worktree, repository }: Policy, folder: st
 
 export function decide(action: Action | undefined, policy: Policy): Decision {
   if (action?.type === 'trust') return decideTrust(policy, action.folder);
-  const parts = action ? partsOf(policy, action, policy.vouched) : [];
+  const parts = action ? partsOf(policy, action, policy.confined) : [];
   // A command that is only a redirection has no part that a rule could allow.
   const isEmpty = policy.strict && parts.every(({ needsNoRule }) => needsNoRule);
   const decisions = parts

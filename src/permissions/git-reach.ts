@@ -1,15 +1,16 @@
 /**
- * Which git commands keep to a worktree's own files, index and branch. All worktrees share the other branches, the tags,
- * the stash, the config and the hooks. A subcommand that isn't known here, such as an alias, may change any of them.
+ * Decides which git commands touch only a worktree's own files, index and branch. All worktrees share the other
+ * branches, the tags, the stash, the config and the hooks. A subcommand that isn't known here, such as an alias, may
+ * change any of them.
  */
 import type { Arg } from './shell-words.ts';
 
 export type GitCall = {
-  /** The index of the subcommand among the words, or their number if there is none. */
+  /** The index of the subcommand among the words. It is past the last word if there is no subcommand. */
   subcommand: number;
   /** The values of `-C`, in order. */
   folders: { arg: Arg; index: number }[];
-  /** Why git's own options reach further than their paths say. */
+  /** Why the options before the subcommand may let git reach outside the worktree, if they do. */
   doubt?: string | undefined;
 };
 
@@ -23,7 +24,7 @@ const KEEPS_TO_WORKTREE = new Set(
   ).split(' '),
 );
 
-/** Settings for one call that name no command and no place. */
+/** Matches the `git -c` settings that can name neither a command nor a path. */
 const HARMLESS_SETTING =
   /^((user|color|advice|log|status|grep|blame)\.[\w.]+=|(commit\.gpgsign|core\.(quotepath|autocrlf|filemode)|diff\.(renames|algorithm|noprefix)|merge\.conflictstyle|rebase\.autosquash)=|(core\.(pager|editor)|sequence\.editor|pager\.\w+)=(cat|true|false|:|)$)/i;
 
@@ -50,7 +51,9 @@ function onlyLists(args: string[]): boolean {
   );
 }
 
-/** Once on another branch, the agent's commits would move that one. */
+/**
+ * Whether a `git checkout` leaves the agent off other branches. On another branch, its commits would move that branch.
+ */
 function staysOffOtherBranches(args: string[], isFile: (name: string) => boolean): boolean {
   const dashes = args.indexOf('--');
   const before = dashes < 0 ? args : args.slice(0, dashes);
@@ -85,7 +88,7 @@ function readsConfig(args: string[]): boolean {
   );
 }
 
-/** For each of these, whether its arguments keep it to the worktree. */
+/** For each of these subcommands, a function says whether its arguments keep it within the worktree. */
 const DEPENDS_ON_ARGUMENTS = new Map<string, typeof staysOffOtherBranches>([
   ['bisect', (args) => args[0] !== 'reset' || args.length === 1],
   ['branch', onlyLists],

@@ -44,7 +44,7 @@ export function expandGlob(folder: string, glob: string): Values {
   return found.map((match) => match.slice(0, -1));
 }
 
-/** The symbolic links at any depth of a folder. Undefined if it holds too much to look through. */
+/** Lists the symbolic links at any depth of a folder. Undefined if the folder has too many entries to search. */
 export function linksUnder(root: string): Values {
   const folders = [root];
   const links: string[] = [];

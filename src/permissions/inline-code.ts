@@ -1,9 +1,9 @@
-/** Reads what it can of a script that is given on the command line, as to `node -e`, or on standard input. */
+/** Scans a script that is given on the command line, as to `node -e`, or on standard input, for what it may reach. */
 
-export type Reading = {
-  /** The texts in it that may be paths. */
+export type CodeFindings = {
+  /** The strings in the script that may be paths. */
   paths: string[];
-  /** Why what it reaches can't be told from those. */
+  /** Why the script may reach more than those paths, if it may. */
   doubt?: string | undefined;
 };
 
@@ -15,7 +15,7 @@ const STARTS_PROGRAMS =
 const FINDS_FOLDERS =
   /\b(homedir|tmpdir|expanduser|expandvars|gettempdir|chdir|pardir|HOME|TMPDIR|XDG_\w+|MUSTER_\w+)\b|\b(Path|Dir)\.home\b|\.parents?\b(?!\w)|\b(rm\w*|\w*dir\w*|walk|Path|glob)\(["']\/["']|dirname\((process\.cwd|os\.getcwd)/;
 
-/** What only these languages have for running a command. */
+/** Matches the syntax for running a command that is specific to each of these languages. */
 const OWN_WAYS = new Map([
   ['awk', /(?<!\|)\|&?\s*(getline|")|ENVIRON/],
   ['perl', /`|\b(qx|exec|kill)\b/],
@@ -26,7 +26,7 @@ const OWN_WAYS = new Map([
 export const runsInput = (program: string) => INTERPRETER.test(program);
 
 /** sed's `r` and `w` commands name a file, up to the end of the line, and `e` runs a command. */
-function readSed(script: string): Reading {
+function readSed(script: string): CodeFindings {
   const commands = script.replace(
     /([sy])([^\w\s\\])(?:\\.|(?!\2)[^\\\n])*\2(?:\\[\s\S]|(?!\2)[^\\\n])*\2[gpiImM\d]*|\/(?:\\.|[^/\\\n])*\/I?|[aic][\\ ](?:\\[\s\S]|[^\\\n])*|([rRwW].*)/g,
     (_match, _command, _delimiter, file) => file ?? ';',
@@ -38,7 +38,7 @@ function readSed(script: string): Reading {
   };
 }
 
-export function readCode(program: string, code: string): Reading {
+export function readCode(program: string, code: string): CodeFindings {
   if (/^g?sed$/.test(program)) return readSed(code);
   // Only the start of each string is taken, since quotes can't be paired without parsing the language.
   const paths = [...code.matchAll(/["'`](?:[<>]+ ?|file:\/\/)?([^\s"'`]+)/g)].map(([, text = '']) => text);

@@ -1,9 +1,10 @@
+/** Matches a command's words against a rule: strictly for `allow`, and broadly for `ask` and `deny`. */
 import path from 'node:path';
 
 /** A command's words. Undefined stands for a word that is only known when the command runs, such as `$FILE`. */
 export type Words = (string | undefined)[];
 
-/** `*` stands for any text. Matched piece by piece, so no pattern takes more than linear time. */
+/** `*` stands for any text. The pattern is matched piece by piece, without the backtracking of a regular expression. */
 export function matchesWildcard(pattern: string, text: string): boolean {
   const [first = '', ...rest] = pattern.split('*');
   const last = rest.pop();
@@ -18,11 +19,11 @@ export function matchesWildcard(pattern: string, text: string): boolean {
   return text.length - last.length >= position && text.endsWith(last);
 }
 
-/** A trailing `*` adds nothing: a rule always covers further arguments. */
+/** Splits a rule into words. A trailing `*` is dropped, because a rule always covers further arguments. */
 const wordsOf = (rule: string) =>
   rule.split(/\s+/).filter((word, n, all) => !(word === '*' && n > 0 && n === all.length - 1));
 
-/** For allowing: the command starts with exactly the rule's words. */
+/** The match for `allow` rules: the command must start with exactly the rule's words. */
 export function surelyMatches(rule: string, words: Words): boolean {
   return wordsOf(rule).every((pattern, n) => {
     const word = words[n];
@@ -30,7 +31,7 @@ export function surelyMatches(rule: string, words: Words): boolean {
   });
 }
 
-/** Whether a rule spells a command out as far as the word at `index`. A `*` never stands for a way up, `..`. */
+/** Whether a rule spells a command out as far as the word at `index`. A `*` never matches a word that contains `..`. */
 export function spellsOut(rule: string, words: Words, index: number): boolean {
   const patterns = wordsOf(rule);
   const climbs = patterns.some((pattern, n) => pattern.includes('*') && words[n]?.includes('..'));
@@ -44,7 +45,7 @@ const isFlag = (word: string | undefined) => word?.startsWith('-') === true;
 function hasFlag(pattern: string, args: Words): boolean {
   if (!/^-[a-zA-Z]+$/.test(pattern))
     return args.some((arg) => arg !== undefined && matchesWildcard(pattern, arg.replace(/=.*/s, '')));
-  // -rf, -fr and -r -f are one thing.
+  // `-rf`, `-fr` and `-r -f` all mean the same, so one-letter flags are compared as a set.
   const letters = args.filter((arg) => /^-[a-zA-Z]+$/.test(arg ?? '')).join('');
   return [...pattern].every((letter) => letters.includes(letter));
 }
@@ -56,15 +57,16 @@ function matchOperands(patterns: string[], args: Words): Match {
     if (pattern === undefined) break;
     if (arg === undefined && !isFlag(args[n - 1])) return 'maybe';
     if (arg !== undefined && matchesWildcard(pattern, arg)) next++;
-    // What follows a flag may be its value, as in `git -C dir push`. Past the subcommand, order is free.
+    // A word after a flag may be that flag's value, as in `git -C dir push`. After the subcommand, any word is skipped.
     else if (next === 0 && !isFlag(arg) && !isFlag(args[n - 1])) return 'no';
   }
   return next >= patterns.length ? 'yes' : 'no';
 }
 
-/** For denying and asking: also through a path, added flags and flags in another order. */
+/** The match for `ask` and `deny` rules. It also sees through a program's path, added flags and reordered flags. */
 export function mayMatch(rule: string, words: Words): Match {
-  const [[name = '', ...patterns], [file, ...args]] = [wordsOf(rule), words];
+  const [name = '', ...patterns] = wordsOf(rule);
+  const [file, ...args] = words;
   if (file === undefined) return 'no';
   if (rule.includes('*') && matchesWildcard(rule, words.join(' '))) return 'yes';
   if (!matchesWildcard(path.basename(name), path.basename(file))) return 'no';

@@ -1,9 +1,9 @@
 /**
- * What well-known commands may print. It lets `git ls-files | xargs wc` and `cd "$(git rev-parse --show-toplevel)"` be
- * told from the same with any other command in front, whose output could be any path.
+ * Predicts what well-known commands may print. That makes `git ls-files | xargs wc` and `cd "$(git rev-parse
+ * --show-toplevel)"` known to stay in the worktree, whereas an unknown command could print any path.
  */
 import path from 'node:path';
-import { sortArguments } from './arguments.ts';
+import { classifyArguments } from './arguments.ts';
 import type { Scope } from './paths.ts';
 import { PLAIN_WORD, type ShellState, SOME_FILE, union, type Values } from './shell-state.ts';
 import type { Arg } from './shell-words.ts';
@@ -49,7 +49,9 @@ export function outputOf(printer: Printer): Values {
       : words[1]?.values?.map((value) => path.basename(value) || '/');
   if (name === 'dirname') return words[1]?.values?.map((value) => path.dirname(value));
   if (name === 'find') return hasFlag(/^-(exec|ok|printf|ls)/) ? undefined : foundBy(words);
-  const files = union(sortArguments(words).flatMap(({ arg, isOperand }) => (isOperand ? [arg.values] : [])));
+  const files = union(
+    classifyArguments(words).flatMap(({ arg, isOperand }) => (isOperand ? [arg.values] : [])),
+  );
   const listsFiles =
     /^(ls|fd)$/.test(name) || (/^([ef]?grep|rg)$/.test(name) && hasFlag(/^(-[a-zA-Z]*l|--files)/));
   if (listsFiles) {

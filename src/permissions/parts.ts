@@ -1,4 +1,6 @@
-/** Turns a request into the things that it does, in the terms in which rules speak of them. */
+/**
+ * Splits a request into its parts, such as each command run and each file written, so that rules can judge each one.
+ */
 import path from 'node:path';
 import type { Action } from '../base/action.ts';
 import { type Match, matchesWildcard, mayMatch, spellsOut, surelyMatches, type Words } from './match.ts';
@@ -7,7 +9,7 @@ import { type Reach, reachOfRun, reachOfSetting, resolve, type Target } from './
 import { type ShellPart, splitShell } from './shell.ts';
 import { SOME_FILE } from './shell-state.ts';
 
-/** A way in which a part reaches outside the worktree. */
+/** One way in which a part reaches outside the worktree. The user is asked unless an `allow` rule lifts the caution. */
 type Caution = { why: string; isLiftedBy(rule: string): boolean };
 
 /** One thing that a request does. */
@@ -16,14 +18,14 @@ export type Part = {
   matches(rule: string): Match;
   isAllowedBy(rule: string): boolean;
   cautions: Caution[];
-  /** It goes with another part, and the rule that allows that one is enough. */
+  /** This part accompanies another, such as a redirection of input, and a rule that allows the other part is enough. */
   needsNoRule?: boolean;
-  /** Why it is always left to the user. */
+  /** Why this part can't be analysed. Such a part is never approved automatically. */
   unreadable?: string;
 };
 
-/** The kinds of action whose bounds the caller keeps itself. Rules apply to them, but they raise no caution. */
-export type Vouched = readonly ('read' | 'tool')[];
+/** The kinds of action that the caller keeps within bounds itself. Rules apply to them, but they raise no caution. */
+export type Confined = readonly ('read' | 'tool')[];
 
 /**
  * The tools of agent programs that reach no file outside the worktree. opencode asks separately before `glob`, `grep` or
@@ -54,28 +56,28 @@ const unreadablePart = (why: string): Part => ({
   cautions: [],
 });
 
-/** For denying and asking. A path that a program may read or write counts as read. */
+/** Matches a file against an `ask` or `deny` rule. A path that a program may either read or write counts as read. */
 function matchTarget(scope: Scope, rule: string, { file, use }: Target): Match {
   const { kind, pattern } = kindOf(rule);
   if (file === undefined || kind !== (use === 'write' ? 'write' : 'read')) return 'no';
   if (matchesPath(scope, pattern, file)) return 'yes';
-  // What a search of the worktree finds may be any file in it.
+  // A file that a search of the worktree finds could be any file in it, so a relative pattern may match.
   return file.includes(SOME_FILE) && !/^[~/]/.test(pattern) ? 'maybe' : 'no';
 }
 
-/** Leave to write a file is also leave to read it. */
+/** Matches a file against an `allow` rule. Permission to write a file includes permission to read it. */
 function allowsTarget(scope: Scope, rule: string, { file, use }: Target): boolean {
   const { kind, pattern } = kindOf(rule);
   const isEnough = kind === 'write' || (kind === 'read' && use === 'read');
   return isEnough && file !== undefined && matchesPath(scope, pattern, file);
 }
 
-function cautionsOf(scope: Scope, { targets, beyond }: Reach, words: Words = []): Caution[] {
+function cautionsOf(scope: Scope, { targets, effects }: Reach, words: Words = []): Caution[] {
   const isSpelledOut = (rule: string, index: number) => !kindOf(rule).kind && spellsOut(rule, words, index);
   const subject = words[0] ? path.basename(words[0]) : 'it';
   const outside = targets.filter(({ file }) => !isInWorktree(scope, file));
   return [
-    ...beyond.map(({ why, index }) => ({ why, isLiftedBy: (rule: string) => isSpelledOut(rule, index) })),
+    ...effects.map(({ why, index }) => ({ why, isLiftedBy: (rule: string) => isSpelledOut(rule, index) })),
     ...outside.map((target) => ({
       why:
         target.file === undefined
@@ -97,7 +99,7 @@ function filePart(scope: Scope, use: 'read' | 'write', file: string | undefined)
   return {
     ...namedPart(use, file, (pattern) => matchesPath(scope, pattern, file)),
     matches: (rule) => matchTargets(scope, rule, targets),
-    cautions: cautionsOf(scope, { targets, beyond: [] }),
+    cautions: cautionsOf(scope, { targets, effects: [] }),
   };
 }
 
@@ -143,9 +145,9 @@ function toolPart(name: string): Part {
 }
 
 function fetchPart(url: string): Part {
-  const host = URL.canParse(url) ? new URL(url).hostname : '';
-  if (!host) return unreadablePart('its address has no host');
-  return namedPart('fetch', host, (pattern) => matchesWildcard(pattern.toLowerCase(), host));
+  const hostName = URL.canParse(url) ? new URL(url).hostname : '';
+  if (!hostName) return unreadablePart('its address has no host');
+  return namedPart('fetch', hostName, (pattern) => matchesWildcard(pattern.toLowerCase(), hostName));
 }
 
 function partsOfAction(scope: Scope, action: Exclude<Action, { type: 'trust' }>): Part[] {
@@ -168,10 +170,10 @@ function partsOfAction(scope: Scope, action: Exclude<Action, { type: 'trust' }>)
 export function partsOf(
   scope: Scope,
   action: Exclude<Action, { type: 'trust' }>,
-  vouched: Vouched = [],
+  confined: Confined = [],
 ): Part[] {
   const parts = partsOfAction(scope, action);
-  return vouched.some((type) => type === action.type)
+  return confined.some((type) => type === action.type)
     ? parts.map((part) => ({ ...part, cautions: [] }))
     : parts;
 }

@@ -3,7 +3,7 @@ import path from 'node:path';
 import picomatch from 'picomatch';
 import { isInside } from '../base/files.ts';
 
-/** Where a request is judged. Both are real paths. */
+/** The folders against which a request's paths are judged. Both are real paths. */
 export type Scope = { worktree: string; home: string };
 
 const MAX_LINKS = 40;
@@ -19,7 +19,7 @@ function linkTarget(file: string): string | undefined {
   }
 }
 
-/** Where a path leads, as the kernel would follow it: through links, even to something not there yet. */
+/** Resolves a path as the kernel would, through links, even to a file that doesn't exist yet. Undefined for a loop. */
 export function follow(from: string, target: string): string | undefined {
   let current = path.isAbsolute(target) ? '/' : from;
   const steps = target.split('/').reverse();
@@ -39,7 +39,7 @@ export function follow(from: string, target: string): string | undefined {
 
 export const expandHome = ({ home }: Scope, word: string) => word.replace(/^~(?=\/|$)/, () => home);
 
-/** `follow` for a word of a shell command. Undefined where that can't be told. */
+/** Like `follow`, for a word of a shell command, so `~` is expanded. Undefined if the result can't be known. */
 export function followWord(scope: Scope, cwd: string | undefined, word: string): string | undefined {
   // `~name` is someone's home, and `~-` is the shell's last folder.
   if (/^~[a-z_+-]/i.test(word)) return undefined;
@@ -48,7 +48,7 @@ export function followWord(scope: Scope, cwd: string | undefined, word: string):
   return cwd === undefined ? undefined : follow(cwd, target);
 }
 
-/** Undefined if nothing is there, or if the path is none that the system takes. */
+/** Returns undefined if nothing is there, or if the path is invalid or can't be examined. */
 export function statOf(file: string): fs.Stats | undefined {
   try {
     return fs.statSync(file, { throwIfNoEntry: false });
@@ -59,20 +59,17 @@ export function statOf(file: string): fs.Stats | undefined {
 
 export const isFolder = (file: string) => statOf(file)?.isDirectory() ?? false;
 
-/** The worktree's `.git` is its link to the repository, and no part of the work. */
+/** The worktree's `.git` counts as outside, because it is the link to the shared repository. */
 export function isInWorktree({ worktree }: Scope, file: string | undefined): boolean {
   return file !== undefined && isInside(worktree, file) && !isInside(path.join(worktree, '.git'), file);
 }
 
 /** As in .gitignore, a pattern with no slash matches at any depth, and a folder covers what is in it. */
 export function matchesPath({ worktree, home }: Scope, pattern: string, file: string): boolean {
+  const matchesUnder = (root: string, glob: string) =>
+    isInside(root, file) && picomatch([glob || '**', `${glob}/**`], { dot: true })(path.relative(root, file));
   const trimmed = pattern.replace(/(?<=.)\/$/, '');
-  const [root, glob] = trimmed.startsWith('~/')
-    ? [home, trimmed.slice(2)]
-    : trimmed.startsWith('/')
-      ? ['/', trimmed.slice(1)]
-      : [worktree, trimmed.includes('/') ? trimmed.replace(/^\.\//, '') : `**/${trimmed}`];
-  return (
-    isInside(root, file) && picomatch([glob || '**', `${glob}/**`], { dot: true })(path.relative(root, file))
-  );
+  if (trimmed.startsWith('~/')) return matchesUnder(home, trimmed.slice(2));
+  if (trimmed.startsWith('/')) return matchesUnder('/', trimmed.slice(1));
+  return matchesUnder(worktree, trimmed.includes('/') ? trimmed.replace(/^\.\//, '') : `**/${trimmed}`);
 }

@@ -1,10 +1,15 @@
-/** The programs that act outside the worktree without naming a path there: on processes, the machine or an account. */
+/**
+ * Recognises the programs that act outside the worktree without naming a path: on processes, the machine or an account.
+ */
 import { familyOf } from './arguments.ts';
 import type { Arg } from './shell-words.ts';
 import { programOf } from './wrappers.ts';
 
-/** `index` is the word that a rule must reach to allow it: `npm` alone doesn't allow `npm install -g`. */
-export type Beyond = { why: string; index: number };
+/**
+ * An effect outside the worktree that no path names. A rule allows it only if the rule spells out the command as far as
+ * the word at `index`, so `npm` alone doesn't allow `npm install -g`.
+ */
+export type OutsideEffect = { why: string; index: number };
 
 const KINDS: [what: string, programs: string][] = [
   ['acts on other agents', 'muster uzi tmux screen zellij claude codex gemini opencode'],
@@ -65,7 +70,7 @@ const LOOPBACK = /^(\w+:\/\/)?(localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\])(:\w+)?
 const everyValue = ({ values }: Arg, pattern: RegExp) =>
   values?.every((value) => pattern.test(value)) ?? false;
 
-/** A request to the agent's own dev server is ordinary work, and so is reading a page. */
+/** Whether curl or wget sends data to another machine. Reading a page, or any request to loopback, is ordinary work. */
 function changesOtherSite(args: Arg[]): boolean {
   const setsMethod = ({ lead }: Arg, n: number) =>
     /^(-[a-zA-Z]*X|--request|--method)/.test(lead) &&
@@ -94,7 +99,7 @@ const killsOwnJobs = (args: Arg[]) =>
     (arg, n) => (n === 0 && args.length > 1 && /^-\w+$/.test(arg.text ?? '')) || everyValue(arg, /^%/),
   );
 
-function sharedByProjects(program: string, words: Arg[]): Beyond | undefined {
+function sharedByProjects(program: string, words: Arg[]): OutsideEffect | undefined {
   const dashes = words.findIndex(({ text }) => text === '--');
   const own = dashes < 0 ? words : words.slice(0, dashes);
   const flag = PACKAGE_MANAGER.test(program) ? own.findIndex(({ lead }) => FOR_ALL_PROJECTS.test(lead)) : -1;
@@ -107,8 +112,8 @@ function sharedByProjects(program: string, words: Arg[]): Beyond | undefined {
   return { why: `${program} ${own[index]?.lead} may change what your other work shares`, index };
 }
 
-/** Undefined for a command that reaches no further than the paths that it names. */
-export function reachOfProgram(words: Arg[], hasVirtualEnv: boolean): Beyond | undefined {
+/** Returns undefined for a command that reaches no further than the paths that it names. */
+export function reachOfProgram(words: Arg[], hasVirtualEnv: boolean): OutsideEffect | undefined {
   const program = familyOf(programOf(words[0]));
   const args = words.slice(1);
   if (args.length === 1 && /^--(version|help)$/.test(args[0]?.text ?? '')) return undefined;

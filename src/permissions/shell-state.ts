@@ -1,24 +1,26 @@
-/** What is known of a shell at one point of a command: where it may be, and what its variables may hold. */
+/**
+ * What is known about a shell at one point of a command: which folders it may be in, and what its variables may hold.
+ */
 import type { SyntaxNode } from 'unbash';
 
-/** Every text that something may turn out to be. Undefined where that can't be told. */
+/** Every text that a word or variable may turn out to be. Undefined means that it could be anything. */
 export type Values = readonly string[] | undefined;
 
 export type ShellState = {
-  /** As the shell names them, with links not followed, because `cd ..` goes back along the name. */
+  /** The folders as the shell names them. Links are not resolved, because `cd ..` removes the last part of the name. */
   folders: Values;
-  /** A variable that isn't here can't be told. */
+  /** A variable that is not in this map could hold anything. */
   variables: ReadonlyMap<string, Values>;
   functions: ReadonlyMap<string, SyntaxNode>;
 };
 
-/** In a value, stands for the name of some file that a command such as `find` came upon. */
+/** Inside a value, this character stands for the name of any file that a command such as `find` may list. */
 export const SOME_FILE = '\u2026';
 
-/** In a value, stands for a number, a date, a commit id or the like, which leads to no other folder. */
+/** Inside a value, this stands for a number, a date, a commit id or similar text that can't lead to another folder. */
 export const PLAIN_WORD = '0';
 
-/** The value of `$!`. It is how a shell names its latest background job. */
+/** The value given to `$!`. `%%` is the shell's name for its latest background job. */
 export const OWN_JOB = '%%';
 
 export const MAX_VALUES = 5000;
@@ -34,7 +36,7 @@ export function withVariable(state: ShellState, name: string, values: Values): S
   return { ...state, variables: new Map(state.variables).set(name, values) };
 }
 
-/** What holds where two ways through a command meet. */
+/** Merges the states of two paths through a command, such as the branches of an `if`, where they meet again. */
 export function join(a: ShellState, b: ShellState): ShellState {
   if (a === b) return a;
   const variables = [...a.variables].map(
@@ -47,7 +49,7 @@ export function join(a: ShellState, b: ShellState): ShellState {
   };
 }
 
-/** `after` is `before` joined with more. Whatever has grown is given up as unknown, so that a loop's study ends. */
+/** Marks as unknown whatever has more values in `after` than in `before`, so that the analysis of a loop terminates. */
 export function widen(before: ShellState, after: ShellState): ShellState {
   const unlessGrown = (old: Values, now: Values) => (old?.length === now?.length ? now : undefined);
   const variables = [...after.variables].map(
@@ -56,7 +58,7 @@ export function widen(before: ShellState, after: ShellState): ShellState {
   return { ...after, folders: unlessGrown(before.folders, after.folders), variables: new Map(variables) };
 }
 
-/** `after` is `before` joined with more. */
+/** Whether `after`, which is `before` joined with another state, has gained any value. */
 export function hasGrown(before: ShellState, after: ShellState): boolean {
   return (
     before.folders?.length !== after.folders?.length ||

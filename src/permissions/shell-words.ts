@@ -14,12 +14,12 @@ import {
 
 /** One word of a command. */
 export type Arg = {
-  /** As it is written. Undefined if a part of it is only known when the command runs, as in `$FILE`. */
+  /** The word as it is written. Undefined if a part of it is only known when the command runs, as in `$FILE`. */
   text: string | undefined;
-  /** The text up to the first such part: `--out=` of `--out="$FILE"`. */
+  /** The text before the first part that is not yet known, such as `--out=` in `--out="$FILE"`. */
   lead: string;
   values: Values;
-  /** The shell may make several arguments of it. */
+  /** Whether the shell may expand the word into several arguments. */
   isMany: boolean;
   isGlob: boolean;
 };
@@ -34,7 +34,7 @@ export const literal = (text: string): Arg => ({
 
 export const oneOf = (values: Values): Arg => ({ ...literal(''), text: undefined, values, isMany: true });
 
-export type Surroundings = {
+export type Expansion = {
   scope: Scope | undefined;
   state: ShellState;
   /** What each command substitution may print. */
@@ -45,7 +45,7 @@ const MAX_EXPANDED_CHARS = 300_000;
 const FIXED_PARTS = new Set(['Literal', 'SingleQuoted', 'AnsiCQuoted', 'Glob']);
 const SPLIT_PARTS = new Set(['SimpleExpansion', 'ParameterExpansion', 'CommandExpansion']);
 
-/** The variables that a command inherits and that hold no path of the user's own. */
+/** These inherited or special variables never hold a path to the user's own files. */
 const PLAIN_VARIABLES = /^([$?#]|PORT(_\w+)?|PATH|RANDOM|SECONDS|PIPESTATUS|E?UID|USER|MUSTER_AGENT)$/;
 
 export function startingState(scope: Scope | undefined, folders: Values): ShellState {
@@ -60,7 +60,7 @@ function variable({ variables, folders }: ShellState, name: string): Values {
   return PLAIN_VARIABLES.test(name) ? [PLAIN_WORD] : undefined;
 }
 
-function parameter({ parameter: name, prefix, operation }: ParameterExpansionPart, at: Surroundings): Values {
+function parameter({ parameter: name, prefix, operation }: ParameterExpansionPart, at: Expansion): Values {
   if (prefix) return prefix === '#' ? [PLAIN_WORD] : undefined;
   const values = variable(at.state, name);
   if (!operation) return values;
@@ -78,7 +78,7 @@ function alternatives(braces: string): Values {
   return inside.includes(',') && !/[{}$`'"\\*?[]/.test(inside) ? inside.split(',') : undefined;
 }
 
-function valuesOf(part: WordPart, at: Surroundings): Values {
+function valuesOf(part: WordPart, at: Expansion): Values {
   switch (part.type) {
     case 'Literal':
     case 'SingleQuoted':
@@ -115,13 +115,13 @@ function concatenate(heads: Values, tails: Values): Values {
 
 export const splitFields = (values: Values) => values?.flatMap((value) => value.split(/\s+/)).filter(Boolean);
 
-function withMatches(values: Values, { scope, state }: Surroundings): Values {
+function withMatches(values: Values, { scope, state }: Expansion): Values {
   if (!scope || !values || !state.folders) return undefined;
   const { folders } = state;
   const expanded = values.map((value) => {
     if (!/[*?[]/.test(value)) return [value];
     const matches = union(folders.map((folder) => expandGlob(folder, expandHome(scope, value))));
-    // The glob itself stands for what an earlier part of the command may create.
+    // The glob itself is kept as a value, to stand for files that an earlier part of the command may create.
     return union([matches, [value]]);
   });
   return union(expanded);
@@ -130,7 +130,7 @@ function withMatches(values: Values, { scope, state }: Surroundings): Values {
 type Expandable = { value: string; parts?: readonly WordPart[] | undefined };
 
 /** `splits` is false where the shell keeps a word whole, as in an assignment or a here-document. */
-export function expandWord({ value, parts }: Expandable, at: Surroundings, splits = true): Arg {
+export function expandWord({ value, parts }: Expandable, at: Expansion, splits = true): Arg {
   if (!parts) return literal(value);
   const flat = parts.flatMap((part): readonly WordPart[] =>
     part.type === 'DoubleQuoted' ? part.parts : [part],

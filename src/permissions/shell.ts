@@ -1,6 +1,7 @@
 /**
- * Takes a shell command apart into everything that it would run, read, write or set. It follows the command's ways
- * through, so that each part comes with the folders that it may run in and the values that its words may have.
+ * Splits a shell command into everything that it would run, read, write or set, without running it. The walk follows
+ * every path through the command, so each part comes with the folders that it may run in and the values that its words
+ * may have.
  */
 
 import path from 'node:path';
@@ -36,16 +37,16 @@ import { programOf, SHELLS, unwrap } from './wrappers.ts';
 export type Run = {
   type: 'run';
   words: Words;
-  /** Its words, without those of a command that it runs in turn, which is a part of its own. */
+  /** The command's words, without those of any command that it runs in turn, which is a part of its own. */
   args: Arg[];
-  /** The lines that it may be given on standard input. */
+  /** The lines that the command may be given on standard input. */
   input: Values;
   folders: Values;
-  /** Variables are set for it, and may change what it does. */
+  /** Whether variables are set for the command, which may change what it does. */
   altered: boolean;
-  /** It is run by a command such as `npx`, and a rule that allows that one allows it too. */
+  /** Whether a runner such as `npx` starts this command, so that a rule that allows the runner allows it too. */
   isImplied: boolean;
-  /** The command itself chose a Python environment, by a path that is judged like any other. */
+  /** Whether the command selects a Python environment itself. That environment's path is judged like any other. */
   hasVirtualEnv: boolean;
 };
 
@@ -68,7 +69,7 @@ type Walk = {
 };
 
 /** The shell's state if a command succeeded and if it failed, and the lines that it may have printed. */
-type Outcome = { ok: ShellState; failed: ShellState; output: Values };
+type Effect = { ok: ShellState; failed: ShellState; output: Values };
 
 const MAX_COMMAND_LENGTH = 100_000;
 const MAX_DEPTH = 8;
@@ -76,23 +77,23 @@ const MAX_STEPS = 10_000;
 const VALUES_PER_STEP = 5;
 const NO_INPUT: Values = [];
 
-/** These set variables or define names, which changes the commands after them. */
+/** These kinds of node set variables or define names, which changes what later commands do. */
 const REBINDING = new Set(['For', 'Select', 'Function', 'ArithmeticFor', 'ArithmeticCommand', 'Coproc']);
 
-/** Programs run the values of these as commands. */
+/** Programs run the values of these variables as commands. */
 const HOLDS_COMMAND = /(^|_)(EDITOR|VISUAL|PAGER)$/;
 
 const CHOOSES_PYTHON = /^(?!\/(usr|opt|bin)\/).*\/(python|pip)[\d.]*$|^(uv|poetry|pipenv)$/;
 
 const FILE_TEST = /^-[a-hkprsuwxGLNOS]$/;
 
-const always = (state: ShellState, output?: Values): Outcome => ({ ok: state, failed: state, output });
-const either = ({ ok, failed }: Outcome) => join(ok, failed);
+const always = (state: ShellState, output?: Values): Effect => ({ ok: state, failed: state, output });
+const either = ({ ok, failed }: Effect) => join(ok, failed);
 const deeper = (walk: Walk): Walk => ({ ...walk, depth: walk.depth + 1 });
 
 const withVirtualEnv = (state: ShellState) => withVariable(state, 'VIRTUAL_ENV', [PLAIN_WORD]);
 
-function giveUp(walk: Walk, state: ShellState, why: string): Outcome {
+function giveUp(walk: Walk, state: ShellState, why: string): Effect {
   walk.parts.push({ type: 'unreadable', why });
   return always(state);
 }
@@ -125,7 +126,7 @@ function walkSubstitutions(walk: Walk, root: SyntaxNode, state: ShellState) {
 function assign(walk: Walk, state: ShellState, name: string, value: Arg, isExported: boolean): ShellState {
   if (HOLDS_COMMAND.test(name)) walkScripts({ ...walk, isImplied: true }, [value], state.folders);
   else walk.parts.push({ type: 'set', name, value, folders: state.folders, isExported });
-  // An empty variable is given up, because `${NAME:=text}` could fill it unseen.
+  // A variable that is set to '' is treated as unknown, because `${NAME:=text}` could fill it unnoticed.
   return withVariable(
     state,
     name,
@@ -143,7 +144,7 @@ function walkAssignment(walk: Walk, node: Assignment, state: ShellState, isExpor
   return node.append || node.index ? withVariable(next, node.name, undefined) : next;
 }
 
-/** Gives what the command then has on standard input. */
+/** Records a command's redirections, and returns the lines that the command may then get on standard input. */
 function walkRedirects(
   walk: Walk,
   redirects: readonly Redirection[],
@@ -170,13 +171,13 @@ function walkRedirects(
   return input;
 }
 
-function walkText(walk: Walk, command: string, state: ShellState, input: Values): Outcome {
+function walkText(walk: Walk, command: string, state: ShellState, input: Values): Effect {
   if (command.length > MAX_COMMAND_LENGTH)
     return giveUp(walk, state, `it is over ${MAX_COMMAND_LENGTH} characters long`);
   return walkNode(walk, parse(command), state, input);
 }
 
-/** Each runs in a new shell, which has none of this one's own variables. */
+/** Walks scripts that each run in a new shell, which has none of the current shell's own variables. */
 function walkScripts(walk: Walk, scripts: Arg[], folders: Values, input?: Values): void {
   const state = startingState(walk.scope, folders);
   for (const { text, values } of scripts) {
@@ -185,7 +186,7 @@ function walkScripts(walk: Walk, scripts: Arg[], folders: Values, input?: Values
   }
 }
 
-function changeFolder({ scope }: Walk, [, ...args]: Arg[], state: ShellState): Outcome {
+function changeFolder({ scope }: Walk, [, ...args]: Arg[], state: ShellState): Effect {
   const target = args.find(({ lead }) => !/^-./.test(lead)) ?? literal('~');
   const isKnown = !/^([-+]\d*|~[^/].*)$/.test(target.text ?? '') && !args.some(({ text }) => text === '-P');
   const reached = state.folders?.map((folder) =>
@@ -199,7 +200,7 @@ function changeFolder({ scope }: Walk, [, ...args]: Arg[], state: ShellState): O
     ...withVariable(state, 'OLDPWD', state.folders),
     folders: target.text === '-' ? previous : folders,
   };
-  // So `cd src; make; cd ..` ends where it began, as long as src is there.
+  // A `cd` to a folder that exists is assumed to succeed, so that `cd src; make; cd ..` ends where it began.
   return { ok, failed: ok.folders?.every(isFolder) ? ok : state, output: [] };
 }
 
@@ -210,7 +211,7 @@ function rebind(state: ShellState, args: Arg[], values: Values): ShellState {
 }
 
 /** What a command does to the shell that runs it. */
-function effectOf(walk: Walk, args: Arg[], state: ShellState, input: Values): Outcome {
+function effectOf(walk: Walk, args: Arg[], state: ShellState, input: Values): Effect {
   const name = args[0]?.text ?? '';
   const operands = args.slice(1);
   const body = state.functions.get(name);
@@ -235,7 +236,7 @@ function effectOf(walk: Walk, args: Arg[], state: ShellState, input: Values): Ou
   return always(state, outputOf({ words: args, input, state, scope: walk.scope }));
 }
 
-function walkRun(walk: Walk, args: Arg[], state: ShellState, input: Values, altered: boolean): Outcome {
+function walkRun(walk: Walk, args: Arg[], state: ShellState, input: Values, altered: boolean): Effect {
   const words = args.map(({ text }) => text);
   const [file, ...rest] = words;
   if (walk.depth > MAX_DEPTH) return giveUp(walk, state, 'it is nested too deeply');
@@ -258,15 +259,15 @@ function walkRun(walk: Walk, args: Arg[], state: ShellState, input: Values, alte
     const script = name === 'trap' ? rest.slice(0, 1) : rest;
     if (script.includes(undefined)) return giveUp(walk, state, `${name} runs text that is only known then`);
     walk.parts.push({ ...self, args: args.slice(0, 1) });
-    const outcome = walkText(deeper(walk), script.join(' '), state, input);
-    return name === 'trap' ? always(state) : outcome;
+    const effect = walkText(deeper(walk), script.join(' '), state, input);
+    return name === 'trap' ? always(state) : effect;
   }
   const wrapped = unwrap(args, input);
   if (!wrapped) {
     walk.parts.push(self);
     return effectOf(walk, args, state, input);
   }
-  // Programs wrap every command in `bash -lc`, which needs no rule of its own.
+  // Agent programs wrap every command in `bash -lc`, so a plain shell needs no rule of its own.
   const isPlainShell =
     SHELLS.has(name) && wrapped.scripts.length > 0 && !altered && /^(\/usr)?(\/bin\/)?\w+$/.test(file);
   if (!isPlainShell) walk.parts.push({ ...self, args: wrapped.own, input: NO_INPUT });
@@ -296,7 +297,7 @@ function walkRun(walk: Walk, args: Arg[], state: ShellState, input: Values, alte
   );
 }
 
-function walkWords(walk: Walk, node: Command, before: ShellState, input: Values): Outcome {
+function walkWords(walk: Walk, node: Command, before: ShellState, input: Values): Effect {
   const assignments = node.prefix.filter((item) => item.type === 'Assignment');
   const assigned = assignments.reduce(
     (next, assignment) => walkAssignment(walk, assignment, next, node.name !== undefined),
@@ -318,31 +319,33 @@ function walkWords(walk: Walk, node: Command, before: ShellState, input: Values)
   return walkRun(walk, args, state, input, assignments.length > 0);
 }
 
-/** The redirections are worked out first, for the command's input, and listed after it, as they are written. */
-function walkCommand(walk: Walk, node: Command, state: ShellState, piped: Values): Outcome {
+/**
+ * Redirections are analysed first, because they give the command's input, but are listed after it, as they are written.
+ */
+function walkCommand(walk: Walk, node: Command, state: ShellState, piped: Values): Effect {
   const redirections: ShellPart[] = [];
   const input = walkRedirects({ ...walk, parts: redirections }, node.redirects, state, piped);
-  const outcome = walkWords(walk, node, state, input);
+  const effect = walkWords(walk, node, state, input);
   for (const part of redirections) walk.parts.push(part);
-  return outcome;
+  return effect;
 }
 
-/** What several commands print can be told only if just one of them prints. */
+/** The combined output of several commands is known only if at most one of them prints anything. */
 function together(outputs: Values[]): Values {
   const printing = outputs.filter((output) => output?.length !== 0);
   return printing.length > 1 ? undefined : union(printing);
 }
 
-function walkList(walk: Walk, nodes: readonly SyntaxNode[], state: ShellState, input: Values): Outcome {
-  let outcome = always(state);
+function walkList(walk: Walk, nodes: readonly SyntaxNode[], state: ShellState, input: Values): Effect {
+  let effect = always(state);
   const outputs = nodes.map((node) => {
-    outcome = walkNode(walk, node, either(outcome), input);
-    return outcome.output;
+    effect = walkNode(walk, node, either(effect), input);
+    return effect.output;
   });
-  return { ...outcome, output: together(outputs) };
+  return { ...effect, output: together(outputs) };
 }
 
-function walkAndOr(walk: Walk, { commands, operators }: AndOr, state: ShellState, input: Values): Outcome {
+function walkAndOr(walk: Walk, { commands, operators }: AndOr, state: ShellState, input: Values): Effect {
   let { ok, failed } = always(state);
   const outputs = commands.map((command, n) => {
     const operator = operators[n - 1];
@@ -359,14 +362,14 @@ function walkAndOr(walk: Walk, { commands, operators }: AndOr, state: ShellState
   return { ok, failed, output: together(outputs) };
 }
 
-function walkPipeline(walk: Walk, { commands }: Pipeline, state: ShellState, input: Values): Outcome {
+function walkPipeline(walk: Walk, { commands }: Pipeline, state: ShellState, input: Values): Effect {
   let last = always(state, input);
   for (const command of commands) last = walkNode(walk, command, state, last.output);
   // zsh runs the last command of a pipeline in the shell itself, and bash doesn't.
   return always(join(state, either(last)), last.output);
 }
 
-function walkIf(walk: Walk, node: If, state: ShellState, input: Values): Outcome {
+function walkIf(walk: Walk, node: If, state: ShellState, input: Values): Effect {
   let rest = state;
   const ends = [node, ...node.elif].map((branch) => {
     const { ok, failed } = walkNode(walk, branch.clause, rest, input);
@@ -376,16 +379,16 @@ function walkIf(walk: Walk, node: If, state: ShellState, input: Values): Outcome
   return always(ends.reduce(join, node.else ? either(walkNode(walk, node.else, rest, input)) : rest));
 }
 
-/** Rehearses a loop until another round could bring nothing new, and notes its parts as they are then. */
-function walkLoop(walk: Walk, entry: ShellState, round: (walk: Walk, state: ShellState) => Outcome): Outcome {
+/** Walks a loop's body repeatedly until the state stops growing, and records the parts found in that last round. */
+function walkLoop(walk: Walk, entry: ShellState, round: (walk: Walk, state: ShellState) => Effect): Effect {
   let state = entry;
   for (let rounds = 0; walk.budget.steps > 0; rounds++) {
-    const trial: Walk = { ...walk, parts: [], jumps: [] };
-    const end = either(round(trial, state));
-    const next = [end, ...trial.jumps].reduce(join, state);
+    const attempt: Walk = { ...walk, parts: [], jumps: [] };
+    const end = either(round(attempt, state));
+    const next = [end, ...attempt.jumps].reduce(join, state);
     if (!hasGrown(state, next)) {
-      for (const part of trial.parts) walk.parts.push(part);
-      walk.jumps.push(...trial.jumps);
+      for (const part of attempt.parts) walk.parts.push(part);
+      walk.jumps.push(...attempt.jumps);
       return always(next);
     }
     state = rounds === 0 ? next : widen(state, next);
@@ -398,17 +401,17 @@ function walkFor(
   { name, wordlist, body }: Omit<For, 'type'>,
   state: ShellState,
   input: Values,
-): Outcome {
+): Effect {
   const items = wordlist?.map((word) => expandWord(word, walkSubstitutions(walk, word, state)));
   for (const file of items?.filter(({ isGlob }) => isGlob) ?? [])
     walk.parts.push({ type: 'read', file, folders: state.folders });
   const values = items && union(items.map((item) => item.values));
-  return walkLoop(walk, state, (trial, start) =>
-    walkNode(trial, body, withVariable(start, name.value, values), input),
+  return walkLoop(walk, state, (attempt, start) =>
+    walkNode(attempt, body, withVariable(start, name.value, values), input),
   );
 }
 
-function walkTest(walk: Walk, expression: TestExpression, state: ShellState): Outcome {
+function walkTest(walk: Walk, expression: TestExpression, state: ShellState): Effect {
   const at = walkSubstitutions(walk, expression, state);
   function visit(node: SyntaxNode): void {
     if (node.type === 'TestUnary' && FILE_TEST.test(node.operator))
@@ -419,7 +422,7 @@ function walkTest(walk: Walk, expression: TestExpression, state: ShellState): Ou
   return always(state, []);
 }
 
-function walkNode(walk: Walk, node: SyntaxNode, state: ShellState, input: Values): Outcome {
+function walkNode(walk: Walk, node: SyntaxNode, state: ShellState, input: Values): Effect {
   if (--walk.budget.steps < 0) return giveUp(walk, state, 'it is too involved');
   if (walk.depth > MAX_DEPTH) return giveUp(walk, state, 'it is nested too deeply');
   if (REBINDING.has(node.type)) noteRebinding(walk, state);
@@ -430,8 +433,8 @@ function walkNode(walk: Walk, node: SyntaxNode, state: ShellState, input: Values
     case 'CompoundList':
       return walkList(walk, node.commands, state, input);
     case 'Statement': {
-      const outcome = walkNode(walk, node.command, state, input);
-      return node.background ? always(state) : outcome;
+      const effect = walkNode(walk, node.command, state, input);
+      return node.background ? always(state) : effect;
     }
     case 'Command':
       return walkCommand(walk, node, state, input);
@@ -452,7 +455,9 @@ function walkNode(walk: Walk, node: SyntaxNode, state: ShellState, input: Values
     case 'Select':
       return walkFor(walk, node, state, input);
     case 'While':
-      return walkLoop(walk, state, (trial, start) => walkList(trial, [node.clause, node.body], start, input));
+      return walkLoop(walk, state, (attempt, start) =>
+        walkList(attempt, [node.clause, node.body], start, input),
+      );
     case 'ArithmeticFor': {
       for (const part of [node.initialize, node.test, node.update])
         if (part) walkSubstitutions(walk, part, state);
@@ -460,7 +465,7 @@ function walkNode(walk: Walk, node: SyntaxNode, state: ShellState, input: Values
       const counter = initialize?.type === 'ArithmeticBinary' ? initialize.left : undefined;
       const entry =
         counter?.type === 'ArithmeticWord' ? withVariable(state, counter.value, [PLAIN_WORD]) : state;
-      return walkLoop(walk, entry, (trial, start) => walkNode(trial, node.body, start, input));
+      return walkLoop(walk, entry, (attempt, start) => walkNode(attempt, node.body, start, input));
     }
     case 'Case': {
       for (const word of [node.word, ...node.items.flatMap(({ pattern }) => pattern)])
@@ -471,7 +476,7 @@ function walkNode(walk: Walk, node: SyntaxNode, state: ShellState, input: Values
       );
     }
     case 'Function':
-      // Also walked here, since it may be called in a way that isn't seen.
+      // The body is also walked at its definition, since it may be called in a way that this analysis doesn't see.
       walkNode({ ...deeper(walk), jumps: [] }, node.body, state, undefined);
       return always({ ...state, functions: new Map(state.functions).set(node.name.value, node.body) }, []);
     case 'TestCommand':
@@ -482,9 +487,9 @@ function walkNode(walk: Walk, node: SyntaxNode, state: ShellState, input: Values
   }
 }
 
-/** Without `place`, no folder and no glob's matches can be told. */
-export function splitShell(command: string, place?: { scope: Scope; cwd: string }): ShellPart[] {
-  const scope = place?.scope;
+/** Without `start`, the folders that the parts run in and the matches of globs are unknown. */
+export function splitShell(command: string, start?: { scope: Scope; cwd: string }): ShellPart[] {
+  const scope = start?.scope;
   const walk: Walk = {
     scope,
     parts: [],
@@ -493,6 +498,6 @@ export function splitShell(command: string, place?: { scope: Scope; cwd: string 
     jumps: [],
     budget: { steps: MAX_STEPS },
   };
-  walkText(walk, command, startingState(scope, place && [place.cwd]), NO_INPUT);
+  walkText(walk, command, startingState(scope, start && [start.cwd]), NO_INPUT);
   return walk.parts;
 }

@@ -1,4 +1,4 @@
-/** The commands that run other commands, and what each would run. */
+/** Recognises the commands that run other commands, and extracts what each would run. */
 import path from 'node:path';
 import { SOME_FILE, union, type Values } from './shell-state.ts';
 import { type Arg, literal, oneOf, splitFields } from './shell-words.ts';
@@ -7,11 +7,11 @@ export type Wrapped = {
   /** The command's words without those that it passes on. */
   own: Arg[];
   commands: Arg[][];
-  /** Texts that it gives to a new shell. */
+  /** The scripts that the wrapper gives to a new shell. */
   scripts: Arg[];
-  /** `NAME=value` words that it sets for them. */
+  /** The `NAME=value` words that the wrapper sets for the commands that it runs. */
   assignments: Arg[];
-  /** A rule that allows the wrapper also allows what it runs, as `npx tsc` does. */
+  /** Whether a rule that allows the wrapper also allows what it runs, as a rule for `npx` covers `npx tsc`. */
   isImplied?: boolean;
   unreadable?: string;
 };
@@ -19,7 +19,7 @@ export type Wrapped = {
 const withFlags = (table: Record<string, string>) =>
   new Map(Object.entries(table).map(([name, flags]) => [name, flags.split(' ')]));
 
-/** Commands that run their arguments as another, each with those of its flags that take a value. */
+/** The commands that run their arguments as another command, each with those of its own flags that take a value. */
 const WRAPPERS = withFlags({
   builtin: '',
   busybox: '',
@@ -38,7 +38,7 @@ const WRAPPERS = withFlags({
   xargs: '-I -n -P -L -d -a -E -s',
 });
 
-/** The same for a project's own ways to start a program. */
+/** The runners with which a project starts its own programs, in the same form as WRAPPERS. */
 const RUNNERS = withFlags({
   'bun x': '',
   'bundle exec': '',
@@ -68,7 +68,7 @@ const SCRIPT_RUNNERS = new Set(['concurrently', 'hyperfine']);
 
 export const SHELLS = new Set(['sh', 'bash', 'dash', 'zsh', 'ksh']);
 
-/** `npx muster@latest` runs `muster`. */
+/** The name of the program that a word runs, without its folder or version: `muster@latest` runs `muster`. */
 export const programOf = (file: Arg | undefined) => path.basename(file?.text ?? '').replace(/(?<=.)@.*/s, '');
 
 const nothing = (own: Arg[]): Wrapped => ({ own, commands: [], scripts: [], assignments: [] });
@@ -91,7 +91,7 @@ function throughShell(words: Arg[]): Wrapped {
   return { ...nothing(words.slice(0, flags + 1)), scripts: [script ?? oneOf(undefined)] };
 }
 
-/** Puts each of `values` in the place of `mark`, as `find -exec` and `xargs -I` do with `{}`. */
+/** Substitutes each of `values` for `mark`, as `find -exec` and `xargs -I` do for `{}`. */
 function substitute(words: Arg[], mark: string, values: Values): Arg[] {
   return words.map((word) => {
     if (!word.values?.some((value) => value.includes(mark))) return word;
@@ -133,7 +133,7 @@ function throughWrapper(words: Arg[], from: number, valued: string[], input: Val
   };
 }
 
-/** The paths that a `find` command may come upon. */
+/** The paths that a `find` command may list. */
 export function foundBy([, ...args]: Arg[]): Values {
   const firstTest = args.findIndex(({ lead }) => /^(-[a-z]|[(!])/.test(lead));
   const given = (firstTest < 0 ? args : args.slice(0, firstTest)).filter(
@@ -159,7 +159,7 @@ function throughFind(words: Arg[]): Wrapped {
   return wrapped;
 }
 
-/** Undefined for a command that runs no other. `input` is what it may be given on standard input. */
+/** Returns undefined for a command that runs no other. `input` is what the command may get on standard input. */
 export function unwrap(words: Arg[], input: Values): Wrapped | undefined {
   const name = programOf(words[0]);
   const valued = WRAPPERS.get(name);

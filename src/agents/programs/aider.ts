@@ -1,6 +1,6 @@
 import type { Adapter } from '../adapter.ts';
 
-/** From its documentation, and untested. Given a message, aider works on it and exits. */
+/** This adapter follows aider's documentation, and is untested. Given a message, aider works on it and exits. */
 export const aider: Adapter = {
   name: 'aider',
   launch({ prompt, promptFile, model }) {

@@ -1,4 +1,4 @@
-/** muster's own coder. It reports its state itself, so nothing is read from its screen and no key is pressed. */
+/** The adapter for muster's own coder. It reports its state itself, so its screen is not read and no key is pressed. */
 import { MusterError } from '../../base/error.ts';
 import { coderStateSchema, type Steer } from '../../socket/protocol.ts';
 import type { Adapter, Channel } from '../adapter.ts';

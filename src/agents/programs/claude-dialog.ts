@@ -1,13 +1,15 @@
-/** What an open dialog asks. The screen says which request is open, and a hook gives that request whole. */
+/** Works out what a Claude Code dialog asks. The screen shows which request is open, and a hook gives its full text. */
+
 import path from 'node:path';
 import stringWidth from 'string-width';
 import * as z from 'zod';
 import type { Action } from '../../base/action.ts';
 import type { Answer, Signals } from '../adapter.ts';
 import type { Dialog } from '../dialog.ts';
-import { payloadsOf } from '../events.ts';
+import { countEvents, payloadsOf } from '../events.ts';
 import type { ProcessStatus } from './claude-files.ts';
 import type { Panel } from './claude-screen.ts';
+import { withoutSpaces } from './screen-text.ts';
 
 const requestSchema = z.object({
   cwd: z.string(),
@@ -33,13 +35,11 @@ const CLOCK_SLACK_MS = 1500;
 
 export const asksForTrust = ({ title = '' }: Panel) => /^Trust this (folder|repository)\?$/.test(title);
 
-const squeeze = (text: string) => text.replace(/\s/g, '');
-
-/** Whether the panel's rows are this command's, line breaks included. Of a tall one, only the end shows. */
+/** Whether the panel's rows show this command, with the same line breaks. Only the end of a tall command is visible. */
 function showsCommand({ body, title, width }: Panel, command: string): boolean {
   const rows = body.filter((row) => row.trim() !== '');
   if (rows.length === 0 || (title !== undefined && !title.startsWith('Bash command'))) return false;
-  const lines = command.split('\n').map(squeeze).filter(Boolean);
+  const lines = command.split('\n').map(withoutSpaces).filter(Boolean);
   for (const line of lines.reverse()) {
     let rest = line;
     let below: string | undefined;
@@ -48,18 +48,18 @@ function showsCommand({ body, title, width }: Panel, command: string): boolean {
       if (row === undefined) return title === undefined;
       // A row wraps only when the next word doesn't fit on it.
       const isFull = below === undefined || stringWidth(row + below.trim().split(' ')[0]) > width - 10;
-      if (!isFull || !rest.endsWith(squeeze(row))) return false;
-      rest = rest.slice(0, -squeeze(row).length);
+      if (!isFull || !rest.endsWith(withoutSpaces(row))) return false;
+      rest = rest.slice(0, -withoutSpaces(row).length);
       below = row;
     }
   }
   return rows.length === 0;
 }
 
-/** The request, if it is one that the panel could be showing. */
+/** Describes a request from a hook, or returns undefined if the panel can't be showing that request. */
 function describe({ cwd, tool_name: tool, tool_input: input }: Request, panel: Panel): Described | undefined {
-  const text = squeeze(panel.lines.join('')).replaceAll('│', '');
-  const body = squeeze(panel.body.join(''));
+  const text = withoutSpaces(panel.lines.join('')).replaceAll('│', '');
+  const body = withoutSpaces(panel.body.join(''));
   const named = input.file_path ?? input.notebook_path;
   const { command, url } = input;
 
@@ -69,19 +69,19 @@ function describe({ cwd, tool_name: tool, tool_input: input }: Request, panel: P
   }
   if (panel.title?.startsWith('Bash command')) return undefined;
   if (tool === 'Read' || WRITERS.includes(tool)) {
-    // The program expands ~ itself.
+    // A path that starts with ~ is not trusted to match, because Claude Code expands it in its own way.
     if (named === undefined || named.startsWith('~')) return undefined;
     const file = path.resolve(cwd, named);
-    const name = squeeze(path.basename(file));
+    const name = withoutSpaces(path.basename(file));
     const isShown =
       tool === 'Read'
         ? body.startsWith('Read(') && (body.includes(`/${name}`) || body.includes(`(${name}`))
-        : squeeze(panel.question).endsWith(`${name}?`);
+        : withoutSpaces(panel.question).endsWith(`${name}?`);
     const type = tool === 'Read' ? 'read' : 'write';
     return isShown ? { summary: `${tool}: ${file}`, action: { type, paths: [file] } } : undefined;
   }
   if (tool === 'WebFetch') {
-    if (url === undefined || !body.startsWith(`url:${squeeze(url)}prompt:`)) return undefined;
+    if (url === undefined || !body.startsWith(`url:${withoutSpaces(url)}prompt:`)) return undefined;
     return { summary: `Fetch: ${url}`, action: { type: 'fetch', url } };
   }
   const plain = (words: string) => words.toLowerCase().replace(/[^a-z0-9]/g, '');
@@ -92,13 +92,13 @@ function describe({ cwd, tool_name: tool, tool_input: input }: Request, panel: P
 
 function toolDialog(panel: Panel, { events }: Signals, own: ProcessStatus | undefined): Dialog {
   const since = own?.status === 'waiting' ? own.statusUpdatedAt : undefined;
-  // No hook marks an answer, so only its time tells an open request from an old one.
+  // No hook fires when a request is answered, so only a request's time distinguishes an open one from an old one.
   const fresh = since === undefined ? [] : events.filter(({ at }) => at > since - CLOCK_SLACK_MS);
   const candidates = payloadsOf(fresh, 'PermissionRequest', requestSchema).flatMap(
     (request) => describe(request, panel) ?? [],
   );
   const isCertain = new Set(candidates.map(({ action }) => JSON.stringify(action))).size === 1;
-  const serial = `${since ?? events.filter(({ name }) => name === 'PermissionRequest').length} ${panel.position}`;
+  const serial = `${since ?? countEvents(events, 'PermissionRequest')} ${panel.position}`;
   const rows = panel.body.length > 0 ? panel.body : panel.lines.slice(1, 2);
   const body = rows.join(' ').replace(/\s+/g, ' ').trim();
   const shown = /^Do you want to (proceed|allow)/.test(panel.question) && body;
@@ -115,11 +115,11 @@ export function readDialog(panel: Panel, signals: Signals, own: ProcessStatus | 
 
   if (isYesOrNo && asksForTrust(panel)) {
     const { worktree, events } = signals;
-    const isWorktree = squeeze(lines.join('')).includes(`/${squeeze(path.basename(worktree))}`);
+    const isWorktree = withoutSpaces(lines.join('')).includes(`/${withoutSpaces(path.basename(worktree))}`);
     const action: Action | undefined = isWorktree ? { type: 'trust', folder: worktree } : undefined;
     return { kind: 'trust', summary: title ?? '', action, serial: events[0]?.at };
   }
-  // The model chooses a question's words and options, so one may well look like a request.
+  // The model chooses a question's words and options, so a question can look like a permission request.
   const isQuestion =
     own?.waitingFor === 'input needed' || lines.some((line) => /^(❯ )?\d+\. Type something/.test(line));
   if (isQuestion) return { kind: 'question', summary: question || 'A question', serial: since, since };

@@ -1,14 +1,14 @@
-/** How Claude Code's last turn ended, by its hooks and its transcript. */
+/** Reads how Claude Code's last turn ended, from its hooks and its transcript. */
 import * as z from 'zod';
 import { parseJson, readTail } from '../../base/files.ts';
 import type { LaunchRecords } from '../adapter.ts';
-import type { HookEvent } from '../events.ts';
+import { type HookEvent, launchTime } from '../events.ts';
 import type { Ending } from '../outcome.ts';
 import { transcriptsOf } from './claude-files.ts';
 
 const TURN_EVENTS = ['UserPromptSubmit', 'Stop', 'StopFailure'];
 const TAIL_BYTES = 512 * 1024;
-/** What the user runs in the program itself is recorded as a message, and starts no turn. */
+/** A command that the user runs in Claude Code itself is recorded as a message like these, but starts no turn. */
 const LOCAL_COMMAND = /^<(command-|local-command-|bash-)/;
 const CUT_SHORT: Ending = { outcome: 'interrupted' };
 
@@ -28,7 +28,10 @@ const recordSchema = z.object({
   }),
 });
 
-/** What the last turn's hooks say. None fires for Esc or a denied request, so such a turn has only its start. */
+/**
+ * Reads the ending from the hooks. No hook fires for Esc or a denied request, so a turn that has only its start counts
+ * as interrupted.
+ */
 export function endingByHooks(events: readonly HookEvent[]): Ending | undefined {
   const last = events.findLast(({ name }) => TURN_EVENTS.includes(name));
   if (last?.name === 'StopFailure') {
@@ -44,13 +47,13 @@ function leftBackgroundWork(events: readonly HookEvent[]): boolean {
   return stop?.background_tasks.some(({ status }) => status === 'running') ?? false;
 }
 
-function endingByTranscript(traces: LaunchRecords): Ending | undefined {
-  const file = transcriptsOf(traces).at(-1);
+function endingByTranscript(records: LaunchRecords): Ending | undefined {
+  const file = transcriptsOf(records).at(-1);
   const lines = file ? readTail(file, TAIL_BYTES).text.split('\n') : [];
   for (const line of lines.reverse()) {
     const record = parseJson(recordSchema, line);
     if (!record || record.isSidechain || record.isMeta || record.isCompactSummary) continue;
-    if (record.timestamp < (traces.events[0]?.at ?? 0)) return undefined;
+    if (record.timestamp < launchTime(records.events)) return undefined;
     const { model, stop_reason, content } = record.message;
     const text = typeof content === 'string' ? content : (content[0]?.text ?? '');
     if (record.isApiErrorMessage) return { outcome: 'failed', detail: text };
@@ -60,11 +63,11 @@ function endingByTranscript(traces: LaunchRecords): Ending | undefined {
   return undefined;
 }
 
-export function lastEnding(traces: LaunchRecords): Ending | undefined {
-  const { events } = traces;
-  if (!events.some(({ name }) => name === 'SessionStart')) return endingByTranscript(traces);
+export function lastEnding(records: LaunchRecords): Ending | undefined {
+  const { events } = records;
+  if (!events.some(({ name }) => name === 'SessionStart')) return endingByTranscript(records);
   const ending = endingByHooks(events);
   if (ending?.outcome !== 'finished') return ending;
   // A queued message's hook fires when it is queued, so only the transcript shows that its turn began.
-  return leftBackgroundWork(events) ? CUT_SHORT : (endingByTranscript(traces) ?? ending);
+  return leftBackgroundWork(events) ? CUT_SHORT : (endingByTranscript(records) ?? ending);
 }

@@ -1,9 +1,11 @@
-/** What Claude Code keeps in its own folder: the status of each running process, and the transcripts. */
+/** Reads what Claude Code keeps in its config folder: a status file for each running process, and the transcripts. */
+
 import path from 'node:path';
 import * as z from 'zod';
 import { listIfExists, lstatIfExists, parseJson, readIfExists } from '../../base/files.ts';
 import type { AdapterRecords, Signals, Usage } from '../adapter.ts';
-import { type HookEvent, payloadsOf } from '../events.ts';
+import { type HookEvent, launchTime, payloadsOf } from '../events.ts';
+import { cachedBySize } from './transcript-cache.ts';
 
 const notesSchema = z.object({ configDir: z.string() });
 const startSchema = z.object({ session_id: z.string(), transcript_path: z.string() });
@@ -37,10 +39,13 @@ type Reply = z.infer<typeof replySchema>['message'];
 const configDirOf = (events: readonly HookEvent[]) =>
   payloadsOf(events, 'launch', notesSchema).at(-1)?.configDir;
 
-/** By agent, so that each look reads one file and not every process's. */
+/** The status file last found for each agent's folder, so that a later reading needn't search every process's file. */
 const statusFiles = new Map<string, { file: string; status: ProcessStatus }>();
 
-/** The status of this launch's process. A killed process leaves its file behind, hence the test of time. */
+/**
+ * Reads the status of this launch's process. A killed process leaves its file behind, so a file from before the launch
+ * is ignored.
+ */
 export function processStatus({ dir, worktree, events }: Signals): ProcessStatus | undefined {
   const configDir = configDirOf(events);
   if (!configDir) return undefined;
@@ -48,11 +53,11 @@ export function processStatus({ dir, worktree, events }: Signals): ProcessStatus
   const known = statusFiles.get(dir);
   const readOurs = (file: string) => {
     const text = readIfExists(file);
-    // The program rewrites the file in place, so it can be caught half written.
+    // Claude Code overwrites the file without a rename, so it can be read half written. The last status then holds.
     const isTorn = file === known?.file && text !== undefined && parseJson(z.unknown(), text) === undefined;
     const status = isTorn ? known.status : parseJson(processSchema, text);
     const isOurs = status && (ids.length > 0 ? ids.includes(status.sessionId) : status.cwd === worktree);
-    return isOurs && status.startedAt >= (events[0]?.at ?? 0) ? [{ file, status }] : [];
+    return isOurs && status.startedAt >= launchTime(events) ? [{ file, status }] : [];
   };
   const folder = path.join(configDir, 'sessions');
   const search = () =>
@@ -70,7 +75,7 @@ const transcriptsIn = (folder: string) =>
     .filter((name) => name.endsWith('.jsonl'))
     .map((name) => path.join(folder, name));
 
-/** The agent's transcripts, the latest last. With hooks off, they are those filed under its worktree. */
+/** Lists the agent's transcripts, the latest last. If hooks are off, they are found by the worktree's path. */
 export function transcriptsOf({ history, worktree }: AdapterRecords): string[] {
   const reported = payloadsOf(history, 'SessionStart', startSchema).map((start) => start.transcript_path);
   const configDir = configDirOf(history);
@@ -81,29 +86,24 @@ export function transcriptsOf({ history, worktree }: AdapterRecords): string[] {
   );
 }
 
-export function conversation(traces: AdapterRecords): string | undefined {
-  const latest = transcriptsOf(traces).at(-1);
-  // The program refuses to resume a conversation in which nothing was said.
+export function conversation(records: AdapterRecords): string | undefined {
+  const latest = transcriptsOf(records).at(-1);
+  // Claude Code refuses to resume a conversation in which nothing was said.
   return latest && readIfExists(latest)?.includes('"type":"user"')
     ? path.basename(latest, '.jsonl')
     : undefined;
 }
 
-const parsed = new Map<string, { size: number | undefined; replies: Reply[] }>();
-
-function repliesIn(file: string): Reply[] {
-  const size = lstatIfExists(file)?.size;
-  const known = parsed.get(file);
-  if (known && known.size === size) return known.replies;
-  const replies = (readIfExists(file) ?? '')
+const repliesIn = cachedBySize((text): Reply[] =>
+  text
     .split('\n')
     .filter((line) => line.includes('"output_tokens"'))
-    .flatMap((line) => parseJson(replySchema, line)?.message ?? []);
-  parsed.set(file, { size, replies });
-  return replies;
-}
+    .flatMap((line) => parseJson(replySchema, line)?.message ?? []),
+);
 
-/** A conversation's total falls back when it is resumed after a crash, so the rises are added up. */
+/**
+ * Adds up the increases in each conversation's total cost, because the total drops when it is resumed after a crash.
+ */
 function costOf(dir: string): number | null {
   const totals = new Map<string, number>();
   let cost = 0;
@@ -116,12 +116,12 @@ function costOf(dir: string): number | null {
   return cost > 0 ? Number(cost.toFixed(8)) : null;
 }
 
-export function usage(traces: AdapterRecords): Usage {
-  const files = [...new Set(transcriptsOf(traces))].flatMap((file) => [
+export function usage(records: AdapterRecords): Usage {
+  const files = [...new Set(transcriptsOf(records))].flatMap((file) => [
     file,
     ...transcriptsIn(path.join(file.replace(/\.jsonl$/, ''), 'subagents')),
   ]);
-  // A reply is written once for each of its blocks, and again in a fork.
+  // Replies are counted once by id, because each is written once for each of its blocks, and again in a fork.
   const replies = [...new Map(files.flatMap(repliesIn).map((reply) => [reply.id, reply.usage])).values()];
   const sum = (count: (used: Reply['usage']) => number) =>
     replies.reduce((total, used) => total + count(used), 0) || null;
@@ -131,6 +131,6 @@ export function usage(traces: AdapterRecords): Usage {
         used.input_tokens + (used.cache_creation_input_tokens ?? 0) + (used.cache_read_input_tokens ?? 0),
     ),
     outputTokens: sum((used) => used.output_tokens),
-    costUsd: costOf(traces.dir),
+    costUsd: costOf(records.dir),
   };
 }

@@ -1,56 +1,54 @@
+/** Types messages and answers into Claude Code, checking the screen after each key. */
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import { MusterError } from '../../base/error.ts';
-import { poll } from '../../base/poll.ts';
 import { KEYS } from '../../tmux/input.ts';
-import type { Answer, Channel, Message, Signals } from '../adapter.ts';
+import type { Answer, Channel, Message, Readout, Signals } from '../adapter.ts';
 import type { Dialog } from '../dialog.ts';
-import { isShowing } from '../turn.ts';
+import { countEvents } from '../events.ts';
+import { isShowing, waitFor } from './channel.ts';
 import { ANSWERS } from './claude-dialog.ts';
 import { processStatus } from './claude-files.ts';
 import { readScreen, type Screen } from './claude-screen.ts';
 
 const BACKSPACE = '\x7f';
-/** Ctrl+S. The program keeps the draft, and puts it back after the next message. */
+/** Ctrl+S makes Claude Code put the draft aside, and restore it after the next message. */
 const STASH = '\x13';
 const PROBE = '¤';
 const REDRAW_MS = 10_000;
 const CONFIRM_MS = 10_000;
 /**
- * A dialog ignores Enter for 100 to 200 ms after it is drawn, though its cursor moves. Nothing shows when that
- * is over, or when it was drawn, and a second Enter could answer the next request.
+ * A dialog ignores Enter for 100 to 200 ms after it is drawn, though its cursor moves. Nothing shows when that time is
+ * over, and pressing Enter twice could answer the next request. So an answer always waits this long first.
  */
 const GUARD_MS = 600;
 
-type Look = Awaited<ReturnType<Channel['read']>> & Screen;
+type View = Readout & Screen;
 
-async function look(channel: Channel): Promise<Look> {
-  const seen = await channel.read();
-  return { ...seen, ...readScreen(seen.signals.screen) };
-}
+const viewOf = (readout: Readout): View => ({ ...readout, ...readScreen(readout.signals.screen) });
 
-function lookUntil(channel: Channel, isThere: (seen: Look) => unknown, timeoutMs = REDRAW_MS) {
-  const probe = async () => {
-    const seen = await look(channel);
-    return isThere(seen) ? seen : undefined;
-  };
-  return poll(probe, { timeoutMs, signal: channel.signal });
+function waitForView(channel: Channel, isWanted: (view: View) => unknown, timeoutMs = REDRAW_MS) {
+  return waitFor(channel, timeoutMs, (readout) => {
+    const view = viewOf(readout);
+    return isWanted(view) ? view : undefined;
+  });
 }
 
 function fail(message: string): never {
   throw new MusterError('failed', message, { hint: 'look at its screen with muster attach' });
 }
 
-/** Returns the screen with the box empty. */
-async function emptyBox(channel: Channel, seen: Look): Promise<Look> {
-  if (seen.input?.isShell) fail("Claude Code's input box is in shell mode, so nothing was sent.");
-  const shown = seen.input?.text;
-  if (!shown) return seen;
-  const changed = async (from: Look) =>
-    (await lookUntil(channel, ({ input }) => input && input.text !== from.input?.text)) ??
+/** Puts aside any draft in the input box, and returns the view afterwards. */
+async function emptyBox(channel: Channel, view: View): Promise<View> {
+  if (view.input?.isShell) fail("Claude Code's input box is in shell mode, so nothing was sent.");
+  const shown = view.input?.text;
+  if (!shown) return view;
+  const changed = async (from: View) =>
+    (await waitForView(channel, ({ input }) => input && input.text !== from.input?.text)) ??
     fail("Claude Code's input box holds text that could not be put aside, so nothing was sent.");
-  // A placeholder looks just like a draft, but gives way to anything that is added.
+  // A placeholder looks just like a draft. Pasting a character tells them apart, because it replaces a placeholder.
   await channel.paste(PROBE);
-  const probed = await changed(seen);
+  const probed = await changed(view);
   await channel.type(BACKSPACE);
   const restored = await changed(probed);
   if (probed.input?.text === PROBE) return restored;
@@ -58,41 +56,40 @@ async function emptyBox(channel: Channel, seen: Look): Promise<Look> {
   return changed(restored);
 }
 
-/** Text that the input box will take for a message and nothing else. */
+/** Escapes text so that the input box treats it as a message, and never as a command. */
 export function asMessage(text: string): string {
-  // Spaces don't stop a slash command or a word that quits, and invisible characters are removed.
+  // A slash command or a word that quits needs a backslash: leading spaces and invisible characters are ignored.
   const isCommand = /^\s*(\/|(exit|quit|:w?q!?)\s*$)/i.test(text);
   const lead = isCommand ? '\\' : text.startsWith('!') ? ' ' : '';
   // Without the last space, Enter would complete an @file or :emoji, or break the line after a backslash.
   return `${lead}${text} `;
 }
 
-const submissions = (signals: Signals) =>
-  signals.events.filter(({ name }) => name === 'UserPromptSubmit').length;
+const submissions = (signals: Signals) => countEvents(signals.events, 'UserPromptSubmit');
 
 export async function deliver(channel: Channel, { text, raw }: Message): Promise<{ confirmed: boolean }> {
-  const first = await lookUntil(channel, ({ input, panel }) => input || panel);
+  const first = await waitForView(channel, ({ input, panel }) => input || panel);
   if (!first?.input || first.panel) fail('Claude Code is not showing its input box, so nothing was sent.');
   const empty = await emptyBox(channel, first);
   const before = { count: submissions(empty.signals), at: processStatus(empty.signals)?.promptedAt };
 
   await channel.paste(raw ? text : asMessage(text));
   // Enter on an empty box would approve a dialog that opens just then. With text in it, Enter only sends.
-  const holdsText = ({ input }: Look) =>
+  const holdsText = ({ input }: View) =>
     input?.text && (input.text !== empty.input?.text || input.text === text.trim());
   const filled =
-    (await lookUntil(channel, holdsText)) ??
+    (await waitForView(channel, holdsText)) ??
     fail("The message did not appear in Claude Code's input box, so it was not submitted.");
   await channel.submit();
 
-  const isTaken = ({ signals }: Look) =>
+  const isTaken = ({ signals }: View) =>
     submissions(signals) > before.count || (processStatus(signals)?.promptedAt ?? 0) > (before.at ?? 0);
-  const isStillThere = ({ input }: Look) => input?.text === filled.input?.text;
-  const wantsReview = ({ input, transcript }: Look) =>
+  const isStillThere = ({ input }: View) => input?.text === filled.input?.text;
+  const wantsReview = ({ input, transcript }: View) =>
     input?.text && /^ {2,}Removed \d+ invisible char/.test(transcript.at(-1) ?? '');
-  // No signal marks a command for the program itself.
-  const isOver = (seen: Look) => isTaken(seen) || wantsReview(seen) || (raw && !isStillThere(seen));
-  const last = (await lookUntil(channel, isOver, CONFIRM_MS)) ?? (await look(channel));
+  // A raw command for Claude Code itself fires no hook, so it is over once it has left the input box.
+  const isOver = (view: View) => isTaken(view) || wantsReview(view) || (raw && !isStillThere(view));
+  const last = (await waitForView(channel, isOver, CONFIRM_MS)) ?? viewOf(await channel.read());
   if (isTaken(last)) return { confirmed: true };
   if (wantsReview(last))
     fail(
@@ -103,27 +100,27 @@ export async function deliver(channel: Channel, { text, raw }: Message): Promise
 }
 
 export async function answer(channel: Channel, dialog: Dialog, choice: Answer): Promise<void> {
-  const cursorOf = ({ panel }: Look) => panel?.options.findIndex(({ selected }) => selected) ?? -1;
+  const cursorOf = ({ panel }: View) => panel?.options.findIndex(({ selected }) => selected) ?? -1;
   const gone = () => fail('The request changed before it could be answered, so nothing was answered.');
 
   await sleep(GUARD_MS, undefined, { signal: channel.signal });
-  let seen: Look | undefined = await look(channel);
-  if (!isShowing(seen.activity, dialog)) gone();
-  // A draft takes the keys that are meant for the dialog.
-  if (seen.input?.text) {
+  let view: View | undefined = viewOf(await channel.read());
+  if (!isShowing(view.activity, dialog)) gone();
+  // A draft would receive the keys that are meant for the dialog, so it is put aside.
+  if (view.input?.text) {
     await channel.type(STASH);
-    seen = await lookUntil(channel, (now) => cursorOf(now) >= 0);
+    view = await waitForView(channel, (now) => cursorOf(now) >= 0);
   }
-  // One step at a time, so that Enter goes only to an option that was seen to be chosen.
-  for (let steps = seen?.panel?.options.length ?? 0; seen && steps > 0; steps--) {
-    if (!isShowing(seen.activity, dialog)) gone();
-    const cursor = cursorOf(seen);
-    const wanted: number = seen.panel?.options.findIndex(({ label }) => ANSWERS[choice].test(label)) ?? -1;
+  // The cursor moves one step at a time, so that Enter is pressed only on an option that was seen to be selected.
+  for (let steps = view?.panel?.options.length ?? 0; view && steps > 0; steps--) {
+    if (!isShowing(view.activity, dialog)) gone();
+    const cursor = cursorOf(view);
+    const wanted: number = view.panel?.options.findIndex(({ label }) => ANSWERS[choice].test(label)) ?? -1;
     if (cursor < 0 || wanted < 0) break;
     if (cursor === wanted) return channel.type(KEYS.enter);
     await channel.type(cursor < wanted ? KEYS.down : KEYS.up);
     // Halfway through the redraw there is no cursor.
-    seen = await lookUntil(channel, (now) => cursorOf(now) >= 0 && cursorOf(now) !== cursor);
+    view = await waitForView(channel, (now) => cursorOf(now) >= 0 && cursorOf(now) !== cursor);
   }
   fail("Claude Code's cursor could not be moved to that answer, so nothing was answered.");
 }

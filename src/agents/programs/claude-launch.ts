@@ -9,7 +9,10 @@ import { HOOK_VARIABLE, hookCommand } from '../events.ts';
 import statusLineScript from './claude-status-line.sh?raw';
 import { flagValue, withoutFlags } from './flags.ts';
 
-/** None runs around a tool call, so a busy agent pays nothing. True keeps only the event's name. */
+/**
+ * The hooks to install. True means that only the event's name is logged, without its payload. None of them runs around
+ * every tool call, so they don't slow a busy agent.
+ */
 const HOOKS = {
   SessionStart: false,
   UserPromptSubmit: true,
@@ -27,7 +30,7 @@ const statusLineSchema = settingsSchema.pick({ statusLine: true });
 const readText = (file: string) =>
   ignoring(['ENOENT', 'ENOTDIR', 'EISDIR', 'EACCES'], () => fs.readFileSync(file, 'utf8'));
 
-/** What the user gave with --settings. Undefined if it can't be read from here. */
+/** Reads the settings that the user gave with --settings. Returns undefined if they name a file that can't be read. */
 function givenSettings(value: string | undefined, worktree: string) {
   if (value === undefined) return {};
   const text = value.trimStart().startsWith('{') ? value : readText(path.resolve(worktree, value));
@@ -39,7 +42,7 @@ function givenSettings(value: string | undefined, worktree: string) {
   });
 }
 
-/** The status line that the settings files would show. */
+/** Finds the status line that the user's settings files would show without muster's. */
 function configuredStatusLine({ worktree, env, own = [] }: Launch, configDir: string) {
   const sources = flagValue(own, '--setting-sources') ?? 'user,project,local';
   const files = [
@@ -70,14 +73,14 @@ export function launch(request: Launch): LaunchPlan {
     ...(conversation === undefined ? [] : ['--resume', conversation]),
     ...words,
   ];
-  // These chose the first conversation. Now they would lead away from the agent's own, or be refused.
+  // These flags chose the first conversation. On a resume they would select a different one, or be refused.
   const firstOnly = ['--session-id', '--resume', '-r', '--continue', '-c', '--fork-session', '--from-pr'];
   const own = withoutFlags(request.own ?? [], conversation === undefined ? [] : firstOnly);
   const notes = { configDir };
 
-  // Only the last --settings counts, so the user's and muster's have to become one.
+  // Claude Code uses only the last --settings, so the user's settings and muster's are merged into one file.
   const given = givenSettings(flagValue(own, '--settings'), worktree);
-  // The setup may yet make the file. The user's settings matter more than the hooks.
+  // The agent's setup may still create the missing file, so the user's flag is kept and muster's hooks are given up.
   if (!given) return { own, args, stdin, notes };
 
   const hooks = { ...given.hooks };

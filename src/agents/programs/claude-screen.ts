@@ -1,9 +1,11 @@
 /**
- * Claude Code's screen. All that a model or a tool prints is indented or follows a bullet, so a rule that starts
- * in the first column is always the program's own.
+ * Parses Claude Code's screen. Everything that a model or a tool prints is indented or follows a bullet, so a
+ * horizontal rule that starts in the first column is always drawn by Claude Code itself.
  */
+
 import stringWidth from 'string-width';
-import { INTERRUPTED } from '../outcome.ts';
+import { INTERRUPTED, type TurnReport } from '../outcome.ts';
+import { rowsOf } from './screen-text.ts';
 
 export type Option = { label: string; selected: boolean };
 
@@ -17,22 +19,22 @@ export type Panel = {
   /** The line above the options. */
   question: string;
   options: Option[];
-  /** Which it is of several requests that were made at once. */
+  /** The number of this request among several that were made at once. */
   position: number;
   width: number;
-  /** It ends in its key hints, which are drawn last. */
+  /** Whether the panel ends in its key hints. Those are drawn last, so the panel is then complete. */
   hasHints: boolean;
 };
 
 export type Screen = {
   /** The input box. Its text may be a placeholder. */
   input?: { text: string; isShell: boolean } | undefined;
-  /** A dialog. */
+  /** The dialog that is open, if any. */
   panel?: Panel | undefined;
   isWorking: boolean;
-  /** The footer offers what it does only when idle, or the box is empty. */
+  /** The footer shows a hint that appears only when idle, or shows the permission mode under an empty input box. */
   looksIdle: boolean;
-  /** When it will go on by itself from a usage limit, such as "continuing automatically at 3pm". */
+  /** Says when Claude Code will resume after a usage limit, such as "continuing automatically at 3pm". */
   limitNotice?: string | undefined;
   hasBackgroundShell?: boolean;
   /** The conversation above the box. */
@@ -52,7 +54,7 @@ const SIDE_PANE = /^(.*)│ +✕$/;
 /** Terminals differ over the width of some characters. */
 const COLUMN_SLACK = 4;
 
-/** In a wide terminal, a pane of changes opens on the right after the first edit. It reaches down to the input box. */
+/** Removes the pane of changes that opens on the right of a wide terminal after the first edit. */
 function withoutSidePane(rows: string[]): string[] {
   const corner = SIDE_PANE.exec(rows[0] ?? '')?.[1];
   if (corner === undefined) return rows;
@@ -63,7 +65,7 @@ function withoutSidePane(rows: string[]): string[] {
     ),
   );
   const end = [...edges, undefined].indexOf(undefined);
-  // Otherwise it is a tall command that is made to look like the pane.
+  // The real pane reaches down to the input box. Anything else is a tall command that imitates it.
   const isOwn = end === rows.length || RULE.test(rows[end] ?? '');
   return isOwn ? rows.map((row, n) => (n < end ? row.slice(0, edges[n]?.index).trimEnd() : row)) : rows;
 }
@@ -86,7 +88,7 @@ function readOptions(rows: string[]): { options: Option[]; start: number } {
   return { options, start };
 }
 
-/** The last paragraph, less any quoted rows, which are a tool's own words. */
+/** The question is the last paragraph. Quoted rows are skipped, because they hold a tool's own words. */
 function readQuestion(rows: string[]): string {
   const unquoted = rows.map((row) => (row.startsWith(' │') ? '' : row.trim()));
   return unquoted.join('\n').trim().split('\n\n').at(-1)?.replaceAll('\n', ' ').trim() ?? '';
@@ -114,12 +116,7 @@ function readPanel(rows: string[]): Panel {
 }
 
 export function readScreen(text: string): Screen {
-  const rows = withoutSidePane(
-    text
-      .trimEnd()
-      .split('\n')
-      .map((row) => row.trimEnd()),
-  );
+  const rows = withoutSidePane(rowsOf(text));
   while (rows.at(-1) === '') rows.pop();
   const bottom = rows.findLastIndex((row) => RULE.test(row));
   const top = rows.findLastIndex((row, n) => n < bottom && RULE.test(row));
@@ -161,8 +158,8 @@ export function readScreen(text: string): Screen {
   };
 }
 
-/** How the last turn ended, where the screen says that it ended early. */
-export function readEnding({ transcript }: Screen): { detail: string; failed?: boolean } | undefined {
+/** Reads an API error or an interruption from the end of the conversation on the screen. */
+export function readEnding({ transcript }: Screen): TurnReport | undefined {
   const start = transcript.findLastIndex((row) => /^\S/.test(row));
   const last = transcript.slice(start, [...transcript, ''].indexOf('', start));
   const error = /^∷ (API Error.*)/.exec(last.join(' ').replace(/\s+/g, ' '))?.[1];

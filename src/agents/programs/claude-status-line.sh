@@ -1,6 +1,6 @@
 #!/bin/sh
-# Claude Code tells only its status line what it has spent. This adds each new total to the file "costs", as
-# the conversation's id and the dollars, and then shows the user's own status line, if there is one.
+# Claude Code reports its cost only to a status line command. This script appends each new total to the file "costs", as
+# the conversation's id and the dollars, and then runs the user's own status line, if there is one.
 
 payload=$(cat)
 costs=${0%/*}/costs

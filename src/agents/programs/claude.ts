@@ -1,6 +1,9 @@
+/** The adapter for Claude Code. It reads the status from hooks, from the process's status file and from the screen. */
+
 import { createHash } from 'node:crypto';
 import type { Activity, Adapter, Signals } from '../adapter.ts';
 import type { Dialog } from '../dialog.ts';
+import { countEvents } from '../events.ts';
 import { INTERRUPTED } from '../outcome.ts';
 import { asksForTrust, readDialog } from './claude-dialog.ts';
 import { endingByHooks, lastEnding } from './claude-ending.ts';
@@ -10,21 +13,21 @@ import { launch } from './claude-launch.ts';
 import { type Panel, readEnding, readScreen, type Screen } from './claude-screen.ts';
 
 /**
- * A new status is not believed for this long. A dialog is drawn while its hook still runs, and would then change
- * its id; and the program is idle for about 80 ms between queued turns.
+ * A new status is not trusted until it is this old. A dialog is drawn while its hook is still running, so its id would
+ * change a moment later, and Claude Code is idle for about 80 ms between queued turns.
  */
-const SETTLE_MS = 500;
-/** A request's status, hook and dialog come half a second or more apart. One that is missing gets this long. */
+const STABLE_MS = 500;
+/** A request's status, hook and dialog arrive half a second or more apart. A missing one is awaited for this long. */
 const LATE_MS = 5000;
 
 const hasHooks = ({ events }: Signals) => events.some(({ name }) => name === 'SessionStart');
 
+/** Counts the turns if that is possible, and otherwise returns a mark that changes with each turn. */
 function progress(signals: Signals, screen: Screen, own: ProcessStatus | undefined) {
-  if (hasHooks(signals))
-    return { turns: signals.events.filter(({ name }) => name === 'UserPromptSubmit').length };
+  if (hasHooks(signals)) return { turns: countEvents(signals.events, 'UserPromptSubmit') };
   if (own) return own.promptedAt === undefined ? { turns: 0 } : { mark: String(own.promptedAt) };
   if (!screen.transcript.some((row) => /^[❯●∷✻]/.test(row))) return { turns: 0 };
-  // Notices come and go at the right edge.
+  // Rows that are far indented are left out, because notices come and go at the right edge.
   const said = screen.transcript.filter((row) => /^ {0,8}\S/.test(row));
   return { mark: createHash('sha1').update(said.join('\n')).digest('hex') };
 }
@@ -38,11 +41,14 @@ function ending({ events }: Signals, screen: Screen) {
   return shown ?? (reported?.outcome === 'interrupted' ? { detail: INTERRUPTED } : undefined);
 }
 
-/** Trust is asked for before there is a status to compare the screen with. */
+/** The trust dialog appears before there is a status file, so only its missing key hints show that it is incomplete. */
 const isHalfDrawn = (panel: Panel, { kind }: Dialog) =>
   kind === 'other' && asksForTrust(panel) && !panel.hasHints;
 
-/** A request whose hook is yet to come, or whose frame tmux has only in part, so that it reads as another dialog. */
+/**
+ * Whether a request is still incomplete: its hook has not fired yet, or tmux has only part of its frame, so that it
+ * reads as another kind of dialog.
+ */
 function lacksPart({ kind, action }: Dialog, signals: Signals, own: ProcessStatus | undefined): boolean {
   return kind === 'tool' ? hasHooks(signals) && !action : own?.waitingFor === 'permission prompt';
 }
@@ -53,7 +59,7 @@ function read(signals: Signals): Activity | undefined {
   const counted = progress(signals, screen, own);
   const running: Activity = { status: 'running', ...counted };
   const age = Math.abs(Date.now() - (own?.statusUpdatedAt ?? 0));
-  const isNew = age < SETTLE_MS;
+  const isNew = age < STABLE_MS;
 
   if (screen.panel) {
     const dialog = readDialog(screen.panel, signals, own);
@@ -68,7 +74,7 @@ function read(signals: Signals): Activity | undefined {
     return { status: 'waiting', dialog: { kind: 'other', summary, serial: since, since }, ...counted };
   }
   if (own?.status === 'busy' || isNew || screen.isWorking) return running;
-  // In both cases it takes input now, and will begin another turn by itself.
+  // At a usage limit, or with a background command, Claude Code accepts input but will begin another turn by itself.
   if (screen.limitNotice) return { ...running, detail: `at its usage limit; ${screen.limitNotice}` };
   if (own ? own.status === 'shell' : screen.hasBackgroundShell)
     return { ...running, detail: 'a background command is running' };

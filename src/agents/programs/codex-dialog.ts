@@ -1,4 +1,5 @@
-/** What a Codex dialog asks. The screen says which request is open, and the hook gives that request whole. */
+/** Works out what a Codex dialog asks. The screen shows which request is open, and a hook gives its full text. */
+
 import path from 'node:path';
 import * as z from 'zod';
 import type { Action } from '../../base/action.ts';
@@ -6,10 +7,11 @@ import type { Answer, Signals } from '../adapter.ts';
 import type { Dialog } from '../dialog.ts';
 import { payloadsOf } from '../events.ts';
 import type { Choice, DialogView } from './codex-screen.ts';
+import { withoutSpaces } from './screen-text.ts';
 
 const requestSchema = z.object({
   turn_id: z.string(),
-  /** Where the command would run, which the screen doesn't show. */
+  /** The folder in which the command would run. The screen doesn't show it. */
   cwd: z.string(),
   tool_name: z.string(),
   tool_input: z.unknown(),
@@ -20,10 +22,10 @@ type Request = z.infer<typeof requestSchema>;
 type Match = { summary: string; action: Action };
 
 const HEADING = /^ {2}(?:Would you like to |Do you want to |Allow the \S+ MCP server to run tool )/;
-/** Stands for the end of a request that is too long for the screen. */
+/** Codex shows this line instead of the end of a request that is too long for the screen. */
 const CUT = /^ *\[… \d+ lines\]/;
 
-/** Most wanted first. None of these is remembered for later requests. */
+/** The labels of each answer, in order of preference. Codex remembers none of these choices for later requests. */
 const LABELS: Record<Answer, RegExp[]> = {
   approve: [/^Yes, (?:proceed|just this once)\b/, /^Allow(?: {2}|$)/, /^Trust and continue/],
   deny: [/^No, continue without/, /^No, and tell Codex/, /^Cancel(?: {2}|$)/],
@@ -33,8 +35,6 @@ export function choiceFor({ choices }: DialogView, answer: Answer): Choice | und
   return LABELS[answer].flatMap((wanted) => choices.filter(({ label }) => wanted.test(label)))[0];
 }
 
-/** Lines wrap at any character, so texts are compared with no white space. */
-const squash = (text: string) => text.replace(/\s/g, '');
 const oneLine = (lines: string[]) => lines.join(' ').replace(/\s+/g, ' ').trim();
 
 function matchCommand({ cwd, tool_input }: Request, body: string[]): Match | undefined {
@@ -42,9 +42,9 @@ function matchCommand({ cwd, tool_input }: Request, body: string[]): Match | und
   if (!input) return undefined;
   const { command, description } = input;
   const isCut = CUT.test(body.findLast(Boolean) ?? '');
-  const shown = squash(body.slice(0, isCut ? body.findLastIndex(Boolean) : undefined).join(''));
+  const shown = withoutSpaces(body.slice(0, isCut ? body.findLastIndex(Boolean) : undefined).join(''));
   const reason = description ? `Reason: ${description}` : '';
-  const whole = squash(
+  const whole = withoutSpaces(
     `Would you like to run the following command? Environment: local ${reason} $ ${command}`,
   );
   if (isCut ? !whole.startsWith(shown) : whole !== shown) return undefined;
@@ -55,11 +55,11 @@ function matchPatch({ cwd, tool_input }: Request, body: string[]): Match | undef
   const patch = inputSchema.safeParse(tool_input).data?.command ?? '';
   const named = patch.matchAll(/^\s*\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm);
   const paths = [...new Set([...named].map(([, file = '']) => path.resolve(cwd, file.trim())))];
-  const [heading = '', ...shown] = squash(body.join('')).split('Destination:');
+  const [heading = '', ...shown] = withoutSpaces(body.join('')).split('Destination:');
   const isShown =
-    heading.startsWith(squash('Would you like to make the following edits?')) &&
+    heading.startsWith(withoutSpaces('Would you like to make the following edits?')) &&
     paths.length > 0 &&
-    paths.map(squash).sort().join('\n') === shown.sort().join('\n');
+    paths.map(withoutSpaces).sort().join('\n') === shown.sort().join('\n');
   return isShown ? { summary: `Edit: ${paths.join(', ')}`, action: { type: 'write', paths } } : undefined;
 }
 
@@ -102,7 +102,7 @@ export function describeDialog(view: DialogView, signals: Signals): Dialog {
   const { above } = view;
   const question = above.findLastIndex((line) => /^ {2}Question \d+\/\d+/.test(line));
   const heading = above.findLastIndex((line) => HEADING.test(line));
-  // The model words a question's choices, so they prove nothing.
+  // The model writes a question's choices, so they could imitate a request. Questions are therefore recognised first.
   if (
     question >= 0 &&
     (question > heading || view.choices.some(({ label }) => /^None of the above/.test(label)))
@@ -112,8 +112,9 @@ export function describeDialog(view: DialogView, signals: Signals): Dialog {
   const yes = choiceFor(view, 'approve');
   if (yes?.label.startsWith('Trust')) {
     const folder = signals.worktree;
-    const [, shown] = /^Folderaccess(.*?)(?:Note:|Trustthisfolder\?)/.exec(squash(above.join(''))) ?? [];
-    return shown === squash(folder)
+    const [, shown] =
+      /^Folderaccess(.*?)(?:Note:|Trustthisfolder\?)/.exec(withoutSpaces(above.join(''))) ?? [];
+    return shown === withoutSpaces(folder)
       ? { kind: 'trust', summary: `Trust the folder ${folder}?`, action: { type: 'trust', folder } }
       : { kind: 'trust', summary: oneLine(above) };
   }

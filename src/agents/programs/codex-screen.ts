@@ -1,7 +1,9 @@
 /**
- * Codex's screen is the conversation, and under it either the input box or a dialog. Only an entry's first
- * line starts in the first column, so what the model writes can't pass for the box.
+ * Parses Codex's screen, which has the conversation and, under it, either the input box or a dialog. Only the first
+ * line of an entry starts in the first column, so what the model writes can't be mistaken for the input box.
  */
+import { rowsOf } from './screen-text.ts';
+
 export type Choice = { key: string; label: string; isSelected: boolean };
 
 export type BoxView = {
@@ -14,7 +16,7 @@ export type BoxView = {
   entries: string[];
 };
 
-/** `above` is all that comes before the choices: a dialog has no top edge. */
+/** `above` holds every line before the choices, because a dialog has no top edge to show where it starts. */
 export type DialogView = { type: 'dialog'; above: string[]; choices: Choice[] };
 
 const PLACEHOLDER = '› Ask Codex to do anything';
@@ -88,9 +90,6 @@ function readDialog(lines: string[], title: string): DialogView | undefined {
 }
 
 export function readScreen(screen: string, title: string): BoxView | DialogView | undefined {
-  const lines = screen
-    .trimEnd()
-    .split('\n')
-    .map((line) => line.trimEnd());
+  const lines = rowsOf(screen);
   return readBox(lines) ?? readDialog(lines, title);
 }

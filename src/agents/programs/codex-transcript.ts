@@ -1,4 +1,4 @@
-/** The file in which Codex records a conversation. It alone tells of API errors and tokens. */
+/** Reads the file in which Codex records a conversation. Only this file has the token counts and full API errors. */
 import * as z from 'zod';
 import { lstatIfExists, parseJson, readTail } from '../../base/files.ts';
 import type { AdapterRecords, Usage } from '../adapter.ts';
@@ -20,7 +20,9 @@ const tokensSchema = z.object({
   info: z.object({ total_token_usage: z.object({ input_tokens: z.number(), output_tokens: z.number() }) }),
 });
 
-/** A transcript grows without limit, and what is wanted is nearly always in its last few lines. */
+/**
+ * A transcript grows without limit, so only its end is read. The wanted record is nearly always in the last few lines.
+ */
 const NEAR_BYTES = 64 * 1024;
 const FAR_BYTES = 16 * 1024 * 1024;
 
@@ -62,7 +64,7 @@ export function conversation({ history }: AdapterRecords): string | undefined {
   return promptsIn(history).findLast(({ transcript_path: file }) => file && lstatIfExists(file))?.session_id;
 }
 
-/** A transcript's total carries on after a resume. Codex reports no cost. */
+/** Adds up the transcripts' totals, each of which keeps counting after a resume. Codex reports no cost. */
 export function usage({ history }: AdapterRecords): Usage | undefined {
   const files = new Set(promptsIn(history).flatMap(({ transcript_path }) => transcript_path ?? []));
   const totals = [...files].flatMap((file) => {

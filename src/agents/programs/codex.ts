@@ -1,8 +1,8 @@
+/** The adapter for Codex. It reads the status from hooks, the transcript, the terminal's title and the screen. */
 import { createHash } from 'node:crypto';
 import * as z from 'zod';
 import { MusterError } from '../../base/error.ts';
 import { lstatIfExists, parseJson } from '../../base/files.ts';
-import { poll } from '../../base/poll.ts';
 import type {
   Activity,
   Adapter,
@@ -12,17 +12,18 @@ import type {
   LaunchPlan,
   LaunchRecords,
   Message,
+  Readout,
   Signals,
 } from '../adapter.ts';
 import type { Dialog } from '../dialog.ts';
 import { hookCommand } from '../events.ts';
-import { type Ending, endingOf, INTERRUPTED } from '../outcome.ts';
-import { isShowing } from '../turn.ts';
+import { type Ending, endingOf, INTERRUPTED, type TurnReport } from '../outcome.ts';
+import { isShowing, waitFor } from './channel.ts';
 import { choiceFor, describeDialog } from './codex-dialog.ts';
 import { needsAction, readScreen } from './codex-screen.ts';
 import { conversation, hasBusySubagent, lastTurn, promptsIn, usage } from './codex-transcript.ts';
 
-/** Each event, and its name in Codex's record of trusted hooks. */
+/** Maps each hooked event to its name in Codex's record of trusted hooks. */
 const HOOKS = { UserPromptSubmit: 'user_prompt_submit', PermissionRequest: 'permission_request' };
 const HOOK_TIMEOUT_S = 10;
 const SCREEN_TIMEOUT_MS = 10_000;
@@ -34,8 +35,9 @@ const CTRL_C = '\x03';
 const sha256 = (text: string) => createHash('sha256').update(text).digest('hex');
 
 /**
- * Codex stops to have any hook reviewed whose hash it doesn't hold. Giving it the hashes of these hooks trusts
- * them alone, for this launch alone. A setting that the user passes is left to the user.
+ * Builds the arguments that install muster's hooks. Codex stops for a review of any hook whose hash it doesn't know, so
+ * the hashes are passed too, which trusts only these hooks for only this launch. A hook setting that the user passes is
+ * not overridden.
  */
 function hookArgs(own: readonly string[]): string[] {
   const keys = own.map((word) => /^(?:-c=?|--config=)?\s*(hooks(?:\.\w+)?)\s*[.=]/.exec(word)?.[1]);
@@ -44,7 +46,7 @@ function hookArgs(own: readonly string[]): string[] {
     .filter(([event]) => !keys.includes(`hooks.${event}`))
     .map(([event, name]) => {
       const command = hookCommand(event);
-      // Codex hashes this form: defaults filled in, keys in order.
+      // Codex hashes a hook in this form, with the defaults filled in and the keys in alphabetical order.
       const handler = { async: false, command, timeout: HOOK_TIMEOUT_S, type: 'command' };
       const hash = sha256(JSON.stringify({ event_name: name, hooks: [handler] }));
       return {
@@ -74,7 +76,7 @@ function launch({ prompt, model, conversation, own = [] }: Launch): LaunchPlan {
   return {
     leading: conversation ? ['resume'] : [],
     args: [
-      // The shared server would carry on with the turn after the agent was stopped.
+      // Without this flag, Codex's shared server would continue the turn after the agent was stopped.
       ...(has(/^--(?:no-daemon|remote)(?:=|$)/) ? [] : ['--no-daemon']),
       ...hookArgs(own),
       ...(model === undefined ? [] : [`--model=${model}`]),
@@ -90,8 +92,8 @@ const failure = (text: string) => ({
   detail: parseJson(apiErrorSchema, text)?.error.message ?? text,
 });
 
-/** `entries` are those on the screen, which stand in when there is no transcript. */
-function outcome(turn: ReturnType<typeof lastTurn>, entries: string[]): Pick<Activity, 'detail' | 'failed'> {
+/** Reads how the last turn ended from the transcript, or from the `entries` on the screen if there is no transcript. */
+function turnReport(turn: ReturnType<typeof lastTurn>, entries: string[]): TurnReport {
   if (turn?.type === 'turn_aborted') return { detail: INTERRUPTED };
   if (turn) return turn.error ? failure(turn.error.message) : {};
   const notice = /^■ (.*)/s.exec(entries.at(-1) ?? '')?.[1]?.replace(/\s+/g, ' ');
@@ -102,7 +104,7 @@ function outcome(turn: ReturnType<typeof lastTurn>, entries: string[]): Pick<Act
 function read(signals: Signals): Activity | undefined {
   const { screen, title, events, history } = signals;
   const view = readScreen(screen, title);
-  // Until a hook has fired there is no knowing that one will, so the conversation on screen stands in.
+  // Hooks may be off, so turns are counted only once one has fired, or while the conversation is still empty.
   const isCounted = promptsIn(history).length > 0 || (view?.type === 'box' && view.entries.length === 0);
   const turns = isCounted ? promptsIn(events).length : undefined;
   if (view?.type === 'dialog') return { status: 'waiting', dialog: describeDialog(view, signals), turns };
@@ -114,7 +116,7 @@ function read(signals: Signals): Activity | undefined {
     return { status: 'running', turns };
   if (view.isLoading && !turn && view.entries.length === 0) return undefined;
   if (hasBusySubagent(events)) return { status: 'running', turns, detail: SUBAGENT_AT_WORK };
-  return { status: 'ready', turns, mark: sha256(view.entries.join('\n')), ...outcome(turn, view.entries) };
+  return { status: 'ready', turns, mark: sha256(view.entries.join('\n')), ...turnReport(turn, view.entries) };
 }
 
 function lastEnding({ events }: LaunchRecords): Ending | undefined {
@@ -123,48 +125,48 @@ function lastEnding({ events }: LaunchRecords): Ending | undefined {
   if (!prompt.transcript_path || !lstatIfExists(prompt.transcript_path)) return { outcome: 'unknown' };
   const turn = lastTurn(events);
   const isOver = turn && turn.type !== 'task_started' && !hasBusySubagent(events);
-  return isOver ? endingOf(outcome(turn, [])) : { outcome: 'interrupted' };
+  return isOver ? endingOf(turnReport(turn, [])) : { outcome: 'interrupted' };
 }
 
-async function look(channel: Channel) {
-  const { signals, activity } = await channel.read();
-  return {
-    activity,
-    view: readScreen(signals.screen, signals.title),
-    taken: promptsIn(signals.events).length,
-  };
-}
+/** `taken` counts the messages that Codex has taken in this launch. */
+const stateOf = ({ signals, activity }: Readout) => ({
+  activity,
+  view: readScreen(signals.screen, signals.title),
+  taken: promptsIn(signals.events).length,
+});
 
-function until(channel: Channel, isSo: (seen: Awaited<ReturnType<typeof look>>) => boolean) {
-  const probe = async () => {
-    const seen = await look(channel);
-    return isSo(seen) && seen;
-  };
-  return poll(probe, { timeoutMs: SCREEN_TIMEOUT_MS, signal: channel.signal });
+function waitForState(channel: Channel, isWanted: (state: ReturnType<typeof stateOf>) => boolean) {
+  return waitFor(channel, SCREEN_TIMEOUT_MS, (readout) => {
+    const state = stateOf(readout);
+    return isWanted(state) && state;
+  });
 }
 
 const refusal = ({ name }: Channel, message: string) =>
   new MusterError('failed', message, { hint: `look with: muster attach ${name}` });
 
 async function deliver(channel: Channel, { text, raw }: Message): Promise<{ confirmed: boolean }> {
-  const before = await look(channel);
+  const before = stateOf(await channel.read());
   if (before.view?.type !== 'box')
     throw refusal(channel, "Codex isn't showing its input box, so nothing was sent.");
   if (before.view.hasDraft)
     throw refusal(channel, "Codex's input box holds unsent text, so nothing was sent.");
 
-  // A space in front keeps ! and / from being commands. One behind keeps a last @word from opening a picker.
+  // A leading space keeps ! and / from starting a command. A trailing space keeps a last @word from opening a picker.
   const front = !raw && /^[!/]/.test(text.trimStart()) ? ' ' : '';
   const behind = raw || /[@$]\S*$/.test(text.slice(-1000)) ? ' ' : '';
   await channel.paste(front + text + behind);
-  const pasted = await until(channel, ({ view }) => view?.type === 'dialog' || view?.hasDraft === true);
+  const pasted = await waitForState(
+    channel,
+    ({ view }) => view?.type === 'dialog' || view?.hasDraft === true,
+  );
   if (pasted?.view?.type !== 'box') {
     const fault = pasted ? 'Codex opened a dialog' : "Codex didn't show the message";
     throw refusal(channel, `${fault}, so it was not submitted. The text may be left in the input box.`);
   }
   // During a turn a dialog can open at any moment. Enter would approve it; Tab only ever queues the message.
   await (pasted.activity?.status === 'ready' ? channel.submit() : channel.type(TAB));
-  const wasTaken = await until(
+  const wasTaken = await waitForState(
     channel,
     ({ view, taken }) => taken > pasted.taken || (view?.type === 'box' ? !view.hasDraft : raw),
   );
@@ -172,19 +174,19 @@ async function deliver(channel: Channel, { text, raw }: Message): Promise<{ conf
 }
 
 async function answer(channel: Channel, dialog: Dialog, answer: Answer): Promise<void> {
-  const { view, activity } = await look(channel);
+  const { view, activity } = stateOf(await channel.read());
   if (view?.type !== 'dialog' || !isShowing(activity, dialog))
     throw refusal(channel, 'The request has closed, so nothing was answered.');
-  // The only other choice leads to a list of the user's other conversations.
+  // Trust is denied by quitting, because the dialog's only other choice opens a list of the user's other conversations.
   if (dialog.kind === 'trust' && answer === 'deny') return channel.type(CTRL_C);
 
   const choice = choiceFor(view, answer);
   if (!choice) throw refusal(channel, `Codex offers no way to ${answer} just this request.`);
   if (dialog.kind !== 'trust') return channel.type(choice.key);
 
-  // Here a number only moves the cursor.
+  // In the trust dialog a number only moves the cursor, and Enter confirms.
   if (!choice.isSelected) await channel.type(choice.key);
-  const isSelected = await until(
+  const isSelected = await waitForState(
     channel,
     (now) =>
       isShowing(now.activity, dialog) &&

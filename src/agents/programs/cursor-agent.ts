@@ -1,10 +1,11 @@
 import type { Adapter } from '../adapter.ts';
 
-/** From its documentation, and untested. */
+/** This adapter follows cursor-agent's documentation, and is untested. */
 export const cursorAgent: Adapter = {
   name: 'cursor-agent',
   launch({ prompt, model }) {
-    // Its documentation has no `--`. A space keeps the prompt from being read as a flag, or one word as a subcommand.
+    // The documentation mentions no `--`, so a leading space keeps the prompt from being read as a flag or a
+    // subcommand.
     const text = /^[-!/]|^[a-z-]+$/.test(prompt) ? ` ${prompt}` : prompt;
     return { args: [...(model === undefined ? [] : ['--model', model]), ...(prompt === '' ? [] : [text])] };
   },

@@ -1,4 +1,4 @@
-/** The user's own arguments for a program, in which a flag's value follows it or an equals sign. */
+/** Reads and filters the user's own arguments for a program. A flag's value is the next word, or follows an `=`. */
 
 const isValueOf = (names: readonly string[], word: string, previous = '') =>
   !word.startsWith('-') && names.includes(previous);

@@ -1,9 +1,11 @@
-/** The transcripts that Gemini CLI keeps for each folder. A worktree is one agent's, and so are all of these. */
+/** Reads the transcripts that Gemini CLI keeps for each folder. All those of a worktree belong to its one agent. */
+
 import path from 'node:path';
 import * as z from 'zod';
-import { listIfExists, lstatIfExists, parseJson, readIfExists, realPathIfExists } from '../../base/files.ts';
+import { listIfExists, parseJson, readIfExists, realPathIfExists } from '../../base/files.ts';
 import type { AdapterRecords, Usage } from '../adapter.ts';
 import { payloadsOf } from '../events.ts';
+import { cachedBySize } from './transcript-cache.ts';
 
 const count = z.number().default(0);
 const callSchema = z.object({
@@ -36,14 +38,14 @@ export type Entry = z.infer<typeof entrySchema>;
 
 export type Chat = {
   id: string | undefined;
-  /** All that happened, oldest first. */
+  /** Every entry of the conversation, oldest first. */
   entries: Entry[];
-  /** Those that a failed or cancelled turn has not taken back. */
+  /** The entries that remain after failed or cancelled turns have been taken back. */
   kept: Entry[];
   writtenAt: number;
 };
 
-function parseChat(text: string): Omit<Chat, 'writtenAt'> {
+function parseChat(text: string, writtenAt: number): Chat {
   let id: string | undefined;
   let kept: string[] = [];
   // An entry is written again whenever it changes.
@@ -59,19 +61,15 @@ function parseChat(text: string): Omit<Chat, 'writtenAt'> {
       entries.set(record.id, record);
     }
   }
-  return { id, entries: [...entries.values()], kept: kept.flatMap((each) => entries.get(each) ?? []) };
+  return {
+    id,
+    entries: [...entries.values()],
+    kept: kept.flatMap((each) => entries.get(each) ?? []),
+    writtenAt,
+  };
 }
 
-const parsed = new Map<string, { size: number | undefined; chat: Chat }>();
-
-function readChat(file: string): Chat {
-  const { size, mtimeMs = 0 } = lstatIfExists(file) ?? {};
-  const known = parsed.get(file);
-  if (known && known.size === size) return known.chat;
-  const chat = { ...parseChat(readIfExists(file) ?? ''), writtenAt: mtimeMs };
-  parsed.set(file, { size, chat });
-  return chat;
-}
+const readChat = cachedBySize(parseChat);
 
 function chatFolder({ history, worktree }: AdapterRecords): string | undefined {
   const home = payloadsOf(history, 'launch', z.object({ home: z.string() })).at(-1)?.home;
@@ -85,27 +83,29 @@ function chatFolder({ history, worktree }: AdapterRecords): string | undefined {
 const inside = (folder: string) => listIfExists(folder).map((name) => path.join(folder, name));
 const isTranscript = (file: string) => file.endsWith('.jsonl');
 
-/** The most recently active first. */
-export function chatsOf(traces: AdapterRecords): Chat[] {
-  const folder = chatFolder(traces);
+/** Reads the worktree's conversations, the most recently active first. */
+export function chatsOf(records: AdapterRecords): Chat[] {
+  const folder = chatFolder(records);
   const activeAt = (chat: Chat) => chat.entries.at(-1)?.timestamp ?? 0;
   const chats = folder ? inside(folder).filter(isTranscript).map(readChat) : [];
   return chats.sort((a, b) => activeAt(b) - activeAt(a));
 }
 
-/** Not a tool's result, a command, or the context that opens each conversation. */
+/**
+ * Whether an entry is a message from the user, and not a tool's result, a command or a conversation's opening context.
+ */
 export const isMessage = ({ type, content }: Entry) =>
   type === 'user' && !/^(\s*$|\/|<(session|hook)_context>)/.test(content);
 
 /** Gemini CLI refuses to resume a conversation with nothing in it. */
-export function conversation(traces: AdapterRecords): string | undefined {
+export function conversation(records: AdapterRecords): string | undefined {
   const hasContent = (entry: Entry) => isMessage(entry) || entry.type === 'gemini';
-  return chatsOf(traces).find(({ kept }) => kept.some(hasContent))?.id;
+  return chatsOf(records).find(({ kept }) => kept.some(hasContent))?.id;
 }
 
-export function usage(traces: AdapterRecords): Usage | undefined {
-  const folder = chatFolder(traces);
-  // Subagents write in a folder below.
+export function usage(records: AdapterRecords): Usage | undefined {
+  const folder = chatFolder(records);
+  // Subagents write their transcripts in subfolders.
   const files = folder ? inside(folder).flatMap((file) => (isTranscript(file) ? file : inside(file))) : [];
   const entries = files.filter(isTranscript).flatMap((file) => readChat(file).entries);
   const counted = [...new Map(entries.flatMap(({ id, tokens }) => (tokens ? [[id, tokens]] : []))).values()];

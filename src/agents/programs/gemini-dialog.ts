@@ -1,26 +1,29 @@
-/** What a Gemini CLI dialog asks: the screen says which request is open, and the transcript has it whole. */
+/**
+ * Works out what a Gemini CLI dialog asks. The screen shows which request is open, and the transcript has its full
+ * text.
+ */
+
 import path from 'node:path';
 import * as z from 'zod';
 import type { Action } from '../../base/action.ts';
 import type { Dialog } from '../dialog.ts';
 import type { Call, Entry } from './gemini-chats.ts';
 import { type Box, optionKey, readToolRequest, type ToolRequest } from './gemini-screen.ts';
+import { withoutSpaces } from './screen-text.ts';
 
 const shellArgs = z.object({ command: z.string(), dir_path: z.string().optional() });
 const fileArgs = z.object({ file_path: z.string() });
 const questionArgs = z.object({ questions: z.array(z.object({ question: z.string() })) });
 
-/** Any other tool may be a subagent, whose requests are shown alike and recorded elsewhere. */
+/** These tools are known not to be subagents. A subagent's requests look the same, but are in another transcript. */
 const PLAIN_TOOL =
   /^(run_shell_command|write_file|replace|read_file|read_many_files|list_directory|glob|grep_search|web_fetch|google_web_search|write_todos|update_topic|mcp_.*)$/;
 
-/** The screen wraps and indents. */
-const squeeze = (text: string) => text.replace(/\s/g, '');
-
 function showsCommand({ heading, shown, isCut }: ToolRequest, command: string): boolean {
-  const [whole, seen] = [squeeze(command), squeeze(shown.join(''))];
-  if (!isCut) return whole === seen;
-  return whole.includes(seen) && whole.startsWith(squeeze(heading.replace(/…$/, '')));
+  const whole = withoutSpaces(command);
+  const visible = withoutSpaces(shown.join(''));
+  if (!isCut) return whole === visible;
+  return whole.includes(visible) && whole.startsWith(withoutSpaces(heading.replace(/…$/, '')));
 }
 
 /** What `call` would do, if it could be the request on the screen. */
@@ -60,7 +63,7 @@ function describe(action: Action | undefined, { tool, heading, question }: ToolR
   return tool ? `${tool}: ${heading}` : question || 'Allow a tool?';
 }
 
-/** `reply` is the model's latest, if the transcript was found. */
+/** `reply` is the model's latest reply, if the transcript was found. */
 export function readDialog(box: Box, reply: Entry | undefined, worktree: string): Dialog {
   const calls = reply?.toolCalls.filter(({ status }) => status === 'scheduled') ?? [];
   const request = readToolRequest(box);

@@ -1,6 +1,6 @@
 /**
- * Gemini CLI's screen. Its own lines start in the first two columns, and whatever a model or tool says is
- * indented further or boxed, so the anchors below can't be imitated.
+ * Parses Gemini CLI's screen. Its own lines start in the first two columns, and whatever a model or tool says is
+ * indented further or boxed, so their output can't imitate the patterns below.
  */
 
 export type Input = {
@@ -33,7 +33,7 @@ export function readInput(screen: string): Input | undefined {
   const [line = '', ...below] = lines.slice(at);
   if (at < 0 || below.some((each) => /^ ?[│╰]/.test(each))) return undefined;
   const isEmpty = PLACEHOLDER.test(line.slice(3));
-  // A message that was sent looks the same, but has no rule above it.
+  // A message that has been sent looks like the input box, but has no horizontal rule above it.
   const rule = lines.findIndex((each, n) => n < at && n >= at - 6 && RULE.test(each));
   if (rule < 0 && !isEmpty) return undefined;
 
@@ -52,7 +52,7 @@ export function readInput(screen: string): Input | undefined {
   };
 }
 
-/** A dialog takes the place of the input box, so call this only when there is none. */
+/** Reads the dialog on the screen. A dialog replaces the input box, so call this only when `readInput` finds none. */
 export function readBox(screen: string): Box | undefined {
   const lines = linesOf(screen).filter(Boolean);
   const bottom = lines.findLastIndex((line) => BOTTOM.test(line));
@@ -69,9 +69,9 @@ export function optionKey(box: Box, label: string): string | undefined {
 
 export type ToolRequest = {
   tool: string;
-  /** Cut short with … if it is long. */
+  /** The heading on the screen, which ends in … if it was too long. */
   heading: string;
-  /** Such as "2 of 3". */
+  /** The request's number among several, such as "2 of 3". */
   position: string;
   /** The lines of the command or change that are in view. */
   shown: string[];

@@ -24,8 +24,9 @@ function isTrusted(rules: Record<string, string>, folder: string): boolean | und
 const trustIsOff = z.object({ security: z.object({ folderTrust: z.object({ enabled: z.literal(false) }) }) });
 
 /**
- * Gemini CLI starts on a prompt behind its trust dialog, and runs it all over again once the folder is trusted.
- * So a launch with a prompt must not meet that dialog: the worktree gets the trust that the user gave the checkout.
+ * Returns the variable that gives a worktree the trust that the user gave the checkout. A launch with a prompt must not
+ * meet the trust dialog, because Gemini CLI starts on the prompt behind it, and runs the prompt again once the folder
+ * is trusted.
  */
 export function inheritTrust(home: string, worktree: string, env: Env): Env {
   if (env.GEMINI_CLI_TRUST_WORKSPACE || readJson(trustIsOff, path.join(home, 'settings.json'))) return {};

@@ -1,10 +1,11 @@
-/** Gemini CLI takes hooks for one launch only from a file owned by root, so muster adds none. */
+/**
+ * The adapter for Gemini CLI. It reads the status from the terminal's title, the screen and the transcript. There are
+ * no hooks, because Gemini CLI accepts hooks for a single launch only from a file owned by root.
+ */
 import os from 'node:os';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
-import { MusterError } from '../../base/error.ts';
-import { poll } from '../../base/poll.ts';
 import type {
   Activity,
   Adapter,
@@ -15,9 +16,9 @@ import type {
   Message,
   Signals,
 } from '../adapter.ts';
-import { payloadsOf } from '../events.ts';
-import { type Ending, endingOf, INTERRUPTED } from '../outcome.ts';
-import { isShowing } from '../turn.ts';
+import { launchTime, payloadsOf } from '../events.ts';
+import { type Ending, endingOf, INTERRUPTED, type TurnReport } from '../outcome.ts';
+import { isShowing, refusal, waitFor } from './channel.ts';
 import { withoutFlags } from './flags.ts';
 import { chatsOf, conversation, type Entry, isMessage, usage } from './gemini-chats.ts';
 import { readDialog } from './gemini-dialog.ts';
@@ -31,16 +32,18 @@ const EXPAND_KEY = '\x0f';
 const FOLDED_PASTE = /^\[Pasted Text: .*\]$/;
 const LOAD_TIMEOUT_MS = 60_000;
 const STEP_TIMEOUT_MS = 10_000;
-/** An Enter that comes sooner after a paste is taken for a line break. */
+/** Gemini CLI treats an Enter that comes sooner than this after a paste as a line break. */
 const PAUSE_BEFORE_ENTER_MS = 200;
 
-/** Gemini CLI trims a message before it looks for a command, so a leading space would not do. */
+/**
+ * Escapes a leading slash. A space would not work, because Gemini CLI trims a message before it looks for a command.
+ */
 const asMessage = (text: string) => (/^\s*\/(?![/*])/.test(text) ? `Message: ${text}` : text);
 
 function launch({ prompt, model, conversation, worktree, env, own = [] }: Launch): LaunchPlan {
   const home = path.join(env.GEMINI_CLI_HOME || env.HOME || os.homedir(), '.gemini');
   const trust = inheritTrust(home, worktree, env);
-  // Given both, it sends the prompt before it has loaded the conversation.
+  // Given both a prompt and a conversation, Gemini CLI sends the prompt before it has loaded the conversation.
   const resumed = prompt ? undefined : conversation;
   return {
     own: withoutFlags(own, [...(model ? ['-m', '--model'] : []), ...(resumed ? CONVERSATION_FLAGS : [])]),
@@ -49,33 +52,36 @@ function launch({ prompt, model, conversation, worktree, env, own = [] }: Launch
       ...(prompt ? [`--prompt-interactive=${asMessage(prompt)}`] : []),
       ...(resumed ? [`--resume=${resumed}`] : []),
     ],
-    // With no prompt to run twice, the user may as well be asked.
+    // With no prompt that could run twice, an untrusted worktree is left to show the trust dialog.
     env: prompt || trust.GEMINI_CLI_TRUST_WORKSPACE === 'true' ? trust : {},
     notes: { home, ...(resumed && { resumed }) },
   };
 }
 
 function entriesOfLaunch(signals: LaunchRecords): Entry[] {
-  const launchedAt = signals.events[0]?.at ?? 0;
+  const launchedAt = launchTime(signals.events);
   return chatsOf(signals)[0]?.entries.filter(({ timestamp }) => timestamp >= launchedAt) ?? [];
 }
 
-/** The input box is drawn before a conversation is loaded, and drops keys while it is. Loading writes to it. */
+/**
+ * Whether a resumed conversation is still loading. The input box is drawn before that is done, and drops keys
+ * meanwhile. Loading writes to the transcript, which shows when it is over.
+ */
 function isLoading(signals: Signals, { isBlank }: Input): boolean {
-  const launchedAt = signals.events[0]?.at ?? 0;
+  const launchedAt = launchTime(signals.events);
   const [notes] = payloadsOf(signals.events, 'launch', z.object({ resumed: z.string() }));
   if (!notes) return false;
-  // It loads again after the restart that follows a change of trust.
+  // The conversation is loaded again after the restart that follows a change of trust.
   if (isBlank && entriesOfLaunch(signals).every(({ type }) => type === 'info')) return true;
   if (Date.now() - launchedAt > LOAD_TIMEOUT_MS) return false;
   return chatsOf(signals).some(({ id, writtenAt }) => id === notes.resumed && writtenAt < launchedAt);
 }
 
-/** Other notices say nothing of how a turn went. */
+/** Of the `info` entries, only the notice of a cancellation says anything about how a turn went. */
 const isOfTurn = ({ type, content }: Entry) => type !== 'info' || content === 'Request cancelled.';
 
-/** `lastEntry` is what the screen shows, which stands in when there is no transcript. */
-function outcome(lastEntry: string, entries: Entry[]): Pick<Activity, 'detail' | 'failed'> {
+/** Reads how the last turn ended from the transcript, or from `lastEntry` on the screen if there is no transcript. */
+function turnReport(lastEntry: string, entries: Entry[]): TurnReport {
   const last = entries.findLast(isOfTurn);
   if (last?.type === 'error') return { failed: true, detail: errorText(last.content) };
   if (!last && lastEntry.startsWith('✕ [API Error'))
@@ -83,15 +89,15 @@ function outcome(lastEntry: string, entries: Entry[]): Pick<Activity, 'detail' |
   return (last ? last.type === 'info' : lastEntry.startsWith('ℹ')) ? { detail: INTERRUPTED } : {};
 }
 
-function lastEnding(traces: LaunchRecords): Ending | undefined {
-  const entries = entriesOfLaunch(traces);
+function lastEnding(records: LaunchRecords): Ending | undefined {
+  const entries = entriesOfLaunch(records);
   const start = entries.findLastIndex(isMessage);
   if (start < 0) return undefined;
   // A command typed after the turn is no part of it.
   const turn = entries
     .slice(start)
     .filter(({ type, content }) => type !== 'user' || !content.startsWith('/'));
-  const ending = endingOf(outcome('', turn));
+  const ending = endingOf(turnReport('', turn));
   const last = turn.findLast(({ type }) => type === 'user' || type === 'gemini');
   const hasAnswered = last?.type === 'gemini' && last.content !== '' && last.toolCalls.length === 0;
   return ending.outcome === 'finished' && !hasAnswered ? { outcome: 'interrupted' } : ending;
@@ -105,7 +111,7 @@ function errorText(shown: string): string {
 function read(signals: Signals): Activity | undefined {
   const { screen, title, worktree } = signals;
   const [isOwnTitle, glyph] = TITLE.exec(title) ?? [];
-  // It clears its title as it exits, and leaves its last frame on the screen while it restarts.
+  // Gemini CLI clears its title as it exits, and leaves its last frame on the screen while it restarts.
   if (title.trim() === '' || /\n Gemini CLI is restarting.*\s*$/.test(screen)) return undefined;
   const input = readInput(screen);
   if (!input) {
@@ -128,21 +134,17 @@ function read(signals: Signals): Activity | undefined {
   return {
     status: 'ready',
     mark,
-    // It is idle for a moment before it takes up its prompt.
+    // Gemini CLI is idle for a moment before it starts on its prompt. Zero turns keeps that from counting as done.
     turns: mark === undefined && (chatsOf(signals).length > 0 || !input.lastEntry) ? 0 : undefined,
-    ...outcome(input.lastEntry, entries),
+    ...turnReport(input.lastEntry, entries),
   };
 }
 
-const refusal = ({ name }: Channel, reason: string) =>
-  new MusterError('failed', reason, { hint: `see for yourself with: muster attach ${name}` });
-
 type View = Input & { activity: Activity };
 
-/** Waits for the input box to be as wanted. Throws if a dialog takes its place. */
+/** Waits for the input box to be as wanted. Throws if a dialog replaces it. */
 function awaitInput(channel: Channel, isWanted: (view: View) => boolean, timeoutMs = STEP_TIMEOUT_MS) {
-  const probe = async () => {
-    const { signals, activity } = await channel.read();
+  return waitFor(channel, timeoutMs, ({ signals, activity }) => {
     if (activity?.status === 'waiting')
       throw refusal(
         channel,
@@ -151,20 +153,20 @@ function awaitInput(channel: Channel, isWanted: (view: View) => boolean, timeout
     const input = readInput(signals.screen);
     const view = input && activity && { ...input, activity };
     return view && isWanted(view) && view;
-  };
-  return poll(probe, { timeoutMs, signal: channel.signal });
+  });
 }
 
-type Glance = { draft: string | undefined; status: Activity['status'] | undefined };
+type KeyEffect = { draft: string | undefined; status: Activity['status'] | undefined };
 
-/** Waits for what a key did, which may be to open a dialog. */
-function settle(channel: Channel, isSettled: (glance: Glance) => boolean): Promise<Glance | undefined> {
-  const probe = async () => {
-    const { signals, activity } = await channel.read();
-    const glance = { draft: readInput(signals.screen)?.draft, status: activity?.status };
-    return activity && isSettled(glance) && glance;
-  };
-  return poll(probe, { timeoutMs: STEP_TIMEOUT_MS, signal: channel.signal });
+/** Waits for the effect of a key. Unlike `awaitInput`, it accepts that a dialog may open. */
+function awaitEffect(
+  channel: Channel,
+  isWanted: (effect: KeyEffect) => boolean,
+): Promise<KeyEffect | undefined> {
+  return waitFor(channel, STEP_TIMEOUT_MS, ({ signals, activity }) => {
+    const effect = { draft: readInput(signals.screen)?.draft, status: activity?.status };
+    return activity && isWanted(effect) && effect;
+  });
 }
 
 async function setShellMode(channel: Channel, wanted: boolean): Promise<void> {
@@ -182,10 +184,10 @@ async function fill(channel: Channel, text: string): Promise<View> {
   return filled;
 }
 
-/** Enter would approve a dialog that opened that instant. Tab queues the message, and answers nothing. */
+/** Queues the draft with Tab, which answers nothing. Enter would approve a dialog that opened at that instant. */
 async function queue(channel: Channel, { draft }: View): Promise<void> {
   if (FOLDED_PASTE.test(draft)) {
-    // Or the label is queued in place of the text.
+    // A long paste is shown as a label. Unless it is expanded first, the label is queued instead of the text.
     await channel.type(EXPAND_KEY);
     if (!(await awaitInput(channel, (view) => view.draft !== draft)))
       throw refusal(channel, 'Gemini CLI would not unfold the message, so it is still in the input box.');
@@ -201,7 +203,7 @@ async function deliver(channel: Channel, { text, raw }: Message): Promise<{ conf
   if (isCommand && before.activity.status !== 'ready')
     throw refusal(channel, 'Gemini CLI takes a command only between turns, so nothing was sent.');
   const typed = isCommand ? text.slice(isShell ? 1 : 0) : asMessage(text);
-  // A send that a dialog cut short can be repeated.
+  // The draft may be this very message, left by a send that a dialog cut short. It is then submitted as it is.
   const isTyped = before.draft === typed.trim() && before.shellMode === isShell;
   if (before.draft && !isTyped)
     throw refusal(
@@ -213,8 +215,8 @@ async function deliver(channel: Channel, { text, raw }: Message): Promise<{ conf
   const filled = isTyped ? before : await fill(channel, typed);
   if (filled.activity.status === 'running') {
     await queue(channel, filled);
-    const after = await settle(channel, ({ draft, status }) => draft === '' || status !== 'running');
-    // If the turn ended first, Tab did nothing. Behind a dialog there is no telling.
+    const after = await awaitEffect(channel, ({ draft, status }) => draft === '' || status !== 'running');
+    // If the turn ended first, Tab did nothing and Enter is still needed. If a dialog opened, the result can't be seen.
     if (after?.status !== 'ready' || !after.draft) return { confirmed: after?.draft === '' };
   }
   await sleep(PAUSE_BEFORE_ENTER_MS);
@@ -224,9 +226,9 @@ async function deliver(channel: Channel, { text, raw }: Message): Promise<{ conf
       'Gemini CLI became busy, so the message was not submitted. It may be in the input box.',
     );
   await channel.submit();
-  // A command such as /quit leaves nothing to look at.
+  // A command such as /quit may leave no screen on which to confirm it.
   if (isCommand && !isShell) return { confirmed: false };
-  const after = await settle(channel, ({ draft, status }) => draft === '' || status === 'waiting');
+  const after = await awaitEffect(channel, ({ draft, status }) => draft === '' || status === 'waiting');
   if (!after && readInput((await channel.read()).signals.screen)?.draft)
     throw refusal(channel, 'Gemini CLI did not take the message, which is still in its input box.');
   return { confirmed: after !== undefined };
@@ -250,9 +252,8 @@ export const gemini: Adapter = {
     if (!key) throw refusal(channel, 'That dialog is no longer on the screen, so nothing was answered.');
     await channel.type(key);
     if (dialog.kind !== 'trust' || answer !== 'approve') return;
-    // It now restarts, and keys sent to the process that is leaving would be lost.
-    const hasLeft = async () => (await channel.read()).signals.title.trim() === '';
-    await poll(hasLeft, { timeoutMs: STEP_TIMEOUT_MS, signal: channel.signal });
+    // Gemini CLI restarts after it is trusted. Keys sent to the exiting process would be lost, so wait for it to go.
+    await waitFor(channel, STEP_TIMEOUT_MS, ({ signals }) => signals.title.trim() === '');
   },
   conversation,
   usage,

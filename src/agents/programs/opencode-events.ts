@@ -1,10 +1,10 @@
-/** What the plugin has logged. */
+/** Reads opencode's state from the events that muster's plugin (opencode-plugin.js) has logged. */
 import * as z from 'zod';
 import type { Action } from '../../base/action.ts';
-import type { Activity, AdapterRecords, LaunchRecords, Usage } from '../adapter.ts';
+import type { AdapterRecords, LaunchRecords, Usage } from '../adapter.ts';
 import type { Dialog } from '../dialog.ts';
-import { type HookEvent, payloadsOf } from '../events.ts';
-import { type Ending, endingOf, INTERRUPTED } from '../outcome.ts';
+import { countEvents, type HookEvent, payloadsOf } from '../events.ts';
+import { type Ending, endingOf, INTERRUPTED, type TurnReport } from '../outcome.ts';
 
 const text = z.string().optional();
 const requestSchema = z.object({
@@ -46,66 +46,71 @@ const stepSchema = z.object({
 
 export type Request = z.infer<typeof requestSchema> & { at: number };
 
-export type State = Pick<Activity, 'detail' | 'failed'> & {
-  /** Of the conversation, or of a subagent. */
+export type State = TurnReport & {
+  /** Whether the conversation or one of its subagents is working. */
   isBusy: boolean;
   turns: number;
-  /** Those still open, oldest first. */
+  /** The requests that are still open, oldest first. */
   requests: Request[];
 };
 
 export function replay(events: readonly HookEvent[]): State {
   const busy = new Set<string>();
   let requests: Request[] = [];
-  let outcome: Pick<Activity, 'detail' | 'failed'> = {};
+  let report: TurnReport = {};
   let current: string | undefined;
-  let [messages, turns] = [0, 0];
-  /** The steps that have ended since a request was rejected. The first is the one that made the request. */
+  let messages = 0;
+  let turns = 0;
+  /** Counts the steps that have ended since a request was rejected. The first is the one that made the request. */
   let stepsSinceRejection: number | undefined;
   for (const event of events) {
     const known = eventSchema.safeParse(event).data;
     if (!known) continue;
     const { name, payload } = known;
-    if (name === 'message') [current, messages, outcome] = [payload.session, messages + 1, {}];
-    if (name === 'message') stepsSinceRejection = undefined;
+    if (name === 'message') {
+      current = payload.session;
+      messages++;
+      report = {};
+      stepsSinceRejection = undefined;
+    }
     if (name === 'rejected' || (name === 'answered' && payload.rejected)) stepsSinceRejection = 0;
     if (name === 'step' && stepsSinceRejection !== undefined) stepsSinceRejection++;
     if (name === 'asked') requests.push({ ...payload, at: event.at });
     if (name === 'answered') requests = requests.filter(({ id }) => id !== payload.id);
     if (name === 'error' && (payload.session ?? current) === current) {
       const wasAborted = payload.name === 'MessageAbortedError';
-      outcome = wasAborted
+      report = wasAborted
         ? { detail: INTERRUPTED }
         : { failed: true, detail: payload.message ?? payload.name };
       turns = messages;
     }
     if (name !== 'status') continue;
-    // A message is logged a moment before the work on it starts.
+    // A message is logged a moment before work on it starts, so it counts as a turn only at the next status.
     turns = messages;
     if (payload.type === 'idle') {
       busy.delete(payload.session);
-      // An interrupted turn drops its requests without a word.
+      // An interrupted turn drops its requests, and no event reports that.
       requests = requests.filter(({ session }) => session !== payload.session);
     } else {
       busy.add(payload.session);
       if (payload.session === current)
-        outcome = payload.type === 'retry' ? { detail: `retrying: ${payload.message}` } : {};
+        report = payload.type === 'retry' ? { detail: `retrying: ${payload.message}` } : {};
     }
   }
   // A rejection ends the turn with no error, unless it came with a note for the model to go on from.
-  if (busy.size === 0 && !outcome.failed && stepsSinceRejection !== undefined && stepsSinceRejection <= 1)
-    outcome = { detail: INTERRUPTED };
-  return { isBusy: busy.size > 0, turns, requests, ...outcome };
+  if (busy.size === 0 && !report.failed && stepsSinceRejection !== undefined && stepsSinceRejection <= 1)
+    report = { detail: INTERRUPTED };
+  return { isBusy: busy.size > 0, turns, requests, ...report };
 }
 
 export function lastEnding({ events }: LaunchRecords): Ending | undefined {
-  const messages = events.filter(({ name }) => name === 'message').length;
+  const messages = countEvents(events, 'message');
   if (messages === 0) return undefined;
   const state = replay(events);
   return state.isBusy || state.turns < messages ? { outcome: 'interrupted' } : endingOf(state);
 }
 
-/** These give leave to go on, or to reach outside the worktree, and say too little of what would follow. */
+/** These permissions let opencode go on looping or leave the worktree. They say too little for a rule to judge. */
 const NOT_A_TOOL = ['external_directory', 'doom_loop'];
 
 function actionOf({ permission, patterns, moves, command, cwd, url }: Request): Action | undefined {
@@ -125,7 +130,7 @@ export function dialogOf(request: Request): Dialog {
   return { kind: 'tool', summary: `${permission}: ${subject}`, action: actionOf(request), serial, since };
 }
 
-/** The one that was last given a message. */
+/** Returns the conversation that was last given a message. */
 export function conversation({ history }: AdapterRecords): string | undefined {
   return payloadsOf(history, 'message', z.object({ session: z.string() })).at(-1)?.session;
 }

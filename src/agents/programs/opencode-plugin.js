@@ -1,5 +1,5 @@
-// Runs inside opencode, from the agent's private folder. It appends what happens to the event log there, and
-// carries out the orders that muster leaves in inbox/, so nothing has to listen on a port.
+// This plugin runs inside opencode, from the agent's private folder. It appends what happens to the event log there,
+// and carries out the orders that muster leaves in inbox/, so nothing has to listen on a port.
 import fs from 'node:fs';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -15,7 +15,7 @@ function log(name, payload) {
   }
 }
 
-/** Cut down, as the log is read often: a request can hold a whole diff. */
+/** Keeps only the fields that muster needs, because the log is read often and a request can hold a whole diff. */
 function summarise({ type, properties: given }) {
   const { id, sessionID: session } = given ?? {};
   switch (type) {
@@ -47,7 +47,7 @@ function summarise({ type, properties: given }) {
   }
 }
 
-/** muster withdraws an order by removing it, so it belongs to whoever removes it first. */
+/** Takes the orders from inbox/. muster withdraws an order by deleting it, so one counts only if it is deleted here. */
 function takeOrders() {
   return fs.readdirSync(here('inbox')).flatMap((name) => {
     if (!name.endsWith('.json')) return [];
@@ -79,7 +79,8 @@ export const Muster = async ({ client, directory }) => {
 
   async function send({ session, text }) {
     const where = { ...must, path: { id: session } };
-    // Or a conversation in plan mode would go on with the default agent, which may edit.
+    // The agent and model are passed on. Otherwise a conversation in plan mode would get the default agent, which may
+    // edit.
     const { agent, model } = (await client.session.get(where)).data;
     const chosen = model && { model: { providerID: model.providerID, modelID: model.id } };
     const variant = model?.variant === 'default' ? undefined : model?.variant;
@@ -122,7 +123,7 @@ export const Muster = async ({ client, directory }) => {
       const call = event.properties.tool?.callID;
       log(name, workdirs.has(call) ? { ...payload, cwd: workdirs.get(call) } : payload);
     },
-    // A request to run a command doesn't say where.
+    // A request to run a command doesn't name its folder, so the folder is noted here.
     async 'tool.execute.before'({ callID }, { args }) {
       if (typeof args?.workdir === 'string') workdirs.set(callID, path.resolve(directory, args.workdir));
     },

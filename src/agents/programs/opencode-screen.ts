@@ -1,10 +1,12 @@
-/** opencode's screen. What is asked or typed is in a panel at the very bottom, below all that the model says. */
+/**
+ * Parses opencode's screen. Dialogs and the input box are in a panel at the very bottom, below all that the model says.
+ */
 import type { Dialog } from '../dialog.ts';
 
 export type Input = {
   /** What is typed and not yet sent. */
   draft: string;
-  /** The start screen, which belongs to no conversation. */
+  /** Whether this is the start screen, which belongs to no conversation. */
   isHome: boolean;
   shellMode: boolean;
   working: boolean;
@@ -13,7 +15,7 @@ export type Input = {
 
 const INPUT_EDGE = /^( +)╹▀{20,}/;
 const PANEL = /^ {2}┃/;
-/** From a pop-up's title to the end of its "esc", for each of its sizes and paddings. */
+/** The columns from a pop-up's title to the end of its "esc" hint, for each size and padding that a pop-up can have. */
 const POP_UP_SPANS = [52, 56, 80, 84, 108, 112];
 const SIDEBAR_WIDTH = 42;
 
@@ -47,14 +49,16 @@ export function readInput(screen: string): Input | undefined {
   };
 }
 
-/** Such as the command palette or the choice of a model. It is drawn over the input box, and takes the keys. */
+/**
+ * Reads a pop-up, such as the command palette or the list of models. It covers the input box, and receives the keys.
+ */
 function readPopUp(lines: string[]): Dialog | undefined {
   const width = lines.reduce((most, line) => Math.max(most, line.length), 0);
   for (const line of lines) {
     const match = /(?<= {2})(\S+(?: \S+)*) {8,}esc(?= |$)/.exec(line);
     if (!match?.[1] || !POP_UP_SPANS.includes(match[0].length)) continue;
     const beyond = 2 * match.index + match[0].length - width;
-    // It is centred in the pane, which is wider than the longest line by at most the sidebar.
+    // A real pop-up is centred in the pane, which is wider than the longest line by at most the sidebar.
     if (beyond >= -1 && beyond <= SIDEBAR_WIDTH) return { kind: 'other', summary: match[1] };
   }
   return undefined;

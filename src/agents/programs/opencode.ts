@@ -1,52 +1,62 @@
+/**
+ * The adapter for opencode. It works through a plugin (opencode-plugin.js), and falls back on the screen without it.
+ */
 import fs from 'node:fs';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import * as z from 'zod';
 import type { Env } from '../../base/env.ts';
-import { ignoring, MusterError } from '../../base/error.ts';
+import { ignoring } from '../../base/error.ts';
 import { parseJson, uniqueId, writeAtomic } from '../../base/files.ts';
-import { poll } from '../../base/poll.ts';
 import { KEYS } from '../../tmux/input.ts';
-import type { Activity, Adapter, Channel, Launch, LaunchPlan, Message, Signals } from '../adapter.ts';
+import type {
+  Activity,
+  Adapter,
+  Channel,
+  Launch,
+  LaunchPlan,
+  Message,
+  Readout,
+  Signals,
+} from '../adapter.ts';
 import { pasteAndSubmit } from '../deliver.ts';
-import { appendEvent, payloadsOf } from '../events.ts';
+import { appendEvent, countEvents, payloadsOf } from '../events.ts';
 import { INTERRUPTED } from '../outcome.ts';
-import { isShowing } from '../turn.ts';
+import { isShowing, refusal, waitFor } from './channel.ts';
 import { withoutFlags } from './flags.ts';
 import { conversation, dialogOf, lastEnding, replay, usage } from './opencode-events.ts';
 import pluginSource from './opencode-plugin.js?raw';
 import { readDialog, readInput } from './opencode-screen.ts';
 
 const PLUGIN = 'muster-plugin.js';
-/** --prompt goes through the input box, which has been seen to sit on a long one. */
+/** opencode puts --prompt through its input box, which has been seen to leave a longer prompt unsubmitted. */
 const LONGEST_TYPED_PROMPT = 4000;
-/** What the input box would take for a command. */
+/** Matches text that the input box would treat as a command. */
 const COMMAND = /^\s*[!/]|^\s*(exit|quit|:q)\s*$/;
 const CONVERSATION_FLAGS = ['-s', '--session', '-c', '--continue', '--fork'];
 const ORDER_TIMEOUT_MS = 20_000;
 
-const refusal = ({ name }: Channel, reason: string) =>
-  new MusterError('failed', reason, { hint: `see for yourself with: muster attach ${name}` });
-
-/** opencode merges this over the user's files, and joins their lists of plugins. */
+/**
+ * Adds muster's plugin to the inline config. opencode merges that over the user's files, and joins their plugin lists.
+ */
 function withPlugin(dir: string, env: Env): Env {
   const schema = z.looseObject({ plugin: z.array(z.unknown()).default([]) });
   const config = parseJson(schema, env.OPENCODE_CONFIG_CONTENT || '{}');
   if (!config) return {};
-  // When one agent starts another, the first one's plugin is among these.
+  // When one agent starts another, the first agent's plugin is inherited in this list, and must be removed.
   const own = config.plugin.filter((each) => !String(each).endsWith(`/${PLUGIN}`));
   const plugin = [...own, pathToFileURL(path.join(dir, PLUGIN)).href];
   return { OPENCODE_CONFIG_CONTENT: JSON.stringify({ ...config, plugin }) };
 }
 
 function launch({ prompt, promptFile, model, conversation, dir, env, own = [] }: Launch): LaunchPlan {
-  // The plugin puts the prompt in this one's place. Without the plugin it still makes sense.
+  // The plugin replaces the stand-in with the real prompt. Without the plugin, the model can still follow the stand-in.
   const needsStandIn = prompt.length > LONGEST_TYPED_PROMPT || COMMAND.test(prompt);
   const standIn = needsStandIn ? `Your task is in the file ${promptFile}` : undefined;
   // With any plugin, the start waits for an npm install, whose retries take over a minute offline.
   const hurry =
     env.npm_config_fetch_retries || env.NPM_CONFIG_FETCH_RETRIES ? {} : { npm_config_fetch_retries: '0' };
-  // Given both, it never submits the prompt.
+  // Given both a prompt and a conversation, opencode never submits the prompt.
   const resumed = prompt ? undefined : conversation;
   return {
     own: withoutFlags(own, [...(model ? ['-m', '--model'] : []), ...(resumed ? CONVERSATION_FLAGS : [])]),
@@ -65,7 +75,9 @@ function launch({ prompt, promptFile, model, conversation, dir, env, own = [] }:
 
 const hasPlugin = ({ events }: Signals) => events.some(({ name }) => name === 'loaded');
 
-/** Without the plugin, a denial leaves no trace but the one that muster logs, which the next message outdates. */
+/**
+ * Without the plugin, the only record of a denial is the one that muster logs. It holds until the next typed message.
+ */
 const wasLastDenied = ({ events }: Signals) =>
   events.findLast(({ name }) => name === 'rejected' || name === 'typed')?.name === 'rejected';
 
@@ -73,7 +85,7 @@ function read(signals: Signals): Activity | undefined {
   const { isBusy, requests, ...state } = replay(signals.events);
   const shown = readDialog(signals.screen);
   const input = readInput(signals.screen);
-  // opencode too puts permissions before questions.
+  // opencode shows permission requests before questions, so the same order is used here.
   const request = requests.find(({ questions }) => !questions) ?? requests[0];
   if (request) return { status: 'waiting', dialog: dialogOf(request) };
   if (!hasPlugin(signals)) {
@@ -84,21 +96,21 @@ function read(signals: Signals): Activity | undefined {
     return { status: 'ready', detail, turns: input.isHome ? 0 : undefined };
   }
   if (shown?.kind === 'other') return { status: 'waiting', dialog: shown };
-  // The screen lags behind an answer.
+  // The screen may still show a dialog that has been answered, so being busy takes precedence.
   if (isBusy || input?.working) return { status: 'running', turns: state.turns, detail: state.detail };
   if (shown) return { status: 'waiting', dialog: shown };
   return input && { status: 'ready', ...state };
 }
 
-/** Has the plugin do something, and says whether it was seen to be done. */
+/** Leaves an order for the plugin, and says whether the plugin reported it done. */
 async function order(channel: Channel, dir: string, task: Record<string, string>): Promise<boolean> {
   const id = uniqueId();
   const file = path.join(dir, 'inbox', `${id}.json`);
   const receipt = z.object({ id: z.literal(id), error: z.string().optional() });
-  const isDone = async () => payloadsOf((await channel.read()).signals.events, 'done', receipt)[0];
+  const findReceipt = ({ signals }: Readout) => payloadsOf(signals.events, 'done', receipt)[0];
   const withdraw = () => ignoring(['ENOENT'], () => fs.unlinkSync(file) ?? true);
   writeAtomic(file, JSON.stringify({ id, ...task }));
-  const done = await poll(isDone, { timeoutMs: ORDER_TIMEOUT_MS, signal: channel.signal }).catch((error) => {
+  const done = await waitFor(channel, ORDER_TIMEOUT_MS, findReceipt).catch((error) => {
     withdraw();
     throw error;
   });
@@ -107,7 +119,7 @@ async function order(channel: Channel, dir: string, task: Record<string, string>
   return done !== undefined;
 }
 
-/** Only between turns, when no dialog can open under the Enter. */
+/** Types a message into the input box. That is safe only between turns, when no dialog can open and take the Enter. */
 async function typeIn(channel: Channel, { text, raw }: Message): Promise<void> {
   const { signals, activity } = await channel.read();
   const input = readInput(signals.screen);
@@ -121,8 +133,8 @@ async function typeIn(channel: Channel, { text, raw }: Message): Promise<void> {
   const isShell = raw && text.startsWith('!');
   if (isShell) {
     await channel.type('!');
-    const hasSwitched = async () => readInput((await channel.read()).signals.screen)?.shellMode;
-    if (!(await poll(hasSwitched, { timeoutMs: ORDER_TIMEOUT_MS, signal: channel.signal })))
+    const hasSwitched = (now: Readout) => readInput(now.signals.screen)?.shellMode;
+    if (!(await waitFor(channel, ORDER_TIMEOUT_MS, hasSwitched)))
       throw refusal(channel, 'opencode would not enter its shell mode, so nothing was run.');
   }
   const typed = !raw && COMMAND.test(text) ? `Message: ${text}` : text.slice(isShell ? 1 : 0);
@@ -133,7 +145,6 @@ async function deliver(channel: Channel, message: Message): Promise<{ confirmed:
   const { signals } = await channel.read();
   const isCommand = message.raw && COMMAND.test(message.text);
   const session = readInput(signals.screen)?.isHome ? undefined : conversation(signals);
-  const countMessages = ({ events }: Signals) => events.filter(({ name }) => name === 'message').length;
   if (session && hasPlugin(signals) && !isCommand) {
     if (!(await order(channel, signals.dir, { session, text: message.text }))) return { confirmed: false };
   } else {
@@ -141,10 +152,9 @@ async function deliver(channel: Channel, message: Message): Promise<{ confirmed:
     if (!isCommand) appendEvent(signals.dir, 'typed', {});
     if (isCommand || !hasPlugin(signals)) return { confirmed: false };
   }
-  const isTaken = async () => countMessages((await channel.read()).signals) > countMessages(signals);
-  return {
-    confirmed: (await poll(isTaken, { timeoutMs: ORDER_TIMEOUT_MS, signal: channel.signal })) === true,
-  };
+  const before = countEvents(signals.events, 'message');
+  const isTaken = (now: Readout) => countEvents(now.signals.events, 'message') > before;
+  return { confirmed: (await waitFor(channel, ORDER_TIMEOUT_MS, isTaken)) === true };
 }
 
 export const opencode: Adapter = {
@@ -158,13 +168,14 @@ export const opencode: Adapter = {
     if (!isShowing(activity, dialog))
       throw refusal(channel, 'That request is no longer open, so nothing was answered.');
     const request = replay(signals.events).requests.find(({ id }) => id === dialog.serial);
-    // There may be no plugin to log this, or one from an earlier muster, which doesn't log what the answer was.
+    // The denial is logged here, because the plugin may be absent, or be an earlier muster's, which doesn't log
+    // answers.
     if (answer === 'deny') appendEvent(signals.dir, 'rejected', { id: request?.id ?? '' });
     if (request) {
       const response = answer === 'approve' ? 'once' : 'reject';
       await order(channel, signals.dir, { session: request.session, request: request.id, response });
     } else if (answer === 'deny') await channel.type(KEYS.escape);
-    // The cursor is shown by colour alone, and might be on "Allow always".
+    // Approving with keys is unsafe, because only colour shows the cursor, which might be on "Allow always".
     else
       throw refusal(channel, "muster's plugin doesn't know this request, so it can't be approved from here.");
   },

@@ -1,3 +1,4 @@
+/** Finds, stores and hides the keys of model providers. */
 import path from 'node:path';
 import * as z from 'zod';
 import { type Env, omitEnv } from '../../base/env.ts';
@@ -20,7 +21,7 @@ export type KeyName = keyof typeof KEY_VARIABLES;
 
 export const KEY_NAMES = Object.keys(KEY_VARIABLES) as KeyName[];
 
-/** muster doesn't use the last two, but they open the same accounts. */
+/** muster doesn't use the last two variables, but they give access to the same accounts. */
 const SECRET_VARIABLES: string[] = [
   ...Object.values(KEY_VARIABLES),
   'ANTHROPIC_AUTH_TOKEN',
@@ -50,7 +51,7 @@ function readStored(paths: Paths): Record<string, string> {
 const configured = ({ config }: Sources, name: KeyName) =>
   config.providers?.[name === 'deepseek_search' ? 'deepseekSearch' : name]?.key;
 
-/** A key goes into a header, so it is one word of printable ASCII. */
+/** Returns the key trimmed. A key is sent in an HTTP header, so it must be one word of printable ASCII. */
 export function checkKey(key: string | undefined, what: string): string | undefined {
   const trimmed = key?.trim();
   if (!trimmed || /^[!-~]+$/.test(trimmed)) return trimmed || undefined;
@@ -59,7 +60,7 @@ export function checkKey(key: string | undefined, what: string): string | undefi
   });
 }
 
-/** From the environment, else `muster key`, else the user's config. */
+/** Takes a provider's key from the environment, else from what `muster key` stored, else from the user's config. */
 export function findKey(runtime: Sources, provider: KeyName): string | undefined {
   const variable = KEY_VARIABLES[provider];
   return (
@@ -80,19 +81,19 @@ export function storeKey(paths: Paths, provider: KeyName, key: string | undefine
   });
 }
 
-/** Local servers are given words such as "lm-studio" for a key. Blanking those would garble files and paths. */
+/** Local servers are given placeholder keys such as "lm-studio". Blanking such words would garble files and paths. */
 const isSecret = (key: string) => key.length >= 16 || (key.length >= 8 && /\d|^sk-/.test(key));
 
 function storedIfReadable(paths: Paths): string[] {
   try {
     return Object.values(readStored(paths));
   } catch {
-    // findKey reports it. Blanking must work even while that is being reported.
+    // `findKey` reports a damaged file. Blanking must keep working while that error is being reported.
     return [];
   }
 }
 
-/** Every key, in use or overridden. Longest first, since one may contain another. */
+/** Lists every secret key, whether in use or overridden. The longest come first, since one may contain another. */
 export function allKeys(runtime: Sources): string[] {
   return [
     ...SECRET_VARIABLES.map((variable) => runtime.env[variable]?.trim() ?? ''),
@@ -103,7 +104,7 @@ export function allKeys(runtime: Sources): string[] {
     .sort((a, b) => b.length - a.length);
 }
 
-/** The environment for commands that a model runs: no key, under whatever name. */
+/** The environment for commands that a model runs. It has no variable that holds a key, under whatever name. */
 export function withoutKeys(runtime: Sources): Env {
   const keys = allKeys(runtime);
   return omitEnv(

@@ -12,7 +12,7 @@ export const headerSchema = z.object({
   id: z.string(),
   cwd: z.string(),
   createdAt: z.string(),
-  /** The conversation that spawned it. */
+  /** The id of the conversation that spawned this one. */
   parent: z.string().optional(),
 });
 
@@ -25,7 +25,10 @@ const settingsSchema = z.object({
   archived: z.boolean().optional(),
 });
 
-/** A file write, noted before it is made. `before` is its content in base64; `after`, the SHA-256 of the new. */
+/**
+ * A file write, recorded before it is made. `before` is the old content in base64, or null for a new file. `after` is
+ * the SHA-256 of the new content.
+ */
 const changeSchema = z.object({
   type: z.literal('change'),
   turn: z.string(),
@@ -49,7 +52,7 @@ export const entrySchema = z.discriminatedUnion('type', [
   settingsSchema.extend({ type: z.literal('settings') }),
   changeSchema,
   compactionSchema,
-  /** Drops the message `from` and all after it. With `rewound`, their files were put back. */
+  /** Drops the message `from` and everything after it. `rewound` says that their file changes were undone too. */
   z.object({ type: z.literal('truncate'), from: z.string(), rewound: z.boolean().optional() }),
   z.object({ type: z.literal('grant'), categories: z.array(z.string()) }),
   z.object({ type: z.literal('usage'), inputTokens: known, outputTokens: known, costUsd: known }),
@@ -59,7 +62,7 @@ export type Header = z.infer<typeof headerSchema>;
 export type Entry = z.infer<typeof entrySchema>;
 export type Change = z.infer<typeof changeSchema>;
 
-/** What the entries add up to. */
+/** The state of a conversation after all of its entries have been applied. */
 export type Thread = {
   messages: StoredMessage[];
   compactions: z.infer<typeof compactionSchema>[];
@@ -126,7 +129,7 @@ export function apply(thread: Thread, entry: Entry): void {
       const dropped = new Set(at < 0 ? [] : thread.messages.splice(at).map(({ id }) => id));
       thread.compactions = thread.compactions.filter(({ through }) => !dropped.has(through));
       if (entry.rewound) thread.changes = thread.changes.filter(({ turn }) => !dropped.has(turn));
-      // Files that stay as they are must still be put back by a rewind to an earlier turn.
+      // The dropped turns' changes pass to the last remaining turn, so that a later rewind still undoes them.
       const last = thread.messages.findLast(({ role }) => role === 'user')?.id ?? '';
       thread.changes = thread.changes.map((change) =>
         dropped.has(change.turn) ? { ...change, turn: last } : change,

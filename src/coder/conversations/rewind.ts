@@ -1,3 +1,4 @@
+/** Records what the file tools change, and restores those files when a conversation is rewound. */
 import fs from 'node:fs';
 import path from 'node:path';
 import { ignoring } from '../../base/error.ts';
@@ -20,24 +21,24 @@ const contentOf = ({ before }: Change) => (before === null ? null : Buffer.from(
 
 const fingerprint = (content: Buffer | null) => content && digestOf(content);
 
-/** Steps a file back through its changes, newest first. Undefined if anyone else has written it in that time. */
+/** Undoes a file's changes in memory, newest first. Returns undefined if something else has written the file since. */
 function unwind(current: Buffer | null, changes: Change[]): Buffer | null | undefined {
   let content = current;
-  // A change that doesn't match was noted and never made, was taken back already, or was edited over.
+  // A change that doesn't match was recorded but never made, was already undone, or was overwritten by an edit.
   for (const change of changes.toReversed())
     if (fingerprint(content) === change.after) content = contentOf(change);
   const [first] = changes;
   return first && fingerprint(content) === fingerprint(contentOf(first)) ? content : undefined;
 }
 
-/** Puts files back as they were before `changes`. One that was edited by anything else is kept as it is. */
+/** Restores files to what they were before `changes`. A file that anything else has edited is kept as it is. */
 export function restoreFiles(
   cwd: string,
   changes: readonly Change[],
 ): { restored: string[]; kept: string[] } {
   const outcome = { restored: [] as string[], kept: [] as string[] };
   for (const file of new Set(changes.map((change) => change.path))) {
-    // A link put in its place would lead the write elsewhere.
+    // If the file has been replaced by a symbolic link, writing to it would change some other file.
     const isPlain =
       follow('/', file) === file && fs.statSync(file, { throwIfNoEntry: false })?.isFile() !== false;
     const current = isPlain ? (ignoring(['ENOENT'], () => fs.readFileSync(file)) ?? null) : null;

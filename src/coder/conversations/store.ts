@@ -1,3 +1,4 @@
+/** This folder stores conversations. This file creates, opens and lists them, and log.ts defines their format. */
 import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
@@ -29,7 +30,10 @@ import {
 export type Conversation = {
   header: Header;
   thread: Thread;
-  /** The provider's last count of the context, up to a message and after so many compactions. Not stored. */
+  /**
+   * The provider's last count of the tokens in the context, with the last message that it covered and the number of
+   * compactions at that time. It is kept in memory only.
+   */
   measured?: { tokens: number; messageId: string | undefined; compactions: number };
   append(entry: Entry): void;
   release(): Promise<void>;
@@ -54,7 +58,7 @@ export const toTitle = (text: string) =>
 
 export const titleOf = ({ settings, messages }: Thread) => settings.title ?? toTitle(messages[0]?.text ?? '');
 
-/** `length` leaves out a last line that a crash cut short. */
+/** Reads a conversation's file. `length` is its size in bytes, without a last line that a crash cut short. */
 function readLog(file: string): { header: Header; thread: Thread; length: number } {
   const bytes = fs.readFileSync(file);
   const length = bytes.lastIndexOf('\n') + 1;
@@ -88,7 +92,7 @@ async function open(paths: Paths, file: string, id: string): Promise<Conversatio
     function append(entry: Entry): void {
       if (!lock?.isHeld()) throw new MusterError('failed', `The conversation ${id} is no longer open here.`);
       const line = Buffer.from(`${JSON.stringify(entry)}\n`);
-      // Drops what a crash or a full disk left of an entry.
+      // A crash or a full disk may have left part of an entry at the end, which is dropped before appending.
       if (fs.statSync(file).size !== size) fs.truncateSync(file, size);
       fs.appendFileSync(file, line);
       size += line.length;
@@ -101,14 +105,14 @@ async function open(paths: Paths, file: string, id: string): Promise<Conversatio
   }
 }
 
-/** Ids are random, so none comes back after a conversation is deleted. */
+/** Ids are random, so the id of a deleted conversation is never used again. */
 export function createConversation(paths: Paths, cwd: string, parent?: string): Promise<Conversation> {
   const header: Header = {
     type: 'header',
     version: VERSION,
     id: `c${uniqueId()}`,
     cwd,
-    // To the millisecond, because it is compared with the times at which files changed.
+    // This time keeps its milliseconds, because it is compared with the times at which files changed.
     createdAt: new Date().toISOString(),
     parent,
   };
@@ -129,16 +133,16 @@ export async function openConversation(paths: Paths, id: string): Promise<Conver
   return open(paths, fileOf(paths, id), id);
 }
 
-/** As it stands now, whether or not it is open somewhere. */
+/** Reads a conversation without taking its lock, so this works while it is open elsewhere. */
 export function readConversation(paths: Paths, id: string): Pick<Conversation, 'header' | 'thread'> {
   return readLog(fileOf(paths, id));
 }
 
-/** Listed or not. */
+/** Whether a work folder has this conversation, even one that `listConversations` leaves out. */
 export const hasConversation = (paths: Paths, cwd: string, id: string) =>
   listIfExists(dirOf(paths, cwd)).includes(`${id}.jsonl`);
 
-/** Hides it from lists until it is resumed. */
+/** Hides a conversation from lists until it is resumed. */
 export async function archiveConversation(paths: Paths, id: string): Promise<void> {
   const conversation = await openConversation(paths, id);
   try {
@@ -148,7 +152,10 @@ export async function archiveConversation(paths: Paths, id: string): Promise<voi
   }
 }
 
-/** Of one work folder, or of all. Newest first, without children, empty ones and those that were archived. */
+/**
+ * Lists the conversations of one work folder, or of all, newest first. Child, empty and archived conversations are left
+ * out.
+ */
 export function listConversations(paths: Paths, cwd?: string): Listed[] {
   const dirs = cwd === undefined ? allDirs(paths) : [dirOf(paths, realPathIfExists(cwd) ?? cwd)];
   const files = dirs.flatMap((dir) =>
@@ -164,7 +171,7 @@ export function listConversations(paths: Paths, cwd?: string): Listed[] {
       const isListed = title !== '' && !header.parent && !thread.settings.archived;
       return isListed ? [{ id: header.id, cwd: header.cwd, title, updatedAt: timestamp(at) }] : [];
     } catch {
-      // Listed, so that opening it says what is wrong.
+      // A damaged conversation is still listed, so that the user can open it and be told what is wrong.
       return [
         {
           id: path.basename(file, '.jsonl'),

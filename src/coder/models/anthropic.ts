@@ -1,3 +1,4 @@
+/** The dialect of Anthropic's Messages API. */
 import { createHash } from 'node:crypto';
 import Anthropic from '@anthropic-ai/sdk';
 import * as z from 'zod';
@@ -10,7 +11,7 @@ const DEFAULT_CONTEXT = 200_000;
 const DEFAULT_MAX_OUTPUT = 32_000;
 const LEAST_THINKING_BUDGET = 1024;
 const CACHED = { type: 'ephemeral' } as const;
-/** Up to 4.5, thinking takes a budget. Later models refuse one. */
+/** Models up to Claude 4.5 need a token budget for thinking. Later models refuse one. */
 const TAKES_BUDGET = /^claude-[a-z]+-4(-[0-5])?(-\d{8})?$/;
 
 const thoughtSchema = z.discriminatedUnion('type', [
@@ -21,15 +22,15 @@ const thoughtSchema = z.discriminatedUnion('type', [
 type Thought = z.infer<typeof thoughtSchema>;
 type Block =
   Anthropic.TextBlockParam | Anthropic.ToolUseBlockParam | Anthropic.ToolResultBlockParam | Thought;
-type Turn = { role: 'user' | 'assistant'; content: Block[] };
+type WireMessage = { role: 'user' | 'assistant'; content: Block[] };
 
 const isThought = (block: Block) => block.type === 'thinking' || block.type === 'redacted_thinking';
 const sealOf = (thought: Thought) => (thought.type === 'thinking' ? thought.signature : thought.data);
 
-/** Another provider's id may have characters that this one refuses. */
+/** Hashes a call id from another provider if it has characters that Anthropic refuses. */
 const wireId = (id: string) => (/^[\w-]+$/.test(id) ? id : createHash('sha256').update(id).digest('hex'));
 
-/** A block of white space is refused. */
+/** The API refuses a text block that holds only white space. */
 const textBlocks = (text: string): Anthropic.TextBlockParam[] =>
   text.trim() ? [{ type: 'text', text }] : [];
 
@@ -49,25 +50,26 @@ function toBlocks(model: string, message: Message, refused: Set<string>): Block[
     const thought = thoughtSchema.safeParse(part.value).data;
     return thought && !refused.has(sealOf(thought)) ? [thought] : [];
   });
-  // A message may not end in thinking, as one that ran out of tokens does.
+  // The API refuses a message that ends in thinking, as a reply that ran out of tokens may.
   return blocks.slice(0, blocks.findLastIndex((block) => !isThought(block)) + 1);
 }
 
-function toTurns(model: string, messages: readonly Message[], refused: Set<string>): Turn[] {
-  const turns: Turn[] = [];
+function toWireMessages(model: string, messages: readonly Message[], refused: Set<string>): WireMessage[] {
+  const wire: WireMessage[] = [];
   for (const message of messages) {
     const role = message.role === 'assistant' ? 'assistant' : 'user';
     const content = toBlocks(model, message, refused);
-    const last = turns.at(-1);
+    const last = wire.at(-1);
     if (last?.role === role) last.content.push(...content);
-    else if (content.length > 0) turns.push({ role, content });
+    else if (content.length > 0) wire.push({ role, content });
   }
-  // The last mark writes the cache. The one before reads it, however many blocks lie between.
-  for (const { content } of turns.filter(({ role }) => role === 'user').slice(-2)) {
+  // The last user turn is marked to write the prompt cache. The one before it is marked to read what the previous
+  // request wrote, however many blocks lie between them.
+  for (const { content } of wire.filter(({ role }) => role === 'user').slice(-2)) {
     const block = content.at(-1);
     if (block && !isThought(block)) block.cache_control = CACHED;
   }
-  return turns;
+  return wire;
 }
 
 function thinkingFor(name: string, maxOutput: number): Anthropic.ThinkingConfigParam | undefined {
@@ -106,7 +108,10 @@ function extend(draft: Draft, delta: Anthropic.RawContentBlockDelta, request: Mo
   }
 }
 
-/** Not the SDK's own accumulator, which would complete a call's cut-off JSON into something runnable. */
+/**
+ * Collects a streamed reply. The SDK's own accumulator is not used, because it would complete a call's cut-off JSON
+ * into arguments that could be run.
+ */
 async function read(
   stream: AsyncIterable<Anthropic.RawMessageStreamEvent>,
   request: ModelRequest,
@@ -130,11 +135,10 @@ async function read(
   // Counts are cumulative, and a later event may leave some out.
   const latest = (name: keyof Anthropic.MessageDeltaUsage & `${string}_tokens`) =>
     counts.map((usage) => usage?.[name]).findLast((count) => typeof count === 'number');
-  const [fresh, output] = [latest('input_tokens'), latest('output_tokens')];
-  const [cacheRead = 0, cacheWrite = 0] = [
-    latest('cache_read_input_tokens'),
-    latest('cache_creation_input_tokens'),
-  ];
+  const fresh = latest('input_tokens');
+  const output = latest('output_tokens');
+  const cacheRead = latest('cache_read_input_tokens') ?? 0;
+  const cacheWrite = latest('cache_creation_input_tokens') ?? 0;
   const isCut = finish === 'max_tokens' || finish === 'model_context_window_exceeded';
   return {
     parts: [...drafts.values()].flatMap(toPart),
@@ -172,7 +176,7 @@ export function openDialect({
         max_tokens: maxOutput,
         thinking: thinkingFor(name, maxOutput),
         system: textBlocks(system).map((block) => ({ ...block, cache_control: CACHED })),
-        messages: toTurns(id, messages, refused),
+        messages: toWireMessages(id, messages, refused),
         stream: true,
         ...(tools.length > 0 && {
           tools: tools.map(({ name, description, parameters }) => ({
@@ -184,10 +188,13 @@ export function openDialect({
       };
       return read(await client.messages.create(body, { signal }), request);
     },
-    // A signature covers all before it, so compaction or an edit to AGENTS.md voids the thinking so far.
+    // A thinking block's signature covers everything before it, so a compaction or an edit to AGENTS.md makes the API
+    // refuse the earlier blocks. They are left out from then on.
     adapt(refusal, { messages }) {
       if (!/(signature|data).{0,12}thinking|thinking.{0,80}cannot be modified/i.test(refusal)) return false;
-      const thoughts = toTurns(id, messages, refused).flatMap(({ content }) => content.filter(isThought));
+      const thoughts = toWireMessages(id, messages, refused).flatMap(({ content }) =>
+        content.filter(isThought),
+      );
       for (const thought of thoughts) refused.add(sealOf(thought));
       return thoughts.length > 0;
     },

@@ -6,7 +6,7 @@ export const fragmentSchema = z.object({
   index: z.number().nullish(),
   id: z.string().nullish(),
   function: z.object({ name: z.string().nullish(), arguments: z.unknown().optional() }).nullish(),
-  /** Gemini's signature, which it wants back. */
+  /** Gemini puts a signature here, and needs it back in later requests. */
   extra_content: z.unknown().optional(),
 });
 
@@ -21,7 +21,7 @@ function read({ index, id, function: call, extra_content }: Fragment): Draft {
   return { index, id: id ?? '', name: call?.name ?? '', json, extra: extra_content ?? undefined };
 }
 
-/** The call that `next` continues, if any. */
+/** Finds the call that the fragment `next` continues. Undefined if the fragment begins a new call. */
 function ownerOf(drafts: Draft[], next: Draft): Draft | undefined {
   const atIndex = drafts.filter(({ index }) => next.index == null || index === next.index);
   const sameId = next.id ? atIndex.findLast(({ id }) => id === next.id) : undefined;

@@ -1,3 +1,4 @@
+/** The context sizes and prices of known models. */
 import type { Prices } from '../../config/providers.ts';
 import type { BaseRuntime } from '../base/runtime.ts';
 import type { Tokens } from './dialect.ts';
@@ -11,7 +12,7 @@ export type Facts = {
 
 const MILLION = 1_000_000;
 
-/** A provider's first model is its default. docs/models.md names the sources. */
+/** The first model listed for a provider is its default. docs/models.md names the sources of these figures. */
 export const CATALOGUE: Record<string, Facts> = {
   'anthropic/claude-sonnet-5-5': {
     context: MILLION,
@@ -26,14 +27,14 @@ export const CATALOGUE: Record<string, Facts> = {
     context: MILLION,
     prices: { input: 10, output: 50, cacheRead: 0.25, cacheWrite: 12.5 },
   },
-  // These take more, but at a higher price for the whole request.
+  // These models accept a larger context, but then charge a higher price for the whole request.
   'openai/gpt-5.6-terra': { context: 272_000 },
   'openai/gpt-5.4': { context: 272_000, prices: { input: 2.5, output: 15, cacheRead: 0.25 } },
   'deepseek/deepseek-flash': { context: MILLION },
   'deepseek/deepseek-v4-pro': { context: MILLION },
 };
 
-/** The user's word over the catalogue's. Someone else's server may charge anything. */
+/** The user's config overrides the catalogue. The catalogue's prices don't apply at a custom address. */
 export function factsOf({ config }: BaseRuntime, { provider, isCustom }: Endpoint, name: string): Facts {
   const id = `${provider}/${name}`;
   const untagged = provider === 'ollama' ? id.replace(/:latest$/, '') : id;

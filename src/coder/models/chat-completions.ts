@@ -1,15 +1,23 @@
-/** Chat Completions, as DeepSeek and OpenAI-compatible servers speak it. */
+/** The Chat Completions dialect, which DeepSeek and OpenAI-compatible servers speak. */
 import type OpenAI from 'openai';
 import * as z from 'zod';
 import type { Message } from '../messages.ts';
 import { fragmentSchema, joinFragments } from './call-fragments.ts';
-import { type Answer, argumentsOf, type Dialect, type Part, type Target, toParts } from './dialect.ts';
+import {
+  type Answer,
+  argumentsOf,
+  type Dialect,
+  functionTools,
+  type Part,
+  type Target,
+  toParts,
+} from './dialect.ts';
 import { cutShort, ServerError } from './failures.ts';
 import type { ModelRequest } from './model.ts';
 import { openaiClient } from './openai-client.ts';
 
 const DEFAULT_CONTEXT = 128_000;
-/** Marks a message whose server used this field, and so may want it back. */
+/** A message is marked with this field's name if its server sent the field, and so may expect it back. */
 const REASONING_FIELD = 'reasoning_content';
 
 const words = z.string().nullish();
@@ -55,7 +63,7 @@ function toWire({ id, provider }: Target, message: Message): OpenAI.ChatCompleti
       function: { name: call.name, arguments: JSON.stringify(argumentsOf(call)) },
       extra_content: extra,
     }));
-  // With tools, DeepSeek refuses an assistant message without the field, even one that had no reasoning.
+  // When tools are in use, DeepSeek refuses an assistant message that lacks the field, even if it had no reasoning.
   const wantsReasoning = provider === 'deepseek' || parts.some((part) => part.kind === 'sealed');
   return {
     role: 'assistant',
@@ -78,7 +86,10 @@ function joinUserMessages(messages: readonly Message[]): Message[] {
 
 async function read(stream: AsyncIterable<unknown>, request: ModelRequest): Promise<Answer> {
   const fragments: z.infer<typeof fragmentSchema>[] = [];
-  let [text, finish, hasReasoningField, hasRefused] = ['', '', false, false];
+  let text = '';
+  let finish = '';
+  let hasReasoningField = false;
+  let hasRefused = false;
   let tokens: Answer['tokens'];
   for await (const raw of stream) {
     const chunk = chunkSchema.safeParse(raw).data;
@@ -98,7 +109,7 @@ async function read(stream: AsyncIterable<unknown>, request: ModelRequest): Prom
       tokens = { input: usage.prompt_tokens, output: usage.completion_tokens, cacheRead };
     }
   }
-  // The last is DeepSeek's word for a reply that it gave up on.
+  // DeepSeek reports `insufficient_system_resource` for a reply that it gave up on.
   if (['', 'error', 'insufficient_system_resource'].includes(finish)) throw cutShort();
   const marks: Part[] = hasReasoningField ? [{ kind: 'sealed', value: REASONING_FIELD }] : [];
   return {
@@ -124,12 +135,7 @@ export function openDialect(target: Target): Dialect {
         stream: true,
         max_tokens: target.maxOutput,
         ...(asksForUsage && { stream_options: { include_usage: true } }),
-        ...(tools.length > 0 && {
-          tools: tools.map(({ name, description, parameters }) => ({
-            type: 'function',
-            function: { name, description, parameters },
-          })),
-        }),
+        ...functionTools(tools),
       };
       return read(await client.chat.completions.create(body, { signal }), request);
     },

@@ -25,13 +25,17 @@ async function defaultAt(runtime: BaseRuntime, endpoint: Endpoint): Promise<stri
   });
 }
 
-/** `wanted`, else the config's, else the default of the first provider that is set up. Loads no SDK. */
+/**
+ * Returns the id of `wanted`, else of the model in config, else of the default model of the first provider that is set
+ * up. It loads no SDK.
+ */
 export async function chooseModel(runtime: BaseRuntime, wanted?: string): Promise<string> {
   const named = wanted ?? runtime.config.model;
   if (named !== undefined) return resolveModel(runtime, named).id;
   for (const provider of PROVIDER_NAMES) {
     const endpoint = endpointOf(runtime, provider);
-    // ANTHROPIC_BASE_URL alone is most often there for another program, which signs in its own way.
+    // ANTHROPIC_BASE_URL with no key doesn't count as set up: it is usually meant for another program with its own
+    // sign-in.
     const name = endpoint.key || hasOwnModels(endpoint) ? await defaultAt(runtime, endpoint) : undefined;
     if (name) return `${provider}/${name}`;
   }

@@ -1,8 +1,10 @@
-/** What each wire format has to supply. Retries, ids and cost are added once, in index.ts. */
+/**
+ * A dialect is one provider's wire format. This file says what each must supply; index.ts adds retries, ids and cost.
+ */
 import * as z from 'zod';
 import { parseJson } from '../../base/files.ts';
 import type { AssistantMessage, ToolCall } from '../messages.ts';
-import type { ModelRequest, Reply } from './model.ts';
+import type { ModelRequest, Reply, ToolSpec } from './model.ts';
 import type { Endpoint } from './providers.ts';
 
 export type Target = Endpoint & {
@@ -12,7 +14,7 @@ export type Target = Endpoint & {
   maxOutput?: number | undefined;
 };
 
-/** `input` includes the cached ones. */
+/** `input` includes the tokens that were read from or written to a cache. */
 export type Tokens = {
   input: number;
   output: number;
@@ -20,26 +22,40 @@ export type Tokens = {
   cacheWrite?: number | undefined;
 };
 
-/** `sealed` and `extra` mean something only to the model that made them. */
+/** One piece of a reply. A `sealed` part and an `extra` field are opaque data for the model that produced them. */
 export type Part =
   | { kind: 'sealed'; value: unknown }
   | { kind: 'text'; text: string; extra?: unknown }
   | { kind: 'call'; call: ToolCall; extra?: unknown };
 
-/** A call's id may be empty or used before. */
+/** A reply as the server gave it. A call's id may be empty, or may repeat an earlier one. */
 export type Answer = { parts: Part[]; tokens: Tokens | undefined; stop: Reply['stop'] };
 
 export type Dialect = {
   contextTokens: number;
-  /** One try. */
+  /** Sends the request once, with no retries. */
   send(request: ModelRequest): Promise<Answer>;
-  /** Given the server's refusal of a request, leaves out the cause from now on. False if it can't. */
+  /**
+   * Given the text of a server's refusal, leaves its cause out of later requests. Returns false if that isn't possible.
+   */
   adapt?(refusal: string, request: ModelRequest): boolean;
 };
 
-/** Servers refuse a history in which arguments are not an object. The call's result has told the model. */
+/**
+ * Parses a call's arguments, and gives `{}` for any that are not an object, because servers refuse those in a history.
+ * The call's result has already told the model what was wrong.
+ */
 export const argumentsOf = (call: ToolCall) =>
   parseJson(z.record(z.string(), z.unknown()), call.arguments) ?? {};
+
+/** The `tools` field of a request, in the form that Chat Completions and Ollama share. It is left out if empty. */
+export function functionTools(specs: readonly ToolSpec[]) {
+  const tools = specs.map(({ name, description, parameters }) => ({
+    type: 'function' as const,
+    function: { name, description, parameters },
+  }));
+  return tools.length > 0 ? { tools } : {};
+}
 
 const layoutSchema = z.array(
   z.discriminatedUnion('kind', [
@@ -49,7 +65,9 @@ const layoutSchema = z.array(
   ]),
 );
 
-/** `native` holds the order of the parts and what is sealed, and no second copy of text or calls. */
+/**
+ * Builds the message to store. `native` keeps the order of the parts and their opaque data, but no copy of their text.
+ */
 export function toMessage(model: string, parts: Part[]): AssistantMessage {
   const data = parts.map((part) => {
     if (part.kind === 'sealed') return part;
@@ -64,7 +82,7 @@ export function toMessage(model: string, parts: Part[]): AssistantMessage {
   };
 }
 
-/** The reverse of toMessage. Another model gets only the text and the calls. */
+/** Reverses `toMessage`. A model other than the message's author gets only the text and the calls. */
 export function toParts(model: string, { text, toolCalls, native }: AssistantMessage): Part[] {
   const layout = (native?.model === model && layoutSchema.safeParse(native.data).data) || [];
   const calls = [...toolCalls];

@@ -1,10 +1,11 @@
+/** Classifies a failed request, to decide whether to retry it and what to tell the user. */
 import * as z from 'zod';
 import { errorCode } from '../../base/error.ts';
 import type { Target } from './dialect.ts';
 import { ModelError } from './model.ts';
 import { addressHint, keyHint } from './providers.ts';
 
-/** A failure that no SDK threw, in the shape of those that they do. */
+/** A failure that muster detected itself. It has the same fields as the errors that the SDKs throw. */
 export class ServerError extends Error {
   readonly status: number | undefined;
   readonly headers: Headers | undefined;
@@ -20,7 +21,7 @@ export const cutShort = () => new ServerError('the reply stopped before its end'
 
 export type Failure = {
   status: number | undefined;
-  /** The server's words, or the network's. */
+  /** The error message of the server, or of the network. */
   text: string;
   reason: ModelError['reason'];
   isTransient: boolean;
@@ -40,7 +41,7 @@ const detail = z.object({ message: z.string(), code: z.unknown().optional(), typ
 const thrown = z.object({
   status: z.number().optional().catch(undefined),
   headers: z.instanceof(Headers).optional().catch(undefined),
-  // OpenAI's SDK unwraps the body's `error`; Anthropic's doesn't.
+  // OpenAI's SDK gives the `error` field of the response body here. Anthropic's gives the whole body.
   error: z
     .union([z.object({ error: detail }).transform((body) => body.error), detail])
     .optional()
@@ -49,7 +50,8 @@ const thrown = z.object({
 
 export function retryAfterMs(headers: Headers | undefined, now = Date.now()): number | undefined {
   const isNumber = (value: string) => /^\d+(\.\d+)?$/.test(value);
-  const [exact, value] = [headers?.get('retry-after-ms') ?? '', headers?.get('retry-after') ?? ''];
+  const exact = headers?.get('retry-after-ms') ?? '';
+  const value = headers?.get('retry-after') ?? '';
   if (isNumber(exact)) return Number(exact);
   if (isNumber(value)) return Number(value) * 1000;
   const date = /^[a-z]{3}/i.test(value) ? Date.parse(value) : Number.NaN;
@@ -62,7 +64,8 @@ const rootCause = (error: unknown): unknown =>
 function reasonFor(status: number | undefined, words: string): Failure['reason'] {
   if (status === 401 || status === 403) return 'auth';
   if (NO_CREDIT.test(words)) return 'other';
-  // First, because a limit on tokens a minute is worded like an overflow, and some send it as 413.
+  // A rate limit is tested before an overflow, because a limit on tokens a minute has similar words, and may come as
+  // 413.
   if (status === 429 || RATE_LIMIT.test(words)) return 'rate-limit';
   return status === 413 || OVERFLOW.test(words) ? 'overflow' : 'other';
 }

@@ -1,3 +1,7 @@
+/**
+ * This folder talks to model providers. `openModel` returns one `Model` interface for all of them, and each provider's
+ * wire format is a dialect (dialect.ts) in a file of its own.
+ */
 import { uniqueId } from '../../base/files.ts';
 import type { BaseRuntime } from '../base/runtime.ts';
 import type { Message, ToolCall } from '../messages.ts';
@@ -10,7 +14,7 @@ import { sendWithRetries } from './retry.ts';
 export { chooseModel } from './choose.ts';
 export { listModels, type ModelView } from './list.ts';
 
-/** Each brings its SDK, so only the one in use is loaded. */
+/** Each dialect imports its SDK, so only the dialect in use is loaded. */
 function loadDialect({ provider, isCustom }: Target): Promise<{ openDialect(target: Target): Dialect }> {
   if (provider === 'anthropic') return import('./anthropic.ts');
   if (provider === 'ollama') return import('./ollama.ts');
@@ -18,7 +22,7 @@ function loadDialect({ provider, isCustom }: Target): Promise<{ openDialect(targ
   return import('./chat-completions.ts');
 }
 
-/** Some servers give no ids, or count from 0 in every reply. */
+/** Makes each call's id unique. Some servers give no ids, or number the calls from 0 in every reply. */
 function withFreshIds(calls: ToolCall[], history: readonly Message[]): ToolCall[] {
   const used = new Set(history.flatMap((message) => (message.role === 'tool' ? [message.callId] : [])));
   return calls.map((call) => {

@@ -7,7 +7,7 @@ import { type Endpoint, endpointOf, lacksKey, PROVIDER_NAMES } from './providers
 export type ModelView = {
   id: string;
   provider: string;
-  /** `ready` says that there is a key or that the server answered, not that the key is good. */
+  /** `ready` means that there is a key or that the server answered. The key has not been tried. */
   status: 'ready' | 'no key' | 'no answer';
   contextTokens: number | null;
   prices: Prices | null;
@@ -22,7 +22,7 @@ const listSchema = z.union([
     .transform(({ models }) => models.map(({ name }) => name)),
 ]);
 
-/** The models that a server has, or undefined if it doesn't say. A plain request, so that no SDK is loaded. */
+/** Asks a server which models it has, and returns undefined if it doesn't say. It uses `fetch`, so no SDK is loaded. */
 export async function askServer(
   runtime: BaseRuntime,
   { provider, url, key }: Endpoint,
@@ -56,7 +56,7 @@ async function modelsAt(runtime: BaseRuntime, endpoint: Endpoint): Promise<Model
   });
 }
 
-/** The models that can be used now; with `all`, also those that lack a key or a server. */
+/** Lists the models that can be used now. With `all`, it adds those whose key or server is missing. */
 export async function listModels(runtime: BaseRuntime, { all = false } = {}): Promise<ModelView[]> {
   const lists = await Promise.all(
     PROVIDER_NAMES.map((provider) => modelsAt(runtime, endpointOf(runtime, provider))),

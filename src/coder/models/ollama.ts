@@ -1,15 +1,15 @@
-/** Ollama's own API, because its OpenAI-compatible one has no way to set the context size. */
+/** The dialect of Ollama's own API. Its OpenAI-compatible API has no way to set the context size. */
 import { type ChatRequest, Ollama, type Message as WireMessage } from 'ollama/browser';
 import * as z from 'zod';
 import { parseJson } from '../../base/files.ts';
 import type { Message } from '../messages.ts';
-import { type Answer, argumentsOf, type Dialect, type Part, type Target } from './dialect.ts';
+import { type Answer, argumentsOf, type Dialect, functionTools, type Part, type Target } from './dialect.ts';
 import { cutShort, ServerError } from './failures.ts';
 import type { ModelRequest } from './model.ts';
 
-/** Memory grows with it, so it isn't simply the most that the model can take. */
+/** Ollama's memory use grows with the context size, so the default is less than many models can take. */
 const DEFAULT_CONTEXT = 32_768;
-/** Generous, so that the estimate refuses only what can't fit. */
+/** This figure is on the high side, so that the estimate refuses only a request that certainly can't fit. */
 const CHARS_PER_TOKEN = 5;
 
 const chunkSchema = z.object({
@@ -33,7 +33,10 @@ const chunkSchema = z.object({
   eval_count: z.number().nullish(),
 });
 
-/** The SDK takes no signal, drops a failure's headers, and prints to stdout if a failure isn't JSON. */
+/**
+ * The SDK gets its own `fetch`, because it takes no abort signal, drops a failure's headers, and prints to stdout if a
+ * failure isn't JSON.
+ */
 function clientFor({ url, key }: Target, signal: AbortSignal): Ollama {
   return new Ollama({
     host: url,
@@ -47,7 +50,7 @@ function clientFor({ url, key }: Target, signal: AbortSignal): Ollama {
   });
 }
 
-/** Ollama lowers a larger num_ctx to this without saying so. */
+/** The context size that the model was trained for. Ollama silently lowers a larger `num_ctx` to this. */
 async function trainedContext(client: Ollama, model: string): Promise<number> {
   const info = Object.entries((await client.show({ model })).model_info ?? {});
   const [, size] = info.find(([name]) => /^[^.]+\.context_length$/.test(name)) ?? [];
@@ -97,7 +100,10 @@ async function read(stream: AsyncIterable<unknown>, request: ModelRequest): Prom
   throw cutShort();
 }
 
-/** Older servers ignore `truncate`, and would drop the task to make room. Earlier thinking isn't in the prompt. */
+/**
+ * Throws if a request can't fit. Older servers ignore `truncate: false`, and would drop the task to make room. Earlier
+ * thinking is not counted, because it isn't part of the prompt.
+ */
 function checkFit({ system, messages }: ModelRequest, context: number): void {
   const calls = messages.flatMap((message) => (message.role === 'assistant' ? message.toolCalls : []));
   const texts = [system, ...messages.map(({ text }) => text), ...calls.map((call) => call.arguments)];
@@ -124,19 +130,16 @@ export function openDialect(target: Target): Dialect {
         options: { num_ctx: context, num_predict: target.maxOutput },
         truncate: false,
         shift: false,
-        ...(tools.length > 0 && {
-          tools: tools.map(({ name, description, parameters }) => ({
-            type: 'function',
-            function: { name, description, parameters },
-          })),
-        }),
+        ...functionTools(tools),
       };
       return read(await client.chat(body), request);
     },
   };
 }
 
-/** A proxy may serve only the chat route. If it is the model that is missing, that route says so too. */
+/**
+ * Treats a 404 as no limit, since a proxy may serve only the chat route. A missing model is reported by that route too.
+ */
 function unlessMissing(error: unknown): number {
   if (error instanceof ServerError && error.status === 404) return Number.POSITIVE_INFINITY;
   throw error;

@@ -3,7 +3,10 @@ import { listed, nearest } from '../../base/words.ts';
 import { findKey, KEY_VARIABLES } from '../base/keys.ts';
 import type { BaseRuntime } from '../base/runtime.ts';
 
-/** In the order in which they are tried when no model is named. `family` tells a provider from a bare name. */
+/**
+ * The providers, in the order in which they are tried when no model is named. `family` matches the model names that may
+ * be given without their provider.
+ */
 const PROVIDERS = {
   anthropic: { variable: 'ANTHROPIC_BASE_URL', url: 'https://api.anthropic.com', family: /^claude-/ },
   openai: { variable: 'OPENAI_BASE_URL', url: 'https://api.openai.com/v1', family: /^(gpt-|o\d)[^:]*$/ },
@@ -19,11 +22,11 @@ export type Endpoint = {
   provider: Provider;
   url: string;
   key: string | undefined;
-  /** Not the provider's usual address, so its models and prices may be any. */
+  /** The address is not the provider's usual one, so the catalogue can't say what models and prices it has. */
   isCustom: boolean;
 };
 
-/** Ollama takes `host`, `host:port` and `:port` too. */
+/** Completes the short forms that OLLAMA_HOST allows: `name`, `name:port` and `:port`. */
 function ollamaAddress(value: string): string {
   if (value.includes('://')) return value;
   const [, name, port = ':11434', rest] = /^(\[.*\]|[^:/]*)(:\d+)?(.*)$/s.exec(value) ?? [];

@@ -1,4 +1,6 @@
-/** OpenAI's own API. Unlike Chat Completions, it carries reasoning from one tool call to the next. */
+/**
+ * The dialect of OpenAI's Responses API. Unlike Chat Completions, it carries reasoning from one tool call to the next.
+ */
 import type OpenAI from 'openai';
 import * as z from 'zod';
 import type { Message } from '../messages.ts';
@@ -28,7 +30,7 @@ function toItems(
   if (message.role === 'tool')
     return [{ type: 'function_call_output', call_id: message.callId, output: message.text }];
   const parts = toParts(model, message);
-  // Reasoning with nothing after it is refused.
+  // The API refuses a reasoning item that has nothing after it.
   const kept = parts.slice(0, parts.findLastIndex(({ kind }) => kind !== 'sealed') + 1);
   return kept.flatMap((part): OpenAI.Responses.ResponseInputItem[] => {
     if (part.kind === 'text')
@@ -122,7 +124,7 @@ export function openDialect(target: Target): Dialect {
         ...(reasons && { include: ['reasoning.encrypted_content'] }),
         ...(asksForSummary && { reasoning: { summary: 'auto' } }),
         ...(tools.length > 0 && {
-          // A strict schema can have no optional argument.
+          // Strict mode is off, because a strict schema can have no optional argument.
           tools: tools.map(({ name, description, parameters }) => ({
             type: 'function',
             name,
@@ -135,12 +137,12 @@ export function openDialect(target: Target): Dialect {
       return read(await client.responses.create(body, { signal }), request);
     },
     adapt(refusal, { messages }) {
-      // Summaries are only for verified organisations.
+      // OpenAI gives reasoning summaries only to verified organisations.
       if (asksForSummary && /reasoning.summar/i.test(refusal)) {
         asksForSummary = false;
         return true;
       }
-      // Another account's key can't open it.
+      // Reasoning that was encrypted for another account is refused, so it is left out from now on.
       if (!/encrypted.content|of type 'reasoning'/i.test(refusal)) return false;
       const thoughts = toInput(messages).filter((item) => item.type === 'reasoning');
       for (const { id } of thoughts) refused.add(id);

@@ -5,21 +5,24 @@ import { classify, type Failure, toModelError } from './failures.ts';
 import type { ModelRequest } from './model.ts';
 
 const MAX_TRIES = 5;
-/** A server that isn't there is most often a wrong address, which the user should hear of soon. */
+/** An unreachable server usually means a wrong address, which the user should be told about quickly. */
 const MAX_TRIES_UNREACHABLE = 2;
 const FIRST_WAIT_MS = 500;
 const MAX_WAIT_MS = 120_000;
 
-/** How long to wait after try number `tries`. Undefined to give up. */
+/** Returns how many ms to wait after attempt number `tries`, or undefined to give up. */
 export function waitAfter(failure: Failure, tries: number): number | undefined {
   if (!failure.isTransient || tries >= (failure.isUnreachable ? MAX_TRIES_UNREACHABLE : MAX_TRIES))
     return undefined;
-  // The jitter keeps a fleet that was refused together from coming back together.
+  // The random part keeps agents that were refused at the same moment from all retrying at the same moment.
   const wait = failure.retryAfterMs ?? FIRST_WAIT_MS * 2 ** (tries - 1) * (1 + Math.random() / 2);
   return wait > MAX_WAIT_MS ? undefined : wait;
 }
 
-/** The SDKs' own retries are off: they are silent, and don't cover a stream that breaks. */
+/**
+ * Sends a request until it succeeds or fails for good. The SDKs' own retries are turned off, because they are silent
+ * and don't cover a stream that breaks.
+ */
 export async function sendWithRetries(
   runtime: BaseRuntime,
   target: Target,
@@ -29,7 +32,7 @@ export async function sendWithRetries(
   const { signal } = request;
   for (let tries = 1; ; tries++) {
     signal.throwIfAborted();
-    // The SDKs leave listeners on the signal that they get, and the caller's lasts a whole turn.
+    // Each attempt gets its own signal. The SDKs leave listeners on a signal, and the caller's lasts for a whole turn.
     const attempt = new AbortController();
     const abort = () => attempt.abort();
     signal.addEventListener('abort', abort);

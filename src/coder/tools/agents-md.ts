@@ -6,7 +6,10 @@ import { workPath } from './work-path.ts';
 
 const MAX_CHARS = 32_000;
 
-/** Empty if the work folder has no AGENTS.md. Of several spellings, the one in capitals sorts first. */
+/**
+ * The system prompt's section for the work folder's AGENTS.md, or '' if there is none. If the name is spelled in
+ * several ways, the one in capitals is used.
+ */
 export function projectInstructions(cwd: string): string {
   const [name] = listIfExists(cwd)
     .filter((entry) => /^agents\.md$/i.test(entry))

@@ -14,7 +14,9 @@ const KEYWORDS =
   'function|class|interface|type|enum|struct|trait|union|def|fn|func|fun|module|namespace|record';
 const STATEMENTS = 'if|else|for|while|switch|catch|return|await|new|throw|yield|case|with|do';
 
-/** Lines that look like a definition of `name` in the common languages. In the syntax that PCRE and POSIX share. */
+/**
+ * A pattern for lines that look like a definition of `name` in common languages. It is valid as both PCRE and POSIX.
+ */
 function definitionPattern(name: string, indent: string): string {
   const space = '[[:space:]]';
   return [
@@ -28,7 +30,7 @@ function definitionPattern(name: string, indent: string): string {
 async function bySearch(context: ToolContext, { action, symbol, within }: Question): Promise<Found> {
   if (action === 'references')
     return grep(context, { pattern: symbol, syntax: 'fixed', within, flags: ['-w'] });
-  // An outline leaves out local variables.
+  // An outline matches only variables that are not indented, which leaves out local ones.
   const pattern =
     action === 'outline'
       ? definitionPattern('[[:alpha:]_$][[:alnum:]_$]*', '')

@@ -15,13 +15,13 @@ const MAX_SHOWN = 500;
 type Files = { names: string[]; isWhole: boolean };
 type IgnoreFile = { prefix: string; rules: Ignore };
 
-/** A deeper .gitignore overrules those above it. */
+/** A .gitignore in a deeper folder overrules those above it. */
 function isExcluded(ignoreFiles: IgnoreFile[], name: string): boolean {
   const verdicts = ignoreFiles.map(({ prefix, rules }) => rules.test(name.slice(prefix.length)));
   return verdicts.findLast(({ ignored, unignored }) => ignored || unignored)?.ignored ?? false;
 }
 
-/** For where git can't list the files. Links are not followed. */
+/** Lists files by walking the folder, for use where git can't list them. Symbolic links are not followed. */
 export async function walk(root: string, signal: AbortSignal): Promise<Files> {
   const deadline = performance.now() + SEARCH_SECONDS * 1000;
   const names: string[] = [];

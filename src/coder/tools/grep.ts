@@ -1,9 +1,12 @@
+/** Searches files with `git grep`, for the `search` and `code_graph` tools. */
+
 import path from 'node:path';
 import { MusterError } from '../../base/error.ts';
-import { lstatIfExists, realPathIfExists } from '../../base/files.ts';
+import { lstatIfExists } from '../../base/files.ts';
 import { type Ran, run } from '../../base/run.ts';
 import { withoutRepositoryVariables } from '../../git/environment.ts';
 import { decide } from '../../permissions/decide.ts';
+import { policyFor } from '../base/policy.ts';
 import { clip, listing } from './bounds.ts';
 import type { ToolContext } from './tool.ts';
 import { isWorkPath, noSuchPath, type WorkPath } from './work-path.ts';
@@ -14,10 +17,12 @@ const MAX_STDERR_CHARS = 2000;
 const MAX_HITS = 200;
 const MAX_HIT_CHARS = 300;
 const MAX_GLOBS = 64;
+/** These override the user's git config, so that the output always has the form that `linesOf` reads. */
+const OUTPUT_FLAGS = ['--no-color', '--no-column', '--no-full-name', '--no-textconv', '-nIz'];
 
 export type Hit = { file: string; line: number; text: string };
 
-/** `notes` tell what the hits leave out. */
+/** `notes` say what is missing from the hits, and why. */
 export type Found = { hits: Hit[]; notes: string[] };
 
 type Query = {
@@ -40,22 +45,19 @@ export async function readOnlyGit({ env, signal }: ToolContext, cwd: string, arg
   return { ...ran, stderr: ran.stderr.slice(-MAX_STDERR_CHARS) };
 }
 
-/** A folder that git ignores is searched whole when it is asked for by name. */
+/** Whether git ignores a folder. If such a folder is asked for by name, all of its files are searched. */
 export async function isIgnored(context: ToolContext, { real }: WorkPath): Promise<boolean> {
   if (lstatIfExists(path.join(real, '.git'))) return false;
   return (await readOnlyGit(context, context.cwd, ['check-ignore', '-q', '--', real])).code === 0;
 }
 
-/** Whether the user's rules let a file be read unasked. A search must not show what read_file would not. */
+/** Whether the user's rules let a file be read without asking. A search must not show what `read_file` would not. */
 export function mayRead({ runtime, cwd }: Pick<ToolContext, 'runtime' | 'cwd'>, file: string): boolean {
-  const rules = runtime.config.approvals ?? {};
-  const home = realPathIfExists(runtime.paths.home) ?? runtime.paths.home;
-  const policy = { worktree: cwd, home, rules, strict: false, repository: [] };
   const action = { type: 'read' as const, paths: [path.resolve(cwd, file)] };
-  return isWorkPath(cwd, file) && decide(action, policy).verdict === 'allow';
+  return isWorkPath(cwd, file) && decide(action, policyFor(runtime, cwd)).verdict === 'allow';
 }
 
-/** A glob as git takes it, which is without braces. */
+/** Turns a glob into git pathspecs. git has no braces, so each alternative becomes a pathspec of its own. */
 function pathspecs(glob: string): string[] {
   const globs = [glob.includes('/') ? glob.replace(/^\.\//, '') : `**/${glob}`];
   const specs: string[] = [];
@@ -99,9 +101,15 @@ export async function grep(context: ToolContext, query: Query): Promise<Found> {
   const paths = isFolder ? (glob ? pathspecs(glob) : []) : [`:(literal)${path.basename(within.real)}`];
   const search = (source: string[]) =>
     readOnlyGit(context, folder, [
-      ...['grep', ...source, '--no-color', '--no-column', '--no-full-name', '--no-textconv', '-nIz'],
+      'grep',
+      ...source,
+      ...OUTPUT_FLAGS,
       { perl: '-P', extended: '-E', fixed: '-F' }[syntax],
-      ...[...flags, '-e', pattern, '--', ...paths],
+      ...flags,
+      '-e',
+      pattern,
+      '--',
+      ...paths,
     ]);
   const ran = await search(['--no-index', ...(skipsIgnored ? ['--exclude-standard'] : [])]);
   if (!ran.timedOut && !ran.overflowed && ran.code > 1) {
@@ -111,7 +119,7 @@ export async function grep(context: ToolContext, query: Query): Promise<Found> {
       hint: 'simplify the pattern, or set literal',
     });
   }
-  // That search skips all that an ignore rule matches, though a tracked file is part of the project all the same.
+  // The search above skips every file that an ignore rule matches. Those that are tracked are searched separately.
   const skipped = skipsIgnored ? await trackedThoughIgnored(context, folder, paths) : new Set<string>();
   const tracked = skipped.size > 0 ? await search([]) : undefined;
   const lines = [

@@ -4,12 +4,12 @@ const MAX_BODY_BYTES = 2 * 1024 * 1024;
 
 export type Reply = { status: number; ok: boolean; headers: Headers; body: Buffer; isWhole: boolean };
 
-/** One time limit, for all the requests of a call. */
+/** Starts one time limit that all the requests of a tool call share. */
 export function deadlineAfter(seconds: number, turn: AbortSignal) {
   return { seconds, turn, timeout: AbortSignal.timeout(seconds * 1000) };
 }
 
-/** One request, bounded in time and in size after decompression. No redirect is followed. */
+/** Makes one request, with a limit on its time and on its size after decompression. It follows no redirect. */
 export async function request(
   url: URL,
   { seconds, turn, timeout }: ReturnType<typeof deadlineAfter>,
@@ -35,7 +35,7 @@ export async function request(
   } catch (error) {
     turn.throwIfAborted();
     if (timeout.aborted) throw new MusterError('timeout', `${url.host} did not answer within ${seconds} s.`);
-    // The message of fetch's own error may quote a header, and so a key.
+    // Only the error's cause is reported, because fetch's own message may quote a header that holds a key.
     const cause = error instanceof Error && error.cause instanceof Error ? error.cause : undefined;
     const reason = cause?.message || errorCode(cause) || 'the request could not be made';
     throw new MusterError('failed', `Can't reach ${url.host}: ${reason}.`);

@@ -14,7 +14,7 @@ export type McpServer = { name: string } & (
 
 export type McpConnection = { client: Client; tools: McpTool[]; close(): Promise<void> };
 
-/** A variable by which a server's processes are found, even once their parent has gone. */
+/** This variable marks a server's processes, so that they can be found even after their parent has exited. */
 const MARK = 'MUSTER_MCP_SERVER';
 const START_TIMEOUT_MS = 30_000;
 const GOODBYE_TIMEOUT_MS = 2000;
@@ -39,10 +39,13 @@ function transportFor(server: McpServer, { cwd, env }: Place) {
   });
 }
 
-/** The SDK ends only the process that it started, which is often a wrapper such as npx. */
+/**
+ * Finds a server's remaining processes. The SDK ends only the one that it started, which is often a wrapper such as
+ * npx.
+ */
 function leftBehind(table: Process[], mark: string): Process[] {
   const ourGroup = table.find(({ pid }) => pid === process.pid)?.group;
-  // What has left the process group, such as a tmux server, is meant to outlive the MCP server.
+  // A process that has left the process group, such as a tmux server, is meant to outlive the MCP server.
   return table.filter(({ group, variable }) => group === ourGroup && variable(MARK) === mark);
 }
 
@@ -52,7 +55,7 @@ async function disconnect(
   mark: string,
 ): Promise<void> {
   if (transport instanceof StreamableHTTPClientTransport) {
-    // Closing aborts the request, should the server not answer it.
+    // If the server doesn't answer the request to end the session, closing the client aborts that request.
     const timer = setTimeout(() => void client.close(), GOODBYE_TIMEOUT_MS);
     await transport.terminateSession().catch(() => {});
     clearTimeout(timer);
@@ -62,7 +65,7 @@ async function disconnect(
   await endProcesses((table) => leftBehind(table, mark));
 }
 
-/** Starts or reaches a server, and lists its tools. If that fails, the error has its last words as `output`. */
+/** Starts or connects to a server, and lists its tools. On failure, the error's `output` is the end of its stderr. */
 export async function connectMcp(
   server: McpServer,
   place: Place,

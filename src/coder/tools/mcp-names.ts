@@ -1,13 +1,13 @@
 import { createHash } from 'node:crypto';
 
-/** The narrowest of the providers' rules: 64 letters, digits, underscores and hyphens. */
+/** The strictest provider allows a tool's name 64 letters, digits, underscores and hyphens. */
 const MAX_NAME_LENGTH = 64;
 const FORBIDDEN = /[^\w-]/g;
 const HASH_LENGTH = 8;
 
 /**
- * A name that providers accept and that `taken` lacks, which it then holds. A name that has to change ends in
- * a hash of the original, so that it means the same tool when the conversation is resumed.
+ * Returns a name that providers accept and that is not in `taken`, and adds it to `taken`. A name that has to change
+ * ends in a hash of the original, so that it means the same tool when the conversation is resumed.
  */
 export function claimName(wanted: string, taken: Set<string>): string {
   const plain = wanted.replace(FORBIDDEN, '_');

@@ -11,23 +11,23 @@ import type { Tool } from './tool.ts';
 
 export type McpTools = {
   tools: Tool[];
-  /** For the user: the servers that did not start, and the tools left out. */
+  /** Messages for the user about servers that did not start and tools that were left out. */
   warnings: string[];
   close(): Promise<void>;
 };
 
-/** OpenAI takes 128 tools in a request, and the standard ones need room. */
+/** OpenAI accepts 128 tools in a request, and the standard tools need some of those. */
 const MAX_TOOLS = 100;
 const MAX_DESCRIPTION_CHARACTERS = 2000;
-/** Without a result or a report of progress. */
+/** How long a call may go without a result or a report of progress. */
 const CALL_TIMEOUT_MS = 10 * 60_000;
 
 const argumentsSchema = z.record(z.string(), z.unknown());
 const branchesSchema = z.array(z.object({ properties: argumentsSchema.optional() })).catch([]);
 
 /**
- * Providers refuse the whole request over a schema with no properties, or with alternatives at its top.
- * The server still checks each call against its own.
+ * Flattens a tool's schema. Providers refuse the whole request if a schema has no properties, or has alternatives at
+ * its top level. The server still checks each call against the original schema.
  */
 function parametersOf({ inputSchema }: McpTool): Record<string, unknown> {
   const { $schema, anyOf, oneOf, allOf, not, properties, ...rest } = inputSchema;
@@ -82,7 +82,7 @@ function wrap(server: string, { client }: McpConnection, tool: McpTool, taken: S
   };
 }
 
-/** The tools of MCP servers, as the coder's own. A server that does not start costs only its tools. */
+/** Connects to MCP servers and wraps their tools for the coder. A server that does not start only causes a warning. */
 export async function openMcpTools(
   runtime: BaseRuntime,
   cwd: string,

@@ -1,30 +1,39 @@
+/** The text replacement behind `edit_file`. It keeps the file's line ends and indentation. */
 import { diffArrays } from 'diff';
 import { MusterError } from '../../base/error.ts';
 
 const LINE_END = /\r\n?|\n/g;
-/** Past this many changed lines, the lines that stay the same are not looked for. */
+/** If more lines than this differ, the search for unchanged lines is given up and every line counts as new. */
 const MAX_DIFF_LINES = 1000;
 
 type Line = { text: string; end: string };
 type Span = { start: number; end: number };
 
-/** The last line has no end, and may be empty. */
+/** Splits text into lines with their line ends. The last line has no line end, and may be empty. */
 function linesOf(text: string): Line[] {
   const ends = text.match(LINE_END) ?? [];
   return text.split(LINE_END).map((line, index) => ({ text: line, end: ends[index] ?? '' }));
 }
 
-/** Every place where `wanted` is, whatever the line ends. Places may overlap. */
-function exactSpans(text: string, wanted: string[]): Span[] {
-  const [haystack, needle] = [text.replace(LINE_END, '\n'), wanted.join('\n')];
-  const walker = () => {
-    let [plain, real] = [0, 0];
-    return (offset: number) => {
-      for (; plain < offset; plain++) real += text.startsWith('\r\n', real) ? 2 : 1;
-      return real;
-    };
+/**
+ * Returns a function that turns an offset in `text` with LF line ends into the offset in `text` itself. The function
+ * continues from its last answer, so it must be given offsets in rising order.
+ */
+function offsetMapper(text: string): (offset: number) => number {
+  let plain = 0;
+  let real = 0;
+  return (offset) => {
+    for (; plain < offset; plain++) real += text.startsWith('\r\n', real) ? 2 : 1;
+    return real;
   };
-  const [start, end] = [walker(), walker()];
+}
+
+/** Finds every occurrence of `wanted`, whatever line ends the text has. Occurrences may overlap. */
+function exactSpans(text: string, wanted: string[]): Span[] {
+  const haystack = text.replace(LINE_END, '\n');
+  const needle = wanted.join('\n');
+  const start = offsetMapper(text);
+  const end = offsetMapper(text);
   const spans: Span[] = [];
   for (let at = haystack.indexOf(needle); at >= 0; at = haystack.indexOf(needle, at + 1))
     spans.push({ start: start(at), end: end(at + needle.length) });
@@ -34,7 +43,7 @@ function exactSpans(text: string, wanted: string[]): Span[] {
 const loosened = (line: string) =>
   line.trim().replace(/\s+/g, ' ').replace(/[‘’]/g, "'").replace(/[“”]/g, '"');
 
-/** Runs of whole lines that differ from `wanted` only in blanks and the shape of quotes. */
+/** Finds runs of whole lines that differ from `wanted` only in white space and in curly or straight quotes. */
 function looseSpans(text: string, wanted: string[]): Span[] {
   const takesEnd = wanted.at(-1) === '';
   const keys = (takesEnd ? wanted.slice(0, -1) : wanted).map(loosened);
@@ -54,7 +63,10 @@ function looseSpans(text: string, wanted: string[]): Span[] {
 
 const indentOf = (line: string) => /^[ \t]*/.exec(line)?.[0] ?? '';
 
-/** Turns the model's indentation into the file's. Indentation can carry meaning, so a doubt is an error. */
+/**
+ * Returns a function that turns the model's indentation into the file's. Indentation can carry meaning, so it throws if
+ * the mapping is ambiguous.
+ */
 function reindenter(found: Line[], wanted: string[]): (line: string) => string {
   const pairs = wanted.flatMap((line, index) =>
     line.trim() ? [[indentOf(line), indentOf(found[index]?.text ?? '')] as const] : [],
@@ -71,7 +83,10 @@ function reindenter(found: Line[], wanted: string[]): (line: string) => string {
   };
 }
 
-/** A line that old and new share keeps the file's own characters. A new line ends as the one it replaces. */
+/**
+ * Builds the replacement for one span. A line that is in both the old and the new text keeps the file's own characters,
+ * and a new line gets the line end of the line that it replaces.
+ */
 function rewrite(text: string, span: Span, wanted: string[], fresh: string[]): string {
   const found = linesOf(text.slice(span.start, span.end));
   const reindent = reindenter(found, wanted);
@@ -79,7 +94,8 @@ function rewrite(text: string, span: Span, wanted: string[], fresh: string[]): s
     { value: fresh, added: true, removed: false },
   ];
   const lines: Line[] = [];
-  let [next, replaced] = [0, 0];
+  let next = 0;
+  let replaced = 0;
   for (const { value, added, removed } of parts) {
     for (const line of value) {
       if (added) lines.push({ text: reindent(line), end: found[replaced++]?.end ?? '' });
@@ -99,9 +115,10 @@ function rewrite(text: string, span: Span, wanted: string[], fresh: string[]): s
 
 export type Replaced = { text: string; count: number; isLoose: boolean; firstLine: number };
 
-/** Nothing outside the matched spans changes. */
+/** Replaces one match, or every match if `all` is set. Nothing outside the matched spans changes. */
 export function replaceText(text: string, oldText: string, newText: string, all = false): Replaced {
-  const [wanted, fresh] = [oldText.split(LINE_END), newText.split(LINE_END)];
+  const wanted = oldText.split(LINE_END);
+  const fresh = newText.split(LINE_END);
   const exact = exactSpans(text, wanted);
   const spans = exact.length > 0 ? exact : looseSpans(text, wanted);
   const lineAt = (span?: Span) => text.slice(0, span?.start).split('\n').length;
@@ -116,7 +133,9 @@ export function replaceText(text: string, oldText: string, newText: string, all 
       hint: 'include more of the lines around it, or set replace_all',
     });
   }
-  let [result, done, count] = ['', 0, 0];
+  let result = '';
+  let done = 0;
+  let count = 0;
   for (const span of spans) {
     if (span.start < done) continue;
     result += text.slice(done, span.start) + rewrite(text, span, wanted, fresh);

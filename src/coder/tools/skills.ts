@@ -23,7 +23,7 @@ export function parseSkill(text: string, folderName: string): Skill {
   const [whole = '', header = ''] = FRONT_MATTER.exec(plain) ?? [];
   const document = parseDocument(header, { schema: 'failsafe' });
   const field = (key: string) => {
-    // Many a skill has a bare colon in its description, which YAML forbids.
+    // Many skills have an unquoted colon in their description, which is invalid YAML, so a regex is the fallback.
     const value =
       document.errors.length === 0
         ? document.get(key)
@@ -39,7 +39,7 @@ export function parseSkill(text: string, folderName: string): Skill {
   };
 }
 
-/** The project's skills replace the user's of the same name, and those the built-ins. */
+/** A project's skill replaces the user's skill of the same name, and the user's replaces a built-in one. */
 function findSkills({ paths }: BaseRuntime, cwd: string) {
   const skills = new Map<string, Skill>(BUILTIN_SKILLS.map((skill) => [skill.name, skill]));
   const problems: string[] = [];
@@ -52,7 +52,7 @@ function findSkills({ paths }: BaseRuntime, cwd: string) {
           .find((file) => /^skill\.md$/i.test(file));
         if (!entry) continue;
         const file = path.join(root, name, entry);
-        // The user's own links may lead anywhere. A repository's may not.
+        // The user's own skills may link to anywhere. A repository's must stay inside the work folder.
         const real = base === paths.home ? (realPathIfExists(file) ?? file) : workPath(cwd, file).real;
         const skill = parseSkill(readDecoded({ real, name: entry }).text, name);
         skills.set(skill.name, { ...skill, folder: path.dirname(real) });

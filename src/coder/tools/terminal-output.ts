@@ -4,23 +4,22 @@ import { head } from './bounds.ts';
 const HEAD_CHARS = 8000;
 const TAIL_CHARS = 24_000;
 
-/** What a command has printed and the model has not yet seen. Of a flood it keeps the start and the end. */
+/** Holds what a command has printed and the model has not yet seen. Of long output it keeps the start and the end. */
 export function unreadOutput() {
-  let [text, cut] = ['', 0];
-  const squeeze = () => {
-    if (text.length <= HEAD_CHARS + TAIL_CHARS) return;
-    cut += text.length - HEAD_CHARS - TAIL_CHARS;
-    text = text.slice(0, HEAD_CHARS) + text.slice(-TAIL_CHARS);
-  };
+  let text = '';
+  let cut = 0;
   return {
     add(chunk: string): void {
       text += chunk;
-      squeeze();
+      if (text.length <= HEAD_CHARS + TAIL_CHARS) return;
+      cut += text.length - HEAD_CHARS - TAIL_CHARS;
+      text = text.slice(0, HEAD_CHARS) + text.slice(-TAIL_CHARS);
     },
     take(): string {
       const tail = text.slice(HEAD_CHARS).replace(/^[\udc00-\udfff]/, '');
       const whole = cut > 0 ? `${head(text, HEAD_CHARS)}\n[${cut} characters cut here]\n${tail}` : text;
-      [text, cut] = ['', 0];
+      text = '';
+      cut = 0;
       return stripVTControlCharacters(whole).replaceAll('\0', '');
     },
   };

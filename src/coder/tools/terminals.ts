@@ -1,3 +1,4 @@
+/** Runs the model's shell commands, and keeps track of their processes so that they can be ended later. */
 import { spawn } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
@@ -9,9 +10,9 @@ import { uniqueId } from '../../base/files.ts';
 import { endProcesses, listProcesses, type Process, withDescendants } from '../../base/processes.ts';
 import { unreadOutput } from './terminal-output.ts';
 
-/** How long output may still arrive once the shell has exited, if something else holds the pipe. */
+/** How long to wait for more output after the shell has exited, if another process still holds the pipe open. */
 const PIPE_GRACE_MS = 100;
-/** Nobody is there to page, edit or type a password. */
+/** These variables keep commands from waiting for a pager, an editor or a password, since nobody could answer. */
 const UNATTENDED = {
   TERM: 'dumb',
   PAGER: 'cat',
@@ -22,13 +23,13 @@ const UNATTENDED = {
 
 export type Terminal = {
   id: string;
-  /** Such as "exit code 0". Undefined while the shell runs. */
+  /** How the shell ended, such as "exit code 0". Undefined while it runs. */
   outcome: string | undefined;
   hasFailed: boolean;
-  /** The shell has exited, and what it printed has been read. */
+  /** Resolves when the shell has exited and its output has been read. */
   ended: Promise<void>;
   takeOutput(): string;
-  /** Its processes, those that the shell left behind included. */
+  /** Picks this terminal's processes from the table, including those that the shell left running. */
   processes(table: Process[]): Process[];
   closePipe(): void;
 };
@@ -48,7 +49,7 @@ async function launch({ cwd, env }: Place, command: string, id: string, mark: st
   await once(child, 'spawn');
   const output = unreadOutput();
   child.stdout.setEncoding('utf8').on('data', output.add);
-  // Once the shell is gone its number may be given to a stranger, so the group is noted as it then stands.
+  // After the shell exits, its pid may be reused as another group's id. So the group's members are recorded at exit.
   let leftBehind: Set<string> | undefined;
   const isInGroup = (entry: Process) =>
     leftBehind ? leftBehind.has(identity(entry)) : entry.group === child.pid;
@@ -78,14 +79,17 @@ async function launch({ cwd, env }: Place, command: string, id: string, mark: st
 }
 
 async function end(select: (table: Process[]) => Process[]): Promise<void> {
-  // This muster may itself have been started from the conversation that it resumes.
+  // This process is spared, because it may itself have been started from the conversation that it has resumed.
   const left = await endProcesses((table) => select(table).filter(({ pid }) => pid !== process.pid));
   if (left.length > 0) throw new MusterError('failed', `These processes would not end: ${left.join(', ')}.`);
 }
 
 export type Terminals = ReturnType<typeof openTerminals>;
 
-/** The commands of one conversation. */
+/**
+ * Opens the set of terminals of one conversation. Each command's environment is marked with the conversation, the turn
+ * and the terminal, so that its processes can be found even by a later run of muster.
+ */
 export function openTerminals(cwd: string, conversationId: string) {
   const owner = `${digest(`${cwd}\0${conversationId}`)}:`;
   const turnPrefix = (turn: string) => `${owner}${digest(turn)}:`;
@@ -96,18 +100,18 @@ export function openTerminals(cwd: string, conversationId: string) {
     open.delete(id);
   }
 
-  /** Gives the number of terminals that had something running. */
+  /** Ends the processes whose mark starts with one of `prefixes`, and returns how many terminals had any running. */
   async function releaseMarked(prefixes: string[]): Promise<number> {
     const isWanted = (mark = '') => prefixes.some((prefix) => mark.startsWith(prefix));
     const known = [...open.values()].filter(({ mark }) => isWanted(mark));
-    const live = new Set<string | undefined>();
+    const busyMarks = new Set<string | undefined>();
     try {
       await end((table) => {
         const marked = table.filter((entry) => isWanted(entry.variable(TERMINAL_VARIABLE)));
-        for (const entry of marked) live.add(entry.variable(TERMINAL_VARIABLE));
+        for (const entry of marked) busyMarks.add(entry.variable(TERMINAL_VARIABLE));
         const running = known.flatMap(({ terminal, mark }) => {
           const processes = terminal.processes(table);
-          if (processes.length > 0) live.add(mark);
+          if (processes.length > 0) busyMarks.add(mark);
           return processes;
         });
         return [...running, ...withDescendants(table, (entry) => marked.includes(entry))];
@@ -115,8 +119,8 @@ export function openTerminals(cwd: string, conversationId: string) {
     } finally {
       for (const { terminal } of known) forget(terminal);
     }
-    live.delete(undefined);
-    return live.size;
+    busyMarks.delete(undefined);
+    return busyMarks.size;
   }
 
   return {

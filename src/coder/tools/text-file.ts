@@ -6,18 +6,18 @@ import { lstatIfExists } from '../../base/files.ts';
 import { noSuchPath, type WorkPath } from './work-path.ts';
 
 const MAX_FILE_MIB = 16;
-/** As far as git looks for a NUL before it calls a file text. */
+/** git looks this far into a file for a NUL byte, to decide whether the file is binary. */
 const SNIFFED_BYTES = 8000;
 
-/** Any bytes are valid Latin-1, so it stands in for every encoding that can't be recognised. */
+/** Any bytes are valid Latin-1, so Latin-1 stands in for every encoding that can't be recognised. */
 type Encoding = 'UTF-8' | 'UTF-16LE' | 'UTF-16BE' | 'Latin-1';
 
-/** `encode(text)` gives back the very bytes that were decoded, BOM included. */
+/** `encode` writes text in the file's encoding. For unchanged text it returns the original bytes, BOM included. */
 export type Decoded = { text: string; encoding: Encoding; encode(text: string): Buffer };
 
 export const digestOf = (bytes: Buffer) => createHash('sha256').update(bytes).digest('hex');
 
-/** Null if nothing is there. */
+/** Reads a regular file, or returns null if nothing is at that path. */
 export function readBytes({ real, name }: WorkPath): Buffer | null {
   const stats = lstatIfExists(real);
   if (!stats) return null;
@@ -39,7 +39,7 @@ function toLatin1(text: string): Buffer {
   });
 }
 
-/** Undefined for binary data. */
+/** Detects the encoding and decodes the bytes. Returns undefined for binary data. */
 export function decode(bytes: Buffer): Decoded | undefined {
   const mark = bytes.toString('hex', 0, 2);
   if ((mark === 'fffe' || mark === 'feff') && bytes.length % 2 === 0) {

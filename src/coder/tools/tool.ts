@@ -1,55 +1,62 @@
+/**
+ * This folder holds the coder's tools, and this file says what a tool is. A call has two steps: `prepare` checks the
+ * input and describes what would happen, and `run` does it once that has been permitted.
+ */
 import * as z from 'zod';
 import type { Action } from '../../base/action.ts';
 import type { Env } from '../../base/env.ts';
 import { MusterError } from '../../base/error.ts';
 import type { Autonomy } from '../../config/coder.ts';
 import type { BaseRuntime } from '../base/runtime.ts';
-import type { Seen } from '../messages.ts';
+import type { FileVersion } from '../messages.ts';
 import type { ToolSpec } from '../models/model.ts';
 
 export type ToolContext = {
   runtime: BaseRuntime;
   /** The real path of the work folder. */
   cwd: string;
-  /** For any process that a tool starts. It has no provider keys. */
+  /** The environment for any process that a tool starts. It has no provider keys. */
   env: Env;
   /** The id of the user message that began this turn. */
   turn: string;
   signal: AbortSignal;
   model: string;
   autonomy: Autonomy;
-  /** A status line for the user. The model doesn't see it. */
+  /** Shows the user a status line, which the model doesn't see. */
   notice(text: string, options?: { isPassing: boolean }): void;
 };
 
 /** `before` is null for a new file. `path` is absolute and real. */
 export type FileChange = { path: string; before: Buffer | null; after: Buffer };
 
-export type ToolResult = { text: string; isError?: boolean; seen?: Seen };
+export type ToolResult = { text: string; isError?: boolean; seen?: FileVersion };
 
 /** A call that has been checked, and has done nothing yet. */
 export type PreparedCall = {
   /** One line for a person, such as "edit src/app.ts". */
   title: string;
-  /** What a request shows in the title's place, where one line can't hold all that is being allowed. */
+  /** A permission request shows this instead of the title, when one line can't hold all that would be allowed. */
   detail?: string;
   /** What the permission rules judge. Absent for a call that needs no permission. */
   action?: Action;
-  /** Shown as a diff, and kept for a rewind. `run` makes this change, unless the file is no longer `before`. */
+  /**
+   * The file change that `run` will make, unless the file no longer holds `before`. It is shown as a diff, and recorded
+   * for a rewind.
+   */
   change?: FileChange;
   /** `change` replaces only text that the model quoted exactly, so it can't undo an edit that the model missed. */
   isExact?: boolean;
-  /** With an `action`: the user is asked each time, whatever the autonomy, and is shown this. */
+  /** If set along with `action`, the user is asked every time, whatever the autonomy, and is shown this reason. */
   confirm?: { reason: string; patch?: string | undefined };
   run(): Promise<ToolResult>;
 };
 
 export type Tool = ToolSpec & {
-  /** Calls of kind `edit`, `execute` and `other` run one at a time, in the model's order, and not in a plan. */
+  /** Calls of kind `edit`, `execute` and `other` run one at a time in the model's order, and not in plan mode. */
   kind: 'read' | 'search' | 'fetch' | 'think' | 'edit' | 'execute' | 'other';
-  /** For one of kind `other` that has to run in order, but changes nothing of the user's. */
+  /** Allows a tool of kind `other` in plan mode. It is for tools that must run in order, but change nothing. */
   fitsPlan?: true;
-  /** Whatever this or `run` throws goes to the model as the call's error, with its hint. */
+  /** An error thrown by this or by `run` goes to the model as the call's result, with its hint. */
   prepare(input: unknown, context: ToolContext): Promise<PreparedCall>;
 };
 
@@ -78,11 +85,11 @@ export type Toolbox = {
   tools: Tool[];
   /** The part of the system prompt that is read afresh for each request: AGENTS.md, skills and notes. */
   instructions(): Promise<string>;
-  /** Ends what these turns started, even in an earlier run of muster. Returns how many terminals that was. */
+  /** Ends the processes that these turns started, even in an earlier run of muster, and counts their terminals. */
   releaseTerminals(turns: readonly string[]): Promise<number>;
-  /** Ends all that the conversation started. */
+  /** Ends every process that the conversation started. */
   close(): Promise<void>;
 };
 
-/** What lets a conversation lead workers. Its children get none of it. */
+/** The tools and instructions with which a conversation leads workers. Its child conversations don't get them. */
 export type TeamKit = { tools: Tool[]; instructions: string };

@@ -11,7 +11,7 @@ const MAX_REDIRECTS = 5;
 const MAX_HTML_DEPTH = 200;
 const REDIRECTS = [301, 302, 303, 307, 308];
 
-/** The permission was for one server. Its own move to https stays within that. */
+/** Permission is given for one server, so only a redirect within it, or from its http to its https, is followed. */
 const isSameServer = (from: URL, to: URL) =>
   from.host === to.host && (from.protocol === to.protocol || to.protocol === 'https:');
 

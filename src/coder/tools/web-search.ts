@@ -15,7 +15,9 @@ const MAX_SUMMARY_CHARS = 6000;
 type Result = { title: string; url: string; snippet: string };
 type Answer = { source: string; results: Result[]; summary?: string };
 
-/** Only these fields are kept. `encrypted_content` is of use to DeepSeek alone, and would fill the context. */
+/**
+ * Only these fields are kept. The reply's `encrypted_content` is of no use to the model, and would fill its context.
+ */
 const hostedReply = z.object({
   content: z.array(
     z.object({ type: z.string(), text: z.string().nullish(), content: z.unknown().optional() }),
@@ -61,7 +63,7 @@ async function askDeepSeek({ runtime, signal }: ToolContext, key: string, query:
   return { source: 'DeepSeek', results, summary };
 }
 
-/** A link may go by way of DuckDuckGo. Undefined for an advertisement. */
+/** Unwraps a link that redirects through DuckDuckGo. Returns undefined for an advertisement. */
 function destination(href: string): string | undefined {
   if (!URL.canParse(href, DUCKDUCKGO.url)) return undefined;
   const link = new URL(href, DUCKDUCKGO.url);
@@ -91,7 +93,7 @@ async function askDuckDuckGo({ runtime, signal }: ToolContext, query: string): P
   );
   const { status, body } = await request(url, deadlineAfter(DUCKDUCKGO.seconds, signal));
   const results = await readLitePage(body.toString());
-  // It answers a suspected robot with a puzzle, which must not pass for "no results".
+  // DuckDuckGo answers a suspected robot with a puzzle, which must not be mistaken for a search with no results.
   if (status !== 200 || (results.length === 0 && body.includes('anomaly-modal'))) {
     throw new MusterError('failed', `DuckDuckGo refused the search (HTTP ${status}).`, {
       hint: 'try later; the user can also set a search key with: muster key deepseek_search',
@@ -122,7 +124,7 @@ export const webSearch = defineTool({
     title: `search the web for ${query}`,
     action: { type: 'tool', name: 'web_search' },
     async run() {
-      // With a key there is no falling back: the user chose who sees their queries.
+      // With a key, a failure doesn't fall back to DuckDuckGo, because the user has chosen who sees their queries.
       const key = findKey(context.runtime, 'deepseek_search');
       return { text: show(await (key ? askDeepSeek(context, key, query) : askDuckDuckGo(context, query))) };
     },

@@ -8,10 +8,10 @@ import { readBytes, readDecoded } from './text-file.ts';
 import { defineTool, type FileChange } from './tool.ts';
 import { workPath } from './work-path.ts';
 
-/** By a rename, so that a crash or a full disk leaves the old file whole. */
+/** Writes a temporary file and renames it, so that a crash or a full disk leaves the old file whole. */
 function replaceFile(file: string, bytes: Buffer): void {
   const old = lstatIfExists(file);
-  // A rename would get round a read-only file.
+  // A rename would succeed on a read-only file, so write access is checked first.
   if (old) fs.accessSync(file, fs.constants.W_OK);
   fs.mkdirSync(path.dirname(file), { recursive: true });
   const staged = path.join(path.dirname(file), `.${uniqueId()}.tmp`);
@@ -28,7 +28,7 @@ function replaceFile(file: string, bytes: Buffer): void {
   }
 }
 
-/** The user may have taken long to answer, so the path and the content are checked once more. */
+/** Makes a change. The user may have taken long to allow it, so the path and the old content are checked again. */
 function apply(cwd: string, { path: real, before, after }: FileChange): void {
   const file = workPath(cwd, real);
   const now = readBytes(file);

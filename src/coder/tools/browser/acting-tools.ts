@@ -1,13 +1,13 @@
-/** The tools that do to a page what a user would. */
+/** The tools that act on a page as a user would: click, type, press and select. */
 import * as z from 'zod';
 import { MusterError } from '../../../base/error.ts';
 import { MAX_TEXT_BYTES } from '../../../base/limits.ts';
 import { defineTool, type PreparedCall, type Tool } from '../tool.ts';
 import { isLoopback } from './addresses.ts';
-import type { Holder } from './holder.ts';
+import type { LazyBrowser } from './lazy-browser.ts';
 import { PASSWORD_FIELDS } from './secrets.ts';
 import type { Tab } from './tab.ts';
-import { hasTarget, nameOf, TARGET, theOne } from './target.ts';
+import { findOne, hasTarget, nameOf, TARGET } from './target.ts';
 
 const MAX_KEY_CHARS = 50;
 
@@ -16,17 +16,24 @@ const ACTING = {
   accept_dialog: z.boolean().nullish().describe('Say yes to a confirm dialog'),
 };
 
-const remoteHosts = (tab: Tab) => tab.hosts().filter((host) => !isLoopback(host));
+const remoteHostNames = (tab: Tab) => tab.hostNames().filter((hostName) => !isLoopback(hostName));
 
-type Deed = { title: string; acceptsDialogs: boolean | null | undefined; work(tab: Tab): Promise<unknown> };
+type PageAction = {
+  title: string;
+  acceptsDialogs: boolean | null | undefined;
+  work(tab: Tab): Promise<unknown>;
+};
 
-/** Opening a dev server is leave to use it. Acting on another machine's site is more than reading it. */
-function prepareDeed(
-  { tab }: Holder,
+/**
+ * Permission to open a local dev server covers using it. Acting on another machine's site needs a permission of its
+ * own.
+ */
+function prepareAction(
+  { tab }: LazyBrowser,
   signal: AbortSignal,
-  { title, acceptsDialogs, work }: Deed,
+  { title, acceptsDialogs, work }: PageAction,
 ): PreparedCall {
-  const remote = remoteHosts(tab);
+  const remote = remoteHostNames(tab);
   return {
     title: remote.length > 0 ? `${title} at ${remote.join(', ')}` : title,
     ...(remote.length > 0 && { action: { type: 'tool', name: 'browser' } }),
@@ -34,7 +41,7 @@ function prepareDeed(
       tab.act(
         signal,
         async () => {
-          const other = remoteHosts(tab).find((host) => !remote.includes(host));
+          const other = remoteHostNames(tab).find((hostName) => !remote.includes(hostName));
           if (other) throw new MusterError('failed', `The page has moved to ${other}, so nothing was done.`);
           await work(tab);
         },
@@ -43,18 +50,18 @@ function prepareDeed(
   };
 }
 
-export function actingTools(holder: Holder): Tool[] {
+export function actingTools(browser: LazyBrowser): Tool[] {
   const click = defineTool({
     name: 'browser_click',
     kind: 'other',
     description: 'Click an element.',
     input: z.object(ACTING),
     prepare: (input, { signal }) =>
-      prepareDeed(holder, signal, {
+      prepareAction(browser, signal, {
         title: `click ${nameOf(input)}`,
         acceptsDialogs: input.accept_dialog,
-        // Under one time limit, a click that loads a slow page would seem to have failed.
-        work: async (tab) => (await theOne(tab, input)).click({ signal, noWaitAfter: true }),
+        // The click doesn't wait for navigation, because a slow page would then make the click itself time out.
+        work: async (tab) => (await findOne(tab, input)).click({ signal, noWaitAfter: true }),
       }),
   });
   const type = defineTool({
@@ -67,12 +74,12 @@ export function actingTools(holder: Holder): Tool[] {
       submit: z.boolean().nullish().describe('Then press Enter'),
     }),
     prepare: (input, { signal }) =>
-      prepareDeed(holder, signal, {
-        // Never the value, which may be a password.
+      prepareAction(browser, signal, {
+        // The title leaves out the value, which may be a password.
         title: `type into ${nameOf(input)}`,
         acceptsDialogs: input.accept_dialog,
         async work(tab) {
-          const field = await theOne(tab, input, true);
+          const field = await findOne(tab, input, true);
           const isPassword = await field.evaluate(
             (element: Element & { control?: Element | null }, kinds) =>
               (element.control ?? element).matches(kinds),
@@ -93,12 +100,12 @@ export function actingTools(holder: Holder): Tool[] {
       key: z.string().min(1).max(MAX_KEY_CHARS).describe('Such as Enter, Escape, PageDown or Control+a'),
     }),
     prepare: (input, { signal }) =>
-      prepareDeed(holder, signal, {
-        // Single characters could spell a password.
+      prepareAction(browser, signal, {
+        // Single characters are left out of the title, because together they could spell a password.
         title: `press ${input.key.length > 1 ? input.key : 'a key'}`,
         acceptsDialogs: input.accept_dialog,
         async work(tab) {
-          if (hasTarget(input)) await (await theOne(tab, input)).focus({ signal });
+          if (hasTarget(input)) await (await findOne(tab, input)).focus({ signal });
           await tab.page.keyboard.press(input.key);
         },
       }),
@@ -109,10 +116,10 @@ export function actingTools(holder: Holder): Tool[] {
     description: 'Choose options of a <select>.',
     input: z.object({ ...ACTING, options: z.array(z.string()).describe('Their labels or values') }),
     prepare: (input, { signal }) =>
-      prepareDeed(holder, signal, {
+      prepareAction(browser, signal, {
         title: `select in ${nameOf(input)}`,
         acceptsDialogs: input.accept_dialog,
-        work: async (tab) => (await theOne(tab, input, true)).selectOption(input.options, { signal }),
+        work: async (tab) => (await findOne(tab, input, true)).selectOption(input.options, { signal }),
       }),
   });
   return [click, type, press, select];

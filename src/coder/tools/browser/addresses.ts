@@ -7,14 +7,15 @@ const MONEY_NAMES = new Set(
   squareup stripe vanguard venmo visa wellsfargo wise zellepay`.split(/\s+/),
 );
 
-/** Undefined for an address that is on no web server, such as about:blank. */
-export function hostOf(address: string): string | undefined {
+/** Returns undefined for an address that is on no web server, such as about:blank. */
+export function hostNameOf(address: string): string | undefined {
   const url = address.replace(/^blob:/, '');
   return /^https?:/.test(url) && URL.canParse(url) ? new URL(url).hostname : undefined;
 }
 
-export const isLoopback = (host: string) => LOOPBACK.test(host);
+export const isLoopback = (hostName: string) => LOOPBACK.test(hostName);
 
-/** A guess from the name alone. */
-export const handlesMoney = (host: string) =>
-  !isLoopback(host) && host.split(/[.-]/).some((word) => MONEY_NAMES.has(word) || MONEY_WORDS.test(word));
+/** Guesses from the host name alone whether a site is a bank or a payment service. */
+export const handlesMoney = (hostName: string) =>
+  !isLoopback(hostName) &&
+  hostName.split(/[.-]/).some((word) => MONEY_NAMES.has(word) || MONEY_WORDS.test(word));

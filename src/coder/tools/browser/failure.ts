@@ -3,7 +3,10 @@ import { clip } from '../bounds.ts';
 
 const MAX_MESSAGE_CHARS = 500;
 
-/** Playwright's log quotes elements, with their values cut short, so it is matched and never shown. */
+/**
+ * Playwright's error log quotes elements with their values cut short, and a cut secret can't be blanked. So the log is
+ * only matched against these patterns, and never shown.
+ */
 const CAUSES: [sign: RegExp, message: string, hint: string][] = [
   [/intercepts pointer events/, 'Another element covers it.', 'close what is in front of it first'],
   [/element is not (enabled|editable)/, 'It is disabled or read-only.', 'do what enables it first'],

@@ -1,14 +1,17 @@
-/** Every tool here is of kind `other`: they share one page, so they run in the model's order. */
+/**
+ * This folder holds the tools that drive Chromium. They are all of kind `other`, because they share one page and so
+ * must run in the model's order.
+ */
 import * as z from 'zod';
 import { webAddress } from '../http.ts';
 import { defineTool, type Tool, type ToolContext } from '../tool.ts';
 import { actingTools } from './acting-tools.ts';
 import { handlesMoney } from './addresses.ts';
-import { Holder } from './holder.ts';
-import { lookingTools } from './looking-tools.ts';
+import { LazyBrowser } from './lazy-browser.ts';
+import { readingTools } from './reading-tools.ts';
 
-/** Starts and installs nothing. */
-async function health({ running }: Holder, context: ToolContext): Promise<string> {
+/** Describes the browser's state, without starting or installing anything. */
+async function health({ running }: LazyBrowser, context: ToolContext): Promise<string> {
   const [{ findProgram }, { isHeadful, isSandboxed }] = await Promise.all([
     import('./program.ts'),
     import('./launch.ts'),
@@ -20,13 +23,13 @@ async function health({ running }: Holder, context: ToolContext): Promise<string
   ];
   if (running) {
     const state = (await running.answers(context.signal)) ? 'answers' : 'does not answer; use browser_open';
-    lines.push(`Page: ${running.hosts()[0] ?? 'blank'}, ${state}`);
+    lines.push(`Page: ${running.hostNames()[0] ?? 'blank'}, ${state}`);
   }
   return lines.join('\n');
 }
 
 export function openBrowserTools(): { tools: Tool[]; close(): Promise<unknown> } {
-  const holder = new Holder();
+  const browser = new LazyBrowser();
   const open = defineTool({
     name: 'browser_open',
     kind: 'other',
@@ -39,7 +42,7 @@ export function openBrowserTools(): { tools: Tool[]; close(): Promise<unknown> }
       return {
         title: `open ${url}${handlesMoney(url.hostname) ? ' (a banking or payment site)' : ''}`,
         action: { type: 'fetch', url: url.href },
-        run: async () => (await holder.start(context)).open(url, context.signal),
+        run: async () => (await browser.start(context)).open(url, context.signal),
       };
     },
   });
@@ -51,7 +54,7 @@ export function openBrowserTools(): { tools: Tool[]; close(): Promise<unknown> }
     input: z.object({}),
     prepare: () => ({
       title: 'close the browser',
-      run: async () => ({ text: (await holder.close()) ? 'Closed.' : 'No browser was running.' }),
+      run: async () => ({ text: (await browser.close()) ? 'Closed.' : 'No browser was running.' }),
     }),
   });
   const check = defineTool({
@@ -62,11 +65,11 @@ export function openBrowserTools(): { tools: Tool[]; close(): Promise<unknown> }
     input: z.object({}),
     prepare: (_, context) => ({
       title: 'check the browser',
-      run: async () => ({ text: await health(holder, context) }),
+      run: async () => ({ text: await health(browser, context) }),
     }),
   });
   return {
-    tools: [open, ...actingTools(holder), ...lookingTools(holder), close, check],
-    close: () => holder.close(),
+    tools: [open, ...actingTools(browser), ...readingTools(browser), close, check],
+    close: () => browser.close(),
   };
 }

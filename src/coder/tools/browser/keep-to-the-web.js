@@ -1,4 +1,5 @@
-// Runs in every page. Chromium keeps a page from file: itself, but would hand mailto: and the like to another program.
+// This script runs in every page. Chromium itself keeps a page from opening file: addresses, but it would hand mailto:
+// and similar schemes to another program.
 globalThis.navigation?.addEventListener('navigate', (event) => {
   if (/^(https?|blob|about|data|javascript):/.test(event.destination.url)) return;
   event.preventDefault();

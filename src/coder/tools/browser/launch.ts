@@ -9,12 +9,14 @@ import { findProgram, installProgram } from './program.ts';
 const LAUNCH_MS = 60_000;
 const MAX_LOG_CHARS = 2000;
 
-/** The flag has already become the config's key. */
+/** The --browser-headful flag needs no test here, because the command has already copied it into the config. */
 export const isHeadful = ({ runtime }: ToolContext) =>
   runtime.config.browser?.headful === true ||
   /^(1|true|yes|on)$/i.test(runtime.env.MUSTER_BROWSER_HEADFUL ?? '');
 
-/** Chromium refuses to start its sandbox as root. Playwright would leave it off for everyone. */
+/**
+ * The sandbox is on except for root, for whom Chromium refuses to start it. Playwright's default is off for everyone.
+ */
 export const isSandboxed = () => process.getuid?.() !== 0;
 
 function launchFailure(program: string, error: unknown): MusterError {
@@ -43,7 +45,7 @@ export async function launch(context: ToolContext): Promise<Browser> {
       chromiumSandbox: isSandboxed(),
       args: ['--disable-quic'],
       timeout: LAUNCH_MS,
-      // What a signal means is for the front end to say.
+      // The front end decides what a signal means, so Playwright must not close the browser on one.
       handleSIGINT: false,
       handleSIGTERM: false,
       handleSIGHUP: false,

@@ -1,4 +1,4 @@
-/** A page's accessibility tree as indented lines, with a ref on each element. */
+/** Renders a page's accessibility tree as indented lines, with a short reference (a ref) on each element. */
 import * as z from 'zod';
 import { clip, oneLine } from '../bounds.ts';
 
@@ -22,12 +22,15 @@ export const treeSchema = z.array(z.union([z.string(), elementSchema]));
 
 type Tree = z.infer<typeof treeSchema>;
 
-/** An element keeps its ref while it lasts, and no other gets it, so a stale ref can't hit the wrong thing. */
+/**
+ * Hands out refs. An element keeps its ref while it exists, and no ref is reused, so an old ref can't select the wrong
+ * element.
+ */
 export class Refs {
   private count = 0;
   private ours = new Map<string, string>();
 
-  /** Playwright's own name for an element of the latest outline. */
+  /** Returns Playwright's own name for an element of the latest outline. */
   resolve(ref: string): string | undefined {
     return [...this.ours].find(([, ours]) => ours === ref)?.[0];
   }

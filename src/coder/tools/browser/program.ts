@@ -1,4 +1,4 @@
-/** Which Chromium to run: the setting's, one on this machine, or one that muster installs. */
+/** Finds the Chromium to run: the one in `browser.path`, one on this machine, or one that muster installs. */
 import fs from 'node:fs';
 import path from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
@@ -23,13 +23,16 @@ const INSTALL_MINUTES = 15;
 
 const folderOf = ({ runtime }: ToolContext) => path.join(runtime.paths.data, 'browsers');
 
-/** A relative entry of PATH would run a program of the repository's. */
+/** Relative entries of PATH are skipped, because they could run a program from the repository. */
 function onPath({ env }: ToolContext, name: string): string | undefined {
   const folders = (env.PATH ?? '').split(path.delimiter).filter(path.isAbsolute);
   return which.sync(name, { path: folders.join(path.delimiter) || '/', nothrow: true }) ?? undefined;
 }
 
-/** Playwright takes its folder from the environment as it loads, and its installer prints. Hence a process. */
+/**
+ * Runs Playwright in a process of its own. It reads its browser folder from the environment as it loads, and its
+ * installer prints to stdout.
+ */
 function runNode(context: ToolContext, args: string[]) {
   return execa(process.execPath, args, {
     cwd: playwrightFolder(),

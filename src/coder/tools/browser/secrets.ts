@@ -1,4 +1,6 @@
-/** Passwords, cookies and stored values are read for one purpose: to blank them in all that a tool returns. */
+/**
+ * Reads a page's passwords, cookies and stored values, only in order to blank them in everything that a tool returns.
+ */
 import type { Frame, Page } from 'playwright-core';
 import * as z from 'zod';
 import { parseJson } from '../../../base/files.ts';
@@ -7,12 +9,17 @@ import { oneLine } from '../bounds.ts';
 const HIDDEN = '[hidden]';
 export const PASSWORD_FIELDS = 'input[type=password i], input[autocomplete*=password i]';
 
-/** Shorter ones are blanked only where they stand alone or by their name: "dark" or "1" is all over a page. */
+/**
+ * A shorter secret is blanked only where it is a whole value or follows its name, because text such as "dark" or "1"
+ * appears all over a page.
+ */
 const MIN_PASSWORD_CHARS = 4;
 const MIN_STORED_CHARS = 8;
-/** Of the cookies and stored values that a page no longer has. */
+/** How many cookies and stored values are still blanked after the page has dropped them. */
 const MAX_REMEMBERED = 500;
-/** Inside a stored value. The rest of such a value is, as a rule, what the page is there to show. */
+/**
+ * Matches a token inside a stored value. The value's other words are usually content that the page is meant to show.
+ */
 const TOKEN = /[\w+/=.~-]{16,}/g;
 
 const READ_STORAGE = `['localStorage', 'sessionStorage'].flatMap((name) => {
@@ -22,7 +29,7 @@ const entriesSchema = z.array(z.tuple([z.string(), z.string()]));
 
 type Entry = [name: string, value: string];
 
-/** As a page, an address, a log or HTML would spell it. */
+/** Lists the ways in which a page, an address, a log or HTML would spell a secret. */
 function spellings(secret: string): string[] {
   const html = secret.replaceAll('&', '&amp;').replaceAll('\u00a0', '&nbsp;');
   const text = html.replaceAll('<', '&lt;').replaceAll('>', '&gt;');
@@ -65,7 +72,7 @@ async function readFrame(frame: Frame): Promise<{ passwords: string[]; stored: E
 export class Secrets {
   private readonly passwords = new Set<string>();
   private stored: string[] = [];
-  /** Longest first, since one may contain another. */
+  /** The texts to blank, computed on first use. The longest come first, since one may contain another. */
   private blanked: string[] | undefined;
 
   addPassword(password: string): void {
@@ -79,7 +86,7 @@ export class Secrets {
     this.blanked = undefined;
   }
 
-  /** If this throws, nothing of the page may be shown. */
+  /** Reads the page's current secrets. If this throws, nothing from the page may be shown. */
   async learn(page: Page): Promise<void> {
     // A frame with no address has not loaded, and would never answer.
     const loaded = page.frames().filter((frame) => frame.url() !== '');
@@ -94,7 +101,9 @@ export class Secrets {
     ]);
   }
 
-  /** Comes before any cut: half a secret would not be recognised. */
+  /**
+   * Blanks the secrets in a text. Call it before shortening the text, because half a secret would not be recognised.
+   */
   readonly hide = (text: string): string => {
     if (this.passwords.has(text)) return HIDDEN;
     this.blanked ??= [...this.passwords]

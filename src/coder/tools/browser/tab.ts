@@ -1,14 +1,15 @@
 import type { Browser, BrowserContext, Page } from 'playwright-core';
 import { MusterError } from '../../../base/error.ts';
+import { untilAborted } from '../../base/abort.ts';
 import { clip, head, oneLine } from '../bounds.ts';
 import type { ToolContext, ToolResult } from '../tool.ts';
-import { handlesMoney, hostOf } from './addresses.ts';
-import { within } from './deadline.ts';
+import { handlesMoney, hostNameOf } from './addresses.ts';
+import { withDeadline } from './deadline.ts';
 import { explain } from './failure.ts';
-import { raiseFence } from './fence.ts';
-import { Happenings } from './happenings.ts';
 import { launch } from './launch.ts';
+import { guardNavigation } from './navigation-guard.ts';
 import { Refs, treeSchema } from './outline.ts';
+import { PageEvents } from './page-events.ts';
 import { Secrets } from './secrets.ts';
 
 const VIEWPORT = { width: 1280, height: 800 };
@@ -17,7 +18,7 @@ const LOAD_MS = 30_000;
 const READ_MS = 10_000;
 const READ_ATTEMPTS = 3;
 const MAX_HEADING_CHARS = 500;
-/** An action's result is one of many, so it shows less of the page than a call that asks for it. */
+/** A turn has many actions, so an action's result shows less of the page than a call that asks to read it. */
 const ACTION_CHARS = 12_000;
 const READING_CHARS = 36_000;
 
@@ -29,11 +30,11 @@ function excerpt(text: string, offset: number, most: number, tool: string): stri
   return shown || (text ? `[there are only ${text.length} characters]` : '[empty]');
 }
 
-/** A browser with its one page. All that is said of the page comes from here, with its secrets hidden. */
+/** A browser with its one page. Every description of the page comes from this class, with its secrets hidden. */
 export class Tab {
   readonly refs = new Refs();
   readonly secrets = new Secrets();
-  readonly happenings: Happenings;
+  readonly events: PageEvents;
   private readonly permitted = new Set<string>();
 
   private constructor(
@@ -41,19 +42,19 @@ export class Tab {
     private readonly profile: BrowserContext,
     public page: Page,
   ) {
-    this.happenings = new Happenings(profile);
-    this.happenings.watch(page);
+    this.events = new PageEvents(profile);
+    this.events.watch(page);
   }
 
   static async start(context: ToolContext): Promise<Tab> {
     const browser = await launch(context);
     try {
-      // Such a profile is in memory, and has nothing of the user's.
+      // A new context keeps its profile in memory, and has none of the user's cookies or history.
       const profile = await browser.newContext({ acceptDownloads: false, viewport: VIEWPORT });
       profile.setDefaultTimeout(ACTION_MS);
       profile.setDefaultNavigationTimeout(LOAD_MS);
       const tab = new Tab(browser, profile, await profile.newPage());
-      await raiseFence(browser, profile, context, { permitted: tab.permitted, note: tab.happenings.note });
+      await guardNavigation(browser, profile, context, { permitted: tab.permitted, note: tab.events.note });
       return tab;
     } catch (error) {
       await browser.close();
@@ -61,13 +62,13 @@ export class Tab {
     }
   }
 
-  /** Of the page and its frames. */
-  hosts(): string[] {
-    return [...new Set(this.page.frames().flatMap((frame) => hostOf(frame.url()) ?? []))];
+  /** The host names of the page and of its frames. */
+  hostNames(): string[] {
+    return [...new Set(this.page.frames().flatMap((frame) => hostNameOf(frame.url()) ?? []))];
   }
 
   answers(signal: AbortSignal): Promise<boolean> {
-    return within(this.secrets.learn(this.page), signal, ACTION_MS).then(
+    return withDeadline(this.secrets.learn(this.page), signal, ACTION_MS).then(
       () => !this.page.isClosed(),
       () => false,
     );
@@ -79,29 +80,29 @@ export class Tab {
       signal.throwIfAborted();
       await this.page.close();
       this.page = await this.profile.newPage();
-      this.happenings.watch(this.page);
+      this.events.watch(this.page);
       this.refs.forget();
     }
     this.permitted.add(url.hostname);
     return this.attempt(signal, async () => {
       const response = await this.page.goto(url.href, { waitUntil: 'domcontentloaded', signal });
-      await this.happenings.settle(signal);
+      await this.events.waitUntilQuiet(signal);
       const text = await this.snapshot(signal, 0, ACTION_CHARS);
       return response ? `HTTP ${response.status()}\n${text}` : text;
     });
   }
 
-  /** Does `work`, and gives the page as it then is. */
+  /** Does `work`, and returns a snapshot of the page afterwards. */
   act(signal: AbortSignal, work: () => Promise<unknown>, acceptsDialogs = false): Promise<ToolResult> {
     return this.attempt(signal, async () => {
-      // The action may clear a password's field, or make it plain text.
+      // Secrets are read first, because the action may clear a password field or turn it into plain text.
       await this.read(signal, async () => {});
-      this.happenings.acceptsDialogs = acceptsDialogs;
+      this.events.acceptsDialogs = acceptsDialogs;
       try {
-        await within(work(), signal);
-        await this.happenings.settle(signal);
+        await untilAborted(work(), signal);
+        await this.events.waitUntilQuiet(signal);
       } finally {
-        this.happenings.acceptsDialogs = false;
+        this.events.acceptsDialogs = false;
       }
       return this.snapshot(signal, 0, ACTION_CHARS).catch((error) => {
         const { message, hint } = explain(error, this.secrets.hide);
@@ -110,7 +111,7 @@ export class Tab {
     });
   }
 
-  /** A failure becomes a result with the refs that are valid now, and a hint. */
+  /** Runs `work`. If it fails, the result has the error, a hint and a fresh snapshot with refs that are valid now. */
   async attempt(signal: AbortSignal, work: () => Promise<string>): Promise<ToolResult> {
     try {
       return { text: await work() };
@@ -141,7 +142,9 @@ export class Tab {
     return this.report((await this.read(signal, async () => {})).title);
   }
 
-  /** Takes something from the page, then learns what must be hidden in it. */
+  /**
+   * Reads something from the page, and then the secrets to hide in it. If the page navigates meanwhile, it tries again.
+   */
   private async read<T>(signal: AbortSignal, take: () => Promise<T>): Promise<{ title: string; found: T }> {
     const once = async () => {
       const [found, title] = await Promise.all([take(), this.page.title()]);
@@ -151,7 +154,7 @@ export class Tab {
     };
     for (let attempt = 1; ; attempt++) {
       try {
-        return await within(once(), signal, READ_MS);
+        return await withDeadline(once(), signal, READ_MS);
       } catch (error) {
         const hasMoved = /context was destroyed|navigat/i.test(String(error));
         if (!hasMoved || attempt === READ_ATTEMPTS) throw error;
@@ -159,10 +162,10 @@ export class Tab {
     }
   }
 
-  /** In a headful browser, the user may have typed any address. */
+  /** Throws if the page is at an address that was not permitted, which a user can type into a visible browser. */
   private refuseForeign(): void {
     const url = this.page.url();
-    if (this.permitted.has(hostOf(url) ?? '') || /^(about:blank|chrome-error:|$)/.test(url)) return;
+    if (this.permitted.has(hostNameOf(url) ?? '') || /^(about:blank|chrome-error:|$)/.test(url)) return;
     throw new MusterError('failed', 'The page is at an address that was not opened.', {
       hint: 'use browser_open',
     });
@@ -171,7 +174,7 @@ export class Tab {
   private report(title: string, ...body: string[]): string {
     const { hide } = this.secrets;
     const shown = (text: string) => clip(oneLine(hide(text)), MAX_HEADING_CHARS);
-    const money = this.hosts().find(handlesMoney);
+    const money = this.hostNames().find(handlesMoney);
     return [
       `Page: ${shown(this.page.url())} ${JSON.stringify(shown(title))}`,
       ...(money
@@ -179,7 +182,7 @@ export class Tab {
             `Warning: ${money} looks like a banking or payment site. Don't sign in, pay or move money unless the user asked for exactly that.`,
           ]
         : []),
-      ...this.happenings.take(hide),
+      ...this.events.take(hide),
       ...body,
     ].join('\n');
   }

@@ -1,4 +1,4 @@
-/** How a call names an element. */
+/** Finds the element that a call names by ref, by text or by CSS selector. */
 import type { Locator } from 'playwright-core';
 import * as z from 'zod';
 import { MusterError } from '../../../base/error.ts';
@@ -26,7 +26,9 @@ export function nameOf({ ref, text, selector }: Target): string {
   return clip(oneLine(name), MAX_TITLE_CHARS);
 }
 
-/** All that match, which may be none. A field is known by its label, since its text is what was typed. */
+/**
+ * Locates every match, of which there may be none. A field is matched by its label, since its text is what was typed.
+ */
 export async function matches({ page, refs }: Tab, target: Target, isField = false): Promise<Locator> {
   const { ref, text, selector } = target;
   if (ref) {
@@ -55,8 +57,8 @@ export function noMatch(target: Target): MusterError {
   return new MusterError('failed', `Nothing on the page is ${nameOf(target)}.`);
 }
 
-/** Never guesses among several. */
-export async function theOne(tab: Tab, target: Target, isField = false): Promise<Locator> {
+/** Locates exactly one element, and throws if none or several match. */
+export async function findOne(tab: Tab, target: Target, isField = false): Promise<Locator> {
   const found = await matches(tab, target, isField);
   const count = await found.count();
   if (count === 0) throw noMatch(target);

@@ -1,4 +1,4 @@
-/** What a page does of its own accord, kept until a result reports it. */
+/** Collects what a page does by itself, such as errors, dialogs and popups, until a tool's result reports it. */
 import type { BrowserContext, Page, Request } from 'playwright-core';
 import { poll } from '../../../base/poll.ts';
 import { clip, oneLine } from '../bounds.ts';
@@ -6,11 +6,11 @@ import { clip, oneLine } from '../bounds.ts';
 const MAX_NOTES = 20;
 const MAX_NOTE_CHARS = 400;
 const QUIET_MS = 100;
-const SETTLE_MS = 2000;
+const MAX_WAIT_MS = 2000;
 const AWAITED = ['document', 'script', 'xhr', 'fetch'];
 
-export class Happenings {
-  /** How to answer a confirm or a prompt. */
+export class PageEvents {
+  /** Whether a confirm or prompt dialog is accepted or dismissed. */
   acceptsDialogs = false;
   private readonly notes = new Set<string>();
   private dropped = 0;
@@ -40,7 +40,7 @@ export class Happenings {
 
   watch(page: Page): void {
     page.on('download', (download) => this.note(`Downloads are off, so ${download.url()} was not saved.`));
-    // With a listener, no chooser opens.
+    // While the page has a listener for this event, no file chooser opens.
     page.on('filechooser', () => this.note('The page asked for a file. Uploads are off.'));
     page.on('popup', (popup) => {
       this.note(`Closed a new window at ${popup.url()}. There is one page; browser_open can go there.`);
@@ -53,11 +53,11 @@ export class Happenings {
     else if (!this.notes.has(text)) this.dropped++;
   };
 
-  /** Gives what an action set off a moment to finish. A request that stays open is not waited for twice. */
-  async settle(signal: AbortSignal): Promise<void> {
+  /** Briefly waits for the requests that an action started. A request that stays open is not waited for again. */
+  async waitUntilQuiet(signal: AbortSignal): Promise<void> {
     this.lastActive = performance.now();
     const isQuiet = () => this.loading.size === 0 && performance.now() - this.lastActive >= QUIET_MS;
-    await poll(isQuiet, { timeoutMs: SETTLE_MS, everyMs: 20, signal });
+    await poll(isQuiet, { timeoutMs: MAX_WAIT_MS, everyMs: 20, signal });
     this.loading.clear();
   }
 

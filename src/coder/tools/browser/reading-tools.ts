@@ -1,4 +1,4 @@
-/** The tools that read a page, which the permission to open it covers. */
+/** The tools that read a page. They need no permission beyond the one to open it. */
 import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -7,10 +7,10 @@ import { MusterError } from '../../../base/error.ts';
 import { makePrivateDir, uniqueId } from '../../../base/files.ts';
 import { poll } from '../../../base/poll.ts';
 import { defineTool, type Tool, type ToolContext } from '../tool.ts';
-import { within } from './deadline.ts';
-import type { Holder } from './holder.ts';
+import { withDeadline } from './deadline.ts';
+import type { LazyBrowser } from './lazy-browser.ts';
 import type { Tab } from './tab.ts';
-import { hasTarget, matches, nameOf, noMatch, TARGET, type Target, theOne } from './target.ts';
+import { findOne, hasTarget, matches, nameOf, noMatch, TARGET, type Target } from './target.ts';
 
 const WAIT_SECONDS = 10;
 const MAX_WAIT_SECONDS = 120;
@@ -23,7 +23,7 @@ const subject = (target: Target) => (hasTarget(target) ? nameOf(target) : 'the p
 
 async function waitFor(tab: Tab, target: Target, isGone: boolean, seconds: number, signal: AbortSignal) {
   const countVisible = async () => (await matches(tab, target)).filter({ visible: true }).count();
-  const isMet = async () => ((await within(countVisible(), signal, ANSWER_MS)) === 0) === isGone;
+  const isMet = async () => ((await withDeadline(countVisible(), signal, ANSWER_MS)) === 0) === isGone;
   if (await poll(isMet, { timeoutMs: seconds * 1000, signal })) return;
   throw new MusterError(
     'failed',
@@ -36,7 +36,7 @@ async function waitFor(tab: Tab, target: Target, isGone: boolean, seconds: numbe
 
 type PageElement = Element & { innerText?: string; value?: string };
 
-/** Runs in the page. */
+/** This function is serialised and runs in the page, so it can use nothing else in this file. */
 function contentsOf(
   found: PageElement | PageElement[],
   { html, attribute }: { html?: boolean | null; attribute?: string | null },
@@ -50,7 +50,7 @@ function contentsOf(
   });
 }
 
-/** In muster's data folder, and ignored even if that is inside a repository. */
+/** Saves an image in muster's data folder, with a .gitignore in case that folder is inside a repository. */
 function saveScreenshot({ runtime, cwd }: ToolContext, image: Buffer): string {
   const folder = path.join(runtime.paths.project(cwd), 'screenshots');
   makePrivateDir(folder);
@@ -60,7 +60,7 @@ function saveScreenshot({ runtime, cwd }: ToolContext, image: Buffer): string {
   return file;
 }
 
-export function lookingTools(holder: Holder): Tool[] {
+export function readingTools(browser: LazyBrowser): Tool[] {
   const snapshot = defineTool({
     name: 'browser_snapshot',
     kind: 'other',
@@ -68,7 +68,7 @@ export function lookingTools(holder: Holder): Tool[] {
     description: "List the page's text, links and forms with refs, and new console errors.",
     input: z.object({ offset }),
     prepare(input, { signal }) {
-      const { tab } = holder;
+      const { tab } = browser;
       return {
         title: 'look at the page',
         run: () => tab.attempt(signal, () => tab.snapshot(signal, input.offset ?? 0)),
@@ -86,7 +86,7 @@ export function lookingTools(holder: Holder): Tool[] {
       seconds: z.number().positive().max(MAX_WAIT_SECONDS).nullish(),
     }),
     prepare(input, { signal }) {
-      const { tab } = holder;
+      const { tab } = browser;
       const seconds = input.seconds ?? (hasTarget(input) ? WAIT_SECONDS : 1);
       const work = () =>
         hasTarget(input)
@@ -110,11 +110,11 @@ export function lookingTools(holder: Holder): Tool[] {
       offset,
     }),
     prepare(input, { signal }) {
-      const { tab } = holder;
+      const { tab } = browser;
       async function take(): Promise<string[]> {
         // Playwright's evaluateAll doesn't know refs.
         const found = input.ref
-          ? await (await theOne(tab, input)).evaluate(contentsOf, input)
+          ? await (await findOne(tab, input)).evaluate(contentsOf, input)
           : await (await matches(tab, input)).evaluateAll(contentsOf, input);
         if (found.length === 0 && hasTarget(input)) throw noMatch(input);
         return z.array(z.string()).parse(found);
@@ -132,18 +132,18 @@ export function lookingTools(holder: Holder): Tool[] {
     description: 'Save a picture of the page or of an element for the user, and get its path.',
     input: z.object({ ...TARGET, full_page: z.boolean().nullish() }),
     prepare(input, context) {
-      const { tab } = holder;
+      const { tab } = browser;
       const { signal } = context;
       const options = { signal, timeout: SCREENSHOT_MS };
       async function take(): Promise<string> {
         const image = hasTarget(input)
-          ? await (await theOne(tab, input)).screenshot(options)
+          ? await (await findOne(tab, input)).screenshot(options)
           : await tab.page.screenshot({ ...options, fullPage: input.full_page ?? false });
         return `${await tab.heading(signal)}\nSaved: ${saveScreenshot(context, image)}`;
       }
       return {
         title: `screenshot of ${subject(input)}`,
-        run: () => tab.attempt(signal, () => within(take(), signal, 2 * SCREENSHOT_MS)),
+        run: () => tab.attempt(signal, () => withDeadline(take(), signal, 2 * SCREENSHOT_MS)),
       };
     },
   });

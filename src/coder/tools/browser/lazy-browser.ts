@@ -1,10 +1,10 @@
 import { MusterError } from '../../../base/error.ts';
+import { untilAborted } from '../../base/abort.ts';
 import type { ToolContext } from '../tool.ts';
-import { within } from './deadline.ts';
 import type { Tab } from './tab.ts';
 
 /** A conversation's browser, which starts with the first `browser_open`. */
-export class Holder {
+export class LazyBrowser {
   private starting: Promise<Tab> | undefined;
   private started: Tab | undefined;
 
@@ -17,7 +17,7 @@ export class Holder {
     throw new MusterError('usage', 'No page is open.', { hint: 'use browser_open' });
   }
 
-  /** A start that a cancelled turn left behind is taken up by the next, or ended by `close`. */
+  /** If a turn is cancelled while the browser starts, the next call takes over that start, or `close` ends it. */
   async start(context: ToolContext): Promise<Tab> {
     if (this.running) return this.running;
     this.starting ??= import('./tab.ts')
@@ -28,7 +28,7 @@ export class Holder {
       .finally(() => {
         this.starting = undefined;
       });
-    return within(this.starting, context.signal);
+    return untilAborted(this.starting, context.signal);
   }
 
   /** Resolves to whether there was a browser. */
