@@ -44,7 +44,7 @@ export type Picked = {
 
 const canLand = ({ attempt }: Judged) => attempt.outcome === 'passed' || attempt.outcome === 'unchecked';
 
-/** Only finished work lands without being named. */
+/** An attempt may be picked if the user named it, or if its agent has finished. */
 const isEligible = ({ attempt }: Judged, { name }: Options) =>
   name !== undefined || attempt.unfinished === null;
 
@@ -71,7 +71,7 @@ async function judgeWithRetries(
         options.timeoutMs,
       ).catch((error) => {
         ctx.signal.throwIfAborted();
-        // Another attempt may still come good.
+        // The error is only a warning, because another attempt may still pass.
         ctx.warn(toProblem(error).message);
       });
     await Promise.all(failing.map(retryOne));
@@ -79,6 +79,7 @@ async function judgeWithRetries(
   }
 }
 
+/** Explains why even the best attempt can't land. */
 function whyNot(best: Judged, { branch }: Target, isNamed: boolean): Problem {
   const { agent, attempt } = best;
   const { name, status, outcome, unfinished, conflicts, checks, problem } = attempt;
@@ -108,7 +109,10 @@ function whyNot(best: Judged, { branch }: Target, isNamed: boolean): Problem {
   );
 }
 
-/** Lands the best attempt of a batch, exactly as it was checked, and kills those others that are not at work. One undo reverses both. */
+/**
+ * Lands the best attempt of a batch, exactly as it was checked, and kills the other agents unless they are working.
+ * One undo reverses both.
+ */
 export async function pick(ctx: Context, input: z.input<typeof pickInput>): Promise<Picked> {
   const options = parseInput(pickInput, input);
   if (options.message !== undefined) checkText(options.message, 'message');
@@ -156,6 +160,7 @@ export async function pick(ctx: Context, input: z.input<typeof pickInput>): Prom
 
   const journal = openJournal(ctx, 'pick');
   return withLandingLock(ctx, gitDir, async () => {
+    // These two guards are deliberately repeated under the lock, because the checks may have taken minutes.
     await refuseSecond();
     if (!named) await requireFinished(ctx, best.agent);
     const landing = { ...options, dryRun: false, journal, checker, pinned: best.pinned };
