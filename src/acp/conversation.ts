@@ -14,7 +14,7 @@ import { modesOf, optionsOf } from './settings.ts';
 import { suppliedTools } from './supplied-tools.ts';
 import { liveUpdates, noticeUpdates, replayUpdates } from './updates.ts';
 
-/** The other end of the connection. `ctx.signal` aborts when it has gone. */
+/** The client's end of the connection. `ctx.signal` aborts when the client has gone. */
 export type Peer = { ctx: Context; client: AgentContext; takesNotices: boolean };
 
 export type Opening = Choices & { cwd: string; resume?: string; mcpServers: McpServer[] };
@@ -36,7 +36,9 @@ export function realFolder(cwd: string): string {
   return real;
 }
 
-/** A coder whose events go to the client, and whose questions the client answers. */
+/**
+ * Opens a conversation whose events are sent to the client, and whose permission requests the client answers.
+ */
 export async function openConversation(
   { ctx, client, takesNotices }: Peer,
   { mcpServers, ...opening }: Opening,
@@ -45,7 +47,7 @@ export async function openConversation(
   const runtime = await runtimeFor(ctx, cwd);
   const [supplied, models] = await Promise.all([
     suppliedTools(runtime, cwd, mcpServers, ctx.signal),
-    // The list only fills a menu.
+    // The list of models only fills a menu, so a failure to get it must not stop the conversation.
     listModels(runtime).catch(() => []),
   ]);
   const open = async () => {
@@ -68,7 +70,10 @@ export async function openConversation(
     configOptions: optionsOf(coder.settings, menus),
   });
 
-  /** The SDK writes in order, so an answer follows all updates sent before it. A failure ends the connection. */
+  /**
+   * Sends updates without waiting. The SDK writes in order, so a reply follows every update that was sent
+   * before it. Errors are ignored here, because a failed write ends the connection.
+   */
   function send(updates: SessionUpdate[]): void {
     for (const update of updates) client.notify('session/update', { sessionId, update }).catch(() => {});
   }
@@ -77,7 +82,8 @@ export async function openConversation(
   for (const warning of supplied.warnings) ctx.warn(warning);
   let title = coder.title;
   coder.on((event) => {
-    // Held until now, because a client drops updates for an id that it has yet to be told.
+    // The warnings wait for the first turn, because a client drops updates for a session id that it has not
+    // been told yet.
     if (event.type === 'turn-start') supplied.warnings.splice(0).forEach(warn);
     send(liveUpdates(event, cwd, takesNotices));
     if (coder.title === title) return;

@@ -5,7 +5,9 @@ const INVALID_PARAMS = -32602;
 const INTERNAL_ERROR = -32603;
 const NOT_FOUND = -32002;
 
-/** Clients show the message alone, so the hint goes into it. */
+/**
+ * Turns a problem into a JSON-RPC error. The hint goes into the message, because clients show nothing else.
+ */
 export function requestError(problem: Problem, data: object = {}): RequestError {
   const code = problem.kind === 'usage' ? INVALID_PARAMS : INTERNAL_ERROR;
   return new RequestError(code, problemText(problem), { ...problem, ...data });
@@ -14,7 +16,10 @@ export function requestError(problem: Problem, data: object = {}): RequestError 
 export const notFound = (sessionId: string, message: string) =>
   new RequestError(NOT_FOUND, message, { sessionId });
 
-/** Left to itself, the SDK answers any other error with the bare words "Internal error". */
+/**
+ * Runs a request's handler, and turns what it throws into a JSON-RPC error. The SDK would otherwise answer
+ * with only the words "Internal error".
+ */
 export async function answering<T>(work: () => T | Promise<T>): Promise<T> {
   try {
     return await work();

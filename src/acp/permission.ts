@@ -14,11 +14,13 @@ function choicesFor(categories: readonly string[]): Choice[] {
   ];
 }
 
-/** Asks the client. An error, or anything but one of the choices offered, is a no. */
+/**
+ * Puts permission requests to the client. An error, or an answer that was not on offer, counts as a denial.
+ */
 export function askerFor(client: AgentContext, sessionId: string, cwd: string): Asker {
   return async ({ call, reason, categories }, signal) => {
     const described = describeCall(call, cwd);
-    // ACP's own diff is of one file. A landing has a patch of many.
+    // ACP's diff content holds one file, so a patch of many files, such as a landing's, is sent as text.
     const texts = [
       call.detail && fenced(call.detail),
       !call.diff && call.patch && fenced(call.patch, 'diff'),

@@ -3,7 +3,10 @@ import type { ContentBlock } from '@agentclientprotocol/sdk';
 import { MusterError } from '../base/error.ts';
 import { checkTextSize } from '../base/limits.ts';
 
-/** The tools take paths, not URLs. A fragment, which editors use for a range of lines, is kept. */
+/**
+ * Turns a `file:` URL into a path, which the tools need. A fragment is kept, since editors use one for a
+ * range of lines.
+ */
 function locate(uri: string): string {
   try {
     return fileURLToPath(uri) + new URL(uri).hash;
@@ -12,14 +15,19 @@ function locate(uri: string): string {
   }
 }
 
-/** The fence is longer than any run of backticks inside it. */
+/**
+ * Puts text in a fence that is longer than any run of backticks inside it, keeping trailing space as it is.
+ */
 function fenced(text: string): string {
   const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
   const fence = '`'.repeat(longest + 1);
   return `${fence}\n${text}${text.endsWith('\n') ? '' : '\n'}${fence}`;
 }
 
-/** A prompt as one message. Each resource is named where it stands, and those embedded follow at the end. */
+/**
+ * Joins a prompt's blocks into one message. Each resource is named where it stands, and embedded contents
+ * follow at the end.
+ */
 export function promptText(blocks: readonly ContentBlock[]): string {
   const attachments: string[] = [];
   const pieces = blocks.map((block) => {
@@ -29,13 +37,15 @@ export function promptText(blocks: readonly ContentBlock[]): string {
       throw new MusterError('usage', `A prompt can hold text and resources, but no ${block.type}.`);
     }
     const { resource } = block;
-    const place = locate(resource.uri);
+    const location = locate(resource.uri);
     attachments.push(
-      'text' in resource ? `${place}:\n${fenced(resource.text)}` : `${place} is binary, and was left out.`,
+      'text' in resource
+        ? `${location}:\n${fenced(resource.text)}`
+        : `${location} is binary, and was left out.`,
     );
-    return `[${place}]`;
+    return `[${location}]`;
   });
-  // Editors split a sentence around a mention. Two text blocks in a row are separate passages.
+  // Editors split a sentence around a mention, so only two text blocks in a row are parted by a line break.
   const isPassage = (at: number) => blocks[at]?.type === 'text' && blocks[at - 1]?.type === 'text';
   const words = pieces.map((piece, at) => (isPassage(at) ? `\n${piece}` : piece)).join('');
   const text = [words, ...attachments].join('\n\n');

@@ -1,3 +1,7 @@
+/**
+ * This folder serves the built-in agent to an editor over the Agent Client Protocol. This file maps each of
+ * the protocol's methods to a conversation, which ACP calls a session.
+ */
 import { Readable, type Writable } from 'node:stream';
 import {
   type AgentContext,
@@ -35,7 +39,9 @@ const GREETING: InitializeResponse = {
 
 const id = z.string().min(1).nullish();
 
-/** For the methods that ACP lacks, which clients spell in either case. */
+/**
+ * The parameters of the methods that muster adds to ACP. Clients spell them in camel case or in snake case.
+ */
 const target = z
   .object({
     sessionId: id,
@@ -55,7 +61,8 @@ const target = z
 function lineStream(input: Readable, output: Writable): Stream {
   const lines = new WritableStream<Uint8Array>({
     write(line) {
-      // JSON allows these two raw, but some clients' line readers split at them.
+      // JSON allows the line and paragraph separators unescaped, but some clients' line readers split at
+      // them.
       const text = Buffer.from(line)
         .toString()
         .replaceAll('\u2028', '\\u2028')

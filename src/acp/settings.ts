@@ -22,7 +22,10 @@ function select(id: string, name: string, currentValue: string, values: string[]
   return { type: 'select', id, name, currentValue, options };
 }
 
-/** The mode is here too, because a client that shows config options ignores `modes`. */
+/**
+ * The autonomy is offered here as well as in `modesOf`, because a client that shows config options ignores
+ * `modes`.
+ */
 export function optionsOf(settings: Settings, { models, profiles }: Menus): SessionConfigOption[] {
   const options = AUTONOMIES.map((value) => ({ value, ...MODES[value] }));
   return [

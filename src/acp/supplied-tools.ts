@@ -7,7 +7,10 @@ const byName = (pairs: { name: string; value: string }[]) =>
 
 const isSse = (server: McpServer) => 'type' in server && server.type === 'sse';
 
-/** The tools of the MCP servers that a client names. The MCP SDK is loaded only if there is one. */
+/**
+ * Starts the MCP servers that a client names, and gives their tools. The MCP SDK is loaded only if there is a
+ * server.
+ */
 export async function suppliedTools(
   runtime: CoderRuntime,
   cwd: string,

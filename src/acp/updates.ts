@@ -1,4 +1,4 @@
-/** What the coder does and has done, as ACP's `session/update`s. */
+/** Turns the coder's events and stored messages into ACP's `session/update` notifications. */
 import { randomUUID } from 'node:crypto';
 import path from 'node:path';
 import type { SessionUpdate, ToolCall, ToolCallContent, ToolKind } from '@agentclientprotocol/sdk';
@@ -12,7 +12,7 @@ const CHUNKS = {
   reasoning: 'agent_thought_chunk',
 } as const;
 
-/** A stored call has only its name and arguments. */
+/** The kind of each tool, for a replay. A stored call has only its name and arguments. */
 const KINDS = new Map<string, ToolKind>([
   ['read_file', 'read'],
   ['list_dir', 'read'],
@@ -76,13 +76,18 @@ export function describeCall(call: Omit<CallView, 'kind'> & { kind: ToolKind }, 
   } satisfies ToolCall;
 }
 
-/** A call that failed changed nothing, so it loses its diff. */
+/**
+ * The status and content of a call that has ended. A failed call changed nothing, so its diff is left out.
+ */
 function outcome(call: Pick<CallView, 'diff'>, text: string, isError: boolean, cwd: string) {
   const content = [...(isError ? [] : diffContent(call, cwd)), textContent(text)];
   return { status: isError ? 'failed' : 'completed', content } as const;
 }
 
-/** ACP allows a `notice` only for a client that asked for them. Others get a message of its own. */
+/**
+ * ACP allows a `notice` only for a client that asked for notices. Any other client gets the text as a
+ * separate message.
+ */
 export function noticeUpdates(
   text: string,
   severity: 'info' | 'warning',

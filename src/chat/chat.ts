@@ -1,4 +1,8 @@
-/** Joins the screen's parts to the current conversation. */
+/**
+ * This folder is `muster chat`, the built-in agent's full-screen interface. terminal/ owns the terminal,
+ * input/ routes keys and the mouse, panels/ has the parts of the screen, drawing/ turns text into lines, and
+ * commands/ has the slash commands. This file joins those parts to the current conversation.
+ */
 import { once } from 'node:events';
 import { problemText, toProblem } from '../base/error.ts';
 import type { OpenConversation } from '../conversation/open.ts';
@@ -16,7 +20,7 @@ import { createComposer } from './panels/composer.ts';
 import { createDialogs } from './panels/dialogs.ts';
 import { BLANK, layOut } from './panels/layout.ts';
 import { createTranscript } from './panels/transcript.ts';
-import { createStage } from './panels/upper-panel.ts';
+import { createUpperPanel } from './panels/upper-panel.ts';
 import { copy } from './terminal/clipboard.ts';
 import { openDisplay } from './terminal/display.ts';
 
@@ -26,7 +30,9 @@ export type ChatOptions = {
   ctx: Context;
   terminal: Terminal;
   conversations: Conversations;
-  /** Hands out a way to give text as if it were typed in the composer. */
+  /**
+   * Called once the screen is ready, with a function that submits text as if it were typed in the composer.
+   */
   onReady?: ((submit: (text: string) => void) => void) | undefined;
 };
 
@@ -39,11 +45,11 @@ export async function runChat({ ctx, terminal, conversations, onReady }: ChatOpt
   const redraw = () => display.redraw();
   const commandsRun: string[] = [];
   let frame = BLANK;
-  /** Shown until the next key. */
+  /** A short message above the composer, which is shown until the next key. */
   let flash = '';
   let unwatch = () => {};
 
-  const transcript = createTranscript(conversations.live.view());
+  const transcript = createTranscript(conversations.current.view());
   const composer = createComposer({
     ctx,
     colours,
@@ -52,11 +58,11 @@ export async function runChat({ ctx, terminal, conversations, onReady }: ChatOpt
     onSubmit: submit,
   });
   const approval = createApproval(composer, (request, answer) => {
-    conversations.live.answer(request, answer).catch(report);
+    conversations.current.answer(request, answer).catch(report);
   });
   const dialogs = createDialogs(colours, redraw);
-  const stage = createStage({ transcript, approval, colours, redraw });
-  const parts = { stage, approval, composer, dialogs, colours };
+  const upperPanel = createUpperPanel({ transcript, approval, colours, redraw });
+  const parts = { upperPanel, approval, composer, dialogs, colours };
 
   const screen: Screen = {
     pick: dialogs.pick,
@@ -64,12 +70,12 @@ export async function runChat({ ctx, terminal, conversations, onReady }: ChatOpt
     exit,
     say(text, options) {
       transcript.add({ type: 'note', text, ...options });
-      stage.showLastCard();
+      upperPanel.showLastCard();
       redraw();
     },
     clear() {
       transcript.clear();
-      stage.toEnd();
+      upperPanel.toEnd();
       redraw();
     },
     giveBack(text) {
@@ -83,14 +89,14 @@ export async function runChat({ ctx, terminal, conversations, onReady }: ChatOpt
     },
     showRequest(request) {
       approval.show(request);
-      // It may have been answered while the list was open.
+      // The request may have been answered elsewhere while the user was choosing it from the list.
       approval.update(transcript.status().requests);
-      stage.closeMember();
-      stage.toEnd();
+      upperPanel.closeMember();
+      upperPanel.toEnd();
       redraw();
     },
     openMember(id) {
-      stage.openMember(conversations.live, id);
+      upperPanel.openMember(conversations.current, id);
       redraw();
     },
   };
@@ -104,8 +110,8 @@ export async function runChat({ ctx, terminal, conversations, onReady }: ChatOpt
   }
 
   function submit(text: string): void {
-    stage.closeMember();
-    stage.toEnd();
+    upperPanel.closeMember();
+    upperPanel.toEnd();
     if (isCommand(text)) {
       if (!isSecretLine(text)) commandsRun.push(text);
       composer.remember(text);
@@ -113,7 +119,7 @@ export async function runChat({ ctx, terminal, conversations, onReady }: ChatOpt
       return;
     }
     try {
-      conversations.live.prompt(text);
+      conversations.current.prompt(text);
     } catch (error) {
       screen.giveBack(text);
       report(error);
@@ -124,18 +130,18 @@ export async function runChat({ ctx, terminal, conversations, onReady }: ChatOpt
     transcript.take(update);
     const message = update.type === 'put' && update.item.type === 'user' ? update.item.text : undefined;
     if (message) composer.remember(message);
-    if (approval.update(transcript.status().requests) || message) stage.onNews();
+    if (approval.update(transcript.status().requests) || message) upperPanel.onNews();
     if (update.type === 'reset') {
       const messages = update.items.flatMap((item) => (item.type === 'user' ? item.text : []));
       composer.setHistory([...messages, ...commandsRun].slice(-MAX_HISTORY));
-      stage.toEnd();
+      upperPanel.toEnd();
     }
     redraw();
   }
-  function follow(live: OpenConversation): void {
+  function follow(conversation: OpenConversation): void {
     unwatch();
-    stage.closeMember();
-    if (!leaving.signal.aborted) unwatch = live.watch(take);
+    upperPanel.closeMember();
+    if (!leaving.signal.aborted) unwatch = conversation.watch(take);
   }
 
   const actions: Actions = {
@@ -146,7 +152,7 @@ export async function runChat({ ctx, terminal, conversations, onReady }: ChatOpt
     copy: (text) => void copy(ctx, streams.stdout, text).then(tell),
     cancel() {
       const { isBusy } = transcript.status();
-      if (isBusy) conversations.live.cancel();
+      if (isBusy) conversations.current.cancel();
       return isBusy;
     },
     copyReply() {
@@ -180,7 +186,7 @@ export async function runChat({ ctx, terminal, conversations, onReady }: ChatOpt
   try {
     const left = once(leaving.signal, 'abort');
     conversations.onSwitch(follow);
-    follow(conversations.live);
+    follow(conversations.current);
     onReady?.(submit);
     await left;
   } finally {
@@ -188,7 +194,7 @@ export async function runChat({ ctx, terminal, conversations, onReady }: ChatOpt
     terminal.divert(undefined);
     clearInterval(spinner);
     unwatch();
-    stage.closeMember();
+    upperPanel.closeMember();
     dialogs.leaveAll();
   }
 }

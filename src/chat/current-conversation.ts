@@ -5,13 +5,19 @@ import { ConversationRegistry } from '../conversation/registry.ts';
 import type { Context } from '../fleet/context.ts';
 import type { CoderState } from '../socket/protocol.ts';
 
-/** A saved conversation, which has its own settings, or else a new one like the present. */
+/**
+ * With `resume`, a saved conversation, which has its own settings. Otherwise a new one with the current one's
+ * settings.
+ */
 export type Destination = { resume?: string; profile?: string };
 
 export type Conversations = {
-  readonly live: OpenConversation;
-  onSwitch(listener: (live: OpenConversation) => void): void;
-  /** If it fails, the present one stays open. With `archive`, the present one leaves the lists. */
+  readonly current: OpenConversation;
+  onSwitch(listener: (conversation: OpenConversation) => void): void;
+  /**
+   * Opens another conversation and closes the current one, which stays open if the other can't be opened.
+   * With `archive`, the closed conversation is hidden from lists.
+   */
   switchTo(destination: Destination, options?: { archive?: boolean }): Promise<void>;
   close(): Promise<void>;
 };
@@ -19,8 +25,8 @@ export type Conversations = {
 /** Every switch replaces the current conversation, whichever that is by then, so all wait under this one key. */
 const SWITCH = 'switch';
 
-export function requireIdle(live: OpenConversation): void {
-  if (live.view().status.isBusy)
+export function requireIdle(conversation: OpenConversation): void {
+  if (conversation.view().status.isBusy)
     throw new MusterError('failed', 'A turn is running, so nothing was changed.', {
       hint: 'wait for it, or cancel it with Ctrl+C',
     });
@@ -28,14 +34,14 @@ export function requireIdle(live: OpenConversation): void {
 
 export async function openConversations(ctx: Context, options: InteractiveOptions): Promise<Conversations> {
   const { cwd, browserHeadful, onInput, onState } = options;
-  const listeners: ((live: OpenConversation) => void)[] = [];
+  const listeners: ((conversation: OpenConversation) => void)[] = [];
   const registry = new ConversationRegistry();
   /** The fleet counts an agent's turns from its launch, whatever conversation they were in. */
-  const turns = { earlier: 0, present: 0 };
+  const turns = { earlier: 0, current: 0 };
 
   function reportState(state: CoderState): void {
-    if (state.conversation !== live.coder.id) return;
-    turns.present = state.turns;
+    if (state.conversation !== current.coder.id) return;
+    turns.current = state.turns;
     onState?.({ ...state, turns: turns.earlier + state.turns });
   }
 
@@ -43,19 +49,19 @@ export async function openConversations(ctx: Context, options: InteractiveOption
     registry.add(() =>
       openInteractive(ctx, { ...choices, cwd, browserHeadful, onInput, onState: onState && reportState }),
     );
-  let live = await open(options);
+  let current = await open(options);
 
   function choicesFor({ resume, profile }: Destination): Partial<InteractiveOptions> {
     if (resume !== undefined) return { resume };
-    const { settings } = live.coder;
+    const { settings } = current.coder;
     const kept = { ...settings, model: settings.model || undefined };
     if (profile === undefined) return kept;
-    const own = live.runtime.config.profiles?.[profile];
+    const own = current.runtime.config.profiles?.[profile];
     return { ...kept, profile, model: own?.model ?? kept.model, autonomy: own?.autonomy ?? kept.autonomy };
   }
 
   async function switchTo(destination: Destination, { archive = false } = {}): Promise<void> {
-    const old = live;
+    const old = current;
     requireIdle(old);
     const next = await open(choicesFor(destination));
     try {
@@ -65,16 +71,16 @@ export async function openConversations(ctx: Context, options: InteractiveOption
       await registry.remove(next.coder.id);
       throw error;
     }
-    live = next;
-    turns.earlier += turns.present;
-    turns.present = 0;
+    current = next;
+    turns.earlier += turns.current;
+    turns.current = 0;
     for (const listener of listeners) listener(next);
     await registry.remove(old.coder.id, { archive });
   }
 
   return {
-    get live() {
-      return live;
+    get current() {
+      return current;
     },
     onSwitch: (listener) => void listeners.push(listener),
     switchTo: (destination, options) => registry.inOrder(SWITCH, () => switchTo(destination, options)),

@@ -1,4 +1,4 @@
-/** The child conversations that a coder has spawned since it was opened. */
+/** Keeps the status and items of each child conversation that a coder has spawned since it was opened. */
 import type { CoderEvent } from '../coder/events.ts';
 import { type ItemList, trackItems } from '../coder/view-items.ts';
 import type { ItemUpdate, Member } from '../socket/view.ts';

@@ -6,13 +6,18 @@ import { findProject, readSafeConfig } from '../fleet/project.ts';
 
 export type RuntimeOptions = { browserHeadful?: boolean | undefined };
 
-/** The coder's view of this machine for work in `cwd`, which need not be in a repository. */
+/**
+ * Gathers the config, paths and environment that a coder needs to work in `cwd`, which need not be in a
+ * repository. The coder may lead workers only in a repository, and only if it is not itself running for an
+ * agent.
+ */
 export async function runtimeFor(
   ctx: Context,
   cwd: string,
   { browserHeadful }: RuntimeOptions = {},
 ): Promise<CoderRuntime> {
-  // The coder can work where git can't, or where the fleet's state is damaged.
+  // Errors are ignored, because the coder must still work where git can't or where the fleet's state is
+  // damaged.
   const project = fs.existsSync(cwd) ? await findProject({ ...ctx, cwd }).catch(() => undefined) : undefined;
   const agent = project?.agents.find(({ worktree_path }) => worktree_path === project.cwd);
   const config = await readSafeConfig(ctx, project?.checkout ?? cwd, agent?.config_file, ['budget']);

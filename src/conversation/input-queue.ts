@@ -1,4 +1,7 @@
-/** Lets a coder take messages and answers from anywhere, and knows at each moment what it is waiting for. */
+/**
+ * Takes messages and answers for a coder from any front end, and tracks whether the coder is busy, what is
+ * queued, and which permission request is open.
+ */
 import { INTERRUPTED } from '../agents/outcome.ts';
 import { MusterError, toProblem } from '../base/error.ts';
 import { uniqueId } from '../base/files.ts';
@@ -32,7 +35,7 @@ type Listeners = { onChange(): void; onNotice(text: string, isError: boolean): v
 export function createInputQueue(coder: Coder, { onChange, onNotice }: Listeners) {
   let turns = 0;
   let ending: Ending = { stop: 'end' };
-  /** In the coder's order, so the first is running. Work that is no message has no text. */
+  /** The work in the coder's queue, in order, so the first entry is running. Only a message has `text`. */
   const pending = new Set<{ text?: string }>();
   /** The permission request that waits for an answer. It has no `answer` if only the driver may give one. */
   let open: { id: string; request: PermissionRequest; answer?(answer: PermissionAnswer): void } | undefined;
@@ -69,7 +72,10 @@ export function createInputQueue(coder: Coder, { onChange, onNotice }: Listeners
       }
     };
 
-  /** It counts as running from now, so that it is never `ready` between queued turns. */
+  /**
+   * Counts `work` as pending from now until it ends, so that the coder never appears `ready` between queued
+   * turns. `endingOf` gives the ending to report afterwards.
+   */
   async function track<T>(work: () => Promise<T>, endingOf?: (result: T) => Ending, entry = {}): Promise<T> {
     pending.add(entry);
     onChange();
@@ -103,7 +109,7 @@ export function createInputQueue(coder: Coder, { onChange, onNotice }: Listeners
         });
       void track(turn, (result) => result, { text: text.slice(0, QUEUED_CHARS) });
     },
-    /** Takes up a turn that broke off. It counts as a turn, since it has an ending of its own. */
+    /** Continues a turn that broke off. The retry counts as a turn, since it has an ending of its own. */
     retry: () =>
       track(
         () => coder.retry(ask),
@@ -115,7 +121,7 @@ export function createInputQueue(coder: Coder, { onChange, onNotice }: Listeners
     /** Runs a driver's turn. `askDriver` alone answers its requests, and its result or error goes to the caller. */
     drive: (begin: (ask: Asker) => Promise<TurnResult>, askDriver: Asker) =>
       track(() => begin(showWhileAsking(askDriver))),
-    /** The first answer wins. */
+    /** Answers the open request. The first answer wins, and a later one is refused. */
     answer(id: string, given: PermissionAnswer): void {
       if (open?.id !== id || !open.answer) throw new MusterError('failed', 'That request is no longer open.');
       open.answer(given);
@@ -129,7 +135,7 @@ export function createInputQueue(coder: Coder, { onChange, onNotice }: Listeners
       const isAnswerable = open.answer !== undefined;
       return [{ id: open.id, summary, reason, categories, patch: call.patch, isAnswerable }];
     },
-    /** As an agent of the fleet reports it. */
+    /** The state that the coder reports when it runs as an agent of the fleet. */
     state(): Omit<CoderState, 'socket'> {
       const request = open && {
         id: open.id,

@@ -42,6 +42,7 @@ export type OpenConversation = Awaited<ReturnType<typeof share>>;
 const NO_MODEL =
   'There is no model to use yet. Start Ollama, or give a key in a terminal: /key in muster chat, or muster key PROVIDER';
 
+/** Wraps an open coder with its input queue, its view, its socket and the watch on its workers. */
 async function share(
   ctx: Context,
   runtime: CoderRuntime,
@@ -126,7 +127,10 @@ async function share(
     }
   }
 
-  /** The last turn's ending goes with its messages. */
+  /**
+   * Runs work that drops messages, then redraws the view. The last turn's ending is forgotten with its
+   * messages.
+   */
   const dropMessages = <T>(work: () => Promise<T>) =>
     queue.track(
       () => work().finally(feed.reload).finally(measure),
@@ -147,7 +151,8 @@ async function share(
     });
   if (coder.settings.model === '') feed.notify(NO_MODEL);
   if (coder.messages.length > 0) void measure();
-  // Later, so that an agent which is given its prompt at once is never seen as `ready` before it.
+  // The first report is delayed, so that an agent which is given its prompt at once never appears `ready`
+  // before it.
   setImmediate(onChange);
 
   return {
@@ -168,7 +173,7 @@ async function share(
       coder.rename(title);
       feed.refresh();
     },
-    /** A worker's or child's whole activity, at each change, until `signal` aborts. */
+    /** Calls `onActivity` with a worker's or child's whole activity at each change, until `signal` aborts. */
     async watchMember(
       id: string,
       onActivity: (activity: Activity) => void,

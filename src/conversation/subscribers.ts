@@ -59,7 +59,7 @@ export function openFeed(coder: Coder, queueStatus: () => QueueStatus) {
     view: () => ({ status: status(), items: own.items }),
     hasChild: (id: string) => children.itemsOf(id) !== undefined,
     notify: (text: string, isError = false) => own.add(noticeItem(text, isError)),
-    /** After messages were dropped. */
+    /** Rebuilds the items from the stored messages, after some of those were dropped. */
     reload(): void {
       own = trackItems(coder.messages, sendOwn);
       context = null;

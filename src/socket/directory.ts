@@ -1,4 +1,4 @@
-/** Where to find the socket of each conversation that is open. */
+/** A folder with one file for each open conversation, which tells other processes where its socket is. */
 import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
@@ -16,7 +16,7 @@ const entrySchema = z.object({ id: z.string(), socket: z.string(), pid: z.int().
 
 export type Served = z.infer<typeof entrySchema>;
 
-/** Returns how to take the entry away again. */
+/** Lists a conversation's socket in `dir`, and returns a function that removes the entry. */
 export function announce(dir: string, id: string, socket: string): () => void {
   const file = path.join(dir, `${id}.json`);
   makePrivateDir(dir);
@@ -24,7 +24,7 @@ export function announce(dir: string, id: string, socket: string): () => void {
   return () => removeAll(file);
 }
 
-/** Leaves out what a killed process left behind. */
+/** Lists the open conversations, ignoring entries that a killed process left behind. */
 export function listServed(dir: string): Served[] {
   return listIfExists(dir)
     .filter((name) => name.endsWith('.json'))

@@ -1,4 +1,7 @@
-/** A running coder is steered over a private Unix socket: one line of JSON a connection, and one reply or a stream. */
+/**
+ * The requests that a conversation's socket takes. Each connection carries one request as a line of JSON, and
+ * gets either one reply or a stream of updates.
+ */
 
 import * as z from 'zod';
 import { actionSchema } from '../base/action.ts';
@@ -6,12 +9,12 @@ import { usageSchema } from './view-schema.ts';
 
 export const steerSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('prompt'), text: z.string() }),
-  /** As if typed at its terminal, where a leading / is a command. */
+  /** The text is treated as if typed in the chat, where a leading / starts a command. */
   z.object({ type: z.literal('input'), text: z.string() }),
   z.object({
     type: z.literal('answer'),
     request: z.string(),
-    /** For a request of one of its workers. */
+    /** Names the worker that asked, unless the conversation itself did. */
     worker: z.string().optional(),
     answer: z.enum(['once', 'conversation', 'deny']),
   }),
@@ -27,7 +30,7 @@ export const steerSchema = z.discriminatedUnion('type', [
   }),
 ]);
 
-/** Asks for updates, as in view.ts: the conversation's own, or with `child` that one's items. */
+/** Asks for the updates of view-schema.ts. With `child`, the items are those of that child conversation. */
 const watchSchema = z.object({
   type: z.literal('watch'),
   child: z.string().optional(),
@@ -47,7 +50,7 @@ export const coderStateSchema = z.object({
   socket: z.string(),
   conversation: z.string(),
   status: z.enum(['running', 'waiting', 'ready']),
-  /** The messages that it has taken since it was launched. */
+  /** How many turns the coder has taken since it was launched. */
   turns: z.int(),
   request: z.object({ id: z.string(), summary: z.string(), action: actionSchema }).optional(),
   detail: z.string().optional(),

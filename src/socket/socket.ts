@@ -1,3 +1,8 @@
+/**
+ * This folder is how other processes follow and steer an open conversation, over a private Unix socket. This
+ * file has both ends: `serve` for the process that holds the conversation, and `call` and `follow` for the
+ * others.
+ */
 import { once } from 'node:events';
 import fs from 'node:fs';
 import net from 'node:net';
@@ -10,16 +15,16 @@ import { onLines } from '../base/lines.ts';
 import { replySchema, requestSchema, type SocketRequest, type Steer, type Watch } from './protocol.ts';
 import { type Update, updateSchema } from './view-schema.ts';
 
-/** JSON can take six bytes to write one. */
+/** JSON can take six bytes to escape one byte of text, and the rest of the request needs room too. */
 const MAX_REQUEST_BYTES = 7 * MAX_TEXT_BYTES;
-/** A reset holds the whole conversation. */
+/** An update may be this large because a reset holds the whole conversation. */
 const MAX_UPDATE_BYTES = 256 * 1024 * 1024;
 const MAX_BACKLOG_BYTES = 1024 * 1024;
 const TIMEOUT_MS = 30_000;
 
 export type Handlers = {
   steer(request: Steer): void | Promise<void>;
-  /** Sends a reset, then every update. Returns how to stop. */
+  /** Sends a reset and then every update, and returns a function that stops them. */
   watch(request: Watch, send: (update: Update) => void): () => void;
 };
 
@@ -57,7 +62,10 @@ async function respond(socket: net.Socket, line: string, handlers: Handlers): Pr
   }
 }
 
-/** In a folder of its own that only this user can enter. A socket's path may be only about 100 bytes. */
+/**
+ * Listens on a socket in a new folder that only this user can enter. The folder is a temporary one, because a
+ * socket's path may be only about 100 bytes long.
+ */
 export async function serve(handlers: Handlers): Promise<{ path: string; close(): void }> {
   const dir = fs.mkdtempSync(path.join(os.tmpdir().length < 60 ? os.tmpdir() : '/tmp', 'muster-'));
   const sockets = new Set<net.Socket>();
@@ -80,7 +88,8 @@ export async function serve(handlers: Handlers): Promise<{ path: string; close()
     close() {
       server.close();
       removeAll(dir);
-      // Later, so that the request which caused this still gets its reply.
+      // The connections are ended later, so that a request which closed the conversation still gets its
+      // reply.
       setImmediate(() => {
         for (const socket of sockets) socket.destroy();
       });
@@ -92,7 +101,7 @@ function refusal(reason: string): MusterError {
   return new MusterError('failed', `The built-in agent did not take that: ${reason.replace(/\.$/, '')}.`);
 }
 
-/** Resolves when the other side closes. */
+/** Sends the request, passes on each line that comes back, and resolves when the other side closes. */
 async function exchange(socket: net.Socket, request: SocketRequest, onLine: (line: string) => void) {
   onLines(socket, MAX_UPDATE_BYTES, onLine);
   socket.write(toLine(request));

@@ -6,7 +6,7 @@ const known = z.number().nullable();
 export const usageSchema = z.object({ inputTokens: known, outputTokens: known, costUsd: known });
 
 const itemSchema = z.discriminatedUnion('type', [
-  /** Its id is the message's, which undo and rewind take. */
+  /** The id is that of the stored message, which undo and rewind take. */
   z.object({ type: z.literal('user'), id: z.string(), text: z.string() }),
   z.object({
     type: z.literal('assistant'),
@@ -25,13 +25,13 @@ const itemSchema = z.discriminatedUnion('type', [
     /** The hunks of a write or an edit, as in a unified diff. */
     patch: z.string().optional(),
   }),
-  /** Not stored, so it is gone once the conversation is rewound or opened again. */
+  /** A notice is not stored, so it is gone once the conversation is rewound or opened again. */
   z.object({ type: z.literal('notice'), id: z.string(), text: z.string(), isError: z.boolean() }),
 ]);
 
 const requestSchema = z.object({
   id: z.string(),
-  /** The worker that asks. Absent if the conversation itself does. */
+  /** The worker that asks. It is absent if the conversation itself asks. */
   worker: z.string().optional(),
   /** The whole command, address or title. */
   summary: z.string(),
@@ -39,7 +39,10 @@ const requestSchema = z.object({
   patch: z.string().optional(),
   /** What an answer of `conversation` would allow from now on. If empty, that answer is not on offer. */
   categories: z.array(z.string()),
-  /** False for a worker's dialog that takes more than a yes or no. */
+  /**
+   * False if the request can't be answered here: a worker's dialog takes more than a yes or no, or only the
+   * conversation's driver may answer.
+   */
   isAnswerable: z.boolean(),
 });
 
@@ -50,9 +53,9 @@ const memberSchema = z.object({
   name: z.string(),
   program: z.string(),
   task: z.string(),
-  /** A worker's is that of `ls`. A child is `running`, `done` or `failed`. */
+  /** A worker's status is the one that `ls` shows. A child's is `running`, `done` or `failed`. */
   status: z.string(),
-  /** What it is doing now, if that is known. */
+  /** What the member is doing now, or empty if that is not known. */
   step: z.string(),
 });
 
@@ -64,28 +67,33 @@ const statusSchema = z.object({
   profile: z.string(),
   autonomy: z.string(),
   mode: z.enum(['build', 'plan']),
-  /** A turn is running or queued. */
+  /** True while a turn is running or queued. */
   isBusy: z.boolean(),
   step: z.string(),
   /** Messages that wait for the running turn to end. */
   queued: z.array(z.string()),
   usage: usageSchema,
-  /** Null in a new conversation, and with no model. Partly an estimate. */
+  /**
+   * How many tokens of the model's context are used, partly by estimate. It is null until that has been
+   * measured.
+   */
   context: z.object({ used: z.number(), limit: z.number() }).nullable(),
-  /** The conversation's own first, then its workers'. */
+  /** The open requests: the conversation's own first, then its workers'. */
   requests: z.array(requestSchema),
   team: z.array(memberSchema),
-  /** How many web pages show it. */
+  /** How many web pages show the conversation. */
   pages: z.int(),
   /** Who runs the conversation, such as "an MCP client", if the user can only follow it. */
   driver: z.string().optional(),
 });
 
 export const updateSchema = z.discriminatedUnion('type', [
-  /** Always the first update, so a reader that connects again misses and doubles nothing. */
+  /**
+   * A reset is always the first update, so a reader that connects again neither misses nor repeats anything.
+   */
   z.object({ type: z.literal('reset'), status: statusSchema, items: z.array(itemSchema) }),
   z.object({ type: z.literal('status'), status: statusSchema }),
-  /** Replaces the item at `index`, or adds one if that is the length. */
+  /** Replaces the item at `index`, or adds an item if `index` is the length of the list. */
   z.object({ type: z.literal('put'), index: z.int().min(0), item: itemSchema }),
   z.object({
     type: z.literal('append'),

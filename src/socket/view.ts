@@ -1,4 +1,7 @@
-/** Keeps a copy of a conversation's view. It runs in the web page too, which has no need of zod. */
+/**
+ * Applies updates to a copy of a conversation's view. The web page uses this file too, so it must not load
+ * zod.
+ */
 import type { Item, Status, Update } from './view-schema.ts';
 
 export type { Item, Member, OpenRequest, Status, Update } from './view-schema.ts';

@@ -1,4 +1,4 @@
-/** A built-in worker's conversation: over its socket while it runs, and from its log at any time. */
+/** Reaches a built-in worker's conversation: over its socket while it runs, and from its log at any time. */
 import { BUILTIN, lastState } from '../agents/programs/builtin.ts';
 import { MusterError } from '../base/error.ts';
 import { readConversation } from '../coder/conversations/store.ts';
@@ -18,11 +18,14 @@ export function storedMessages(ctx: Context, worker: Agent): StoredMessage[] {
   return id === undefined ? [] : readConversation(ctx.paths, id).thread.messages;
 }
 
-/** Undefined unless it is running. */
+/** The path of the worker's socket, or undefined unless it is a built-in worker that is running. */
 export const socketOf = ({ agent, signals }: AgentStatus) =>
   isBuiltin(agent) && signals ? lastState(signals.events)?.socket : undefined;
 
-/** Resolves when the socket closes or can't be reached, which is usual as a worker ends. */
+/**
+ * Calls `onView` at each change. It resolves when the socket closes or can't be reached, which is usual as a
+ * worker ends.
+ */
 export function followView(socket: string, onView: (view: View) => void, signal: AbortSignal): Promise<void> {
   let view: View | undefined;
   return follow(
@@ -35,12 +38,15 @@ export function followView(socket: string, onView: (view: View) => void, signal:
   ).catch(() => {});
 }
 
-/** The answer that only a built-in worker takes. It holds for that worker's own conversation. */
+/**
+ * Allows a request, and others of its categories, for the rest of the worker's conversation. Only a built-in
+ * worker can take this answer.
+ */
 export async function allowForConversation(ctx: Context, name: string, id: string): Promise<void> {
-  const seen = await readAgentStatus(ctx, await findAgent(ctx, name));
-  if (seen.request?.id !== id)
+  const worker = await readAgentStatus(ctx, await findAgent(ctx, name));
+  if (worker.request?.id !== id)
     throw new MusterError('failed', `That request of ${name}'s is no longer open.`);
-  const socket = socketOf(seen);
+  const socket = socketOf(worker);
   if (!socket) throw new MusterError('usage', `${name}'s requests can only be allowed once.`);
-  await call(socket, { type: 'answer', request: String(seen.request.serial), answer: 'conversation' });
+  await call(socket, { type: 'answer', request: String(worker.request.serial), answer: 'conversation' });
 }

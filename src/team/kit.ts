@@ -1,3 +1,7 @@
+/**
+ * This folder lets the built-in agent lead workers, which are ordinary agents of the fleet. This file gives
+ * the lead its instructions and the tools in tools/. The watch-*.ts files show the workers to the user.
+ */
 import { findExecutable } from '../agents/program.ts';
 import { BUILTIN } from '../agents/programs/builtin.ts';
 import type { TeamKit } from '../coder/tools/tool.ts';
@@ -7,7 +11,7 @@ import { openProject, readSafeConfig } from '../fleet/project.ts';
 import { maxWorkers } from '../fleet/start/worker-limits.ts';
 import { knownPrograms } from '../operations/model-input.ts';
 import { LANDING_TOOLS } from './tools/compare-land.ts';
-import { LOOKING_TOOLS } from './tools/list-wait-read.ts';
+import { READING_TOOLS } from './tools/list-wait-read.ts';
 import { STEERING_TOOLS } from './tools/start-message-dismiss.ts';
 
 const INSTRUCTIONS = `# Your team
@@ -29,15 +33,16 @@ function resources(ctx: Context, config: Config): string {
   return `- You may have ${maxWorkers(config)} at once. The programs here are: ${programs.join(', ')}. Use ${BUILTIN} unless the user asks for another.`;
 }
 
-/** What makes the conversation in `cwd` a lead. */
+/** The tools and instructions that make the conversation in `cwd` a lead. */
 export async function teamKit(outer: Context, cwd: string, conversation: string): Promise<TeamKit> {
   const ctx = { ...outer, cwd, warn() {} };
-  // A broken config is for the tools to report. The lead must still be able to talk, and to repair it.
+  // A broken config is left for the tools to report, because the lead must still be able to talk and to
+  // repair it.
   const config = await openProject(ctx)
     .then(({ checkout }) => readSafeConfig(ctx, checkout))
     .catch(() => undefined);
   return {
-    tools: [...STEERING_TOOLS, ...LOOKING_TOOLS, ...LANDING_TOOLS].map((make) => make({ ctx, conversation })),
+    tools: [...STEERING_TOOLS, ...READING_TOOLS, ...LANDING_TOOLS].map((make) => make({ ctx, conversation })),
     instructions: config ? `${INSTRUCTIONS}\n${resources(ctx, config)}` : INSTRUCTIONS,
   };
 }

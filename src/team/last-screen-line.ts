@@ -3,10 +3,15 @@ const INPUT_BOX_LINES = 8;
 
 const BORDER = /^\s*[╭┌╹]?[─▀▄]{10}/;
 const PROMPT = /^\s*[›❯](\s|$)/;
-/** The user's own words, a tip, or tmux's. */
+/**
+ * Matches a line that says nothing of the work: the user's own words, a tip, or tmux's notice of a dead pane.
+ */
 const ASIDE = /^\s*([›❯┃]|⎿\s+Tip:|Pane is dead)/;
 
-/** A guess at what a program is doing: its last line with a word in it, above its input box and hints. */
+/**
+ * Guesses what a program is doing from its screen: the last line with a word in it, above the input box and
+ * hints.
+ */
 export function lastMeaningfulLine(screen: string): string {
   const lines = screen.split('\n').filter((line) => line.trim() !== '');
   const atBottom = (mark: RegExp) => (line: string, n: number) =>

@@ -1,4 +1,4 @@
-/** What the Team panel shows of a lead's workers. */
+/** Watches a lead's workers for the Team panel: their status, their current step and their open requests. */
 import { standingLabel } from '../agents/outcome.ts';
 import { findAdapter } from '../agents/programs/index.ts';
 import type { Action } from '../base/action.ts';
@@ -22,21 +22,24 @@ const MAX_LINE = 200;
 
 const brief = (text: string) => head(oneLine(head(text, MAX_LINE * 4)), MAX_LINE);
 
-function toMember(seen: AgentStatus, doing: string | undefined): Member {
-  const { agent, status, request, detail } = seen;
+function toMember(worker: AgentStatus, doing: string | undefined): Member {
+  const { agent, status, request, detail } = worker;
   return {
     kind: 'worker',
     id: agent.name,
     name: agent.name,
     program: agent.model,
     task: brief(agent.prompt),
-    // The panel has room for one word.
-    status: status === 'ready' ? standingLabel(seen) : status,
+    // The panel has room for one word, so an idle worker is shown by how its turn ended.
+    status: status === 'ready' ? standingLabel(worker) : status,
     step: brief(request?.summary ?? detail ?? doing ?? ''),
   };
 }
 
-/** Another program's request comes with no diff, and what was read off its screen may be cut. */
+/**
+ * The reason shown for a request of a program other than `builtin`. It warns of what may be missing, because
+ * such a request comes with no diff, and text that was read off a screen may be cut.
+ */
 function reasonFor({ name }: Agent, action: Action | undefined): string {
   const missing = action
     ? action.type === 'write' && 'the change itself is not shown'
@@ -44,13 +47,14 @@ function reasonFor({ name }: Agent, action: Action | undefined): string {
   return `it needs permission${missing ? `; ${missing}, so look first: muster attach ${name}` : ''}`;
 }
 
-function toRequests(seen: AgentStatus, own: Status | undefined): OpenRequest[] {
-  const { agent, request } = seen;
+function toRequests(worker: AgentStatus, own: Status | undefined): OpenRequest[] {
+  const { agent, request } = worker;
   if (!request) return [];
   const { id, kind, summary, action, serial } = request;
   const asked = { id, worker: agent.name, summary };
-  if (socketOf(seen)) {
-    // Held back until its diff has come over the socket, so that it is never answered without.
+  if (socketOf(worker)) {
+    // The request is held back until its diff has come over the socket, so that the user never answers
+    // without seeing it.
     const told = own?.requests.find((each) => each.id === serial);
     return told ? [{ ...told, ...asked }] : [];
   }
@@ -60,30 +64,36 @@ function toRequests(seen: AgentStatus, own: Status | undefined): OpenRequest[] {
   return [{ ...asked, reason, categories: [], isAnswerable }];
 }
 
-/** Calls `onChange` whenever the team differs from the last call, or at first from none, until the signal aborts. */
+/**
+ * Calls `onChange` whenever the team changes, until the signal aborts. The team is taken to be empty at
+ * first.
+ */
 export async function watchTeam(
   outer: Context,
   { cwd, conversation }: { cwd: string; conversation: string },
   onChange: (team: TeamView) => void,
 ): Promise<void> {
   const ctx = { ...outer, cwd };
-  const [currentAgents, observe] = [agentsReader(ctx.paths), createStatusReader(ctx)];
-  /** By socket. It has no status until the first update arrives. */
+  const currentAgents = agentsReader(ctx.paths);
+  const readStatuses = createStatusReader(ctx);
+  /**
+   * The latest status from each built-in worker's socket, which is undefined until the first update arrives.
+   */
   const followed = new Map<string, Status | undefined>();
-  let observations: AgentStatus[] = [];
+  let workers: AgentStatus[] = [];
   let screens = new Map<string, string>();
   let shown = JSON.stringify({ members: [], requests: [] });
 
-  const statusOf = (seen: AgentStatus) => followed.get(socketOf(seen) ?? '');
-  function doing(seen: AgentStatus): string | undefined {
-    if (isBuiltin(seen.agent)) return seen.status === 'running' ? statusOf(seen)?.step : undefined;
-    return lastMeaningfulLine(seen.signals?.screen ?? screens.get(seen.pane?.id ?? '') ?? '');
+  const statusOf = (worker: AgentStatus) => followed.get(socketOf(worker) ?? '');
+  function doing(worker: AgentStatus): string | undefined {
+    if (isBuiltin(worker.agent)) return worker.status === 'running' ? statusOf(worker)?.step : undefined;
+    return lastMeaningfulLine(worker.signals?.screen ?? screens.get(worker.pane?.id ?? '') ?? '');
   }
 
   function publish(): void {
     const team = {
-      members: observations.map((seen) => toMember(seen, doing(seen))),
-      requests: observations.flatMap((seen) => toRequests(seen, statusOf(seen))),
+      members: workers.map((worker) => toMember(worker, doing(worker))),
+      requests: workers.flatMap((worker) => toRequests(worker, statusOf(worker))),
     };
     const now = JSON.stringify(team);
     if (now === shown || ctx.signal.aborted) return;
@@ -101,16 +111,16 @@ export async function watchTeam(
     void followView(socket, take, ctx.signal).then(() => followed.delete(socket));
   }
 
-  async function look(): Promise<void> {
+  async function refresh(): Promise<void> {
     try {
-      observations = await observe(workersOf(currentAgents(), conversation));
-      const unread = observations.flatMap(({ agent, pane, signals }) =>
+      workers = await readStatuses(workersOf(currentAgents(), conversation));
+      const unread = workers.flatMap(({ agent, pane, signals }) =>
         pane && !signals && !isBuiltin(agent) ? pane.id : [],
       );
       if (unread.length > 0) screens = await captureScreens(ctx.env, unread);
     } catch (error) {
       const { message: detail } = toProblem(error);
-      observations = observations.map(({ agent }) => ({
+      workers = workers.map(({ agent }) => ({
         agent,
         status: 'unknown',
         outcome: 'unknown',
@@ -119,10 +129,10 @@ export async function watchTeam(
         devPane: undefined,
       }));
     }
-    for (const socket of observations.flatMap((seen) => socketOf(seen) ?? []))
+    for (const socket of workers.flatMap((worker) => socketOf(worker) ?? []))
       if (!followed.has(socket)) follow(socket);
     publish();
   }
 
-  await repeat(look, TICK_MS, ctx.signal);
+  await repeat(refresh, TICK_MS, ctx.signal);
 }

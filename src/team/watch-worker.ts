@@ -1,4 +1,4 @@
-/** All that one worker is doing, for when the user opens it. */
+/** Watches all that one worker is doing, for when the user opens it from the Team panel. */
 import { toProblem } from '../base/error.ts';
 import { repeat } from '../base/poll.ts';
 import { clip } from '../coder/tools/bounds.ts';
@@ -23,7 +23,9 @@ const MAX_DIFF_CHARS = 512 * 1024;
 
 const explain = (error: unknown) => toProblem(error).message;
 
-/** Reads the patch again only when the work may have changed. */
+/**
+ * Makes a function that gives a worker's diff, and reads the patch again only when the work may have changed.
+ */
 function diffReader(ctx: Context): (worker: Agent) => Promise<string> {
   let last = { version: '', diff: '' };
   return async (worker) => {
@@ -44,12 +46,10 @@ export async function watchWorker(
   onActivity: (activity: Activity) => void,
 ): Promise<void> {
   const { id } = await findAgent(ctx, name);
-  const [currentAgents, observe, readDiff] = [
-    agentsReader(ctx.paths),
-    createStatusReader(ctx),
-    diffReader(ctx),
-  ];
-  /** Stands for what was last given. */
+  const currentAgents = agentsReader(ctx.paths);
+  const readStatuses = createStatusReader(ctx);
+  const readDiff = diffReader(ctx);
+  /** A key for the activity that was last passed on, so that the same activity is not passed on twice. */
   let shown = '';
   function show(key: string, activity: Activity): void {
     if (key === shown || ctx.signal.aborted) return;
@@ -57,19 +57,19 @@ export async function watchWorker(
     onActivity(activity);
   }
 
-  async function look(): Promise<void> {
-    const [seen] = await observe(currentAgents().filter((agent) => agent.id === id));
-    // Once it is dismissed, the last of it stays in view.
-    if (!seen) return;
-    const { agent } = seen;
-    const socket = socketOf(seen);
+  async function refresh(): Promise<void> {
+    const [current] = await readStatuses(currentAgents().filter((agent) => agent.id === id));
+    // When the worker has been dismissed, its last activity stays in view.
+    if (!current) return;
+    const { agent } = current;
+    const socket = socketOf(current);
     if (socket) {
       shown = '';
       return followView(socket, ({ items }) => onActivity({ type: 'conversation', items }), ctx.signal);
     }
-    if (isBuiltin(agent) && shown === seen.status) return;
+    if (isBuiltin(agent) && shown === current.status) return;
     const items = isBuiltin(agent) ? itemsOf(storedMessages(ctx, agent)) : [];
-    if (items.length > 0) return show(seen.status, { type: 'conversation', items });
+    if (items.length > 0) return show(current.status, { type: 'conversation', items });
     const [screen, diff] = await Promise.all([
       readScreen(ctx, id).then((lines) => lines.join('\n'), explain),
       readDiff(agent).catch(explain),
@@ -79,5 +79,5 @@ export async function watchWorker(
 
   const report = (error: unknown) =>
     show(explain(error), { type: 'conversation', items: [noticeItem(explain(error), true)] });
-  await repeat(() => look().catch(report), TICK_MS, ctx.signal);
+  await repeat(() => refresh().catch(report), TICK_MS, ctx.signal);
 }

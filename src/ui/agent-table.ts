@@ -1,3 +1,4 @@
+/** Draws the table of `muster ls`. */
 import path from 'node:path';
 import { type Outcome, standingLabel } from '../agents/outcome.ts';
 import { formatDuration } from '../base/duration.ts';
@@ -9,7 +10,7 @@ import { type Column, fit, renderTable } from './table.ts';
 import type { Colours } from './terminal.ts';
 import { formatCost, formatTokens } from './usage.ts';
 
-/** The whole prompt is in `--json`. */
+/** The table cuts a prompt to this width. `--json` has the whole prompt. */
 const MAX_PROMPT_WIDTH = 200;
 
 const OUTCOME_COLOURS = {

@@ -1,3 +1,4 @@
+/** Draws the ranking of `muster compare`, and the output of an attempt's checks. */
 import { stripVTControlCharacters } from 'node:util';
 import { formatDuration } from '../base/duration.ts';
 import { listed } from '../base/words.ts';
@@ -23,7 +24,7 @@ function noteCell({ outcome, flags, unfinished, problem, checks }: Attempt, colo
   const notes = [
     ...(problem ? [problem.message] : []),
     ...(outcome === 'empty' ? ['no change'] : []),
-    // A narrow terminal may cut off the very column that says so.
+    // The note names the failed checks, because a narrow terminal may cut off their columns.
     ...(failed.length > 0 && checks.length > 1 ? [`fails ${listed(failed)}`] : []),
     ...(inconclusive.length > 0 ? [`couldn't be checked: ${listed(inconclusive.map(describeFailure))}`] : []),
     ...(checks.some(({ cached }) => cached) ? ['cached result; --no-cache runs the checks again'] : []),
@@ -40,13 +41,17 @@ export function renderComparison(
   width: number | undefined,
 ): string[] {
   const checkNames = [...new Set(attempts.flatMap(({ checks }) => checks.map(({ name }) => name)))];
-  const twins = ({ name }: Attempt) => [
+  const namesOfIdentical = ({ name }: Attempt) => [
     name,
-    ...attempts.filter(({ sameAs }) => sameAs === name).map((twin) => twin.name),
+    ...attempts.filter(({ sameAs }) => sameAs === name).map((other) => other.name),
   ];
   const columns: (Column & { cell(attempt: Attempt): string })[] = [
     { title: 'RANK', cell: ({ rank }) => String(rank) },
-    { title: 'AGENT', least: 16, cell: (attempt) => colours.bold(oneLine(twins(attempt).join(' = '))) },
+    {
+      title: 'AGENT',
+      least: 16,
+      cell: (attempt) => colours.bold(oneLine(namesOfIdentical(attempt).join(' = '))),
+    },
     { title: 'MODEL', least: 0, cell: ({ program }) => oneLine(program.replace(/^\S*\//, '')) },
     ...checkNames.map((name) => ({
       title: oneLine(name).toUpperCase(),
@@ -74,7 +79,7 @@ export function renderComparison(
     colours,
     width,
   );
-  // On a line of its own, since a flag must never be cut off.
+  // Each attempt's note has a line of its own, since a flag must never be cut off.
   const notes = shown.map((attempt) => noteCell(attempt, colours));
   const [first] = attempts;
   const advice = first?.outcome === 'failed' ? configAdvice(first.checks) : undefined;
@@ -87,7 +92,7 @@ export function renderComparison(
   ];
 }
 
-/** The output of the checks that failed, or of all if none did. */
+/** Gives the output of the checks that failed, or of all checks if none failed. */
 export function renderCheckLogs({ name, checks, outcome, conflicts }: Attempt, colours: Colours): string[] {
   if (checks.length === 0) {
     const why = {

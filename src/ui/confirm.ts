@@ -2,7 +2,9 @@ import { createInterface } from 'node:readline';
 import { MusterError } from '../base/error.ts';
 import type { Terminal } from './terminal.ts';
 
-/** Asks a yes-or-no question, where no is the default. With no terminal it fails, naming `flag`. */
+/**
+ * Asks a yes-or-no question, where no is the default. With no terminal it throws, and its hint names `flag`.
+ */
 export async function confirm({ streams }: Terminal, question: string, flag: string): Promise<boolean> {
   if (!streams.stdin.isTTY) {
     throw new MusterError('usage', `There is no terminal to ask: ${question}`, {

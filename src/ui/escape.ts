@@ -1,4 +1,4 @@
-/** Controls, and the characters that reorder text or break lines without showing. */
+/** Matches control characters, and the invisible characters that reorder text or break lines. */
 const UNSAFE = /(?![\n\t])[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
 
 function spell(character: string): string {
@@ -7,12 +7,15 @@ function spell(character: string): string {
   return `<U+${code.toString(16).toUpperCase().padStart(4, '0')}>`;
 }
 
-/** Text that a terminal will show rather than obey. Keeps line breaks and tabs. */
+/** Spells out the characters that a terminal would obey rather than show. Line breaks and tabs are kept. */
 export function visible(text: string): string {
   return text.replaceAll('\r\n', '\n').replace(UNSAFE, spell);
 }
 
-/** For one line that the user is to judge: it also spells out the characters that take no room. */
+/**
+ * Like `visible`, for one line that the user is to approve. It also spells out line breaks and characters of
+ * no width.
+ */
 export function unmistakable(text: string): string {
   return text.replace(/(?!\t)[\p{Cc}\p{Cf}\u2028\u2029]/gu, spell);
 }
@@ -21,7 +24,7 @@ export function oneLine(text: string): string {
   return visible(text.replace(/\s+/g, ' ').trim());
 }
 
-/** JSON.stringify leaves DEL and the C1 controls raw, and some terminals obey those. */
+/** Like JSON.stringify, but it also escapes DEL and the C1 controls, which some terminals obey. */
 export function safeJson(value: unknown, indent?: number): string {
   return JSON.stringify(value, null, indent).replace(
     UNSAFE,

@@ -2,7 +2,9 @@ import { emitKeypressEvents, type Key } from 'node:readline';
 import { fit } from './table.ts';
 import type { Streams } from './terminal.ts';
 
-/** The alternate screen, with no cursor and no line wrap, and with pastes marked. */
+/**
+ * Switches to the alternate screen, hides the cursor, turns line wrap off, and has the terminal mark pastes.
+ */
 const ENTER = '\x1b[?1049h\x1b[?25l\x1b[?7l\x1b[?2004h\x1b[2J';
 const LEAVE = '\x1b[?2004l\x1b[?7h\x1b[?25h\x1b[?1049l';
 
@@ -41,7 +43,7 @@ export function openLiveScreen(
     redraw();
   }
   function onKeypress(_: unknown, key: Key): void {
-    // Raw mode turns off the terminal's own Ctrl+Z.
+    // Raw mode turns off the terminal's own Ctrl+Z, so the process suspends itself.
     if (key.ctrl && key.name === 'z') void handOver(async () => process.kill(process.pid, 'SIGSTOP'));
     else onKey(key);
   }

@@ -27,7 +27,8 @@ export function renderKills(results: readonly KillResult[]): string[] {
 }
 
 export function renderLanding(landed: Landed, colours: Colours): string[] {
-  const [name, into] = [oneLine(landed.name), oneLine(landed.into)];
+  const name = oneLine(landed.name);
+  const into = oneLine(landed.into);
   if (landed.outcome === 'nothing') return [oneLine(describeNothing(landed))];
   const passed =
     landed.checks.length > 0

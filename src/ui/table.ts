@@ -4,7 +4,10 @@ import type { Colours } from './terminal.ts';
 
 export type Column = {
   title: string;
-  /** In a narrow terminal it may be cut to this width; 0 drops it. Columns with none are never cut. */
+  /**
+   * In a narrow terminal the column may be cut to this width, and 0 lets it be dropped. With no `least`, it
+   * is never cut.
+   */
   least?: number;
 };
 
@@ -13,9 +16,9 @@ const BORDERS =
   'top top-mid top-left top-right bottom bottom-mid bottom-left bottom-right left left-mid mid mid-mid right right-mid';
 const NO_BORDERS = Object.fromEntries(BORDERS.split(' ').map((part) => [part, '']));
 const SIMPLE = /^[ -~…]*$/;
-const STAND_IN = '\ue000';
+const FILLER = '\ue000';
 
-// Loading these takes 30 ms, a sixth of `ls`, and most tables are plain ASCII.
+// These two packages are loaded on first use, because that takes 30 ms and most tables are plain ASCII.
 const stringWidth = (text: string) =>
   (require('string-width') as typeof import('string-width')).default(text);
 const cliTruncate = (text: string, width: number) =>
@@ -34,7 +37,7 @@ export function fit(line: string, width: number): string {
   return fitted;
 }
 
-/** Takes the excess from the last column that can give some, then the one before. */
+/** Narrows the columns to fit, taking from the last column that may be cut, then from the one before it. */
 function fitWidths(columns: Column[], natural: number[], available: number): number[] {
   let excess = natural.reduce((total, width) => total + width + GAP, -GAP) - available;
   const widths = [...natural];
@@ -47,7 +50,9 @@ function fitWidths(columns: Column[], natural: number[], available: number): num
   return widths;
 }
 
-/** A heading and one line for each row. Cells must be single, safe lines. */
+/**
+ * Gives a heading line and one line for each row. Each cell must be a single line that is already escaped.
+ */
 export function renderTable(
   columns: Column[],
   rows: string[][],
@@ -63,19 +68,20 @@ export function renderTable(
     chars: { ...NO_BORDERS, middle: ' '.repeat(GAP) },
     style: { 'padding-left': 0, 'padding-right': 0, head: [], border: [] },
   });
-  // cli-table3 mismeasures many scripts and newer emoji, so it lays out stand-ins of the true width.
+  // cli-table3 mismeasures many scripts and newer emoji, so it is given filler of each such cell's true
+  // width, and the cells are put back afterwards.
   const originals: string[] = [];
   const measurable = (cell: string) => {
     if (/^\p{ASCII}*$/u.test(cell)) return cell;
-    const standIn = STAND_IN.repeat(widthOf(cell));
-    if (standIn) originals.push(cell);
-    return standIn;
+    const filler = FILLER.repeat(widthOf(cell));
+    if (filler) originals.push(cell);
+    return filler;
   };
   for (const row of cells)
     table.push(widths.flatMap((size, n) => (size > 0 ? [measurable(fit(row[n] ?? '', size))] : [])));
   return table
     .toString()
-    .replace(new RegExp(`${STAND_IN}+`, 'g'), () => originals.shift() ?? '')
+    .replace(new RegExp(`${FILLER}+`, 'g'), () => originals.shift() ?? '')
     .split('\n')
     .map((line) => fit(line.trimEnd(), width));
 }

@@ -1,3 +1,7 @@
+/**
+ * This folder turns results into text for a terminal: tables, colours, questions and escaping. This file is
+ * the terminal itself, through which commands print.
+ */
 import { stripVTControlCharacters } from 'node:util';
 import { Chalk, type ChalkInstance } from 'chalk';
 import type { Env } from '../base/env.ts';
@@ -46,14 +50,20 @@ export function createTerminal(streams: Streams, env: Env) {
     streams,
     colours: coloursFor(stdout, env),
     clearProgress,
-    /** For a program that has the whole screen, which a line on stderr would spoil. */
+    /**
+     * Sends warnings and progress to a command that has taken the whole screen, which a line on stderr would
+     * spoil.
+     */
     divert(to: Remarks | undefined): void {
       diverted = to;
     },
-    /** Undefined when the output is piped and COLUMNS is not set. */
+    /** The width in columns, or undefined when the output is piped and COLUMNS is not set. */
     width: () =>
       (stdout.isTTY && stdout.columns) || Number(/^\d+$/.exec(env.COLUMNS ?? '')?.[0]) || undefined,
-    /** The caller has made the lines safe, and perhaps coloured them. */
+    /**
+     * Prints lines as they are, since they may be coloured. The caller must have escaped any text from
+     * outside.
+     */
     print(lines: readonly string[]): void {
       if (lines.length > 0) write(stdout, `${lines.join('\n')}\n`);
     },
@@ -66,7 +76,7 @@ export function createTerminal(streams: Streams, env: Env) {
       write(stderr, redraws ? errorColours.dim(line.slice(0, (stderr.columns || 80) - 1)) : `${line}\n`);
       hasProgress = redraws;
     },
-    /** The bell, and a desktop notification on terminals that have OSC 9. */
+    /** Rings the bell, and sends a desktop notification on terminals that support OSC 9. */
     alert(message: string): void {
       const notification = `\x1b]9;${oneLine(`muster: ${message}`)}\x07`;
       const throughTmux = `\x1bPtmux;\x1b${notification}\x1b\\`;

@@ -1,3 +1,4 @@
+/** Prints a conversation as a plain stream of text, for `muster ask` and for a built-in agent's log. */
 import { type CallView, type CoderEvent, describeRequest, type PermissionRequest } from '../coder/events.ts';
 import { oneLine, visible } from './escape.ts';
 import { type PaintedLine, paintedLines } from './patch.ts';
@@ -36,9 +37,9 @@ export function renderQuestion(request: PermissionRequest, colours: Colours): st
 }
 
 type Outputs = {
-  /** For what the model says. */
+  /** Takes what the model says. */
   words(text: string): void;
-  /** For all else. */
+  /** Takes everything else: calls, their results, and notices. */
   activity(text: string): void;
 };
 

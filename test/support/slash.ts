@@ -7,7 +7,7 @@ export async function slashScene(box, options = {}) {
   const ctx = box.context();
   const conversations = await openConversations(ctx, { cwd: box.repo.dir, ...options });
   onTestFinished(() => conversations.close());
-  const status = () => conversations.live.view().status;
+  const status = () => conversations.current.view().status;
 
   /** Each of `replies` answers the next question: a pattern for a label, a line, or undefined to leave it. */
   async function run(text, ...replies) {
@@ -37,10 +37,10 @@ export async function slashScene(box, options = {}) {
 
   const idle = () => expect.poll(() => status().isBusy, { interval: 5 }).toBe(false);
   async function turn(text) {
-    conversations.live.prompt(text);
+    conversations.current.prompt(text);
     await idle();
   }
   const sent = () =>
-    conversations.live.view().items.flatMap(({ type, text }) => (type === 'user' ? text : []));
+    conversations.current.view().items.flatMap(({ type, text }) => (type === 'user' ? text : []));
   return { conversations, status, run, idle, turn, sent };
 }

@@ -1,3 +1,4 @@
+/** What a slash command is, and the helpers that several commands share. */
 import { MusterError } from '../../base/error.ts';
 import { listed, nearest } from '../../base/words.ts';
 import type { OpenConversation } from '../../conversation/open.ts';
@@ -7,23 +8,23 @@ import type { Choice, Screen } from './screen.ts';
 
 export type Chat = { ctx: Context; conversations: Conversations; screen: Screen };
 
-/** `live` is the conversation in which the command was typed. */
-export type Scene = Chat & { live: OpenConversation };
+/** What a command is run with. `conversation` is the conversation in which it was typed, even after a switch. */
+export type Invocation = Chat & { conversation: OpenConversation };
 
 export type SlashCommand = {
   name: string;
-  /** Absent if it takes none. */
+  /** The command's arguments as /help shows them. A command without `args` takes none. */
   args?: string;
   summary: string;
   /** `argument` is the rest of the line, and empty if there is none. */
-  run(scene: Scene, argument: string): void | Promise<void>;
+  run(invocation: Invocation, argument: string): void | Promise<void>;
 };
 
 export const QUOTED_CHARS = 80;
 
 type Question<T> = { noun: string; title: string; choices: Choice<T>[]; current?: T };
 
-/** The choice whose label was typed, or with nothing typed the one that is picked. */
+/** Gives the choice whose label was typed. If nothing was typed, the user picks one from a list. */
 export async function choose<T>(
   screen: Screen,
   typed: string,
@@ -41,11 +42,11 @@ export async function choose<T>(
   });
 }
 
-/** Choices from words and what each means. */
+/** Makes choices from a table of words and their meanings. */
 export const described = <Word extends string>(meanings: Record<Word, string>): Choice<Word>[] =>
   (Object.keys(meanings) as Word[]).map((word) => ({ label: word, detail: meanings[word], value: word }));
 
-/** Lines of two columns. */
+/** Lays rows out as two aligned columns. */
 export function aligned(rows: readonly (readonly [string, string])[]): string {
   const width = Math.max(...rows.map(([left]) => left.length));
   return rows.map(([left, right]) => `${left.padEnd(width)}  ${right}`).join('\n');

@@ -4,7 +4,7 @@ import { errorCode, MusterError } from '../../base/error.ts';
 import { fenced } from '../../base/words.ts';
 import type { Item, View } from '../../socket/view.ts';
 import { oneLine, visible } from '../../ui/escape.ts';
-import type { Scene, SlashCommand } from './command.ts';
+import type { Invocation, SlashCommand } from './command.ts';
 
 function blocksOf(item: Item, previous: Item | undefined): string[] {
   if (item.type === 'notice') return [];
@@ -25,8 +25,8 @@ function toMarkdown({ status, items }: View): string {
   return visible(`${blocks.filter(Boolean).join('\n\n')}\n`);
 }
 
-function fileFor({ ctx, live }: Scene, typed: string): string {
-  const { cwd, id } = live.coder;
+function fileFor({ ctx, conversation }: Invocation, typed: string): string {
+  const { cwd, id } = conversation.coder;
   const named = path.resolve(
     cwd,
     typed.replace(/^~(?=\/|$)/, (tilde) => ctx.env.HOME ?? tilde),
@@ -35,11 +35,12 @@ function fileFor({ ctx, live }: Scene, typed: string): string {
   return isFolder ? path.join(named, `conversation-${id}.md`) : named;
 }
 
-async function run(scene: Scene, typed: string): Promise<void> {
-  const { live, screen } = scene;
-  if (live.coder.messages.length === 0) throw new MusterError('usage', 'There is nothing to export yet.');
-  const file = fileFor(scene, typed);
-  const text = live.runtime.redact(toMarkdown(live.view()));
+async function run(invocation: Invocation, typed: string): Promise<void> {
+  const { conversation, screen } = invocation;
+  if (conversation.coder.messages.length === 0)
+    throw new MusterError('usage', 'There is nothing to export yet.');
+  const file = fileFor(invocation, typed);
+  const text = conversation.runtime.redact(toMarkdown(conversation.view()));
   fs.mkdirSync(path.dirname(file), { recursive: true });
   try {
     fs.writeFileSync(file, text, { flag: 'wx' });

@@ -1,4 +1,4 @@
-/** No message here repeats what was typed, since any of it may be the key. */
+/** The /key command. No message here repeats what was typed, since any of it may be the key. */
 import { MusterError } from '../../base/error.ts';
 import { listed } from '../../base/words.ts';
 import {
@@ -11,7 +11,7 @@ import {
 } from '../../coder/base/keys.ts';
 import { endpointOf, lacksKey, parseModelId } from '../../coder/models/providers.ts';
 import type { OpenConversation } from '../../conversation/open.ts';
-import type { Scene, SlashCommand } from './command.ts';
+import type { Invocation, SlashCommand } from './command.ts';
 
 const USES: Partial<Record<KeyName, string>> = {
   ollama: 'a local server needs none',
@@ -25,8 +25,8 @@ export function hasModel({ runtime, coder }: OpenConversation): boolean {
   return model !== '' && !lacksKey(endpointOf(runtime, parseModelId(model).provider));
 }
 
-/** Asks for the key unless it is given. False if the user leaves the question. */
-export async function takeKey({ ctx, screen }: Scene, provider: KeyName, given = ''): Promise<boolean> {
+/** Stores a key, asking for it unless it is given. Returns false if the user leaves the question. */
+export async function takeKey({ ctx, screen }: Invocation, provider: KeyName, given = ''): Promise<boolean> {
   const typed = given || (await screen.ask(`Paste your key for ${provider}`, { isSecret: true }));
   if (typed === undefined) return false;
   const key = checkKey(typed, 'The key');
@@ -40,11 +40,14 @@ export async function takeKey({ ctx, screen }: Scene, provider: KeyName, given =
   return true;
 }
 
-async function chooseProvider({ live, screen }: Scene, typed: string): Promise<KeyName | undefined> {
+async function chooseProvider(
+  { conversation, screen }: Invocation,
+  typed: string,
+): Promise<KeyName | undefined> {
   if (typed === '') {
     const choices = KEY_NAMES.map((name) => ({
       label: name,
-      detail: findKey(live.runtime, name) ? 'has a key' : USES[name],
+      detail: findKey(conversation.runtime, name) ? 'has a key' : USES[name],
       value: name,
     }));
     return screen.pick('Whose API key do you have?', choices);
@@ -56,16 +59,17 @@ async function chooseProvider({ live, screen }: Scene, typed: string): Promise<K
   });
 }
 
-async function run(scene: Scene, argument: string): Promise<void> {
-  const { live, screen } = scene;
+async function run(invocation: Invocation, argument: string): Promise<void> {
+  const { conversation, screen } = invocation;
   const [name = '', ...rest] = argument.split(/\s+/);
-  const hadModel = hasModel(live);
-  const provider = await chooseProvider(scene, name);
-  if (!provider || !(await takeKey(scene, provider, rest.join(' '))) || hadModel) return;
-  await live.configure({});
-  if (!hasModel(live)) return screen.say('There is still no model to use. Choose one with /model.');
-  const next = live.coder.messages.at(-1)?.role === 'user' ? '/retry sends your message' : 'Type a message';
-  screen.say(`The model is ${live.coder.settings.model}, which /model changes. ${next}.`);
+  const hadModel = hasModel(conversation);
+  const provider = await chooseProvider(invocation, name);
+  if (!provider || !(await takeKey(invocation, provider, rest.join(' '))) || hadModel) return;
+  await conversation.configure({});
+  if (!hasModel(conversation)) return screen.say('There is still no model to use. Choose one with /model.');
+  const next =
+    conversation.coder.messages.at(-1)?.role === 'user' ? '/retry sends your message' : 'Type a message';
+  screen.say(`The model is ${conversation.coder.settings.model}, which /model changes. ${next}.`);
 }
 
 export const KEY_COMMAND: SlashCommand = {

@@ -4,15 +4,19 @@ import { count, listed } from '../../base/words.ts';
 import { toTitle } from '../../coder/conversations/store.ts';
 import type { OpenConversation } from '../../conversation/open.ts';
 import { requireIdle } from '../current-conversation.ts';
-import type { Scene, SlashCommand } from './command.ts';
+import type { Invocation, SlashCommand } from './command.ts';
 
 const PICK = 'pick';
 
-const sentIn = (live: OpenConversation) => live.coder.messages.filter(({ role }) => role === 'user');
+const sentIn = (conversation: OpenConversation) =>
+  conversation.coder.messages.filter(({ role }) => role === 'user');
 
-/** `typed` counts back from the latest, which is 1. */
-async function chooseMessage({ live, screen }: Scene, typed: string, title: string) {
-  const sent = sentIn(live).reverse();
+/**
+ * Gives the id of one of the user's messages. `typed` counts back from the latest, which is 1; if it is
+ * empty, the user picks.
+ */
+async function chooseMessage({ conversation, screen }: Invocation, typed: string, title: string) {
+  const sent = sentIn(conversation).reverse();
   if (sent.length === 0) throw new MusterError('usage', 'This conversation has no message yet.');
   if (typed === '') {
     const choices = sent.map(({ id, text }, n) => ({ label: toTitle(text), detail: `${n + 1}`, value: id }));
@@ -23,34 +27,38 @@ async function chooseMessage({ live, screen }: Scene, typed: string, title: stri
   throw new MusterError('usage', `Give a number from 1, your latest message, to ${sent.length}.`);
 }
 
-/** Puts the first of the messages that went back in the composer, and says how many went. */
-function giveBack({ live, screen }: Scene, before: ReturnType<typeof sentIn>): string {
-  const gone = before.slice(sentIn(live).length);
+/**
+ * Puts the first of the dropped messages in the composer, and returns a sentence that says how many were
+ * dropped.
+ */
+function giveBack({ conversation, screen }: Invocation, before: ReturnType<typeof sentIn>): string {
+  const gone = before.slice(sentIn(conversation).length);
   if (gone[0]) screen.giveBack(gone[0].text);
   return `Took back ${count(gone.length, 'message')} of yours.`;
 }
 
-async function undo(scene: Scene, typed: string): Promise<void> {
-  const { live, screen } = scene;
-  requireIdle(live);
-  const id = await chooseMessage(scene, typed, 'Take back a message, and all after it');
+async function undo(invocation: Invocation, typed: string): Promise<void> {
+  const { conversation, screen } = invocation;
+  requireIdle(conversation);
+  const id = await chooseMessage(invocation, typed, 'Take back a message, and all after it');
   if (id === undefined) return;
-  requireIdle(live);
-  const before = sentIn(live);
-  await live.undo(id);
-  screen.say(`${giveBack(scene, before)} No file was changed.`);
+  requireIdle(conversation);
+  const before = sentIn(conversation);
+  await conversation.undo(id);
+  screen.say(`${giveBack(invocation, before)} No file was changed.`);
 }
 
-async function rewind(scene: Scene, typed: string): Promise<void> {
-  const { live, screen } = scene;
-  requireIdle(live);
-  const id = typed && (await chooseMessage(scene, typed === PICK ? '' : typed, 'Rewind to before a message'));
+async function rewind(invocation: Invocation, typed: string): Promise<void> {
+  const { conversation, screen } = invocation;
+  requireIdle(conversation);
+  const id =
+    typed && (await chooseMessage(invocation, typed === PICK ? '' : typed, 'Rewind to before a message'));
   if (id === undefined) return;
-  requireIdle(live);
-  const before = sentIn(live);
-  const { restored, kept, terminals } = await live.rewind(id || undefined);
+  requireIdle(conversation);
+  const before = sentIn(conversation);
+  const { restored, kept, terminals } = await conversation.rewind(id || undefined);
   const lines = [
-    `Rewound. ${giveBack(scene, before)}`,
+    `Rewound. ${giveBack(invocation, before)}`,
     restored.length > 0 ? `Restored: ${listed(restored)}.` : 'No file was restored.',
     kept.length > 0 && `Kept, since edited by others: ${listed(kept)}.`,
     terminals > 0 && `Ended ${count(terminals, 'terminal')}.`,
@@ -64,16 +72,16 @@ export const MESSAGE_COMMANDS: SlashCommand[] = [
   {
     name: 'retry',
     summary: 'Go on with a cancelled or failed turn',
-    async run({ live }) {
-      requireIdle(live);
-      await live.retry();
+    async run({ conversation }) {
+      requireIdle(conversation);
+      await conversation.retry();
     },
   },
   {
     name: 'compact',
     summary: 'Summarise the conversation to free context',
-    async run({ live, screen }) {
-      screen.say((await live.compact()).summary, { title: 'Summary' });
+    async run({ conversation, screen }) {
+      screen.say((await conversation.compact()).summary, { title: 'Summary' });
     },
   },
 ];

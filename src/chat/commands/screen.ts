@@ -4,11 +4,14 @@ import type { OpenRequest } from '../../socket/view.ts';
 export type Choice<T> = { label: string; detail?: string | undefined; value: T };
 
 export type Screen = {
-  /** A list with a fuzzy filter. Undefined if the user leaves it. */
+  /** Shows a list with a fuzzy filter. Resolves to undefined if the user leaves it. */
   pick<T>(title: string, choices: readonly Choice<T>[], current?: T): Promise<T | undefined>;
-  /** A line of input. With `isSecret` it is never drawn or kept. Undefined if the user leaves it. */
+  /**
+   * Asks for a line, which with `isSecret` is never drawn or kept. Resolves to undefined if the user leaves
+   * the question.
+   */
   ask(title: string, options?: { isSecret?: boolean }): Promise<string | undefined>;
-  /** A card for this screen alone, after what is there now. The text is plain. */
+  /** Adds a card of plain text to the end of this screen. It is not part of the conversation. */
   say(text: string, options?: { title?: string; isError?: boolean }): void;
   /** Hides the cards so far. The conversation keeps them. */
   clear(): void;

@@ -13,7 +13,7 @@ import {
 import { profilesOf, usableProfiles } from '../../coder/settings.ts';
 import type { Autonomy, Mode, Profile } from '../../config/coder.ts';
 import { formatTokens } from '../../ui/usage.ts';
-import { choose, described, type Scene, type SlashCommand } from './command.ts';
+import { choose, described, type Invocation, type SlashCommand } from './command.ts';
 import { takeKey } from './key.ts';
 import { startNew } from './sessions.ts';
 
@@ -28,15 +28,16 @@ const AUTONOMIES: Record<Autonomy, string> = {
   full: 'it does unasked all that no rule reserves',
 };
 
-const fromWhen = ({ live }: Scene) => (live.view().status.isBusy ? ', from the next turn' : '');
+const fromWhen = ({ conversation }: Invocation) =>
+  conversation.view().status.isBusy ? ', from the next turn' : '';
 
-async function setModel(scene: Scene, model: string): Promise<void> {
-  const { live, screen } = scene;
+async function setModel(invocation: Invocation, model: string): Promise<void> {
+  const { conversation, screen } = invocation;
   const { provider } = parseModelId(model);
-  if (lacksKey(endpointOf(live.runtime, provider)) && !(await takeKey(scene, provider)))
+  if (lacksKey(endpointOf(conversation.runtime, provider)) && !(await takeKey(invocation, provider)))
     return screen.say(`There is no key for ${provider}, so the model was not changed.`);
-  await live.configure({ model });
-  screen.say(`The model is ${live.coder.settings.model}${fromWhen(scene)}.`);
+  await conversation.configure({ model });
+  screen.say(`The model is ${conversation.coder.settings.model}${fromWhen(invocation)}.`);
 }
 
 function describeModel({ status, contextTokens, prices }: ModelView): string {
@@ -48,32 +49,32 @@ function describeModel({ status, contextTokens, prices }: ModelView): string {
   return facts.filter(Boolean).join(', ');
 }
 
-async function pickModel(scene: Scene, provider?: Provider): Promise<void> {
-  const { live, screen } = scene;
-  const choices = (await listModels(live.runtime, { all: true }))
+async function pickModel(invocation: Invocation, provider?: Provider): Promise<void> {
+  const { conversation, screen } = invocation;
+  const choices = (await listModels(conversation.runtime, { all: true }))
     .filter((model) => provider === undefined || model.provider === provider)
     .sort((a, b) => Number(b.status === 'ready') - Number(a.status === 'ready'))
     .map((model) => ({ label: model.id, detail: describeModel(model), value: model.id }));
   if (provider && choices.length === 0)
     throw new MusterError('failed', `${provider} lists no model.`, {
-      hint: addressHint(endpointOf(live.runtime, provider)),
+      hint: addressHint(endpointOf(conversation.runtime, provider)),
     });
-  const model = await screen.pick('Choose a model', choices, live.coder.settings.model);
-  if (model) await setModel(scene, model);
+  const model = await screen.pick('Choose a model', choices, conversation.coder.settings.model);
+  if (model) await setModel(invocation, model);
 }
 
-async function browseProvider(scene: Scene, typed: string): Promise<void> {
+async function browseProvider(invocation: Invocation, typed: string): Promise<void> {
   const choices = PROVIDER_NAMES.map((name) => ({
     label: name,
-    detail: lacksKey(endpointOf(scene.live.runtime, name)) ? 'no key' : undefined,
+    detail: lacksKey(endpointOf(invocation.conversation.runtime, name)) ? 'no key' : undefined,
     value: name,
   }));
-  const provider = await choose(scene.screen, typed, {
+  const provider = await choose(invocation.screen, typed, {
     noun: 'provider',
     title: 'Choose a provider',
     choices,
   });
-  if (provider) await pickModel(scene, provider);
+  if (provider) await pickModel(invocation, provider);
 }
 
 function describeProfile({ team, model, autonomy, tools }: Profile): string {
@@ -86,53 +87,59 @@ function describeProfile({ team, model, autonomy, tools }: Profile): string {
   return facts.filter(Boolean).join(', ');
 }
 
-function chooseProfile({ live, screen }: Scene, typed: string, title: string) {
-  // One that is typed is still tried, so that the error says why it can't be used.
-  const profiles = typed === '' ? usableProfiles(live.runtime) : Object.entries(profilesOf(live.runtime));
+function chooseProfile({ conversation, screen }: Invocation, typed: string, title: string) {
+  // A typed name is looked up among all profiles, so that the error for an unusable one can say why.
+  const profiles =
+    typed === '' ? usableProfiles(conversation.runtime) : Object.entries(profilesOf(conversation.runtime));
   const choices = profiles.map(([name, profile]) => ({
     label: name,
     detail: describeProfile(profile),
     value: name,
   }));
-  return choose(screen, typed, { noun: 'profile', title, choices, current: live.coder.settings.profile });
+  return choose(screen, typed, {
+    noun: 'profile',
+    title,
+    choices,
+    current: conversation.coder.settings.profile,
+  });
 }
 
-async function setProfile(scene: Scene, typed: string): Promise<void> {
-  const profile = await chooseProfile(scene, typed, 'Choose a profile');
+async function setProfile(invocation: Invocation, typed: string): Promise<void> {
+  const profile = await chooseProfile(invocation, typed, 'Choose a profile');
   if (!profile) return;
-  await scene.live.configure({ profile });
-  const { model, autonomy } = scene.live.coder.settings;
-  scene.screen.say(
-    `The profile is ${profile}${fromWhen(scene)}: ${model || 'no model'}, autonomy ${autonomy}.`,
+  await invocation.conversation.configure({ profile });
+  const { model, autonomy } = invocation.conversation.coder.settings;
+  invocation.screen.say(
+    `The profile is ${profile}${fromWhen(invocation)}: ${model || 'no model'}, autonomy ${autonomy}.`,
   );
 }
 
-async function startAgent(scene: Scene, typed: string): Promise<void> {
-  const profile = await chooseProfile(scene, typed, 'Start a conversation with');
-  if (profile) await startNew(scene, profile);
+async function startAgent(invocation: Invocation, typed: string): Promise<void> {
+  const profile = await chooseProfile(invocation, typed, 'Start a conversation with');
+  if (profile) await startNew(invocation, profile);
 }
 
-async function setMode({ live, screen }: Scene, typed: string): Promise<void> {
-  const other = live.coder.settings.mode === 'plan' ? 'build' : 'plan';
+async function setMode({ conversation, screen }: Invocation, typed: string): Promise<void> {
+  const other = conversation.coder.settings.mode === 'plan' ? 'build' : 'plan';
   const mode = await choose(screen, typed || other, {
     noun: 'mode',
     title: 'Mode',
     choices: described(MODES),
   });
   if (!mode) return;
-  await live.configure({ mode });
+  await conversation.configure({ mode });
   screen.say(`The mode is ${mode}: ${MODES[mode]}.`);
 }
 
-async function setAutonomy({ live, screen }: Scene, typed: string): Promise<void> {
+async function setAutonomy({ conversation, screen }: Invocation, typed: string): Promise<void> {
   const autonomy = await choose(screen, typed, {
     noun: 'autonomy',
     title: 'What may it do unasked?',
     choices: described(AUTONOMIES),
-    current: live.coder.settings.autonomy,
+    current: conversation.coder.settings.autonomy,
   });
   if (!autonomy) return;
-  await live.configure({ autonomy });
+  await conversation.configure({ autonomy });
   screen.say(`The autonomy is ${autonomy}: ${AUTONOMIES[autonomy]}.`);
 }
 
@@ -141,9 +148,9 @@ export const SETTING_COMMANDS: SlashCommand[] = [
     name: 'model',
     args: '[provider/name]',
     summary: 'Change the model',
-    run: (scene, model) => (model ? setModel(scene, model) : pickModel(scene)),
+    run: (invocation, model) => (model ? setModel(invocation, model) : pickModel(invocation)),
   },
-  { name: 'models', summary: 'List the models', run: (scene) => pickModel(scene) },
+  { name: 'models', summary: 'List the models', run: (invocation) => pickModel(invocation) },
   { name: 'provider', args: '[name]', summary: "List one provider's models", run: browseProvider },
   { name: 'profile', args: '[name]', summary: "Change this conversation's profile", run: setProfile },
   { name: 'agent', args: '[profile]', summary: 'Start a new conversation with a profile', run: startAgent },

@@ -1,9 +1,9 @@
 /** Commands about workers, and what waits for an answer. */
 import { toTitle } from '../../coder/conversations/store.ts';
-import { choose, type Scene, type SlashCommand } from './command.ts';
+import { choose, type Invocation, type SlashCommand } from './command.ts';
 
-async function answerRequests({ live, screen }: Scene): Promise<void> {
-  const choices = live.view().status.requests.map((request) => ({
+async function answerRequests({ conversation, screen }: Invocation): Promise<void> {
+  const choices = conversation.view().status.requests.map((request) => ({
     label: toTitle(request.summary),
     detail: request.worker ?? 'this conversation',
     value: request,
@@ -17,8 +17,8 @@ async function answerRequests({ live, screen }: Scene): Promise<void> {
     });
 }
 
-async function openWorker({ live, screen }: Scene, typed: string): Promise<void> {
-  const { team } = live.view().status;
+async function openWorker({ conversation, screen }: Invocation, typed: string): Promise<void> {
+  const { team } = conversation.view().status;
   if (team.length === 0) return screen.say('This conversation has no worker or child yet.');
   const choices = team.map(({ id, name, status, task }) => ({
     label: name,

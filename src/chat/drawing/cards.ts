@@ -1,4 +1,4 @@
-/** How each thing in a conversation is drawn. */
+/** Draws each thing in a conversation as a card: a message, a reply, a tool call, a note or a request. */
 import { count } from '../../base/words.ts';
 import type { Item, OpenRequest } from '../../socket/view.ts';
 import { oneLine } from '../../ui/escape.ts';
@@ -7,7 +7,7 @@ import type { Colours } from '../../ui/terminal.ts';
 import { markdownRenderer, type RenderMarkdown } from './markdown.ts';
 import { BOX_MARGIN, box, breakLine, cut, exactLines, proseLines, safeText } from './text.ts';
 
-/** A card that only this screen has. */
+/** A card that only this screen shows, such as a command's answer. It is not part of the conversation. */
 export type Note = {
   type: 'note';
   text: string;
@@ -21,16 +21,19 @@ export type Card = Item | Note | { type: 'request'; request: OpenRequest };
 type Of<T extends Card['type']> = Extract<Card, { type: T }>;
 type Style = { colours: Colours; width: number; isExpanded: boolean };
 
-/** How many lines show until Ctrl+O. */
+/** How many lines of each kind of text are shown until the user unfolds the cards with Ctrl+O. */
 const FOLDED = { message: 20, patch: 24, output: 4, thinking: 3 };
-/** The rest of a longer message isn't wrapped just to count its lines. */
+/**
+ * A folded message is wrapped only up to this length, since wrapping the rest just to count its lines would
+ * be slow.
+ */
 const MAX_FOLDED_CHARS = 20_000;
-/** What these return is for the model. Their title says enough. */
+/** The output of these kinds of call is meant for the model, so a folded card shows only their title. */
 const QUIET_KINDS = ['read', 'search', 'fetch', 'think'];
 
 function patchLines(patch: string, { colours, width }: Style): string[] {
   return paintedLines(safeText(patch), colours).flatMap(({ line, paint }) => {
-    // Indented, so that the rest of a long line can't pass for a line of the diff.
+    // The rest of a long line is marked with an arrow, so that it can't pass for another line of the diff.
     const rows = breakLine(line.slice(1), width - BOX_MARGIN - 1);
     return rows.map((row, n) => paint((n === 0 ? line.charAt(0) : '↪') + row));
   });
@@ -52,7 +55,10 @@ function userCard({ text }: Of<'user'>, style: Style): string[] {
   return box(lines, width, { title: colours.cyan.bold('You'), border: colours.cyan });
 }
 
-/** Folded, only the end is wrapped, since this is done again for each piece that streams in. */
+/**
+ * Draws the model's reasoning. When folded, only its end is wrapped, since this runs for each piece that
+ * streams in.
+ */
 function thoughtLines(reasoning: string, { colours, width, isExpanded }: Style): string[] {
   if (reasoning === '') return [];
   const inner = width - BOX_MARGIN - 2;
@@ -101,7 +107,7 @@ function noteCard({ text, title, isError, format }: Omit<Note, 'type'>, style: S
   return box(lines, width, { title: heading && colours.bold(heading), border });
 }
 
-/** Never folded or cut: it is what the user agrees to. */
+/** A request is never folded or cut, because it is what the user agrees to. */
 function requestCard({ worker, summary, reason, patch, categories }: OpenRequest, style: Style): string[] {
   const { colours, width } = style;
   const inner = width - BOX_MARGIN;
@@ -117,7 +123,10 @@ function requestCard({ worker, summary, reason, patch, categories }: OpenRequest
   return box(lines, width, { title, border: colours.yellow });
 }
 
-/** Draws each card once. A card that changes is a new object. */
+/**
+ * Makes a function that draws each card once and remembers its lines. A card that changes must be a new
+ * object.
+ */
 export function cardRenderer(style: Style): (card: Card) => string[] {
   const drawn = new WeakMap<Card, string[]>();
   const markdown = markdownRenderer(style.colours, style.width - BOX_MARGIN);

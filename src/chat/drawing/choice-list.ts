@@ -17,7 +17,7 @@ export const listTheme = (colours: Colours): SelectListTheme => ({
 
 export type List<T> = ReturnType<typeof createList<T>>;
 
-/** Choices with one selected, for the completions and the pickers. */
+/** A list of choices with one selected, for the completions and the pickers. */
 export function createList<T>(choices: readonly Choice<T>[], colours: Colours, first = 0) {
   const short = (text: string) => oneLine(text.slice(0, MAX_LABEL_CHARS));
   const items = choices.map(({ label, detail }) => ({
@@ -30,7 +30,7 @@ export function createList<T>(choices: readonly Choice<T>[], colours: Colours, f
 
   return {
     selected: () => choices[index],
-    /** False if the key isn't one that moves. */
+    /** Moves the selection, and returns false if the key isn't one that moves it. */
     move(key: string): boolean {
       if (matchesKey(key, 'up')) index = (index || choices.length) - 1;
       else if (matchesKey(key, 'down')) index = index + 1 < choices.length ? index + 1 : 0;

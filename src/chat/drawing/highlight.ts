@@ -3,10 +3,13 @@ import { common, createLowlight } from 'lowlight';
 import type { Colours } from '../../ui/terminal.ts';
 import type { Paint } from './text.ts';
 
-/** Some grammars are quadratic in the length of a line. */
+/**
+ * Code with a longer line is not highlighted, because some grammars take quadratic time in the length of a
+ * line.
+ */
 const MAX_LINE_CHARS = 300;
 
-/** By highlight.js's scopes. */
+/** The highlight.js scopes that get each colour. */
 const SCOPES = {
   dim: ['comment', 'quote', 'meta'],
   magenta: ['keyword', 'selector-tag', 'name'],
@@ -25,11 +28,11 @@ const COLOUR_OF = new Map(
 type Lowlight = ReturnType<typeof createLowlight>;
 type Node = ReturnType<Lowlight['highlight']>['children'][number];
 
-/** Made at the first code block, to keep it out of the start-up. */
+/** The highlighter is made at the first code block, so that it doesn't slow the chat's start. */
 let lowlight: Lowlight | undefined;
 
 function painted(node: Node, colours: Colours, outer: Paint): string {
-  // chalk closes a style at the end of each line.
+  // chalk closes a style at the end of each line, so the painted text can safely be split into lines.
   if (node.type === 'text') return outer(node.value);
   if (node.type !== 'element') return '';
   const colour = COLOUR_OF.get(String([node.properties.className].flat()[0]));

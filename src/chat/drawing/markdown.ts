@@ -1,3 +1,4 @@
+/** Draws a reply's Markdown, fast enough to do so again for each piece that streams in. */
 import { Markdown, type MarkdownTheme, setCapabilities } from '@earendil-works/pi-tui';
 import type { Colours } from '../../ui/terminal.ts';
 import { highlight } from './highlight.ts';
@@ -5,9 +6,14 @@ import { proseLines, safeLines } from './text.ts';
 
 /** A long reply is drawn in parts of about this size, so that streaming draws only the last one again. */
 const PART_CHARS = 1500;
-/** Past this, one block is shown as it is written. The parser is quadratic on some text. */
+/**
+ * A part longer than this is shown as it is written, because the parser takes quadratic time on some text.
+ */
 const MAX_PARSED_CHARS = 8000;
-/** It is cubic on links that never close. */
+/**
+ * A part with more unclosed links than this is shown as it is written, because the parser takes cubic time on
+ * them.
+ */
 const MAX_OPEN_LINKS = 20;
 const OPEN_LINK = /\]\((?![^()\s]*\))/g;
 const MAX_REMEMBERED_PARTS = 500;
@@ -30,15 +36,20 @@ const themeOf = (colours: Colours): MarkdownTheme => ({
   listBullet: colours.cyan,
   bold: colours.bold,
   italic: colours.italic,
-  // Without styles, struck text would read as if it stood.
+  // Without styles, struck text would read as if it were not struck, so it keeps its marks.
   strikethrough: colours.level > 0 ? colours.strikethrough : (text) => `~~${text}~~`,
   underline: colours.underline,
 });
 
-/** A part ends at a blank line outside code, before a line that isn't indented. */
+/**
+ * Splits a reply into parts. A part ends only at a blank line outside code, before a line that isn't
+ * indented.
+ */
 function partsOf(lines: string[]): string[] {
   const parts: string[] = [];
-  let [part, fence, isAfterBlank] = ['', '', false];
+  let part = '';
+  let fence = '';
+  let isAfterBlank = false;
   for (const line of lines) {
     if (!fence && isAfterBlank && part.length > PART_CHARS && /^\S/.test(line)) {
       parts.push(part.trimEnd());

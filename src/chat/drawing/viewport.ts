@@ -1,8 +1,11 @@
-/** A window on a list of cards. It asks only for the cards in view, so the list's length costs nothing. */
+/** A scrolling window on a list of cards. It asks only for the cards in view, so a long list is no slower. */
 
 export type Deck = { length: number; linesAt(index: number): string[] };
 
-/** A line of a card. Counting from a card keeps the view still while others grow. */
+/**
+ * A line of a card. Counting from a card, rather than from the top, keeps the view still while other cards
+ * grow.
+ */
 type Position = { index: number; line: number };
 
 export type Viewport = ReturnType<typeof createViewport>;
@@ -10,19 +13,21 @@ export type Viewport = ReturnType<typeof createViewport>;
 const isBefore = (a: Position, b: Position) => a.index < b.index || (a.index === b.index && a.line < b.line);
 
 function moved(deck: Deck, from: Position, by: number): Position {
-  let { index, line } = { index: from.index, line: from.line + by };
+  let index = from.index;
+  let line = from.line + by;
   while (line < 0 && index > 0) line += deck.linesAt(--index).length;
   while (index < deck.length && line >= deck.linesAt(index).length) line -= deck.linesAt(index++).length;
   return { index, line: Math.max(0, line) };
 }
 
 export function createViewport() {
-  /** Undefined while it follows the end. */
+  /** The first line in view, or undefined while the viewport follows the end of the list. */
   let top: Position | undefined;
   let pending = 0;
   let pageLines = 1;
 
-  function settle(deck: Deck, height: number): Position {
+  /** Applies the scrolling that was asked for since the last frame, and gives the first line in view. */
+  function applyScrolling(deck: Deck, height: number): Position {
     const end = moved(deck, { index: deck.length, line: 0 }, -height);
     if (top && top.index >= deck.length) top = undefined;
     // The card may have become shorter.
@@ -34,11 +39,11 @@ export function createViewport() {
   }
 
   return {
-    /** Exactly `height` lines. */
+    /** Gives exactly `height` lines, padded with empty ones. */
     render(deck: Deck, height: number): string[] {
       pageLines = Math.max(1, height - 2);
       const lines: string[] = [];
-      let { index, line } = settle(deck, height);
+      let { index, line } = applyScrolling(deck, height);
       for (; index < deck.length && lines.length < height; index++, line = 0)
         lines.push(...deck.linesAt(index).slice(line, line + height - lines.length));
       return lines.concat(Array(height - lines.length).fill(''));
@@ -54,7 +59,7 @@ export function createViewport() {
       top = index === undefined ? undefined : { index, line: 0 };
       pending = 0;
     },
-    /** Whether the view starts in that card or after it, or is at the end. */
+    /** True if the view starts in the card at `index` or after it, or is at the end. */
     hasReached: (index: number) => top === undefined || top.index >= index,
     isAtEnd: () => top === undefined,
   };

@@ -7,7 +7,7 @@ import { highlighted, type Selection, selectedText } from './selection.ts';
 const WHEEL_LINES = 3;
 
 export type Actions = {
-  /** False if no turn is running. */
+  /** Cancels the running turn, and returns false if there is none. */
   cancel(): boolean;
   exit(): void;
   copy(text: string): void;
@@ -24,20 +24,20 @@ type Shortcuts = Partial<Record<KeyId, () => void>>;
 const lookUp = (shortcuts: Shortcuts, key: string) =>
   Object.entries(shortcuts).find(([id]) => matchesKey(key, id as KeyId))?.[1];
 
-export function createControls({ stage, approval, composer, dialogs }: Parts, actions: Actions) {
+export function createControls({ upperPanel, approval, composer, dialogs }: Parts, actions: Actions) {
   let selection: Selection | undefined;
 
   const everywhere: Shortcuts = {
     'ctrl+z': actions.suspend,
     'ctrl+l': actions.repaint,
     'ctrl+y': actions.copyReply,
-    'ctrl+o': stage.toggleFolds,
+    'ctrl+o': upperPanel.toggleFolds,
   };
   const scrolling: Shortcuts = {
-    pageUp: () => stage.viewport().page(-1),
-    pageDown: () => stage.viewport().page(1),
-    'ctrl+home': () => stage.viewport().show(0),
-    'ctrl+end': () => stage.viewport().show(),
+    pageUp: () => upperPanel.viewport().page(-1),
+    pageDown: () => upperPanel.viewport().page(1),
+    'ctrl+home': () => upperPanel.viewport().show(0),
+    'ctrl+end': () => upperPanel.viewport().show(),
   };
   const whileTyping: Shortcuts = {
     'ctrl+p': actions.openPalette,
@@ -57,7 +57,7 @@ export function createControls({ stage, approval, composer, dialogs }: Parts, ac
       dialogs.press(key);
     } else {
       if (!approval.press(key)) type(key);
-      if (approval.hasChoice()) stage.onChoice();
+      if (approval.hasChoice()) upperPanel.onChoice();
     }
   }
 
@@ -65,13 +65,13 @@ export function createControls({ stage, approval, composer, dialogs }: Parts, ac
     const shortcut = lookUp(whileTyping, key);
     if (shortcut) shortcut();
     else if (matchesKey(key, 'ctrl+d') && composer.isEmpty()) actions.exit();
-    else if (matchesKey(key, 'escape') && !composer.hasMenu()) stage.back();
+    else if (matchesKey(key, 'escape') && !composer.hasMenu()) upperPanel.back();
     else composer.press(key);
   }
 
   function point({ action, ...at }: Mouse, frame: Frame): void {
     if (action === 'up' || action === 'down')
-      stage.viewport().scroll(action === 'up' ? -WHEEL_LINES : WHEEL_LINES);
+      upperPanel.viewport().scroll(action === 'up' ? -WHEEL_LINES : WHEEL_LINES);
     else if (action === 'press') selection = { frame, from: at, to: at };
     else if (selection) {
       selection.to = at;
@@ -88,7 +88,7 @@ export function createControls({ stage, approval, composer, dialogs }: Parts, ac
   }
 
   return {
-    /** The frame with its selection, while the button is down. */
+    /** While the mouse button is down, gives the frozen frame with its selection highlighted. */
     held: () =>
       selection && (selection.from === selection.to ? selection.frame.lines : highlighted(selection)),
     take(input: Input, frame: Frame) {

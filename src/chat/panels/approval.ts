@@ -1,6 +1,7 @@
 /**
- * Answers the first open request. The composer keeps the keyboard: an answer is chosen while the request is on
- * the screen, then confirmed with Enter, and any other key unchooses it. So no run of ordinary typing answers.
+ * Lets the user answer the first open request. The composer keeps the keyboard: an answer is chosen while the
+ * request is on the screen and then confirmed with Enter, and any other key drops the choice. So ordinary
+ * typing never answers a request by accident.
  */
 import { matchesKey } from '@earendil-works/pi-tui';
 import type { PermissionAnswer } from '../../coder/events.ts';
@@ -36,13 +37,17 @@ export function createApproval(
 ) {
   let card: Extract<Card, { type: 'request' }> | undefined;
   let others = 0;
-  /** Whether the answers, and the request itself, have been on the screen. */
-  let [isDrawn, isSeen] = [false, false];
+  /** The answers can be chosen only once they have been drawn. */
+  let isDrawn = false;
+  /** A choice can be confirmed only once the request itself has been in view. */
+  let isSeen = false;
   let chosen: { option: Option; isTyped: boolean } | undefined;
 
   function show(request: OpenRequest | undefined): void {
     card = request && { type: 'request', request };
-    [isDrawn, isSeen, chosen] = [false, false, undefined];
+    isDrawn = false;
+    isSeen = false;
+    chosen = undefined;
   }
 
   function step(key: string): number {
@@ -61,7 +66,10 @@ export function createApproval(
       chosen = undefined;
     },
     show,
-    /** True if another request, or none, is now the one shown. One that is shown stays until it is answered. */
+    /**
+     * Takes the open requests, and returns true if that changes which is shown. A request that is shown stays
+     * until it is answered.
+     */
     update(requests: readonly OpenRequest[]): boolean {
       const answerable = requests.filter(({ isAnswerable }) => isAnswerable);
       const candidates = answerable.length > 0 ? answerable : requests;
@@ -71,7 +79,7 @@ export function createApproval(
       show(candidates[0]);
       return true;
     },
-    /** False if the key goes on to the composer. */
+    /** Takes a key, and returns false if the composer should get it too. */
     press(key: string): boolean {
       const before = chosen;
       chosen = undefined;

@@ -36,7 +36,10 @@ function contextCell({ context }: Status, colours: Colours): string {
   return share >= NEARLY_FULL ? colours.yellow(text) : text;
 }
 
-/** In a narrow terminal the extras go first, and then the model's name is cut. */
+/**
+ * Draws the bar below the composer. In a narrow terminal the extras are dropped first, and then the model's
+ * name is cut.
+ */
 export function statusBar(status: Status, width: number, colours: Colours): string {
   const { model, mode, usage, pages, profile, autonomy, title } = status;
   const dot = colours.dim(' · ');

@@ -8,7 +8,7 @@ import type { Choice } from '../commands/screen.ts';
 
 const MAX_OFFERED = 50;
 const MENTION = /(?<=^|[\s([])@(?:"([^"]{0,200})|([^\s"]{0,200}))$/;
-/** A mention can't spell these. */
+/** A file whose name has one of these characters can't be written after an @, so it is not offered. */
 const UNMENTIONABLE = /["\p{Cc}]/u;
 
 /** A choice's value replaces `typed`. */
@@ -26,7 +26,10 @@ async function projectFiles({ env, signal }: Context, cwd: string): Promise<stri
   return names.filter((name) => !UNMENTIONABLE.test(name)).sort((a, b) => a.length - b.length);
 }
 
-/** A name that holds the query as typed comes before one that only has its letters. */
+/**
+ * Ranks the files for a query. A name that holds the query as typed comes before one that only has its
+ * letters.
+ */
 function bestFiles(files: string[], query: string): string[] {
   const lower = query.toLowerCase();
   const holding = files.filter((file) => file.toLowerCase().includes(lower));
@@ -41,7 +44,10 @@ function bestFiles(files: string[], query: string): string[] {
   return [...new Set([...exact, ...inName, ...holding, ...loose])].slice(0, MAX_OFFERED);
 }
 
-/** `onFiles` is called when the list of files has been read again, which each new `@` starts. */
+/**
+ * Makes a function that completes the text before the cursor. Each new `@` reads the list of files again, and
+ * `onFiles` is called when that is done.
+ */
 export function createCompleter(ctx: Context, cwd: () => string, onFiles: () => void) {
   let files: string[] = [];
   let isInMention = false;

@@ -1,4 +1,6 @@
-/** Where the user writes: pi-tui's editor, with completions, and with keys kept out of sight. */
+/**
+ * The composer is where the user writes. It is pi-tui's editor, with completions added and API keys masked.
+ */
 import { CURSOR_MARKER, Editor, matchesKey, type TUI } from '@earendil-works/pi-tui';
 import type { Context } from '../../fleet/context.ts';
 import { visible } from '../../ui/escape.ts';
@@ -10,9 +12,12 @@ import { cut } from '../drawing/text.ts';
 import { createCompleter } from './completions.ts';
 
 const MENU_ROWS = 6;
-/** The editor lays out all of its text at each key. Longer text is held as a paste, and isn't recalled. */
+/**
+ * The editor lays out all of its text at each key. So text longer than this is held as a paste, and is left
+ * out of the history.
+ */
 const MAX_EDITED_CHARS = 20_000;
-/** The editor would turn a tab into spaces. */
+/** This sign stands for a tab while editing, because the editor would turn a tab into spaces. */
 const TAB_SIGN = '␉';
 const BACKSPACE = '\x7f';
 
@@ -30,7 +35,7 @@ const editable = (text: string) => visible(text.replace(/\r\n?/g, '\n')).replace
 const isTyping = (key: string) => key >= ' ' || matchesKey(key, 'backspace');
 
 export function createComposer({ ctx, colours, cwd, onSubmit, redraw }: Options) {
-  /** All that the editor asks of a TUI. */
+  /** The editor expects a TUI as its parent, but uses only these two members. */
   const editorParent = { terminal: { rows: 0 }, requestRender: redraw };
   let editor = newEditor();
   let menu: { typed: string; list: List<string> } | undefined;
@@ -47,13 +52,19 @@ export function createComposer({ ctx, colours, cwd, onSubmit, redraw }: Options)
     made.onSubmit = (text) => text && onSubmit(text.replaceAll(TAB_SIGN, '\t'));
     return made;
   }
-  /** The command's name alone is still completed and edited as usual. */
+  /**
+   * True once an API key may follow the command. Until then, the command's name is completed and edited as
+   * usual.
+   */
   function isSecret(): boolean {
     const text = editor.getExpandedText();
     return isSecretLine(text) && /\S\s/.test(text);
   }
 
-  /** Worked out at each key, so Enter never takes a choice that was offered for older text. */
+  /**
+   * Works out the completions. This runs at each key, so Enter never takes a choice that was offered for
+   * older text.
+   */
   function offer(isWanted: boolean): void {
     isCompleting = isWanted && !isSecret();
     const { line, col } = editor.getCursor();
@@ -70,7 +81,10 @@ export function createComposer({ ctx, colours, cwd, onSubmit, redraw }: Options)
     offer(false);
   }
 
-  /** False if the key is for the editor. Enter sends what is already complete. */
+  /**
+   * Gives a key to the menu, and returns false if the editor should get it. Enter on a word that is already
+   * complete sends the line.
+   */
   function pressInMenu(key: string): boolean {
     const value = menu?.list.selected()?.value;
     if (!menu || value === undefined) return false;
@@ -103,7 +117,8 @@ export function createComposer({ ctx, colours, cwd, onSubmit, redraw }: Options)
     hasMenu: () => menu !== undefined,
     press(key: string): void {
       if (pressInMenu(key)) return;
-      // A key is edited only at its end: without the command before it, it would be drawn and sent as a message.
+      // An API key can be edited only at its end. If the command before it were deleted, it would be drawn
+      // and sent as a message.
       if (isSecret() && !isTyping(key) && key !== '\r') {
         if (matchesKey(key, 'ctrl+u') || matchesKey(key, 'ctrl+w')) setDraft('');
         return;
@@ -111,7 +126,7 @@ export function createComposer({ ctx, colours, cwd, onSubmit, redraw }: Options)
       editor.handleInput(key > BACKSPACE ? visible(key) : key);
       offer(isTyping(key) || matchesKey(key, 'tab'));
     },
-    /** The editor can't forget, so a new one takes over the draft. */
+    /** Replaces the history. The editor can't forget its own, so a new editor takes over the draft. */
     setHistory(texts: readonly string[]): void {
       const draft = editor.getExpandedText();
       editor = newEditor();

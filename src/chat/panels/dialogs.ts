@@ -1,4 +1,4 @@
-/** Pickers and questions. While one is open it stands in the composer's place. */
+/** Pickers and questions. An open one is shown instead of the composer. */
 import { CURSOR_MARKER, fuzzyFilter, Input, matchesKey } from '@earendil-works/pi-tui';
 import { oneLine, visible } from '../../ui/escape.ts';
 import type { Size } from '../../ui/live-screen.ts';
@@ -8,7 +8,9 @@ import { createList } from '../drawing/choice-list.ts';
 import { BOX_MARGIN, box, cut, proseLines } from '../drawing/text.ts';
 
 const MAX_ROWS = 12;
-/** The picker's borders, filter and count, and the two lines of status. */
+/**
+ * The rows that the choices can't have: the picker's borders, filter and count, and the two lines of status.
+ */
 const OTHER_ROWS = 6;
 
 type Body = { lines(size: Size): string[]; onKey?(key: string): void; accept(): void };
@@ -46,7 +48,7 @@ function pickerBody<T>(
 }
 
 export function createDialogs(colours: Colours, redraw: () => void) {
-  /** The first is shown, and the rest wait their turn. */
+  /** The first of these dialogs is shown, and the rest wait their turn. */
   const waiting: Dialog[] = [];
 
   function open<T>(title: string, footer: string, make: (field: Input, done: (value?: T) => void) => Body) {
@@ -98,7 +100,7 @@ export function createDialogs(colours: Colours, redraw: () => void) {
       if (!dialog) return undefined;
       const title = oneLine(dialog.title);
       const inner = width - BOX_MARGIN;
-      // A question that the border can't hold goes inside.
+      // A title that is too long for the border goes inside the box.
       const question = cut(title, inner - 2) === title ? [] : proseLines(dialog.title, inner);
       return box([...question, ...dialog.lines({ width: inner, height: height - question.length })], width, {
         title: question.length > 0 ? '' : colours.bold(title),

@@ -1,4 +1,7 @@
-/** A worker's or child's whole activity, in the conversation's place. */
+/**
+ * A worker's or child's whole activity, which is shown instead of the conversation while the user has it
+ * open.
+ */
 import { toProblem } from '../../base/error.ts';
 import type { OpenConversation } from '../../conversation/open.ts';
 import type { Card } from '../drawing/cards.ts';
@@ -6,7 +9,7 @@ import { createViewport } from '../drawing/viewport.ts';
 
 export type MemberView = ReturnType<typeof openMemberView>;
 
-export function openMemberView(live: OpenConversation, id: string, redraw: () => void) {
+export function openMemberView(conversation: OpenConversation, id: string, redraw: () => void) {
   const closing = new AbortController();
   const viewport = createViewport();
   let cards: readonly Card[] = [];
@@ -16,7 +19,7 @@ export function openMemberView(live: OpenConversation, id: string, redraw: () =>
     redraw();
   }
 
-  live
+  conversation
     .watchMember(
       id,
       (activity) => {

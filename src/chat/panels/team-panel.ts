@@ -7,7 +7,7 @@ import { box, padded } from '../drawing/text.ts';
 
 const MAX_NAME_WIDTH = 20;
 
-/** `members[n]` is the one on `lines[n]`. */
+/** `members[n]` is the member that is drawn on `lines[n]`, so that a click can be traced to it. */
 export type Panel = { lines: string[]; members: (Member | undefined)[] };
 
 export function statusOf({ status }: Member, colours: Colours): string {
@@ -19,14 +19,17 @@ export function statusOf({ status }: Member, colours: Colours): string {
   return paint(oneLine(status));
 }
 
-/** When not all fit, those that need the user come first, then those at work. */
+/** Chooses which members to show when not all fit: those that need the user first, then those at work. */
 function mostUrgent(team: readonly Member[], most: number): Member[] {
   const urgency = ({ status }: Member) => ['starting', 'running', 'waiting'].indexOf(status);
   const kept = new Set(team.toSorted((a, b) => urgency(b) - urgency(a)).slice(0, most));
   return team.filter((member) => kept.has(member));
 }
 
-/** Beside the conversation it has the whole height and two lines a member. Below, it has one line each. */
+/**
+ * Draws the Team panel. Beside the conversation it has the whole height and two lines a member; under it, one
+ * line a member.
+ */
 export function teamPanel(team: readonly Member[], size: Size, isBeside: boolean, colours: Colours): Panel {
   const room = Math.max(1, size.height - 2);
   const shown = mostUrgent(team, isBeside ? Math.floor(room / 2) : room);

@@ -9,8 +9,8 @@ export type Transcript = ReturnType<typeof createTranscript>;
 export function createTranscript(first: View) {
   let view = first;
   let cards: Card[] = [];
-  /** Where each item is among the cards. */
-  let places: number[] = [];
+  /** For each of the conversation's items, its index in `cards`, or CLEARED if /clear has hidden it. */
+  let cardIndexes: number[] = [];
 
   return {
     status: () => view.status,
@@ -20,12 +20,12 @@ export function createTranscript(first: View) {
       view = applyUpdate(view, update) ?? view;
       if (update.type === 'reset') {
         cards = [...view.items];
-        places = cards.map((_, index) => index);
+        cardIndexes = cards.map((_, index) => index);
       } else if (update.type !== 'status') {
         const item = view.items[update.index];
-        const place = places[update.index] ?? cards.length;
-        places[update.index] = place;
-        if (item && place !== CLEARED) cards[place] = item;
+        const cardIndex = cardIndexes[update.index] ?? cards.length;
+        cardIndexes[update.index] = cardIndex;
+        if (item && cardIndex !== CLEARED) cards[cardIndex] = item;
       }
     },
     add(note: Note): void {
@@ -33,7 +33,7 @@ export function createTranscript(first: View) {
     },
     clear(): void {
       cards = [];
-      places.fill(CLEARED);
+      cardIndexes.fill(CLEARED);
     },
   };
 }

@@ -16,15 +16,18 @@ const WELCOME = '@ adds a file · / starts a command · Ctrl+P lists them · /he
 
 type Parts = { transcript: Transcript; approval: Approval; colours: Colours; redraw(): void };
 
-export type Stage = ReturnType<typeof createStage>;
+export type UpperPanel = ReturnType<typeof createUpperPanel>;
 
-export function createStage({ transcript, approval, colours, redraw }: Parts) {
-  const conversation = { viewport: createViewport(), cards: transcript.cards, isExpanded: false };
+export function createUpperPanel({ transcript, approval, colours, redraw }: Parts) {
+  const main = { viewport: createViewport(), cards: transcript.cards, isExpanded: false };
   let member: MemberView | undefined;
   let renderer: { style: string; draw(card: Card): string[] } | undefined;
-  /** The long card for whose start the view left the end. */
-  let placedAt = NOWHERE;
-  const current = () => member ?? conversation;
+  /**
+   * The index of the card whose start the chat itself scrolled to, which tells that apart from the user's own
+   * scrolling.
+   */
+  let scrolledTo = NOWHERE;
+  const current = () => member ?? main;
 
   function drawer(width: number): (card: Card) => string[] {
     const wanted = { width, isExpanded: current().isExpanded };
@@ -52,7 +55,7 @@ export function createStage({ transcript, approval, colours, redraw }: Parts) {
     return [spread(`  ${facts.filter(Boolean).join(' · ')}`, colours.dim('Esc goes back '), width)];
   }
 
-  /** A member's view has only that member's request. */
+  /** The request to show after the cards. A member's view shows only that member's request. */
   function request(): Card | undefined {
     const card = approval.card();
     return !member || card?.request.worker === member.id ? card : undefined;
@@ -65,14 +68,14 @@ export function createStage({ transcript, approval, colours, redraw }: Parts) {
     member = undefined;
   }
 
-  /** A long card is read from its start. */
+  /** Scrolls to the start of a card, so that a long one is read from its beginning. */
   function showCard(index: number): void {
     current().viewport.show(index);
-    placedAt = index;
+    scrolledTo = index;
   }
 
   function toEnd(): void {
-    placedAt = NOWHERE;
+    scrolledTo = NOWHERE;
     if (request()) showCard(current().cards().length);
     else current().viewport.show();
   }
@@ -81,10 +84,10 @@ export function createStage({ transcript, approval, colours, redraw }: Parts) {
     closeMember,
     toEnd,
     viewport: () => current().viewport,
-    openMember(live: OpenConversation, id: string): void {
+    openMember(conversation: OpenConversation, id: string): void {
       closeMember();
-      member = openMemberView(live, id, redraw);
-      placedAt = NOWHERE;
+      member = openMemberView(conversation, id, redraw);
+      scrolledTo = NOWHERE;
     },
     showLastCard(): void {
       closeMember();
@@ -94,11 +97,11 @@ export function createStage({ transcript, approval, colours, redraw }: Parts) {
     toggleFolds(): void {
       current().isExpanded = !current().isExpanded;
     },
-    /** For a new message or request. Someone who has scrolled back to read is left there. */
+    /** Scrolls to a new message or request, unless the user has scrolled back to read. */
     onNews(): void {
-      if (current().viewport.hasReached(placedAt)) toEnd();
+      if (current().viewport.hasReached(scrolledTo)) toEnd();
     },
-    /** Nothing is answered unseen. */
+    /** Brings the request into view when the user chooses an answer, so that nothing is answered unseen. */
     onChoice(): void {
       if (showsRequest()) return;
       if (!request()) closeMember();
@@ -106,14 +109,16 @@ export function createStage({ transcript, approval, colours, redraw }: Parts) {
     },
     render({ width, height }: Size): string[] {
       const top = heading(width).slice(0, height);
-      const [cards, last, draw] = [current().cards(), request(), drawer(width)];
+      const cards = current().cards();
+      const last = request();
+      const draw = drawer(width);
       function linesAt(index: number): string[] {
         const card = cards[index] ?? last;
         return card ? draw(card) : [];
       }
       const deck = { length: cards.length + (last ? 1 : 0), linesAt };
       const lines = current().viewport.render(deck, height - top.length);
-      if (current().viewport.isAtEnd()) placedAt = NOWHERE;
+      if (current().viewport.isAtEnd()) scrolledTo = NOWHERE;
       if (lines.length > 0 && showsRequest()) approval.markSeen();
       return [...top, ...lines];
     },

@@ -6,11 +6,13 @@ import { visible } from '../../ui/escape.ts';
 const TMUX_TIMEOUT_MS = 3000;
 
 /**
- * Offers text to the terminal's clipboard by OSC 52, and says what was done. No terminal tells whether it took it.
- * By default tmux drops that sequence from a program, even wrapped for passthrough, but sends its own when asked.
+ * Offers text to the terminal's clipboard by OSC 52, and returns a message that says what was done. No
+ * terminal reports whether it took the text. By default tmux drops that sequence from a program, even when it
+ * is wrapped for passthrough, so inside tmux the text goes to tmux's buffer and tmux sends the sequence
+ * itself.
  */
 export async function copy({ env }: Context, stdout: NodeJS.WriteStream, raw: string): Promise<string> {
-  // What is pasted into a shell later must not hold controls either.
+  // Control characters are spelled out, because the text may later be pasted into a shell.
   const input = visible(raw);
   const size = count([...input].length, 'character');
   if (env.TMUX) {

@@ -6,12 +6,15 @@ import { CURSOR_MARKER, StdinBuffer, visibleWidth } from '@earendil-works/pi-tui
 import type { Size } from '../../ui/live-screen.ts';
 import type { Streams } from '../../ui/terminal.ts';
 
-/** The alternate screen, no cursor, no line wrap, marked pastes, and the mouse's buttons and drags in SGR form. */
+/**
+ * Switches to the alternate screen, hides the cursor, turns line wrap off, and has the terminal mark pastes
+ * and report the mouse's buttons and drags in SGR form.
+ */
 const ENTER = '\x1b[?1049h\x1b[?25l\x1b[?7l\x1b[?2004h\x1b[?1002h\x1b[?1006h';
 const LEAVE = '\x1b[0m\x1b[?1006l\x1b[?1002l\x1b[?2004l\x1b[?7h\x1b[?25h\x1b[?1049l';
 const MOUSE_PREFIX = '\x1b[<';
 const MOUSE_ACTIONS: Record<number, Mouse['action']> = { 0: 'press', 32: 'drag', 64: 'up', 65: 'down' };
-/** Shift, Alt and Ctrl. */
+/** The bits of a mouse code that stand for Shift, Alt and Ctrl, which are ignored. */
 const MOUSE_MODIFIERS = 4 | 8 | 16;
 /** Streamed text is drawn no more often than this. A key is drawn at once. */
 const FRAME_MS = 30;
@@ -32,8 +35,11 @@ function parseMouse(sequence: string): Mouse | undefined {
 
 const moveTo = (row: number, column: number) => `\x1b[${row + 1};${column + 1}H`;
 
-/** The terminal's own cursor stays hidden, but an input method opens its window there. */
-function placeCursor(lines: string[]): string {
+/**
+ * Moves the terminal's own cursor to the text cursor. It stays hidden, but an input method opens its window
+ * there.
+ */
+function moveCursor(lines: string[]): string {
   const row = lines.findIndex((line) => line.includes(CURSOR_MARKER));
   return row < 0 ? '' : moveTo(row, visibleWidth(lines[row]?.split(CURSOR_MARKER)[0] ?? ''));
 }
@@ -56,7 +62,7 @@ export function openDisplay({ stdin, stdout }: Streams, { render, onInput, onGon
       if (line !== shown[row]) output += `${moveTo(row, 0)}\x1b[0m\x1b[K${line.replace(CURSOR_MARKER, '')}`;
       shown[row] = line;
     }
-    if (output) stdout.write(output + placeCursor(lines));
+    if (output) stdout.write(output + moveCursor(lines));
   }
   function redraw(): void {
     if (isOpen) nextFrame ??= setTimeout(draw, FRAME_MS);
@@ -79,7 +85,8 @@ export function openDisplay({ stdin, stdout }: Streams, { render, onInput, onGon
     const mouse = parseMouse(key);
     if (mouse) take({ mouse });
   });
-  // Left on after closing: a terminal that has gone fails the very calls that restore it.
+  // These listeners stay on after closing, because a terminal that has gone fails the very calls that restore
+  // it.
   stdin.setEncoding('utf8').on('end', onGone).on('error', onGone);
 
   function open(): void {
@@ -99,12 +106,15 @@ export function openDisplay({ stdin, stdout }: Streams, { render, onInput, onGon
     stdout.off('resize', repaint).write(LEAVE);
     stdin.off('data', onData).setRawMode(false).pause();
   }
-  /** As the terminal's own Ctrl+Z. Where no shell could resume it, the system drops the signal. */
+  /**
+   * Suspends the process group, as the terminal's own Ctrl+Z would. Where no shell could resume it, the
+   * system drops the signal.
+   */
   function suspend(): void {
     close();
     process.kill(0, 'SIGTSTP');
     open();
-    // A stopped process misses a resize.
+    // A stopped process misses a resize, so the size is read again.
     process.kill(process.pid, 'SIGWINCH');
   }
 

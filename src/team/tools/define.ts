@@ -1,4 +1,7 @@
-/** What the lead's tools share: its own workers, the gate, and results that fit. */
+/**
+ * What the lead's tools share: finding its own workers, asking the user about changed config, and bounding
+ * results.
+ */
 import type * as z from 'zod';
 import { MusterError } from '../../base/error.ts';
 import { listed } from '../../base/words.ts';
@@ -15,38 +18,53 @@ import { readAgents } from '../../state/store.ts';
 
 export type Team = { ctx: Context; conversation: string };
 
-/** One call. `ctx` ends with the turn, and has no provider keys, since checks run what a worker wrote. */
+/**
+ * What a tool is given for one call. The signal of `ctx` aborts with the turn, and its environment has no
+ * provider keys, because checks run code that a worker wrote.
+ */
 export type TeamCall = {
   ctx: Context;
   team: Team;
   tool: ToolContext;
   config: Config;
-  /** All of this lead's. */
+  /** All of this lead's workers. */
   workers: Agent[];
 };
 
 type Definition<Input> = Pick<Tool, 'name' | 'description'> & {
   kind: 'read' | 'other';
-  /** For one that only looks: it may still run a command from config. */
+  /** Set for a tool of the kind `read` that may nevertheless run a command from config. */
   runsCommands?: boolean;
   input: z.ZodType<Input>;
   prepare(input: Input, call: TeamCall): Promise<Omit<PreparedCall, 'action'>>;
 };
 
-/** The keys that say what muster runs, or which files it writes where. */
-const RUNNING_KEYS = [
-  ...(['agents', 'setup', 'teardown', 'devCommand', 'check'] as const),
-  ...(['notify', 'copy', 'worktreeRoot', 'team'] as const),
-];
+/** The config keys that say what muster runs, or which files it writes where. */
+const COMMAND_KEYS = [
+  'agents',
+  'setup',
+  'teardown',
+  'devCommand',
+  'check',
+  'notify',
+  'copy',
+  'worktreeRoot',
+  'team',
+] as const;
 
-/** The config that the user last agreed to, if not the one that the conversation opened with. */
+/**
+ * The config that the user last agreed to. With no entry, it is the config that the conversation opened with.
+ */
 const agreed = new WeakMap<CoderRuntime, Config>();
 
-/** A lead that may edit files could write a command into muster.yaml, and have a worker or a check run it. */
+/**
+ * Names the command keys that changed since the user last agreed. The user is asked about those, because a
+ * lead that may edit files could write a command into muster.yaml and have a worker or a check run it.
+ */
 function configChanges(runtime: CoderRuntime, now: Config): string[] {
   const before = agreed.get(runtime) ?? runtime.config;
   // A program's `env` may hold keys, so only names are given.
-  return RUNNING_KEYS.filter((key) => JSON.stringify(before[key]) !== JSON.stringify(now[key]));
+  return COMMAND_KEYS.filter((key) => JSON.stringify(before[key]) !== JSON.stringify(now[key]));
 }
 
 export const refusal: Refusal = (reason, instead) =>
@@ -61,7 +79,7 @@ export function findWorker({ workers }: TeamCall, name: string): Agent {
   });
 }
 
-/** The named workers, or all. */
+/** Finds the named workers, or all of the lead's workers if none is named. */
 export function findWorkers(call: TeamCall, names: readonly string[] = []): Agent[] {
   if (names.length > 0) return [...new Set(names.map((name) => findWorker(call, name)))];
   if (call.workers.length > 0) return call.workers;
@@ -70,7 +88,10 @@ export function findWorkers(call: TeamCall, names: readonly string[] = []): Agen
 
 export const namesOf = (workers: readonly Agent[]) => listed(workers.map(({ name }) => name));
 
-/** A paragraph for each worker, so that a long one can't crowd out the next. */
+/**
+ * Joins one paragraph for each worker. Each is cut to an equal share, so that a long one can't crowd out the
+ * next.
+ */
 export const paragraphs = (texts: readonly string[]) =>
   texts.map((text) => clip(text, Math.floor(MAX_RESULT_CHARS / (texts.length + 1)))).join('\n\n');
 

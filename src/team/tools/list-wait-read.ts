@@ -1,4 +1,4 @@
-/** The lead's tools that only look at its workers. */
+/** The lead's tools that report on its workers and change nothing. */
 import * as z from 'zod';
 import { standingLabel } from '../../agents/outcome.ts';
 import { toProblem } from '../../base/error.ts';
@@ -19,7 +19,14 @@ const PAGE_LINES = 600;
 /** Leaves room in a result for the line that says what was cut. */
 const PAGE_MARGIN = ' '.repeat(MAX_LINE);
 
-function standing({ name, status, outcome, exitCode, detail, request }: Omit<Waited, 'reached'>): string {
+function describeStatus({
+  name,
+  status,
+  outcome,
+  exitCode,
+  detail,
+  request,
+}: Omit<Waited, 'reached'>): string {
   const label = status && outcome ? standingLabel({ status, outcome, exitCode }) : 'removed';
   const parts = [
     `${name}: ${label}`,
@@ -29,7 +36,10 @@ function standing({ name, status, outcome, exitCode, detail, request }: Omit<Wai
   return parts.filter(Boolean).join('; ');
 }
 
-/** Nothing if the turn broke off, since the last words would then be an earlier turn's. */
+/**
+ * The worker's closing reply. It is empty if the turn broke off, since the last reply would then be an
+ * earlier turn's.
+ */
 function finalAnswer(ctx: Context, worker: Agent): string {
   try {
     const last = storedMessages(ctx, worker).at(-1);
@@ -50,7 +60,7 @@ const list = teamTool({
     async run() {
       const texts = (await describeAgents(ctx, workers, false, undefined)).map((view) =>
         [
-          standing(view),
+          describeStatus(view),
           `${view.program}, +${view.added ?? '?'} -${view.removed ?? '?'}, in ${view.worktree}`,
           `task: ${clip(oneLine(view.prompt), EXCERPT)}`,
         ].join('\n'),
@@ -65,7 +75,7 @@ const wait = teamTool({
   description:
     "Wait until workers have finished their turns. Gives each one's status, and a builtin worker's answer. If time runs out they work on.",
   kind: 'read',
-  // `notify`.
+  // Waiting runs the `notify` command from config.
   runsCommands: true,
   input: z.strictObject({
     names: z.array(z.string()).optional().describe('Default: all of yours'),
@@ -77,14 +87,16 @@ const wait = teamTool({
     return {
       title: `wait for ${namesOf(workers)}`,
       async run() {
-        // Without a Team panel, this is how the user hears of a request.
+        // Where there is no Team panel, these progress lines are how the user hears of a request.
         const ctx = { ...call.ctx, progress: (line: string) => call.tool.notice(line, { isPassing: true }) };
         const { agents, problem } = await waitFor(ctx, workers, { any, timeoutMs: timeout_seconds * 1000 });
         const texts = agents.map((waited, n) => {
           const worker = workers[n];
           const isDone =
             waited.outcome !== null && waited.outcome !== 'working' && waited.outcome !== 'needs-you';
-          return standing(waited) + (isDone && worker && isBuiltin(worker) ? finalAnswer(ctx, worker) : '');
+          return (
+            describeStatus(waited) + (isDone && worker && isBuiltin(worker) ? finalAnswer(ctx, worker) : '')
+          );
         });
         return { text: paragraphs([...(problem ? [problem.message] : []), ...texts]) };
       },
@@ -92,7 +104,7 @@ const wait = teamTool({
   },
 });
 
-/** From line `offset`, which counts from 1. */
+/** Gives as many lines as fit in a result, starting at line `offset`, which counts from 1. */
 function page(lines: string[], offset: number): string {
   const rest = lines.slice(offset - 1).map((line) => clip(line, MAX_LINE));
   if (rest.length === 0) return `There are only ${lines.length} lines.`;
@@ -111,7 +123,7 @@ function lastPage(lines: string[]): string {
 
 async function logOf(ctx: Context, worker: Agent): Promise<string[]> {
   const messages = isBuiltin(worker) ? storedMessages(ctx, worker) : [];
-  // Its window shows only as much of the conversation as fits.
+  // A built-in worker is read from its stored messages, because its window shows only as much as fits.
   if (messages.length === 0) return (await readLogs(ctx, { name: worker.id })).lines;
   return messages
     .filter(({ text }) => text !== '')
@@ -153,4 +165,4 @@ const read = teamTool({
   },
 });
 
-export const LOOKING_TOOLS = [list, wait, read];
+export const READING_TOOLS = [list, wait, read];

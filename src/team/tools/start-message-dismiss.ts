@@ -12,7 +12,7 @@ import { checkRoom } from '../../fleet/start/worker-limits.ts';
 import { checkModelMessage, checkModelTasks } from '../../operations/model-input.ts';
 import { findWorker, findWorkers, namesOf, refusal, teamTool } from './define.ts';
 
-/** Enough to tell tasks apart. A request shows them whole. */
+/** An excerpt of this length is enough to tell tasks apart. A permission request shows each task whole. */
 const EXCERPT_CHARS = 100;
 
 const excerpt = (text: string) => clip(oneLine(text), EXCERPT_CHARS);

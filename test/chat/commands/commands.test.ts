@@ -46,7 +46,7 @@ test('a switch that fails leaves the conversation open', async () => {
 test('no command ends or drops a running turn', async () => {
   const { run, status, conversations } = await scene([{ text: 'thinking', hang: true }]);
   const { id } = status();
-  conversations.live.prompt('go');
+  conversations.current.prompt('go');
   for (const text of [
     '/new',
     '/resume',
@@ -65,7 +65,7 @@ test('nor one that begins during the switch', async () => {
   const { status, conversations } = await scene([{ text: 'thinking', hang: true }]);
   const { id } = status();
   const switching = conversations.switchTo({});
-  setImmediate(() => conversations.live.prompt('go'));
+  setImmediate(() => conversations.current.prompt('go'));
   await expect(switching).rejects.toThrow('A turn is running');
   expect(status()).toMatchObject({ id, isBusy: true });
 });
@@ -114,7 +114,7 @@ test('/retry goes on with a failed turn, and /compact shows the summary', async 
   const { run, turn, conversations } = await scene([{ status: 400 }, DONE, { text: 'the gist' }]);
   await turn('first');
   await run('/retry');
-  expect(conversations.live.view().items.at(-1)).toMatchObject({ text: 'done' });
+  expect(conversations.current.view().items.at(-1)).toMatchObject({ text: 'done' });
   expect((await run('/retry')).errors).toContain('no interrupted turn');
   expect((await run('/compact')).said).toContain('the gist');
 });
@@ -177,7 +177,7 @@ test('the model, profile, mode and autonomy change by name or by picker', async 
 test('/requests brings up the request that is chosen', async () => {
   const { run, status, conversations } = await scene([{ calls: [shell('touch a')] }, DONE]);
   expect((await run('/requests')).said).toContain('No request');
-  conversations.live.prompt('go');
+  conversations.current.prompt('go');
   await expect.poll(() => status().requests, { interval: 5 }).toHaveLength(1);
   expect(await run('/requests', undefined)).not.toHaveProperty('request');
   expect((await run('/requests', /touch a/)).request).toEqual(status().requests[0]);

@@ -59,7 +59,7 @@ test('a new user gives a key, and the message that failed goes through', async (
   expect(seen).toMatchObject({ asked: [{ isSecret: true }], said: expect.stringContaining('/retry') });
   expect(status().model).toMatch(/^anthropic\//);
   await run('/retry');
-  expect(conversations.live.view().items.at(-1)).toMatchObject({ text: 'hello' });
+  expect(conversations.current.view().items.at(-1)).toMatchObject({ text: 'hello' });
 });
 
 test('no outcome of /key repeats the key', async () => {
@@ -77,7 +77,7 @@ test('no outcome of /key repeats the key', async () => {
     expect(seen).toContain(outcome);
     expect(seen).not.toContain(key);
   }
-  const { runtime } = conversations.live;
+  const { runtime } = conversations.current;
   expect([findKey(runtime, 'deepseek'), findKey(runtime, 'deepseek_search')]).toEqual([undefined, key]);
 });
 
