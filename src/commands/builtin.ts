@@ -63,7 +63,7 @@ function transcribe(conversations: Conversations, write: (text: string) => void)
       write(visible(`Allow? ${request.summary}\n`));
     });
   }
-  follow(conversations.live);
+  follow(conversations.current);
   conversations.onSwitch(follow);
 }
 
@@ -91,7 +91,7 @@ export async function runBuiltin({ ctx: outer, terminal }: App, args: string[]):
     transcribe(conversations, (text) =>
       ifPossible(() => fs.appendFileSync(transcript, text, { mode: 0o600 })),
     );
-    if (first !== '' && !ctx.signal.aborted) conversations.live.prompt(first);
+    if (first !== '' && !ctx.signal.aborted) conversations.current.prompt(first);
     await runChat({ ctx, terminal, conversations, onReady });
   } finally {
     await conversations.close();

@@ -18,7 +18,7 @@ async function chat({ ctx, terminal }: App, first: string, options: Options): Pr
   const cwd = path.resolve(ctx.cwd, options.directory ?? '.');
   const conversations = await openConversations(ctx, { ...options, cwd });
   try {
-    const needsKey = !hasModel(conversations.live);
+    const needsKey = !hasModel(conversations.current);
     const onReady = (submit: (text: string) => void) => {
       if (first.trim() !== '') submit(first);
       if (needsKey) submit('/key');
@@ -27,7 +27,7 @@ async function chat({ ctx, terminal }: App, first: string, options: Options): Pr
   } finally {
     await conversations.close();
   }
-  const { coder } = conversations.live;
+  const { coder } = conversations.current;
   const where = options.directory === undefined ? '' : ` -C ${shellWord(coder.cwd)}`;
   if (coder.messages.length > 0) terminal.note(`To go on: muster chat${where} --resume ${coder.id}`);
 }

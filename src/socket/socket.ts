@@ -12,6 +12,7 @@ import { MusterError, toProblem } from '../base/error.ts';
 import { parseJson, removeAll } from '../base/files.ts';
 import { MAX_TEXT_BYTES } from '../base/limits.ts';
 import { onLines } from '../base/lines.ts';
+import { withoutFullStop } from '../base/words.ts';
 import { replySchema, requestSchema, type SocketRequest, type Steer, type Watch } from './protocol.ts';
 import { type Update, updateSchema } from './view-schema.ts';
 
@@ -98,7 +99,7 @@ export async function serve(handlers: Handlers): Promise<{ path: string; close()
 }
 
 function refusal(reason: string): MusterError {
-  return new MusterError('failed', `The built-in agent did not take that: ${reason.replace(/\.$/, '')}.`);
+  return new MusterError('failed', `The built-in agent did not take that: ${withoutFullStop(reason)}.`);
 }
 
 /** Sends the request, passes on each line that comes back, and resolves when the other side closes. */

@@ -1,3 +1,4 @@
+/** Shows a project's settings that need the user's trust, and asks for it. */
 import { listed } from '../base/words.ts';
 import type { Setting, TrustQuestion } from '../state/trust.ts';
 import { confirm } from './confirm.ts';
@@ -26,7 +27,10 @@ function renderSetting({ name, trusted, was, now }: Setting): string[] {
 
 export const renderSettings = (settings: readonly Setting[]) => settings.flatMap(renderSetting);
 
-/** Asks at the terminal. A question that comes up again gets the same answer, and different ones take turns. */
+/**
+ * Asks for trust at the terminal. A question that comes up again gets the same answer, and different
+ * questions wait their turn.
+ */
 export function trustAsker(terminal: Terminal): (question: TrustQuestion) => Promise<boolean> {
   const answers = new Map<string, Promise<boolean>>();
   let last: Promise<unknown> = Promise.resolve();

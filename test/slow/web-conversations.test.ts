@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { isLocked } from '../../src/base/lock.ts';
 import { createConversation } from '../../src/coder/conversations/store.ts';
 import { openInteractive } from '../../src/conversation/open.ts';
+import { startAcp } from '../support/acp-client.ts';
 import { chatScene } from '../support/chat.ts';
 import { call, coderScene, shell, write } from '../support/coder.ts';
 import { MODEL_KEY, startModel } from '../support/model-server.ts';
@@ -261,4 +262,23 @@ test('a missing conversation, and a missing key, each say what to do', async (co
   await banner.waitFor({ state: 'detached' });
   await say(page, 'hello');
   await page.getByText('now I can').waitFor();
+});
+
+test("an editor's conversation is shown with its request, and with nothing to steer it by", async (context) => {
+  const { box } = await coderScene([{ calls: [write('a.txt', 'one\n')] }]);
+  const acp = await startAcp(box);
+  acp.answer = () => new Promise(() => {});
+  const session = await acp.open();
+  const turn = session.prompt('write it');
+  const { page, errors } = await show(context, box, session.sessionId);
+  await page.getByText('run by an ACP client: read only').waitFor();
+  await page.getByText('Only an ACP client can answer this.').waitFor();
+  expect(
+    await page.locator('.conversation :is(textarea, select), .conversation-request button').count(),
+  ).toBe(0);
+  await session.cancel();
+  expect(await turn).toMatchObject({ stopReason: 'cancelled' });
+  await page.getByText('Allow this?').waitFor({ state: 'detached' });
+  await acp.end();
+  expect(errors).toEqual([]);
 });
