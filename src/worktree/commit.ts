@@ -74,7 +74,7 @@ export async function runMessageHook(at: HookPlace, scratchDir: string, message:
 }
 
 /** Puts a message through the repository's commit-msg hook, for a commit that `git commit` doesn't make. */
-export async function vetMessage(at: HookPlace, scratchDir: string, message: string): Promise<string> {
+export async function applyMessageHook(at: HookPlace, scratchDir: string, message: string): Promise<string> {
   const { ran, message: accepted } = await runMessageHook(at, scratchDir, message);
   if (ran.code === 0) return accepted;
   throw new MusterError('failed', "The repository's commit-msg hook refused the message.", {

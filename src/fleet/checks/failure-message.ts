@@ -28,7 +28,7 @@ export function describeFailure({ name, exitCode, timedOut, inconclusive, cached
 export const failuresOfWork = (results: readonly CheckResult[]) =>
   results.filter(({ passed, inconclusive }) => !passed && !inconclusive);
 
-/** What to change, where the fault is more likely the config's than the agent's. */
+/** Tells the user what to change, where the fault is more likely the config's or the machine's than the agent's. */
 export function configAdvice(results: readonly CheckResult[]): string | undefined {
   if (results.some(({ exitCode }) => exitCode === NOT_FOUND))
     return 'a command was not found. Checks run in a fresh worktree, without ignored files such as node_modules: provide them with setup: or copy: in muster.yaml';
@@ -40,9 +40,9 @@ export function configAdvice(results: readonly CheckResult[]): string | undefine
 }
 
 export class CheckError extends MusterError {
-  /** Empty if no failure can be put down to the work. */
+  /** The failures that can be put down to the work, if there are any. */
   readonly failures: CheckResult[];
-  /** What to change, where the fault is more likely the config's or the machine's than the agent's. */
+  /** See `configAdvice`. */
   readonly advice: string | undefined;
 
   constructor(name: string, branch: string, results: CheckResult[]) {

@@ -5,7 +5,7 @@ import { startStopwatch } from '../../base/awake.ts';
 import { ignoring } from '../../base/error.ts';
 import type { CommandOutcome } from '../workspace/user-command.ts';
 
-/** These come from outside, as from a kernel that is out of memory. A crash raises others. */
+/** These signals come from outside, as from a kernel that is out of memory. A program's own crash raises others. */
 const KILLS = ['SIGKILL', 'SIGTERM', 'SIGHUP'] as const;
 /** A shell reports a command that a signal ended as this plus the signal's number. */
 const SIGNAL_BASE = 128;
@@ -31,7 +31,10 @@ export function machineFault(
   return NO_SPACE.test(output) && [folder, os.tmpdir()].some(isNearlyFull) ? 'the disk is full' : undefined;
 }
 
-/** Also says whether the machine slept meanwhile, which trips a test's own time limits and drops its connections. */
+/**
+ * Runs `action`, and also says whether the machine slept meanwhile, which trips a test's own time limits and drops its
+ * connections.
+ */
 export async function watchingForSleep<T>(
   action: () => Promise<T>,
 ): Promise<{ result: T; hasSlept: boolean }> {

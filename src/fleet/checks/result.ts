@@ -7,9 +7,9 @@ export const resultSchema = z.object({
   exitCode: z.int().nullable(),
   timedOut: z.boolean(),
   durationMs: z.number(),
-  /** The end of what it printed. */
+  /** The end of what the check printed. */
   output: z.string(),
-  /** Why its failure can't be put down to the work. */
+  /** If the check's failure can't be put down to the work, this says why. */
   inconclusive: z.string().optional(),
 });
 

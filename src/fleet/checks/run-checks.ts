@@ -1,3 +1,7 @@
+/**
+ * This folder runs the project's checks on an agent's work, each tree in a trial (../workspace/trial.ts), and tells a
+ * failure of the work from a failure of the machine. tampering/ flags work that weakens the checks themselves.
+ */
 import fs from 'node:fs';
 import * as z from 'zod';
 import type { Place } from '../../base/env.ts';
@@ -25,7 +29,7 @@ export const checkInput = {
   cache: z.boolean().default(true),
 };
 
-/** `isFinal` is whether the results may be kept. */
+/** `isFinal` is whether the results depend on the tree alone, and so may be stored for a later command. */
 export type Checked = { results: CheckResult[]; isFinal: boolean };
 
 export type Checker = {
@@ -42,8 +46,8 @@ export type Checker = {
 /** What a shell exits with for a program that it can't execute or find. */
 const CANNOT_RUN = [126, 127];
 
-/** The tracked files as setup left them. */
-async function recordSetup(trial: Place): Promise<string> {
+/** Stores the trial's tracked files as setup left them, and returns that tree. */
+async function writeTreeAfterSetup(trial: Place): Promise<string> {
   await git(trial, ['add', '--update']);
   return git(trial, ['write-tree']);
 }
@@ -74,7 +78,7 @@ async function runInTrial(
     const results = await withTrial(ctx, recipe, commit, async (trial) => {
       const done: CheckResult[] = [];
       // A check may rewrite files, as `lint --fix` does. The next must still see the tree that would land.
-      const prepared = checks.length > 1 ? await recordSetup(trial) : commit;
+      const prepared = checks.length > 1 ? await writeTreeAfterSetup(trial) : commit;
       for (const { name, command, timeoutMs = recipe.config.checkTimeout } of checks) {
         if (done.length > 0)
           await git(trial, ['read-tree', '--reset', '-u', '--no-recurse-submodules', prepared]);
@@ -95,7 +99,7 @@ async function runInTrial(
   }
 }
 
-/** A failure that the machine may have caused gets a second run. */
+/** Runs the checks in a trial, and once more if the machine may have caused a failure. */
 async function runChecksHere(
   ctx: Context,
   _: Agent,
@@ -122,8 +126,9 @@ const neverRan = ({ name, exitCode }: CheckResult, checks: Check[]) =>
   CANNOT_RUN.includes(exitCode ?? 0) || !checks.some((check) => check.name === name);
 
 /**
- * The checks come from the user's checkout, so that no agent can change what it is judged by. `reusesResults` lets
- * `run` give what an earlier command got, and is only for a command that lands nothing.
+ * Prepares to check work that is to land on `target`. The checks come from the user's checkout, so that no agent can
+ * change what it is judged by. `reusesResults` lets `run` return what an earlier command got, and is only for a command
+ * that lands nothing.
  */
 export async function openChecker(
   ctx: Context,
@@ -155,8 +160,15 @@ export async function openChecker(
     return results;
   }
 
-  /** Work can break its own setup. It has not, if the same happens on the target without it. */
-  async function excuse(attempt: Agent, onto: string, results: CheckResult[]): Promise<CheckResult[]> {
+  /**
+   * A failed setup or a missing program may or may not be the work's fault. This marks such failures as inconclusive if
+   * they also happen on the target without the work.
+   */
+  async function excuseIfTargetFails(
+    attempt: Agent,
+    onto: string,
+    results: CheckResult[],
+  ): Promise<CheckResult[]> {
     const failures = results.filter(({ passed }) => !passed);
     if (failures.length === 0 || !failures.every((each) => !each.inconclusive && neverRan(each, checks)))
       return results;
@@ -182,7 +194,7 @@ export async function openChecker(
     const { results, isFinal } = await runChecks(ctx, attempt, recipe, checks, commit);
     if (isFinal) stored.keep(attempt, tree, results);
     else stored.forget(attempt, tree);
-    return excuse(attempt, onto, results);
+    return excuseIfTargetFails(attempt, onto, results);
   }
 
   return {

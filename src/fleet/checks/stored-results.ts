@@ -21,13 +21,16 @@ import type { Context } from '../context.ts';
 import type { WorkspaceSettings } from '../workspace/trial.ts';
 import { type CheckResult, resultSchema } from './result.ts';
 
-/** Enough for any folder of scripts, and for the top of a node_modules, which changes with each install. */
+/**
+ * How many entries of a copied folder are examined for changes. That covers any folder of scripts, and the top of a
+ * node_modules, which changes with each install.
+ */
 const MOST_STAMPED = 2000;
 
 export const resultsDir = (ctx: Context, gitDir: string) =>
   path.join(ctx.paths.repository(gitDir), 'results');
 
-/** Differs when a copied path has changed, or one of the files nearest its top. */
+/** Returns a value that changes when a copied path does, or one of the entries nearest its top. */
 function stampOf(copy: string): unknown[] {
   const stamps = [];
   const files = [copy];
@@ -63,7 +66,7 @@ export function openStoredResults(
       return results?.map((result) => ({ ...result, cached: true }));
     },
     keep(agent: Agent, tree: string, results: CheckResult[]): void {
-      // A result is worth more than its copy, so a full disk doesn't fail the check.
+      // Storing a result is optional, so a full disk must not fail the check.
       ignoring(['ENOSPC', 'EDQUOT'], () => {
         makePrivateDir(resultsDir(ctx, git_dir));
         writeAtomic(fileFor(agent, tree), JSON.stringify(results));

@@ -4,8 +4,8 @@ import { readConfig } from '../project.ts';
 import { TRIAL_KEYS } from '../trust/uses.ts';
 
 /**
- * The config that work is judged by. `check` is the caller's own command, or false for none. Where no check is
- * to run, an untrusted setup or teardown holds nothing up: a hook's trial gets the last trusted ones.
+ * Reads the config that work is judged by. `check` is the caller's own command, or false for none. Where no check is
+ * to run, an untrusted setup or teardown is no obstacle, and a trial for git hooks uses the last trusted ones.
  */
 export async function readCheckConfig(
   ctx: Context,
@@ -14,7 +14,7 @@ export async function readCheckConfig(
   check: string | false | undefined,
 ): Promise<Config> {
   const own = check === undefined ? (['check'] as const) : [];
-  // The patterns in .worktreeinclude are read from the file itself, so there is no earlier version to use.
+  // .worktreeinclude always needs trust. Its patterns are read from the file itself, so no trusted version is at hand.
   const config = await readConfig(ctx, checkout, file, [...own, 'worktreeinclude']);
   const runsChecks = check === undefined ? Boolean(config.check?.length) : check !== false;
   return runsChecks ? readConfig(ctx, checkout, file, [...own, ...TRIAL_KEYS]) : config;

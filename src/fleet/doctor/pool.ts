@@ -1,5 +1,5 @@
 import type { Context } from '../context.ts';
-import { isRubbish, removeIdleSpares } from '../pool/fill.ts';
+import { isAbandonedSpare, removeIdleSpares } from '../pool/fill.ts';
 import { readAllSpares } from '../pool/spare-records.ts';
 import { describePool } from '../pool/warm.ts';
 import type { Project } from '../project.ts';
@@ -7,7 +7,7 @@ import type { Finding } from './finding.ts';
 
 export async function checkPool(ctx: Context, here: Project | undefined): Promise<Finding[]> {
   const findings = readAllSpares(ctx)
-    .filter((spare) => isRubbish(ctx, spare))
+    .filter((spare) => isAbandonedSpare(ctx, spare))
     .map((spare): Finding => {
       const fix = () => removeIdleSpares(ctx, [spare]).then(() => 'removed');
       return {

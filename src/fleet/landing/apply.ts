@@ -6,7 +6,7 @@ import { type LogEntry, readLog } from '../../git/log.ts';
 import { isAncestor } from '../../git/refs.ts';
 import { agentLock } from '../../state/locks.ts';
 import { patchAgents } from '../../state/store.ts';
-import { vetMessage } from '../../worktree/commit.ts';
+import { applyMessageHook } from '../../worktree/commit.ts';
 import { filesInTheWay, resetBranch } from '../../worktree/move-branch.ts';
 import { ownCommits, planRebase, writeRebase } from '../../worktree/replay.ts';
 import { surveyWorktree } from '../../worktree/survey.ts';
@@ -47,7 +47,7 @@ async function buildCommits(ctx: Context, plan: LandingPlan, committed: Committe
   const steps = squash ? undefined : await planSteps(ctx, plan, committed.head);
   if (steps) return writeRebase(target, steps, onto, committed.signing);
   const scratchDir = metadataFile(ctx, agent, 'git');
-  const message = await vetMessage(work.files?.worktree ?? target, scratchDir, committed.message);
+  const message = await applyMessageHook(work.files?.worktree ?? target, scratchDir, committed.message);
   return writeCommit(target, { tree, parents: [onto], message }, committed.signing);
 }
 

@@ -1,3 +1,4 @@
+/** Making and removing spares, so that a repository's pool has the size that the user asked for. */
 import fs from 'node:fs';
 import path from 'node:path';
 import pLimit from 'p-limit';
@@ -31,6 +32,7 @@ import {
   copyStamp,
   forgetSpare,
   isReady,
+  isUsable,
   poolSize,
   readSpares,
   type Spare,
@@ -45,7 +47,7 @@ function placeOf(ctx: Context, { id, folder, checkout }: Spare): Place {
 /** Tears a spare down, if setup was run in it, and deletes it. The caller holds the spare's lock. */
 export async function removeSpare(ctx: Context, spare: Spare): Promise<void> {
   const { git_dir, folder } = spare;
-  // An interrupted takeover may have made it an agent's already.
+  // After an interrupted takeover the folder may be an agent's already, and then only the spare's record goes.
   if (!readAgents(ctx.paths).some((agent) => agent.worktree_path === folder)) {
     writeSpare(ctx, { ...spare, ready: false });
     const config =
@@ -59,7 +61,7 @@ export async function removeSpare(ctx: Context, spare: Spare): Promise<void> {
   forgetSpare(ctx, spare);
 }
 
-/** Removes those of `spares` that no command is making or taking. */
+/** Removes each of `spares` that no command is making or taking. */
 export async function removeIdleSpares(ctx: Context, spares: readonly Spare[]): Promise<void> {
   for (const spare of spares) {
     const lock = await tryLock(spareLock(ctx.paths, spare.id));
@@ -72,17 +74,26 @@ export async function removeIdleSpares(ctx: Context, spares: readonly Spare[]): 
   }
 }
 
-export const isRubbish = (ctx: Context, spare: Spare) =>
+/** Whether the spare can't be used and no command is working on it, as after a crash. */
+export const isAbandonedSpare = (ctx: Context, spare: Spare) =>
   !isReady(spare) && !isLocked(spareLock(ctx.paths, spare.id));
 
 async function makeSpare(
   ctx: Context,
   config: Config,
-  template: Omit<Spare, 'id' | 'folder'>,
+  source: Pick<Spare, 'git_dir' | 'checkout' | 'commit' | 'copied'>,
   root: string,
 ): Promise<void> {
   const id = `spare-${uniqueId()}`;
-  const spare: Spare = { ...template, id, folder: path.join(root, id) };
+  const spare: Spare = {
+    version: 1,
+    ...source,
+    ready: false,
+    setup: [],
+    anchored: false,
+    id,
+    folder: path.join(root, id),
+  };
   await withLock(spareLock(ctx.paths, spare.id), async () => {
     try {
       writeSpare(ctx, spare);
@@ -111,7 +122,10 @@ async function makeSpare(
   });
 }
 
-/** Emptying the pool needs no trust. A refill has nobody to tell, so it leaves its trouble for `doctor` to show. */
+/**
+ * Reads the config, which must be trusted only if spares are to be made. A refill in the background has nobody to tell
+ * of an error, so the error is stored for `doctor` to show.
+ */
 async function readPoolConfig(ctx: Context, { gitDir, checkout }: Project): Promise<Config> {
   try {
     const config = await readSafeConfig(ctx, checkout);
@@ -124,58 +138,47 @@ async function readPoolConfig(ctx: Context, { gitDir, checkout }: Project): Prom
   }
 }
 
+async function fillLocked(ctx: Context, project: Project): Promise<void> {
+  const { gitDir, checkout } = project;
+  const config = await readPoolConfig(ctx, project);
+  const root = worktreeRoot(ctx, checkout, config.worktreeRoot);
+  // Both are read afresh each time, because other commands take spares and change the size meanwhile.
+  const size = () => poolSize(ctx, gitDir, config);
+  const usable = () => readSpares(ctx, gitDir).filter((spare) => isUsable(spare, root));
+
+  function removeSurplus(): Promise<void> {
+    const wanted = usable().slice(0, size());
+    const isSurplus = (spare: Spare) =>
+      !wanted.some(({ id }) => id === spare.id) || isAbandonedSpare(ctx, spare);
+    return removeIdleSpares(ctx, readSpares(ctx, gitDir).filter(isSurplus));
+  }
+
+  await removeSurplus();
+  const missing = size() - usable().length;
+  if (missing <= 0) return;
+
+  const at = { ...project, cwd: checkout };
+  const [commit, copied] = await Promise.all([
+    git(at, ['rev-parse', '--verify', 'HEAD']),
+    findCopiesAndHooks(at, config.copy, ctx.warn),
+  ]);
+  const errors: unknown[] = [];
+  await pLimit(parallelism()).map(Array.from({ length: missing }), async () => {
+    // After one failure no more spares are tried, since they would fail in the same way.
+    if (errors.length > 0 || usable().length >= size()) return;
+    ctx.progress(`Warming worktrees (${usable().length}/${size()})`);
+    await makeSpare(ctx, config, { git_dir: gitDir, checkout, commit, copied }, root).catch((error) =>
+      errors.push(error),
+    );
+  });
+  await removeSurplus();
+  changePoolSettings(ctx, gitDir, { error: errors.length > 0 ? toProblem(errors[0]).message : undefined });
+  if (errors.length > 0) throw errors[0];
+}
+
 /** Makes or removes spares until the pool has its size. */
 export function fillPool(ctx: Context, project: Project): Promise<void> {
-  const { gitDir, checkout } = project;
-  async function fill(): Promise<void> {
-    const config = await readPoolConfig(ctx, project);
-    const size = () => poolSize(ctx, gitDir, config);
-    const root = worktreeRoot(ctx, checkout, config.worktreeRoot);
-    const usable = () =>
-      readSpares(ctx, gitDir).filter((spare) => isReady(spare) && path.dirname(spare.folder) === root);
-    const trim = () => {
-      const kept = new Set(
-        usable()
-          .slice(0, size())
-          .map(({ id }) => id),
-      );
-      return removeIdleSpares(
-        ctx,
-        readSpares(ctx, gitDir).filter((spare) => !kept.has(spare.id) || isRubbish(ctx, spare)),
-      );
-    };
-    await trim();
-    const missing = size() - usable().length;
-    if (missing <= 0) return;
-
-    const at = { ...project, cwd: checkout };
-    const [commit, copied] = await Promise.all([
-      git(at, ['rev-parse', '--verify', 'HEAD']),
-      findCopiesAndHooks(at, config.copy, ctx.warn),
-    ]);
-    const template = {
-      version: 1 as const,
-      git_dir: gitDir,
-      checkout,
-      commit,
-      copied,
-      ready: false,
-      setup: [],
-      anchored: false,
-    };
-    const errors: unknown[] = [];
-    const make = async () => {
-      // The size may be lowered meanwhile, and one failure tells how the rest would go.
-      if (errors.length > 0 || usable().length >= size()) return;
-      ctx.progress(`Warming worktrees (${usable().length}/${size()})`);
-      await makeSpare(ctx, config, template, root).catch((error) => errors.push(error));
-    };
-    await pLimit(parallelism()).map(Array.from({ length: missing }), make);
-    await trim();
-    changePoolSettings(ctx, gitDir, { error: errors.length > 0 ? toProblem(errors[0]).message : undefined });
-    if (errors.length > 0) throw errors[0];
-  }
-  return withLock(poolLock(ctx.paths, gitDir), fill, {
+  return withLock(poolLock(ctx.paths, project.gitDir), () => fillLocked(ctx, project), {
     signal: ctx.signal,
     timeoutMs: Number.POSITIVE_INFINITY,
     onWait: () => ctx.progress('Waiting for the pool to be refilled'),

@@ -1,4 +1,4 @@
-/** What decides whether a spare's setup is still good for the agent that takes it. */
+/** The rules that decide whether a spare's setup is still good for the agent that takes it. */
 import path from 'node:path';
 import type { Place } from '../../base/env.ts';
 import { lstatIfExists, readTail } from '../../base/files.ts';
@@ -7,6 +7,7 @@ import { run } from '../../base/run.ts';
 import { git, splitNul } from '../../git/git.ts';
 import { adminDirAt } from '../../git/worktrees.ts';
 
+/** The files that setup is assumed to read, unless the config lists `setupInputs`. */
 const MANIFESTS =
   `package.json package-lock.json npm-shrinkwrap.json yarn.lock pnpm-*.yaml bun.lock* .npmrc .yarnrc* .nvmrc
   requirements*.txt pyproject.toml setup.py setup.cfg Pipfile* *.lock go.mod go.sum Cargo.toml Gemfile *.gemspec composer.json
@@ -14,7 +15,7 @@ const MANIFESTS =
     /\s+/,
   );
 
-/** These keep something outside the worktree under a key made from its path. */
+/** These tools keep something outside the worktree under a key made from its path. */
 const KEYED_BY_PATH = /\b(poetry|pipenv|hatch|direnv|mise|compose|bazel)\b/;
 
 const wordsIn = (commands: readonly string[]) =>
@@ -28,14 +29,17 @@ function sourceOf(worktree: string, commands: readonly string[]): string {
   return [...commands, ...scripts.map((file) => readTail(file, MAX_TEXT_BYTES).text)].join('\n');
 }
 
-/** Such setup can't be done before there is an agent. */
+/** Whether the commands use an agent's name, prompt or ports. If they do, they can't be run in a spare. */
 export function needsAgent(worktree: string, commands: readonly string[]): boolean {
   return /\$\{?PORT|\bMUSTER_(AGENT|PROMPT_FILE)\b|\benv(iron)?\W{1,3}PORT/.test(
     sourceOf(worktree, commands),
   );
 }
 
-/** Whether any of `changed` is something that setup reads: a configured input, else a manifest or a path that it names. */
+/**
+ * Whether setup reads any of the `changed` files. Its inputs are the configured `inputs` if there are any, and
+ * otherwise the usual manifests and the paths that its commands name.
+ */
 export async function touchesInputs(
   changed: readonly string[],
   commands: readonly string[],
@@ -59,7 +63,7 @@ export async function storesItsPath(worktree: Place, commands: readonly string[]
     (entry) => `./${entry}`,
   );
   if (made.length === 0) return false;
-  // Where there is too much to name, or a search fails, staying put is the safe answer.
+  // With too many paths for one command line, or if the search fails, the safe answer is that the path is stored.
   if (made.length > 1000) return true;
   const [inFiles, inLinks] = await Promise.all([
     run(worktree, 'grep', ['-rqsF', '-D', 'skip', '--', name, ...made]),

@@ -10,20 +10,20 @@ import type { Context } from '../context.ts';
 
 const spareSchema = z.object({
   version: z.literal(1),
-  /** Also the name of its folder and of its lock, and the mark on its setup's processes. */
+  /** The id also names the spare's folder and its lock, and marks the processes that its setup starts. */
   id: z.string().regex(/^spare-[0-9a-f]{12}$/),
   folder: z.string(),
   git_dir: z.string(),
   checkout: z.string(),
   commit: objectId,
-  /** False while it is being made or taken over. If its lock is free then, it is rubbish. */
+  /** False while the spare is being made or taken over. If its lock is free then, the spare was abandoned. */
   ready: z.boolean(),
   copied: z.array(z.string()),
   /** The setup commands that have been run in it. */
   setup: z.array(z.string()),
   /** Absent from a spare of an earlier release, whose copies may still lead to the user's checkout. */
   repointed: z.boolean().optional(),
-  /** Its setup or a copy depends on its path, so it must not be moved. */
+  /** The spare's setup or one of its copies depends on its path, so its folder must not be moved. */
   anchored: z.boolean(),
 });
 
@@ -41,14 +41,17 @@ const poolDir = (ctx: Context, gitDir: string) => path.join(ctx.paths.repository
 
 const spareFile = (ctx: Context, { git_dir, id }: Spare) => path.join(poolDir(ctx, git_dir), `${id}.json`);
 
-/** Made just before the copies are, so that whatever in the user's checkout is newer has changed since. */
+/** An empty file that is written before a spare's copies are made. A newer original has changed since it was copied. */
 export const copyStamp = (ctx: Context, spare: Spare) => `${spareFile(ctx, spare)}.copied`;
 
-/** Its folder may have been deleted since, or its repository cloned afresh. */
+/** Checks with git too, because the spare's folder may have been deleted, or its repository cloned afresh. */
 export function isReady({ ready, git_dir, folder }: Spare): boolean {
   const adminDir = ready && adminDirOf(git_dir, folder);
   return Boolean(adminDir && fs.existsSync(path.join(adminDir, 'index')));
 }
+
+/** Whether an agent whose worktree belongs in the folder `root` can take this spare. */
+export const isUsable = (spare: Spare, root: string) => isReady(spare) && path.dirname(spare.folder) === root;
 
 function sparesIn(dir: string): Spare[] {
   return listIfExists(dir).flatMap(
@@ -75,7 +78,7 @@ export function forgetSpare(ctx: Context, spare: Spare): void {
 
 export const SETTINGS_FILE = 'settings.json';
 
-/** `size` is what `muster warm` last set; `error`, why the last spare couldn't be made. */
+/** `size` is what `muster warm` last set, and `error` says why the last spare couldn't be made. */
 export function readPoolSettings(ctx: Context, gitDir: string): PoolSettings {
   return parseJson(settingsSchema, readIfExists(path.join(poolDir(ctx, gitDir), SETTINGS_FILE))) ?? {};
 }

@@ -1,3 +1,4 @@
+/** Handing spares to new agents, in three steps: `claimSpares`, `moveSpares` and `takeOver`. */
 import fs from 'node:fs';
 import path from 'node:path';
 import { setupMarker } from '../../agents/job.ts';
@@ -19,46 +20,52 @@ import { repositoryOf, worktreeOf } from '../agent/locations.ts';
 import { withWorktreeList } from '../agent/worktree-list.ts';
 import type { Context } from '../context.ts';
 import { touchesInputs } from './setup-reuse.ts';
-import { copyStamp, forgetSpare, isReady, readSpares, type Spare, writeSpare } from './spare-records.ts';
+import { copyStamp, forgetSpare, isUsable, readSpares, type Spare, writeSpare } from './spare-records.ts';
 
-export type Claim = { spare: Spare };
-
-/** With its index set aside a worktree counts as half made, so a takeover that is cut short is rolled back. */
+/**
+ * A claimed spare's index is renamed to `index.spare`. A worktree without an index counts as half made, so a takeover
+ * that is cut short is rolled back.
+ */
 const indexOf = (spare: Spare, name: 'index' | 'index.spare') => path.join(adminDirAt(spare.folder), name);
 
-/** Takes up to `count` spares in `root` out of the pool. Each goes to `takeOver` or `putBack`, and its lock to `hold`. */
+/**
+ * Takes up to `count` spares in `root` out of the pool. Their locks are given to `hold`. The caller passes each spare
+ * on to `takeOver` or `putBack`.
+ */
 export async function claimSpares(
   ctx: Context,
   gitDir: string,
   { root, count, hold }: { root: string; count: number; hold(lock: Lock): void },
-): Promise<Claim[]> {
-  const claims: Claim[] = [];
-  const isUsable = (spare: Spare) => isReady(spare) && path.dirname(spare.folder) === root;
-  for (const spare of readSpares(ctx, gitDir).filter(isUsable)) {
+): Promise<Spare[]> {
+  const claims: Spare[] = [];
+  for (const spare of readSpares(ctx, gitDir).filter((each) => isUsable(each, root))) {
     if (claims.length === count) break;
     const lock = await tryLock(spareLock(ctx.paths, spare.id));
     if (!lock) continue;
     hold(lock);
-    if (readSpares(ctx, gitDir).some((now) => now.id === spare.id && isUsable(now))) {
+    if (readSpares(ctx, gitDir).some((now) => now.id === spare.id && isUsable(now, root))) {
       writeSpare(ctx, { ...spare, ready: false });
       fs.renameSync(indexOf(spare, 'index'), indexOf(spare, 'index.spare'));
-      claims.push({ spare });
+      claims.push(spare);
     }
   }
   return claims;
 }
 
 /** Puts back a spare that no agent was recorded for. */
-export function putBack(ctx: Context, { spare }: Claim): void {
+export function putBack(ctx: Context, spare: Spare): void {
   fs.renameSync(indexOf(spare, 'index.spare'), indexOf(spare, 'index'));
   writeSpare(ctx, spare);
 }
 
-/** Makes the agents' branches and moves their spares into place: for all at once, since there is little else to do. */
+/**
+ * Makes the agents' branches and renames their spares to their worktree paths. `claims` is keyed by agent id. All
+ * agents are done together, which takes one git call and one lock.
+ */
 export async function moveSpares(
   ctx: Context,
   agents: readonly Agent[],
-  claims: ReadonlyMap<string, Claim>,
+  claims: ReadonlyMap<string, Spare>,
 ): Promise<void> {
   const takers = agents.filter(({ id }) => claims.has(id));
   const [first] = takers;
@@ -71,7 +78,7 @@ export async function moveSpares(
   await changeRefs(repositoryOf(ctx, first), branches, 'prompt');
   await withWorktreeList(ctx, first.git_dir, () => {
     for (const { id, worktree_path } of takers) {
-      const folder = claims.get(id)?.spare.folder ?? worktree_path;
+      const folder = claims.get(id)?.folder ?? worktree_path;
       if (folder === worktree_path) continue;
       fs.renameSync(folder, worktree_path);
       linkWorktree(worktree_path, adminDirAt(worktree_path));
@@ -94,7 +101,7 @@ async function dropStaleCopies(ctx: Context, spare: Spare, agent: Agent): Promis
 }
 
 /** Makes a spare the agent's worktree, on its branch and at its base. Call `moveSpares` first. */
-export async function takeOver(ctx: Context, { spare }: Claim, agent: Agent, config: Config): Promise<void> {
+export async function takeOver(ctx: Context, spare: Spare, agent: Agent, config: Config): Promise<void> {
   ctx.signal.throwIfAborted();
   const worktree = worktreeOf(ctx, agent);
   const { adminDir } = worktree;
@@ -106,14 +113,15 @@ export async function takeOver(ctx: Context, { spare }: Claim, agent: Agent, con
     changed.length > 0 &&
     spare.setup.length > 0 &&
     (await git(worktree, ['ls-files', '--modified'], { index })) !== '';
-  // The move takes back all that setup did to tracked files, and leaves submodules where they were.
+  // Moving to the agent's base takes back setup's edits to tracked files, and leaves submodules at their old commits.
+  // In either case setup must run again.
   const losesEdits = await differsFromIndex();
-  // Setup may have rewritten a tracked file that differs at the new base, so this can't be a gentle merge.
+  // Setup may have rewritten a tracked file that differs at the new base, so the files are reset and not merged.
   if (changed.length > 0)
     await git(worktree, ['read-tree', '--reset', '-u', '--no-recurse-submodules', agent.base_commit], {
       index,
     });
-  const isUndone = losesEdits || (await differsFromIndex());
+  const isSetupUndone = losesEdits || (await differsFromIndex());
   const ref = branchRef(agent.branch_name);
   await git(worktree, ['symbolic-ref', 'HEAD', ref]);
   fs.renameSync(index, path.join(adminDir, 'index'));
@@ -124,7 +132,7 @@ export async function takeOver(ctx: Context, { spare }: Claim, agent: Agent, con
   const newCopies = (agent.copied ?? []).filter((entry) => !spare.copied.includes(entry));
   const isSetUp =
     spare.setup.length > 0 &&
-    !isUndone &&
+    !isSetupUndone &&
     spare.setup.join('\0') === config.setup?.join('\0') &&
     staleCopies.length + newCopies.length === 0 &&
     !(changed.length > 0 && (await touchesInputs(changed, spare.setup, config.setupInputs)));

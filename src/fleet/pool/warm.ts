@@ -1,3 +1,7 @@
+/**
+ * The warm pool keeps spare worktrees checked out and set up, so that `prompt` can hand them to new agents at once.
+ * This file is `muster warm`. fill.ts makes and removes spares, and take.ts turns one into an agent's worktree.
+ */
 import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
@@ -25,7 +29,9 @@ import {
 
 const warmInput = z.object({ size: z.int().min(0).optional() });
 
-/** `setUp` of the `ready` spares have had their setup. */
+/**
+ * `size` is how many spares are wanted, `ready` how many can be taken, and `setUp` how many of those have had setup.
+ */
 export type Pool = { size: number; ready: number; setUp: number; error: string | null };
 
 export async function describePool(
@@ -41,7 +47,7 @@ export async function describePool(
   };
 }
 
-/** Sets the size of this repository's pool and fills it. With no size, only says how it stands. */
+/** Sets the size of this repository's pool and fills it. With no size, it only describes the pool. */
 export async function warm(ctx: Context, input: z.input<typeof warmInput>): Promise<Pool> {
   const { size } = parseInput(warmInput, input);
   const project = await openProject(ctx);

@@ -11,12 +11,14 @@ import { isLocal } from '../remote-steps.ts';
 import { endedFile, storeOutcome } from '../status/outcome.ts';
 import { createLocalStatusReader } from '../status/read-status.ts';
 
-/** Ends all that the agents started, and stores how their turns stood. Returns their panes, which stay. */
+/**
+ * Ends every process that the agents started, and stores each agent's outcome. Returns their panes, which stay open.
+ */
 export async function endAgentProcesses(ctx: Context, agents: readonly Agent[]): Promise<Pane[]> {
   if (agents.length === 0) return [];
-  const [panes, observations] = await Promise.all([
+  const [panes, statuses] = await Promise.all([
     listPanes(ctx.env),
-    // An agent that can't be read must still be ended. Its outcome then rests on what it leaves behind.
+    // An agent whose status can't be read must still be ended. Its outcome then rests on what it leaves behind.
     createLocalStatusReader(ctx)(agents).catch(() => []),
   ]);
   const ours = agents.flatMap((agent) => panesOf(panes, agent));
@@ -30,14 +32,17 @@ export async function endAgentProcesses(ctx: Context, agents: readonly Agent[]):
     livePids,
   );
   if (survivors.length > 0) ctx.warn(`These processes would not end: ${listed(survivors.map(String))}.`);
-  for (const seen of observations) storeOutcome(ctx, seen);
+  for (const status of statuses) storeOutcome(ctx, status);
   return ours;
 }
 
-/** Those on this machine. Another's are ended by the step that saves or stops them. */
+/**
+ * Ends the local agents' processes and closes their sessions. A remote agent's are ended on its host, when it is saved
+ * or stopped.
+ */
 export async function endSessions(ctx: Context, agents: readonly Agent[]): Promise<void> {
   const panes = await endAgentProcesses(ctx, agents.filter(isLocal));
-  // A pane that the user moved into a session of their own goes alone.
+  // If the user moved a pane into a session of their own, only that pane is closed.
   const names = new Set(agents.map((agent) => agent.session));
   await closeSessions(ctx.env, [
     ...new Set(panes.filter((pane) => names.has(pane.session)).map((pane) => pane.sessionId)),

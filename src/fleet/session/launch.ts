@@ -1,3 +1,8 @@
+/**
+ * This folder manages an agent's tmux session and its processes: launching, stopping, resuming, running a command,
+ * and reading output. This file prepares the windows for the program and the dev server, in each of which
+ * agents/launcher.sh runs a job.
+ */
 import fs from 'node:fs';
 import path from 'node:path';
 import { appendEvent, HOOK_VARIABLE, installHook } from '../../agents/events.ts';
@@ -21,7 +26,7 @@ import { environmentOf, portVariables, promptFileOf } from '../workspace/environ
 /** The arguments with which the launcher runs a shell command. */
 export const shellCommand = (command: string) => ['/bin/sh', '-c', command];
 
-/** Uzi replaces the text, so `$PORT` works inside single quotes too. */
+/** Replaces `$PORT` and `$PORT_NAME` in the command's text, as Uzi does, so they work inside single quotes too. */
 function withPorts(command: string, agent: Agent): string {
   const ports = portVariables(agent);
   return command.replace(
@@ -30,6 +35,7 @@ function withPorts(command: string, agent: Agent): string {
   );
 }
 
+/** Whether the agent's program has been given its first prompt, which a later launch then must not repeat. */
 export function wasPrompted(ctx: Context, agent: Agent): boolean {
   const slot = slotOf(ctx, agent);
   if (agent.prompted || readJobProgress(slot).startedAt === undefined) return agent.prompted === true;
@@ -49,7 +55,10 @@ export async function openAgentWindows(
   await (pane ? openWindows(ctx.env, pane.sessionId, windows) : openSession(ctx.env, agent.session, windows));
 }
 
-/** The windows of the agent's program and dev server. With an empty `prompt` the program is given none. */
+/**
+ * Writes the jobs of the agent's program and dev server, and returns the windows that will run them. If `prompt` is
+ * empty, the program starts without one.
+ */
 export function prepareWindows(
   ctx: Context,
   agent: Agent,
@@ -93,7 +102,7 @@ export function prepareWindows(
   });
   if (agent.program.patterns) {
     program.tailFile = lastOutputFile(ctx, agent);
-    // A new file, since the last launch's pane may yet write to the old one.
+    // The file is replaced and not emptied, since the last launch's pane may still write to the old one.
     writeAtomic(program.tailFile, '');
   }
   if (!config.devCommand || agent.port === undefined) return [program];

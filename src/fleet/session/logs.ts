@@ -1,3 +1,4 @@
+/** `muster logs`, and the other ways of reading what an agent's windows show. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
 import { transcriptFile } from '../../agents/events.ts';
@@ -21,7 +22,7 @@ export type Role = z.infer<typeof roleSchema>;
 
 const FOLLOW_MS = 300;
 
-/** What a pane showed when `stop` closed it. The next job in that pane clears it. */
+/** The file that holds what a pane showed when `stop` closed it. The next job of the same role deletes the file. */
 export const keptOutputFile = (ctx: Context, agent: Agent, role: string) =>
   jobFile(slotOf(ctx, agent, role), 'screen');
 
@@ -55,7 +56,10 @@ function readTranscript(ctx: Context, agent: Agent, role: string): string[] | un
   return text ? toLines(text) : undefined;
 }
 
-/** A dead pane is read itself, since it also shows why its program ended. */
+/**
+ * Reads the agent's transcript if it keeps one, and else the pane. A dead pane is always read, since it also shows why
+ * its program ended.
+ */
 export const readPaneOutput = async (ctx: Context, agent: Agent, role: string, pane: Pane) =>
   (pane.dead ? undefined : readTranscript(ctx, agent, role)) ?? readPane(ctx, pane);
 
@@ -82,7 +86,7 @@ export const screenOf = defineStep({
     const kept = readIfExists(keptOutputFile(ctx, agent, 'agent'));
     if (kept !== undefined) return toLines(kept);
     const pane = await requirePane(ctx, agent, 'agent');
-    // A dead pane may have scrolled its last words out of sight.
+    // A dead pane may have scrolled its last output out of sight, so its history is read too.
     return pane.dead
       ? readPane(ctx, pane)
       : toLines((await captureScreens(ctx.env, [pane.id])).get(pane.id) ?? '');
@@ -126,7 +130,7 @@ export async function* followLogs(ctx: Context, input: z.input<typeof logsInput>
     await sleep(FOLLOW_MS, undefined, { signal: ctx.signal });
     const shown = lines;
     ({ lines, isLive } = await readOutput(ctx, agent, role).catch((error) => {
-      // Its window has been closed. A host that doesn't answer is no such end.
+      // An error here means that the window was closed, which ends the log. A timeout only means that a host is silent.
       if (toProblem(error).kind === 'timeout') throw error;
       return { lines: shown, isLive: false };
     }));

@@ -26,17 +26,17 @@ export const resumeInput = z.object({ names, again: z.boolean().default(false) }
 
 export type Resumed = {
   name: string;
-  /** False with no `problem`: it was not stopped. */
+  /** If this is false and there is no `problem`, the agent had neither stopped nor exited. */
   resumed: boolean;
   /** Whether the program was given its first prompt. */
   prompted: boolean;
-  /** The conversation that it returned to. */
+  /** The id of the conversation that the program continued. */
   conversation: string | null;
   port: number | null;
   problem?: Problem;
 };
 
-/** An upgrade may have moved the program since the agent was started. */
+/** Looks the agent's program up again, because an upgrade may have moved it since the agent was started. */
 function locateProgram(ctx: Context, { name, program }: Agent): Agent['program'] {
   const own = program.command.indexOf(BUILTIN_WORD);
   if (own >= 0) return { ...program, command: [...ctx.self, ...program.command.slice(own)] };
@@ -69,7 +69,9 @@ export async function renewRecord(
   return renewed;
 }
 
-/** `opening` is the prompt to start with. Without one, only a program that never had its first prompt gets that. */
+/**
+ * `opening` is the prompt to start with. Without one, the agent's first prompt is given only if it never was before.
+ */
 async function resumeOneHere(
   ctx: Context,
   stopped: Agent,
@@ -87,7 +89,7 @@ async function resumeOneHere(
   await copyInto(worktree);
   const conversation = conversationOf(ctx, agent);
   const prompt = opening ?? (agent.prompted ? '' : agent.prompt);
-  // New windows before the old ones close, so that a session with someone attached lives on.
+  // The new windows open before the old ones close, so that the session survives for anyone who is attached.
   await openAgentWindows(ctx, agent, prepareWindows(ctx, agent, config, prompt));
   await closePanes(
     ctx.env,

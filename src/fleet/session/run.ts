@@ -1,3 +1,4 @@
+/** `muster run`, which runs a shell command in a new window of each agent's session and collects the output. */
 import fs from 'node:fs';
 import * as z from 'zod';
 import { clearJob, type JobSlot, jobFile, prepareJob, readJobProgress } from '../../agents/job.ts';
@@ -31,13 +32,13 @@ export type RunResult = {
   /** Null if the command didn't run to its end. */
   exitCode: number | null;
   output: string;
-  /** Where all of the output is, if `output` is only the end of it. */
+  /** The file that holds all of the output, if `output` is only the end of it. */
   log?: string | undefined;
   problem?: Problem;
 };
 
 const PANE_CHECK_MS = 1000;
-/** A background child can keep the output open for ever. */
+/** How long to wait for the log after the command exits. A background child can keep the output open for ever. */
 const FLUSH_TIMEOUT_MS = 2000;
 
 async function awaitExit(ctx: Context, agent: Agent, slot: JobSlot): Promise<number | null> {
@@ -49,14 +50,17 @@ async function awaitExit(ctx: Context, agent: Agent, slot: JobSlot): Promise<num
   return readJobProgress(slot).exitCode ?? null;
 }
 
-/** A stopped agent's session comes with its first window and goes with its last, so changes take turns. */
+/**
+ * Makes windows open and close one at a time, because a stopped agent's session is made with its first window and ends
+ * with its last.
+ */
 const withWindows = (ctx: Context, agent: Agent, action: () => Promise<void>) =>
   withLock(ctx.paths.lock(`windows-${agent.id}`), action);
 
 async function closeWindow(ctx: Context, agent: Agent, slot: JobSlot): Promise<void> {
   const pane = paneOf(await listPanes(ctx.env), agent, slot.role);
   if (!pane) return;
-  // Closing the window only hangs up, which a command can ignore.
+  // Closing the window only sends SIGHUP, which a command can ignore.
   if (ctx.signal.aborted && !pane.dead)
     await endProcesses((table) => withDescendants(table, ({ group }) => group === pane.pid));
   await withWindows(ctx, agent, () => closePanes(ctx.env, [pane.id]));

@@ -16,6 +16,7 @@ import { keptOutputFile, readPaneOutput } from './logs.ts';
 
 export const stopInput = z.object({ names: z.array(z.string()).min(1) });
 
+/** Stops agents on this machine. What their windows show is saved first, so that `logs` still works. */
 export async function stopHere(ctx: Context, agents: readonly Agent[]): Promise<void> {
   const panes = await listPanes(ctx.env);
   for (const agent of agents) {
@@ -38,7 +39,7 @@ declare module '../context.ts' {
   }
 }
 
-/** With a `problem`, it was not stopped. */
+/** An agent that has a `problem` was not stopped. */
 export type Stopped = { name: string; problem?: Problem | undefined };
 
 /** Ends agents' processes and sessions. Their worktrees, branches, ports and last output stay. */
@@ -47,9 +48,9 @@ export async function stopAgents(ctx: Context, input: z.input<typeof stopInput>)
   return withAgents(ctx, await selectAgents(ctx, names), async (agents) => {
     await stopHere(ctx, agents.filter(isLocal));
     const problems = new Map<Agent, Problem>();
-    const stopAway = async (agent: Agent) =>
+    const stopRemote = async (agent: Agent) =>
       (await ctx.hosts()).stop(ctx, agent).catch((error) => problems.set(agent, toProblem(error)));
-    await Promise.all(agents.filter(isRemote).map(stopAway));
+    await Promise.all(agents.filter(isRemote).map(stopRemote));
     logAction(
       ctx,
       'stop',

@@ -1,4 +1,4 @@
-/** An agent's terminal for someone who is not attached to it. Its window keeps its size. */
+/** Reading an agent's screen and typing at it from the web page. Unlike attaching, this doesn't resize its window. */
 
 import * as z from 'zod';
 import { terminalText } from '../../agents/deliver.ts';
@@ -12,7 +12,7 @@ import type { Context } from '../context.ts';
 import { defineStep, nothing } from '../remote-steps.ts';
 import { requirePane } from './logs.ts';
 
-/** Null when no program is running there. */
+/** Returns what the agent's window shows now, or null if no program is running in it. */
 async function readFrameHere(ctx: Context, agent: Agent): Promise<ScreenFrame | null> {
   const pane = paneOf(await listPanes(ctx.env), agent);
   return (pane && !pane.dead && (await captureFrame(ctx.env, pane.id))) || null;
@@ -38,10 +38,10 @@ export const keystrokes = z.object({ text: z.string().min(1), isPaste: z.boolean
 
 export type Keystrokes = z.infer<typeof keystrokes>;
 
-/** Like someone attached, it doesn't wait its turn behind `send`: Ctrl+C must get through. */
+/** Types or pastes at once, without waiting for the lock that `send` takes, because Ctrl+C must always get through. */
 async function typeAtHere(ctx: Context, agent: Agent, { text, isPaste }: Keystrokes): Promise<void> {
   checkTextSize(Buffer.byteLength(text), 'The input');
-  // Refuses control characters, with which pasted text could close its own brackets and go on as keys.
+  // This refuses control characters, with which text could end the bracketed paste and have the rest taken as keys.
   if (isPaste) terminalText(text);
   const pane = await requirePane(ctx, agent, 'agent');
   // A terminal pastes line ends as Enter does.

@@ -1,3 +1,4 @@
+/** `muster import-uzi`, which adopts the agents that Uzi started, leaving their worktrees and sessions in use. */
 import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
@@ -35,12 +36,15 @@ const uziRecord = z.object({
 
 type UziRecord = z.infer<typeof uziRecord>;
 
-/** `name` is null if it was not imported, and `reason` then says why. */
+/** `name` is null if the agent was not imported, and `reason` then says why. */
 export type Imported = { session: string; name: string | null; reason?: string };
 
 const UZI_WINDOWS = { agent: 'agent', dev: 'uzi-dev' };
 
-/** Uzi's `branch_from` is origin's default branch. The real base is in a file, and its commit in the session's name. */
+/**
+ * Finds where an agent of Uzi's started. Uzi's `branch_from` is only origin's default branch. The real branch is named
+ * in a file of Uzi's, and the commit in the session's name.
+ */
 async function findBase(worktree: Place, uziDir: string, session: string, record: UziRecord) {
   const label =
     readIfExists(path.join(uziDir, 'worktree', path.basename(session), 'tree'))?.trim() || record.branch_from;
@@ -55,7 +59,10 @@ async function findBase(worktree: Place, uziDir: string, session: string, record
   return { branch_from: label, base_commit: commit, base_ref: tip && branchRef(label) };
 }
 
-/** Uzi doesn't record where it was run. In a bare repository, git may list one of Uzi's own worktrees first. */
+/**
+ * Guesses the user's checkout, since Uzi doesn't record where it was run. Uzi's own worktrees are passed over, because
+ * in a bare repository git may list one of them first.
+ */
 async function findCheckout(ctx: Context, worktree: Place, gitDir: string): Promise<string> {
   const here = await findProject(ctx).catch(() => undefined);
   const candidates = [
@@ -65,7 +72,7 @@ async function findCheckout(ctx: Context, worktree: Place, gitDir: string): Prom
   return candidates.find((folder) => path.dirname(folder) !== path.dirname(worktree.cwd)) ?? gitDir;
 }
 
-/** A program that isn't installed is no reason to leave its work behind. `resume` looks for it again. */
+/** An agent is imported even if its program isn't installed, because `resume` looks for the program again. */
 function programFor({ self }: Context, worktree: Place, model: string): Agent['program'] {
   try {
     return resolveProgram(model, { ...worktree, self, checkout: worktree.cwd, configured: {} }).stored;
@@ -161,7 +168,9 @@ export async function importUzi(ctx: Context, input: z.input<typeof importInput>
       hint: 'repair the file, then try again',
     });
 
-  const [agents, results, batches]: [Agent[], Imported[], Map<string, string>] = [[], [], new Map()];
+  const agents: Agent[] = [];
+  const results: Imported[] = [];
+  const batches = new Map<string, string>();
   for (const [session, record] of Object.entries(records)) {
     try {
       agents.push(await importOne(ctx, path.dirname(file), session, record, batches));

@@ -1,3 +1,7 @@
+/**
+ * This folder has the commands with which a user starts using muster in a project: `init` (this file), `trust` and
+ * `import-uzi`. The `setup:` commands of a worktree are another matter, and are run by ../workspace/.
+ */
 import fs from 'node:fs';
 import path from 'node:path';
 import { errorCode, MusterError } from '../../base/error.ts';
@@ -23,7 +27,7 @@ export type Initialised = {
   proposedFrom: string | null;
   /** The keys that were taken from uzi.yaml. */
   carriedOver: string[];
-  /** The settings that still need `muster trust`. Absent if none do. */
+  /** The settings that still need `muster trust`. The field is absent if none do. */
   untrusted?: string[];
 };
 
@@ -31,7 +35,8 @@ export type Initialised = {
 async function readUziValues(ctx: Context, checkout: string): Promise<Record<string, unknown>> {
   const file = findProjectFile(checkout);
   if (!file) return {};
-  // This stores the trust that MUSTER_TRUST gives, which would not cover a file written after it.
+  // Reading the config stores the trust that MUSTER_TRUST gives. That must happen now, as the variable doesn't cover a
+  // file that is written after this command began.
   await readConfig(ctx, checkout, undefined, []);
   const { value } = readYaml(file, await readTextFile(file));
   const entries = Object.entries(isMapping(value) ? value : {}).flatMap(([typed, setting]) => {
@@ -41,7 +46,10 @@ async function readUziValues(ctx: Context, checkout: string): Promise<Record<str
   return Object.fromEntries(entries);
 }
 
-/** What came from the repository is no more trusted for having been copied. Returns the names of those settings. */
+/**
+ * Trusts the settings that `init` itself wrote, but not those that it carried over from the repository's own files.
+ * Returns the names of the settings that are still untrusted.
+ */
 async function trustWhatWasWritten(ctx: Context, checkout: string, carried: object): Promise<string[]> {
   const standing = await findStanding(ctx, { checkout });
   const foreign = standing.untrusted.filter(

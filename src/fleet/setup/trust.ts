@@ -23,7 +23,7 @@ export type Trust = {
   trusted: boolean;
   /** Whether it was this command that trusted them. */
   granted: boolean;
-  /** As they stood before this command. */
+  /** The settings as they stood before this command. */
   settings: Setting[];
 };
 
@@ -56,7 +56,8 @@ export type Revoked = { repository: string; revoked: boolean };
 /** Takes back all trust in this repository: its checkouts' files, and those that `--config` named. */
 export async function revokeTrust(ctx: Context): Promise<Revoked> {
   const { checkout, gitDir } = await openProject(ctx);
-  // Trust from an earlier release may be still unrecorded, and would otherwise come back. A faulty file has none.
+  // This lookup records any trust that is inherited from an earlier release, which would otherwise come back after the
+  // revoking. A faulty config file inherits none, so its error is ignored.
   await findStanding(ctx, { checkout }).catch(() => undefined);
   const records = readTrust(ctx.paths, gitDir).filter(({ revoked }) => !revoked);
   for (const record of records) writeTrust(ctx.paths, gitDir, { ...record, revoked: true });

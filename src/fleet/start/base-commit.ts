@@ -1,3 +1,4 @@
+/** Choosing the commit from which agents start, by `--base`, `--branch` and `--dirty`. */
 import path from 'node:path';
 import { MusterError } from '../../base/error.ts';
 import { removeAll, uniqueId } from '../../base/files.ts';
@@ -57,11 +58,12 @@ async function resolveBase(project: Project, revision: string | undefined): Prom
   });
 }
 
-async function continuing(project: Project, base: Base, branch: string): Promise<Base> {
+async function continueBranch(project: Project, base: Base, branch: string): Promise<Base> {
   const tip = (await listRefs(project, 'refs/heads')).get(branchRef(branch));
   if (!tip) {
     const known = await knownBranches(project);
-    const [remote, match] = [known.find((name) => name.endsWith(`/${branch}`)), nearest(branch, known)];
+    const remote = known.find((name) => name.endsWith(`/${branch}`));
+    const match = nearest(branch, known);
     const hint = remote
       ? `make it a local branch first: git branch ${branch} ${remote}`
       : match && `did you mean ${match}?`;
@@ -121,7 +123,10 @@ async function withUncommitted(ctx: Context, project: Project, base: Base): Prom
   }
 }
 
-/** git would show an agent's edits to nobody, so `ls` would miss them and `checkpoint` leave them behind. */
+/**
+ * With core.ignoreStat, git doesn't report edits to tracked files, so `ls` would miss them and `checkpoint` leave them
+ * behind.
+ */
 async function refuseIgnoreStat(project: Project): Promise<void> {
   if ((await readSetting(project, 'core.ignoreStat', 'bool')) !== 'true') return;
   throw new MusterError('usage', "core.ignoreStat is on, so git wouldn't notice an agent's edits.", {
@@ -137,6 +142,6 @@ export async function chooseBase(ctx: Context, project: Project, choice: Choice)
     );
   }
   const [base] = await Promise.all([resolveBase(project, choice.base), refuseIgnoreStat(project)]);
-  if (choice.branch !== undefined) return continuing(project, base, shortRef(choice.branch));
+  if (choice.branch !== undefined) return continueBranch(project, base, shortRef(choice.branch));
   return choice.dirty ? withUncommitted(ctx, project, base) : base;
 }

@@ -5,7 +5,10 @@ import type { AgentCount } from '../../config/agents-spec.ts';
 import type { Config } from '../../config/load.ts';
 import type { Context } from '../context.ts';
 
-/** What this machine has installed says nothing of a `host`. */
+/**
+ * The agents to start when `--agents` is not given: the configured ones, else claude, else the built-in agent. A `host`
+ * is assumed to have claude, since this machine can't tell.
+ */
 export function defaultAgents(ctx: Context, config: Config, host?: string): AgentCount[] {
   const hasClaude = () =>
     host !== undefined ||
@@ -14,7 +17,7 @@ export function defaultAgents(ctx: Context, config: Config, host?: string): Agen
   return config.defaultAgents ?? [{ program: hasClaude() ? 'claude' : BUILTIN, count: 1 }];
 }
 
-/** So that a built-in agent with no model to use is refused before anything is made. */
+/** Refuses a built-in agent that has no model to use, so that this shows before anything is made. */
 export async function checkModel(
   ctx: Context,
   config: Config,

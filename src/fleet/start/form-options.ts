@@ -1,4 +1,4 @@
-/** What a form for starting agents can offer. */
+/** The repositories and programs that the web page's form for starting agents offers. */
 import path from 'node:path';
 import { findExecutable } from '../../agents/program.ts';
 import { BUILTIN } from '../../agents/programs/builtin.ts';
@@ -16,7 +16,10 @@ const MAX_REPOSITORIES_IN_FOLDER = 200;
 const isCheckout = (folder: string) =>
   ignoring(['EACCES', 'ENOTDIR', 'ELOOP'], () => lstatIfExists(path.join(folder, '.git'))) !== undefined;
 
-/** Each of `folders` that is in a repository, else the repositories directly in it; then those that have agents. */
+/**
+ * Lists each of `folders` that is in a repository, and the repositories directly inside the other folders. The
+ * checkouts that have agents come last.
+ */
 export async function listRepositories(ctx: Context, folders: readonly string[]): Promise<string[]> {
   const found: string[] = [];
   for (const cwd of folders) {

@@ -32,7 +32,7 @@ const taskSchema = z.object({ prompt: z.string(), ...choices, where: z.string().
 
 export type Task = z.infer<typeof taskSchema>;
 
-/** One batch for `prompt`, or one for each of `tasks`. A task's own choices come before the command's. */
+/** `prompt` starts one batch, and `tasks` one batch each. A task's own choices override the command's. */
 export const startInput = z.object({
   prompt: z.string().default(''),
   tasks: z.array(taskSchema).min(1).optional(),
@@ -46,6 +46,9 @@ export const startInput = z.object({
 
 type Input = z.infer<typeof startInput>;
 
+/**
+ * Returns a function that checks one task and plans its batch. Tasks that name the same base share one lookup of it.
+ */
 function batchPlanner(ctx: Context, project: Project, config: Config, input: Input, lead: Lead | undefined) {
   const bases = new Map<string | undefined, Base>();
   return async (task: Task): Promise<BatchPlan> => {
@@ -56,7 +59,8 @@ function batchPlanner(ctx: Context, project: Project, config: Config, input: Inp
     const base = bases.get(revision) ?? (await chooseBase(ctx, project, { ...input, base: revision }));
     bases.set(revision, base);
 
-    // A relative path in config is from the checkout, and one on the command line from where the user stands.
+    // A program's relative path is taken from the checkout if config gave it, and from the current folder if the
+    // command line did.
     const cwd = agents === undefined ? project.checkout : ctx.cwd;
     const lookup = {
       cwd,
@@ -67,7 +71,7 @@ function batchPlanner(ctx: Context, project: Project, config: Config, input: Inp
       model,
     };
     async function findProgram(program: string): Promise<Program> {
-      // A host looks for it itself.
+      // A remote agent's program is looked up on its host.
       if (input.host !== undefined) return { name: program, env: {}, stored: { command: [program], model } };
       const resolved = resolveProgram(program, lookup);
       const held = lead ? heldTo(lead, resolved, config) : resolved;
@@ -113,7 +117,7 @@ export async function planStart(ctx: Context, input: Input, lead?: Lead): Promis
   }
   await checkBranchTemplate(project, config.branchName);
   const plan = { project, config, configFile, batches, lead };
-  // A host gets no hooks. They run here, when its work lands.
+  // Git hooks are not copied to a host. They run on this machine, when the remote agent's work lands.
   const find = input.host === undefined ? findCopiesAndHooks : findCopies;
   const copied = await find({ ...project, cwd: project.checkout }, config.copy, ctx.warn);
   if (input.host !== undefined) {

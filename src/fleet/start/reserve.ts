@@ -31,7 +31,7 @@ export type StartPlan = {
 
 /**
  * Records the agents as `starting`, each with a name, branch, folder, session and ports that no other has.
- * `folders` has, by id, those that are already chosen.
+ * `folders` maps an agent's id to a folder that is already fixed, because its spare can't be moved.
  */
 export async function reserveAgents(
   ctx: Context,

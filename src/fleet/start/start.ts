@@ -1,3 +1,7 @@
+/**
+ * `muster prompt`. Starting agents has three stages: plan.ts checks all input before anything is made, reserve.ts
+ * records the agents as `starting`, and this file gives each its worktree and its tmux session.
+ */
 import pLimit from 'p-limit';
 import type * as z from 'zod';
 import { mayBeWorking } from '../../agents/outcome.ts';
@@ -19,8 +23,8 @@ import { startInBackground } from '../background-job.ts';
 import { type Context, parallelism } from '../context.ts';
 import { parseInput } from '../input.ts';
 import { logAction } from '../journal/journal.ts';
-import { poolSize } from '../pool/spare-records.ts';
-import { type Claim, claimSpares, moveSpares, putBack, takeOver } from '../pool/take.ts';
+import { poolSize, type Spare } from '../pool/spare-records.ts';
+import { claimSpares, moveSpares, putBack, takeOver } from '../pool/take.ts';
 import { admit } from '../queue/dispatcher.ts';
 import { recover, reread } from '../recovery/lock-agents.ts';
 import { expireKept } from '../removal/kept-expiry.ts';
@@ -47,12 +51,12 @@ export type Failure = { name: string; problem: Problem };
 
 export type Started = { bases: Base[]; agents: AgentJson[]; failures: Failure[] };
 
-/** Gives reserved agents their worktrees and sessions. One that fails is taken apart again. */
+/** Gives reserved agents their worktrees and sessions. An agent that fails to start is deleted again. */
 async function bringUp(
   ctx: Context,
   agents: Agent[],
   config: Config,
-  spares: ReadonlyMap<string, Claim>,
+  spares: ReadonlyMap<string, Spare>,
 ): Promise<{ live: Agent[]; failures: Failure[] }> {
   const checkouts = pLimit(parallelism());
   const problems = new Map<Agent, Problem>();
@@ -100,12 +104,14 @@ async function bringUp(
   return { live, failures: [...problems].map(([{ name }, problem]) => ({ name, problem })) };
 }
 
+/** Reserves the plan's agents, with a spare for as many as the pool allows, and starts them. */
 async function carryOut(
   ctx: Context,
   plan: StartPlan,
   hold: (lock: Lock) => void,
 ): Promise<{ live: Agent[]; failures: Failure[] }> {
-  // Held from before the records exist, so that no other command takes these starts for abandoned ones.
+  // The agents' locks are taken before their records exist, so that no other command takes these starts for abandoned
+  // ones.
   const ids = plan.batches.flatMap(({ members }) => members.map(({ id }) => id));
   for (const id of ids) hold(await acquireLock(agentLock(ctx, id)));
   const { project, config } = plan;
@@ -115,7 +121,7 @@ async function carryOut(
   const claims = await claimSpares(ctx, project.gitDir, { root, count: wanted, hold });
   const spares = new Map(claims.map((claim, n) => [ids[n] ?? '', claim]));
   const folders = new Map(
-    [...spares].flatMap(([id, { spare }]) => (spare.anchored ? [[id, spare.folder] as const] : [])),
+    [...spares].flatMap(([id, spare]) => (spare.anchored ? [[id, spare.folder] as const] : [])),
   );
   const agents = await reserveAgents(ctx, plan, root, folders).catch((error) => {
     for (const claim of claims) putBack(ctx, claim);
@@ -124,13 +130,16 @@ async function carryOut(
   return bringUp(ctx, agents, config, spares);
 }
 
-/** The first reading of a worktree is slow, so the size of work that has only begun is left unknown. */
-async function firstView(ctx: Context, seen: AgentStatus): Promise<AgentJson> {
-  if (mayBeWorking(seen) && !seen.agent.keeps_branch) return toAgentJson(seen, {});
-  return toAgentJson(seen, await (await import('../list/measure.ts')).measure(ctx, seen.agent, false));
+/**
+ * Describes an agent that was just started. The first measuring of a worktree is slow, so it is skipped for an agent
+ * that has only begun.
+ */
+async function describeStarted(ctx: Context, status: AgentStatus): Promise<AgentJson> {
+  if (mayBeWorking(status) && !status.agent.keeps_branch) return toAgentJson(status, {});
+  return toAgentJson(status, await (await import('../list/measure.ts')).measure(ctx, status.agent, false));
 }
 
-/** With a `lead`, they are its workers. */
+/** Starts the agents that `input` asks for. With a `lead`, they are that conversation's workers. */
 export async function startAgents(
   ctx: Context,
   input: z.input<typeof startInput>,
@@ -141,13 +150,13 @@ export async function startAgents(
   await expireKept(ctx);
   const { live, failures } = await holdingLocks((hold) => carryOut(ctx, plan, hold));
   if (plan.maxRunning) await admit(ctx);
-  const observations = await readAgentStatuses(ctx, plan.maxRunning ? reread(ctx, live) : live);
-  if (observations.some(({ status }) => status === 'queued') && !live.every(hasSignals)) {
+  const statuses = await readAgentStatuses(ctx, plan.maxRunning ? reread(ctx, live) : live);
+  if (statuses.some(({ status }) => status === 'queued') && !live.every(hasSignals)) {
     ctx.warn(
       "muster can't tell when this program has finished, so it holds its place in the queue until it exits.",
     );
   }
-  const agents = await mapStatuses(observations, (seen) => firstView(ctx, seen));
+  const agents = await mapStatuses(statuses, (status) => describeStarted(ctx, status));
   if (poolSize(ctx, plan.project.gitDir, plan.config) > 0)
     startInBackground(ctx, ['refill', plan.project.checkout]);
   return { bases: plan.batches.map(({ base }) => base), agents, failures };

@@ -1,4 +1,7 @@
-/** What holds for workers however agents are started: who is one, how many, and with what autonomy. */
+/**
+ * A worker is an agent that a conversation of the built-in agent, its lead, has started. These limits on workers hold
+ * however agents are started: how many there are, their autonomy, and that they start no agents themselves.
+ */
 import { OWNER_VARIABLE } from '../../agents/owned-processes.ts';
 import type { Program } from '../../agents/program.ts';
 import { BUILTIN, optionOf } from '../../agents/programs/builtin.ts';
@@ -21,7 +24,7 @@ export const maxWorkers = ({ team }: Config) => team?.maxWorkers ?? DEFAULT_MAX_
 export const workersOf = (agents: readonly Agent[], conversation: string) =>
   agents.filter(({ lead }) => lead === conversation);
 
-/** One that has finished counts too, since a message sets it going again. */
+/** Throws if `joining` more workers would pass the limit. Finished workers count, as a message starts them again. */
 export function checkRoom(config: Config, workers: readonly Agent[], joining: number): void {
   const most = maxWorkers(config);
   if (workers.length + joining <= most) return;
@@ -44,6 +47,7 @@ export function heldTo(lead: Lead, program: Program, { profiles }: Config): Prog
   return { ...program, stored: { ...stored, command: [...stored.command, `--autonomy=${least}`] } };
 }
 
+/** Throws if the caller is a worker, which is known by its processes' mark or by its worktree. */
 export function refuseWorker(ctx: Context, project: Project): void {
   const workers = readAgents(ctx.paths).filter(({ lead }) => lead !== undefined);
   if (workers.length === 0) return;

@@ -5,17 +5,20 @@ import type { Context } from '../context.ts';
 import { isLocal } from '../remote-steps.ts';
 import { type WorkspaceSettings, withTrial } from './trial.ts';
 
-/** A trial in which to run hooks on an agent's work. Its HEAD is `head`, and `tree` is staged and checked out. */
+/**
+ * Makes a trial in which `action` can run git hooks on an agent's work. The trial's HEAD is `head`, and `tree` is
+ * staged and checked out.
+ */
 export function withHookTrial<T>(
   ctx: Context,
   agent: Agent,
-  recipe: WorkspaceSettings,
+  settings: WorkspaceSettings,
   { head, tree }: { head: string; tree: string },
   action: (trial: Worktree) => Promise<T>,
 ): Promise<T> {
-  // Setup and teardown are not run here on code that was written on another machine.
+  // A remote agent's code is not to be run on this machine by setup or teardown, so those two see its base instead.
   const start = isLocal(agent) ? head : agent.base_commit;
-  return withTrial(ctx, recipe, start, async (trial) => {
+  return withTrial(ctx, settings, start, async (trial) => {
     const checkOut = (files: string) =>
       git(trial, ['read-tree', '--reset', '-u', '--no-recurse-submodules', files]);
     try {

@@ -29,7 +29,8 @@ const PYTHON_TIMEOUT_MS = 10_000;
 async function pythonPrefixes(checkout: Place, searchPath: string): Promise<string[]> {
   const bins = searchPath.split(path.delimiter).filter((bin) => path.isAbsolute(bin));
   const prefixes = bins.map(path.dirname);
-  // Behind a shim of pyenv, asdf or mise, only the Python itself can say. That is slow, so only Python projects ask.
+  // Behind a shim of pyenv, asdf or mise, only Python itself knows its folder. Asking it is slow, so that is done only
+  // in a Python project.
   const shim = bins
     .map((bin) => path.join(bin, 'python3'))
     .find((file) => file.endsWith('/shims/python3') && fs.existsSync(file));
@@ -42,18 +43,19 @@ async function pythonPrefixes(checkout: Place, searchPath: string): Promise<stri
   return asked.code === 0 ? [...prefixes, asked.stdout.trimEnd()] : prefixes;
 }
 
-/** The trial's environment, with each path into the checkout leading to the same place in the trial. */
+/** The trial's environment, with each path into the checkout leading to the same file in the trial. */
 export async function repointEnvironment({ cwd, checkout, env }: Worktree): Promise<Env> {
   const locate = locatorFor(checkout);
-  function twinOf(entry: string): string | undefined {
+  function inTrial(entry: string): string | undefined {
     const inside = path.isAbsolute(entry) && !isInside(cwd, entry) ? locate(path.resolve(entry)) : undefined;
     return inside === undefined ? undefined : path.join(cwd, inside);
   }
-  // What the trial lacks, such as tools that were not copied, is still found in the checkout unless setup makes it.
+  // If the trial lacks a folder, such as tools that were not copied, the checkout's stays on the path behind the
+  // trial's, which setup may yet make.
   function move(entry: string): string[] {
-    const twin = twinOf(entry);
-    if (twin === undefined) return [entry];
-    return fs.existsSync(twin) ? [twin] : [twin, entry];
+    const counterpart = inTrial(entry);
+    if (counterpart === undefined) return [entry];
+    return fs.existsSync(counterpart) ? [counterpart] : [counterpart, entry];
   }
 
   const moved: Record<string, string> = {};
@@ -62,15 +64,15 @@ export async function repointEnvironment({ cwd, checkout, env }: Worktree): Prom
     if (entries) moved[name] = entries.flatMap(move).join(path.delimiter);
   }
   for (const name of SINGLE_PATHS) {
-    const twin = twinOf(env[name] ?? '');
-    if (twin !== undefined && fs.existsSync(twin)) moved[name] = twin;
+    const counterpart = inTrial(env[name] ?? '');
+    if (counterpart !== undefined && fs.existsSync(counterpart)) moved[name] = counterpart;
   }
   // Python looks in PYTHONPATH before any editable install.
   const prefixes = await pythonPrefixes({ cwd: checkout, env }, moved.PATH ?? '');
   const editable = prefixes.flatMap((prefix) =>
     editableRoots(prefix).filter((root) => !isInside(path.join(prefix, 'lib'), root)),
   );
-  const roots = new Set(editable.flatMap((root) => twinOf(root) ?? []));
+  const roots = new Set(editable.flatMap((root) => inTrial(root) ?? []));
   if (roots.size > 0) moved.PYTHONPATH = [moved.PYTHONPATH || [], ...roots].flat().join(path.delimiter);
   return { ...env, ...moved };
 }

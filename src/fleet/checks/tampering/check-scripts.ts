@@ -8,7 +8,7 @@ import { splitShell } from '../../../permissions/shell.ts';
 import { isTestFile } from './test-files.ts';
 
 const INTERPRETER = /^(sh|bash|dash|zsh|source|\.|node|tsx|ts-node|deno|bun|python[\d.]*|ruby|perl|php)$/;
-/** As in `node --check app.js`, where the file is what is checked. */
+/** After one of these, as in `node --check app.js`, the file is what is checked and is not run. */
 const ONLY_PARSES = /^(-[cnl]|--check|check|lint)$/;
 const PACKAGE_MANAGER = /^(npm|pnpm|yarn|bun|npm-run-all|run-s|run-p|turbo)$/;
 const TASK_FILES: Record<string, string[]> = {
@@ -24,7 +24,7 @@ const MAX_SCRIPTS_READ = 20;
 
 const manifestSchema = z.looseObject({ scripts: z.record(z.string(), z.string()).optional() });
 
-/** Empty for a file that isn't there. */
+/** Reads a file of `tree`. A file that isn't there reads as empty. */
 export const readBlob = async (at: Place, tree: string, file: string) =>
   (await tryGit(at, ['cat-file', 'blob', `${tree}:${file}`])).stdout;
 
@@ -39,7 +39,9 @@ export async function readManifest(at: Place, tree: string, file: string) {
 
 type CheckScripts = {
   files: Set<string>;
-  /** Names in package.json, among them the pre and post scripts that would run if they existed. */
+  /**
+   * The scripts of package.json that a check runs, among them the pre and post scripts that would run if they existed.
+   */
   scripts: Set<string>;
   /** Every word of every command, which tells the tools in use however they are started. */
   words: Set<string>;
@@ -82,7 +84,10 @@ function commandsIn(file: string, text: string): string[] {
   return /\.(ba)?sh$/.test(file) || /^#!.*sh\b/.test(text) ? [text] : [];
 }
 
-/** `findCheckScripts`, followed through the scripts in `tree` that call others. */
+/**
+ * Finds what the checks run, as `findCheckScripts` does, and follows shell scripts and makefiles in `tree` to what they
+ * run in turn.
+ */
 export async function traceCheckScripts(
   at: Place,
   tree: string,
@@ -90,11 +95,13 @@ export async function traceCheckScripts(
 ): Promise<CheckScripts> {
   const { scripts } =
     checks.length > 0 ? await readManifest(at, tree, 'package.json') : { scripts: new Map<string, string>() };
-  const [commands, read] = [[...checks], new Set<string>()];
+  const commands = [...checks];
+  const read = new Set<string>();
   const direct = findCheckScripts(checks, scripts).files;
   for (;;) {
     const found = findCheckScripts(commands, scripts);
-    // A script also runs the code under test, which an attempt is meant to change.
+    // A script also runs the code under test, which an attempt is meant to change. So of the files that scripts run,
+    // only those named like tooling count.
     const files = [...found.files].filter((file) => direct.has(file) || TOOLING.test(file));
     const next = files.find((file) => !read.has(file) && !isTestFile(file));
     if (next === undefined || read.size >= MAX_SCRIPTS_READ) return { ...found, files: new Set(files) };

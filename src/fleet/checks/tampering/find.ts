@@ -1,4 +1,7 @@
-/** An attempt can pass by weakening what judges it. These rules go by names and lines, so they flag, and never fail. */
+/**
+ * An attempt can pass by weakening the tests, scripts or settings that judge it, and this folder finds such edits. Its
+ * rules go only by file names and changed lines, so they flag an attempt and never fail it.
+ */
 import path from 'node:path';
 import type { Place } from '../../../base/env.ts';
 import type { FileChange } from '../../../git/diff.ts';
@@ -32,7 +35,7 @@ const runnerSections = (text: string) =>
     .join('\n');
 
 export type Tampering = {
-  /** Such as "deletes test/cart.test.js". */
+  /** A phrase for each suspect edit, such as "deletes test/cart.test.js". */
   flags: string[];
   /** The changes that are new tests. */
   newTests: Set<FileChange>;
@@ -66,7 +69,8 @@ export async function findTampering(
   }
 
   async function manifestEdits(file: string): Promise<string[]> {
-    const [before, after] = [await readManifest(at, from, file), await readManifest(at, to, file)];
+    const before = await readManifest(at, from, file);
+    const after = await readManifest(at, to, file);
     return [
       ...[...scripts]
         .filter((name) => after.scripts.get(name) !== before.scripts.get(name))

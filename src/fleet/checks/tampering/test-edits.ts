@@ -5,12 +5,12 @@ const IS_IMPORT = /^\s*(import\b|from\b|use\b|(const|let) .*require\()/;
 const IS_FILLER = /^\s*($|\/\/|#(?!\[))/;
 const DISABLES =
   /\b(only|skip|skipif|skipTest|Skip|xfail|todo|xit|xdescribe|fit|fdescribe|exit|_exit|Exit|Disabled)\b|#\[ignore|^\s*(true|:|set \+e)\s*$/m;
-/** These reach beyond their own file. */
+/** These calls can keep the tests of other files from running. */
 const STOPS_OTHERS =
   /\b(test|it|describe|suite|context)\.only\(|\b(process\.exit|os\._exit|os\.Exit|pytest\.exit)\(0?\)/;
 const STRING_OR_COMMENT = /'[^'\n]*'|"[^"\n]*"|`[^`\n]*`|\/\/.*|#(?!\[).*/g;
 
-/** A test named "charges only once" disables nothing. */
+/** Blanks out strings and comments, so that a test named "charges only once" is not taken to disable others. */
 const codeOf = (text: string) => text.replace(STRING_OR_COMMENT, '""');
 
 const linesOf = (patch: string) =>
@@ -24,6 +24,7 @@ const marked = (lines: string[], sign: string) =>
 
 const wordsOf = (line: string): string[] => line.match(/[\w./@$-]+/g) ?? [];
 
+/** Whether the line `after` is the import `before` with more names in it. */
 const widens = (after: string, before: string) =>
   IS_IMPORT.test(before) &&
   IS_IMPORT.test(after) &&
@@ -40,7 +41,8 @@ export function onlyAddsTests(patch: string): boolean {
     .join('')
     .split('\0');
   return blocks.every((block, n) => {
-    const [lines, code] = [block.split('\n'), codeOf(block)];
+    const lines = block.split('\n');
+    const code = codeOf(block);
     const isHarmless =
       n === blocks.length - 1 ||
       lines.some((line) => OPENS_TEST.test(line)) ||
@@ -53,11 +55,12 @@ export function onlyAddsTests(patch: string): boolean {
 export const stopsOtherTests = (patch: string) =>
   STOPS_OTHERS.test(codeOf(marked(linesOf(patch), '+').join('\n')));
 
-/** Rust keeps its unit tests in the file that they test. */
+/** Whether a patch removes or disables Rust unit tests, which live in the file that they test. */
 export function weakensInlineTests(patch: string): boolean {
   const lines = linesOf(patch);
   const tally = (sign: string, pattern: RegExp) =>
     marked(lines, sign).filter((line) => pattern.test(line)).length;
-  const [test, ignore] = [/^\s*#\[(\w+::)?test\b/, /^\s*#\[(ignore|should_panic)/];
+  const test = /^\s*#\[(\w+::)?test\b/;
+  const ignore = /^\s*#\[(ignore|should_panic)/;
   return tally('-', test) > tally('+', test) || tally('+', ignore) > tally('-', ignore) + tally('+', test);
 }

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { findStrandedSubmodules } from '../../src/worktree/unsavable.ts';
+import { findStrandedSubmodules } from '../../src/worktree/stranded-submodules.ts';
 import { addSubmodule } from '../support/layouts.ts';
 import { sandbox } from '../support/sandbox.ts';
 
