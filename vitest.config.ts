@@ -9,6 +9,9 @@ export default defineConfig({
     setupFiles: 'test/support/setup.ts',
     // Tests mostly wait for git and tmux, so more workers than cores still pays.
     maxWorkers: 4,
+    // Each worker loads src/ once instead of once a file. A test must therefore put back any global that it changes.
+    isolate: false,
+    restoreMocks: true,
     testTimeout: 60_000,
     hookTimeout: 60_000,
     expect: { poll: { timeout: 20_000, interval: 100 } },

@@ -4,8 +4,8 @@ export default defineConfig({
   test: {
     include: ['test/real-hosts/*.test.ts'],
     globalSetup: 'test/support/build.ts',
-    // The hosts are on loopback, so all tests share one set of ports.
-    fileParallelism: false,
+    // Much of a test's time goes on waiting for a pod or a timeout. Each worker has its own ports (support/scene.ts).
+    maxWorkers: 3,
     testTimeout: 300_000,
     hookTimeout: 60_000,
     expect: { poll: { timeout: 60_000, interval: 200 } },

@@ -1,3 +1,4 @@
+import { expect } from 'vitest';
 import { sandbox, writeFiles } from '../../support/sandbox.ts';
 import { clusterHost } from './cluster.ts';
 import { sshHost } from './sshd.ts';
@@ -15,7 +16,13 @@ const SERVER = `require('node:http')
   .listen(process.env.PORT, '127.0.0.1');
 `;
 
-const CONFIG = `portRange: 21000-21099
+/** A hundred ports for this Vitest worker alone, because every host is on this machine's loopback. */
+function workerPorts(base) {
+  const first = base + 100 * Number(process.env.VITEST_POOL_ID);
+  return `${first}-${first + 99}`;
+}
+
+const CONFIG = `portRange: ${workerPorts(27_000)}
 agents:
   worker:
     command: [sh, worker.sh, "{prompt}"]
@@ -28,7 +35,7 @@ export async function hostScene(context, kind, { config = '', host, user, env, .
   const box = sandbox({ files, config: CONFIG + config, env });
   const far = await (kind === 'ssh' ? sshHost : clusterHost)(context, box, options);
   // The host shares this machine's loopback, so its ports must be others.
-  const hosts = { far: { ...far.settings, portRange: '22000-22099', ...host } };
+  const hosts = { far: { ...far.settings, portRange: workerPorts(28_000), ...host } };
   writeFiles(box.home, { '.config/muster/config.yaml': JSON.stringify({ ...user, hosts }) });
 
   const scene = {
@@ -52,3 +59,7 @@ export async function hostScene(context, kind, { config = '', host, user, env, .
   };
   return scene;
 }
+
+/** Waits until the agent sarah can be reached again, after a test has mended the wire. */
+export const comesBack = ({ row }) =>
+  expect.poll(() => row('sarah')).toMatchObject({ status: 'ready', reachable: true });
