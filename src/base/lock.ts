@@ -148,6 +148,12 @@ function stillHeld(file: string): MusterError {
   return new MusterError('timeout', `Another muster command${who} still holds ${file}.lock.`, { hint });
 }
 
+/**
+ * Node ignores SIGXFSZ, so that a write beyond `ulimit -f` fails with an error that can be reported. proper-lockfile
+ * undoes that: it listens for the signal and dies of it, unless the process has another listener.
+ */
+process.on('SIGXFSZ', () => {});
+
 export async function tryLock(file: string, staleMs?: number): Promise<Lock | undefined> {
   const { default: lockfile } = await import('proper-lockfile');
   const lockDir = `${file}.lock`;

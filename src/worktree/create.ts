@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { Place } from '../base/env.ts';
 import { MusterError, toProblem } from '../base/error.ts';
+import { readIfExists, removeAll } from '../base/files.ts';
 import { lastLines } from '../base/words.ts';
 import { changedPaths } from '../git/diff.ts';
 import { askGit, type GitOptions, git, splitNul, tryGit } from '../git/git.ts';
@@ -17,7 +18,23 @@ export async function registerWorktree(repository: Place, folder: string, checko
   // The worktree's reflog tells an agent's own commits from those it took in. git adds to a reflog that exists, even
   // where the user has turned reflogs off.
   const config = { 'core.logAllRefUpdates': 'true' };
-  await git(repository, ['worktree', 'add', '--quiet', '--no-checkout', folder, ...checkout], { config });
+  try {
+    await git(repository, ['worktree', 'add', '--quiet', '--no-checkout', folder, ...checkout], { config });
+  } catch (error) {
+    // git's own failure is the one to report, whether or not the tidying works.
+    await removeHalfRegistration(repository, folder).catch(() => {});
+    throw error;
+  }
+}
+
+/**
+ * A signal can stop `git worktree add` while the admin folder exists without its `gitdir` file. Only that file says
+ * which worktree the folder is for, so no later removal would find it.
+ */
+async function removeHalfRegistration(repository: Place, folder: string): Promise<void> {
+  const gitDir = await git(repository, ['rev-parse', '--path-format=absolute', '--git-common-dir']);
+  const adminDir = path.join(gitDir, 'worktrees', path.basename(folder));
+  if (!readIfExists(path.join(adminDir, 'gitdir'))) removeAll(adminDir);
 }
 
 /** The arguments for a worktree on a new branch. It tracks nothing, as that would write to the shared git config. */
