@@ -32,5 +32,5 @@ test('last output reads as ready only if it ends in the ready line', () => {
   const property = fc.property(lines, (each) => {
     expect(readLastOutput(PATTERNS, each.join('\r\n')) === 'ready').toBe(each.findLast(Boolean) === 'ready>');
   });
-  fc.assert(property, { seed: 1 });
+  fc.assert(property);
 });

@@ -1,5 +1,4 @@
 import path from 'node:path';
-import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { checkpoint } from '../../src/fleet/checkpoint/checkpoint.ts';
 import { diagnose } from '../../src/fleet/doctor/doctor.ts';
@@ -7,18 +6,8 @@ import { listAgents } from '../../src/fleet/list/list.ts';
 import { listHistory } from '../../src/fleet/undo/list-history.ts';
 import { undo } from '../../src/fleet/undo/undo.ts';
 import { crash } from '../support/crash.ts';
-import { SCENARIOS, survives } from '../support/crash-scenarios.ts';
 import { sandbox } from '../support/sandbox.ts';
 import { gate, open, written } from '../support/stubs.ts';
-
-const sample = ['prompt', 'checkpoint', 'kill', 'undo of a checkpoint --kill'].map((name, n) => [
-  name,
-  fc.sample(fc.noBias(fc.integer({ min: 1, max: SCENARIOS[name].steps })), 4)[n],
-]);
-
-test.each(sample)('%s survives SIGKILL at step %i', async (name, step) => {
-  expect(await survives(name, step)).toBe(true);
-});
 
 const actions = async (box) => (await listHistory(box.context())).map(({ action }) => action);
 

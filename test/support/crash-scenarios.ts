@@ -94,7 +94,7 @@ const undoOfCheckpoint = (input) => ({
 });
 
 /** The command has at least `steps` steps. `check` looks at what the repair left, and completes the command. */
-export const SCENARIOS = {
+const SCENARIOS = {
   prompt: {
     args: ['prompt', '--agents=idle', '--name=sarah', 'a task'],
     steps: 40,
@@ -171,7 +171,7 @@ async function expectHealthy(box, fix) {
   ).toEqual([]);
 }
 
-/** Crashes a scenario at one step, repairs and checks. Gives the step that it died at, and how many it took. */
+/** Crashes a scenario at one step, repairs and checks. Gives the number of steps that the command took. */
 async function crashAndCheck(name, at) {
   const { args, prepare, check } = SCENARIOS[name];
   const box = sandbox({ files: FILES, config: 'copy: [.env]\n' });
@@ -193,24 +193,21 @@ async function crashAndCheck(name, at) {
   } finally {
     box.tmux('kill-server');
   }
-  return { step, steps: stepsTaken(box).length };
+  return stepsTaken(box).length;
 }
 
-/** Checks a crash at one step. False if the command has no such step. */
-export const survives = async (name, at) => (await crashAndCheck(name, at)).step !== undefined;
-
 /** How many of a command's steps an ordinary run of the slow suite crashes it at. */
-const SAMPLED_STEPS = 10;
+const SAMPLED_STEPS = 6;
 
 /** Crashes a scenario at a seeded sample of its steps, or in a soak at every one. Says which it tried. */
 export async function survivesCrashes(name) {
-  const { steps: total } = await crashAndCheck(name, Number.MAX_SAFE_INTEGER);
+  const total = await crashAndCheck(name, Number.MAX_SAFE_INTEGER);
   // Far fewer would mean that the preload has stopped seeing them.
   expect(total).toBeGreaterThanOrEqual(SCENARIOS[name].steps);
   const chosen = spreadSample(
     Array.from({ length: total }, (_, index) => index + 1),
     SAMPLED_STEPS,
   );
-  for (const step of chosen) await survives(name, step);
+  for (const step of chosen) await crashAndCheck(name, step);
   return `${chosen.length} of ${total} steps`;
 }

@@ -167,6 +167,5 @@ test("a record gives setup the files that it changed and the agent hadn't, whate
       expect([...edits.values()].map((edit) => edit.path)).toEqual(names.slice(split));
       expect(earlierWork).toBeUndefined();
     }),
-    { seed: 1 },
   );
 });

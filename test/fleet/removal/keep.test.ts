@@ -10,6 +10,7 @@ import { resumeAgents } from '../../../src/fleet/session/resume.ts';
 import { undo } from '../../../src/fleet/undo/undo.ts';
 import { collectGarbage, filesIn, killOne, undoWhole } from '../../support/removal.ts';
 import { sandbox } from '../../support/sandbox.ts';
+import { skipUnless } from '../../support/stubs.ts';
 
 const IGNORES = { '.gitignore': '.env*\ndata/\nlocal/\nbuild/\nnode_modules/\n*.o\n', 'src/a.c': 'a\n' };
 
@@ -130,7 +131,7 @@ describe('ignored files', () => {
     const box = sandbox({ files: IGNORES });
     const isElsewhere =
       fs.existsSync('/dev/shm') && fs.statSync('/dev/shm').dev !== fs.statSync(box.root).dev;
-    context.skip(!isElsewhere, 'there is no second file system to write to');
+    skipUnless(context, isElsewhere, 'there is no second file system to write to');
     const root = fs.mkdtempSync('/dev/shm/muster-');
     onTestFinished(() => fs.rmSync(root, { recursive: true, force: true, maxRetries: 5 }));
     box.repo.commit({ 'muster.yaml': `worktreeRoot: ${root}\n` });

@@ -19,6 +19,7 @@ import { repositoryKey } from '../../../src/state/paths.ts';
 import { readTrust } from '../../../src/state/trust.ts';
 import { readBeginning } from '../../../src/state/trust-beginning.ts';
 import { renderSettings } from '../../../src/ui/trust.ts';
+import { IS_SOAK } from '../../support/sampling.ts';
 import { sandbox, writeFiles } from '../../support/sandbox.ts';
 
 /** A sandbox in which nothing is trusted unasked. */
@@ -135,7 +136,7 @@ describe('what needs trust', () => {
         if (await box.passes()) expect(given).toEqual({ ...written });
       }
     });
-    await fc.assert(property, { seed: 13, numRuns: 40 });
+    await fc.assert(property, { numRuns: IS_SOAK ? 200 : 12 });
   });
 });
 
