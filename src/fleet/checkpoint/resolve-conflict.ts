@@ -1,3 +1,4 @@
+/** `checkpoint --resolve`: merges the target into the agent's worktree, and has the agent resolve the conflicts there. */
 import { MusterError } from '../../base/error.ts';
 import { listed } from '../../base/words.ts';
 import { tryGit } from '../../git/git.ts';
@@ -57,24 +58,26 @@ async function beginMerge(
   } else if (Object.keys(readConflictRecord(ctx, agent)).length > 0) return;
 
   const { files, tree } = await readWork(ctx, agent);
-  const handover = readConflictRecord(ctx, agent);
-  for (const file of files?.survey.unmerged ?? []) handover[file] = await contentId(worktree, tree, file);
-  writeConflictRecord(ctx, agent, handover);
+  const record = readConflictRecord(ctx, agent);
+  for (const file of files?.survey.unmerged ?? []) record[file] = await contentId(worktree, tree, file);
+  writeConflictRecord(ctx, agent, record);
 }
 
-/** A conflict with no markers, such as in a binary or a deleted file, is open until the file is changed or staged. */
+/**
+ * Lists the files that are still in conflict. A conflict with no markers, such as in a binary or a deleted file,
+ * counts until the file is changed or staged.
+ */
 async function findUnresolved(ctx: Context, agent: Agent, target: Target): Promise<string[]> {
-  const [{ files, tree }, handover] = [await readWork(ctx, agent), readConflictRecord(ctx, agent)];
-  const unresolved = new Set(
-    await filesWithMarkers(target, await tipOf(target), tree, Object.keys(handover)),
-  );
+  const { files, tree } = await readWork(ctx, agent);
+  const record = readConflictRecord(ctx, agent);
+  const unresolved = new Set(await filesWithMarkers(target, await tipOf(target), tree, Object.keys(record)));
   for (const file of files?.survey.unmerged ?? []) {
-    if (!(file in handover) || handover[file] === (await contentId(target, tree, file))) unresolved.add(file);
+    if (!(file in record) || record[file] === (await contentId(target, tree, file))) unresolved.add(file);
   }
   return [...unresolved];
 }
 
-/** Gives the files that are in conflict. */
+/** Begins the merge, or takes up one that is open, and returns the files that are in conflict. */
 async function openMergeHere(
   ctx: Context,
   agent: Agent,
@@ -93,7 +96,7 @@ declare module '../context.ts' {
 
 export const openMerge = perMachine(openMergeHere, (hosts) => hosts.openMerge);
 
-/** Commits the merge, unless files are still in conflict. Gives those. */
+/** Returns the files that are still in conflict. If there are none, it commits the merge. */
 async function closeMergeHere(ctx: Context, agent: Agent, target: Target): Promise<string[]> {
   const left = await findUnresolved(ctx, agent, target);
   const { files } = await readWork(ctx, agent);
@@ -111,7 +114,7 @@ declare module '../context.ts' {
 
 export const closeMerge = perMachine(closeMergeHere, (hosts) => hosts.closeMerge);
 
-/** For markers that the agent has left outside any merge that is still open. */
+/** Asks the agent to remove conflict markers that it has left in its work, when no merge is open. */
 export function askToRemoveMarkers(
   ctx: Context,
   agent: Agent,
@@ -137,7 +140,7 @@ export async function resolveConflict(
   { message, timeoutMs = SEND_BACK_TIMEOUT_MS }: ResolveOptions,
 ): Promise<void> {
   const { name } = agent;
-  // A merge under a program that is still editing would mix the two.
+  // The agent's turn must end first, or its edits would get mixed up with the merge.
   if (hasSignals(agent)) await awaitTurns(ctx, [agent], timeoutMs);
   const open = await withAgent(ctx, agent, (current) => openMerge(ctx, current, target, message));
   if (open.length > 0) {

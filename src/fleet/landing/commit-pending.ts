@@ -1,4 +1,4 @@
-/** Turning an agent's uncommitted work into a commit, with the repository's hooks and signing. */
+/** Turns an agent's uncommitted work into a commit, with the repository's hooks and signing. */
 
 import type { Signing } from '../../git/commits.ts';
 import { git, tryGit } from '../../git/git.ts';
@@ -32,7 +32,10 @@ export async function commitPending(work: Work, message: string, signing: Signin
   return git(worktree, ['rev-parse', 'HEAD']);
 }
 
-/** The same for work that the agent's worktree has moved on from, or that is on another machine. Hooks need the files, so it uses a trial. */
+/**
+ * Commits work that is on another machine, or that the agent's worktree has moved on from, and returns the commit.
+ * Hooks need the files, so the commit is made in a trial worktree.
+ */
 export async function commitElsewhere(
   ctx: Context,
   agent: Agent,
@@ -43,10 +46,10 @@ export async function commitElsewhere(
 ): Promise<string> {
   if ((await treeOf(work.repository, work.head)) === work.tree) return work.head;
   const bare = { ...recipe, copied: [], config: { ...recipe.config, setup: [], teardown: [] } };
-  // Only a hook could need what setup makes.
+  // Setup is skipped if there are no hooks, because only a hook could need what it makes.
   const hasHooks = (await installedHooks(work.repository, COMMIT_HOOKS)).length > 0;
   return withHookTrial(ctx, agent, hasHooks ? recipe : bare, work, async (trial) => {
-    // Whatever else is here came from setup.
+    // Any untracked file in the trial came from setup, and must not be committed.
     const survey = await surveyWorktree(trial);
     await commitWork(
       trial,
@@ -60,7 +63,7 @@ export async function commitElsewhere(
 
 /**
  * Puts a commit from `commitElsewhere` under the agent's later edits, which stay as they are, so that they
- * don't conflict with it at the next checkpoint. False if the agent has committed since.
+ * don't conflict with it at the next checkpoint. Returns false if the agent has committed since.
  */
 async function adoptCommitHere(
   _: Context,

@@ -30,7 +30,7 @@ export async function withPullRequests(
   const deadline = Date.now() + deadlineMs;
   const forges = new Map<string, Promise<Forge>>();
   const reasons = new Set<string>();
-  async function look({ repository, branch }: AgentJson): Promise<PrView> {
+  async function readState({ repository, branch }: AgentJson): Promise<PrView> {
     try {
       const finding = forges.get(repository) ?? forgeOf(ctx, repository);
       forges.set(repository, finding);
@@ -49,7 +49,7 @@ export async function withPullRequests(
   }
   const joined = await pLimit(CONCURRENT_CALLS).map(agents, async (agent) => ({
     ...agent,
-    pr: await look(agent),
+    pr: await readState(agent),
   }));
   for (const reason of reasons) ctx.warn(`Can't tell the state of a pull request: ${reason}`);
   return joined;

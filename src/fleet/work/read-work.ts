@@ -1,3 +1,7 @@
+/**
+ * This folder says what an agent's work is: the change, committed or not, that it could land on a target branch.
+ * This file reads that change as git objects, and measures its size for `ls`.
+ */
 import path from 'node:path';
 import { DAY_MS } from '../../base/duration.ts';
 import type { Place } from '../../base/env.ts';
@@ -18,6 +22,7 @@ import { perMachine } from '../remote-steps.ts';
 import type { Tip } from './lineage/fate.ts';
 import { type Lineage, plainLineage, traceLineage } from './lineage/lineage.ts';
 
+/** Returns the commit that the agent's base branch is at, or undefined if it has no such branch apart from its own. */
 export async function baseTipOf(at: Place, agent: Agent): Promise<string | undefined> {
   const ref = agent.base_ref;
   return ref && ref !== branchRef(agent.branch_name) ? resolveCommit(at, ref) : undefined;
@@ -31,7 +36,7 @@ async function baseBranchOf(at: Place, agent: Agent, tipOf = baseTipOf): Promise
 /** Whether the agent has made no commit, taken in none and landed none, so that its history needs no tracing. */
 const isUntouched = (agent: Agent, head: string) => head === agent.base_commit && !agent.landing;
 
-/** Which of the commits up to `head` are the agent's work. `moves` gives the reflog of its HEAD. */
+/** Works out which of the commits up to `head` are the agent's work. `moves` gives the reflog of its HEAD. */
 export async function lineageOf(
   ctx: Context,
   agent: Agent,
@@ -58,22 +63,22 @@ export type Work = {
   repository: Place;
   base: string;
   head: string;
-  /** How `base` was arrived at. */
+  /** The tracing of the agent's history from which `base` came. */
   lineage: Lineage;
-  /** Where its branch is, if that is on another machine. */
+  /** The commit that the agent's branch is at. It is set only for an agent on a host. */
   tip?: string;
   tree: string;
-  /** The git operation that it is in the middle of. */
+  /** The git operation, such as a merge, that the agent's worktree is in the middle of. */
   unfinished?: string | undefined;
   /** The paths that hold what setup wrote. `tree` has them as `base` does, but commits may not. */
   fromSetup?: string[] | undefined;
   /** The paths that the user wants in `tree`, whatever they hold. */
   included?: readonly string[];
-  /** Absent when the worktree is gone or on another machine. */
+  /** The worktree and its state. This is absent when the worktree is gone or on another machine. */
   files?: { worktree: Worktree; survey: Survey };
 };
 
-/** The state of an agent's work that was judged. */
+/** An agent's work as it was when it was judged or approved, kept so that exactly this can land later. */
 export type Pinned = Pick<Work, 'base' | 'head' | 'lineage' | 'tree' | 'unfinished' | 'fromSetup'>;
 
 async function readWorkHere(
@@ -122,7 +127,7 @@ declare module '../context.ts' {
 
 export const readWork = perMachine(readWorkHere, (hosts) => hosts.readWork);
 
-/** `baseTipOf` for one look at many agents, which mostly share a base branch. */
+/** Returns a `baseTipOf` that asks git once for each branch. It suits one pass over many agents. */
 export function sharedTips(): typeof baseTipOf {
   const tips = new Map<string, ReturnType<typeof baseTipOf>>();
   return (at, agent) => {
@@ -136,16 +141,16 @@ export function sharedTips(): typeof baseTipOf {
 export type Measured = Extent & {
   agent: Agent;
   base: string;
-  /** Too much to store in git for a mere look. */
+  /** Whether the work is too large to be stored in git merely to show it. */
   isBulky: boolean;
-  /** Differs whenever the work may. */
+  /** A token that changes whenever the work may have changed. */
   version: string;
   tree(): Promise<string>;
 };
 
 const BULKY = { bytes: 32 * 1024 * 1024, files: 2000 };
 
-/** `onto` is where the work may land, if that is not the agent's base branch. */
+/** Measures a local agent's work. `onto` is where the work may land, if that is not the agent's base branch. */
 export async function measureAgent(
   ctx: Context,
   worktree: Worktree,
@@ -155,7 +160,7 @@ export async function measureAgent(
 ): Promise<Measured> {
   const survey = await surveyWorktree(worktree);
   const head = survey.head ?? agent.base_commit;
-  // For a day at most, since no ref protects these objects from git gc.
+  // An object id is remembered for a day at most, since no ref protects these objects from git gc.
   const rememberId = (name: string, key: string | undefined, compute: () => Promise<string>) =>
     remembered(
       path.join(worktree.scratchDir, `${name}.json`),

@@ -26,13 +26,13 @@ import { absorbs, findAbsorbing } from './lineage/fate.ts';
 import { readMoves, type Work } from './read-work.ts';
 
 export const straySchema = z.object({
-  /** Where the work is, to follow "has work". */
-  place: z.string(),
+  /** Where the work is, as words to follow "has work". */
+  where: z.string(),
   /** What would make it land. */
   remedy: z.string(),
-  /** The rest of the work would be broken without it, so that must not land alone. */
+  /** Whether the rest of the work would be broken without this, and so must not land alone. */
   isVital: z.boolean().optional(),
-  /** It is an untracked repository. Every landing names those, whether or not they hold work. */
+  /** Whether this is an untracked repository, of which every landing warns anyway. */
   isNested: z.boolean().optional(),
 });
 
@@ -41,16 +41,16 @@ export type Stray = z.infer<typeof straySchema>;
 /** Whether a change is in the agent's files or on the target after all. */
 type IsHeld = (change: Change) => Promise<boolean>;
 
-/** git no longer sees the agent's files, as after `rm .git && git init` at the top of its worktree. */
+/** Reports a worktree whose files git no longer sees, as after `rm .git && git init` at the top of its worktree. */
 function findDisowned(agent: Agent): Stray[] {
   const folder = agent.worktree_path;
   if (!hasFiles(agent) || listIfExists(folder).length === 0) return [];
   const hasRepository = fs.statSync(path.join(folder, '.git'), { throwIfNoEntry: false })?.isDirectory();
-  const place = hasRepository
+  const where = hasRepository
     ? `in ${folder}, which git init has made a repository of its own`
     : `in ${folder}, which git no longer knows as its worktree`;
   const first = hasRepository ? `move ${path.join(folder, '.git')} out of that folder, then run ` : 'run ';
-  return [{ place, remedy: `${first}muster doctor --fix, which keeps the files`, isVital: true }];
+  return [{ where, remedy: `${first}muster doctor --fix, which keeps the files`, isVital: true }];
 }
 
 /** Whether a repository has changes or commits that came from no remote. A clone that is only read has none. */
@@ -82,14 +82,14 @@ async function findNested({ files, base, tree }: Work, { name }: Agent): Promise
     if (!(await hasOwnContent(inner, submodules.has(folder) ? ['HEAD'] : []))) continue;
     if (submodules.has(folder)) {
       strays.push({
-        place: `uncommitted in the submodule ${folder}`,
+        where: `uncommitted in the submodule ${folder}`,
         remedy: `have ${name} commit and push it there`,
       });
       continue;
     }
     const unlink = isLink ? ` and run git rm --cached ${shellWord(folder)}` : '';
     strays.push({
-      place: `in ${folder}, which is a git repository of its own`,
+      where: `in ${folder}, which is a git repository of its own`,
       remedy: `to land it as plain files, have ${name} move ${folder}/.git away${unlink}`,
       // git records such a folder as the id of a commit that no clone could fetch.
       isVital: moved.has(folder),
@@ -118,7 +118,7 @@ async function findLeftBranches(
   for (const [ref, tip] of await listRefs(at, 'refs/heads')) {
     const isOwnBranch = ref === branchRef(agent.branch_name);
     if (tip === head || tip === onto || !(isOwnBranch || made.has(tip))) continue;
-    // The branch that it last landed on has only what has landed.
+    // The base branch is skipped, because any commit of the agent's on it has landed.
     if (!isOwnBranch && ref === agent.base_ref) continue;
     const [fork] = await mergeBases(at, tip, [
       head,
@@ -128,7 +128,7 @@ async function findLeftBranches(
     if (fork === tip || (fork && (await isHeld({ base: fork, work: tip })))) continue;
     const branch = shortRef(ref);
     strays.push({
-      place: `on the branch ${branch}, which it has left behind`,
+      where: `on the branch ${branch}, which it has left behind`,
       remedy: `have ${agent.name} merge it or go back to it: git merge ${shellWord(branch)}`,
     });
   }
@@ -161,7 +161,7 @@ async function findStashes(
     const files = (await Promise.all(changes.map((each) => changedPaths(at, each.base, each.work)))).flat();
     const entry = `stash@{${n}}`;
     strays.push({
-      place: `in ${entry} (${listed(files, 3)})`,
+      where: `in ${entry} (${listed(files, 3)})`,
       remedy: `have ${agent.name} run git stash pop '${entry}', or git stash drop if it is not wanted`,
     });
   }
@@ -197,12 +197,12 @@ export const findStrays = perMachine(findStraysHere, (hosts) => hosts.findStrays
 
 export function describeStrays(strays: readonly Stray[]): string {
   return `has work ${listed(
-    strays.map(({ place }) => place),
+    strays.map(({ where }) => where),
     3,
   )}`;
 }
 
-/** Throws if the agent's only work is stray, or if the rest would be broken without it. Else gives the strays. */
+/** Returns the stray work. Throws if that is the agent's only work, or if the rest would be broken without it. */
 export async function refuseStrays(
   ctx: Context,
   agent: Agent,
@@ -219,9 +219,9 @@ export async function refuseStrays(
   });
 }
 
-/** `refuseStrays` for work that is about to land or be pushed, which also names what stays behind. */
+/** Refuses as `refuseStrays` does, and warns of the stray work that a landing or a push leaves behind. */
 export async function vetStrays(ctx: Context, agent: Agent, work: Work, onto: string, hasWork: boolean) {
   const strays = await refuseStrays(ctx, agent, work, onto, hasWork);
-  for (const { place, remedy } of strays.filter(({ isNested }) => !isNested))
-    ctx.warn(`${agent.name} also has work ${place}. That stays behind; ${remedy}.`);
+  for (const { where, remedy } of strays.filter(({ isNested }) => !isNested))
+    ctx.warn(`${agent.name} also has work ${where}. That stays behind; ${remedy}.`);
 }
