@@ -1,7 +1,4 @@
-/**
- * This folder holds one adapter for each program that muster knows. This file turns the name that a user gives into a
- * command and an adapter, and plans the launch.
- */
+/** Turns the program name that a user gives into a command and an adapter, and plans the program's launch. */
 import fs from 'node:fs';
 import path from 'node:path';
 import which from 'which';

@@ -1,3 +1,4 @@
+/** This folder holds one adapter for each program that muster knows. Files that share a prefix make up one adapter. */
 import type { Adapter } from '../adapter.ts';
 import { aider } from './aider.ts';
 import { builtin } from './builtin.ts';

@@ -1,3 +1,4 @@
+/** Runs graphify, an optional program that indexes a project's definitions and references, and reads its graph. */
 import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
@@ -12,18 +13,20 @@ import type { ToolContext } from './tool.ts';
 
 const SECONDS = 120;
 const MAX_OUTPUT_BYTES = 4 * 1024 * 1024;
-/** These say where a thing is defined. Every other relation is a use. */
+/** These relations say where a thing is defined. Every other relation is a use of the thing. */
 const OWNING = ['contains', 'method', 'rationale_for'];
 
-const place = { source_file: z.string().nullish(), source_location: z.string().nullish() };
+const location = { source_file: z.string().nullish(), source_location: z.string().nullish() };
 const graphSchema = z.object({
-  nodes: z.array(z.object({ id: z.string(), label: z.string(), file_type: z.string().nullish(), ...place })),
-  links: z.array(z.object({ source: z.string(), target: z.string(), relation: z.string(), ...place })),
+  nodes: z.array(
+    z.object({ id: z.string(), label: z.string(), file_type: z.string().nullish(), ...location }),
+  ),
+  links: z.array(z.object({ source: z.string(), target: z.string(), relation: z.string(), ...location })),
 });
 
 export type Graph = z.infer<typeof graphSchema>;
 
-/** A relative entry of PATH is passed over: it would run the repository's own file unasked. */
+/** Relative entries of PATH are skipped, because they could run a file of the repository without asking. */
 export function findGraphify({ env }: ToolContext): string | undefined {
   return (env.PATH ?? '')
     .split(path.delimiter)
@@ -32,7 +35,7 @@ export function findGraphify({ env }: ToolContext): string | undefined {
     .find((file) => fs.existsSync(file));
 }
 
-/** Brings the graph up to date, which takes no model. It is kept out of the work folder. */
+/** Brings the graph up to date, without calling a model. The graph is stored outside the work folder. */
 export async function buildGraph(
   { runtime, cwd, env, signal }: ToolContext,
   program: string,
@@ -44,7 +47,7 @@ export async function buildGraph(
   const limits = { timeoutMs: SECONDS * 1000, maxBytes: MAX_OUTPUT_BYTES, signal };
   const build = async () => {
     signal.throwIfAborted();
-    // Without --force it keeps the old graph when the new one is smaller.
+    // Without --force, graphify keeps the old graph when the new one is smaller.
     const ran = await run(at, program, ['update', cwd, '--no-cluster', '--force'], limits);
     signal.throwIfAborted();
     if (ran.timedOut || ran.overflowed)
@@ -61,7 +64,7 @@ export async function buildGraph(
   });
 }
 
-function hitAt(cwd: string, at: Pick<Graph['nodes'][number], keyof typeof place>, text: string): Hit[] {
+function hitAt(cwd: string, at: Pick<Graph['nodes'][number], keyof typeof location>, text: string): Hit[] {
   const line = Number(/\d+/.exec(at.source_location ?? '')?.[0]);
   return at.source_file && line
     ? [{ file: path.relative(cwd, path.resolve(cwd, at.source_file)), line, text }]
@@ -71,7 +74,7 @@ function hitAt(cwd: string, at: Pick<Graph['nodes'][number], keyof typeof place>
 /** A function's label is `name()`, and a method's is `.name()`. */
 const isNamed = (label: string, symbol: string) => label.replace(/^\.|\(\)$/g, '') === symbol;
 
-/** Every definition, or those of one symbol. */
+/** Lists every definition in the graph, or only those of `symbol`. */
 export function definitionsIn({ nodes }: Graph, cwd: string, symbol?: string): Hit[] {
   return nodes
     .filter((node) => node.file_type !== 'rationale' && node.label !== path.basename(node.source_file ?? ''))

@@ -1,3 +1,4 @@
+/** The `remember` tool, and the notes that it keeps for later conversations in the same project. */
 import path from 'node:path';
 import * as z from 'zod';
 import { MusterError, toProblem } from '../../base/error.ts';
@@ -23,7 +24,7 @@ const notesSchema = z.looseObject({
 
 type Notes = z.infer<typeof notesSchema>;
 
-/** By where the git data is, so that every worktree of a repository has the same notes. */
+/** The file is chosen by the repository's git folder, so that all of its worktrees share the same notes. */
 async function notesFile(runtime: BaseRuntime, cwd: string): Promise<string> {
   const env = withoutRepositoryVariables(withoutKeys(runtime));
   const repository = await findRepository({ cwd, env }).catch(() => undefined);
