@@ -116,7 +116,7 @@ async function examine(ctx: Context, agent: Agent): Promise<Fault | undefined> {
       : undefined;
   const { isRepairable, message, ...rest } = found;
   const repair = () => linkTo(ctx, machine).ask(ctx, REPAIR, subject);
-  return { ...rest, message: `on ${machine.site.name}, ${message}`, ...(isRepairable && { repair }) };
+  return { ...rest, message: `on ${machine.host.name}, ${message}`, ...(isRepairable && { repair }) };
 }
 
 export async function diagnoseAgents(ctx: Context, here: Project | undefined): Promise<Finding[]> {

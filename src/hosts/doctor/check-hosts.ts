@@ -14,7 +14,7 @@ import { readConfig } from '../../fleet/project.ts';
 import { type Site, siteSchema } from '../../state/record.ts';
 import { readAgents } from '../../state/store.ts';
 import { machineOf, resolveHost } from '../machines/find-machine.ts';
-import { type ClusterSite, kubectlFor } from '../machines/kubernetes.ts';
+import { type ClusterHost, kubectlFor } from '../machines/kubernetes.ts';
 import { NoAnswerError } from '../machines/machine.ts';
 import { LABELS } from '../machines/pod.ts';
 import { linkTo } from '../transport/link.ts';
@@ -85,11 +85,11 @@ const listSchema = z.object({
   ),
 });
 
-async function checkCluster(ctx: Context, site: ClusterSite): Promise<Found[]> {
-  const { kubectl, flags } = kubectlFor(ctx, site);
-  const kinds = site.kubernetes.hasVolume ? 'pods,persistentvolumeclaims' : 'pods';
+async function checkCluster(ctx: Context, host: ClusterHost): Promise<Found[]> {
+  const { kubectl, flags } = kubectlFor(ctx, host);
+  const kinds = host.kubernetes.hasVolume ? 'pods,persistentvolumeclaims' : 'pods';
   const text = await kubectl(
-    ['get', kinds, `--selector=${LABELS.installation}=${site.installation}`, '--output=json'],
+    ['get', kinds, `--selector=${LABELS.installation}=${host.installation}`, '--output=json'],
     { timeoutMs: 10_000 },
   );
   const items = listSchema
@@ -108,7 +108,7 @@ async function checkCluster(ctx: Context, site: ClusterSite): Promise<Found[]> {
     );
   const pods = items.filter(({ kind }) => kind === 'Pod').length;
   return [
-    { level: 'ok', message: `answers, with ${count(pods, 'pod')} in ${site.kubernetes.namespace}` },
+    { level: 'ok', message: `answers, with ${count(pods, 'pod')} in ${host.kubernetes.namespace}` },
     ...strays,
   ];
 }
@@ -119,11 +119,11 @@ export async function diagnoseHosts(ctx: Context): Promise<Finding[]> {
   const seen = new Set<string>();
   async function check(subject: string, finding: Promise<Site>): Promise<Finding[]> {
     const found = await finding
-      .then((site) => {
-        const key = JSON.stringify(siteSchema.parse(site));
+      .then((host) => {
+        const key = JSON.stringify(siteSchema.parse(host));
         if (seen.has(key)) return [];
         seen.add(key);
-        return 'ssh' in site ? checkShared(ctx, site) : checkCluster(ctx, site);
+        return 'ssh' in host ? checkShared(ctx, host) : checkCluster(ctx, host);
       })
       .catch((error): Found[] => {
         const { message, hint } = toProblem(error);

@@ -21,7 +21,7 @@ import { type Argv, lastLine, type Machine } from './machine.ts';
 import { CONTAINER, claimManifest, type PodState, podManifest, podName, podSchema, readPod } from './pod.ts';
 import { settingsOf } from './settings.ts';
 
-export type ClusterSite = Extract<Site, { kubernetes: unknown }>;
+export type ClusterHost = Extract<Site, { kubernetes: unknown }>;
 
 const REQUEST_TIMEOUT_MS = 30_000;
 const EXPLAIN_TIMEOUT_MS = 8000;
@@ -37,7 +37,7 @@ const UNTIL_INPUT_ENDS = 'exec 3<&0; { cat <&3; kill 0; } >/dev/null & exec "$@"
  * Runs kubectl with the kubeconfig, context and namespace that the agent was started with, whatever is
  * current now.
  */
-export function kubectlFor(ctx: Context, { name, kubernetes }: ClusterSite) {
+export function kubectlFor(ctx: Context, { name, kubernetes }: ClusterHost) {
   const env = { ...ctx.env, KUBECONFIG: kubernetes.kubeconfig };
   const flags = [`--context=${kubernetes.context}`, `--namespace=${kubernetes.namespace}`];
   async function kubectl(
@@ -65,7 +65,7 @@ const viewSchema = z.object({
 export async function clusterOf(
   ctx: Context,
   { context, namespace, volume }: KubernetesSettings,
-): Promise<ClusterSite['kubernetes']> {
+): Promise<ClusterHost['kubernetes']> {
   const args = ['config', 'view', '--minify', '--output=json', ...(context ? [`--context=${context}`] : [])];
   const { stdout, stderr } = await run(ctx, 'kubectl', args, { timeoutMs: REQUEST_TIMEOUT_MS });
   const [found] = parseJson(viewSchema, stdout)?.contexts ?? [];
@@ -83,17 +83,17 @@ export async function clusterOf(
   };
 }
 
-export function podMachine(outer: Context, site: ClusterSite, id: string): Machine {
-  const { kubectl, env, flags } = kubectlFor(outer, site);
+export function podMachine(outer: Context, host: ClusterHost, id: string): Machine {
+  const { kubectl, env, flags } = kubectlFor(outer, host);
   const pod = podName(id);
-  const { hasVolume } = site.kubernetes;
+  const { hasVolume } = host.kubernetes;
   const remove = (kind: string) => kubectl(['delete', kind, pod, '--ignore-not-found', '--wait=false']);
   const get = (kind: string, timeoutMs?: number) =>
     kubectl(['get', kind, pod, '--ignore-not-found', '--output=json'], { timeoutMs });
 
   // With --raw, the cluster refuses a misspelt field without kubectl first fetching the whole schema.
   function submit(resource: string, object: unknown) {
-    const address = `/api/v1/namespaces/${site.kubernetes.namespace}/${resource}?fieldValidation=Strict`;
+    const address = `/api/v1/namespaces/${host.kubernetes.namespace}/${resource}?fieldValidation=Strict`;
     return kubectl(['create', `--raw=${address}`, '--filename=-'], { input: JSON.stringify(object) });
   }
 
@@ -110,7 +110,7 @@ export function podMachine(outer: Context, site: ClusterSite, id: string): Machi
     // The record decides whether there is a volume. A change of config must not take one away, nor add one
     // that kill would leave behind.
     const settings = { ...configured, volume: hasVolume ? (configured.volume ?? '10Gi') : undefined };
-    const owner = { id, installation: site.installation };
+    const owner = { id, installation: host.installation };
     const { readTemplate } = await import('./pod-template.ts');
     const manifest = podManifest(owner, settings, await readTemplate(ctx.paths, settings.podTemplate));
     const claim = hasVolume ? parseJson(podSchema.pick({ metadata: true }), await get('pvc')) : undefined;
@@ -123,11 +123,11 @@ export function podMachine(outer: Context, site: ClusterSite, id: string): Machi
   async function provide(ctx: Context): Promise<void> {
     let now = await readState();
     if (now.state === 'running') return;
-    const settings = settingsOf(ctx, await readConfig(ctx), site.name).kubernetes;
+    const settings = settingsOf(ctx, await readConfig(ctx), host.name).kubernetes;
     if (!settings)
       throw new MusterError(
         'usage',
-        `The host ${site.name} is no longer a cluster in ${ctx.paths.userConfig}.`,
+        `The host ${host.name} is no longer a cluster in ${ctx.paths.userConfig}.`,
       );
     const { startTimeout: timeoutMs = START_TIMEOUT_MS } = settings;
     let isCreated = false;
@@ -135,7 +135,7 @@ export function podMachine(outer: Context, site: ClusterSite, id: string): Machi
       now.state === 'missing' && !isCreated ? 'its old volume claim is still being deleted' : now.reason;
     const advance = async (): Promise<boolean> => {
       if (now.state === 'stuck' || (isCreated && (now.state === 'ended' || now.state === 'missing')))
-        throw new MusterError('failed', `The pod ${pod} can't start on ${site.name}: ${now.reason}`);
+        throw new MusterError('failed', `The pod ${pod} can't start on ${host.name}: ${now.reason}`);
       if (now.state === 'ended') await remove('pod');
       if (now.state === 'missing') isCreated = await create(ctx, settings);
       if (now.state === 'pending' || !isCreated) ctx.progress(`Waiting for the pod ${pod}: ${obstacle()}`);
@@ -146,7 +146,7 @@ export function podMachine(outer: Context, site: ClusterSite, id: string): Machi
     if (await poll(advance, { timeoutMs, everyMs: 0, signal: ctx.signal })) return;
     throw new MusterError(
       'timeout',
-      `The pod ${pod} didn't start on ${site.name} in ${formatDuration(timeoutMs)}: ${obstacle()}`,
+      `The pod ${pod} didn't start on ${host.name} in ${formatDuration(timeoutMs)}: ${obstacle()}`,
       {
         hint: 'to wait longer, set startTimeout for this host',
       },
@@ -154,7 +154,7 @@ export function podMachine(outer: Context, site: ClusterSite, id: string): Machi
   }
 
   return {
-    site,
+    host,
     key: pod,
     env,
     hasVolume,

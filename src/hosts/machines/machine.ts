@@ -26,7 +26,7 @@ export type Forward = { here: number; there: number; signal: AbortSignal; onOpen
 
 /** A remote machine that runs commands: an SSH host, or one agent's pod. */
 export type Machine = {
-  site: Site;
+  host: Site;
   /** Identifies the machine, and so is the same for all agents that share it. */
   key: string;
   /** The environment for the local commands that reach the machine. */

@@ -42,12 +42,12 @@ export const sentConfigSchema = z.object({
   ),
 });
 
-const leadsTo = ({ ssh, kubernetes }: HostSettings, site: Site) =>
-  'ssh' in site
-    ? ssh === site.ssh
+const leadsTo = ({ ssh, kubernetes }: HostSettings, host: Site) =>
+  'ssh' in host
+    ? ssh === host.ssh
     : kubernetes !== undefined &&
       (['context', 'namespace'] as const).every((key) =>
-        [undefined, site.kubernetes[key]].includes(kubernetes[key]),
+        [undefined, host.kubernetes[key]].includes(kubernetes[key]),
       );
 
 /**

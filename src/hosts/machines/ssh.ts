@@ -49,17 +49,17 @@ const REFUSAL = /Permission denied \(|Host key verification failed|Too many auth
 
 const logins = new Map<string, Promise<void>>();
 
-export function sshMachine({ env, paths }: Context, site: Site & { ssh: string }): Machine {
-  const control = socketPath(paths, `ssh-${repositoryKey(site.ssh).slice(0, 10)}`);
+export function sshMachine({ env, paths }: Context, host: Site & { ssh: string }): Machine {
+  const control = socketPath(paths, `ssh-${repositoryKey(host.ssh).slice(0, 10)}`);
   const args = (flags: string[]) => [
     '-S',
     control.replaceAll('%', '%%'),
     ...OPTIONS,
     ...flags,
     '--',
-    site.ssh,
+    host.ssh,
   ];
-  const key = `${control} ${site.installation}`;
+  const key = `${control} ${host.installation}`;
 
   /**
    * Opens the shared connection. This is the only call at which ssh may ask for a passphrase, or about a new
@@ -70,7 +70,7 @@ export function sshMachine({ env, paths }: Context, site: Site & { ssh: string }
       ...args(['-T', ...(attended ? [] : UNATTENDED)]),
       'true',
     ]);
-    if (code !== 0) throw new NoAnswerError(site, { isGone: false, reason: lastLine(stderr) });
+    if (code !== 0) throw new NoAnswerError(host, { isGone: false, reason: lastLine(stderr) });
   }
 
   function logInOnce(ctx: Context): Promise<void> {
@@ -80,7 +80,7 @@ export function sshMachine({ env, paths }: Context, site: Site & { ssh: string }
   }
 
   return {
-    site,
+    host,
     key,
     env,
     hasVolume: false,

@@ -59,7 +59,7 @@ async function send<Input, Output>(
   const reply = await (step.isReadOnly
     ? askReadOnly(ctx, agent, toWireStep(step), request)
     : linkTo(ctx, machine).ask(ctx, toWireStep(step), request));
-  if (!reply) throw new NoAnswerError(machine.site, NO_WORKTREE);
+  if (!reply) throw new NoAnswerError(machine.host, NO_WORKTREE);
   return reply.value;
 }
 

@@ -65,7 +65,7 @@ export async function fetchKept(ctx: Context, agent: Agent, snapshot: string): P
   const there = await keepOnHost(ctx, agent, { snapshot, losesRepository: machine.release !== undefined });
   if (!there) return undefined;
   const here = keptFolder(ctx, agent.git_dir, there.kept);
-  ctx.progress(`Fetching ${agent.name}'s other files from ${machine.site.name}`);
+  ctx.progress(`Fetching ${agent.name}'s other files from ${machine.host.name}`);
   makePrivateDir(here);
   try {
     await linkTo(ctx, machine).fetchFolder(ctx, { here, there: there.folder });

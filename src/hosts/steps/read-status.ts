@@ -91,12 +91,12 @@ type Answer = { at: number; ids: string[]; output?: z.infer<typeof reportSchema>
 function toStatus(
   ctx: Context,
   agent: Agent,
-  { site }: Machine,
+  { host }: Machine,
   { at, output, error }: Answer,
 ): RemoteStatus {
   const found = output?.seen.find(({ id }) => id === agent.id);
   if (!output || !found || (found.status === 'stopped' && isBeingCreated(ctx, agent)))
-    return unreportedStatus(ctx, agent, error ?? new NoAnswerError(site, NO_WORKTREE));
+    return unreportedStatus(ctx, agent, error ?? new NoAnswerError(host, NO_WORKTREE));
   const skew = Math.round((at - output.now) / SKEW_STEP_MS) * SKEW_STEP_MS;
   // The pane's ids are blanked, so that nothing takes it for a pane on this machine.
   const toPane = (pane: z.infer<typeof paneSchema> | undefined) =>

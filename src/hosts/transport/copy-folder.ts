@@ -36,7 +36,7 @@ export async function copyFolder(
     const output =
       cause instanceof Error && 'stderr' in cause ? String(cause.stderr || cause.message) : undefined;
     const way = direction === 'fetch' ? 'from' : 'to';
-    throw new MusterError('failed', `tar couldn't copy files ${way} ${machine.site.name}.`, {
+    throw new MusterError('failed', `tar couldn't copy files ${way} ${machine.host.name}.`, {
       output,
       cause,
     });

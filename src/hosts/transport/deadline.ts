@@ -25,8 +25,8 @@ export async function withDeadline<T>(
   });
 }
 
-export const tooSlow = ({ site }: Machine, reason: string) =>
-  new NoAnswerError(site, { isGone: false, reason });
+export const tooSlow = ({ host }: Machine, reason: string) =>
+  new NoAnswerError(host, { isGone: false, reason });
 
 /** Gives up on a read from a host after `PATIENCE_SECONDS`. */
 export const withReadDeadline = <T>(ctx: Context, machine: Machine, work: (ctx: Context) => Promise<T>) =>

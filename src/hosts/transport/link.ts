@@ -59,7 +59,7 @@ const TRANSFERS = {
 };
 
 function connect(outer: Context, machine: Machine): Link {
-  const [file, ...args] = machine.command(bootCommand(outer, machine.site.installation));
+  const [file, ...args] = machine.command(bootCommand(outer, machine.host.installation));
   const child = spawn(file, args, { cwd: '/', env: machine.env });
   const broken = new AbortController();
   let stderr = '';
@@ -72,7 +72,7 @@ function connect(outer: Context, machine: Machine): Link {
     clearInterval(clock);
     child.kill();
     const noAnswer = { ...(await machine.explain(symptom)), isUnopened: !channel.isOpened() };
-    const error = new NoAnswerError(machine.site, noAnswer);
+    const error = new NoAnswerError(machine.host, noAnswer);
     const wasSlow = silentSeconds >= SLOW_SECONDS && !noAnswer.isGone;
     const forget = () => links.get(machine.key) === link && links.delete(machine.key);
     if (wasSlow) silences.set(machine.key, noAnswer);

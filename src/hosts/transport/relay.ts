@@ -99,7 +99,7 @@ export async function askReadOnly<Input, Output>(
   if (!isKeeper && !isLinked(machine)) {
     const { id, host } = agent;
     const relayed = await askKeeper(ctx, RELAY, { id, host, name: step.name, input });
-    if (relayed?.absence) throw new NoAnswerError(machine.site, relayed.absence);
+    if (relayed?.absence) throw new NoAnswerError(machine.host, relayed.absence);
     // A keeper from before an upgrade may answer in another shape.
     const parsed = relayed && step.output.safeParse(relayed.output);
     if (parsed?.success) return parsed.data;
