@@ -149,9 +149,10 @@ describe.for(KINDS)('%s', (kind) => {
     await box.json(['checkpoint', 'sarah', 'x', '--kill']);
     expect(box.repo.read('prompt.txt')).toBe(prompt);
 
-    // It is on this machine's PATH.
-    const refused = await box.muster(['prompt', '--host=far', '--agents=idle', 'task']);
-    expect(refused).toMatchObject({ failed: true, stderr: expect.stringMatching(/On far: .*idle/) });
+    // The test's SSH host is this machine, so the name must be one that only the sandbox's PATH has.
+    box.program('only-here', 'sleep 60');
+    const refused = await box.muster(['prompt', '--host=far', '--agents=only-here', 'task']);
+    expect(refused).toMatchObject({ failed: true, stderr: expect.stringMatching(/On far: .*only-here/) });
     expect([far.remains(), traces(box)]).toEqual([[], NO_TRACES]);
   });
 });
