@@ -1,3 +1,8 @@
+/**
+ * This folder has what every layer uses: errors, files, processes, locks and wording. This file is the error type,
+ * and the plain data that an error becomes in a result.
+ */
+
 export const EXIT_CODES = {
   failed: 1,
   usage: 2,

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import type * as z from 'zod';
-import { ignoring } from './error.ts';
+import { errorCode, ignoring } from './error.ts';
 
 const ABSENT = ['ENOENT', 'ENOTDIR'];
 
@@ -65,6 +65,22 @@ export function writeAtomic(file: string, content: string, options: WriteOptions
   } catch (error) {
     fs.rmSync(staged, { force: true });
     throw error;
+  }
+}
+
+/** Creates a file, whole and flushed to disk, unless it exists. Says whether this call was the one that created it. */
+export function createAtomic(file: string, content: string): boolean {
+  const staged = path.join(path.dirname(file), `.${uniqueId()}.new`);
+  try {
+    writeAtomic(staged, content, { durable: true });
+    // Unlike a rename, a link fails if another process created the file first.
+    fs.linkSync(staged, file);
+    return true;
+  } catch (error) {
+    if (errorCode(error) === 'EEXIST') return false;
+    throw error;
+  } finally {
+    fs.rmSync(staged, { force: true });
   }
 }
 

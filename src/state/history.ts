@@ -3,13 +3,13 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
-import { ignoring, MusterError } from '../base/error.ts';
+import { MusterError } from '../base/error.ts';
 import {
+  createAtomic,
   listIfExists,
   makePrivateDir,
   parseJson,
   readIfExists,
-  uniqueId,
   writeAtomic,
 } from '../base/files.ts';
 import type { Paths } from './paths.ts';
@@ -107,29 +107,11 @@ export function historyIn(repositoryDir: string) {
 
   function add(action: string, fields: Partial<Entry> = {}): number {
     makePrivateDir(dir);
-    const staged = path.join(dir, `.${uniqueId()}.new`);
-    try {
-      for (let id = (ids().at(-1) ?? 0) + 1; ; id++) {
-        const entry = {
-          version: VERSION,
-          id,
-          action,
-          at: timestamp(),
-          names: [],
-          landings: [],
-          removals: [],
-          ...fields,
-        };
-        writeAtomic(staged, JSON.stringify(entry), { durable: true });
-        // A link fails if another command took this number first.
-        const claim = () => {
-          fs.linkSync(staged, fileOf(id));
-          return id;
-        };
-        if (ignoring(['EEXIST'], claim)) return id;
-      }
-    } finally {
-      fs.rmSync(staged, { force: true });
+    const empty = { version: VERSION, names: [], landings: [], removals: [] };
+    // If another command takes a number first, the next one is tried.
+    for (let id = (ids().at(-1) ?? 0) + 1; ; id++) {
+      if (createAtomic(fileOf(id), JSON.stringify({ ...empty, id, action, at: timestamp(), ...fields })))
+        return id;
     }
   }
 

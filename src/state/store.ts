@@ -1,3 +1,5 @@
+/** Reads and changes `state.json`, which holds the record of every agent. */
+
 import fs from 'node:fs';
 import * as z from 'zod';
 import { ignoring, MusterError } from '../base/error.ts';
@@ -24,7 +26,7 @@ const stateSchema = z.looseObject({
   agents: z.record(z.string(), agentSchema),
   /** The number of the last batch, so that none is used twice. */
   batches: z.int().optional(),
-  /** `batches` is at least as high as any that a history names. That of a state made anew may not be. */
+  /** Set once `batches` is known to be as high as any batch that a history names. In a new state it may be lower. */
   counts_history: z.boolean().optional(),
 });
 
@@ -63,7 +65,7 @@ function parseState(file: string, text: string): State {
   throw new DamagedStateError(`${file} is damaged (${cause}). It was left as it is.`);
 }
 
-/** Undefined if it is missing or damaged. */
+/** Returns undefined if the copy is missing or damaged. */
 function readRecordCopy(paths: Paths, id: string): Agent | undefined {
   const json = parseJson(z.unknown(), readIfExists(copyFile(paths, id)));
   refuseNewer(copyFile(paths, id), json, VERSION);
@@ -78,14 +80,14 @@ export function readState(paths: Paths): State {
   const text = readIfExists(paths.state);
   if (text !== undefined) return parseState(paths.state, text);
   if (readRecordCopies(paths).length === 0) return { version: VERSION, agents: {} };
-  // The very first write may have come between the two looks.
+  // The very first write of the state may have come between the two reads above.
   if (fs.existsSync(paths.state)) return readState(paths);
   throw new DamagedStateError(`${paths.state} is missing, though there are agents.`);
 }
 
 export const readAgents = (paths: Paths): Agent[] => Object.values(readState(paths).agents);
 
-/** `readAgents` for a watcher, which parses the file again only when it has changed. */
+/** Returns a `readAgents` for a watcher, which parses the file again only when it has changed. */
 export function agentsReader(paths: Paths): () => Agent[] {
   let last: { text: string | undefined; agents: Agent[] } | undefined;
   return () => {
@@ -121,7 +123,7 @@ async function applyChange<T>(
   const changed = after.filter((agent) => before.get(agent.id) !== JSON.stringify(agent));
   for (const { id } of after) before.delete(id);
   const removed = [...before.keys()];
-  // Refuses a copy from a newer release before anything is written.
+  // Reading a copy throws if a newer release wrote it, and that must happen before anything is written.
   for (const id of [...changed.map((agent) => agent.id), ...removed]) readRecordCopy(paths, id);
 
   const checked = stateSchema.parse(state);
@@ -134,8 +136,8 @@ async function applyChange<T>(
 }
 
 /**
- * Lets `change` edit the state under the lock. If this process stalls and loses the lock, its write fails
- * at the fence and `change` runs again on the newer state, so it should do nothing but edit.
+ * Lets `change` edit the state under the lock. If this process stalls and loses the lock, its write fails and
+ * `change` runs again on the newer state. So `change` should do nothing but edit.
  */
 export async function updateState<T>(
   paths: Paths,

@@ -4,10 +4,8 @@
  */
 
 import fs from 'node:fs';
-import path from 'node:path';
 import * as z from 'zod';
-import { ignoring } from '../base/error.ts';
-import { makePrivateDir, parseJson, readIfExists, removeAll, uniqueId, writeAtomic } from '../base/files.ts';
+import { createAtomic, makePrivateDir, parseJson, readIfExists } from '../base/files.ts';
 import type { Paths } from './paths.ts';
 
 const VERSION = 1;
@@ -29,18 +27,8 @@ export function readBeginning(paths: Paths): Beginning | undefined {
 /** Writes the record unless there is one, and says whether this call wrote it. */
 export function writeBeginning(paths: Paths, repositories: string[]): boolean {
   makePrivateDir(paths.data);
-  const staged = path.join(paths.data, `.${uniqueId()}.new`);
   const beginning: Beginning = { version: VERSION, at: new Date().toISOString(), repositories };
-  try {
-    writeAtomic(staged, JSON.stringify(beginning), { durable: true });
-    const claim = () => {
-      fs.linkSync(staged, paths.trustBeginning);
-      return true;
-    };
-    return ignoring(['EEXIST'], claim) ?? false;
-  } finally {
-    removeAll(staged);
-  }
+  return createAtomic(paths.trustBeginning, JSON.stringify(beginning));
 }
 
 /** Call this before anything is first stored about a repository, or it would be taken for one from before trust. */

@@ -1,7 +1,8 @@
 /**
- * What the user has trusted. Each repository has a folder, with one record for each of its checkouts and each
- * file that `--config` named, so that writers need no lock.
+ * Stores the settings that the user has trusted. Each repository has a folder, with one record for each of its
+ * checkouts and for each file that `--config` named. Because the records are separate files, writers need no lock.
  */
+
 import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
@@ -90,7 +91,7 @@ export function writeTrust(paths: Paths, gitDir: string, record: Omit<TrustRecor
   writeAtomic(file, JSON.stringify({ version: VERSION, ...record }), { durable: true });
 }
 
-/** Lets trust follow a repository that has moved, unless it has been given anew in the new place. */
+/** Carries trust over to a repository that has moved, unless the user has already given trust at its new path. */
 export function moveTrust(paths: Paths, from: string, to: string): void {
   ignoring(['ENOENT', 'ENOTEMPTY', 'EEXIST'], () =>
     fs.renameSync(folderOf(paths, from), folderOf(paths, to)),

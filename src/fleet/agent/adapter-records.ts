@@ -1,3 +1,5 @@
+/** Reads what an agent's program has recorded of its conversation and its usage, through the program's adapter. */
+
 import * as z from 'zod';
 import type { AdapterRecords, Usage } from '../../agents/adapter.ts';
 import { readEvents } from '../../agents/events.ts';

@@ -1,4 +1,4 @@
-/** Where an agent's things are. */
+/** Finds an agent's metadata files, panes, worktree and repository. */
 
 import fs from 'node:fs';
 import { type JobSlot, paneTag } from '../../agents/job.ts';
@@ -32,11 +32,15 @@ export function panesOf(panes: readonly Pane[], agent: Agent): Pane[] {
 
 type Home = Pick<Agent, 'git_dir' | 'checkout'>;
 
-/** Somewhere to run git for the agent's repository: the user's checkout, unless that has gone. */
+/**
+ * Returns where to run git for the agent's repository: the user's checkout, or the git folder if the checkout is
+ * gone.
+ */
 export function repositoryOf(ctx: Context, { git_dir, checkout }: Home): Place {
   const adminDir = realPathIfExists(adminDirAt(checkout));
   if (adminDir && isInside(git_dir, adminDir)) return { cwd: checkout, env: ctx.env };
-  // safe.bareRepository guards against git data found by chance. This was recorded from the user's checkout.
+  // safe.bareRepository guards against a git folder that is found by chance, but this one was recorded from a
+  // checkout.
   const GIT_CONFIG_PARAMETERS = `${ctx.env.GIT_CONFIG_PARAMETERS ?? ''} 'safe.bareRepository=all'`.trim();
   if (fs.existsSync(git_dir)) return { cwd: git_dir, env: { ...ctx.env, GIT_CONFIG_PARAMETERS } };
   throw new MusterError('failed', `The repository at ${git_dir} has been moved or deleted.`, {
@@ -44,7 +48,7 @@ export function repositoryOf(ctx: Context, { git_dir, checkout }: Home): Place {
   });
 }
 
-/** Undefined if the folder is gone or on another machine, or is no longer this agent's worktree. */
+/** Returns undefined if the folder is gone or on another machine, or is no longer this agent's worktree. */
 export function findWorktree(ctx: Context, agent: Agent): Worktree | undefined {
   const adminDir = !agent.host && adminDirOf(agent.git_dir, agent.worktree_path);
   if (!adminDir) return undefined;

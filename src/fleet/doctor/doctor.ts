@@ -1,3 +1,8 @@
+/**
+ * This folder is `muster doctor`. Each file compares one kind of record with what really exists, and returns
+ * findings, some of which carry a repair. This file runs them in order.
+ */
+
 import * as z from 'zod';
 import { toProblem } from '../../base/error.ts';
 import { emptyTrash } from '../../worktree/trash.ts';
@@ -55,35 +60,38 @@ function checkTrials(ctx: Context, gitDir: string): Finding[] {
   }));
 }
 
-/** Checks the tools, and every repository's agents. Each stage is repaired before the next one looks. */
+/**
+ * Checks the tools, and every repository's agents. With `fix`, each check's findings are repaired before the next
+ * runs.
+ */
 export async function diagnose(ctx: Context, input: z.input<typeof doctorInput>): Promise<Diagnosis[]> {
   const { fix } = parseInput(doctorInput, input);
   const diagnoses: Diagnosis[] = [];
-  /** Says whether the stage ended with no problem. */
-  async function stage(findings: Finding[]): Promise<boolean> {
+  /** Adds findings to the result, repairing them if asked, and says whether no problem remains among them. */
+  async function report(findings: Finding[]): Promise<boolean> {
     const start = diagnoses.length;
     for (const finding of findings) diagnoses.push(await treat(finding, fix));
     return diagnoses.slice(start).every(({ level }) => level !== 'problem');
   }
 
-  if (!(await stage(await checkTools(ctx))) || !(await stage(checkStateFile(ctx)))) return diagnoses;
+  if (!(await report(await checkTools(ctx))) || !(await report(checkStateFile(ctx)))) return diagnoses;
   const here = await findProject(ctx).catch(async (error) => {
     const { message, output, hint } = toProblem(error);
-    await stage([{ level: 'note', subject: 'repository', message, hint: hint ?? output?.trim() }]);
+    await report([{ level: 'note', subject: 'repository', message, hint: hint ?? output?.trim() }]);
     return undefined;
   });
-  await stage(await checkPrograms(ctx, here?.checkout));
-  if (here) await stage(await checkTrust(ctx, here));
-  await stage(checkRecords(ctx));
-  await stage(await checkWorktrees(ctx, here));
-  if (here) await stage(checkTrials(ctx, here.gitDir));
-  await stage(await checkPool(ctx, here));
-  if (here) await stage(await checkMovedHistory(ctx, here));
-  await stage(await checkKept(ctx));
-  await stage(await checkSessions(ctx));
+  await report(await checkPrograms(ctx, here?.checkout));
+  if (here) await report(await checkTrust(ctx, here));
+  await report(checkRecords(ctx));
+  await report(await checkWorktrees(ctx, here));
+  if (here) await report(checkTrials(ctx, here.gitDir));
+  await report(await checkPool(ctx, here));
+  if (here) await report(await checkMovedHistory(ctx, here));
+  await report(await checkKept(ctx));
+  await report(await checkSessions(ctx));
   const hosts = await ctx.hosts();
-  await stage(await hosts.diagnoseAgents(ctx, here));
-  await stage(await hosts.diagnoseHosts(ctx));
+  await report(await hosts.diagnoseAgents(ctx, here));
+  await report(await hosts.diagnoseHosts(ctx));
   if (fix) emptyTrash(ctx.env, ctx.paths.trash, []);
   return diagnoses;
 }

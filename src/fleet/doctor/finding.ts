@@ -1,12 +1,12 @@
 export type Finding = {
-  /** A `note` is worth knowing, and is nothing wrong with muster's own things. */
+  /** A `note` is worth knowing, but doesn't mean that anything of muster's is broken. */
   level: 'ok' | 'note' | 'problem';
   subject: string;
   message: string;
   hint?: string | undefined;
-  /** Repairs it, and says what was done. */
+  /** Repairs the problem, and says what was done. */
   fix?: (() => Promise<string>) | undefined;
 };
 
-/** What is wrong with one agent. `repair` runs with that agent claimed. */
+/** What is wrong with one agent. `repair` runs under that agent's lock. */
 export type Fault = Omit<Finding, 'subject' | 'fix'> & { repair?: () => Promise<string> };

@@ -65,9 +65,10 @@ function unrecorded(ctx: Context, id: string, copy: Agent | undefined): Finding 
   };
 }
 
-/** state.json against the metadata folders, and the commands that were left unfinished. */
+/** Compares `state.json` with the metadata folders, and finds the commands that were left unfinished. */
 export function checkRecords(ctx: Context): Finding[] {
-  // Folders before records, and locks between: what a running command is making or removing is left alone.
+  // The folders are read first, then the locks, then the records. In that order, an agent that a running command is
+  // making or removing is never taken for a leftover.
   const folders = listIfExists(ctx.paths.agents).filter(
     (id) => /^[0-9a-f]{12}$/.test(id) && !isLocked(agentLock(ctx.paths, id)),
   );
@@ -77,16 +78,16 @@ export function checkRecords(ctx: Context): Finding[] {
   const findings = folders.filter((id) => !recorded.has(id)).map((id) => unrecorded(ctx, id, copies.get(id)));
 
   for (const agent of agents.filter(({ id }) => !isLocked(agentLock(ctx.paths, id)))) {
-    const claimed = (action: (current: Agent | undefined) => string) => () =>
+    const underLock = (action: (current: Agent | undefined) => string) => () =>
       withAgents(ctx, [agent], async ([current]) => action(current));
     const found = { level: 'problem', subject: agent.name } as const;
     if (isInterrupted(agent)) {
-      const fix = claimed((current) =>
+      const fix = underLock((current) =>
         current ? 'settled; the agent is kept' : 'settled; the agent is removed',
       );
       findings.push({ ...found, message: `a command was interrupted while it was ${agent.phase}`, fix });
     } else if (!isDeepStrictEqual(copies.get(agent.id), agent)) {
-      const fix = claimed((current) => {
+      const fix = underLock((current) => {
         if (current) writeRecordCopy(ctx.paths, current);
         return 'written again';
       });

@@ -1,3 +1,8 @@
+/**
+ * This folder writes and interprets a repository's history, which `state/history.ts` stores. This file adds and reads
+ * entries.
+ */
+
 import { toProblem } from '../../base/error.ts';
 import { groupBy } from '../../base/group.ts';
 import { type Entry, type History, historyOf, namesIn } from '../../state/history.ts';
@@ -6,7 +11,7 @@ import type { Context } from '../context.ts';
 
 export type Journal = ReturnType<typeof openJournal>;
 
-/** One command's history entry in each repository that it touches. One `undo` reverses all that is in it. */
+/** Gives one command an entry in each repository that it touches. One `undo` reverses everything in an entry. */
 export function openJournal(ctx: Context, action: string) {
   const ids = new Map<string, number>();
   function idFor(gitDir: string): number {
@@ -19,14 +24,14 @@ export function openJournal(ctx: Context, action: string) {
   return { idFor, amend };
 }
 
-/** Notes an action that there is no undoing. */
+/** Records an action that can't be undone. */
 export function logAction(ctx: Context, action: string, agents: readonly Agent[]): void {
   for (const group of groupBy(agents, (agent) => agent.git_dir)) {
     historyOf(ctx.paths, group[0].git_dir).add(action, { names: group.map((agent) => agent.name) });
   }
 }
 
-/** The entries in which something happened, oldest first. One that can't be read is passed over with a warning. */
+/** Returns the entries in which something happened, oldest first. One that can't be read is skipped with a warning. */
 export function readEntries(ctx: Context, history: History): Entry[] {
   const entries = history.ids().flatMap((id) => {
     try {
@@ -37,7 +42,7 @@ export function readEntries(ctx: Context, history: History): Entry[] {
       return [];
     }
   });
-  // An undo is recorded by one write, so that no crash can leave two entries that disagree.
+  // Only the undo's own entry records it, so that no crash can leave two entries that disagree.
   const undos = new Map(entries.map((entry) => [entry.undoes, entry]));
   return entries.map((entry) => {
     const undo = undos.get(entry.id);
@@ -48,7 +53,7 @@ export function readEntries(ctx: Context, history: History): Entry[] {
 export const readHistory = (ctx: Context, gitDir: string): Entry[] =>
   readEntries(ctx, historyOf(ctx.paths, gitDir));
 
-/** Notes the start of an agent whose command died, unless that command got as far as noting it. */
+/** Records the start of an agent whose `prompt` died, unless that command had already recorded it. */
 export function logStart(ctx: Context, agent: Agent): void {
   const isNoted = readHistory(ctx, agent.git_dir).some(
     ({ action, names, at }) => action === 'prompt' && names.includes(agent.name) && at >= agent.created_at,

@@ -1,3 +1,5 @@
+/** This folder has the commands that remove agents: `kill` and `reset` in this file, and `prune`. */
+
 import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
@@ -38,7 +40,7 @@ export type KillResult = {
   snapshot: string | null;
   /** What the snapshot can't hold, and the folder in which that is kept for `keepDays`. */
   kept: (Omit<Kept, 'id'> & { folder: string }) | null;
-  /** What was the agent's and is still there. */
+  /** The agent's folder or branch, if it was left in place. */
   left: string[];
   problem?: Problem | undefined;
 };
@@ -74,9 +76,30 @@ function describeKept(ctx: Context, agent: Agent, kept: Kept | undefined): KillR
   return { ...summary, folder: keptFolder(ctx, agent.git_dir, { id }) };
 }
 
+/** Gives each snapshot its ref, and records the intent to remove the agents in the state and in the history. */
+async function recordRemovals(
+  ctx: Context,
+  agents: Agent[],
+  saved: ReadonlyMap<string, Saved | undefined>,
+  journal: Journal,
+): Promise<void> {
+  for (const group of groupByRepository(agents, (agent) => agent)) {
+    const refs = group
+      .flatMap(({ id }) => saved.get(id) ?? [])
+      .map(({ ref, commit }) => ({ ref, from: null, to: commit }));
+    if (refs.length > 0) await changeRefs(repositoryOf(ctx, group[0]), refs, 'snapshot');
+    await patchAgents(ctx.paths, group, { phase: 'removing', operation: journal.idFor(group[0].git_dir) });
+    const removals = group.map((agent) => ({
+      agent: { ...agent, prompted: wasPrompted(ctx, agent) },
+      saved: saved.get(agent.id),
+    }));
+    journal.amend(group[0].git_dir, (entry) => entry.removals.push(...removals));
+  }
+}
+
 type Removal = { force: boolean; journal: Journal };
 
-/** Removes agents that the caller has claimed. Nothing is deleted before its snapshot has a ref. */
+/** Removes agents whose locks the caller holds. Nothing of an agent is deleted before its snapshot has a ref. */
 export async function removeAgents(
   ctx: Context,
   agents: Agent[],
@@ -89,11 +112,11 @@ export async function removeAgents(
   const forEach = (action: (agent: Agent) => Promise<unknown>, problems = refusals) =>
     mapAgents(remaining(), (agent) => action(agent).catch((error) => problems.set(agent, toProblem(error))));
 
-  // First, so that even with keepDays: 0 this very removal can be undone.
+  // Old kept folders expire first, so that even with keepDays: 0 this removal can be undone.
   await expireKept(ctx);
   if (!force) await forEach((agent) => checkRemovable(ctx, agent));
   ctx.signal.throwIfAborted();
-  // First, so that nothing is written after the snapshot.
+  // The processes are ended before the snapshot is taken, so that nothing is written after it.
   await endSessions(ctx, remaining());
   await forEach(async (agent) => {
     const result = await saveAgent(ctx, agent, force);
@@ -101,18 +124,7 @@ export async function removeAgents(
     if (result.leavesWorkOnHost) leftOnHost.add(agent);
   });
 
-  for (const group of groupByRepository(remaining(), (agent) => agent)) {
-    const refs = group
-      .flatMap(({ id }) => saved.get(id) ?? [])
-      .map(({ ref, commit }) => ({ ref, from: null, to: commit }));
-    if (refs.length > 0) await changeRefs(repositoryOf(ctx, group[0]), refs, 'snapshot');
-    await patchAgents(ctx.paths, group, { phase: 'removing', operation: journal.idFor(group[0].git_dir) });
-    const removals = group.map((agent) => ({
-      agent: { ...agent, prompted: wasPrompted(ctx, agent) },
-      saved: saved.get(agent.id),
-    }));
-    journal.amend(group[0].git_dir, (entry) => entry.removals.push(...removals));
-  }
+  await recordRemovals(ctx, remaining(), saved, journal);
   // The teardown comes after the snapshot and the kept files, in case it deletes more than it should.
   const teardownProblems = new Map<Agent, Problem>();
   const teardown = teardownRunner(ctx, (agent) => {
@@ -153,7 +165,7 @@ export async function killAgents(ctx: Context, input: z.input<typeof killInput>)
   return withAgents(ctx, selected, (agents) => removeAgents(ctx, agents, { force, journal }));
 }
 
-/** What `resetAll` would remove, in words. Undefined if nothing. */
+/** Says in words what `resetAll` would remove, or returns undefined if there is nothing. */
 export function describeReset(ctx: Context): string | undefined {
   const agents = readAgents(ctx.paths);
   const repositories = count(

@@ -1,3 +1,5 @@
+/** Measures the slow parts of an agent's row: the size of its work, whether its port answers, and its usage. */
+
 import { toProblem } from '../../base/error.ts';
 import { portAnswers } from '../../ports/probe.ts';
 import type { Agent } from '../../state/record.ts';
@@ -8,7 +10,7 @@ import { perMachine } from '../remote-steps.ts';
 import type { Measurements } from '../status/agent-json.ts';
 import { baseTipOf, measureAgent } from '../work/read-work.ts';
 
-/** Never throws: one broken worktree must not hide the other agents. */
+/** Returns a failure as a `fault` and never throws, because one broken worktree must not hide the other agents. */
 async function measureSize(ctx: Context, agent: Agent, tipOf = baseTipOf): Promise<Measurements> {
   if (agent.phase === 'removing' || agent.phase === 'restoring') return { fault: agent.phase };
   if (!hasFiles(agent)) return { size: { added: 0, removed: 0 } };

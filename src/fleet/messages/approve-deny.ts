@@ -23,7 +23,7 @@ export type Answered = { name: string; answer: Answer; request: RequestJson };
 
 const CLOSE_TIMEOUT_MS = 10_000;
 
-/** Answers the request `id` and no other. The answer is given once, and never repeated on a guess. */
+/** Answers the request `id` and no other. The answer is sent only once, even if the dialog seems to stay open. */
 function answerRequestHere(
   ctx: Context,
   agent: Agent,

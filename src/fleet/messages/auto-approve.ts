@@ -1,3 +1,5 @@
+/** `muster auto`, which answers agents' requests for permission by the user's rules. */
+
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
@@ -65,13 +67,13 @@ async function decideRequest(
 ): Promise<Decision> {
   if (request.kind !== 'tool' && request.kind !== 'trust')
     return { verdict: 'ask', reason: 'it needs more than a yes or no' };
-  // Read each time, so that a rule holds from the moment it is saved.
+  // The rules are read for each request, so that a rule holds from the moment it is saved.
   const config = await readConfig(ctx).catch(toProblem);
   if ('kind' in config) return { verdict: 'ask', reason: `the rules can't be read: ${config.message}` };
   return judgeAction(ctx, agent, { action: request.action, rules: config.approvals ?? {}, strict });
 }
 
-/** Says whether the request is now the user's to answer. */
+/** Decides on a request, logs the decision and answers. Returns true if the request is left for the user to answer. */
 async function handle(
   ctx: Context,
   agent: Agent,
@@ -89,7 +91,7 @@ async function handle(
     listeners.onDecision(appendAudit(ctx.paths, { ...about, decision, reason }));
   };
   const { verdict, reason } = await decideRequest(ctx, agent, request, strict);
-  // Logged first: an answer that can't be logged is not given.
+  // The decision is logged first, so that no answer is given which the log lacks.
   log(DECISIONS[verdict], reason);
   if (verdict === 'ask') return true;
   try {
@@ -116,7 +118,7 @@ async function scopeOf(
   return (agent) => everywhere || agent.git_dir === gitDir;
 }
 
-/** Answers requests by the user's rules until the context's signal aborts, or with `once` those open now. */
+/** Answers requests until the context's signal aborts. With `once`, it answers only those that are open now. */
 export async function runAuto(
   ctx: Context,
   input: z.input<typeof autoInput>,
@@ -125,15 +127,14 @@ export async function runAuto(
   const options = parseInput(autoInput, input);
   const isInScope = await scopeOf(ctx, options.names, options.all);
   await readConfig(ctx);
-  const [observe, notify] = [
-    createStatusReader(ctx, { isPatient: options.once }),
-    createNotifier(ctx, listeners.onNotice),
-  ];
-  /** By agent: the request that was left to the user, and the one being dealt with. */
-  const [left, busy] = [new Map<string, string>(), new Map<string, Promise<unknown>>()];
+  const readStatuses = createStatusReader(ctx, { isPatient: options.once });
+  const notify = createNotifier(ctx, listeners.onNotice);
+  /** By agent id, `left` has the request that was left to the user, and `busy` the answer that is under way. */
+  const left = new Map<string, string>();
+  const busy = new Map<string, Promise<unknown>>();
 
   async function take(agent: Agent, request: Request): Promise<void> {
-    // Two of these may be running, and only one should decide.
+    // Two `muster auto` commands may be running, and only one of them should decide.
     const lock = await tryLock(autoApprovalLock(ctx.paths, agent.id));
     try {
       const isOpen = lock && (await readAgentStatus(ctx, agent)).request?.id === request.id;
@@ -146,8 +147,8 @@ export async function runAuto(
 
   const currentAgents = agentsReader(ctx.paths);
   for (;;) {
-    const observations = await observe(currentAgents().filter(isInScope));
-    for (const { agent, request } of observations) {
+    const statuses = await readStatuses(currentAgents().filter(isInScope));
+    for (const { agent, request } of statuses) {
       if (request?.id === left.get(agent.id) || busy.has(agent.id)) continue;
       left.delete(agent.id);
       if (!request) continue;
@@ -163,9 +164,9 @@ export async function runAuto(
       await Promise.all(busy.values());
       return ctx.signal.throwIfAborted();
     }
-    // A request that is about to be answered needs nobody.
+    // The user is not notified of a request that is about to be answered.
     notify(
-      observations.map((seen) =>
+      statuses.map((seen) =>
         seen.request && !left.has(seen.agent.id) ? { ...seen, status: 'running', request: undefined } : seen,
       ),
     );

@@ -1,3 +1,8 @@
+/**
+ * This folder gives input to running programs: messages, and answers to their requests. This file is `send` and
+ * `broadcast`.
+ */
+
 import pLimit from 'p-limit';
 import * as z from 'zod';
 import type { Message } from '../../agents/adapter.ts';
@@ -29,11 +34,11 @@ export type Delivery = {
 };
 
 const START_TIMEOUT_MS = 60_000;
-/** How long after its start a known program's unfamiliar screen may still turn into a dialog. */
+/** For this long after a program starts, a screen that its adapter doesn't recognise may still turn into a dialog. */
 const FIRST_SCREEN_MS = 15_000;
 const CONCURRENT_SENDS = 16;
 
-/** Input that arrives before a program's first screen goes to whatever that turns out to be. */
+/** Says whether it is too early to send. Input that arrives before the first screen could answer a dialog on it. */
 function isStarting({ status, activity, signals, startedAt = 0, agent }: AgentStatus): boolean {
   if (status === 'starting') return true;
   if (!signals || activity || !findAdapter(agent.program.adapter)?.read) return false;
@@ -60,7 +65,7 @@ function deliverHere(ctx: Context, agent: Agent, message: Message): Promise<{ co
     const channel = openChannel(ctx, seen);
     if (seen.request) throw dialogInTheWay(agent, seen.request, 'nothing was sent');
 
-    // A command for the program itself starts no turn.
+    // A raw message is a command for the program itself, so it starts no turn.
     const takeBack = message.raw ? () => {} : expectTurn(ctx.paths.agent(agent.id), seen.activity);
     try {
       const { confirmed } = await (findAdapter(agent.program.adapter)?.deliver ?? pasteAndSubmit)(

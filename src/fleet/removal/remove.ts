@@ -1,4 +1,7 @@
-/** Taking agents apart. Each step can be repeated, so a command that died halfway can be finished. */
+/**
+ * This folder saves agents and then deletes them, for `kill`, `prune` and the rollback of a failed start. This file
+ * does the deleting. Each step can be repeated, so a command that died halfway can be finished.
+ */
 
 import fs from 'node:fs';
 import path from 'node:path';
@@ -37,11 +40,11 @@ declare module '../context.ts' {
   }
 }
 
-/** The admin folder, if the folder at the agent's path is muster's to take away. */
+/** Returns the worktree's admin folder, but only if the folder at the agent's path is muster's to delete. */
 function ownAdminDir(ctx: Context, { agent, kept }: Deletion): string | undefined {
   // A restore that was cut short may have been in the middle of replacing `.git`.
   if (agent.phase === 'restoring') return findAdminDir(agent.git_dir, agent.worktree_path);
-  // A repository that replaced `.git` goes only if it is being kept.
+  // If the agent replaced `.git` with a repository of its own, the worktree is deleted only when that is being kept.
   return kept ? findOwnWorktree(ctx, agent)?.adminDir : adminDirOf(agent.git_dir, agent.worktree_path);
 }
 
@@ -52,11 +55,12 @@ function removeWorktree(ctx: Context, item: Deletion): (string | undefined)[] {
   if (adminDir && kept) moveAside(worktree_path, kept);
   const unwanted = kept && moveToTrash(ctx.paths.trash, sortOut(kept));
   const trashed = adminDir && moveToTrash(ctx.paths.trash, worktree_path);
-  // Any other folder here is not ours to delete, unless git left it empty.
+  // Any other folder at this path is not muster's to delete, unless it is empty.
   ignoring(['ENOENT', 'ENOTEMPTY', 'ENOTDIR'], () => fs.rmdirSync(worktree_path));
   const registration =
     adminDir ?? (fs.existsSync(worktree_path) ? undefined : findAdminDir(git_dir, worktree_path));
-  // Moved out first: git trips over a half-deleted registration, and nothing would tell whose it was.
+  // The registration is moved away before it is deleted. git fails on a half-deleted one, and nothing would tell
+  // whose it was.
   const aside = path.join(git_dir, `muster-removed-${id}`);
   removeAll(aside);
   if (registration) fs.renameSync(registration, aside);
@@ -91,7 +95,8 @@ async function removeFromRepository(
 }
 
 function archiveMetadata(ctx: Context, agent: Agent): void {
-  const [from, to] = [ctx.paths.agent(agent.id), ctx.paths.archive(agent.git_dir, agent.id)];
+  const from = ctx.paths.agent(agent.id);
+  const to = ctx.paths.archive(agent.git_dir, agent.id);
   makePrivateDir(to);
   for (const name of listIfExists(from).filter(isArchived)) {
     removeAll(path.join(to, name));

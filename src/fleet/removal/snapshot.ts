@@ -1,3 +1,5 @@
+/** Saves an agent's work before the agent is removed. */
+
 import fs from 'node:fs';
 import path from 'node:path';
 import type { Place } from '../../base/env.ts';
@@ -17,6 +19,7 @@ import { perMachine } from '../remote-steps.ts';
 import { lineageOf, readMoves } from '../work/read-work.ts';
 import { failToKeep, keepRest } from './keep.ts';
 
+/** Says whether `commit` has work that is not on the branch which the agent started from or last landed on. */
 export async function isUnlanded(repository: Place, agent: Agent, commit: string): Promise<boolean> {
   const { landing, base_commit, base_ref } = agent;
   if (commit === base_commit && !landing) return false;
@@ -24,11 +27,13 @@ export async function isUnlanded(repository: Place, agent: Agent, commit: string
   const [wanted, ref] =
     commit === base_commit && landing ? [landing.commit, branchRef(landing.branch)] : [commit, base_ref];
   const tip = ref && ref !== branchRef(agent.branch_name) && (await resolveCommit(repository, ref));
-  // git gc collects a landing that was reset away.
+  // The landed commit may no longer exist, because git gc collects one that the user reset away.
   return !tip || !(await resolveCommit(repository, wanted)) || !(await isAncestor(repository, wanted, tip));
 }
 
-/** For a worktree whose folder is gone. git still has its HEAD, which may be off the branch. */
+/**
+ * Saves the commits of a worktree whose folder is gone. git still has its HEAD, which may be off the agent's branch.
+ */
 async function snapshotCommits(
   repository: Place,
   agent: Agent,
@@ -46,7 +51,10 @@ async function snapshotCommits(
   };
 }
 
-/** Commits all that is left of an agent. The caller creates `ref`. Undefined if nothing is left. */
+/**
+ * Commits all that is left of an agent, or returns undefined if nothing is. The caller must create the returned
+ * `ref`.
+ */
 export async function snapshotAgent(ctx: Context, agent: Agent): Promise<Saved | undefined> {
   if (!fs.existsSync(agent.git_dir)) return undefined;
   const repository = repositoryOf(ctx, agent);
@@ -62,8 +70,8 @@ export async function snapshotAgent(ctx: Context, agent: Agent): Promise<Saved |
       : await snapshotCommits(repository, agent, tip, message);
   if (!snapshot) return undefined;
 
-  // A kill deletes the reflog that tells the agent's own commits from those it took in. Tracing copies that into
-  // its ledger, and is no reason to give up saving its work.
+  // A kill deletes the reflog, which tells the agent's own commits from those that it took in. Tracing the lineage
+  // copies those facts into the ledger. If that fails, the work is still saved.
   if (snapshot.head !== agent.base_commit)
     await lineageOf(ctx, agent, snapshot.head, () => readMoves(ctx, agent)).catch(() => undefined);
   const ref = savedRef(agent.name);

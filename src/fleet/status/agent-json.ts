@@ -28,7 +28,7 @@ export type AgentJson = {
   name: string;
   program: string;
   status: Status;
-  /** How its latest turn stands. Unlike the status, this outlives its program. */
+  /** The outcome of the agent's latest turn. Unlike the status, it is still known after the program has ended. */
   outcome: Outcome;
   batch: string;
   branch: string;
@@ -47,7 +47,7 @@ export type AgentJson = {
   id: string;
   /** The user's checkout. */
   repository: string;
-  /** Null with no port. */
+  /** The state of the dev server. It is null for an agent with no port. */
   dev: 'up' | 'starting' | 'down' | null;
   /** Why the status is what it is, or what is wrong. */
   detail: string | null;
@@ -60,7 +60,7 @@ export type AgentJson = {
   /** Whether the last turn ended in an error, which `detail` then gives. */
   failed: boolean;
   usage: Usage;
-  /** Null on this machine. */
+  /** The name of the agent's host, or null if it runs on this machine. */
   host: string | null;
   /** False if its host didn't answer, so that nothing current is known of it. */
   reachable: boolean;
@@ -70,14 +70,16 @@ export type AgentJson = {
   lead: string | null;
 };
 
-/** What takes longer to find out than the status. */
+/** The facts about an agent that take longer to find out than its status. */
 export type Measurements = {
   size?: DiffSize | undefined;
+  /** Whether anything listens on the agent's port. */
   answers?: boolean | undefined;
+  /** Why the work can't be measured. */
   fault?: string | undefined;
   usage?: Usage | undefined;
   work?: Measured | undefined;
-  /** Set if the work is too much to store in git for a mere look. `total` counts its files. */
+  /** Set if the work is too large to store in git just to show it. `total` counts its files. */
   bulk?: { version: string; total: number } | undefined;
   conflicts?: string[] | undefined;
 };
@@ -89,15 +91,15 @@ function devState({ agent, devPane, status }: AgentStatus, answers: boolean | un
 }
 
 export function toAgentJson(
-  observation: AgentStatus,
+  seen: AgentStatus,
   { size, answers, fault, usage, conflicts }: Measurements,
 ): AgentJson {
-  const { agent, pane } = observation;
+  const { agent, pane } = seen;
   return {
     name: agent.name,
     program: agent.model,
-    status: observation.status,
-    outcome: observation.outcome,
+    status: seen.status,
+    outcome: seen.outcome,
     batch: agent.batch,
     branch: agent.branch_name,
     base: agent.branch_from,
@@ -107,20 +109,20 @@ export function toAgentJson(
     url: agent.port === undefined ? null : `http://localhost:${agent.port}`,
     added: size?.added ?? null,
     removed: size?.removed ?? null,
-    exitCode: observation.exitCode ?? null,
+    exitCode: seen.exitCode ?? null,
     prompt: agent.prompt,
     createdAt: agent.created_at,
     updatedAt: timestamp(Math.max(Date.parse(agent.updated_at) || 0, pane?.activeAt ?? 0)),
     id: agent.id,
     repository: agent.checkout,
-    dev: devState(observation, answers),
-    detail: observation.silence?.message ?? fault ?? observation.detail ?? null,
+    dev: devState(seen, answers),
+    detail: seen.silence?.message ?? fault ?? seen.detail ?? null,
     ports: agent.ports ?? {},
     model: agent.program.model ?? null,
-    request: observation.request ? toRequestJson(observation.request) : null,
-    failed: observation.failed ?? false,
+    request: seen.request ? toRequestJson(seen.request) : null,
+    failed: seen.failed ?? false,
     host: agent.host?.name ?? null,
-    reachable: observation.silence === undefined,
+    reachable: seen.silence === undefined,
     conflicts: conflicts ?? null,
     lead: agent.lead ?? null,
     usage: usage ?? { inputTokens: null, outputTokens: null, costUsd: null },

@@ -1,3 +1,8 @@
+/**
+ * This folder says what agents are doing, and waits for or announces changes. This file reads their statuses from
+ * tmux, from the launcher's files and from the events that programs report.
+ */
+
 import type { Activity, AdapterRecords, Signals } from '../../agents/adapter.ts';
 import { eventLog, sinceLaunch } from '../../agents/events.ts';
 import { type JobProgress, paneTag, readJobProgress } from '../../agents/job.ts';
@@ -10,6 +15,7 @@ import type { Problem } from '../../base/error.ts';
 import { lstatIfExists, readIfExists } from '../../base/files.ts';
 import { isLocked } from '../../base/lock.ts';
 import { listProcesses } from '../../base/processes.ts';
+import { agentLock } from '../../state/locks.ts';
 import type { Agent } from '../../state/record.ts';
 import { captureScreens, listPanes, type Pane } from '../../tmux/panes.ts';
 import { adapterRecordsOf } from '../agent/adapter-records.ts';
@@ -19,16 +25,16 @@ import type { Context } from '../context.ts';
 import { isLocal, isRemote } from '../remote-steps.ts';
 import { withOutcome } from './outcome.ts';
 
-/** What one look at an agent's program shows. */
+/** What one reading of an agent's program shows. */
 export type StatusWithoutOutcome = Reading & {
   agent: Agent;
   pane: Pane | undefined;
   devPane: Pane | undefined;
   startedAt?: number | undefined;
-  /** For a live program that has an adapter or patterns: what it shows, and what that says. */
+  /** `signals` is what a live program with an adapter or patterns shows, and `activity` is what that means. */
   signals?: Signals;
   activity?: Activity | undefined;
-  /** Its host didn't answer. */
+  /** Set if the agent's host didn't answer. */
   silence?: Problem | undefined;
 };
 
@@ -36,10 +42,11 @@ export type AgentStatus = StatusWithoutOutcome & { outcome: Outcome };
 
 export type StatusReader = (agents: readonly Agent[]) => Promise<AgentStatus[]>;
 
-/** An observer that isn't patient reports a slow host as such, and has its answer for a later call. */
+/**
+ * A reader that isn't patient doesn't wait for a slow host. It reports it as slow, and uses its answer in a later
+ * call.
+ */
 export type StatusReaderOptions = { isPatient: boolean };
-
-export const agentLock = (ctx: Context, id: string) => ctx.paths.lock(`agent-${id}`);
 
 /** Whether muster can tell when this agent is waiting or has finished its turn. */
 export function hasSignals({ program }: Agent): boolean {
@@ -48,7 +55,7 @@ export function hasSignals({ program }: Agent): boolean {
 
 function readActivity({ program }: Agent, signals: Signals): Activity | undefined {
   const own = findAdapter(program.adapter)?.read?.(signals);
-  // No pattern may hide a dialog from `send`.
+  // A dialog that the adapter sees wins over the user's patterns, or `send` could type into it.
   if (own?.status === 'waiting') return own;
   const matched = program.patterns && readPatterns(program.patterns, signals.screen);
   // Only the adapter knows how a turn ended.
@@ -57,10 +64,10 @@ function readActivity({ program }: Agent, signals: Signals): Activity | undefine
 
 type Life = { life: StatusWithoutOutcome; job: JobProgress };
 
-async function observeLives(ctx: Context, agents: readonly Agent[]): Promise<Life[]> {
-  // Looked at before the panes: a start that ends in between has left its pane to be seen.
+async function readLives(ctx: Context, agents: readonly Agent[]): Promise<Life[]> {
+  // The locks are read before the panes, so that a start which ends between the two reads is seen by its pane.
   const starting = new Set(
-    agents.filter((agent) => agent.phase === 'starting' && isLocked(agentLock(ctx, agent.id))),
+    agents.filter((agent) => agent.phase === 'starting' && isLocked(agentLock(ctx.paths, agent.id))),
   );
   const panes = new Map((await listPanes(ctx.env)).map((pane) => [pane.tag, pane]));
   const parents = new Set(
@@ -80,7 +87,7 @@ async function observeLives(ctx: Context, agents: readonly Agent[]): Promise<Lif
   });
 }
 
-type Memory = { screen: string; capturedAt: number; logSize: number | undefined; traces: AdapterRecords };
+type Memory = { screen: string; capturedAt: number; logSize: number | undefined; records: AdapterRecords };
 
 /**
  * Returns a function that says what each agent is doing now, in at most two tmux calls however many there
@@ -92,7 +99,7 @@ export function createLocalStatusReader(ctx: Context): StatusReader {
 
   return async (agents) => {
     if (agents.length === 0) return [];
-    const lives = await observeLives(ctx, agents);
+    const lives = await readLives(ctx, agents);
     const livePane = ({ agent, pane, status }: StatusWithoutOutcome) =>
       hasSignals(agent) && (status === 'running' || status === 'unknown') ? pane : undefined;
     // tmux stamps activity in whole seconds, so a capture within that second may have missed some.
@@ -116,17 +123,17 @@ export function createLocalStatusReader(ctx: Context): StatusReader {
       const shown = fresh === undefined ? known : { screen: fresh, capturedAt };
       if (!shown) return life;
       const logSize = lstatIfExists(eventLog(ctx.paths.agent(life.agent.id)))?.size;
-      const traces = known && known.logSize === logSize ? known.traces : adapterRecordsOf(ctx, life.agent);
-      memories.set(keyOf(pane), { ...shown, logSize, traces });
+      const records = known && known.logSize === logSize ? known.records : adapterRecordsOf(ctx, life.agent);
+      memories.set(keyOf(pane), { ...shown, logSize, records });
 
       const signals = {
-        ...traces,
-        events: sinceLaunch(traces.history),
+        ...records,
+        events: sinceLaunch(records.history),
         screen: shown.screen,
         title: pane.title,
       };
       const activity = readActivity(life.agent, signals);
-      return { ...life, signals, activity, ...(activity && toReading(traces.dir, activity, pane.activeAt)) };
+      return { ...life, signals, activity, ...(activity && toReading(records.dir, activity, pane.activeAt)) };
     }
     return lives.map(({ life, job }) => withOutcome(ctx, withActivity(life), job));
   };
@@ -142,16 +149,16 @@ export function createStatusReader(
   ctx: Context,
   options: StatusReaderOptions = { isPatient: false },
 ): StatusReader {
-  const observeHere = createLocalStatusReader(ctx);
-  let observeAway: StatusReader | undefined;
+  const readLocal = createLocalStatusReader(ctx);
+  let readRemote: StatusReader | undefined;
   return async (agents) => {
     keepQueueMoving(ctx, agents.filter(isLocal));
-    if (agents.every(isLocal)) return observeHere(agents);
-    observeAway ??= (await ctx.hosts()).createStatusReader(ctx, options);
-    // This machine last, since a host may take long enough for that look to go out of date.
+    if (agents.every(isLocal)) return readLocal(agents);
+    readRemote ??= (await ctx.hosts()).createStatusReader(ctx, options);
+    // Local agents are read last, since a host may take long enough for their statuses to go out of date.
     const seen = [
-      ...(await observeAway(agents.filter(isRemote))),
-      ...(await observeHere(agents.filter(isLocal))),
+      ...(await readRemote(agents.filter(isRemote))),
+      ...(await readLocal(agents.filter(isLocal))),
     ];
     const byId = new Map(seen.map((each) => [each.agent.id, each]));
     return agents.flatMap(({ id }) => byId.get(id) ?? []);
@@ -162,6 +169,6 @@ export const readAgentStatuses = (ctx: Context, agents: readonly Agent[]) =>
   createStatusReader(ctx, { isPatient: true })(agents);
 
 export async function readAgentStatus(ctx: Context, agent: Agent): Promise<AgentStatus> {
-  const [observation] = await readAgentStatuses(ctx, [agent]);
-  return observation ?? { status: 'stopped', outcome: 'unknown', agent, pane: undefined, devPane: undefined };
+  const [seen] = await readAgentStatuses(ctx, [agent]);
+  return seen ?? { status: 'stopped', outcome: 'unknown', agent, pane: undefined, devPane: undefined };
 }

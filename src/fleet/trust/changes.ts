@@ -1,4 +1,5 @@
-/** A project's settings as lines for the user to read before trusting them. */
+/** Describes a project's settings as lines for the user to read before trusting them. */
+
 import { isDeepStrictEqual } from 'node:util';
 import { shellWord } from '../../base/words.ts';
 import type { ProgramSettings } from '../../config/schema.ts';
@@ -60,7 +61,7 @@ function linesOf(settings: Guarded, key: Exclude<GuardedKey, 'agents'>): string[
   return value === undefined ? null : [value].flat().map(String);
 }
 
-/** Every setting that needs trust, with each program on its own. A removal is listed until it is trusted. */
+/** Lists every setting that needs trust, with each program on its own. A removal is listed until it is trusted. */
 export function listSettings({ now, record, untrusted, layers }: Standing): Setting[] {
   // A revoked setting is shown as new, unless what is to be trusted is its removal.
   const isShownAsNew = (present: unknown) => record?.revoked && present !== undefined;

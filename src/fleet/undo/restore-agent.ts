@@ -23,7 +23,9 @@ import { finishInterrupted } from '../recovery/finish-interrupted.ts';
 import { perMachine } from '../remote-steps.ts';
 import { discardKept, openKept } from '../removal/keep.ts';
 
-/** Takes the old name, branch, folder and ports where they are still free, and new ones where not. */
+/**
+ * Records the agent again, with its old name, branch, folder and ports where those are free, and new ones where not.
+ */
 async function enrol(ctx: Context, project: Project, old: Agent, saved: Saved, operation: number) {
   // The repository may have moved since.
   const home = {

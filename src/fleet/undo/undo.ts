@@ -127,6 +127,25 @@ async function takeBack(ctx: Context, project: Project, entry: Entry, move: Move
 const markUndoing = (history: History, id: number, undoing: Entry['undoing']) =>
   history.amend(id, (stored) => Object.assign(stored, { undoing }));
 
+/** Restores the agents that an entry removed. `isFinished` is false if another attempt could restore more of them. */
+async function bringBack(ctx: Context, project: Project, entry: Entry, undoneLandings: readonly Landing[]) {
+  const restored: Undone['restored'] = [];
+  const problems: Problem[] = [];
+  let isFinished = true;
+  for (const { agent: old, saved } of entry.removals) {
+    ctx.progress(`Bringing back ${old.name}`);
+    try {
+      const rewound = { ...old, ...rewind(old, undoneLandings) };
+      const agent = await restoreAgent(ctx, project, rewound, saved, entry.id);
+      restored.push({ name: agent.name, was: old.name, worktree: agent.worktree_path });
+    } catch (error) {
+      problems.push(toProblem(error));
+      if (saved && (await resolveCommit(project, saved.commit))) isFinished = false;
+    }
+  }
+  return { restored, problems, isFinished };
+}
+
 /** Every step can be repeated, so running an interrupted undo again finishes it. */
 async function undoEntry(
   ctx: Context,
@@ -147,7 +166,7 @@ async function undoEntry(
   if (keepLanded && !entry.undoing?.keep_landed) refuseIdleUndo(entry);
   const landings = keepLanded ? [] : entry.landings;
   const move = isTakenBack ? undefined : await planTakeBack(project, { ...entry, landings });
-  const result: Undone = { id: entry.id, action: entry.action, branch: null, restored: [], problems: [] };
+  let branch: Undone['branch'] = null;
 
   const involved = new Set([
     ...landings.map((each) => each.agent_id),
@@ -162,35 +181,30 @@ async function undoEntry(
       if (landings.length === 0) return agents;
       const moving = await patchAgents(ctx.paths, agents, { phase: 'landing', operation: entry.id });
       try {
-        if (move) result.branch = await takeBack(ctx, project, entry, move);
+        if (move) branch = await takeBack(ctx, project, entry, move);
         return agents;
       } finally {
         for (const agent of moving) await finishInterrupted(ctx, agent);
-        if (!result.branch && !(await wereTakenBack(project, landings, ctx.signal)))
+        if (!branch && !(await wereTakenBack(project, landings, ctx.signal)))
           markUndoing(history, entry.id, undefined);
       }
     },
   );
 
-  const undone = entries.flatMap((each) =>
-    each === entry ? landings : each.undone_by && !each.kept_landed ? each.landings : [],
+  const undoneLandings = entries.flatMap((each) => {
+    if (each === entry) return landings;
+    return each.undone_by && !each.kept_landed ? each.landings : [];
+  });
+  const removals = entry.removals.filter(({ agent }) => !stillHere.some(({ id }) => id === agent.id));
+  const { restored, problems, isFinished } = await bringBack(
+    ctx,
+    project,
+    { ...entry, removals },
+    undoneLandings,
   );
-  let isFinished = true;
-  for (const { agent: old, saved } of entry.removals) {
-    if (stillHere.some((agent) => agent.id === old.id)) continue;
-    ctx.progress(`Bringing back ${old.name}`);
-    try {
-      const agent = await restoreAgent(ctx, project, { ...old, ...rewind(old, undone) }, saved, entry.id);
-      result.restored.push({ name: agent.name, was: old.name, worktree: agent.worktree_path });
-    } catch (error) {
-      result.problems.push(toProblem(error));
-      // While the snapshot exists another attempt may succeed, so the entry can still be undone.
-      if (saved && (await resolveCommit(project, saved.commit))) isFinished = false;
-    }
-  }
   if (isFinished)
     history.add('undo', { names: namesIn(entry), undoes: entry.id, kept_landed: keepLanded || undefined });
-  return result;
+  return { id: entry.id, action: entry.action, branch, restored, problems };
 }
 
 /** Finishes an interrupted undo and returns true. One that had not yet moved the user's branch is given up instead. */

@@ -6,17 +6,17 @@
  * runs that have ended, and `setup-before` the first half of one that has not.
  */
 import fs from 'node:fs';
-import path from 'node:path';
 import type { Place } from '../../base/env.ts';
 import { lstatIfExists, makePrivateDir, readIfExists, writeAtomic } from '../../base/files.ts';
 import { run } from '../../base/run.ts';
 import { type Edit, parseEdits } from '../../git/edits.ts';
+import { agentFile } from '../../state/agent-files.ts';
 import { installedHooks } from '../hooks.ts';
 import type { Worktree } from '../worktree.ts';
 import script from './record-setup.sh?raw';
 
-const runsFile = (dir: string) => path.join(dir, 'setup-runs');
-const beforeFile = (dir: string) => path.join(dir, 'setup-before');
+const runsFile = (dir: string) => agentFile(dir, 'setup-runs');
+const beforeFile = (dir: string) => agentFile(dir, 'setup-before');
 
 export type SetupRecord = {
   /** Each edit that setup made, by `keyOf`. */
@@ -56,7 +56,7 @@ export const setupRecordStamp = (dir: string) =>
 
 /** Writes record-setup.sh into `dir`, where the launcher looks for it, and returns its path. */
 export function installSetupRecorder(dir: string): string {
-  const file = path.join(dir, 'record-setup.sh');
+  const file = agentFile(dir, 'record-setup.sh');
   makePrivateDir(dir);
   writeAtomic(file, script);
   return file;
