@@ -4,10 +4,10 @@
  */
 
 import fs from 'node:fs';
-import path from 'node:path';
 import * as z from 'zod';
 import { ignoring } from '../base/error.ts';
 import { parseJson, readIfExists, writeAtomic } from '../base/files.ts';
+import { agentFile } from '../state/agent-files.ts';
 import type { Activity } from './adapter.ts';
 import { dialogId } from './dialog.ts';
 import type { Reading } from './status.ts';
@@ -18,7 +18,7 @@ const seenSchema = z.object({ key: z.string(), since: z.number() });
 /** If a program stays idle this long after a message was sent, it has lost the message or handled it unnoticed. */
 const PATIENCE_MS = 15_000;
 
-const expectedFile = (dir: string) => path.join(dir, 'expected.json');
+const expectedFile = (dir: string) => agentFile(dir, 'expected.json');
 const readExpected = (dir: string) => parseJson(expectedSchema, readIfExists(expectedFile(dir)));
 
 export const expectNothing = (dir: string) => fs.rmSync(expectedFile(dir), { force: true });
@@ -36,7 +36,7 @@ export function expectTurn(dir: string, now: Activity | undefined): () => void {
   return () => (earlier ? writeAtomic(expectedFile(dir), JSON.stringify(earlier)) : expectNothing(dir));
 }
 
-const seenFile = (dir: string) => path.join(dir, 'seen.json');
+const seenFile = (dir: string) => agentFile(dir, 'seen.json');
 const readSeen = (dir: string) => parseJson(seenSchema, readIfExists(seenFile(dir)));
 
 export const wasLastSeenAskingForTrust = (dir: string) => readSeen(dir)?.key.startsWith('trust ') === true;

@@ -5,6 +5,7 @@ import { type Env, omitEnv } from '../../base/env.ts';
 import { MusterError } from '../../base/error.ts';
 import { makePrivateDir, parseJson, readIfExists, writeAtomic } from '../../base/files.ts';
 import { withLock } from '../../base/lock.ts';
+import { keysLock } from '../../state/locks.ts';
 import type { Paths } from '../../state/paths.ts';
 import { refuseNewer } from '../../state/store.ts';
 import type { BaseRuntime } from './runtime.ts';
@@ -73,7 +74,7 @@ export function findKey(runtime: Sources, provider: KeyName): string | undefined
 /** Stores a key, or with undefined removes it. Resolves to whether there was one before. */
 export function storeKey(paths: Paths, provider: KeyName, key: string | undefined): Promise<boolean> {
   makePrivateDir(paths.data);
-  return withLock(paths.lock('keys'), () => {
+  return withLock(keysLock(paths), () => {
     const stored = readStored(paths);
     const content = JSON.stringify({ version: VERSION, keys: { ...stored, [provider]: key } }, null, 2);
     if (stored[provider] !== key) writeAtomic(keyFile(paths), `${content}\n`, { durable: true });

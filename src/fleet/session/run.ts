@@ -8,6 +8,8 @@ import { MAX_TEXT_BYTES } from '../../base/limits.ts';
 import { withLock } from '../../base/lock.ts';
 import { poll } from '../../base/poll.ts';
 import { endProcesses, withDescendants } from '../../base/processes.ts';
+import { RUN_ROLE_PREFIX } from '../../state/agent-files.ts';
+import { windowsLock } from '../../state/locks.ts';
 import type { Agent } from '../../state/record.ts';
 import { listPanes } from '../../tmux/panes.ts';
 import { closePanes } from '../../tmux/sessions.ts';
@@ -55,7 +57,7 @@ async function awaitExit(ctx: Context, agent: Agent, slot: JobSlot): Promise<num
  * with its last.
  */
 const withWindows = (ctx: Context, agent: Agent, action: () => Promise<void>) =>
-  withLock(ctx.paths.lock(`windows-${agent.id}`), action);
+  withLock(windowsLock(ctx.paths, agent.id), action);
 
 async function closeWindow(ctx: Context, agent: Agent, slot: JobSlot): Promise<void> {
   const pane = paneOf(await listPanes(ctx.env), agent, slot.role);
@@ -73,7 +75,7 @@ async function runInHere(
 ): Promise<Omit<RunResult, 'name'>> {
   ctx.signal.throwIfAborted();
   const { cwd } = worktreeOf(ctx, agent);
-  const slot = slotOf(ctx, agent, `run-${uniqueId()}`);
+  const slot = slotOf(ctx, agent, RUN_ROLE_PREFIX + uniqueId());
   const log = jobFile(slot, 'log');
   const job = { argv: shellCommand(command), cwd, env: environmentOf(ctx, agent), log };
   try {

@@ -1,5 +1,4 @@
 import path from 'node:path';
-import pMap from 'p-map';
 import * as z from 'zod';
 import { checkName } from '../../agents/names.ts';
 import { checkPromptFits, findExecutable, type Program, resolveProgram } from '../../agents/program.ts';
@@ -79,7 +78,8 @@ function batchPlanner(ctx: Context, project: Project, config: Config, input: Inp
       await checkModel(ctx, config, held, agents === undefined);
       return held;
     }
-    const programs = await pMap(new Set(wanted), findProgram, { concurrency: 1 });
+    const programs: Program[] = [];
+    for (const each of new Set(wanted)) programs.push(await findProgram(each));
     const members = wanted.flatMap((each) => programs.filter((program) => program.name === each));
     return { prompt, base, name, members: members.map((program) => ({ id: uniqueId(), program })) };
   };

@@ -10,6 +10,7 @@ import { acquireLock, holdingLocks, type Lock } from '../../base/lock.ts';
 import { count } from '../../base/words.ts';
 import type { Config } from '../../config/load.ts';
 import { git } from '../../git/git.ts';
+import { agentLock } from '../../state/locks.ts';
 import type { Agent } from '../../state/record.ts';
 import { patchAgents } from '../../state/store.ts';
 import { openSession } from '../../tmux/sessions.ts';
@@ -32,7 +33,7 @@ import { deleteAgents } from '../removal/remove.ts';
 import { endSessions } from '../session/end-processes.ts';
 import { prepareWindows } from '../session/launch.ts';
 import { type AgentJson, toAgentJson } from '../status/agent-json.ts';
-import { type AgentStatus, agentLock, hasSignals, readAgentStatuses } from '../status/read-status.ts';
+import { type AgentStatus, hasSignals, readAgentStatuses } from '../status/read-status.ts';
 import { fillWorkspace, registerWorkspace } from '../workspace/workspace.ts';
 import type { Base } from './base-commit.ts';
 import { planStart, startInput } from './plan.ts';
@@ -113,7 +114,7 @@ async function carryOut(
   // The agents' locks are taken before their records exist, so that no other command takes these starts for abandoned
   // ones.
   const ids = plan.batches.flatMap(({ members }) => members.map(({ id }) => id));
-  for (const id of ids) hold(await acquireLock(agentLock(ctx, id)));
+  for (const id of ids) hold(await acquireLock(agentLock(ctx.paths, id)));
   const { project, config } = plan;
   const root = worktreeRoot(ctx, project.checkout, config.worktreeRoot);
   const isContinuing = plan.batches.some(({ base }) => base.branch !== undefined);
