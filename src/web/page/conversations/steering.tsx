@@ -84,7 +84,7 @@ export function Composer({ status, takesFocus }: { status: Status; takesFocus: b
   const [draft, setDraft] = useDraft(`conversation:${id}`);
   const sending = useSteer(id);
   const { steer } = useSteer(id);
-  // The models are queried again when the user returns to the page, because they may have stored a key in a terminal.
+  // While the model is unusable, each focus of the composer queries it again: the user may have stored a key since.
   const [visits, setVisits] = useState(0);
   const { value: models } = useQuery('models', undefined, { id }, `${status.model} ${isBusy} ${visits}`);
   const field = useRef<HTMLTextAreaElement>(null);
