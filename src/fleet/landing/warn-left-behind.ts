@@ -34,7 +34,7 @@ async function warnOfLeftOut(
   warn(`, because git ignores it: ${listed(ignored, 10)}`, ignored);
 }
 
-/** Before work is landed or pushed: warns of what would stay behind in the worktree. */
+/** Warns of the files that would stay behind in the worktree if the work were landed or pushed. */
 async function vetWorkHere(ctx: Context, agent: Agent, { files, base, tree }: Work): Promise<void> {
   if (!files) return;
   const { name } = agent;
