@@ -37,21 +37,21 @@ const copySchema = z.object({ version: z.literal(VERSION), agent: agentSchema })
 const copyFile = (paths: Paths, id: string) => agentFile(paths.agent(id), 'agent.json');
 
 export class DamagedStateError extends MusterError {
-  constructor(message: string) {
-    super('failed', message, { hint: "rebuild it from each agent's own metadata: muster doctor --fix" });
+  constructor(reason: string) {
+    super('failed', reason, {
+      outcome: 'left-as-is',
+      hint: "rebuild it from each agent's own metadata: muster doctor --fix",
+    });
   }
 }
 
 export function refuseNewer(file: string, json: unknown, known: number): void {
   const version = z.object({ version: z.number() }).safeParse(json).data?.version ?? known;
   if (version > known) {
-    throw new MusterError(
-      'failed',
-      `${file} has version ${version}, from a newer muster. It was left as it is.`,
-      {
-        hint: 'upgrade muster',
-      },
-    );
+    throw new MusterError('failed', `${file} has version ${version}, from a newer muster.`, {
+      outcome: 'left-as-is',
+      hint: 'upgrade muster',
+    });
   }
 }
 
@@ -62,7 +62,7 @@ function parseState(file: string, text: string): State {
   if (data) return data;
   const [issue] = error.issues;
   const cause = json === undefined ? 'not valid JSON' : `${issue?.path.join('.')}: ${issue?.message}`;
-  throw new DamagedStateError(`${file} is damaged (${cause}). It was left as it is.`);
+  throw new DamagedStateError(`${file} is damaged (${cause}).`);
 }
 
 /** Returns undefined if the copy is missing or damaged. */

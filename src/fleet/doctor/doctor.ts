@@ -5,6 +5,7 @@
 
 import * as z from 'zod';
 import { toProblem } from '../../base/error.ts';
+import { withoutFullStop } from '../../base/words.ts';
 import { emptyTrash } from '../../worktree/trash.ts';
 import type { Context } from '../context.ts';
 import { parseInput } from '../input.ts';
@@ -29,12 +30,12 @@ declare module '../context.ts' {
 
 const doctorInput = z.object({ fix: z.boolean().default(false) });
 
-export type Diagnosis = Omit<Finding, 'level' | 'fix'> & {
+export type Diagnosis = Omit<Finding, 'level' | 'fix' | 'reason'> & {
   level: Finding['level'] | 'fixed';
   fixable: boolean;
 };
 
-async function treat({ fix, ...finding }: Finding, shouldFix: boolean): Promise<Diagnosis> {
+async function treat({ fix, reason, ...finding }: Finding, shouldFix: boolean): Promise<Diagnosis> {
   if (!fix) return { ...finding, fixable: false };
   if (!shouldFix) return { ...finding, fixable: true, hint: 'muster doctor --fix' };
   try {
@@ -42,7 +43,7 @@ async function treat({ fix, ...finding }: Finding, shouldFix: boolean): Promise<
       ...finding,
       fixable: true,
       level: 'fixed',
-      message: `${finding.message.replace(/\. It was left as it is\.$|\.$/, '')}: ${await fix()}`,
+      message: `${withoutFullStop(reason ?? finding.message)}: ${await fix()}`,
     };
   } catch (error) {
     const { message, output } = toProblem(error);

@@ -3,6 +3,8 @@ export type Finding = {
   level: 'ok' | 'note' | 'problem';
   subject: string;
   message: string;
+  /** Stands in for the message after a repair, if the message says that the thing was left as it is. */
+  reason?: string | undefined;
   hint?: string | undefined;
   /** Repairs the problem, and says what was done. */
   fix?: (() => Promise<string>) | undefined;

@@ -25,13 +25,13 @@ export function checkStateFile(ctx: Context): Finding[] {
     readAgents(ctx.paths);
     return [];
   } catch (error) {
-    const { message, hint } = toProblem(error);
+    const { message, reason, hint } = toProblem(error);
     if (!(error instanceof DamagedStateError)) return [{ level: 'problem', subject: 'state', message, hint }];
     const fix = async () => {
       const kept = await rebuildState(ctx.paths);
       return `rebuilt from the agents' metadata${kept ? `; the damaged file is kept as ${kept}` : ''}`;
     };
-    return [{ level: 'problem', subject: 'state', message, fix }];
+    return [{ level: 'problem', subject: 'state', message, reason, fix }];
   }
 }
 
