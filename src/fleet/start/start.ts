@@ -15,7 +15,7 @@ import type { Agent } from '../../state/record.ts';
 import { patchAgents } from '../../state/store.ts';
 import { openSession } from '../../tmux/sessions.ts';
 import { onNewBranch } from '../../worktree/create.ts';
-import { markFurnished } from '../../worktree/kept/furnishing.ts';
+import { markProvided } from '../../worktree/kept/provided.ts';
 import { mapStatuses } from '../agent/concurrency.ts';
 import { worktreeOf } from '../agent/locations.ts';
 import { worktreeRoot } from '../agent/name-templates.ts';
@@ -80,7 +80,7 @@ async function bringUp(
   async function startHere(agent: Agent): Promise<void> {
     const spare = spares.get(agent.id);
     await (spare ? moved.then(() => takeOver(ctx, spare, agent, config)) : checkOut(agent));
-    await markFurnished(worktreeOf(ctx, agent));
+    await markProvided(worktreeOf(ctx, agent));
     if (agent.queued_under) keepEnvironment(ctx, agent);
     else await openSession(ctx.env, agent.session, prepareWindows(ctx, agent, config, agent.prompt));
   }

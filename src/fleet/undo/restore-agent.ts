@@ -12,7 +12,7 @@ import { agentLock } from '../../state/locks.ts';
 import { type Agent, timestamp } from '../../state/record.ts';
 import { copyInto } from '../../worktree/copy.ts';
 import { finishRestore, onNewBranch, registerWorktree, restoreFiles } from '../../worktree/create.ts';
-import { markFurnished } from '../../worktree/kept/furnishing.ts';
+import { markProvided } from '../../worktree/kept/provided.ts';
 import { keptIndex, putBackFiles, putBackGitState } from '../../worktree/kept/put-back.ts';
 import { withAllocator } from '../agent/allocate.ts';
 import { repositoryOf, worktreeOf } from '../agent/locations.ts';
@@ -81,7 +81,7 @@ async function fillAsSaved(ctx: Context, agent: Agent, saved: Saved, otherBranch
   if (complaint)
     ctx.warn(`A git filter failed, so some of ${agent.name}'s files may be as git stores them. ${complaint}`);
   await copyInto(worktree);
-  await markFurnished(worktree, kept?.manifest.paths);
+  await markProvided(worktree, kept?.manifest.paths);
   if (kept) await putBackFiles(worktree, agent.git_dir, kept);
   finishRestore(worktree, kept && keptIndex(kept));
   if (kept) discardKept(ctx, kept.folder);

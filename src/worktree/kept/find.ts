@@ -9,8 +9,8 @@ import { ignoring } from '../../base/error.ts';
 import { joinRaw, type RawPath, toText, under } from '../../base/raw-path.ts';
 import { tryGit } from '../../git/git.ts';
 import { isRegenerableFolder } from '../regenerable.ts';
-import type { IsProvided } from './furnishing.ts';
 import { isReadable, lstatRaw } from './link-tree.ts';
+import type { IsProvided } from './provided.ts';
 
 export type Found = {
   /** The outermost files and folders that are to be kept whole. */

@@ -12,7 +12,7 @@ import { git, splitLines, splitNul } from '../../git/git.ts';
 import { type ReflogEntry, readReflog } from '../../git/reflog.ts';
 import { listRefs } from '../../git/refs.ts';
 import type { Worktree } from '../worktree.ts';
-import { providedAt } from './furnishing.ts';
+import { providedAt } from './provided.ts';
 
 export type GitState = {
   /** Phrases for the user that say what is worth keeping. The list is empty if the snapshot holds everything. */

@@ -17,11 +17,11 @@ import { git, splitLines } from '../../git/git.ts';
 import { adminDirAt } from '../../git/worktrees.ts';
 import type { Worktree } from '../worktree.ts';
 import { type Found, merge, type Search, searchWorktree } from './find.ts';
-import { type IsProvided, type Period, recogniseProvided } from './furnishing.ts';
 import { packObjects, readGitState, stateEntries } from './git-state.ts';
 import { keepLfsContent } from './lfs.ts';
 import { linkEntries, linkTree, lstatRaw, makeRoomFor } from './link-tree.ts';
 import { type Manifest, partsOf, readManifest, writeManifest } from './manifest.ts';
+import { type IsProvided, type Period, recogniseProvided } from './provided.ts';
 import { readSharedRefs } from './shared-refs.ts';
 
 export type Request = {

@@ -9,8 +9,8 @@ import { ignoring } from '../../base/error.ts';
 import { joinRaw, type RawPath, under } from '../../base/raw-path.ts';
 import { agentFile } from '../../state/agent-files.ts';
 import type { Worktree } from '../worktree.ts';
-import { givenBack } from './furnishing.ts';
 import { lstatRaw, makeRoomFor } from './link-tree.ts';
+import { givenBack } from './provided.ts';
 
 /** Setup overwrites files of settings, which are few and small. Copying a data set would hold up the launch. */
 const MOST_FILES = 200;

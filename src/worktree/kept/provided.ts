@@ -1,7 +1,7 @@
 /**
  * Tells the files that were provided for an agent, by the checkout, the copies and setup, from the files that it
- * wrote. Only the agent's own are kept when it is removed. The evidence is a file's change
- * time, which every write moves and no program can set back. In any doubt, a file is the agent's.
+ * wrote. Only the agent's own are kept when it is removed. The evidence is a file's change time, which every write
+ * moves and no program can set back. In any doubt, a file is the agent's.
  */
 import fs from 'node:fs';
 import path from 'node:path';
@@ -27,7 +27,7 @@ const markFile = ({ scratchDir }: Worktree) => path.join(scratchDir, 'furnished'
  * Writes a mark whose time says that all now in the worktree was provided. `own` are paths that an undo is about to
  * give back to the agent, which stay the agent's even if setup then writes to them.
  */
-export async function markFurnished(worktree: Worktree, own: readonly RawPath[] = []): Promise<void> {
+export async function markProvided(worktree: Worktree, own: readonly RawPath[] = []): Promise<void> {
   makePrivateDir(worktree.scratchDir);
   const write = () => {
     fs.writeFileSync(markFile(worktree), JSON.stringify(own));
