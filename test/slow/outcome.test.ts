@@ -1,21 +1,21 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { readStoredEnding } from '../../../src/agents/stored-ending.ts';
-import { checkpoint } from '../../../src/fleet/checkpoint/checkpoint.ts';
-import { checkpointAll } from '../../../src/fleet/checkpoint/merge-queue.ts';
-import { pick } from '../../../src/fleet/compare/pick.ts';
-import { killAgents } from '../../../src/fleet/kill/kill.ts';
-import { prune } from '../../../src/fleet/kill/prune.ts';
-import { sendMessage } from '../../../src/fleet/messages/send.ts';
-import { resumeAgents } from '../../../src/fleet/session/resume.ts';
-import { stopAgents } from '../../../src/fleet/session/stop.ts';
-import { readAgentStatuses } from '../../../src/fleet/status/read-status.ts';
-import { undo } from '../../../src/fleet/undo/undo.ts';
-import { openSession } from '../../../src/tmux/sessions.ts';
-import { sandbox, writeFiles } from '../../support/sandbox.ts';
-import { gate, open, screenOf, written } from '../../support/stubs.ts';
-import { installTaker, TAKER_CONFIG } from '../../support/turn-taker.ts';
+import { readStoredEnding } from '../../src/agents/stored-ending.ts';
+import { checkpoint } from '../../src/fleet/checkpoint/checkpoint.ts';
+import { checkpointAll } from '../../src/fleet/checkpoint/merge-queue.ts';
+import { pick } from '../../src/fleet/compare/pick.ts';
+import { killAgents } from '../../src/fleet/kill/kill.ts';
+import { prune } from '../../src/fleet/kill/prune.ts';
+import { sendMessage } from '../../src/fleet/messages/send.ts';
+import { resumeAgents } from '../../src/fleet/session/resume.ts';
+import { stopAgents } from '../../src/fleet/session/stop.ts';
+import { readAgentStatuses } from '../../src/fleet/status/read-status.ts';
+import { undo } from '../../src/fleet/undo/undo.ts';
+import { openSession } from '../../src/tmux/sessions.ts';
+import { sandbox, writeFiles } from '../support/sandbox.ts';
+import { gate, open, screenOf, written } from '../support/stubs.ts';
+import { installTaker, TAKER_CONFIG } from '../support/turn-taker.ts';
 
 const ALL = { names: ['all'] };
 
@@ -31,7 +31,7 @@ const landed = (results) => results.filter(({ outcome }) => outcome === 'landed'
 
 /** Stands in for Claude Code: it fires the hooks that its prompt names, and then shows the idle screen. */
 function installClaude(box) {
-  const idle = path.join(import.meta.dirname, '../../fixtures/programs/claude/idle.txt');
+  const idle = path.join(import.meta.dirname, '../fixtures/programs/claude/idle.txt');
   box.program(
     'claude',
     `for prompt; do :; done
@@ -188,7 +188,7 @@ test('the queue passes over an agent that began another turn while the one befor
 
 test('outcome.json of version 1 opens whole', () => {
   const { root } = sandbox();
-  const text = fs.readFileSync(path.join(import.meta.dirname, '../../fixtures/v1/outcome.json'), 'utf8');
+  const text = fs.readFileSync(path.join(import.meta.dirname, '../fixtures/v1/outcome.json'), 'utf8');
   writeFiles(root, { 'outcome.json': text });
   expect(readStoredEnding(root)).toEqual(JSON.parse(text));
 });

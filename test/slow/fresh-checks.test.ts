@@ -2,14 +2,14 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { Chalk } from 'chalk';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { checkpoint } from '../../../src/fleet/checkpoint/checkpoint.ts';
-import { compare } from '../../../src/fleet/compare/compare.ts';
-import { pick } from '../../../src/fleet/compare/pick.ts';
-import { repointEnvironment } from '../../../src/fleet/workspace/repoint-environment.ts';
-import { renderComparison } from '../../../src/ui/compare-table.ts';
-import { renderLanding } from '../../../src/ui/reports.ts';
-import { sandbox } from '../../support/sandbox.ts';
-import { gate, open, written } from '../../support/stubs.ts';
+import { checkpoint } from '../../src/fleet/checkpoint/checkpoint.ts';
+import { compare } from '../../src/fleet/compare/compare.ts';
+import { pick } from '../../src/fleet/compare/pick.ts';
+import { repointEnvironment } from '../../src/fleet/workspace/repoint-environment.ts';
+import { renderComparison } from '../../src/ui/compare-table.ts';
+import { renderLanding } from '../../src/ui/reports.ts';
+import { sandbox } from '../support/sandbox.ts';
+import { gate, open, written } from '../support/stubs.ts';
 
 async function setUp(config) {
   const box = sandbox({ files: { '.gitignore': 'local/\n' }, config });

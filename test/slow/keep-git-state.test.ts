@@ -1,13 +1,13 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { worktreeOf } from '../../../src/fleet/agent/locations.ts';
-import { keepRest, openKept } from '../../../src/fleet/removal/keep.ts';
-import { readAgents } from '../../../src/state/store.ts';
-import { putBackGitState } from '../../../src/worktree/kept/put-back.ts';
-import { collectGarbage, killOne, undoWhole } from '../../support/removal.ts';
-import { sandbox } from '../../support/sandbox.ts';
-import { needs, useNewestGit } from '../../support/stubs.ts';
+import { worktreeOf } from '../../src/fleet/agent/locations.ts';
+import { keepRest, openKept } from '../../src/fleet/removal/keep.ts';
+import { readAgents } from '../../src/state/store.ts';
+import { putBackGitState } from '../../src/worktree/kept/put-back.ts';
+import { collectGarbage, killOne, undoWhole } from '../support/removal.ts';
+import { sandbox } from '../support/sandbox.ts';
+import { needs, useNewestGit } from '../support/stubs.ts';
 
 const FILES = { 'a.txt': 'base\n', 'b.txt': 'base\n' };
 

@@ -5,13 +5,9 @@ import { checkpoint } from '../../src/fleet/checkpoint/checkpoint.ts';
 import { killAgents } from '../../src/fleet/kill/kill.ts';
 import { listAgents } from '../../src/fleet/list/list.ts';
 import { undo } from '../../src/fleet/undo/undo.ts';
-import { addSubmodule, LAYOUTS, runCycle } from '../support/layouts.ts';
+import { addSubmodule } from '../support/layouts.ts';
 import { CLI, sandbox } from '../support/sandbox.ts';
 import { installRecorder } from '../support/stubs.ts';
-
-// test/slow/layouts.test.ts runs every row.
-test('the whole cycle works with odd letters in every path', (context) =>
-  runCycle(LAYOUTS['spaces and non-Latin letters in every path, in the C locale'], context));
 
 test("called from a git hook, it passes on nothing about the hook's repository or commit", async () => {
   const box = sandbox();

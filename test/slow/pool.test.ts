@@ -1,14 +1,14 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { diagnose } from '../../../src/fleet/doctor/doctor.ts';
-import { killAgents, resetAll } from '../../../src/fleet/kill/kill.ts';
-import { listAgents } from '../../../src/fleet/list/list.ts';
-import { warm } from '../../../src/fleet/pool/warm.ts';
-import { startAgents } from '../../../src/fleet/start/start.ts';
-import { undo } from '../../../src/fleet/undo/undo.ts';
-import { sandbox } from '../../support/sandbox.ts';
-import { NO_TRACES, traces } from '../../support/stubs.ts';
+import { diagnose } from '../../src/fleet/doctor/doctor.ts';
+import { killAgents, resetAll } from '../../src/fleet/kill/kill.ts';
+import { listAgents } from '../../src/fleet/list/list.ts';
+import { warm } from '../../src/fleet/pool/warm.ts';
+import { startAgents } from '../../src/fleet/start/start.ts';
+import { undo } from '../../src/fleet/undo/undo.ts';
+import { sandbox } from '../support/sandbox.ts';
+import { NO_TRACES, traces } from '../support/stubs.ts';
 
 const FILES = { '.gitignore': '.env\nbuilt\n', 'package-lock.json': 'v1\n', 'app.js': 'one\n' };
 const CONFIG = 'copy: .env\nsetup: cat package-lock.json .env >> built\n';

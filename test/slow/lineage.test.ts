@@ -1,11 +1,11 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { toProblem } from '../../../src/base/error.ts';
-import { killAgents } from '../../../src/fleet/kill/kill.ts';
-import { listAgents } from '../../../src/fleet/list/list.ts';
-import { undo } from '../../../src/fleet/undo/undo.ts';
-import { forgetReflogs, scene } from '../../support/lineage.ts';
+import { toProblem } from '../../src/base/error.ts';
+import { killAgents } from '../../src/fleet/kill/kill.ts';
+import { listAgents } from '../../src/fleet/list/list.ts';
+import { undo } from '../../src/fleet/undo/undo.ts';
+import { forgetReflogs, scene } from '../support/lineage.ts';
 
 describe('what the agent took in is never its work', () => {
   test('after the user amends it, however it was taken in', async () => {
