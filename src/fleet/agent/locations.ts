@@ -75,5 +75,3 @@ export function worktreeOf(ctx: Context, agent: Agent): Worktree {
 export function groupByRepository<T>(items: readonly T[], agentOf: (item: T) => Agent): [T, ...T[]][] {
   return groupBy(items, (item) => agentOf(item).git_dir);
 }
-
-export { withWorktreeList } from './worktree-list.ts';

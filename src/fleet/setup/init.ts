@@ -17,8 +17,8 @@ import type { Context } from '../context.ts';
 import { openProject, readConfig } from '../project.ts';
 import { isCalledByAgent } from '../trust/caller.ts';
 import { nameOf } from '../trust/changes.ts';
-import { findStanding } from '../trust/gate.ts';
-import { grant } from '../trust/standing.ts';
+import { findTrustState } from '../trust/gate.ts';
+import { grant } from '../trust/trust-state.ts';
 
 export type Initialised = {
   file: string;
@@ -51,12 +51,12 @@ async function readUziValues(ctx: Context, checkout: string): Promise<Record<str
  * Returns the names of the settings that are still untrusted.
  */
 async function trustWhatWasWritten(ctx: Context, checkout: string, carried: object): Promise<string[]> {
-  const standing = await findStanding(ctx, { checkout });
-  const foreign = standing.untrusted.filter(
-    (key) => key in carried || (key === 'worktreeinclude' && standing.now.worktreeinclude),
+  const state = await findTrustState(ctx, { checkout });
+  const foreign = state.untrusted.filter(
+    (key) => key in carried || (key === 'worktreeinclude' && state.now.worktreeinclude),
   );
-  const hasOwn = standing.untrusted.length > foreign.length;
-  const { untrusted } = hasOwn && !isCalledByAgent(ctx) ? grant(ctx, standing, foreign) : standing;
+  const hasOwn = state.untrusted.length > foreign.length;
+  const { untrusted } = hasOwn && !isCalledByAgent(ctx) ? grant(ctx, state, foreign) : state;
   return untrusted.map(nameOf);
 }
 

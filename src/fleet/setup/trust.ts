@@ -8,8 +8,8 @@ import { parseInput } from '../input.ts';
 import { openProject } from '../project.ts';
 import { isCalledByAgent } from '../trust/caller.ts';
 import { listSettings, questionAbout } from '../trust/changes.ts';
-import { findStanding } from '../trust/gate.ts';
-import { grant } from '../trust/standing.ts';
+import { findTrustState } from '../trust/gate.ts';
+import { grant } from '../trust/trust-state.ts';
 
 const trustInput = z.object({
   config: z.string().optional(),
@@ -41,13 +41,13 @@ export async function trustProject(ctx: Context, input: z.input<typeof trustInpu
     );
   }
   const file = config === undefined ? undefined : path.resolve(ctx.cwd, config);
-  const standing = await findStanding(ctx, { checkout, file });
-  const trusted = standing.untrusted.length === 0;
-  const found = { file: standing.file, trusted, granted: false, settings: listSettings(standing) };
+  const state = await findTrustState(ctx, { checkout, file });
+  const trusted = state.untrusted.length === 0;
+  const found = { file: state.file, trusted, granted: false, settings: listSettings(state) };
   if (trusted || dryRun) return found;
-  if (!yes && ctx.askTrust && !(await ctx.askTrust(questionAbout(standing))))
+  if (!yes && ctx.askTrust && !(await ctx.askTrust(questionAbout(state))))
     throw new MusterError('failed', 'Nothing was trusted.');
-  grant(ctx, standing);
+  grant(ctx, state);
   return { ...found, trusted: true, granted: true };
 }
 
@@ -58,7 +58,7 @@ export async function revokeTrust(ctx: Context): Promise<Revoked> {
   const { checkout, gitDir } = await openProject(ctx);
   // This lookup records any trust that is inherited from an earlier release, which would otherwise come back after the
   // revoking. A faulty config file inherits none, so its error is ignored.
-  await findStanding(ctx, { checkout }).catch(() => undefined);
+  await findTrustState(ctx, { checkout }).catch(() => undefined);
   const records = readTrust(ctx.paths, gitDir).filter(({ revoked }) => !revoked);
   for (const record of records) writeTrust(ctx.paths, gitDir, { ...record, revoked: true });
   return { repository: checkout, revoked: records.length > 0 };

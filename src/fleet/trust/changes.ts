@@ -6,7 +6,7 @@ import type { ProgramSettings } from '../../config/schema.ts';
 import type { Guarded, Setting, TrustQuestion } from '../../state/trust.ts';
 import { INCLUDE_FILE } from '../../worktree/include-file.ts';
 import { GUARDED_KEYS, type GuardedKey } from './settings.ts';
-import type { Standing } from './standing.ts';
+import type { TrustState } from './trust-state.ts';
 
 export const nameOf = (key: GuardedKey) => (key === 'worktreeinclude' ? INCLUDE_FILE : key);
 
@@ -62,7 +62,7 @@ function linesOf(settings: Guarded, key: Exclude<GuardedKey, 'agents'>): string[
 }
 
 /** Lists every setting that needs trust, with each program on its own. A removal is listed until it is trusted. */
-export function listSettings({ now, record, untrusted, layers }: Standing): Setting[] {
+export function listSettings({ now, record, untrusted, layers }: TrustState): Setting[] {
   // A revoked setting is shown as new, unless what is to be trusted is its removal.
   const isShownAsNew = (present: unknown) => record?.revoked && present !== undefined;
   const before = record?.settings ?? {};
@@ -82,7 +82,7 @@ export function listSettings({ now, record, untrusted, layers }: Standing): Sett
   return settings.filter((setting) => setting.now !== null || !setting.trusted);
 }
 
-export const questionAbout = (standing: Standing): TrustQuestion => ({
-  file: standing.file,
-  settings: listSettings(standing).filter(({ trusted }) => !trusted),
+export const questionAbout = (state: TrustState): TrustQuestion => ({
+  file: state.file,
+  settings: listSettings(state).filter(({ trusted }) => !trusted),
 });

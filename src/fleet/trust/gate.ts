@@ -10,7 +10,7 @@ import { isCalledByAgent } from './caller.ts';
 import { nameOf, questionAbout } from './changes.ts';
 import { UntrustedError } from './refusal.ts';
 import { GUARDED_KEYS, type GuardedKey, trustedPart } from './settings.ts';
-import { grant, readStanding, type Source, type Standing } from './standing.ts';
+import { grant, readTrustState, type Source, type TrustState } from './trust-state.ts';
 import { TRUST_VARIABLE } from './unattended.ts';
 import { isUnchangedSince, predatesTrust, trustEarlierProjects } from './upgrade.ts';
 
@@ -20,7 +20,7 @@ import { isUnchangedSince, predatesTrust, trustEarlierProjects } from './upgrade
  */
 const RUNNING_KEYS = GUARDED_KEYS.filter((key) => key !== 'keepDays' && key !== 'budget');
 
-export function trustCommand({ kind, path }: Standing): string {
+export function trustCommand({ kind, path }: TrustState): string {
   return kind === 'file' ? `muster trust --config ${shellWord(path)}` : 'muster trust';
 }
 
@@ -28,38 +28,38 @@ export function trustCommand({ kind, path }: Standing): string {
  * Names the settings but not their values, because a value may be an API key, and this text goes to logs and to
  * models.
  */
-export function describeUntrusted({ file, now }: Standing, keys: readonly GuardedKey[]): string {
+export function describeUntrusted({ file, now }: TrustState, keys: readonly GuardedKey[]): string {
   const names = keys.map((key) => (now[key] === undefined ? `the removal of ${nameOf(key)}` : nameOf(key)));
   return `${file} has settings that you have not trusted: ${listed(names)}.`;
 }
 
-function refusal(standing: Standing, keys: readonly GuardedKey[], isAgent: boolean): UntrustedError {
-  const command = trustCommand(standing);
+function refusal(state: TrustState, keys: readonly GuardedKey[], isAgent: boolean): UntrustedError {
+  const command = trustCommand(state);
   const lead = isAgent ? 'only the user can allow them, by running this' : 'to read and allow them, run this';
-  const hint = `${lead} in ${standing.checkout}: ${command}`;
-  return new UntrustedError(describeUntrusted(standing, keys), command, hint);
+  const hint = `${lead} in ${state.checkout}: ${command}`;
+  return new UntrustedError(describeUntrusted(state, keys), command, hint);
 }
 
 /** MUSTER_TRUST=1 stands for a `muster trust` that ran before this process began, so it doesn't cover a later edit. */
-function isTrustedByVariable(ctx: Context, standing: Standing): boolean {
-  if (ctx.env[TRUST_VARIABLE] !== '1' || standing.untrusted.length === 0) return false;
-  return isUnchangedSince(standing, ctx.startedAt ?? Infinity) && !isCalledByAgent(ctx);
+function isTrustedByVariable(ctx: Context, state: TrustState): boolean {
+  if (ctx.env[TRUST_VARIABLE] !== '1' || state.untrusted.length === 0) return false;
+  return isUnchangedSince(state, ctx.startedAt ?? Infinity) && !isCalledByAgent(ctx);
 }
 
 /** Reads how far `source` is trusted, after recording any trust that it inherits from an earlier release. */
-export async function findStanding(ctx: Context, source: Source): Promise<Standing> {
+export async function findTrustState(ctx: Context, source: Source): Promise<TrustState> {
   await trustEarlierProjects(ctx);
-  const standing = await readStanding(ctx, source);
-  return standing.untrusted.length > 0 && predatesTrust(ctx, standing) ? grant(ctx, standing) : standing;
+  const state = await readTrustState(ctx, source);
+  return state.untrusted.length > 0 && predatesTrust(ctx, state) ? grant(ctx, state) : state;
 }
 
-/** Like `findStanding`, for a command that runs nothing. MUSTER_TRUST is honoured, but its trust is not stored. */
-export async function viewStanding(ctx: Context, source: Source): Promise<Standing> {
-  const standing = await findStanding(ctx, source);
-  return isTrustedByVariable(ctx, standing) ? { ...standing, untrusted: [] } : standing;
+/** Like `findTrustState`, for a command that runs nothing. MUSTER_TRUST is honoured, but its trust is not stored. */
+export async function viewTrustState(ctx: Context, source: Source): Promise<TrustState> {
+  const state = await findTrustState(ctx, source);
+  return isTrustedByVariable(ctx, state) ? { ...state, untrusted: [] } : state;
 }
 
-function configFrom({ layers, untrusted, record }: Standing): Config {
+function configFrom({ layers, untrusted, record }: TrustState): Config {
   return mergeLayers({ ...layers, project: trustedPart(layers.project, untrusted, record) });
 }
 
@@ -72,13 +72,13 @@ export async function passGate(
   source: Source,
   uses: readonly GuardedKey[] = RUNNING_KEYS,
 ): Promise<Config> {
-  const standing = await findStanding(ctx, source);
-  if (isTrustedByVariable(ctx, standing)) return configFrom(grant(ctx, standing));
-  const needed = standing.untrusted.filter((key) => uses.includes(key));
-  if (needed.length === 0) return configFrom(standing);
+  const state = await findTrustState(ctx, source);
+  if (isTrustedByVariable(ctx, state)) return configFrom(grant(ctx, state));
+  const needed = state.untrusted.filter((key) => uses.includes(key));
+  if (needed.length === 0) return configFrom(state);
   const isAgent = isCalledByAgent(ctx);
-  if (!isAgent && (await ctx.askTrust?.(questionAbout(standing)))) return configFrom(grant(ctx, standing));
-  throw refusal(standing, needed, isAgent);
+  if (!isAgent && (await ctx.askTrust?.(questionAbout(state)))) return configFrom(grant(ctx, state));
+  throw refusal(state, needed, isAgent);
 }
 
 /**
@@ -90,11 +90,9 @@ export async function readTrusted(
   source: Source,
   uses: readonly GuardedKey[],
 ): Promise<Config> {
-  const standing = await viewStanding(ctx, source);
-  const ignored = standing.untrusted.filter((key) => uses.includes(key));
+  const state = await viewTrustState(ctx, source);
+  const ignored = state.untrusted.filter((key) => uses.includes(key));
   if (ignored.length > 0)
-    ctx.warn(
-      `${describeUntrusted(standing, ignored)} They are not used until you run: ${trustCommand(standing)}`,
-    );
-  return configFrom(standing);
+    ctx.warn(`${describeUntrusted(state, ignored)} They are not used until you run: ${trustCommand(state)}`);
+  return configFrom(state);
 }

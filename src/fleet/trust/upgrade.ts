@@ -16,7 +16,7 @@ import { readBeginning, writeBeginning } from '../../state/trust-beginning.ts';
 import { INCLUDE_FILE } from '../../worktree/include-file.ts';
 import type { Context } from '../context.ts';
 import { readEntries } from '../journal/journal.ts';
-import { grant, readStanding, type Source, type Standing } from './standing.ts';
+import { grant, readTrustState, type Source, type TrustState } from './trust-state.ts';
 
 function recordedAgents({ paths }: Context): Agent[] {
   try {
@@ -57,13 +57,13 @@ export async function trustEarlierProjects(outer: Context): Promise<void> {
     .flatMap(({ removals }) => removals.map(({ agent }) => agent));
   for (const source of sourcesOf([...killed, ...live])) {
     // A file that can't be read now is asked about once it has been put right.
-    const standing = await readStanding(ctx, source).catch(() => undefined);
-    if (standing?.untrusted.length && keys.has(repositoryKey(standing.gitDir))) grant(ctx, standing);
+    const state = await readTrustState(ctx, source).catch(() => undefined);
+    if (state?.untrusted.length && keys.has(repositoryKey(state.gitDir))) grant(ctx, state);
   }
 }
 
 /** Says whether the settings were last written before `time`. It goes by ctime, which a program can't set. */
-export function isUnchangedSince({ file, checkout }: Standing, time: number): boolean {
+export function isUnchangedSince({ file, checkout }: TrustState, time: number): boolean {
   // If the file is missing, only its folder's ctime can tell when it was deleted.
   const files = [fs.existsSync(file) ? file : checkout, path.join(checkout, INCLUDE_FILE)];
   return files
@@ -76,10 +76,8 @@ export function isUnchangedSince({ file, checkout }: Standing, time: number): bo
  * Says whether the settings inherit trust although `trustEarlierProjects` could not find them. That happens when the
  * repository's history no longer says where it is.
  */
-export function predatesTrust({ paths }: Context, standing: Standing): boolean {
-  const beginning = standing.kind === 'checkout' ? readBeginning(paths) : undefined;
-  if (!beginning?.repositories.includes(repositoryKey(standing.gitDir))) return false;
-  return (
-    readTrust(paths, standing.gitDir).length === 0 && isUnchangedSince(standing, Date.parse(beginning.at))
-  );
+export function predatesTrust({ paths }: Context, state: TrustState): boolean {
+  const beginning = state.kind === 'checkout' ? readBeginning(paths) : undefined;
+  if (!beginning?.repositories.includes(repositoryKey(state.gitDir))) return false;
+  return readTrust(paths, state.gitDir).length === 0 && isUnchangedSince(state, Date.parse(beginning.at));
 }

@@ -352,6 +352,6 @@ test('only the trust gate and the reader of your own file load config', () => {
     'config/load.ts',
     'fleet/project.ts',
     'fleet/trust/gate.ts',
-    'fleet/trust/standing.ts',
+    'fleet/trust/trust-state.ts',
   ]);
 });

@@ -12,7 +12,7 @@ import { type GuardedKey, guardedPart, untrustedKeys } from './settings.ts';
 /** A checkout's own file, or the one that `--config` named in its place. */
 export type Source = { checkout: string; file?: string | undefined };
 
-export type Standing = Pick<TrustRecord, 'path' | 'kind'> & {
+export type TrustState = Pick<TrustRecord, 'path' | 'kind'> & {
   gitDir: string;
   checkout: string;
   /** The file that was read, or that would be if it were there. */
@@ -39,7 +39,7 @@ function recordFor(records: TrustRecord[], subject: Pick<TrustRecord, 'path' | '
   return own ?? (subject.kind === 'checkout' ? alike[0] : undefined);
 }
 
-export async function readStanding(ctx: Context, { checkout, file }: Source): Promise<Standing> {
+export async function readTrustState(ctx: Context, { checkout, file }: Source): Promise<TrustState> {
   const layers = await readLayers({ userFile: ctx.paths.userConfig, checkout, file, warn: ctx.warn });
   const ownFile = findProjectFile(checkout) ?? path.join(checkout, 'muster.yaml');
   const subject =
@@ -53,16 +53,16 @@ export async function readStanding(ctx: Context, { checkout, file }: Source): Pr
   return { ...subject, gitDir, checkout, file: file ?? ownFile, layers, now, record, untrusted };
 }
 
-/** Trusts the settings as they were when `standing` was read, so a later edit is not trusted with them. */
-export function grant(ctx: Context, standing: Standing, except: readonly GuardedKey[] = []): Standing {
-  const { gitDir, kind, now } = standing;
+/** Trusts the settings as they were when `state` was read, so a later edit is not trusted with them. */
+export function grant(ctx: Context, state: TrustState, except: readonly GuardedKey[] = []): TrustState {
+  const { gitDir, kind, now } = state;
   const isExcepted = ([key]: [string, unknown]) => except.some((each) => each === key);
-  const before = standing.record?.revoked ? {} : (standing.record?.settings ?? {});
+  const before = state.record?.revoked ? {} : (state.record?.settings ?? {});
   const settings: Guarded = Object.fromEntries([
     ...Object.entries(now).filter((entry) => !isExcepted(entry)),
     ...Object.entries(before).filter(isExcepted),
   ]);
-  const record = { version: 1 as const, path: standing.path, kind, at: new Date().toISOString(), settings };
+  const record = { version: 1 as const, path: state.path, kind, at: new Date().toISOString(), settings };
   writeTrust(ctx.paths, gitDir, record);
-  return { ...standing, record, untrusted: untrustedKeys(now, record) };
+  return { ...state, record, untrusted: untrustedKeys(now, record) };
 }
