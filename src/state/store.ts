@@ -2,7 +2,7 @@
 
 import fs from 'node:fs';
 import * as z from 'zod';
-import { ignoring, MusterError } from '../base/error.ts';
+import { type ErrorOutcome, ignoring, MusterError } from '../base/error.ts';
 import {
   listIfExists,
   makePrivateDir,
@@ -37,9 +37,9 @@ const copySchema = z.object({ version: z.literal(VERSION), agent: agentSchema })
 const copyFile = (paths: Paths, id: string) => agentFile(paths.agent(id), 'agent.json');
 
 export class DamagedStateError extends MusterError {
-  constructor(reason: string) {
+  constructor(reason: string, outcome?: ErrorOutcome) {
     super('failed', reason, {
-      outcome: 'left-as-is',
+      outcome,
       hint: "rebuild it from each agent's own metadata: muster doctor --fix",
     });
   }
@@ -62,7 +62,7 @@ function parseState(file: string, text: string): State {
   if (data) return data;
   const [issue] = error.issues;
   const cause = json === undefined ? 'not valid JSON' : `${issue?.path.join('.')}: ${issue?.message}`;
-  throw new DamagedStateError(`${file} is damaged (${cause}).`);
+  throw new DamagedStateError(`${file} is damaged (${cause}).`, 'left-as-is');
 }
 
 /** Returns undefined if the copy is missing or damaged. */
