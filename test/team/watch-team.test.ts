@@ -24,7 +24,7 @@ test.each([
   ['gemini', 'Thinking...'],
   ['opencode', '▣  Build'],
 ])('the step of %s at work has %j', (program, words) => {
-  const file = new URL(`../../fixtures/programs/${program}/working.txt`, import.meta.url);
+  const file = new URL(`../fixtures/programs/${program}/working.txt`, import.meta.url);
   expect(lastMeaningfulLine(fs.readFileSync(file, 'utf8'))).toContain(words);
 });
 
