@@ -60,7 +60,7 @@ export function whyUnfinished({ status, outcome, exitCode, detail }: StatusAndOu
 }
 
 /** Puts status and outcome in a word or two, for people. Only an agent that finished is called `ready`. */
-export function standingLabel({ status, outcome, exitCode }: StatusAndOutcome): string {
+export function statusLabel({ status, outcome, exitCode }: StatusAndOutcome): string {
   if (status === 'ready') return outcome === 'finished' ? status : outcome;
   if (status === 'stopped') return outcome === 'unknown' ? status : `${status} (${outcome})`;
   if (status !== 'exited') return status;

@@ -1,5 +1,5 @@
 import { InvalidArgumentError } from 'commander';
-import { standingLabel } from '../agents/outcome.ts';
+import { statusLabel } from '../agents/outcome.ts';
 import { STATUSES, type Status } from '../agents/status.ts';
 import { listed } from '../base/words.ts';
 import { type Waited, waitForAgents } from '../fleet/status/wait.ts';
@@ -18,7 +18,7 @@ function statuses(value: string, earlier: Status[] = []): Status[] {
 }
 
 function render({ name, status, outcome, exitCode, detail, request }: Waited): string {
-  const label = status && outcome ? standingLabel({ status, outcome, exitCode }) : 'killed';
+  const label = status && outcome ? statusLabel({ status, outcome, exitCode }) : 'killed';
   const more = request?.summary ?? detail;
   return oneLine(`${name}: ${label}${more === null || more === label ? '' : ` (${more})`}`);
 }

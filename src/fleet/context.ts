@@ -6,7 +6,7 @@ import os from 'node:os';
 import type { Env } from '../base/env.ts';
 import type { Config } from '../config/load.ts';
 import type { Paths } from '../state/paths.ts';
-import type { Site } from '../state/record.ts';
+import type { HostAddress } from '../state/record.ts';
 import type { TrustQuestion } from '../state/trust.ts';
 
 /** All that a use case knows of its caller. */
@@ -38,7 +38,7 @@ export type Context = {
  */
 export interface Hosts {
   /** Works out how to reach the host that has this name in config. */
-  resolveHost(ctx: Context, name: string, config: Config): Promise<Site>;
+  resolveHost(ctx: Context, name: string, config: Config): Promise<HostAddress>;
 }
 
 /** How many git processes to run at once. */

@@ -34,7 +34,7 @@ export const landingSchema = z.object({
 });
 
 /** All that is needed to reach an agent's host again, even if the host has been removed from the config. */
-export const siteSchema = z.intersection(
+export const hostAddressSchema = z.intersection(
   /** `installation` keeps this data folder's agents apart from another's on the same host. */
   z.object({ name: z.string(), installation: z.string().regex(/^[0-9a-f]{12}$/) }),
   z.union([
@@ -50,7 +50,7 @@ export const siteSchema = z.intersection(
   ]),
 );
 
-export type Site = z.infer<typeof siteSchema>;
+export type HostAddress = z.infer<typeof hostAddressSchema>;
 
 /** The schema is loose, so that fields from a later release survive when this release rewrites the record. */
 export const agentSchema = z.looseObject({
@@ -104,7 +104,7 @@ export const agentSchema = z.looseObject({
    * Set if the agent runs on a host. Its branch, session and `worktree_path` are there, and its ports are on this
    * machine.
    */
-  host: siteSchema.optional(),
+  host: hostAddressSchema.optional(),
   /** The name of the host's copy of the repository. It stays the same when the local repository is moved. */
   mirror: z.string().optional(),
   /** The agent was imported from Uzi, so its pane runs a shell into which the program's command was typed. */

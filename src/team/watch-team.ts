@@ -1,5 +1,5 @@
 /** Watches a lead's workers for the Team panel: their status, their current step and their open requests. */
-import { standingLabel } from '../agents/outcome.ts';
+import { statusLabel } from '../agents/outcome.ts';
 import { findAdapter } from '../agents/programs/index.ts';
 import type { Action } from '../base/action.ts';
 import { toProblem } from '../base/error.ts';
@@ -31,7 +31,7 @@ function toMember(worker: AgentStatus, doing: string | undefined): Member {
     program: agent.model,
     task: brief(agent.prompt),
     // The panel has room for one word, so an idle worker is shown by how its turn ended.
-    status: status === 'ready' ? standingLabel(worker) : status,
+    status: status === 'ready' ? statusLabel(worker) : status,
     step: brief(request?.summary ?? detail ?? doing ?? ''),
   };
 }

@@ -1,6 +1,6 @@
 /** Draws the table of `muster ls`. */
 import path from 'node:path';
-import { type Outcome, standingLabel } from '../agents/outcome.ts';
+import { type Outcome, statusLabel } from '../agents/outcome.ts';
 import { formatDuration } from '../base/duration.ts';
 import { listed } from '../base/words.ts';
 import type { PrView } from '../fleet/pr/pr-status.ts';
@@ -30,7 +30,7 @@ function statusCell(agent: AgentJson, colours: Colours): string {
   const { status, outcome, request } = agent;
   if (request)
     return colours.yellow.bold(`${status} ${formatDuration(Date.now() - Date.parse(request.since))}`);
-  return colours[status === 'queued' ? 'dim' : OUTCOME_COLOURS[outcome]](standingLabel(agent));
+  return colours[status === 'queued' ? 'dim' : OUTCOME_COLOURS[outcome]](statusLabel(agent));
 }
 
 function addressCell({ url, dev }: AgentJson, colours: Colours): string {

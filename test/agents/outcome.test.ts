@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { OUTCOMES, standingLabel, whyUnfinished } from '../../src/agents/outcome.ts';
+import { OUTCOMES, statusLabel, whyUnfinished } from '../../src/agents/outcome.ts';
 import { readLastOutput } from '../../src/agents/patterns.ts';
 import { STATUSES } from '../../src/agents/status.ts';
 
@@ -9,7 +9,7 @@ const PATTERNS = { running: '^working', ready: '^ready>$' };
 test('only an agent that finished is called ready, or has no reason against it', () => {
   for (const status of STATUSES) {
     for (const outcome of OUTCOMES) {
-      const label = standingLabel({ status, outcome, exitCode: 0 });
+      const label = statusLabel({ status, outcome, exitCode: 0 });
       expect(label === 'ready').toBe(status === 'ready' && outcome === 'finished');
       expect(whyUnfinished({ status, outcome }) === undefined).toBe(outcome === 'finished');
     }

@@ -14,7 +14,7 @@ import { parseInput } from '../input.ts';
 import { openJournal } from '../journal/journal.ts';
 import { UnfinishedError } from '../landing/finished-work.ts';
 import type { LandOptions } from '../landing/options.ts';
-import { vetWork } from '../landing/warn-left-behind.ts';
+import { warnOfLeftBehind } from '../landing/warn-left-behind.ts';
 import { openProject } from '../project.ts';
 import { readAgentStatuses } from '../status/read-status.ts';
 import { explainShortfall } from '../work/explain-lineage.ts';
@@ -36,7 +36,7 @@ async function whyNothingLands(ctx: Context, agent: Agent, target: Target): Prom
   const onto = await tipOf(target);
   const work = await readWork(ctx, agent, tipAt(target, onto));
   // All that the agent wrote may have been left out of its work, and this warns of those files.
-  await vetWork(ctx, agent, work);
+  await warnOfLeftBehind(ctx, agent, work);
   await refuseStrays(ctx, agent, work, onto, false);
   return (await explainShortfall(ctx, agent, work, onto)) ?? 'it has nothing to land';
 }

@@ -34,7 +34,7 @@ export type Checked = { results: CheckResult[]; isFinal: boolean };
 
 export type Checker = {
   checks: Check[];
-  recipe: WorkspaceSettings;
+  trialSettings: WorkspaceSettings;
   /** Runs every check on the agent's machine, on `tree` as a commit on top of `onto`. A tree is checked once. */
   run(agent: Agent, tree: string, onto: string): Promise<CheckResult[]>;
   /** The results that an earlier command got for `tree`. */
@@ -70,16 +70,16 @@ function toResult(name: string, command: string, folder: string, outcome: Comman
 
 async function runInTrial(
   ctx: Context,
-  recipe: WorkspaceSettings,
+  trialSettings: WorkspaceSettings,
   checks: Check[],
   commit: string,
 ): Promise<Checked> {
   try {
-    const results = await withTrial(ctx, recipe, commit, async (trial) => {
+    const results = await withTrial(ctx, trialSettings, commit, async (trial) => {
       const done: CheckResult[] = [];
       // A check may rewrite files, as `lint --fix` does. The next must still see the tree that would land.
       const prepared = checks.length > 1 ? await writeTreeAfterSetup(trial) : commit;
-      for (const { name, command, timeoutMs = recipe.config.checkTimeout } of checks) {
+      for (const { name, command, timeoutMs = trialSettings.config.checkTimeout } of checks) {
         if (done.length > 0)
           await git(trial, ['read-tree', '--reset', '-u', '--no-recurse-submodules', prepared]);
         const outcome = await runUserCommand(trial, command, { timeoutMs, signal: ctx.signal });
@@ -103,11 +103,11 @@ async function runInTrial(
 async function runChecksHere(
   ctx: Context,
   _: Agent,
-  recipe: WorkspaceSettings,
+  trialSettings: WorkspaceSettings,
   checks: Check[],
   commit: string,
 ): Promise<Checked> {
-  const run = () => runInTrial(ctx, recipe, checks, commit);
+  const run = () => runInTrial(ctx, trialSettings, checks, commit);
   const { result: first, hasSlept } = await watchingForSleep(run);
   const isDisturbed = first.results.some(({ passed, inconclusive }) => !passed && (hasSlept || inconclusive));
   return isDisturbed ? run() : first;
@@ -150,8 +150,8 @@ export async function openChecker(
   const copied = fs.existsSync(checkout)
     ? await findCopiesAndHooks({ ...target, cwd: checkout }, config.copy, warn)
     : [];
-  const recipe = { git_dir, checkout, config, copied };
-  const stored = openStoredResults(ctx, recipe, checks);
+  const trialSettings = { git_dir, checkout, config, copied };
+  const stored = openStoredResults(ctx, trialSettings, checks);
   const runs = new Map<string, Promise<CheckResult[]>>();
 
   function once(key: unknown[], start: () => Promise<CheckResult[]>): Promise<CheckResult[]> {
@@ -175,7 +175,7 @@ export async function openChecker(
     const wanted = checks.filter(({ name }) => results.some((result) => result.name === name));
     const without = await once(
       [attempt.host, onto, wanted],
-      async () => (await runChecks(ctx, attempt, recipe, wanted, onto)).results,
+      async () => (await runChecks(ctx, attempt, trialSettings, wanted, onto)).results,
     );
     const inconclusive = `the same happens on ${target.branch} without this work`;
     const failsToo = ({ command, exitCode, passed }: CheckResult) =>
@@ -191,7 +191,7 @@ export async function openChecker(
       parents: [onto],
       message: `Trial on ${target.branch}`,
     });
-    const { results, isFinal } = await runChecks(ctx, attempt, recipe, checks, commit);
+    const { results, isFinal } = await runChecks(ctx, attempt, trialSettings, checks, commit);
     if (isFinal) stored.keep(attempt, tree, results);
     else stored.forget(attempt, tree);
     return excuseIfTargetFails(attempt, onto, results);
@@ -199,7 +199,7 @@ export async function openChecker(
 
   return {
     checks,
-    recipe,
+    trialSettings,
     recall: stored.recall,
     startOver: () => runs.clear(),
     run: async (attempt, tree, onto) =>

@@ -39,16 +39,16 @@ export async function commitPending(work: Work, message: string, signing: Signin
 export async function commitElsewhere(
   ctx: Context,
   agent: Agent,
-  recipe: WorkspaceSettings,
+  trialSettings: WorkspaceSettings,
   work: Work,
   message: string,
   signing: Signing,
 ): Promise<string> {
   if ((await treeOf(work.repository, work.head)) === work.tree) return work.head;
-  const bare = { ...recipe, copied: [], config: { ...recipe.config, setup: [], teardown: [] } };
+  const bare = { ...trialSettings, copied: [], config: { ...trialSettings.config, setup: [], teardown: [] } };
   // Setup is skipped if there are no hooks, because only a hook could need what it makes.
   const hasHooks = (await installedHooks(work.repository, COMMIT_HOOKS)).length > 0;
-  return withHookTrial(ctx, agent, hasHooks ? recipe : bare, work, async (trial) => {
+  return withHookTrial(ctx, agent, hasHooks ? trialSettings : bare, work, async (trial) => {
     // Any untracked file in the trial came from setup, and must not be committed.
     const survey = await surveyWorktree(trial);
     await commitWork(

@@ -44,8 +44,8 @@ export async function commitLanding(
   options: LandOptions,
 ): Promise<Committed> {
   const { agent, target, work } = plan;
-  const { recipe } = options.checker;
-  await runMissedHooks(ctx, agent, recipe, work, { keepsMessages: !options.squash, undone: 'landed' });
+  const { trialSettings } = options.checker;
+  await runMissedHooks(ctx, agent, trialSettings, work, { keepsMessages: !options.squash, undone: 'landed' });
   const message = options.message ?? defaultMessage(agent);
   const signing = await signingFor(target, ctx.attended);
   const leavesNewerWork = await hasNewerWork(ctx, plan, options);
@@ -59,7 +59,7 @@ export async function commitLanding(
     const tree = await committedTree(plan, head, options);
     return { head, tree, agentHead: head, leavesNewerWork, message, signing };
   }
-  const head = await commitElsewhere(ctx, agent, recipe, work, message, signing);
+  const head = await commitElsewhere(ctx, agent, trialSettings, work, message, signing);
   const tree = await committedTree(plan, head, options);
   return { head, tree, agentHead: await handToAgent(ctx, plan, head), leavesNewerWork, message, signing };
 }

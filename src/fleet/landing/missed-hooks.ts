@@ -50,7 +50,7 @@ async function runPreCommit(ctx: Context, { name }: Agent, trial: Worktree, work
 export async function runMissedHooks(
   ctx: Context,
   agent: Agent,
-  recipe: WorkspaceSettings,
+  trialSettings: WorkspaceSettings,
   work: Work,
   purpose: Purpose,
 ): Promise<void> {
@@ -68,7 +68,7 @@ export async function runMissedHooks(
   if (commits.length === 0) return;
 
   ctx.progress(`Running the repository's hooks on ${agent.name}'s commits`);
-  await withHookTrial(ctx, agent, recipe, work, async (trial) => {
+  await withHookTrial(ctx, agent, trialSettings, work, async (trial) => {
     if (hooks.includes('pre-commit')) await runPreCommit(ctx, agent, trial, work, purpose);
     for (const { id, message } of hooks.includes('commit-msg') ? own : []) {
       const { ran } = await runMessageHook(trial, trial.scratchDir, message);

@@ -5,11 +5,11 @@ import type { Agent } from '../../state/record.ts';
 import type { Context } from '../context.ts';
 import { explainShortfall, refuseEntangled } from '../work/explain-lineage.ts';
 import { type Pinned, readWork, type Work } from '../work/read-work.ts';
-import { vetStrays } from '../work/stray-work.ts';
+import { refuseOrWarnOfStrays } from '../work/stray-work.ts';
 import { type Target, tipAt, tipOf } from '../work/target-branch.ts';
 import { landingTree, refuseUnfinished } from './can-land.ts';
 import { refuseFaultyHistory } from './refuse-content.ts';
-import { vetWork } from './warn-left-behind.ts';
+import { warnOfLeftBehind } from './warn-left-behind.ts';
 
 export type PlanOptions = {
   squash: boolean;
@@ -64,8 +64,8 @@ export async function planLanding(
   refuseEntangled(agent, work, branch);
   const tree = await landingTree(ctx, agent, target, { base: work.base, work: work.tree }, onto, include);
   const changes = await listChanges(target, [onto, tree]);
-  await vetWork(ctx, agent, { ...current, ...work });
-  await vetStrays(ctx, agent, current, onto, changes.length > 0);
+  await warnOfLeftBehind(ctx, agent, { ...current, ...work });
+  await refuseOrWarnOfStrays(ctx, agent, current, onto, changes.length > 0);
   if (changes.length > 0) {
     if (work.lineage.edited && work.lineage.edited.branch !== branch)
       ctx.warn(`${await explainShortfall(ctx, agent, work, onto)} ${branch} gets only the newer work.`);

@@ -35,7 +35,7 @@ async function warnOfLeftOut(
 }
 
 /** Warns of the files that would stay behind in the worktree if the work were landed or pushed. */
-async function vetWorkHere(ctx: Context, agent: Agent, { files, base, tree }: Work): Promise<void> {
+async function warnOfLeftBehindHere(ctx: Context, agent: Agent, { files, base, tree }: Work): Promise<void> {
   if (!files) return;
   const { name } = agent;
   const { worktree, survey } = files;
@@ -55,8 +55,8 @@ async function vetWorkHere(ctx: Context, agent: Agent, { files, base, tree }: Wo
 
 declare module '../context.ts' {
   interface Hosts {
-    vetWork: typeof vetWorkHere;
+    warnOfLeftBehind: typeof warnOfLeftBehindHere;
   }
 }
 
-export const vetWork = perMachine(vetWorkHere, (hosts) => hosts.vetWork);
+export const warnOfLeftBehind = perMachine(warnOfLeftBehindHere, (hosts) => hosts.warnOfLeftBehind);

@@ -20,12 +20,12 @@ import { refuseUnfinished } from '../landing/can-land.ts';
 import { adoptCommit, commitElsewhere, commitPending, defaultMessage } from '../landing/commit-pending.ts';
 import { runMissedHooks } from '../landing/missed-hooks.ts';
 import { includeInput } from '../landing/refuse-content.ts';
-import { vetWork } from '../landing/warn-left-behind.ts';
+import { warnOfLeftBehind } from '../landing/warn-left-behind.ts';
 import { safeConfigOf } from '../project.ts';
 import { withAgent } from '../recovery/lock-agents.ts';
 import { refuseEntangled } from '../work/explain-lineage.ts';
 import { baseTipOf, readWork, type Work } from '../work/read-work.ts';
-import { vetStrays } from '../work/stray-work.ts';
+import { refuseOrWarnOfStrays } from '../work/stray-work.ts';
 import { resolveTarget } from '../work/target-branch.ts';
 import type { WorkspaceSettings } from '../workspace/trial.ts';
 import { findForge, newRequestAddress, suitsGh } from './forge-url.ts';
@@ -76,12 +76,12 @@ async function chooseTarget(ctx: Context, agent: Agent, remote: Remote, into: st
 async function commitFetched(
   ctx: Context,
   agent: Agent,
-  recipe: WorkspaceSettings,
+  trialSettings: WorkspaceSettings,
   work: Work,
   message: string,
   signing: Signing,
 ) {
-  const commit = await commitElsewhere(ctx, agent, recipe, work, message, signing);
+  const commit = await commitElsewhere(ctx, agent, trialSettings, work, message, signing);
   if (commit === work.head || (await adoptCommit(ctx, agent, work, work.head, commit))) return commit;
   throw new MusterError('failed', `${agent.name} committed meanwhile, so nothing was pushed.`, {
     hint: 'try again',
@@ -108,19 +108,19 @@ async function commitAndPush(ctx: Context, agent: Agent, { remote, into, message
   refuseEntangled(agent, work, into);
   await refusePrivateWork(at, agent, unpushed(work.head));
   await refuseFaultyPush(agent, work, remote.name, include);
-  await vetWork(ctx, agent, work);
+  await warnOfLeftBehind(ctx, agent, work);
   const hasWork = work.tree !== (await treeOf(at, work.base));
-  await vetStrays(ctx, agent, work, target?.commit ?? work.base, hasWork);
+  await refuseOrWarnOfStrays(ctx, agent, work, target?.commit ?? work.base, hasWork);
   // A branch that the agent continued, or whose work was landed locally, has commits to push even with no new work.
   if (!agent.keeps_branch && !agent.landing && !hasWork)
     throw new MusterError('failed', `${agent.name} has changed nothing, so nothing was pushed.`);
 
-  const recipe = { ...agent, config: await safeConfigOf(ctx, agent), copied: agent.copied ?? [] };
-  await runMissedHooks(ctx, agent, recipe, work, { keepsMessages: true, undone: 'pushed' });
+  const trialSettings = { ...agent, config: await safeConfigOf(ctx, agent), copied: agent.copied ?? [] };
+  await runMissedHooks(ctx, agent, trialSettings, work, { keepsMessages: true, undone: 'pushed' });
   const signing = await signingFor(at, ctx.attended);
   const head = work.files
     ? await commitPending(work, message, signing)
-    : await commitFetched(ctx, agent, recipe, work, message, signing);
+    : await commitFetched(ctx, agent, trialSettings, work, message, signing);
   const commit = await outgoingCommit(agent, work, head, {
     onto,
     pushedRef: tracking(agent.branch_name),
@@ -135,7 +135,7 @@ async function commitAndPush(ctx: Context, agent: Agent, { remote, into, message
   const earlier = Number(await git(at, ['rev-list', '--count', ...unpushed(start), '--']));
   ctx.signal.throwIfAborted();
   ctx.progress(`Pushing ${agent.branch_name} to ${remote.name}`);
-  await pushWork(ctx, agent, recipe, work, { remote, commit });
+  await pushWork(ctx, agent, trialSettings, work, { remote, commit });
   if (commit !== head)
     ctx.warn(
       `${agent.name}'s branch holds commits that its base no longer has, so its own were pushed as copies, without those.`,

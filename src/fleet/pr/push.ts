@@ -21,7 +21,7 @@ async function absoluteAddresses(checkout: Place, { name }: Remote): Promise<Rec
 export async function pushWork(
   ctx: Context,
   agent: Agent,
-  recipe: WorkspaceSettings,
+  trialSettings: WorkspaceSettings,
   { repository, files }: Work,
   { remote, commit }: { remote: Remote; commit: string },
 ): Promise<void> {
@@ -35,5 +35,5 @@ export async function pushWork(
     await pushBranch(worktree, remote, commit, agent.branch_name, settings);
   }
   if (files) return pushFrom(files.worktree);
-  return withHookTrial(ctx, agent, recipe, { head: commit, tree: commit }, pushFrom);
+  return withHookTrial(ctx, agent, trialSettings, { head: commit, tree: commit }, pushFrom);
 }

@@ -2,7 +2,7 @@ import type { Program } from '../../agents/program.ts';
 import { MusterError } from '../../base/error.ts';
 import type { Config } from '../../config/load.ts';
 import { originUrl } from '../../git/repository.ts';
-import { type Agent, type Site, timestamp } from '../../state/record.ts';
+import { type Agent, type HostAddress, timestamp } from '../../state/record.ts';
 import { withAllocator } from '../agent/allocate.ts';
 import { branchName } from '../agent/name-templates.ts';
 import type { Context } from '../context.ts';
@@ -24,7 +24,7 @@ export type StartPlan = {
   configFile: string | undefined;
   copied: string[];
   maxRunning: number | undefined;
-  host?: Site;
+  host?: HostAddress;
   batches: BatchPlan[];
   lead: Lead | undefined;
 };

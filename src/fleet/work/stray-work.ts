@@ -220,7 +220,13 @@ export async function refuseStrays(
 }
 
 /** Refuses as `refuseStrays` does, and warns of the stray work that a landing or a push leaves behind. */
-export async function vetStrays(ctx: Context, agent: Agent, work: Work, onto: string, hasWork: boolean) {
+export async function refuseOrWarnOfStrays(
+  ctx: Context,
+  agent: Agent,
+  work: Work,
+  onto: string,
+  hasWork: boolean,
+) {
   const strays = await refuseStrays(ctx, agent, work, onto, hasWork);
   for (const { where, remedy } of strays.filter(({ isNested }) => !isNested))
     ctx.warn(`${agent.name} also has work ${where}. That stays behind; ${remedy}.`);

@@ -11,7 +11,7 @@ import type { Context } from '../../fleet/context.ts';
 import type { Finding } from '../../fleet/doctor/finding.ts';
 import { checkTools } from '../../fleet/doctor/tools.ts';
 import { readConfig } from '../../fleet/project.ts';
-import { type Site, siteSchema } from '../../state/record.ts';
+import { type HostAddress, hostAddressSchema } from '../../state/record.ts';
 import { readAgents } from '../../state/store.ts';
 import { machineOf, resolveHost } from '../machines/find-machine.ts';
 import { type ClusterHost, kubectlFor } from '../machines/kubernetes.ts';
@@ -50,7 +50,7 @@ type Found = Omit<Finding, 'subject'>;
  */
 const recorded = (ctx: Context) => new Set(readAgents(ctx.paths).map(({ id }) => id));
 
-async function checkShared(ctx: Context, host: Site): Promise<Found[]> {
+async function checkShared(ctx: Context, host: HostAddress): Promise<Found[]> {
   const machine = machineOf(ctx, { id: '', host });
   await machine.provide(ctx);
   const { tools, agents, tmuxDir } = await linkTo(ctx, machine).ask(ctx, INSPECT, null);
@@ -117,10 +117,10 @@ export async function diagnoseHosts(ctx: Context): Promise<Finding[]> {
   // A config that can't be read has a finding of its own.
   const config = await readConfig(ctx).catch(() => undefined);
   const seen = new Set<string>();
-  async function check(subject: string, finding: Promise<Site>): Promise<Finding[]> {
+  async function check(subject: string, finding: Promise<HostAddress>): Promise<Finding[]> {
     const found = await finding
       .then((host) => {
-        const key = JSON.stringify(siteSchema.parse(host));
+        const key = JSON.stringify(hostAddressSchema.parse(host));
         if (seen.has(key)) return [];
         seen.add(key);
         return 'ssh' in host ? checkShared(ctx, host) : checkCluster(ctx, host);

@@ -1,7 +1,7 @@
 /** Finds the machine for a host's name, or for an agent that was started on a host. */
 import type { Config } from '../../config/load.ts';
 import type { Context } from '../../fleet/context.ts';
-import type { Agent, Site } from '../../state/record.ts';
+import type { Agent, HostAddress } from '../../state/record.ts';
 import { clusterOf, podMachine } from './kubernetes.ts';
 import type { Machine } from './machine.ts';
 import { installationOf } from './private-files.ts';
@@ -14,7 +14,7 @@ export type RemoteAgent = Pick<Agent, 'id' | 'host'>;
  * The result is stored in each agent's record, so that the agent stays on its machine when the config
  * changes.
  */
-export async function resolveHost(ctx: Context, name: string, config: Config): Promise<Site> {
+export async function resolveHost(ctx: Context, name: string, config: Config): Promise<HostAddress> {
   const { ssh = '', kubernetes } = settingsOf(ctx, config, name);
   const way = kubernetes ? { kubernetes: await clusterOf(ctx, kubernetes) } : { ssh };
   return { name, installation: await installationOf(ctx.paths), ...way };

@@ -16,12 +16,12 @@ import { run } from '../../base/run.ts';
 import type { KubernetesSettings } from '../../config/hosts.ts';
 import type { Context } from '../../fleet/context.ts';
 import { readConfig } from '../../fleet/project.ts';
-import type { Site } from '../../state/record.ts';
+import type { HostAddress } from '../../state/record.ts';
 import { type Argv, lastLine, type Machine } from './machine.ts';
 import { CONTAINER, claimManifest, type PodState, podManifest, podName, podSchema, readPod } from './pod.ts';
 import { settingsOf } from './settings.ts';
 
-export type ClusterHost = Extract<Site, { kubernetes: unknown }>;
+export type ClusterHost = Extract<HostAddress, { kubernetes: unknown }>;
 
 const REQUEST_TIMEOUT_MS = 30_000;
 const EXPLAIN_TIMEOUT_MS = 8000;

@@ -4,7 +4,7 @@ import type { Env } from '../../base/env.ts';
 import { MusterError } from '../../base/error.ts';
 import { withoutFullStop } from '../../base/words.ts';
 import type { Context } from '../../fleet/context.ts';
-import type { Site } from '../../state/record.ts';
+import type { HostAddress } from '../../state/record.ts';
 
 export type Argv = [string, ...string[]];
 
@@ -26,7 +26,7 @@ export type Forward = { here: number; there: number; signal: AbortSignal; onOpen
 
 /** A remote machine that runs commands: an SSH host, or one agent's pod. */
 export type Machine = {
-  host: Site;
+  host: HostAddress;
   /** Identifies the machine, and so is the same for all agents that share it. */
   key: string;
   /** The environment for the local commands that reach the machine. */
@@ -53,7 +53,7 @@ export type Machine = {
  */
 export class NoAnswerError extends MusterError {
   constructor(
-    { name }: Site,
+    { name }: HostAddress,
     readonly noAnswer: NoAnswer,
   ) {
     const reason = withoutFullStop(noAnswer.reason);

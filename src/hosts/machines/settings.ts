@@ -5,7 +5,7 @@ import { listed, nearest } from '../../base/words.ts';
 import type { HostSettings } from '../../config/hosts.ts';
 import type { Config } from '../../config/load.ts';
 import type { Context } from '../../fleet/context.ts';
-import { type Agent, type Site, statusPatterns } from '../../state/record.ts';
+import { type Agent, type HostAddress, statusPatterns } from '../../state/record.ts';
 
 export function settingsOf({ paths }: Context, { hosts = {} }: Config, name: string): HostSettings {
   const settings = Object.hasOwn(hosts, name) ? hosts[name] : undefined;
@@ -42,7 +42,7 @@ export const sentConfigSchema = z.object({
   ),
 });
 
-const leadsTo = ({ ssh, kubernetes }: HostSettings, host: Site) =>
+const leadsTo = ({ ssh, kubernetes }: HostSettings, host: HostAddress) =>
   'ssh' in host
     ? ssh === host.ssh
     : kubernetes !== undefined &&

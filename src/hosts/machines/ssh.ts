@@ -11,7 +11,7 @@ import { MusterError } from '../../base/error.ts';
 import { run } from '../../base/run.ts';
 import type { Context } from '../../fleet/context.ts';
 import { repositoryKey } from '../../state/paths.ts';
-import type { Site } from '../../state/record.ts';
+import type { HostAddress } from '../../state/record.ts';
 import { type Argv, lastLine, type Machine, NoAnswerError } from './machine.ts';
 import { socketPath } from './private-files.ts';
 
@@ -49,7 +49,7 @@ const REFUSAL = /Permission denied \(|Host key verification failed|Too many auth
 
 const logins = new Map<string, Promise<void>>();
 
-export function sshMachine({ env, paths }: Context, host: Site & { ssh: string }): Machine {
+export function sshMachine({ env, paths }: Context, host: HostAddress & { ssh: string }): Machine {
   const control = socketPath(paths, `ssh-${repositoryKey(host.ssh).slice(0, 10)}`);
   const args = (flags: string[]) => [
     '-S',

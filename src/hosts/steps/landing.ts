@@ -11,7 +11,7 @@ import { closeMerge, openMerge } from '../../fleet/checkpoint/resolve-conflict.t
 import { resultSchema, runChecks } from '../../fleet/checks/run-checks.ts';
 import type { Context, Hosts } from '../../fleet/context.ts';
 import { adoptCommit } from '../../fleet/landing/commit-pending.ts';
-import { vetWork } from '../../fleet/landing/warn-left-behind.ts';
+import { warnOfLeftBehind } from '../../fleet/landing/warn-left-behind.ts';
 import { defineStep, nothing } from '../../fleet/remote-steps.ts';
 import { lineageOf, readWork, type Work } from '../../fleet/work/read-work.ts';
 import { findStrays, straySchema } from '../../fleet/work/stray-work.ts';
@@ -68,7 +68,8 @@ const warnOnHost = defineStep({
   name: 'vet',
   input: z.array(z.string()),
   output: nothing,
-  run: async (ctx, agent, included) => vetWork(ctx, agent, await readWork(ctx, agent, undefined, included)),
+  run: async (ctx, agent, included) =>
+    warnOfLeftBehind(ctx, agent, await readWork(ctx, agent, undefined, included)),
 });
 
 const findStraysOnHost = defineStep({
@@ -177,7 +178,7 @@ export const landing = {
     return findStraysOnHost(ctx, agent, onto);
   },
 
-  async vetWork(ctx, agent, work) {
+  async warnOfLeftBehind(ctx, agent, work) {
     await refuseFiltered(agent, work);
     await warnOnHost(ctx, agent, [...(work.included ?? [])]).catch(unlessGone);
   },

@@ -10,7 +10,7 @@ import * as z from 'zod';
 import { MusterError } from '../../base/error.ts';
 import { removeAll } from '../../base/files.ts';
 import type { Context } from '../../fleet/context.ts';
-import { siteSchema } from '../../state/record.ts';
+import { hostAddressSchema } from '../../state/record.ts';
 import { machineOf, type RemoteAgent } from '../machines/find-machine.ts';
 import { NoAnswerError } from '../machines/machine.ts';
 import { socketPath } from '../machines/private-files.ts';
@@ -21,7 +21,12 @@ const noAnswerSchema = z.object({ isGone: z.boolean(), reason: z.string() });
 
 const RELAY = {
   name: 'relay',
-  input: z.object({ id: z.string(), host: siteSchema.optional(), name: z.string(), input: z.unknown() }),
+  input: z.object({
+    id: z.string(),
+    host: hostAddressSchema.optional(),
+    name: z.string(),
+    input: z.unknown(),
+  }),
   output: z.object({ output: z.unknown().optional(), absence: noAnswerSchema.optional() }),
   async run(ctx: Context, { name, input, ...agent }: RemoteAgent & { name: string; input: unknown }) {
     const machine = machineOf(ctx, agent);

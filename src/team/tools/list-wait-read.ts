@@ -1,6 +1,6 @@
 /** The lead's tools that report on its workers and change nothing. */
 import * as z from 'zod';
-import { standingLabel } from '../../agents/outcome.ts';
+import { statusLabel } from '../../agents/outcome.ts';
 import { toProblem } from '../../base/error.ts';
 import { clip, fitting, listing, oneLine } from '../../coder/tools/bounds.ts';
 import { diffAgent } from '../../fleet/changes/diff.ts';
@@ -27,7 +27,7 @@ function describeStatus({
   detail,
   request,
 }: Omit<Waited, 'reached'>): string {
-  const label = status && outcome ? standingLabel({ status, outcome, exitCode }) : 'removed';
+  const label = status && outcome ? statusLabel({ status, outcome, exitCode }) : 'removed';
   const parts = [
     `${name}: ${label}`,
     detail && detail !== label && clip(detail, EXCERPT),

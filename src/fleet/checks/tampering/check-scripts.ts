@@ -80,7 +80,8 @@ export function findCheckScripts(
 
 /** The commands in a shell script or a makefile. */
 function commandsIn(file: string, text: string): string[] {
-  if (/makefile$/i.test(file)) return [...text.matchAll(/^\t[@+-]*(.+)/gm)].map(([, recipe = '']) => recipe);
+  if (/makefile$/i.test(file))
+    return [...text.matchAll(/^\t[@+-]*(.+)/gm)].map(([, trialSettings = '']) => trialSettings);
   return /\.(ba)?sh$/.test(file) || /^#!.*sh\b/.test(text) ? [text] : [];
 }
 

@@ -1,5 +1,5 @@
 import type { ComponentChildren } from 'preact';
-import { standingLabel } from '../../../agents/outcome.ts';
+import { statusLabel } from '../../../agents/outcome.ts';
 import type { AgentJson } from '../../../fleet/status/agent-json.ts';
 
 export type Tone = 'neutral' | 'accent' | 'ok' | 'warn' | 'bad';
@@ -27,7 +27,7 @@ export function StatusBadge({ agent }: { agent: Pick<AgentJson, 'status' | 'outc
   return (
     <Badge tone={toneOf(outcome === 'working' || outcome === 'needs-you' ? status : outcome)}>
       <span class="dot" data-status={status} />
-      {standingLabel(agent)}
+      {statusLabel(agent)}
     </Badge>
   );
 }
