@@ -1,54 +1,8 @@
-/** Parses a unified diff for every front end, the web page included, and colours it for a terminal. */
+/** Colours a unified diff for a terminal. */
+import { linesOf, parseRows } from '../base/patch.ts';
 import type { Colours } from './terminal.ts';
 
-export type Row = {
-  /** A `header` is git's introduction to one file. A `note` is any other line that is not code or a hunk's `@@`. */
-  kind: 'header' | 'hunk' | 'note' | 'same' | 'added' | 'removed';
-  text: string;
-  /** The row's line number in the old file. */
-  before?: number;
-  /** The row's line number in the new file. */
-  after?: number;
-  endsInCr?: boolean;
-};
-
 export type PaintedLine = { line: string; paint(text: string): string };
-
-const HUNK = /^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/;
-
-export const isCode = ({ kind }: Row) => kind === 'same' || kind === 'added' || kind === 'removed';
-
-const linesOf = (patch: string) => (patch === '' ? [] : patch.replace(/\n$/, '').split('\n'));
-
-/** Gives one row a line. A hunk's counts say where it ends, so code such as `-- a/x` is never taken for a header. */
-export function parseRows(patch: string): Row[] {
-  let before = 0;
-  let after = 0;
-  /** How many lines of the old and the new file, added together, the current hunk has still to give. */
-  let left = 0;
-  let isInHeader = false;
-  return linesOf(patch).map((line): Row => {
-    const hunk = HUNK.exec(line);
-    if (hunk) {
-      before = Number(hunk[1]);
-      after = Number(hunk[3]);
-      left = Number(hunk[2] ?? 1) + Number(hunk[4] ?? 1);
-      isInHeader = false;
-      return { kind: 'hunk', text: line.replace(/\r$/, '') };
-    }
-    isInHeader ||= line.startsWith('diff --git ');
-    if (isInHeader) return { kind: 'header', text: line };
-    // With diff.suppressBlankEmpty, git leaves the space off an empty line.
-    const sign = line[0] ?? ' ';
-    if (left <= 0 || !' +-'.includes(sign)) return { kind: 'note', text: line.replace(/^\\ /, '') };
-    left -= sign === ' ' ? 2 : 1;
-    const endsInCr = line.endsWith('\r');
-    const code = { text: line.slice(1, endsInCr ? -1 : undefined), endsInCr };
-    if (sign === '+') return { ...code, kind: 'added', after: after++ };
-    if (sign === '-') return { ...code, kind: 'removed', before: before++ };
-    return { ...code, kind: 'same', before: before++, after: after++ };
-  });
-}
 
 /** Gives each line as it is written, with its colour, so that the caller can wrap or cut it before painting. */
 export function paintedLines(patch: string, { bold, cyan, green, red }: Colours): PaintedLine[] {

@@ -1,9 +1,9 @@
 import type { ComponentChild } from 'preact';
 import { useCallback, useEffect, useMemo, useState } from 'preact/hooks';
 import type { Problem } from '../../../base/error.ts';
+import { parseRows, type Row } from '../../../base/patch.ts';
 import type { AgentJson } from '../../../fleet/status/agent-json.ts';
 import type { VersionedChange } from '../../../git/diff.ts';
-import { parseRows, type Row } from '../../../ui/patch.ts';
 import { call, useLink } from '../api.ts';
 import { Badge, DiffSize, type Tone } from '../ui/badge.tsx';
 import { Loading } from '../ui/empty.tsx';

@@ -1,7 +1,7 @@
 import type { ComponentChild } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
+import { isCode, parseRows, type Row } from '../../../base/patch.ts';
 import { visible } from '../../../ui/escape.ts';
-import { isCode, parseRows, type Row } from '../../../ui/patch.ts';
 import { Button } from '../ui/button.tsx';
 import type { Token } from './highlight.ts';
 import { drawTokens, useHighlighter } from './tokens.tsx';

@@ -1,6 +1,7 @@
 /** Finds the line of each review comment again after the diff has changed, and turns the comments into one message. */
+
+import { isCode, type Row } from '../../../base/patch.ts';
 import { visible } from '../../../ui/escape.ts';
-import { isCode, type Row } from '../../../ui/patch.ts';
 
 export type Anchor = {
   line: number;
