@@ -6,16 +6,19 @@ import { git } from '../git/git.ts';
 import { resolveCommit } from '../git/refs.ts';
 import type { Worktree } from './worktree.ts';
 
+const patternsFile = ({ adminDir }: Worktree) => path.join(adminDir, 'info/sparse-checkout');
+
+export const isSparse = (worktree: Worktree) => fs.existsSync(patternsFile(worktree));
+
 /**
  * Gives a sparse worktree all of its files if `commit` changes any that its patterns leave out. A check would
  * otherwise pass without having seen that part of the work. Other worktrees keep their patterns.
  */
 export async function widenToChanges(worktree: Worktree, commit: string): Promise<void> {
-  const patternsFile = path.join(worktree.adminDir, 'info/sparse-checkout');
-  const parent = fs.existsSync(patternsFile) && (await resolveCommit(worktree, `${commit}^`));
+  const parent = isSparse(worktree) && (await resolveCommit(worktree, `${commit}^`));
   if (!parent) return;
   const changed = await changedPaths(worktree, parent, commit, 'AMT');
   if (changed.every((file) => lstatIfExists(path.join(worktree.cwd, file)))) return;
-  fs.writeFileSync(patternsFile, '/*\n');
+  fs.writeFileSync(patternsFile(worktree), '/*\n');
   await git(worktree, ['read-tree', '-m', '-u', '--no-recurse-submodules', 'HEAD']);
 }

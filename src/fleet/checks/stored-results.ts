@@ -44,36 +44,33 @@ function stampOf(copy: string): unknown[] {
   return stamps;
 }
 
-export function openStoredResults(
-  ctx: Context,
-  { git_dir, checkout, config, copied }: WorkspaceSettings,
-  checks: Check[],
-) {
-  const copies = checks.length > 0 ? copied.map((entry) => stampOf(path.join(checkout, entry))) : [];
-  const inputs = JSON.stringify([checks, config.setup]);
-  const stamp = createHash('sha256').update(JSON.stringify(copies)).digest('hex');
+const hashOf = (value: unknown) => createHash('sha256').update(JSON.stringify(value)).digest('hex');
 
-  function fileFor({ host }: Agent, tree: string): string {
-    const key = createHash('sha256')
-      .update(JSON.stringify([tree, inputs, host ?? stamp]))
-      .digest('hex');
+/** Some checks, on one tree, on one agent's machine. */
+type Subject = { agent: Agent; tree: string; checks: readonly Check[] };
+
+export function openStoredResults(ctx: Context, { git_dir, checkout, config, copied }: WorkspaceSettings) {
+  const copiesStamp = hashOf(copied.map((entry) => stampOf(path.join(checkout, entry))));
+
+  function fileFor({ agent, tree, checks }: Subject): string {
+    const key = hashOf([tree, JSON.stringify([checks, config.setup]), agent.host ?? copiesStamp]);
     return path.join(resultsDir(ctx, git_dir), `${key}.json`);
   }
 
   return {
-    recall(agent: Agent, tree: string): CheckResult[] | undefined {
-      const results = parseJson(z.array(resultSchema), readIfExists(fileFor(agent, tree)));
+    recall(subject: Subject): CheckResult[] | undefined {
+      const results = parseJson(z.array(resultSchema), readIfExists(fileFor(subject)));
       return results?.map((result) => ({ ...result, cached: true }));
     },
-    keep(agent: Agent, tree: string, results: CheckResult[]): void {
+    keep(subject: Subject, results: CheckResult[]): void {
       // Storing a result is optional, so a full disk must not fail the check.
       ignoring(['ENOSPC', 'EDQUOT'], () => {
         makePrivateDir(resultsDir(ctx, git_dir));
-        writeAtomic(fileFor(agent, tree), JSON.stringify(results));
+        writeAtomic(fileFor(subject), JSON.stringify(results));
       });
     },
-    forget(agent: Agent, tree: string): void {
-      fs.rmSync(fileFor(agent, tree), { force: true });
+    forget(subject: Subject): void {
+      fs.rmSync(fileFor(subject), { force: true });
     },
   };
 }

@@ -79,6 +79,7 @@ export async function withTrial<T>(
   settings: WorkspaceSettings,
   commit: string,
   action: (trial: Worktree) => Promise<T>,
+  beforeSetup?: (trial: Worktree) => Promise<void>,
 ): Promise<T> {
   const { git_dir, config } = settings;
   await sweepTrials(ctx, git_dir);
@@ -93,6 +94,7 @@ export async function withTrial<T>(
       const worktree = await registerDetached(ctx, settings, { cwd, env }, commit);
       await fillWorkspace(worktree, commit, { widens: true });
       const trial = { ...worktree, env: await repointEnvironment(worktree) };
+      await beforeSetup?.(trial);
       return await withSetup(ctx, trial, config, () => action(trial));
     } finally {
       // A trial whose lock was lost may have been swept away under its commands, so their outcome means nothing.

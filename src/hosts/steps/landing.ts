@@ -8,7 +8,8 @@ import { MusterError } from '../../base/error.ts';
 import { listed } from '../../base/words.ts';
 import { repositoryOf } from '../../fleet/agent/locations.ts';
 import { closeMerge, openMerge } from '../../fleet/checkpoint/resolve-conflict.ts';
-import { resultSchema, runChecks } from '../../fleet/checks/run-checks.ts';
+import { runChecks } from '../../fleet/checks/in-trial.ts';
+import { resultSchema } from '../../fleet/checks/result.ts';
 import type { Context, Hosts } from '../../fleet/context.ts';
 import { adoptCommit } from '../../fleet/landing/commit-pending.ts';
 import { warnOfLeftBehind } from '../../fleet/landing/warn-left-behind.ts';
@@ -68,8 +69,7 @@ const warnOnHost = defineStep({
   name: 'vet',
   input: z.array(z.string()),
   output: nothing,
-  run: async (ctx, agent, included) =>
-    warnOfLeftBehind(ctx, agent, await readWork(ctx, agent, undefined, included)),
+  run: async (ctx, agent, included) => warnOfLeftBehind(ctx, agent, await readWork(ctx, agent, undefined, included)),
 });
 
 const findStraysOnHost = defineStep({

@@ -1,0 +1,159 @@
+/**
+ * Trials that check one tree after another, so that setup is paid for once a job and not once a run. Their results
+ * rank attempts. The check that lets work land always has a trial that nothing has run in before.
+ */
+import fs from 'node:fs';
+import path from 'node:path';
+import { removeAll } from '../../base/files.ts';
+import type { Check } from '../../config/checks.ts';
+import { type Edit, listEdits } from '../../git/edits.ts';
+import { git, splitNul } from '../../git/git.ts';
+import { isSparse } from '../../worktree/sparse.ts';
+import { writeTreeWith } from '../../worktree/trees.ts';
+import type { Worktree } from '../../worktree/worktree.ts';
+import type { Context } from '../context.ts';
+import { touchesInputs } from '../pool/setup-reuse.ts';
+import { type SetupReads, watchSetupReads } from '../workspace/setup-reads.ts';
+import { type WorkspaceSettings, withTrial } from '../workspace/trial.ts';
+import {
+  type Checked,
+  recordTrackedFiles,
+  resetTrackedFiles,
+  runChecksIn,
+  settleChecks,
+} from './in-trial.ts';
+
+type SharedTrial = {
+  worktree: Worktree;
+  /** The commit that setup ran on. */
+  commit: string;
+  /** The tracked files as setup left them. */
+  prepared: string;
+  /** The untracked paths that copying and setup made. */
+  provided: Set<string>;
+  dependsOn: SetupReads;
+  /** Runs the teardown and removes the trial. */
+  close(): Promise<void>;
+};
+
+const SUBMODULE_MODE = '160000';
+
+const listUntracked = async (worktree: Worktree) =>
+  splitNul(await git(worktree, ['ls-files', '-z', '--others', '--directory']));
+
+/** Makes a trial that stays until it is closed. */
+function openTrial(ctx: Context, settings: WorkspaceSettings, commit: string): Promise<SharedTrial> {
+  return new Promise((resolve, reject) => {
+    let findReads: () => SetupReads = () => () => true;
+    const beforeSetup = async (worktree: Worktree) => {
+      findReads = await watchSetupReads(worktree, settings.config.setup ?? []);
+    };
+    const stayOpen = async (worktree: Worktree) => {
+      // This comes first, because git reads the files too.
+      const dependsOn = findReads();
+      const prepared = await recordTrackedFiles(worktree);
+      const provided = new Set(await listUntracked(worktree));
+      await new Promise<void>((release) => {
+        const close = () => {
+          release();
+          return closed;
+        };
+        resolve({ worktree, commit, prepared, provided, dependsOn, close });
+      });
+    };
+    const closed = withTrial(ctx, settings, commit, stayOpen, beforeSetup);
+    closed.catch(reject);
+  });
+}
+
+/** How `commit` differs from the one that the trial was set up on, if its setup is good for that commit too. */
+async function editsIfSuitable(
+  trial: SharedTrial,
+  { config }: WorkspaceSettings,
+  commit: string,
+): Promise<Edit[] | undefined> {
+  if (isSparse(trial.worktree)) return undefined;
+  const edits = await listEdits(trial.worktree, [trial.commit, commit], ['--no-renames']);
+  if (edits.some(({ before, after }) => (after ?? before)?.mode === SUBMODULE_MODE)) return undefined;
+  const changed = edits.map((edit) => edit.path);
+  if (!config.setup?.length) return edits;
+  const needsSetup =
+    changed.some(trial.dependsOn) || (await touchesInputs(changed, config.setup, config.setupInputs));
+  return needsSetup ? undefined : edits;
+}
+
+/**
+ * Deletes what earlier checks left. Python, for one, would reuse a compiled file whose source has the same size and
+ * second. A folder that is tagged as a cache, like Cargo's, stays: its tool knows when it is out of date.
+ */
+async function removeLeftovers({ worktree, provided }: SharedTrial): Promise<void> {
+  for (const entry of await listUntracked(worktree)) {
+    const file = path.join(worktree.cwd, entry);
+    const holdsProvided = entry.endsWith('/') && [...provided].some((each) => each.startsWith(entry));
+    const isProvided = [...provided].some(
+      (each) => entry === each || (each.endsWith('/') && entry.startsWith(each)),
+    );
+    if (!isProvided && !holdsProvided && !fs.existsSync(path.join(file, 'CACHEDIR.TAG'))) removeAll(file);
+  }
+}
+
+/** Gives the trial the files of `commit`, with what setup did to them. Returns the tree that they make. */
+async function switchTo(trial: SharedTrial, commit: string, edits: Edit[]): Promise<string> {
+  const { worktree } = trial;
+  const entries = edits.map((edit) => ({ path: edit.path, version: edit.after }));
+  const prepared = await writeTreeWith(worktree, trial.prepared, entries);
+  await resetTrackedFiles(worktree, prepared);
+  await git(worktree, ['update-ref', '--no-deref', 'HEAD', commit]);
+  await removeLeftovers(trial);
+  return prepared;
+}
+
+/** The caller bounds how many runs go on at once, and there are never more trials than that. */
+export function openSharedTrials(ctx: Context, settings: WorkspaceSettings, most: number) {
+  const idle: SharedTrial[] = [];
+  const open = new Set<SharedTrial>();
+  let opening = 0;
+
+  async function takeSuitable(commit: string) {
+    for (const trial of [...idle]) {
+      const edits = await editsIfSuitable(trial, settings, commit);
+      // Another run may have taken it meanwhile.
+      if (!edits || !idle.includes(trial)) continue;
+      idle.splice(idle.indexOf(trial), 1);
+      return { trial, prepared: await switchTo(trial, commit, edits), isFresh: false };
+    }
+    return undefined;
+  }
+
+  async function close(trial: SharedTrial): Promise<void> {
+    open.delete(trial);
+    await trial.close();
+  }
+
+  async function takeNew(commit: string) {
+    const unsuitable = open.size + opening >= most ? idle.shift() : undefined;
+    opening++;
+    try {
+      if (unsuitable) await close(unsuitable);
+      const trial = await openTrial(ctx, settings, commit);
+      open.add(trial);
+      return { trial, prepared: trial.prepared, isFresh: true };
+    } finally {
+      opening--;
+    }
+  }
+
+  return {
+    /** `isFresh` says that nothing had run in the trial before, so the result is as good as any. */
+    run: (checks: Check[], commit: string): Promise<Checked & { isFresh?: boolean }> =>
+      settleChecks(ctx, async () => {
+        const { trial, prepared, isFresh } = (await takeSuitable(commit)) ?? (await takeNew(commit));
+        const checked = await runChecksIn(ctx, trial.worktree, settings, checks, prepared);
+        // A check that was cut off may have left the trial in any state.
+        if (checked.isFinal) idle.push(trial);
+        else await close(trial);
+        return { ...checked, isFresh };
+      }),
+    closeAll: () => Promise.all([...open].map(close)),
+  };
+}
