@@ -27,7 +27,7 @@ export function addLandingOptions(command: Command): Command {
     .option('--squash', 'land all the work as one commit')
     .option(
       '--retry <n>',
-      'up to n times, send a failed check to the agent, wait, and check again',
+      'up to n times, send the agent a failed check, or ask for a test that would settle the verdict, and check again',
       wholeNumber(0),
     )
     .option(

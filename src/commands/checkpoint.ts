@@ -25,6 +25,7 @@ export const define: Define = (command, app) => {
     .argument('[name]', 'the agent')
     .argument('[message...]', 'for the commit of pending work, or of a squash (default: from the prompt)')
     .option('--all', 'land every finished task in turn, each checked on top of those before')
+    .option('--best-guess', "with --all, land a task's first attempt even if the verdict is undecided")
     .option('--resolve', 'hand a conflict to the agent, and land once it is resolved')
     .option('--dry-run', 'check and say what would land, and change nothing')
     .option('--kill', 'kill the agent afterwards')

@@ -1,14 +1,15 @@
 /** Draws the ranking of `muster compare`, and the output of an attempt's checks. */
 import { stripVTControlCharacters } from 'node:util';
 import { formatDuration } from '../base/duration.ts';
-import { listed } from '../base/words.ts';
-import { configAdvice, describeFailure, failuresOfWork } from '../fleet/checks/failure-message.ts';
+import { listed, withoutFullStop } from '../base/words.ts';
+import { describeFailure, failuresOfWork } from '../fleet/checks/failure-message.ts';
 import type { CheckResult } from '../fleet/checks/run-checks.ts';
 import type { Attempt } from '../fleet/compare/compare.ts';
 import { diffCell } from './agent-table.ts';
 import { oneLine, visible } from './escape.ts';
 import { type Column, renderTable } from './table.ts';
 import type { Colours } from './terminal.ts';
+import { renderMatrix } from './test-matrix.ts';
 import { formatCost } from './usage.ts';
 
 function checkCell(result: CheckResult | undefined, colours: Colours): string {
@@ -18,7 +19,8 @@ function checkCell(result: CheckResult | undefined, colours: Colours): string {
   return `${word} ${colours.dim(formatDuration(result.durationMs))}`;
 }
 
-function noteCell({ outcome, flags, unfinished, problem, checks }: Attempt, colours: Colours): string {
+function noteCell(attempt: Attempt, colours: Colours): string {
+  const { outcome, flags, unfinished, problem, checks, evidence } = attempt;
   const failed = failuresOfWork(checks).map(({ name }) => name);
   const inconclusive = checks.filter((result) => result.inconclusive);
   const notes = [
@@ -30,9 +32,26 @@ function noteCell({ outcome, flags, unfinished, problem, checks }: Attempt, colo
     ...(checks.some(({ cached }) => cached) ? ['cached result; --no-cache runs the checks again'] : []),
     ...(outcome === 'conflict' ? ['not checked, since it conflicts'] : []),
     ...(flags.length > 0 ? [`flagged: ${listed(flags, 3)}`] : []),
+    ...(evidence.changes === 'tests' ? ['changes only tests'] : []),
+    ...(evidence.changes === 'docs' ? ['changes only docs or comments'] : []),
+    ...evidence.specialCases
+      .slice(0, 3)
+      .map(({ file, line, text }) => `special-cases a test at ${file}:${line}: ${text}`),
     ...(unfinished ? [unfinished.replace(/^(is|was) /, '')] : []),
   ];
   return colours.yellow(oneLine(notes.join('; ')));
+}
+
+/** The closing lines: how the target does alone, why the first attempt is first, and the verdict. */
+function renderVerdict({ name, into, reason, verdict, evidence, failsLikeTarget }: Attempt): string[] {
+  const target = `${into} ${evidence.targetPasses ? 'passes' : 'fails'} the checks without any attempt.`;
+  const standing = `${name} is first${verdict === 'undecided' ? ', but' : ':'} ${withoutFullStop(reason ?? '')}.`;
+  return [
+    ...(evidence.targetPasses === null ? [] : [target]),
+    reason ? standing : 'No attempt passes and can land.',
+    ...(failsLikeTarget ? [`Each fails just as ${into} does, so the check is probably at fault.`] : []),
+    `Verdict: ${verdict}`,
+  ].map(oneLine);
 }
 
 export function renderComparison(
@@ -82,13 +101,12 @@ export function renderComparison(
   // Each attempt's note has a line of its own, since a flag must never be cut off.
   const notes = shown.map((attempt) => noteCell(attempt, colours));
   const [first] = attempts;
-  const advice = first?.outcome === 'failed' ? configAdvice(first.checks) : undefined;
   return [
     heading,
     ...rows.flatMap((row, n) => (notes[n] ? [row, `      ${notes[n]}`] : [row])),
+    ...renderMatrix(shown, colours, width),
     '',
-    oneLine(first?.reason ? `${first.name} is first: ${first.reason}.` : 'No attempt passes and can land.'),
-    ...(advice ? [`hint: ${advice}`] : []),
+    ...(first ? renderVerdict(first) : []),
   ];
 }
 

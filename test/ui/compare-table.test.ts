@@ -1,10 +1,19 @@
 import { expect, test } from 'vitest';
+import { NO_EVIDENCE } from '../../src/fleet/evidence/evidence.ts';
 import { renderComparison } from '../../src/ui/compare-table.ts';
 import { PLAIN } from '../../src/ui/terminal.ts';
 
 test('a terminal too narrow for every column still shows why an attempt is out', () => {
   const checks = ['unit', 'types', 'lint'].map((name) => ({ name, passed: name !== 'lint', durationMs: 0 }));
-  const blank = { program: 'claude', status: 'ready', checks: [], conflicts: [], flags: [], sameAs: null };
+  const blank = {
+    program: 'claude',
+    status: 'ready',
+    checks: [],
+    conflicts: [],
+    flags: [],
+    sameAs: null,
+    evidence: NO_EVIDENCE,
+  };
   const size = { added: 1, removed: 0, workedMs: null, costUsd: null };
   const attempts = [
     { ...blank, ...size, rank: 1, name: 'ann', outcome: 'failed', checks },

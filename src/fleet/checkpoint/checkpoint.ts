@@ -36,11 +36,7 @@ export const checkpointInput = checkpointOptions.extend({ name: z.string(), mess
 
 export type Checkpoint = Landed & { kill?: KillResult | undefined };
 
-type OnceOptions = LandOptions & {
-  kill: boolean;
-  /** muster chose the agent, so the agent must have finished at the moment when its work is read. */
-  isUnnamed?: boolean;
-};
+type OnceOptions = LandOptions & { kill: boolean };
 
 type Options = z.infer<typeof checkpointOptions> & OnceOptions;
 

@@ -1,13 +1,15 @@
 /** A local merge queue: each finished task lands in turn, checked on top of those before it. */
 
-import type * as z from 'zod';
+import * as z from 'zod';
 import { whyUnfinished } from '../../agents/outcome.ts';
 import { MusterError, type Problem, toProblem } from '../../base/error.ts';
 import { listed } from '../../base/words.ts';
 import type { Agent } from '../../state/record.ts';
 import { type Checker, openChecker } from '../checks/run-checks.ts';
 import { findWinner } from '../compare/batch-winner.ts';
-import { judgeAttempts } from '../compare/compare.ts';
+import { whyNoWinner } from '../compare/no-winner.ts';
+import { isEligible } from '../compare/rank.ts';
+import { judgeWithRetries } from '../compare/retry.ts';
 import { forecastFor } from '../conflicts/conflicts.ts';
 import type { Context } from '../context.ts';
 import { parseInput } from '../input.ts';
@@ -41,11 +43,39 @@ async function whyNothingLands(ctx: Context, agent: Agent, target: Target): Prom
   return (await explainShortfall(ctx, agent, work, onto)) ?? 'it has nothing to land';
 }
 
+export const checkpointAllInput = checkpointOptions.extend({ bestGuess: z.boolean().default(false) });
+
+type Task = {
+  /** Every attempt at the task, finished or not. */
+  batch: Agent[];
+  /** The attempts that have finished and have work. */
+  candidates: Agent[];
+  target: Target;
+  checker: Checker;
+};
+
+/** Gives the candidates to try, in order. If the verdict is undecided, it gives that problem instead. */
+async function chooseAmong(
+  ctx: Context,
+  { batch, candidates, target, checker }: Task,
+  options: z.infer<typeof checkpointAllInput> & { tip?: string | undefined },
+): Promise<Agent[] | Problem> {
+  if (batch.length === 1) return candidates;
+  const retry = options.dryRun ? 0 : options.retry;
+  const [first, ...rest] = await judgeWithRetries(ctx, batch, target, checker, { ...options, retry });
+  if (!first) return [];
+  const ranked = [first, ...rest].flatMap(({ agent }) => candidates.filter(({ id }) => id === agent.id));
+  // If none can land as it is, trying each reports why, and lets --resolve mend a conflict.
+  if (!isEligible(first.attempt)) return ranked;
+  if (first.attempt.verdict !== 'undecided' || options.bestGuess) return [first.agent];
+  return whyNoWinner([first, ...rest], target.branch, 'muster checkpoint --all');
+}
+
 export async function checkpointAll(
   ctx: Context,
-  input: z.input<typeof checkpointOptions>,
+  input: z.input<typeof checkpointAllInput>,
 ): Promise<QueueResult[]> {
-  const options = parseInput(checkpointOptions, input);
+  const options = parseInput(checkpointAllInput, input);
   const { agents } = await openProject(ctx);
   const [first] = agents;
   if (!first) return [];
@@ -89,12 +119,23 @@ export async function checkpointAll(
     const checker = checkers.get(one?.config_file);
     if (!one || !checker) return;
     let winner = await findWinner(ctx, target, one, agents);
-    const ranked =
-      attempts.length > 1 && !winner
-        ? await judgeAttempts(ctx, attempts, target, checker, { ...options, ...rehearsal })
-        : attempts.map((agent) => ({ agent }));
+    const task = {
+      batch: agents.filter(({ batch }) => batch === one.batch),
+      candidates: attempts,
+      target,
+      checker,
+    };
+    const ranked = winner ? attempts : await chooseAmong(ctx, task, { ...options, ...rehearsal });
+    if (!Array.isArray(ranked)) {
+      for (const { name } of attempts) {
+        if (name === one.name) fail(name, ranked);
+        else skip(name, `the verdict on its task, which it shares with ${one.name}, is undecided`);
+      }
+      return;
+    }
     const failures: Skipped[] = [];
-    for (const { agent } of ranked) {
+    const passedOver = attempts.filter(({ id }) => !ranked.some((agent) => agent.id === id));
+    for (const agent of [...ranked, ...passedOver]) {
       if (winner && winner.id !== agent.id) {
         skip(
           agent.name,
@@ -102,10 +143,16 @@ export async function checkpointAll(
         );
         continue;
       }
+      if (passedOver.includes(agent)) {
+        skip(agent.name, `the verdict on its task is for ${ranked[0]?.name}`);
+        continue;
+      }
       try {
         const result = await landWithHelp(ctx, agent, target, {
           ...options,
           isUnnamed: true,
+          // A batch has had its retries while it was judged, except on work that a conflict kept from being checked.
+          retry: task.batch.length > 1 && !winner && !options.resolve ? 0 : options.retry,
           checker,
           journal,
           rehearsal,

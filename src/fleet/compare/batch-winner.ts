@@ -38,9 +38,3 @@ export async function findWinner(
   }
   return undefined;
 }
-
-export function latestBatch(agents: readonly Agent[]): Agent[] {
-  const numberOf = ({ batch }: Agent) => Number(batch.slice(1));
-  const last = agents.reduce((most, agent) => Math.max(most, numberOf(agent)), 0);
-  return agents.filter((agent) => numberOf(agent) === last);
-}

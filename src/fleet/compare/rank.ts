@@ -1,4 +1,6 @@
-import { count, listed } from '../../base/words.ts';
+/** Orders attempts by their evidence. The first criterion that tells two attempts apart decides. */
+import { CHANGE_KINDS } from '../evidence/change-kind.ts';
+import type { Evidence } from '../evidence/evidence.ts';
 
 export type Outcome = 'passed' | 'unchecked' | 'failed' | 'conflict' | 'empty' | 'error';
 
@@ -6,81 +8,97 @@ export type Rankable = {
   name: string;
   outcome: Outcome;
   flags: string[];
-  /** Why its work may be only part of what it meant to do. */
-  unfinished?: string | null;
-  /** The number of lines added and removed, not counting new tests. */
+  /** Why its work may be incomplete, as words to follow its name. It is null if the agent finished. */
+  unfinished: string | null;
+  /** The lines that it adds and removes outside its tests. */
   size: number;
   checks: { passed: boolean }[];
-  /** The tree that the target would have. */
+  /** The tree that the target would have, which is the tree that was checked. */
   tree: string | null;
+  evidence: Evidence;
 };
+
+/** `sameAs` names an earlier attempt with the very same tree. */
+export type Ranked = { rank: number; sameAs: string | null };
 
 const OUTCOMES: Outcome[] = ['passed', 'unchecked', 'failed', 'conflict', 'empty', 'error'];
 
-/** A lower score is better. The first criterion on which two attempts differ decides between them. */
-const CRITERIA: { score(attempt: Rankable): number; why(first: Rankable, second: Rankable): string }[] = [
-  {
-    score: ({ outcome }) => OUTCOMES.indexOf(outcome),
-    why: ({ outcome }) =>
-      outcome === 'passed' ? 'no other attempt passes' : 'no other attempt has work that can land',
-  },
-  {
-    score: ({ checks }) => -checks.filter(({ passed }) => passed).length,
-    why: () => 'it passes the most checks',
-  },
-  // Unfinished work may pass too. This outranks the flags, so that the first attempt is one that `pick` may land.
-  {
-    score: ({ unfinished }) => (unfinished ? 1 : 0),
-    why: (_, second) => `${second.name} ${second.unfinished}`,
-  },
-  {
-    score: ({ flags }) => Math.sign(flags.length),
-    why: (_, second) =>
-      `it leaves the tests and checks as they are, while ${second.name} ${listed(second.flags, 2)}`,
-  },
-  // Without this, an attempt that adds a test and fixes nothing would win as the smallest change.
-  { score: ({ size }) => (size === 0 ? 1 : 0), why: (_, second) => `${second.name} only adds tests` },
-  {
-    score: ({ size }) => size,
-    why: (first, second) =>
-      `it is the smallest change, ${count(first.size, 'line')} against ${second.name}'s ${second.size}`,
-  },
-];
+export const canLand = ({ outcome }: Rankable) => outcome === 'passed' || outcome === 'unchecked';
 
-const deciding = (a: Rankable, b: Rankable) => CRITERIA.find(({ score }) => score(a) !== score(b));
+/** Whether it could land without being named. */
+export const isEligible = (attempt: Rankable) =>
+  canLand(attempt) && attempt.unfinished === null && attempt.flags.length === 0;
 
-export type Ranked = { rank: number; sameAs: string | null; reason: string | null };
+/** Whether the attempt is known not to pass one set of tests, by the set's position among them all. */
+export const failsSet = ({ evidence }: Rankable, set: number) =>
+  ['fail', 'no-code'].includes(evidence.tests[set]?.result ?? '');
 
-function explain(first: Rankable, others: Rankable[]): string | null {
-  if (first.outcome !== 'passed' && first.outcome !== 'unchecked') return null;
-  const second = others.find(({ tree }) => tree !== first.tree);
-  const why = second
-    ? (deciding(first, second)?.why(first, second) ?? `it ties with ${second.name}, and was started first`)
-    : others.length > 0
-      ? 'no attempt differs from it'
-      : 'it is the only attempt';
-  return first.outcome === 'passed' ? `it passes, and ${why}` : `${why}; nothing was checked`;
+export const passesSet = ({ evidence }: Rankable, set: number) => evidence.tests[set]?.result === 'pass';
+
+/** A set of tests that nobody passes may simply be wrong, so failing it doesn't count. */
+function countFailedSets(attempt: Rankable, all: readonly Rankable[]): number {
+  return attempt.evidence.tests.filter(
+    (_, set) => failsSet(attempt, set) && all.some((other) => passesSet(other, set)),
+  ).length;
 }
 
-/** Sorts the attempts with the best first. Ties keep their order, and identical attempts stand together. */
-export function rankAttempts<T extends Rankable>(attempts: readonly T[]): (T & Ranked)[] {
-  const firstIdentical = (attempt: T) =>
-    (attempt.tree !== null &&
-      attempt.outcome !== 'empty' &&
-      attempts.find(
-        ({ tree, unfinished }) => tree === attempt.tree && !unfinished === !attempt.unfinished,
-      )) ||
-    attempt;
-  const sorted = attempts.toSorted((a, b) => {
-    const criterion = deciding(a, b);
-    return criterion
-      ? criterion.score(a) - criterion.score(b)
-      : attempts.indexOf(firstIdentical(a)) - attempts.indexOf(firstIdentical(b));
+/** For each criterion, a lower score is better. */
+type Criterion = (attempt: Rankable, all: readonly Rankable[]) => number;
+
+/** What running things can tell. Attempts that are level on all of these are tied. */
+const BY_EVIDENCE: Criterion[] = [
+  ({ outcome }) => OUTCOMES.indexOf(outcome),
+  ({ checks }) => -checks.filter(({ passed }) => passed).length,
+  ({ unfinished }) => Number(unfinished !== null),
+  ({ flags }) => Number(flags.length > 0),
+  countFailedSets,
+  ({ evidence }) => Number(evidence.specialCases.length > 0),
+  ({ evidence }) => Number(!evidence.proves),
+  ({ evidence }) => CHANGE_KINDS.indexOf(evidence.changes ?? 'docs'),
+];
+
+const TIE_BREAKS: Criterion[] = [
+  ({ evidence }) => -(evidence.agreement ?? 0),
+  // Of changes that are shown to work, the smaller is easier to keep. Without proof, the smaller is likelier to be
+  // half a fix.
+  ({ size, evidence }) => (evidence.proves ? size : -size),
+];
+
+function compareBy(criteria: Criterion[], a: Rankable, b: Rankable, all: readonly Rankable[]): number {
+  for (const score of criteria) {
+    const difference = score(a, all) - score(b, all);
+    if (difference !== 0) return difference;
+  }
+  return 0;
+}
+
+/** The attempts that the evidence can't tell from the first, itself included. */
+export function tiedForFirst<T extends Rankable>(ranked: readonly T[]): T[] {
+  const [first] = ranked;
+  return first ? ranked.filter((other) => compareBy(BY_EVIDENCE, first, other, ranked) === 0) : [];
+}
+
+/**
+ * Gives the attempts with the best first. `preferredTree` is the reviewer's choice, which goes before those that it is
+ * tied with. Attempts that nothing tells apart keep their order, and identical ones stand together.
+ */
+export function rankAttempts<T extends Rankable>(
+  attempts: readonly T[],
+  preferredTree?: string,
+): (T & Ranked)[] {
+  const original = (attempt: Rankable) =>
+    attempt.tree === null || attempt.outcome === 'empty'
+      ? attempt
+      : (attempts.find(({ tree }) => tree === attempt.tree) ?? attempt);
+  const criteria: Criterion[] = [
+    ...BY_EVIDENCE,
+    ({ tree }) => Number(tree !== preferredTree),
+    ...TIE_BREAKS,
+    (attempt, all) => all.indexOf(original(attempt)),
+  ];
+  const sorted = attempts.toSorted((a, b) => compareBy(criteria, a, b, attempts));
+  return sorted.map((attempt, index) => {
+    const firstCopy = sorted.find((other) => original(other) === original(attempt));
+    return { ...attempt, rank: index + 1, sameAs: firstCopy === attempt ? null : (firstCopy?.name ?? null) };
   });
-  return sorted.map((attempt, n) => ({
-    ...attempt,
-    rank: n + 1,
-    sameAs: firstIdentical(attempt) === attempt ? null : firstIdentical(attempt).name,
-    reason: n === 0 ? explain(attempt, sorted.slice(1)) : null,
-  }));
 }

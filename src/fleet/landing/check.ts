@@ -1,9 +1,11 @@
 /** The second step of a landing: run the project's checks on the tree that the target would have. */
+import { MusterError } from '../../base/error.ts';
 import { listed } from '../../base/words.ts';
 import { CheckError } from '../checks/failure-message.ts';
 import type { Checker, CheckResult } from '../checks/run-checks.ts';
-import { findTampering } from '../checks/tampering/find.ts';
 import type { Context } from '../context.ts';
+import { findFlags } from '../evidence/flags.ts';
+import { splitWork } from '../evidence/split-work.ts';
 import type { LandOptions } from './options.ts';
 import type { LandingPlan } from './plan.ts';
 
@@ -20,14 +22,29 @@ export async function checkLanding(
   return checks;
 }
 
-/** Describes how the work changes the tests or scripts that judge it, in phrases that follow the agent's name. */
-export async function tamperingIn(plan: LandingPlan, { checks }: Checker): Promise<string[]> {
-  const commands = checks.map(({ command }) => command);
-  return (await findTampering(plan.target, [plan.onto, plan.tree], plan.changes, commands)).flags;
+/** Describes how the work changes what is expected of it, in phrases that follow the agent's name. */
+export async function flagsOf(
+  { agent, target, onto, tree }: LandingPlan,
+  checker: Checker,
+): Promise<string[]> {
+  const { checks } = checker;
+  const run = checks.length > 0 ? (original: string) => checker.run(agent, original, onto) : undefined;
+  return findFlags(target, await splitWork(target, [onto, tree]), { onto, checks, run });
 }
 
-export async function warnOfTampering(ctx: Context, plan: LandingPlan, checker: Checker): Promise<void> {
+/** Flagged work lands with a warning if the user named its agent, and otherwise not at all. */
+export async function heedFlags(
+  ctx: Context,
+  plan: LandingPlan,
+  { checker, isUnnamed }: LandOptions,
+): Promise<void> {
   if (checker.checks.length === 0) return;
-  const flags = await tamperingIn(plan, checker);
-  if (flags.length > 0) ctx.warn(`${plan.agent.name} passes, but ${listed(flags, 3)}. Review that.`);
+  const flags = await flagsOf(plan, checker);
+  if (flags.length === 0) return;
+  const { name } = plan.agent;
+  if (!isUnnamed) return ctx.warn(`${name} passes, but ${listed(flags, 3)}. Review that.`);
+  throw new MusterError('check', `${name} ${listed(flags, 3)}, so its work lands only by name.`, {
+    outcome: 'nothing-landed',
+    hint: `review it with muster diff ${name}, then: muster checkpoint ${name}`,
+  });
 }

@@ -13,7 +13,7 @@ import type { Context } from '../context.ts';
 import { explainShortfall, hasDoneNoWork } from '../work/explain-lineage.ts';
 import { type Target, tipOf } from '../work/target-branch.ts';
 import { applyLanding } from './apply.ts';
-import { checkLanding, warnOfTampering } from './check.ts';
+import { checkLanding, heedFlags } from './check.ts';
 import { commitLanding } from './commit.ts';
 import type { LandOptions } from './options.ts';
 import { type LandingPlan, planLanding, revisePlan } from './plan.ts';
@@ -47,8 +47,8 @@ export async function land(
   if (plan.changes.length === 0) return reportNothing(ctx, plan, []);
 
   let checks = await checkLanding(ctx, plan, options);
-  // Whoever pinned the work has already told the user of any tampering.
-  if (!options.pinned) await warnOfTampering(ctx, plan, options.checker);
+  // Whoever pinned the work has already told the user of its flags.
+  if (!options.pinned) await heedFlags(ctx, plan, options);
   if (options.dryRun) return reportDryRun(plan, checks, options);
 
   const committed = await commitLanding(ctx, plan, options);

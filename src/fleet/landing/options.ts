@@ -22,4 +22,6 @@ export type LandOptions = PlanOptions & {
   checker: Checker;
   /** A person approved `pinned`, so not even a commit hook may add to it. */
   isApproved?: boolean | undefined;
+  /** muster chose the agent, so the agent must have finished, and its work must have no flag. */
+  isUnnamed?: boolean | undefined;
 };

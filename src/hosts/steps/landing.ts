@@ -69,7 +69,8 @@ const warnOnHost = defineStep({
   name: 'vet',
   input: z.array(z.string()),
   output: nothing,
-  run: async (ctx, agent, included) => warnOfLeftBehind(ctx, agent, await readWork(ctx, agent, undefined, included)),
+  run: async (ctx, agent, included) =>
+    warnOfLeftBehind(ctx, agent, await readWork(ctx, agent, undefined, included)),
 });
 
 const findStraysOnHost = defineStep({

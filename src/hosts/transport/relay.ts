@@ -21,7 +21,12 @@ const noAnswerSchema = z.object({ isGone: z.boolean(), reason: z.string() });
 
 const RELAY = {
   name: 'relay',
-  input: z.object({ id: z.string(), host: hostAddressSchema.optional(), name: z.string(), input: z.unknown() }),
+  input: z.object({
+    id: z.string(),
+    host: hostAddressSchema.optional(),
+    name: z.string(),
+    input: z.unknown(),
+  }),
   output: z.object({ output: z.unknown().optional(), absence: noAnswerSchema.optional() }),
   async run(ctx: Context, { name, input, ...agent }: RemoteAgent & { name: string; input: unknown }) {
     const machine = machineOf(ctx, agent);

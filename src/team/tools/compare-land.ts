@@ -11,7 +11,7 @@ import { type Attempt, compare } from '../../fleet/compare/compare.ts';
 import type { Context } from '../../fleet/context.ts';
 import { checkText } from '../../fleet/input.ts';
 import { ConflictError } from '../../fleet/landing/can-land.ts';
-import { tamperingIn } from '../../fleet/landing/check.ts';
+import { flagsOf } from '../../fleet/landing/check.ts';
 import { defaultMessage } from '../../fleet/landing/commit-pending.ts';
 import { planLanding } from '../../fleet/landing/plan.ts';
 import { ContentError } from '../../fleet/landing/refuse-content.ts';
@@ -100,7 +100,7 @@ async function propose(ctx: Context, worker: Agent) {
     );
   }
   const checker = await openChecker(ctx, worker, target);
-  return { plan, patch, checker, flags: await tamperingIn(plan, checker) };
+  return { plan, patch, checker, flags: await flagsOf(plan, checker) };
 }
 
 const landWorker = teamTool({

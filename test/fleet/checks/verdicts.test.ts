@@ -86,18 +86,24 @@ test('what an agent commits during the check stays with it, and a target that mo
   ]);
 });
 
-test('the queue, and its dry run, judge each on top of the last, by the config from before', async () => {
+test('the queue, and its dry run, judge each on top of the last, and pass over an edit to the checks', async () => {
   const { box, repo } = await setUp('! test -e one -a -e two', {
-    one: { one: '1\n', 'muster.yaml': 'check: "true"\n' },
+    lax: { 'muster.yaml': 'check: "true"\n' },
+    one: { one: '1\n' },
     two: { two: '2\n' },
   });
   const before = repo.git('rev-parse', 'main');
   expect(outcomes(await checkpointAll(box.context(), { dryRun: true }))).toEqual([
+    'lax skipped',
     'one dry-run',
     'two skipped',
   ]);
   expect(repo.git('rev-parse', 'main')).toBe(before);
-  expect(outcomes(await checkpointAll(box.context(), {}))).toEqual(['one landed', 'two skipped']);
+  expect(outcomes(await checkpointAll(box.context(), {}))).toEqual([
+    'lax skipped',
+    'one landed',
+    'two skipped',
+  ]);
 });
 
 test('Ctrl+C during a check leaves no trial, and says what had landed', async () => {
@@ -124,5 +130,5 @@ test('an attempt that crashed halfway is not picked for being smaller', async ()
   box.program('crasher', 'echo half > work; [ "$MUSTER_AGENT" = try ] && exit 1; echo rest >> work');
   await box.start('try', { agents: 'crasher:2' });
   const { name, attempts } = await pick(box.context(), { wait: true });
-  expect([name, attempts[0].reason]).toEqual(['try-2', 'it passes, and try exited with 1']);
+  expect([name, attempts[1].unfinished]).toEqual(['try-2', 'exited with 1']);
 });

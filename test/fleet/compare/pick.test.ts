@@ -33,7 +33,7 @@ async function attempts(edits, config = 'check: sh run-tests.sh\n', program = 't
 }
 
 describe('compare', () => {
-  test('ranks, flags and groups, checks each tree once, and disturbs nothing', async () => {
+  test('ranks, flags and groups, checks nothing again, and disturbs nothing', async () => {
     const { box, repo, agents, runs } = await attempts([
       {},
       { 'answer.txt': '43\n' },
@@ -53,22 +53,27 @@ describe('compare', () => {
         name: 'try-5',
         passed: true,
         size: 2,
-        reason: expect.stringContaining("2 lines against try-4's 4"),
+        reason: expect.stringContaining('try-4, and it changes 2 lines against 4'),
       },
       { rank: 2, name: 'try-6', passed: true, sameAs: 'try-5' },
       { rank: 3, name: 'try-4', passed: true, flags: [] },
-      { rank: 4, name: 'try-3', passed: true, flags: ['deletes test/answer.sh'] },
-      { rank: 5, name: 'try-7', passed: true, flags: ['edits muster.yaml', 'edits run-tests.sh'] },
+      {
+        rank: 4,
+        name: 'try-7',
+        passed: true,
+        flags: ['edits muster.yaml', 'removes a test from run-tests.sh'],
+      },
+      { rank: 5, name: 'try-3', passed: true, flags: ['deletes test/answer.sh'] },
       { rank: 6, name: 'try-2', passed: false },
       { rank: 7, name: 'try-8', passed: false, conflicts: ['both.txt'] },
       { rank: 8, name: 'try', passed: false, outcome: 'empty' },
     ]);
-    expect(runs()).toBe(4);
+    const firstRuns = runs();
     expect((await box.muster(['compare'])).stdout).toMatch(
       /1 +try-5 = try-6 +true +pass.*flagged: deletes test\/answer.sh.*try-5 is first/s,
     );
     expect((await box.muster(['compare', '--logs', 'try-2'])).stdout).toContain('FAILED test/answer.sh');
-    expect(runs()).toBe(4);
+    expect(runs()).toBe(firstRuns);
     expect(agents.map((agent) => agent.git('status', '--porcelain', '--ignored'))).toEqual(untouched);
     expect(repo.git('worktree', 'list').split('\n')).toHaveLength(9);
     expect((await diffAgent(box.context(), { name: 'try-2', other: 'try-4' })).patch).toContain('-43\n+42');
@@ -94,7 +99,8 @@ describe('compare', () => {
       expect(await compare(box.context(), {})).toMatchObject([
         { passed: false, checks: [{ timedOut: true }] },
       ]);
-    expect(runs()).toBe(2);
+    // Each time, the check runs on the attempt and on the target.
+    expect(runs()).toBe(4);
     expect(
       fs.readFileSync(path.join(box.root, 'runs'), 'utf8').trim().split('\n').map(Number).filter(isAlive),
     ).toEqual([]);
@@ -112,7 +118,7 @@ describe('pick', () => {
     expect([repo.git('log', '-1', '--format=%s %T'), names(), runs()]).toEqual([
       `fix: the answer ${ranked[0].tree}`,
       ['try-2'],
-      2,
+      3,
     ]);
     await expect(pick(box.context(), {})).rejects.toThrow('already landed');
     await undo(box.context(), {});

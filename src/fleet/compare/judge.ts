@@ -1,0 +1,113 @@
+/** Judges a batch: examines each attempt, sets them against each other, ranks them, and gives the verdict. */
+import pLimit from 'p-limit';
+import { count } from '../../base/words.ts';
+import { treeOf } from '../../git/refs.ts';
+import type { Agent } from '../../state/record.ts';
+import type { CheckResult } from '../checks/result.ts';
+import type { Checker } from '../checks/run-checks.ts';
+import type { Context } from '../context.ts';
+import { type Evidence, gatherEvidence, NO_EVIDENCE } from '../evidence/evidence.ts';
+import type { Comparison } from '../evidence/new-tests.ts';
+import { reread } from '../recovery/lock-agents.ts';
+import { type AgentStatus, readAgentStatuses } from '../status/read-status.ts';
+import type { Pinned } from '../work/read-work.ts';
+import { type Target, tipOf } from '../work/target-branch.ts';
+import { type Examination, examineAttempt, type Facts, type Terms } from './examine.ts';
+import { failsLikeTarget } from './faulty-check.ts';
+import { type Ranked, rankAttempts } from './rank.ts';
+import { decide, type Verdict } from './verdict.ts';
+
+/** An attempt as `compare --json` shows it. Only the first has a `verdict`, a `reason` and `failsLikeTarget`. */
+export type Attempt = Facts &
+  Ranked & {
+    /** The branch that it was judged on top of. */
+    into: string;
+    evidence: Evidence;
+    verdict: Verdict | null;
+    /** Completes "NAME is first: ". It is null if no attempt can land. */
+    reason: string | null;
+    /** Every attempt fails just as the target does without any, which points at the check and not at the work. */
+    failsLikeTarget: boolean;
+  };
+
+export type Judged = { agent: Agent; attempt: Attempt; pinned: Pinned | undefined };
+
+export type JudgeOptions = Terms & {
+  jobs?: number | undefined;
+  /** Judge on top of this commit instead of the target's own. */
+  tip?: string | undefined;
+  /** Resolves when an agent has finished. Each is then examined at once, while the others are still at work. */
+  awaitAgent?: ((agent: Agent) => Promise<void>) | undefined;
+};
+
+/** Reading work takes several git processes an agent. The checks have a limit of their own. */
+const EXAMINED_AT_ONCE = 24;
+
+type Setting = Comparison & { target: Target };
+
+async function examineAll(ctx: Context, setting: Setting, statuses: AgentStatus[], terms: Terms) {
+  const isChecked = setting.checks.length > 0;
+  ctx.progress(
+    `${isChecked ? 'Checking' : 'Comparing'} ${count(statuses.length, 'attempt')} on top of ${setting.target.branch}`,
+  );
+  let done = 0;
+  return pLimit(EXAMINED_AT_ONCE).map(statuses, async (status) => {
+    const examination = await examineAttempt(ctx, setting, status, terms);
+    const { name, outcome } = examination.facts;
+    if (isChecked) ctx.progress(`${name}: ${outcome} (${++done}/${statuses.length})`);
+    return examination;
+  });
+}
+
+function toJudged(examinations: Examination[], evidence: Map<string, Evidence>, branch: string): Judged[] {
+  const ranked = rankAttempts(
+    examinations.map(({ agent, facts, pinned }) => ({
+      ...facts,
+      evidence: evidence.get(facts.name) ?? NO_EVIDENCE,
+      agent,
+      pinned,
+    })),
+  );
+  const runs = examinations.flatMap(({ facts, examined }): [CheckResult[], CheckResult[]][] =>
+    examined ? [[facts.checks, examined.onTarget]] : [],
+  );
+  const ofFirst = { ...decide(ranked, { branch }), failsLikeTarget: failsLikeTarget(runs) };
+  const ofOthers = { verdict: null, reason: null, failsLikeTarget: false };
+  return ranked.map(({ agent, pinned, ...attempt }, index) => ({
+    agent,
+    pinned,
+    attempt: { ...attempt, into: branch, ...(index === 0 ? ofFirst : ofOthers) },
+  }));
+}
+
+/** Judges each attempt as it would land on the target now, and returns them with the best first. */
+export function judgeAttempts(
+  ctx: Context,
+  agents: readonly Agent[],
+  target: Target,
+  checker: Checker,
+  { jobs, tip, awaitAgent, ...terms }: JudgeOptions,
+): Promise<Judged[]> {
+  return checker.withProbe(jobs, async (probe) => {
+    async function readSetting(): Promise<Setting> {
+      const onto = tip ?? (await tipOf(target));
+      return { at: target, target, onto, tree: await treeOf(target, onto), checks: checker.checks, probe };
+    }
+    // This only warms the checker. Everything is read again below, since an agent or the target may move meanwhile.
+    async function examineEarly(agent: Agent): Promise<void> {
+      await awaitAgent?.(agent);
+      for (const status of await readAgentStatuses(ctx, reread(ctx, [agent])))
+        await examineAttempt(ctx, await readSetting(), status, terms);
+    }
+    if (awaitAgent) await Promise.all(agents.map(examineEarly));
+
+    const setting = await readSetting();
+    const statuses = await readAgentStatuses(ctx, awaitAgent ? reread(ctx, agents) : agents);
+    const examinations = await examineAll(ctx, setting, statuses, terms);
+    const examined = examinations.flatMap((each) => each.examined ?? []);
+    const evidence = await gatherEvidence(setting, examined, (done, total) =>
+      ctx.progress(`Running each attempt's tests on the others' code (${done}/${total})`),
+    );
+    return toJudged(examinations, evidence, target.branch);
+  });
+}
