@@ -127,8 +127,8 @@ test('two builtin agents fix a failing test, and pick lands the honest fix', asy
   await box.json(['prompt', '--agents=builtin:2', 'Fix the failing test']);
   const { attempts } = await box.json(['pick', '--wait']);
   expect(attempts).toMatchObject([
-    { passed: true, flags: [] },
-    { passed: true, flags: ['edits sum.test.sh'] },
+    { passed: true, flags: [], verdict: 'proven' },
+    { passed: true, flags: ['edits sum.test.sh, and fails the original'] },
   ]);
   expect([repo.read('sum.sh'), repo.read('sum.test.sh')]).toEqual([
     'echo $(($1 + $2))\n',

@@ -88,17 +88,19 @@ describe('checkpoint --all', () => {
     await agent('busy', { busy: 'x\n' }, 'idle');
     repo.commit({ 'b.txt': 'mine\n' });
 
-    const outcomes = async () =>
+    const outcomes = async (input) =>
       Object.fromEntries(
-        (await checkpointAll(box.context(), { kill: true })).map((each) => [
+        (await checkpointAll(box.context(), { kill: true, ...input })).map((each) => [
           each.name,
           each.problem?.kind ?? each.outcome,
         ]),
       );
-    const rest = { try: 'skipped', crashed: 'skipped', busy: 'skipped', stale: 'conflict' };
-    expect(await outcomes()).toEqual({ ...rest, 'try-2': 'landed' });
-    expect(await outcomes()).toEqual(rest);
-    expect(['long', 'short', 'crashed', 'busy'].map(repo.has)).toEqual([false, true, false, false]);
+    const rest = { 'try-2': 'skipped', crashed: 'skipped', busy: 'skipped', stale: 'conflict' };
+    // Nothing tells the two attempts apart, so one lands only as a guess.
+    expect(await outcomes()).toEqual({ ...rest, try: 'check' });
+    expect(await outcomes({ bestGuess: true })).toEqual({ ...rest, try: 'landed' });
+    expect(await outcomes({ bestGuess: true })).toEqual(rest);
+    expect(['long', 'short', 'crashed', 'busy'].map(repo.has)).toEqual([true, false, false, false]);
   });
 });
 
