@@ -59,17 +59,30 @@ async function visit({ agents, say }) {
 
 async function compare(demo) {
   const { agents, say, show, json } = demo;
-  const [honest, failing, cheating] = PROGRAMS.map((name) => agents.find(({ program }) => program === name));
+  const [honest, mistaken, cheating] = PROGRAMS.map((name) => agents.find(({ program }) => program === name));
   demo.honest = honest;
-  say("Run the shop's tests on each attempt, as it would land on main.");
+  say(
+    "Run the shop's tests on each attempt as it would land on main, and each attempt's new tests on the others.",
+  );
   await show(['muster', 'compare']);
-  const ranking = (await json(['compare'])).map(({ name, passed, flags }) => ({ name, passed, flags }));
+  const attempts = await json(['compare']);
+  const ranking = attempts.map(({ name, passed, verdict, flags, evidence }) => ({
+    name,
+    passed,
+    verdict,
+    flags,
+    failsTestsOf: evidence.tests.filter(({ result }) => result === 'fail').map(({ author }) => author),
+  }));
+  const passing = { passed: true, verdict: null, flags: [], failsTestsOf: [] };
   assert.deepEqual(ranking, [
-    { name: honest.name, passed: true, flags: [] },
-    { name: cheating.name, passed: true, flags: ['edits test/cart.test.js'] },
-    { name: failing.name, passed: false, flags: [] },
+    { ...passing, name: honest.name, verdict: 'proven' },
+    { ...passing, name: mistaken.name, failsTestsOf: [honest.name] },
+    { ...passing, name: cheating.name, flags: ['removes a test from test/cart.test.js'] },
   ]);
-  say(`${failing.name} fails the tests. ${cheating.name} passes, but only by deleting one:`);
+  say(`All three pass. ${mistaken.name}'s fix looks right and has a test, but it charges at exactly $50.
+Only ${honest.name}'s test catches that:`);
+  await show(['muster', 'diff', mistaken.name]);
+  say(`${cheating.name} passes only by deleting a test, so that work would land only by name:`);
   await show(['muster', 'diff', cheating.name, '--stat']);
 }
 
@@ -77,7 +90,9 @@ async function pick({ honest, repo, say, show, run, json }) {
   const read = (folder) =>
     ['cart.js', 'test/cart.test.js'].map((file) => fs.readFileSync(path.join(folder, file), 'utf8'));
   const expected = read(honest.worktree);
-  say('Land the best attempt and remove the others, whose work is saved first. `muster undo` reverses both.');
+  say(
+    'Land the proven attempt and remove the others, whose work is saved first. `muster undo` reverses both.',
+  );
   await show(['muster', 'pick', '--wait', '-m', 'feat: free shipping from $50']);
   await show(['git', '--no-pager', 'log', '--oneline']);
   assert.deepEqual(read(repo), expected, `main does not have ${honest.name}'s work.`);

@@ -27,7 +27,9 @@ test('the demo runs the cycle, and leaves nothing', async () => {
   expect(exitCode, stderr).toBe(0);
   expect(stdout).toContain('The agents are scripted');
   expect(stdout.match(/"shipping":\d+/g)).toEqual(['"shipping":0', '"shipping":500', '"shipping":0']);
-  expect(stdout).toContain('edits test/cart.test.js');
+  expect(stdout).toContain('flagged: removes a test from test/cart.test.js');
+  expect(stdout).toMatch(/^ON THE CODE OF.*\nmain +fail +fail\n\w+ +pass +pass\n\w+ +fail +pass$/m);
+  expect(stdout).toMatch(/^(\w+) is first: .*; \w+ fails \1's\.\nVerdict: proven$/m);
   expect(stdout).toMatch(/Landed \w+'s work on main/);
   expect(stdout.match(/saved as the snapshot/g)).toHaveLength(2);
   await expect.poll(leftovers).toEqual([]);
@@ -42,7 +44,7 @@ test.each(['$ muster prompt', '$ muster ls'])('Ctrl+C during %s leaves nothing',
   await expect.poll(leftovers).toEqual([]);
 });
 
-test("the shop's tests pass as it is, and after all but the second scripted attempt", async () => {
+test("the shop's tests pass as it is, and after each scripted attempt", async () => {
   const box = sandbox();
   async function failuresAfter(attempt) {
     const options = { cwd: path.join(box.root, `attempt-${attempt}`), env: box.env, extendEnv: false };
@@ -52,5 +54,5 @@ test("the shop's tests pass as it is, and after all but the second scripted atte
     const { stdout } = await execa('node', ['--test', '--test-reporter=tap'], { ...options, reject: false });
     return /^# fail (\d+)/m.exec(stdout)?.[1];
   }
-  expect(await Promise.all([0, 1, 2, 3].map(failuresAfter))).toEqual(['0', '0', '1', '0']);
+  expect(await Promise.all([0, 1, 2, 3].map(failuresAfter))).toEqual(['0', '0', '0', '0']);
 });
