@@ -1,6 +1,7 @@
 /** The `fleet_` tools: what each says to a model, which inputs of its operation it offers, and how it answers. */
 import * as z from 'zod';
 import type { AgentJson } from '../fleet/status/agent-json.ts';
+import { briefEvidence, briefVerdict } from '../operations/brief-verdict.ts';
 import { MODEL_OPERATIONS as operations } from '../operations/for-models.ts';
 import { pageOf, shorten } from './bound.ts';
 import { operationTool, publishedInputs } from './operation-tool.ts';
@@ -135,9 +136,17 @@ const diff = operationTool(operations.diff, {
 const compare = operationTool(operations.compare, {
   name: 'fleet_compare',
   description:
-    "Run the project's checks on each attempt as it would land, and rank them, best first. `flags` names signs of weakened tests. Lands nothing.",
-  offers: { names: 'Default: the latest batch', ...CHECK_CHOICES },
-  present: (attempts) => ({ fields: { attempts }, problems: attempts.map(({ problem }) => problem) }),
+    "Run the project's checks on each attempt as it would land, run their new tests on one another, and rank them, best first. Lands nothing. The `verdict` on the first is proven, reviewed, agreed, only or undecided. On undecided, land nothing that the user has not chosen: follow `advice`. `flags` says how an attempt changed what the tests expect.",
+  offers: {
+    names: 'Attempts at one task. Default: the latest batch that has work',
+    batch: 'A batch, such as b3, instead of names',
+    ...CHECK_CHOICES,
+  },
+  present: (attempts) => ({
+    exact: briefVerdict(attempts, { wait: wait.name, send: send.name }),
+    fields: { attempts: attempts.map((attempt) => ({ ...attempt, evidence: briefEvidence(attempt) })) },
+    problems: attempts.map(({ problem }) => problem),
+  }),
 });
 
 const conflicts = operationTool(operations.conflicts, {

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { FLEET_TOOLS } from '../../src/mcp/fleet-tools.ts';
+import { attempt, FIXED, HALF_FIXED, shipping, shop } from '../support/attempts.ts';
 import { sandbox } from '../support/sandbox.ts';
 
 test('a model is offered these inputs of the operations, and no others', () => {
@@ -12,7 +13,7 @@ test('a model is offered these inputs of the operations, and no others', () => {
     fleet_send: 'message name permission_policy raw work_dir',
     fleet_kill: 'force names permission_policy work_dir',
     fleet_diff: 'name offset other stat work_dir',
-    fleet_compare: 'cache check into names permission_policy work_dir',
+    fleet_compare: 'batch cache check into names permission_policy work_dir',
     fleet_conflicts: 'into work_dir',
     fleet_checkpoint:
       'cache check dry_run into kill message name permission_policy resolve retry squash timeout_seconds work_dir',
@@ -29,4 +30,19 @@ test('the policy "reject" refuses a privileged input unless it has its default v
   await expect(call('fleet_compare', { check: false })).rejects.toThrow('check replaces the checks');
   await expect(call('fleet_kill', { names: ['all'], force: true })).rejects.toThrow('force discards work');
   expect((await call('fleet_kill', { names: ['all'], force: false })).fields).toEqual({ agents: [] });
+});
+
+test('fleet_compare tells a model not to land on an undecided verdict, and what would settle it', async () => {
+  const box = shop();
+  await attempt(box, [{ 'shop.sh': shipping(FIXED) }, { 'shop.sh': shipping(HALF_FIXED) }]);
+  const { exact, fields } = await FLEET_TOOLS.find(({ name }) => name === 'fleet_compare').run(
+    { ...box.context(), policy: 'reject' },
+    { work_dir: box.repo.dir, batch: 'b1' },
+  );
+  expect(exact).toEqual({
+    verdict: 'undecided',
+    summary: expect.stringContaining('a is first, but no test shows'),
+    advice: expect.stringMatching(/^Land none .* ask a and a-2 with fleet_send for a test/),
+  });
+  expect(fields.attempts[1].evidence).toEqual(['no test shows that it does more than main']);
 });

@@ -27,10 +27,15 @@ test('a client leads a fleet from start to kill', async () => {
     total: 2,
     agents: [{ name: 'ann-2', added: 2 }],
   });
-  expect((await ok('fleet_compare')).attempts).toMatchObject([
-    { name: 'ann-2', outcome: 'passed' },
-    { name: 'ann', outcome: 'failed' },
-  ]);
+  expect(await ok('fleet_compare', { batch: 'b1' })).toMatchObject({
+    verdict: 'proven',
+    summary: 'ann-2 is first: it passes check, which main fails.',
+    advice: null,
+    attempts: [
+      { name: 'ann-2', outcome: 'passed' },
+      { name: 'ann', outcome: 'failed' },
+    ],
+  });
 
   const failed = await call('fleet_checkpoint', { name: 'ann' });
   expect(failed).toMatchObject({

@@ -13,7 +13,7 @@ const stepOf = ({ messages }) => messages.filter(({ role }) => role === 'assista
 
 test('a lead delegates, waits, compares, and lands the attempt that the user approves', async () => {
   const results = [];
-  const best = () => /^\S+/.exec(results[3])[0];
+  const best = () => /^Verdict: proven\. (\S+) is first/.exec(results[3])[1];
   const leadSteps = [
     () => call('start_workers', { tasks: [{ prompt: 'write the answer', name: 'try', attempts: 2 }] }),
     () => call('wait_for_workers', {}),

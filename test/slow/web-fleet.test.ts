@@ -272,8 +272,20 @@ test('a batch is ranked, picked from and put back, and conflicts are forecast', 
   (await box.start('apart')).write({ 'apart.txt': 'x\n' });
   for (const { name } of [wrong, cheat, right]) await shows(item(name), /\+1.*price\.txt/s);
 
+  // A check that anything passes shows nothing, so the page recommends no attempt.
+  const command = page.getByLabel('Check command');
+  await command.fill('true');
   await button('Check and rank').click();
-  await page.getByText(`${right.name} is first`).waitFor();
+  await page.getByText(/Verdict: undecided\..* is first, but no test shows/).waitFor();
+  expect(await page.locator('.attempt.first').count()).toBe(0);
+  await button(`Pick ${wrong.name}`).click();
+  await shows(dialog, 'The verdict is undecided');
+  await confirm('Cancel');
+
+  await command.fill('');
+  await button('Check and rank').click();
+  await page.getByText(`Verdict: proven. ${right.name} is first: it passes check`).waitFor();
+  expect(await page.locator('.attempt.first').getAttribute('aria-label')).toBe(right.name);
   expect(await order()).toEqual([right.name, cheat.name, wrong.name]);
   await shows(item(cheat.name).locator('.finding'), 'price.test.js');
   await fitsPhone();

@@ -36,7 +36,7 @@ function flagsInLines({ tests, testEdits }: SplitWork): string[] {
 }
 
 /** The existing test files of which the attempt did more than extend the list of tests. */
-function editedTests({ tests, testEdits }: SplitWork): string[] {
+export function editedTests({ tests, testEdits }: SplitWork): string[] {
   const isExtended = (path: string) => tests.some((file) => file.path === path && onlyInsertsTests(file));
   return testEdits
     .filter(({ path, before, inline }) => before !== null && inline?.before !== '' && !isExtended(path))

@@ -4,7 +4,7 @@ import { listed } from '../../base/words.ts';
 import { CheckError } from '../checks/failure-message.ts';
 import type { Checker, CheckResult } from '../checks/run-checks.ts';
 import type { Context } from '../context.ts';
-import { findFlags } from '../evidence/flags.ts';
+import { editedTests, findFlags } from '../evidence/flags.ts';
 import { splitWork } from '../evidence/split-work.ts';
 import type { LandOptions } from './options.ts';
 import type { LandingPlan } from './plan.ts';
@@ -30,6 +30,20 @@ export async function flagsOf(
   const { checks } = checker;
   const run = checks.length > 0 ? (original: string) => checker.run(agent, original, onto) : undefined;
   return findFlags(target, await splitWork(target, [onto, tree]), { onto, checks, run });
+}
+
+/**
+ * Gives what can be said of the flags without running any of the work, for a person who has not yet approved that. An
+ * edit to an existing test is named, since only a run can tell whether it changed what is expected.
+ */
+export async function flagsBeforeRunning(
+  { target, onto, tree }: LandingPlan,
+  { checks }: Checker,
+): Promise<string[]> {
+  const work = await splitWork(target, [onto, tree]);
+  const flags = await findFlags(target, work, { onto, checks, run: undefined });
+  const edited = editedTests(work);
+  return flags.length > 0 || edited.length === 0 ? flags : [`edits existing tests in ${listed(edited, 3)}`];
 }
 
 /** Flagged work lands with a warning if the user named its agent, and otherwise not at all. */

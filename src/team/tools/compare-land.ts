@@ -3,6 +3,7 @@
 import * as z from 'zod';
 import { whyUnfinished } from '../../agents/outcome.ts';
 import { MusterError, toError, toProblem } from '../../base/error.ts';
+import { groupBy } from '../../base/group.ts';
 import { count, listed } from '../../base/words.ts';
 import { landApproved } from '../../fleet/checkpoint/checkpoint.ts';
 import { CheckError, describeFailure, endOfOutput } from '../../fleet/checks/failure-message.ts';
@@ -11,7 +12,7 @@ import { type Attempt, compare } from '../../fleet/compare/compare.ts';
 import type { Context } from '../../fleet/context.ts';
 import { checkText } from '../../fleet/input.ts';
 import { ConflictError } from '../../fleet/landing/can-land.ts';
-import { flagsOf } from '../../fleet/landing/check.ts';
+import { flagsBeforeRunning, flagsOf } from '../../fleet/landing/check.ts';
 import { defaultMessage } from '../../fleet/landing/commit-pending.ts';
 import { planLanding } from '../../fleet/landing/plan.ts';
 import { ContentError } from '../../fleet/landing/refuse-content.ts';
@@ -19,6 +20,7 @@ import { readAgentStatus } from '../../fleet/status/read-status.ts';
 import { resolveTarget } from '../../fleet/work/target-branch.ts';
 import { readPatch, sizeOf } from '../../git/diff.ts';
 import { shortId } from '../../git/refs.ts';
+import { briefEvidence, briefVerdict } from '../../operations/brief-verdict.ts';
 import type { Agent } from '../../state/record.ts';
 import { findWorker, findWorkers, namesOf, paragraphs, teamTool } from './define.ts';
 
@@ -36,6 +38,7 @@ function describeAttempt(attempt: Attempt): string {
     ...(conflicts.length > 0 ? [`conflicts in ${listed(conflicts)}`] : []),
     ...flags.map((flag) => `review this: it ${flag}`),
     ...(problem ? [problem.message] : []),
+    ...briefEvidence(attempt),
     ...checks
       .filter(({ passed }) => !passed)
       .flatMap((check) => [
@@ -45,10 +48,19 @@ function describeAttempt(attempt: Attempt): string {
   ].join('\n');
 }
 
+/** Gives a paragraph for the verdict, and one for each attempt. */
+function describeComparison(attempts: Attempt[]): string[] {
+  const brief = briefVerdict(attempts, { wait: 'wait_for_workers', send: 'message_worker' });
+  if (!brief) return [];
+  const { verdict, summary, advice } = brief;
+  const heading = [`Verdict: ${verdict}. ${summary}`, ...(advice ? [advice] : [])].join('\n');
+  return [heading, ...attempts.map(describeAttempt)];
+}
+
 const compareWorkers = teamTool({
   name: 'compare_workers',
   description:
-    "Run the project's checks on each worker's work as it would land, and rank them, best first. Lands nothing.",
+    "Run the project's checks on each worker's work as it would land. Workers with the same prompt are attempts at one task: their new tests are run on one another, they are ranked, best first, and the task gets a verdict. On undecided, land nothing that the user has not chosen. Lands nothing.",
   kind: 'other',
   input: z.strictObject({ names: z.array(z.string()).optional().describe('Default: all of yours') }),
   async prepare({ names }, call) {
@@ -56,8 +68,11 @@ const compareWorkers = teamTool({
     return {
       title: `check and compare ${namesOf(workers)}`,
       async run() {
-        const attempts = await compare(call.ctx, { names: workers.map(({ id }) => id) });
-        return { text: paragraphs(attempts.map(describeAttempt)) };
+        const texts: string[] = [];
+        // Each task is judged by itself, because a worker is not meant to pass the tests of another task.
+        for (const rivals of groupBy(workers, ({ prompt }) => prompt))
+          texts.push(...describeComparison(await compare(call.ctx, { names: rivals.map(({ id }) => id) })));
+        return { text: paragraphs(texts) };
       },
     };
   },
@@ -100,7 +115,7 @@ async function propose(ctx: Context, worker: Agent) {
     );
   }
   const checker = await openChecker(ctx, worker, target);
-  return { plan, patch, checker, flags: await flagsOf(plan, checker) };
+  return { plan, patch, checker, flags: await flagsBeforeRunning(plan, checker) };
 }
 
 const landWorker = teamTool({
@@ -127,6 +142,7 @@ const landWorker = teamTool({
       title: `land ${worker.name} on ${plan.target.branch}: ${message.trim().replace(/\s+/g, ' ')}`,
       confirm: { reason: `landing needs your approval${doubt}`, patch },
       async run() {
+        const confirmedFlags = await flagsOf(plan, checker);
         const { outcome, into, after, files, checks, note } = await landApproved(
           ctx,
           plan,
@@ -139,7 +155,11 @@ const landWorker = teamTool({
           checks.length > 0
             ? `It passed ${listed(checks.map(({ name }) => name))}`
             : 'No check was run, since none is configured';
-        return { text: `Landed ${listed(files)} on ${into} as ${shortId(after)}. ${checked}.` };
+        const flagged =
+          confirmedFlags.length > 0
+            ? ` Tell the user that it is flagged: it ${listed(confirmedFlags, 4)}.`
+            : '';
+        return { text: `Landed ${listed(files)} on ${into} as ${shortId(after)}. ${checked}.${flagged}` };
       },
     };
   },

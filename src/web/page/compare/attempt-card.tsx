@@ -85,20 +85,23 @@ type Props = {
   agent: AgentJson;
   attempt?: Attempt;
   isStale?: boolean;
+  /** The attempt that holds the verdict, once the batch is ranked. */
+  first: Attempt | undefined;
+  /** The verdict allows this attempt to land, and the batch has not changed since. */
+  isRecommended: boolean;
   isPicked: boolean;
   check: string | undefined;
   pane: (typeof PANES)[number]['id'] | undefined;
 };
 
-export function AttemptCard({ agent, attempt, isStale, isPicked, check, pane }: Props) {
+export function AttemptCard({ agent, attempt, isStale, first, isRecommended, isPicked, check, pane }: Props) {
   const hasLanded = isPicked && agent.added === 0 && agent.removed === 0;
-  const isFirst = Boolean(attempt?.reason);
   const pick = () =>
     openDialog((close) => (
-      <PickDialog agent={agent} check={check} close={close} flags={attempt?.flags ?? []} />
+      <PickDialog agent={agent} check={check} close={close} flags={attempt?.flags ?? []} first={first} />
     ));
   return (
-    <li class={isFirst ? 'card attempt first' : 'card attempt'} aria-label={agent.name}>
+    <li class={isRecommended ? 'card attempt first' : 'card attempt'} aria-label={agent.name}>
       <header>
         {attempt && (
           <span class="rank" title={`Rank ${attempt.rank}`}>
@@ -111,7 +114,7 @@ export function AttemptCard({ agent, attempt, isStale, isPicked, check, pane }: 
         <StatusBadge agent={agent} />
         <Button
           small
-          kind={isFirst ? 'primary' : 'plain'}
+          kind={isRecommended ? 'primary' : 'plain'}
           icon="land"
           label={`Pick ${agent.name}`}
           onClick={pick}

@@ -1,4 +1,6 @@
 import { count } from '../../../base/words.ts';
+import type { Attempt } from '../../../fleet/compare/compare.ts';
+import { describeStanding, isWinner } from '../../../fleet/compare/standing.ts';
 import type { AgentJson } from '../../../fleet/status/agent-json.ts';
 import { oneLine } from '../../../ui/escape.ts';
 import { askToUndo, describeLandings, historyVersion } from '../fleet/undo-dialog.tsx';
@@ -18,18 +20,25 @@ import { judgementOf, pickOf, type Verdict, verdicts } from './verdicts.ts';
 /** Each open pane costs a subscription or a frame, so further attempts only link to their own pages. */
 const MAX_OPEN_PANES = 12;
 
+function Advice({ first }: { first: Attempt }) {
+  if (first.failsLikeTarget)
+    return (
+      <>
+        Each fails just as {first.into} does, so the check is probably at fault. It may need{' '}
+        <code>setup:</code> in muster.yaml.
+      </>
+    );
+  if (isWinner(first) || first.reason === null) return null;
+  return <>Read the diffs and pick one yourself, or ask each for a test that fails without its change.</>;
+}
+
 function Reason({ verdict: { attempts, at, check }, isStale }: { verdict: Verdict; isStale: boolean }) {
   const [first] = attempts;
+  if (!first) return null;
   return (
-    <Notice tone={first?.reason && !isStale ? 'accent' : 'warn'}>
+    <Notice tone={isWinner(first) && !isStale ? 'accent' : 'warn'}>
       <p>
-        {first?.reason ? (
-          <>
-            <b>{first.name} is first:</b> {oneLine(first.reason)}.
-          </>
-        ) : (
-          <b>No attempt passes and can land.</b>
-        )}{' '}
+        <b>Verdict: {first.verdict}.</b> {oneLine(describeStanding(first))} <Advice first={first} />{' '}
         <span class="muted">
           Ranked <Since at={at} /> ago
           {check && (
@@ -131,6 +140,8 @@ export function Batch({ repository, batch, pane: wanted, agents }: Props) {
             key={card.agent.id}
             {...card}
             check={check}
+            first={verdict?.attempts[0]}
+            isRecommended={!isStale && card.attempt !== undefined && isWinner(card.attempt)}
             isPicked={picked?.landed[0]?.name === card.agent.name}
             pane={n < MAX_OPEN_PANES ? pane : undefined}
           />

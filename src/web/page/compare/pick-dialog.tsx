@@ -1,6 +1,8 @@
 import { useState } from 'preact/hooks';
 import { mayBeWorking, whyUnfinished } from '../../../agents/outcome.ts';
 import { listed } from '../../../base/words.ts';
+import type { Attempt } from '../../../fleet/compare/compare.ts';
+import { describeStanding, isWinner } from '../../../fleet/compare/standing.ts';
 import type { AgentJson } from '../../../fleet/status/agent-json.ts';
 import { oneLine } from '../../../ui/escape.ts';
 import { batchOf } from '../fleet/groups.ts';
@@ -14,9 +16,27 @@ import { Notice } from '../ui/notice.tsx';
 import { toast } from '../ui/toasts.tsx';
 import { useCall } from '../ui/use-call.ts';
 
-type Props = { agent: AgentJson; check: string | undefined; flags: string[]; close(): void };
+type Props = {
+  agent: AgentJson;
+  check: string | undefined;
+  flags: string[];
+  /** The attempt that holds the verdict, once the batch is ranked. */
+  first: Attempt | undefined;
+  close(): void;
+};
 
-export function PickDialog({ agent, check, flags, close }: Props) {
+/** Warns a person whose choice the verdict does not back. */
+function OwnChoice({ name, first }: { name: string; first: Attempt }) {
+  if (isWinner(first) && first.name === name) return null;
+  return (
+    <Notice tone="warn">
+      The verdict is {isWinner(first) ? `for ${first.name}` : 'undecided'}, so picking {name} is your own
+      choice. {oneLine(describeStanding(first))}
+    </Notice>
+  );
+}
+
+export function PickDialog({ agent, check, flags, first, close }: Props) {
   const batch = batchOf(useFleet().agents ?? [], agent);
   const rivals = batch.filter(({ id }) => id !== agent.id);
   const others = rivals.filter((rival) => !mayBeWorking(rival)).map(({ name }) => name);
@@ -47,6 +67,7 @@ export function PickDialog({ agent, check, flags, close }: Props) {
         Its work, as it is now, lands on the branch that you have checked out, if it passes{' '}
         {check ? <code>{check}</code> : "the repository's checks"}. One undo takes it all back.
       </p>
+      {first && <OwnChoice name={agent.name} first={first} />}
       {flags.length > 0 && (
         <Notice tone="warn">
           {agent.name} {oneLine(listed(flags, 3))}.
