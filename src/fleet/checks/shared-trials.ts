@@ -8,6 +8,7 @@ import { removeAll } from '../../base/files.ts';
 import type { Check } from '../../config/checks.ts';
 import { type Edit, listEdits } from '../../git/edits.ts';
 import { git, splitNul } from '../../git/git.ts';
+import { treeOf } from '../../git/refs.ts';
 import { isSparse } from '../../worktree/sparse.ts';
 import { writeTreeWith } from '../../worktree/trees.ts';
 import type { Worktree } from '../../worktree/worktree.ts';
@@ -29,6 +30,8 @@ type SharedTrial = {
   commit: string;
   /** The tracked files as setup left them. */
   prepared: string;
+  /** Whether setup left the tracked files as the commit has them. */
+  isPristine: boolean;
   /** The untracked paths that copying and setup made. */
   provided: Set<string>;
   dependsOn: SetupReads;
@@ -52,13 +55,14 @@ function openTrial(ctx: Context, settings: WorkspaceSettings, commit: string): P
       // This comes first, because git reads the files too.
       const dependsOn = findReads();
       const prepared = await recordTrackedFiles(worktree);
+      const isPristine = prepared === (await treeOf(worktree, commit));
       const provided = new Set(await listUntracked(worktree));
       await new Promise<void>((release) => {
         const close = () => {
           release();
           return closed;
         };
-        resolve({ worktree, commit, prepared, provided, dependsOn, close });
+        resolve({ worktree, commit, prepared, isPristine, provided, dependsOn, close });
       });
     };
     const closed = withTrial(ctx, settings, commit, stayOpen, beforeSetup);
@@ -97,11 +101,11 @@ async function removeLeftovers({ worktree, provided }: SharedTrial): Promise<voi
   }
 }
 
-/** Gives the trial the files of `commit`, with what setup did to them. Returns the tree that they make. */
+/** Gives the trial the files of `commit`, with what setup did to them. Returns a tree or commit that holds them. */
 async function switchTo(trial: SharedTrial, commit: string, edits: Edit[]): Promise<string> {
   const { worktree } = trial;
   const entries = edits.map((edit) => ({ path: edit.path, version: edit.after }));
-  const prepared = await writeTreeWith(worktree, trial.prepared, entries);
+  const prepared = trial.isPristine ? commit : await writeTreeWith(worktree, trial.prepared, entries);
   await resetTrackedFiles(worktree, prepared);
   await git(worktree, ['update-ref', '--no-deref', 'HEAD', commit]);
   await removeLeftovers(trial);
@@ -115,14 +119,17 @@ export function openSharedTrials(ctx: Context, settings: WorkspaceSettings, most
   let opening = 0;
 
   async function takeSuitable(commit: string) {
-    for (const trial of [...idle]) {
-      const edits = await editsIfSuitable(trial, settings, commit);
-      // Another run may have taken it meanwhile.
-      if (!edits || !idle.includes(trial)) continue;
+    const unsuitable = new Set<SharedTrial>();
+    for (;;) {
+      const trial = idle.find((each) => !unsuitable.has(each));
+      if (!trial) return undefined;
+      // A trial is taken before it is examined, so that two runs never wait on the same one and miss another.
       idle.splice(idle.indexOf(trial), 1);
-      return { trial, prepared: await switchTo(trial, commit, edits), isFresh: false };
+      const edits = await editsIfSuitable(trial, settings, commit);
+      if (edits) return { trial, prepared: await switchTo(trial, commit, edits), isFresh: false };
+      unsuitable.add(trial);
+      idle.push(trial);
     }
-    return undefined;
   }
 
   async function close(trial: SharedTrial): Promise<void> {
