@@ -1,13 +1,46 @@
-/** `npm run bench [-- NAME...]` prints the table in docs/performance.md. Linux only: it reads /proc. */
+/**
+ * `npm run bench [-- NAME...]` prints the table in docs/performance.md. Linux only: it reads /proc.
+ * `npm run bench -- ranking FILE` prints the one in docs/picking.md.
+ */
 import os from 'node:os';
+import path from 'node:path';
 import { typing } from './chat.mjs';
+import { compare } from './compare.mjs';
 import { bulky, growth } from './growth.mjs';
 import { pods } from './hosts.mjs';
 import { kill, prompt, startup, warm } from './lifecycle.mjs';
+import { scoreRanking } from './ranking.mjs';
 import { ROUNDS } from './timing.mjs';
 import { conflicts, idle, latency, ls } from './watching.mjs';
 
-const BENCHES = { startup, prompt, warm, ls, idle, latency, kill, conflicts, growth, bulky, typing, pods };
+const BENCHES = {
+  startup,
+  prompt,
+  warm,
+  ls,
+  idle,
+  latency,
+  kill,
+  conflicts,
+  compare,
+  growth,
+  bulky,
+  typing,
+  pods,
+};
+
+if (process.argv[2] === 'ranking') {
+  try {
+    if (process.argv.length !== 4)
+      throw new Error('give one file of attempts: npm run bench -- ranking FILE');
+    // npm runs a script in the package's folder, and says where it was called from.
+    await scoreRanking(path.resolve(process.env.INIT_CWD ?? '.', process.argv[3]));
+    process.exit(0);
+  } catch (error) {
+    console.error(`error: ${error.message}`);
+    process.exit(2);
+  }
+}
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHES);
 const unknown = names.find((name) => !Object.hasOwn(BENCHES, name));
