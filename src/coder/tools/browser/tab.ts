@@ -147,7 +147,9 @@ export class Tab {
    */
   private async read<T>(signal: AbortSignal, take: () => Promise<T>): Promise<{ title: string; found: T }> {
     const once = async () => {
-      const [found, title] = await Promise.all([take(), this.page.title()]);
+      const found = await take();
+      // The title is read second, because `take` waits for a page that is loading and `title` doesn't.
+      const title = await this.page.title();
       await this.secrets.learn(this.page);
       this.refuseForeign();
       return { title, found };
