@@ -122,6 +122,8 @@ export type Adapter = {
   answer?(channel: Channel, dialog: Dialog, answer: Answer): Promise<void>;
   /** The id of a conversation that can be returned to. */
   conversation?(records: AdapterRecords): string | undefined;
+  /** The last thing that the model said to the user, in any launch. Errors and what subagents said don't count. */
+  lastMessage?(records: AdapterRecords): string | undefined;
   /** Adds up the tokens and cost of all the program's launches. */
   usage?(records: AdapterRecords): Usage | undefined;
 };

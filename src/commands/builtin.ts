@@ -2,6 +2,7 @@
 import fs from 'node:fs';
 import { Command } from 'commander';
 import { appendEvent, payloadsOf, readEvents, transcriptFile } from '../agents/events.ts';
+import { tidyMessage } from '../agents/last-message.ts';
 import { ignoring } from '../base/error.ts';
 import { readIfExists } from '../base/files.ts';
 import { runChat } from '../chat/chat.ts';
@@ -42,6 +43,19 @@ function reporter(ctx: Context, dir: string): (state: CoderState) => void {
     const usage = [...spent.values()].reduce(addUsage);
     ifPossible(() => appendEvent(dir, 'state', { ...state, usage }));
   };
+}
+
+/** Logs each reply of the model, from which the fleet reads the agent's last message. */
+function reportReplies(conversations: Conversations, dir: string): void {
+  function follow({ coder }: OpenConversation): void {
+    coder.on((event) => {
+      if (event.type !== 'message' || event.message.role !== 'assistant') return;
+      const text = tidyMessage(event.message.text);
+      if (text) ifPossible(() => appendEvent(dir, 'said', { text }));
+    });
+  }
+  follow(conversations.current);
+  conversations.onSwitch(follow);
 }
 
 function transcribe(conversations: Conversations, write: (text: string) => void): void {
@@ -91,6 +105,7 @@ export async function runBuiltin({ ctx: outer, terminal }: App, args: string[]):
     transcribe(conversations, (text) =>
       ifPossible(() => fs.appendFileSync(transcript, text, { mode: 0o600 })),
     );
+    reportReplies(conversations, options.events);
     if (first !== '' && !ctx.signal.aborted) conversations.current.prompt(first);
     await runChat({ ctx, terminal, conversations, onReady });
   } finally {

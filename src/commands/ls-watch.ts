@@ -1,4 +1,6 @@
+import { mayBeWorking } from '../agents/outcome.ts';
 import { type FleetUpdate, watchFleet } from '../fleet/list/watch.ts';
+import type { AgentJson } from '../fleet/status/agent-json.ts';
 import { renderAgents } from '../ui/agent-table.ts';
 import type { App } from './app.ts';
 import type { LsOptions } from './ls.ts';
@@ -6,9 +8,11 @@ import type { LsOptions } from './ls.ts';
 /** Serves `ls -w` without a terminal: prints the list whenever it changes, or with `--json` one array a line. */
 async function printChanges({ ctx, terminal }: App, options: LsOptions): Promise<void> {
   let last = '';
+  // An agent's output alone doesn't print the list again. Its message counts only in JSON, once it has stopped working.
+  const essentials = ({ updatedAt, lastMessage, ...rest }: AgentJson) =>
+    options.json && !mayBeWorking(rest) ? { ...rest, lastMessage } : rest;
   const onUpdate = ({ agents, problem }: FleetUpdate) => {
-    // `updatedAt` is ignored, so that an agent's output alone doesn't print the list again.
-    const current = JSON.stringify(problem ?? agents.map(({ updatedAt, ...rest }) => rest));
+    const current = JSON.stringify(problem ?? agents.map(essentials));
     if (current === last) return;
     last = current;
     if (problem) terminal.error(problem);

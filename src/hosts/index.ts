@@ -15,6 +15,7 @@ import { resolveHost } from './machines/find-machine.ts';
 import { runStep } from './steps/agent-step.ts';
 import { attach } from './steps/attach.ts';
 import { landing } from './steps/landing.ts';
+import { readLastMessage } from './steps/last-message.ts';
 import { measure } from './steps/measure.ts';
 import { createRemoteStatusReader } from './steps/read-status.ts';
 import { removal } from './steps/removal.ts';
@@ -29,6 +30,7 @@ export const hosts: Hosts = {
   diagnoseAgents,
   diagnoseHosts,
   measure,
+  readLastMessage,
   resolveHost,
   runStep,
 };

@@ -10,6 +10,7 @@ import type { StepDeclaration } from '../fleet/remote-steps.ts';
 import { readOutput, screenOf } from '../fleet/session/logs.ts';
 import { runIn } from '../fleet/session/run.ts';
 import { readFrame, typeAt } from '../fleet/session/web-terminal.ts';
+import { lastMessageStep } from '../fleet/status/last-message.ts';
 import { resolvePaths } from '../state/paths.ts';
 import { REPAIR_STEPS } from './doctor/check-agents.ts';
 import { INSPECT } from './doctor/check-hosts.ts';
@@ -34,6 +35,7 @@ const AGENT_STEPS: { declaration: StepDeclaration }[] = [
   findConversation,
   judgeAction,
   keepOnHost,
+  lastMessageStep,
   measureOnHost,
   readFrame,
   readOutput,

@@ -59,13 +59,20 @@ export async function listPanes(env: Env): Promise<Pane[]> {
   });
 }
 
-/** Returns each pane's screen by pane id, in one call however many there are. A pane that has gone is left out. */
-export async function captureScreens(env: Env, paneIds: readonly string[]): Promise<Map<string, string>> {
+/**
+ * Returns each pane's screen by pane id, in one call however many there are, with up to `scrollback` lines from above
+ * it. A pane that has gone is left out.
+ */
+export async function captureScreens(
+  env: Env,
+  paneIds: readonly string[],
+  scrollback = 0,
+): Promise<Map<string, string>> {
   if (paneIds.length === 0) return new Map();
   const mark = `muster-${uniqueId()}`;
   // A script on stdin has no limit on its length, and a line of it that fails doesn't stop the next.
   const script = paneIds.map(
-    (id) => `capture-pane -p -J -t ${id} ; display-message -p ${mark}-${id.slice(1)}\n`,
+    (id) => `capture-pane -p -J -S ${-scrollback} -t ${id} ; display-message -p ${mark}-${id.slice(1)}\n`,
   );
   const { stdout } = await tryTmux(env, [['source-file', '-']], script.join(''));
   const parts = stdout.split(new RegExp(`${mark}-(\\d+)\\n`));

@@ -2,6 +2,7 @@
 import path from 'node:path';
 import { type Outcome, statusLabel } from '../agents/outcome.ts';
 import { formatDuration } from '../base/duration.ts';
+import { groupBy } from '../base/group.ts';
 import { listed } from '../base/words.ts';
 import type { PrView } from '../fleet/pr/pr-status.ts';
 import type { AgentJson } from '../fleet/status/agent-json.ts';
@@ -66,6 +67,15 @@ const HOST_FIELD: Field = {
   cell: ({ host }, colours) => (host ? oneLine(host) : colours.dim('-')),
 };
 
+const BATCH_FIELD: Field = { title: 'BATCH', cell: ({ batch }) => oneLine(batch) };
+
+/** Whether some repository has agents of more than one batch, so that the batch is needed to tell them apart. */
+export function hasSeveralBatches(agents: readonly AgentJson[]): boolean {
+  return groupBy(agents, ({ repository }) => repository).some((group) =>
+    group.some(({ batch }) => batch !== group[0].batch),
+  );
+}
+
 const USAGE_FIELDS: Field[] = [
   { title: 'IN', cell: ({ usage }) => formatTokens(usage.inputTokens) },
   { title: 'OUT', cell: ({ usage }) => formatTokens(usage.outputTokens) },
@@ -78,12 +88,17 @@ export type TableOptions = {
   all?: boolean | undefined;
   usage?: boolean | undefined;
   pr?: boolean | undefined;
+  /** Whether to show each agent's batch. By default it is shown if the rows have several. */
+  batches?: boolean | undefined;
 };
 
 export function renderAgents(
   agents: readonly Row[],
-  { colours, width, all, usage, pr }: TableOptions,
+  { colours, width, all, usage, pr, batches = hasSeveralBatches(agents) }: TableOptions,
 ): string[] {
+  // A table with no width is piped, perhaps to a script that counts on Uzi's columns, so its batch gets no column.
+  const hasBatchColumn = batches && width !== undefined;
+  const batchNote = ({ batch }: Row) => (batches && !hasBatchColumn ? `[batch ${oneLine(batch)}] ` : '');
   const project: Field = {
     title: 'PROJECT',
     least: 8,
@@ -102,7 +117,8 @@ export function renderAgents(
     ...(pr ? [{ title: 'PR', cell: prCell }] : []),
     ...(usage ? USAGE_FIELDS : []),
     ...(all ? [project] : []),
-    { title: 'PROMPT', least: 10, cell: promptCell },
+    ...(hasBatchColumn ? [BATCH_FIELD] : []),
+    { title: 'PROMPT', least: 10, cell: (agent) => batchNote(agent) + promptCell(agent, colours) },
   ];
   return renderTable(
     fields,

@@ -7,7 +7,7 @@ import { writeFiles } from '../support/sandbox.ts';
 import { gate, open } from '../support/stubs.ts';
 import { anthropic } from './support/anthropic.ts';
 import { realSandbox } from './support/sandbox.ts';
-import { FILE_CONTENT, TOKENS } from './support/script.ts';
+import { FILE_CONTENT, REPLY, TOKENS } from './support/script.ts';
 
 async function setUp({ trusted = true, settings = {}, args = [], env = {} } = {}) {
   const box = await realSandbox({
@@ -85,7 +85,7 @@ test('from the first start to a checkpoint, with tmux killed on the way', async 
   const before = await ann.until({ usage: used() });
 
   box.tmux('kill-server');
-  expect(await ann.until('stopped')).toMatchObject({ outcome: 'finished' });
+  expect(await ann.until('stopped')).toMatchObject({ outcome: 'finished', lastMessage: REPLY });
   const asked = box.model.requests.length;
   await box.must('resume', 'ann');
   expect(await ann.until('ready')).toMatchObject({ outcome: 'finished' });

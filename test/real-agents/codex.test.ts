@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { writeFiles } from '../support/sandbox.ts';
 import { responses } from './support/responses.ts';
 import { realSandbox } from './support/sandbox.ts';
-import { FILE_CONTENT, TOKENS } from './support/script.ts';
+import { FILE_CONTENT, REPLY, TOKENS } from './support/script.ts';
 
 async function codexSandbox({ trusted = true, settings = '' } = {}) {
   const box = await realSandbox({ dialect: responses, env: () => ({ MOCK_KEY: 'made-up' }) });
@@ -56,6 +56,7 @@ test('from the first dialog to a checkpoint', async () => {
   expect(await box.send('and now?')).toMatchObject({ confirmed: true });
   await box.finish();
   expect(box.model.heard()).toEqual(expect.arrayContaining(['RUN<<touch one.txt>>', 'and now?']));
+  expect((await sarah.view()).lastMessage).toBe(REPLY);
   const replies = box.model.requests.length;
   expect((await sarah.view()).usage).toEqual({
     inputTokens: replies * TOKENS.input,

@@ -76,6 +76,7 @@ test('a builtin agent has exact status, approvals, follow-ups, usage and resume'
   expect(await box.json(['resume'])).toMatchObject([{ prompted: false, conversation: expect.any(String) }]);
   await box.json(['send', 'sarah', 'still there?']);
   await expect.poll(() => screenOf(box, sarah)).toContain('welcome back');
+  await expect.poll(() => box.json(['ls'])).toMatchObject([{ lastMessage: 'welcome back' }]);
   const said = model.requests
     .at(-1)
     .messages.filter(({ role }) => role === 'user')

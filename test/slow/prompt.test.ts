@@ -53,6 +53,7 @@ test('--json gives the fields of the contract', async () => {
       added: 0,
       removed: 0,
       conflicts: [],
+      lastMessage: expect.toBeOneOf([null, expect.any(String)]),
       updatedAt: time,
     },
   ]);

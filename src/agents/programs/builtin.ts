@@ -1,8 +1,9 @@
 /** The adapter for muster's own coder. It reports its state itself, so its screen is not read and no key is pressed. */
+import * as z from 'zod';
 import { MusterError } from '../../base/error.ts';
 import { coderStateSchema, type Steer } from '../../socket/protocol.ts';
 import type { Adapter, Channel } from '../adapter.ts';
-import type { HookEvent } from '../events.ts';
+import { type HookEvent, payloadsOf } from '../events.ts';
 import { endingOf } from '../outcome.ts';
 
 export const BUILTIN = 'builtin';
@@ -64,5 +65,6 @@ export const builtin: Adapter = {
       answer: answer === 'approve' ? 'once' : 'deny',
     }),
   conversation: ({ history }) => lastState(history)?.conversation,
+  lastMessage: ({ history }) => payloadsOf(history, 'said', z.object({ text: z.string() })).at(-1)?.text,
   usage: ({ history }) => lastState(history)?.usage,
 };

@@ -5,6 +5,7 @@ import * as z from 'zod';
 import { listIfExists, lstatIfExists, parseJson, readIfExists } from '../../base/files.ts';
 import type { AdapterRecords, Signals, Usage } from '../adapter.ts';
 import { type HookEvent, launchTime, payloadsOf } from '../events.ts';
+import { findLastText } from '../last-message.ts';
 import { cachedBySize } from './transcript-cache.ts';
 
 const notesSchema = z.object({ configDir: z.string() });
@@ -92,6 +93,32 @@ export function conversation(records: AdapterRecords): string | undefined {
   return latest && readIfExists(latest)?.includes('"type":"user"')
     ? path.basename(latest, '.jsonl')
     : undefined;
+}
+
+const spokenSchema = z.object({
+  type: z.literal('assistant'),
+  isSidechain: z.literal(false).optional(),
+  isApiErrorMessage: z.literal(false).optional(),
+  message: z.object({
+    model: z.string().optional(),
+    content: z.array(z.object({ text: z.string().optional() })),
+  }),
+});
+const stopSchema = z.object({ last_assistant_message: z.string() });
+
+function spokenIn(line: string): string | undefined {
+  const message = line.includes('"assistant"') ? parseJson(spokenSchema, line)?.message : undefined;
+  // Claude Code writes some replies itself, such as "No response requested."
+  if (!message || message.model === '<synthetic>') return undefined;
+  return message.content.flatMap(({ text }) => text ?? []).join('\n');
+}
+
+/** The transcript also has the words of a turn that was cut short. The hook's record serves if it has been deleted. */
+export function lastMessage(records: AdapterRecords): string | undefined {
+  return (
+    findLastText(transcriptsOf(records), spokenIn) ??
+    payloadsOf(records.history, 'Stop', stopSchema).at(-1)?.last_assistant_message
+  );
 }
 
 const repliesIn = cachedBySize((text): Reply[] =>

@@ -7,7 +7,7 @@ import { countEvents } from '../events.ts';
 import { INTERRUPTED } from '../outcome.ts';
 import { asksForTrust, readDialog } from './claude-dialog.ts';
 import { endingByHooks, lastEnding } from './claude-ending.ts';
-import { conversation, type ProcessStatus, processStatus, usage } from './claude-files.ts';
+import { conversation, lastMessage, type ProcessStatus, processStatus, usage } from './claude-files.ts';
 import { answer, deliver } from './claude-input.ts';
 import { launch } from './claude-launch.ts';
 import { type Panel, readEnding, readScreen, type Screen } from './claude-screen.ts';
@@ -90,5 +90,6 @@ export const claude: Adapter = {
   deliver,
   answer,
   conversation,
+  lastMessage,
   usage,
 };

@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { lstatIfExists, parseJson, readTail } from '../../base/files.ts';
 import type { AdapterRecords, Usage } from '../adapter.ts';
 import { type HookEvent, payloadsOf } from '../events.ts';
+import { findLastText } from '../last-message.ts';
 
 const promptSchema = z.object({
   session_id: z.string(),
@@ -62,6 +63,24 @@ export function hasBusySubagent(events: readonly HookEvent[]): boolean {
 
 export function conversation({ history }: AdapterRecords): string | undefined {
   return promptsIn(history).findLast(({ transcript_path: file }) => file && lstatIfExists(file))?.session_id;
+}
+
+/** The end of a turn repeats its last reply. A turn that is under way, or was cut short, has only the replies. */
+const spokenSchema = z.object({
+  payload: z.union([
+    z.object({ last_agent_message: z.string() }).transform((end) => end.last_agent_message),
+    z
+      .object({ role: z.literal('assistant'), content: z.array(z.object({ text: z.string().optional() })) })
+      .transform(({ content }) => content.flatMap(({ text }) => text ?? []).join('\n')),
+  ]),
+});
+
+export function lastMessage({ history }: AdapterRecords): string | undefined {
+  const files = promptsIn(history).flatMap(({ transcript_path }) => transcript_path ?? []);
+  return findLastText(
+    files.filter((file, n) => file !== files[n + 1]),
+    (line) => (/"(assistant|task_complete)"/.test(line) ? parseJson(spokenSchema, line)?.payload : undefined),
+  );
 }
 
 /** Adds up the transcripts' totals, each of which keeps counting after a resume. Codex reports no cost. */

@@ -21,7 +21,14 @@ import { type Ending, endingOf, INTERRUPTED, type TurnReport } from '../outcome.
 import { isShowing, waitFor } from './channel.ts';
 import { choiceFor, describeDialog } from './codex-dialog.ts';
 import { needsAction, readScreen } from './codex-screen.ts';
-import { conversation, hasBusySubagent, lastTurn, promptsIn, usage } from './codex-transcript.ts';
+import {
+  conversation,
+  hasBusySubagent,
+  lastMessage,
+  lastTurn,
+  promptsIn,
+  usage,
+} from './codex-transcript.ts';
 
 /** Maps each hooked event to its name in Codex's record of trusted hooks. */
 const HOOKS = { UserPromptSubmit: 'user_prompt_submit', PermissionRequest: 'permission_request' };
@@ -205,5 +212,6 @@ export const codex: Adapter = {
   deliver,
   answer,
   conversation,
+  lastMessage,
   usage,
 };

@@ -103,6 +103,14 @@ export function conversation(records: AdapterRecords): string | undefined {
   return chatsOf(records).find(({ kept }) => kept.some(hasContent))?.id;
 }
 
+/** An entry may be rewritten far from where it began, so this uses the parsed chats that the status and usage share. */
+export function lastMessage(records: AdapterRecords): string | undefined {
+  const isSpoken = ({ type, content }: Entry) => type === 'gemini' && content.trim() !== '';
+  return chatsOf(records)
+    .map(({ entries }) => entries.findLast(isSpoken))
+    .find(Boolean)?.content;
+}
+
 export function usage(records: AdapterRecords): Usage | undefined {
   const folder = chatFolder(records);
   // Subagents write their transcripts in subfolders.

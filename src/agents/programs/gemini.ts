@@ -20,7 +20,7 @@ import { launchTime, payloadsOf } from '../events.ts';
 import { type Ending, endingOf, INTERRUPTED, type TurnReport } from '../outcome.ts';
 import { isShowing, refusal, waitFor } from './channel.ts';
 import { withoutFlags } from './flags.ts';
-import { chatsOf, conversation, type Entry, isMessage, usage } from './gemini-chats.ts';
+import { chatsOf, conversation, type Entry, isMessage, lastMessage, usage } from './gemini-chats.ts';
 import { readDialog } from './gemini-dialog.ts';
 import { type Input, optionKey, readBox, readInput } from './gemini-screen.ts';
 import { inheritTrust } from './gemini-trust.ts';
@@ -256,5 +256,6 @@ export const gemini: Adapter = {
     await waitFor(channel, STEP_TIMEOUT_MS, ({ signals }) => signals.title.trim() === '');
   },
   conversation,
+  lastMessage,
   usage,
 };

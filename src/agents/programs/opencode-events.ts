@@ -135,6 +135,15 @@ export function conversation({ history }: AdapterRecords): string | undefined {
   return payloadsOf(history, 'message', z.object({ session: z.string() })).at(-1)?.session;
 }
 
+/** A subagent has a session too, but only the user's own sessions are logged as being given a message. */
+export function lastMessage({ history }: AdapterRecords): string | undefined {
+  const own = new Set(
+    payloadsOf(history, 'message', z.object({ session: z.string() })).map(({ session }) => session),
+  );
+  const said = payloadsOf(history, 'said', z.object({ session: z.string(), text: z.string() }));
+  return said.findLast(({ session }) => own.has(session))?.text;
+}
+
 export function usage({ history }: AdapterRecords): Usage | undefined {
   const steps = [...new Map(payloadsOf(history, 'step', stepSchema).map((step) => [step.id, step])).values()];
   if (steps.length === 0) return undefined;

@@ -15,6 +15,15 @@ function log(name, payload) {
   }
 }
 
+/** muster shows less than this of each end of a long reply, so the middle need not be logged. */
+const REPLY_END = 1500;
+
+const withoutMiddle = (text) =>
+  text.length > 2 * REPLY_END ? `${text.slice(0, REPLY_END)}…${text.slice(-REPLY_END)}` : text;
+
+/** Whether a part is a whole reply of the model. The user's text has no end time, and opencode's own is synthetic. */
+const isReply = (part) => part.type === 'text' && part.time?.end && !part.synthetic && part.text.trim();
+
 /** Keeps only the fields that muster needs, because the log is read often and a request can hold a whole diff. */
 function summarise({ type, properties: given }) {
   const { id, sessionID: session } = given ?? {};
@@ -42,6 +51,7 @@ function summarise({ type, properties: given }) {
       ];
     case 'message.part.updated': {
       const { part } = given;
+      if (isReply(part)) return ['said', { session: part.sessionID, text: withoutMiddle(part.text.trim()) }];
       return part.type === 'step-finish' && ['step', { id: part.id, tokens: part.tokens, cost: part.cost }];
     }
   }

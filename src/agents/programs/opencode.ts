@@ -24,7 +24,7 @@ import { appendEvent, countEvents, payloadsOf } from '../events.ts';
 import { INTERRUPTED } from '../outcome.ts';
 import { isShowing, refusal, waitFor } from './channel.ts';
 import { withoutFlags } from './flags.ts';
-import { conversation, dialogOf, lastEnding, replay, usage } from './opencode-events.ts';
+import { conversation, dialogOf, lastEnding, lastMessage, replay, usage } from './opencode-events.ts';
 import pluginSource from './opencode-plugin.js?raw';
 import { readDialog, readInput } from './opencode-screen.ts';
 
@@ -180,5 +180,6 @@ export const opencode: Adapter = {
       throw refusal(channel, "muster's plugin doesn't know this request, so it can't be approved from here.");
   },
   conversation,
+  lastMessage,
   usage,
 };

@@ -15,6 +15,7 @@ import { type Comparison, findTestSets } from '../evidence/new-tests.ts';
 import { type SplitWork, splitWork } from '../evidence/split-work.ts';
 import { refuseCopies, refuseUnfinished } from '../landing/can-land.ts';
 import { refuseFaults, refuseFaultyHistory } from '../landing/refuse-content.ts';
+import { readLastMessages } from '../status/last-message.ts';
 import type { AgentStatus } from '../status/read-status.ts';
 import { refuseEntangled } from '../work/explain-lineage.ts';
 import { type Pinned, readWork, type Work } from '../work/read-work.ts';
@@ -35,6 +36,8 @@ export type Facts = DiffSize &
     /** The time from the agent's start to its last output. */
     workedMs: number | null;
     costUsd: number | null;
+    /** The last thing that the agent said. It is shown to the user, and plays no part in the ranking. */
+    lastMessage: string | null;
     problem?: Problem;
   };
 
@@ -70,6 +73,7 @@ async function factsFromStatus(ctx: Context, agentStatus: AgentStatus): Promise<
     unfinished: whyUnfinished(agentStatus) ?? null,
     workedMs: pane && startedAt ? Math.max(0, Math.round(pane.activeAt - startedAt)) : null,
     costUsd: silence ? null : ((await readUsage(ctx, agent))?.costUsd ?? null),
+    lastMessage: (await readLastMessages(ctx, [agentStatus]))[0] ?? null,
   };
 }
 

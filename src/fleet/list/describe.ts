@@ -32,7 +32,10 @@ export async function describeAgents(
     conflictMarks(ctx, works, checkout),
     readAgentStatuses(ctx, agents),
   ]);
+  const messages = usage
+    ? await (await import('../status/last-message.ts')).readLastMessages(ctx, statuses)
+    : [];
   return statuses.map((seen, n) =>
-    toAgentJson(seen, { ...measurements[n], conflicts: marks.get(seen.agent.id) }),
+    toAgentJson(seen, { ...measurements[n], conflicts: marks.get(seen.agent.id), lastMessage: messages[n] }),
   );
 }

@@ -9,7 +9,7 @@ import type { AgentJson } from '../status/agent-json.ts';
 
 export const listInput = z.object({
   all: z.boolean().default(false),
-  /** Usage is left unknown unless this is set, because finding it means reading transcripts. */
+  /** Usage and last messages are left unknown unless this is set, because finding them means reading transcripts. */
   usage: z.boolean().default(false),
 });
 

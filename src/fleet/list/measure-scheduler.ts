@@ -4,6 +4,7 @@ import type { Agent } from '../../state/record.ts';
 import { conflictMarks } from '../conflicts/ls-marks.ts';
 import { type Context, parallelism } from '../context.ts';
 import type { Measurements } from '../status/agent-json.ts';
+import { readLastMessages } from '../status/last-message.ts';
 import type { AgentStatus } from '../status/read-status.ts';
 import { measure } from './measure.ts';
 
@@ -33,11 +34,17 @@ export function createMeasureScheduler(
   let isMarking = false;
   let marks = new Map<string, string[]>();
 
-  async function refresh(agent: Agent, entry: Entry): Promise<void> {
+  async function refresh(seen: AgentStatus, entry: Entry): Promise<void> {
     if (ctx.signal.aborted) return;
     const begun = Date.now();
-    const value = await measure(ctx, agent, usage);
-    const summarise = ({ work, size, ...rest }: Measurements) => JSON.stringify([work?.version, rest]);
+    const [measured, [lastMessage]] = await Promise.all([
+      measure(ctx, seen.agent, usage),
+      readLastMessages(ctx, [seen]),
+    ]);
+    const value = { ...measured, lastMessage };
+    const summarise = ({ work, size, lastMessage, ...rest }: Measurements) =>
+      JSON.stringify([work?.version, rest]);
+    const hasSpoken = lastMessage !== entry.value.lastMessage;
     const isChanged = summarise(value) !== summarise(entry.value);
     const now = Date.now();
     // A worktree that is slow to read is not read again for as long as the reading took.
@@ -47,9 +54,8 @@ export function createMeasureScheduler(
       dueAt: now + Math.max(ACTIVE_EVERY_MS, now - begun),
       isBusy: false,
     });
-    if (!isChanged) return;
-    marksDueAt = Math.min(marksDueAt, now + ACTIVE_EVERY_MS);
-    onChange();
+    if (isChanged) marksDueAt = Math.min(marksDueAt, now + ACTIVE_EVERY_MS);
+    if (isChanged || hasSpoken) onChange();
   }
 
   async function refreshMarks(): Promise<void> {
@@ -64,11 +70,11 @@ export function createMeasureScheduler(
     onChange();
   }
 
-  function start(agent: Agent, entry: Entry): void {
+  function start(seen: AgentStatus, entry: Entry): void {
     entry.isBusy = true;
     // A slow measurement stops counting against `limit`, so that the next can start. `ceiling` still bounds them all.
     void limit(() =>
-      Promise.race([ceiling(() => refresh(agent, entry)), sleep(SLOW_MS, undefined, { ref: false })]),
+      Promise.race([ceiling(() => refresh(seen, entry)), sleep(SLOW_MS, undefined, { ref: false })]),
     );
   }
 
@@ -77,8 +83,9 @@ export function createMeasureScheduler(
     const present = new Set(statuses.map(({ agent }) => agent.id));
     for (const id of entries.keys()) if (!present.has(id)) entries.delete(id);
 
-    let stalest: { agent: Agent; entry: Entry } | undefined;
-    for (const { agent, status, pane, devPane } of statuses) {
+    let stalest: { seen: AgentStatus; entry: Entry } | undefined;
+    for (const seen of statuses) {
+      const { agent, status, pane, devPane } = seen;
       const entry = entries.get(agent.id) ?? {
         value: {},
         signature: '',
@@ -98,15 +105,15 @@ export function createMeasureScheduler(
       ].join();
       if (signature !== entry.signature || status === 'running') {
         entry.signature = signature;
-        start(agent, entry);
+        start(seen, entry);
       } else if (!stalest || entry.measuredAt < stalest.entry.measuredAt) {
-        stalest = { agent, entry };
+        stalest = { seen, entry };
       }
     }
     if (!isMarking && now >= marksDueAt) void refreshMarks();
     if (stalest && now >= nextIdleTurn) {
       nextIdleTurn = now + idleTurnMs(statuses.length);
-      start(stalest.agent, stalest.entry);
+      start(stalest.seen, stalest.entry);
     }
   }
 

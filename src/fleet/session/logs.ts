@@ -43,7 +43,8 @@ export async function requirePane(ctx: Context, agent: Agent, role: Role): Promi
   );
 }
 
-function toLines(captured: string): string[] {
+/** Splits what a pane showed into lines, without the blank ones at its end or tmux's notice that it is dead. */
+export function toLines(captured: string): string[] {
   const lines = captured.split('\n').map((line) => line.trimEnd());
   const last = lines.findLastIndex((line) => line !== '' && !line.startsWith('Pane is dead'));
   return lines.slice(0, last + 1);

@@ -68,6 +68,8 @@ export type AgentJson = {
   conflicts: string[] | null;
   /** The conversation whose worker it is. */
   lead: string | null;
+  /** The last thing that it said, or the last lines of output of a program with no adapter. Null if none is known. */
+  lastMessage: string | null;
 };
 
 /** The facts about an agent that take longer to find out than its status. */
@@ -78,6 +80,7 @@ export type Measurements = {
   /** Why the work can't be measured. */
   fault?: string | undefined;
   usage?: Usage | undefined;
+  lastMessage?: string | undefined;
   work?: Measured | undefined;
   /** Set if the work is too large to store in git just to show it. `total` counts its files. */
   bulk?: { version: string; total: number } | undefined;
@@ -92,7 +95,7 @@ function devState({ agent, devPane, status }: AgentStatus, answers: boolean | un
 
 export function toAgentJson(
   seen: AgentStatus,
-  { size, answers, fault, usage, conflicts }: Measurements,
+  { size, answers, fault, usage, conflicts, lastMessage }: Measurements,
 ): AgentJson {
   const { agent, pane } = seen;
   return {
@@ -125,6 +128,7 @@ export function toAgentJson(
     reachable: seen.silence === undefined,
     conflicts: conflicts ?? null,
     lead: agent.lead ?? null,
+    lastMessage: lastMessage ?? null,
     usage: usage ?? { inputTokens: null, outputTokens: null, costUsd: null },
   };
 }

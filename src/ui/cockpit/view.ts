@@ -1,8 +1,10 @@
 import cliTruncate from 'cli-truncate';
 import wrapAnsi from 'wrap-ansi';
+import { mayBeWorking } from '../../agents/outcome.ts';
 import { totalUsage } from '../../fleet/list/usage-total.ts';
-import { renderAgents, type TableOptions } from '../agent-table.ts';
+import { hasSeveralBatches, renderAgents, type TableOptions } from '../agent-table.ts';
 import { oneLine, visible } from '../escape.ts';
+import { renderLastMessage } from '../last-message.ts';
 import type { Size } from '../live-screen.ts';
 import type { Colours } from '../terminal.ts';
 import { renderTotal } from '../usage.ts';
@@ -40,7 +42,11 @@ function tableLines(cockpit: Cockpit, extras: Extras, { width, height }: Size): 
   const at = agents.findIndex(({ id }) => id === cockpit.selectedId);
   const room = Math.max(1, height - (agents.length < height ? 1 : 2));
   const first = Math.max(0, Math.min(at - Math.floor(room / 2), agents.length - room));
-  const [heading, ...rows] = renderAgents(agents.slice(first, first + room), { ...extras, width: width - 2 });
+  const [heading, ...rows] = renderAgents(agents.slice(first, first + room), {
+    ...extras,
+    width: width - 2,
+    batches: hasSeveralBatches(agents),
+  });
   const hidden = agents.length - rows.length;
   return [
     `  ${heading}`,
@@ -64,6 +70,10 @@ function previewLines(cockpit: Cockpit, { preview, colours }: Extras, { width, h
   const top = [
     colours.dim(`── ${oneLine(agent.name)}: ${cockpit.showing} `.padEnd(width, '─')),
     ...(agent.request ? requestLines(agent.request.summary, width, colours) : []),
+    // The screen of an agent that is still working is more current than its last message.
+    ...renderLastMessage(mayBeWorking(agent) ? null : agent.lastMessage, 'said: ', width).map((line) =>
+      colours.cyan(line),
+    ),
   ];
   const room = Math.max(0, height - top.length);
   const spare = Math.max(0, preview.length - room);

@@ -1,0 +1,59 @@
+import { expect, test } from 'vitest';
+import { renderAgents } from '../../src/ui/agent-table.ts';
+import { renderCockpit } from '../../src/ui/cockpit/view.ts';
+import { renderLastMessage } from '../../src/ui/last-message.ts';
+import { PLAIN } from '../../src/ui/terminal.ts';
+
+const agent = (name, batch, repository = '/shop') => ({
+  id: name,
+  name,
+  batch,
+  repository,
+  program: 'claude',
+  status: 'ready',
+  outcome: 'finished',
+  added: 120,
+  removed: 14,
+  url: 'http://localhost:3000',
+  dev: 'up',
+  detail: null,
+  prompt: 'Fix the total of the cart',
+  lastMessage: `${name} could not reproduce this.`,
+});
+const table = (agents, width) => renderAgents(agents, { colours: PLAIN, width });
+const twoBatches = [agent('sarah', 'b1'), agent('john', 'b12')];
+
+test('several batches get a column that fits 80 columns', () => {
+  expect(table(twoBatches, 80)).toEqual([
+    'AGENT  MODEL   STATUS  DIFF      ADDR                   BATCH  PROMPT',
+    'sarah  claude  ready   +120/-14  http://localhost:3000  b1     Fix the total of…',
+    'john   claude  ready   +120/-14  http://localhost:3000  b12    Fix the total of…',
+  ]);
+  expect(table([agent('a', 'b1'), agent('b', 'b1'), agent('c', 'b2', '/blog')], 80)[0]).not.toContain(
+    'BATCH',
+  );
+});
+
+test("a piped table keeps Uzi's columns, and notes the batch before the prompt", () => {
+  const [heading, row] = table(twoBatches, undefined);
+  expect(heading.split(/ +/)).toEqual(['AGENT', 'MODEL', 'STATUS', 'DIFF', 'ADDR', 'PROMPT']);
+  expect(row).toMatch(/:3000 +\[batch b1\] Fix the total of the cart$/);
+});
+
+test('the cockpit shows the last message, and the batch even if the other one is scrolled out of sight', () => {
+  const cockpit = { agents: twoBatches, selectedId: 'john', showing: 'screen', scroll: 0 };
+  const draw = (height) => renderCockpit(cockpit, { colours: PLAIN, preview: [] }, { width: 80, height });
+  expect(draw(24)).toContain('said: john could not reproduce this.');
+  expect(draw(3)[0]).toContain('BATCH');
+});
+
+test('a long message is shown by its start and its end', () => {
+  expect(renderLastMessage(`Fixed it.\n\n${'More words. '.repeat(9)}Not tested.`, 'said: ', 26)).toEqual([
+    'said: Fixed it. More word…',
+    '      … words. Not tested.',
+  ]);
+  expect(renderLastMessage('One two three four five six', '> ', 22)).toEqual([
+    '> One two three four',
+    '  five six',
+  ]);
+});
