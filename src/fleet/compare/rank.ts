@@ -42,6 +42,20 @@ function countFailedSets(attempt: Rankable, all: readonly Rankable[]): number {
   ).length;
 }
 
+export const changesCode = ({ evidence }: Rankable) => evidence.changes === 'code';
+
+/** Whether it leaves the code alone and shows nothing, although a rival has shown that the code needed a change. */
+const missesTheFix = (attempt: Rankable, all: readonly Rankable[]) =>
+  !changesCode(attempt) &&
+  !attempt.evidence.proves &&
+  all.some((rival) => changesCode(rival) && rival.evidence.proves);
+
+/** Whether its own work holds tests that it passes and the target fails. Identical attempts share their tests. */
+export function bringsProof({ evidence, tree }: Rankable, all: readonly Rankable[]): boolean {
+  const isOwn = (author: string) => all.some((other) => other.name === author && other.tree === tree);
+  return evidence.tests.some((run) => run.result === 'pass' && run.failsOnTarget && isOwn(run.author));
+}
+
 /** For each criterion, a lower score is better. */
 type Criterion = (attempt: Rankable, all: readonly Rankable[]) => number;
 
@@ -50,6 +64,8 @@ const BY_EVIDENCE: Criterion[] = [
   ({ outcome }) => OUTCOMES.indexOf(outcome),
   ({ checks }) => -checks.filter(({ passed }) => passed).length,
   ({ unfinished }) => Number(unfinished !== null),
+  // A flagged fix lands only by name, but a person should see it before a note that gives up.
+  (attempt, all) => Number(missesTheFix(attempt, all)),
   ({ flags }) => Number(flags.length > 0),
   countFailedSets,
   ({ evidence }) => Number(evidence.specialCases.length > 0),
@@ -59,6 +75,8 @@ const BY_EVIDENCE: Criterion[] = [
 
 const TIE_BREAKS: Criterion[] = [
   ({ evidence }) => -(evidence.agreement ?? 0),
+  // Only the winner's tests land, so a rival that merely passes them would leave the fix without a regression test.
+  (attempt, all) => Number(!bringsProof(attempt, all)),
   // Of changes that are shown to work, the smaller is easier to keep. Without proof, the smaller is likelier to be
   // half a fix.
   ({ size, evidence }) => (evidence.proves ? size : -size),

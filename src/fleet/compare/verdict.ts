@@ -1,6 +1,16 @@
 /** Decides whether the evidence is enough to land the first attempt unasked, and says why in words that can be checked. */
 import { count, listed } from '../../base/words.ts';
-import { canLand, failsSet, isEligible, passesSet, type Rankable, tiedForFirst } from './rank.ts';
+import type { CrossRun } from '../evidence/cross-examine.ts';
+import {
+  bringsProof,
+  canLand,
+  changesCode,
+  failsSet,
+  isEligible,
+  passesSet,
+  type Rankable,
+  tiedForFirst,
+} from './rank.ts';
 
 export type Verdict = 'proven' | 'reviewed' | 'agreed' | 'only' | 'undecided';
 
@@ -15,8 +25,6 @@ const namesOf = (attempts: readonly Rankable[]) =>
     attempts.map(({ name }) => name),
     4,
   );
-
-const changesCode = ({ evidence }: Rankable) => evidence.changes === 'code';
 
 /** The positions of all the sets of tests. */
 const setsOf = ({ evidence }: Rankable) => evidence.tests.map((_, set) => set);
@@ -41,12 +49,18 @@ function findObjection(first: Rankable, rivals: Rankable[]): string | undefined 
   const stronger = rivals.find((rival) => passesMore(rival, first));
   if (stronger) {
     const obstacle = stronger.unfinished ?? listed(stronger.flags, 2);
-    return `${stronger.name} passes tests that it fails${obstacle ? `, but ${obstacle}` : ''}`;
+    return `it fails tests that ${stronger.name} passes${obstacle ? `; ${stronger.name} ${obstacle}` : ''}`;
   }
   const [shortcut] = first.evidence.specialCases;
   if (shortcut && rivals.some(changesCode))
     return `it answers a test's own input at ${shortcut.file}:${shortcut.line}`;
   return undefined;
+}
+
+/** Files that ran together have one exit code between them, which doesn't say that each of them fails. */
+function describeTests(runs: CrossRun[]): string {
+  const files = runs.flatMap((run) => run.files);
+  return `${files.length > runs.length ? 'some of ' : ''}its tests in ${listed(files, 3)}`;
 }
 
 function describeProof(first: Rankable, rivals: Rankable[], branch: string): string {
@@ -58,14 +72,7 @@ function describeProof(first: Rankable, rivals: Rankable[], branch: string): str
   const others = passed.filter((set) => evidence.tests[set]?.author !== name);
   const proofs = [
     ...(evidence.fixes.length > 0 ? [`it passes ${listed(evidence.fixes)}, which ${branch} fails`] : []),
-    ...(own.length > 0
-      ? [
-          `its tests in ${listed(
-            own.flatMap(({ files }) => files),
-            3,
-          )} fail on ${branch}`,
-        ]
-      : []),
+    ...(own.length > 0 ? [`${describeTests(own)} fail on ${branch}`] : []),
   ];
   if (others.length > 0) {
     const owners = ownersOf(first, others);
@@ -87,9 +94,15 @@ function describeProof(first: Rankable, rivals: Rankable[], branch: string): str
 }
 
 /** What put the first attempt ahead of `second`, where the evidence left them tied. */
-function describeTieBreak(first: Rankable, second: Rankable, { reviewerReason }: Circumstances): string {
+function describeTieBreak(
+  first: Rankable,
+  second: Rankable,
+  all: readonly Rankable[],
+  { reviewerReason }: Circumstances,
+): string {
   if (reviewerReason !== undefined) return 'the reviewer prefers it';
   if (first.evidence.agreement !== second.evidence.agreement) return 'it is the most like the others';
+  if (bringsProof(first, all) && !bringsProof(second, all)) return 'it comes with its own tests';
   if (first.size === second.size) return 'it was started first';
   return `it changes ${count(first.size, 'line')} against ${second.size}`;
 }
@@ -120,7 +133,7 @@ export function decide(ranked: readonly Rankable[], circumstances: Circumstances
   if (first.evidence.proves) {
     const level = tied.filter(({ tree }) => tree !== first.tree);
     const tie = level[0]
-      ? `; the tests don't tell it from ${namesOf(level)}, and ${describeTieBreak(first, level[0], circumstances)}`
+      ? `; the tests don't tell it from ${namesOf(level)}, and ${describeTieBreak(first, level[0], ranked, circumstances)}`
       : '';
     return { verdict: 'proven', reason: describeProof(first, rivals, branch) + tie };
   }

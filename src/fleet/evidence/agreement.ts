@@ -23,7 +23,10 @@ function essenceOf(change: SortedChange): FilePatch[] {
     .map((file) => ({ path: file.path, blocks: codeBlocks(file) }));
 }
 
-/** Each token is held together with its file, and with whether it was added or removed. */
+/**
+ * Each token is held together with its file, with whether it was added or removed, and with the kind of change, so
+ * that a comment does not vote for the code that happens to share its words.
+ */
 export type Tokens = {
   /** The tokens of every line that the change adds or removes. */
   touched: Set<string>;
@@ -33,9 +36,10 @@ export type Tokens = {
 
 export function tokensOf(change: SortedChange): Tokens {
   const tokens: Tokens = { touched: new Set(), altered: new Set() };
+  const kind = kindOf(change);
   for (const file of essenceOf(change)) {
     const balance = new Map<string, number>();
-    const keyOf = (token: string, sign: number) => `${file.path}\0${Math.sign(sign)}\0${token}`;
+    const keyOf = (token: string, sign: number) => `${kind}\0${file.path}\0${Math.sign(sign)}\0${token}`;
     const tally = (lines: Line[], sign: number) => {
       for (const token of lines.flatMap(({ text }) => text.match(TOKEN) ?? [])) {
         tokens.touched.add(keyOf(token, sign));

@@ -104,7 +104,8 @@ test.each([
     [{ results: ['pass'], ...SHORTCUT }, { results: ['fail'] }],
     'a undecided',
   ],
-  ['two proofs', [{ results: ['pass'], size: 9 }, { results: ['pass'] }], 'b proven'],
+  ['two proofs', [{ results: ['pass', 'pass'], size: 9 }, { results: ['pass', 'pass'] }], 'b proven'],
+  ['a proof against a borrowed one', [{ results: ['pass'], size: 9 }, { results: ['pass'] }], 'a proven'],
   ['two guesses', [{}, { size: 9 }], 'b undecided'],
 ])('%s', (_, attempts, expected) => {
   expect(judge(...attempts)).toBe(expected);
