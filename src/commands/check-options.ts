@@ -12,7 +12,7 @@ export function addIncludeOption(command: Command): Command {
 /** The flags of every command that checks work against a branch. */
 export function addCheckOptions(
   command: Command,
-  noCache = 'run the checks even on a tree that they have been run on',
+  noCache = 'run the checks and ask the reviewer again, even about the same work',
 ): Command {
   return addIncludeOption(command)
     .option('--into <branch>', 'the branch to land on (default: your current one)')
@@ -23,7 +23,7 @@ export function addCheckOptions(
 
 /** The flags of the commands that land work. */
 export function addLandingOptions(command: Command): Command {
-  return addCheckOptions(command, 'has no effect: a landing always runs the checks')
+  return addCheckOptions(command, 'ask the reviewer again (a landing always runs the checks)')
     .option('--squash', 'land all the work as one commit')
     .option(
       '--retry <n>',

@@ -7,6 +7,7 @@ import { listOf, mappingOf, parsed, section, text, yesOrNo } from './fields.ts';
 import { hosts } from './hosts.ts';
 import { portRange } from './port-range.ts';
 import { PROVIDER_KEYS } from './providers.ts';
+import { reviewer } from './reviewer.ts';
 
 const WORDS_FORM =
   'a list of words, with any placeholder in quotes, such as [aider, --message-file, "{promptFile}"]';
@@ -86,6 +87,7 @@ export const PROJECT_KEYS = {
   notify: text('a shell command, such as: notify-send muster "$MUSTER_MESSAGE"').optional(),
   check: checks.optional(),
   checkTimeout: timeout.optional(),
+  reviewer: reviewer.optional(),
   maxRunning: wholeNumber(1, 9999, 4).optional(),
   team: section(
     { maxWorkers: wholeNumber(1, MAX_AGENTS_PER_COMMAND, 4).optional() },

@@ -36,6 +36,13 @@ export const TEMPLATE: Entry[] = [
     example: { test: 'npm test', lint: { command: 'npm run lint', timeout: '2m' } },
   },
   { key: 'checkTimeout', about: ['For a check with no timeout of its own.'], example: '10m' },
+  {
+    key: 'reviewer',
+    about: [
+      'A model, or a command such as claude -p, that chooses among attempts that the tests leave tied.',
+    ],
+    example: { model: 'ollama/qwen3' },
+  },
   { key: 'maxRunning', about: ['How many agents may work at once. Further ones are queued.'], example: 4 },
   { key: 'team', about: ['How many workers one chat may have at once.'], example: { maxWorkers: 4 } },
   {

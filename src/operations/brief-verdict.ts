@@ -7,6 +7,7 @@ import { describeStanding } from '../fleet/compare/standing.ts';
 import type { Verdict } from '../fleet/compare/verdict.ts';
 import type { CrossRun } from '../fleet/evidence/cross-examine.ts';
 import type { Evidence } from '../fleet/evidence/evidence.ts';
+import { describeReview } from '../fleet/review/describe.ts';
 
 const MOST_SUMMARY_CHARS = 1000;
 const MOST_FACT_CHARS = 300;
@@ -49,12 +50,13 @@ function waysToSettle(first: Attempt, attempts: readonly Attempt[], tools: ToolN
 export function briefVerdict(attempts: readonly Attempt[], tools: ToolNames): BriefVerdict | undefined {
   const [first] = attempts;
   if (!first?.verdict) return undefined;
-  const { verdict, failsLikeTarget, into } = first;
+  const { verdict, failsLikeTarget, into, review } = first;
+  const reviewed = review && verdict !== 'reviewed' ? ` ${describeReview(review)}` : '';
   const blame = failsLikeTarget ? ` Each fails just as ${into} does without any of them.` : '';
   const ways = waysToSettle(first, attempts, tools).join('; or ');
   return {
     verdict,
-    summary: clip(describeStanding(first) + blame, MOST_SUMMARY_CHARS),
+    summary: clip(describeStanding(first) + blame + reviewed, MOST_SUMMARY_CHARS),
     advice:
       verdict === 'undecided'
         ? `Land none of these unless the user chooses it. To settle it, ${ways}.`

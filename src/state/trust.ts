@@ -33,6 +33,10 @@ const guardedSchema = z
     check: z.array(z.object({ name: z.string(), command: z.string(), timeoutMs: z.number().optional() })),
     devCommand: z.string(),
     notify: z.string(),
+    reviewer: z.union([
+      z.object({ model: z.string(), timeoutMs: z.number().optional() }),
+      z.object({ command: z.string(), timeoutMs: z.number().optional() }),
+    ]),
     agents: z.record(z.string(), programSchema),
     /** Only the programs that neither muster nor the project's `agents` defines. */
     defaultAgents: words,

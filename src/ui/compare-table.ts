@@ -7,6 +7,7 @@ import type { CheckResult } from '../fleet/checks/run-checks.ts';
 import type { Attempt } from '../fleet/compare/compare.ts';
 import { diffCell } from './agent-table.ts';
 import { oneLine, visible } from './escape.ts';
+import { renderReview } from './review.ts';
 import { type Column, renderTable } from './table.ts';
 import type { Colours } from './terminal.ts';
 import { renderMatrix } from './test-matrix.ts';
@@ -43,13 +44,22 @@ function noteCell(attempt: Attempt, colours: Colours): string {
 }
 
 /** The closing lines: how the target does alone, why the first attempt is first, and the verdict. */
-function renderVerdict({ name, into, reason, verdict, evidence, failsLikeTarget }: Attempt): string[] {
+function renderVerdict({
+  name,
+  into,
+  reason,
+  verdict,
+  evidence,
+  failsLikeTarget,
+  review,
+}: Attempt): string[] {
   const target = `${into} ${evidence.targetPasses ? 'passes' : 'fails'} the checks without any attempt.`;
   const standing = `${name} is first${verdict === 'undecided' ? ', but' : ':'} ${withoutFullStop(reason ?? '')}.`;
   return [
     ...(evidence.targetPasses === null ? [] : [target]),
     reason ? standing : 'No attempt passes and can land.',
     ...(failsLikeTarget ? [`Each fails just as ${into} does, so the check is probably at fault.`] : []),
+    ...renderReview({ review, verdict }),
     `Verdict: ${verdict}`,
   ].map(oneLine);
 }

@@ -7,7 +7,7 @@ const RUNS_GIVEN_COMMANDS = {
   'agents/launcher.sh': "an agent's setup, program, dev server and `muster run`, in a tmux window",
   'coder/tools/terminals.ts': "the built-in agent's terminal, whose commands stay open for input",
   'fleet/session/launch.ts': "`shellCommand` words a command for the launcher's job file, and runs nothing",
-  'fleet/workspace/user-command.ts': 'every other setup, teardown, check and `notify`',
+  'fleet/workspace/user-command.ts': 'every other setup, teardown, check, reviewer and `notify`',
 };
 
 /** These files give a shell a constant script of muster's own, and pass all else as arguments. */

@@ -18,6 +18,7 @@ import { UnfinishedError } from '../landing/finished-work.ts';
 import type { LandOptions } from '../landing/options.ts';
 import { warnOfLeftBehind } from '../landing/warn-left-behind.ts';
 import { openProject } from '../project.ts';
+import { describeReview } from '../review/describe.ts';
 import { readAgentStatuses } from '../status/read-status.ts';
 import { explainShortfall } from '../work/explain-lineage.ts';
 import { readWork } from '../work/read-work.ts';
@@ -64,6 +65,8 @@ async function chooseAmong(
   const retry = options.dryRun ? 0 : options.retry;
   const [first, ...rest] = await judgeWithRetries(ctx, batch, target, checker, { ...options, retry });
   if (!first) return [];
+  const { review } = first.attempt;
+  if (review && review.outcome !== 'chosen') ctx.warn(describeReview(review));
   const ranked = [first, ...rest].flatMap(({ agent }) => candidates.filter(({ id }) => id === agent.id));
   // If none can land as it is, trying each reports why, and lets --resolve mend a conflict.
   if (!isEligible(first.attempt)) return ranked;
@@ -106,10 +109,11 @@ export async function checkpointAll(
   }
 
   // Every config is read before anything lands, so that one agent's edit to it can't change how the next is judged.
+  const ranksRivals = new Set(agents.map(({ batch }) => batch)).size < agents.length;
   const checkers = new Map<Agent['config_file'], Checker>();
   for (const agent of finished.values())
     if (!checkers.has(agent.config_file))
-      checkers.set(agent.config_file, await openChecker(ctx, agent, target, options));
+      checkers.set(agent.config_file, await openChecker(ctx, agent, target, { ...options, ranksRivals }));
   if (options.kill && !options.dryRun) await requireTeardownTrust(ctx, [...finished.values()]);
   const rehearsal: LandOptions['rehearsal'] = options.dryRun ? {} : undefined;
 

@@ -25,7 +25,7 @@ export type { CheckResult } from './result.ts';
 /** The input that every command which checks has in common. `check` is a command, or false for none. */
 export const checkInput = {
   check: z.union([z.string().trim().min(1), z.literal(false)]).optional(),
-  /** Only `compare` reuses results. The commands that land accept this, and always check afresh. */
+  /** Only `compare` reuses results. The commands that land always check afresh, and reuse only a reviewer's answers. */
   cache: z.boolean().default(true),
 };
 
@@ -53,7 +53,12 @@ export type Checker = {
   startOver(): void;
 };
 
-type CheckerOptions = { check?: string | false | undefined; reusesResults?: boolean };
+type CheckerOptions = {
+  check?: string | false | undefined;
+  reusesResults?: boolean;
+  /** The command will choose among several attempts, and so may ask the reviewer. */
+  ranksRivals?: boolean;
+};
 
 /** What a shell exits with for a program that it can't execute or find. */
 const CANNOT_RUN = [126, 127];
@@ -65,10 +70,11 @@ const neverRan = ({ name, exitCode }: CheckResult, checks: readonly Check[]) =>
   CANNOT_RUN.includes(exitCode ?? 0) || !checks.some((check) => check.name === name);
 
 /** The checks come from the user's checkout, so that no agent can change what it is judged by. */
-async function readChecks(ctx: Context, agent: Agent, target: Target, { check }: CheckerOptions) {
+async function readChecks(ctx: Context, agent: Agent, target: Target, options: CheckerOptions) {
+  const { check } = options;
   const { git_dir } = agent;
   const checkout = target.cwd === git_dir ? agent.checkout : target.cwd;
-  const config = await readCheckConfig(ctx, checkout, agent.config_file, check);
+  const config = await readCheckConfig(ctx, checkout, agent.config_file, options);
   const given = check ? [{ name: 'check', command: check }] : [];
   const checks = check === undefined ? (config.check ?? []) : given;
   // With no check, a hook that runs in a trial may still need the copies.

@@ -50,6 +50,10 @@ export async function compare(ctx: Context, input: z.input<typeof compareInput>)
   const options = parseInput(compareInput, input);
   const agents = await findAttempts(ctx, options);
   const target = await resolveTarget(ctx, agents[0], options.into);
-  const checker = await openChecker(ctx, agents[0], target, { ...options, reusesResults: options.cache });
+  const checker = await openChecker(ctx, agents[0], target, {
+    ...options,
+    reusesResults: options.cache,
+    ranksRivals: agents.length > 1,
+  });
   return (await judgeAttempts(ctx, agents, target, checker, options)).map(({ attempt }) => attempt);
 }

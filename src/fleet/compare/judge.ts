@@ -9,15 +9,17 @@ import type { Context } from '../context.ts';
 import { type Evidence, gatherEvidence, NO_EVIDENCE } from '../evidence/evidence.ts';
 import type { Comparison } from '../evidence/new-tests.ts';
 import { reread } from '../recovery/lock-agents.ts';
+import type { Review } from '../review/review.ts';
 import { type AgentStatus, readAgentStatuses } from '../status/read-status.ts';
 import type { Pinned } from '../work/read-work.ts';
 import { type Target, tipOf } from '../work/target-branch.ts';
 import { type Examination, examineAttempt, type Facts, type Terms } from './examine.ts';
 import { failsLikeTarget } from './faulty-check.ts';
-import { type Ranked, rankAttempts } from './rank.ts';
-import { decide, type Verdict } from './verdict.ts';
+import type { Ranked } from './rank.ts';
+import { type Standing, settleTie } from './settle-tie.ts';
+import type { Verdict } from './verdict.ts';
 
-/** An attempt as `compare --json` shows it. Only the first has a `verdict`, a `reason` and `failsLikeTarget`. */
+/** An attempt as `compare --json` shows it. Only the first has a `verdict`, a `reason`, a `review` and `failsLikeTarget`. */
 export type Attempt = Facts &
   Ranked & {
     /** The branch that it was judged on top of. */
@@ -26,6 +28,8 @@ export type Attempt = Facts &
     verdict: Verdict | null;
     /** Completes "NAME is first: ". It is null if no attempt can land. */
     reason: string | null;
+    /** What the reviewer said. It is null if none was asked. */
+    review: Review | null;
     /** Every attempt fails just as the target does without any, which points at the check and not at the work. */
     failsLikeTarget: boolean;
   };
@@ -34,6 +38,8 @@ export type Judged = { agent: Agent; attempt: Attempt; pinned: Pinned | undefine
 
 export type JudgeOptions = Terms & {
   jobs?: number | undefined;
+  /** If false, the reviewer is asked again even if it has answered the same question before. */
+  cache?: boolean | undefined;
   /** Judge on top of this commit instead of the target's own. */
   tip?: string | undefined;
   /** Resolves when an agent has finished. Each is then examined at once, while the others are still at work. */
@@ -59,20 +65,18 @@ async function examineAll(ctx: Context, setting: Setting, statuses: AgentStatus[
   });
 }
 
-function toJudged(examinations: Examination[], evidence: Map<string, Evidence>, branch: string): Judged[] {
-  const ranked = rankAttempts(
-    examinations.map(({ agent, facts, pinned }) => ({
-      ...facts,
-      evidence: evidence.get(facts.name) ?? NO_EVIDENCE,
-      agent,
-      pinned,
-    })),
-  );
+type Entry = Facts & Pick<Examination, 'agent' | 'pinned'> & { evidence: Evidence };
+
+function toJudged(
+  examinations: Examination[],
+  { ranked, decision, review }: Standing<Entry>,
+  branch: string,
+): Judged[] {
   const runs = examinations.flatMap(({ facts, examined }): [CheckResult[], CheckResult[]][] =>
     examined ? [[facts.checks, examined.onTarget]] : [],
   );
-  const ofFirst = { ...decide(ranked, { branch }), failsLikeTarget: failsLikeTarget(runs) };
-  const ofOthers = { verdict: null, reason: null, failsLikeTarget: false };
+  const ofFirst = { ...decision, review, failsLikeTarget: failsLikeTarget(runs) };
+  const ofOthers = { verdict: null, reason: null, review: null, failsLikeTarget: false };
   return ranked.map(({ agent, pinned, ...attempt }, index) => ({
     agent,
     pinned,
@@ -86,7 +90,7 @@ export function judgeAttempts(
   agents: readonly Agent[],
   target: Target,
   checker: Checker,
-  { jobs, tip, awaitAgent, ...terms }: JudgeOptions,
+  { jobs, cache = true, tip, awaitAgent, ...terms }: JudgeOptions,
 ): Promise<Judged[]> {
   return checker.withProbe(jobs, async (probe) => {
     async function readSetting(): Promise<Setting> {
@@ -108,6 +112,21 @@ export function judgeAttempts(
     const evidence = await gatherEvidence(setting, examined, (done, total) =>
       ctx.progress(`Running each attempt's tests on the others' code (${done}/${total})`),
     );
-    return toJudged(examinations, evidence, target.branch);
+    const entries = examinations.map(
+      ({ agent, facts, pinned }): Entry => ({
+        ...facts,
+        evidence: evidence.get(facts.name) ?? NO_EVIDENCE,
+        agent,
+        pinned,
+      }),
+    );
+    const standing = await settleTie(ctx, entries, {
+      at: target,
+      base: setting.tree,
+      branch: target.branch,
+      workspace: checker.trialSettings,
+      reusesAnswers: cache,
+    });
+    return toJudged(examinations, standing, target.branch);
   });
 }

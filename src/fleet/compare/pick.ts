@@ -82,7 +82,8 @@ async function refuseSecondWinner(ctx: Context, { batch, named, target }: Contes
 async function openContest(ctx: Context, options: Options): Promise<Contest> {
   const { batch, named } = await findBatch(ctx, options);
   const target = await resolveTarget(ctx, batch[0], options.into);
-  const checker = await openChecker(ctx, batch[0], target, options);
+  const ranksRivals = !named && batch.length > 1;
+  const checker = await openChecker(ctx, batch[0], target, { ...options, ranksRivals });
   if (!named && checker.checks.length === 0) {
     const names = listed(
       batch.map(({ name }) => name),

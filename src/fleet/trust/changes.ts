@@ -47,14 +47,22 @@ function programChange(
   };
 }
 
+const timeoutNote = (timeoutMs: number | undefined) => (timeoutMs ? ` (timeout ${timeoutMs / 1000}s)` : '');
+
+function reviewerLine(reviewer: NonNullable<Guarded['reviewer']>): string {
+  const who = 'model' in reviewer ? `model: ${reviewer.model}` : `command: ${reviewer.command}`;
+  return who + timeoutNote(reviewer.timeoutMs);
+}
+
 function linesOf(settings: Guarded, key: Exclude<GuardedKey, 'agents'>): string[] | null {
   if (key === 'check') {
     const lines = settings.check?.map(({ name, command, timeoutMs }) => {
       const label = name === 'check' || name === command ? '' : `${name}: `;
-      return `${label}${command}${timeoutMs ? ` (timeout ${timeoutMs / 1000}s)` : ''}`;
+      return `${label}${command}${timeoutNote(timeoutMs)}`;
     });
     return lines ?? null;
   }
+  if (key === 'reviewer') return settings.reviewer ? [reviewerLine(settings.reviewer)] : null;
   if (key === 'budget')
     return settings.budget ? Object.entries(settings.budget).map((limit) => limit.join(': ')) : null;
   const value = settings[key];

@@ -21,6 +21,8 @@ const NEEDS_TRUST: Record<keyof typeof PROJECT_KEYS, boolean> = {
   notify: true,
   agents: true,
   defaultAgents: true,
+  // `reviewer` runs a command, or spends the user's key on a command that otherwise calls no model.
+  reviewer: true,
   // `copy` hands the user's ignored files to an agent, and `worktreeRoot` writes outside the repository.
   copy: true,
   worktreeRoot: true,
@@ -80,6 +82,7 @@ export function guardedPart(layers: Layers, worktreeinclude: string[]): Guarded 
     check,
     devCommand,
     notify,
+    reviewer: project.reviewer,
     copy,
     worktreeRoot,
     agents: unlessEmpty(agents),

@@ -1,7 +1,7 @@
 /**
- * The one function through which muster runs a shell command of the user's: a setup, a teardown, a check or `notify`.
- * What runs in a tmux window goes through agents/launcher.sh instead. test/project/user-commands.test.ts holds the
- * rest of the code to this.
+ * The one function through which muster runs a shell command of the user's: a setup, a teardown, a check, a reviewer or
+ * `notify`. What runs in a tmux window goes through agents/launcher.sh instead. test/project/user-commands.test.ts
+ * holds the rest of the code to this.
  */
 import { once } from 'node:events';
 import { Socket } from 'node:net';
@@ -18,8 +18,10 @@ export type CommandOutcome = {
   /** The signal that ended the command, unless muster sent that signal. */
   signal: NodeJS.Signals | null;
   timedOut: boolean;
-  /** The end of what the command printed, on stdout and stderr together. */
+  /** The end of what the command printed, on stdout and stderr together unless `separatesErrors` was set. */
   output: string;
+  /** The end of stderr, if `separatesErrors` was set. */
+  errors?: string;
   durationMs: number;
 };
 
@@ -32,6 +34,10 @@ export type CommandOptions = {
   leavesChildren?: boolean;
   /** The command stays in muster's process group, so it can use /dev/tty, and Ctrl+C reaches it directly. */
   sharesTerminal?: boolean;
+  /** The command's standard input, which is otherwise empty. The command need not read it. */
+  input?: string;
+  /** Keeps stderr out of `output`, for a command whose output is to be parsed. */
+  separatesErrors?: boolean;
 };
 
 const KEPT_BYTES = 256 * 1024;
@@ -58,17 +64,20 @@ function keepTail(stream: Readable): () => string {
   };
 }
 
-/** Runs `command` with /bin/sh and no input. A command that fails is reported in the outcome, not thrown. */
+/** Runs `command` with /bin/sh. A command that fails is reported in the outcome, not thrown. */
 export async function runUserCommand(
   place: Place,
   command: string,
-  { timeoutMs, signal = new AbortController().signal, leavesChildren, sharesTerminal }: CommandOptions,
+  options: CommandOptions,
 ): Promise<CommandOutcome> {
+  const { timeoutMs, leavesChildren, sharesTerminal, input, separatesErrors } = options;
+  const signal = options.signal ?? new AbortController().signal;
   signal.throwIfAborted();
   const { execa } = await import('execa');
   const begun = performance.now();
   // One pipe for both streams keeps their lines in order.
-  const child = execa('/bin/sh', ['-c', 'exec /bin/sh -c "$1" 2>&1', 'sh', command], {
+  const args = separatesErrors ? ['-c', command] : ['-c', 'exec /bin/sh -c "$1" 2>&1', 'sh', command];
+  const child = execa('/bin/sh', args, {
     cwd: place.cwd,
     env: place.env,
     extendEnv: false,
@@ -76,10 +85,11 @@ export async function runUserCommand(
     buffer: false,
     cleanup: false,
     detached: !sharesTerminal,
-    stdin: 'ignore',
-    stderr: 'ignore',
+    ...(input === undefined ? { stdin: 'ignore' } : { input }),
+    stderr: separatesErrors ? 'pipe' : 'ignore',
   });
   const readOutput = keepTail(child.stdout);
+  const readErrors = child.stderr && keepTail(child.stderr);
 
   const deadline = new AbortController();
   const cancelDeadline = afterAwake(timeoutMs, () => deadline.abort());
@@ -96,7 +106,7 @@ export async function runUserCommand(
   // A child that is left running may hold the pipe open. muster goes on reading the pipe without waiting for it,
   // because closing the pipe would kill that child at its next write.
   await Promise.race([child, sleep(PIPE_GRACE_MS, undefined, { ref: false })]);
-  if (child.stdout instanceof Socket) child.stdout.unref();
+  for (const pipe of [child.stdout, child.stderr]) if (pipe instanceof Socket) pipe.unref();
 
   signal.throwIfAborted();
   if (sharesTerminal && child.signalCode === 'SIGINT') throw new MusterError('interrupted', 'Interrupted.');
@@ -105,6 +115,7 @@ export async function runUserCommand(
     signal: hasExited ? child.signalCode : null,
     timedOut: !hasExited && deadline.signal.aborted,
     output: readOutput(),
+    ...(readErrors && { errors: readErrors() }),
     durationMs,
   };
 }

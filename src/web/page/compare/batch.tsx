@@ -1,6 +1,7 @@
 import { count } from '../../../base/words.ts';
 import type { Attempt } from '../../../fleet/compare/compare.ts';
 import { describeStanding, isWinner } from '../../../fleet/compare/standing.ts';
+import { describeReview } from '../../../fleet/review/describe.ts';
 import type { AgentJson } from '../../../fleet/status/agent-json.ts';
 import { oneLine } from '../../../ui/escape.ts';
 import { askToUndo, describeLandings, historyVersion } from '../fleet/undo-dialog.tsx';
@@ -38,7 +39,9 @@ function Reason({ verdict: { attempts, at, check }, isStale }: { verdict: Verdic
   return (
     <Notice tone={isWinner(first) && !isStale ? 'accent' : 'warn'}>
       <p>
-        <b>Verdict: {first.verdict}.</b> {oneLine(describeStanding(first))} <Advice first={first} />{' '}
+        <b>Verdict: {first.verdict}.</b> {oneLine(describeStanding(first))}{' '}
+        {first.review && first.verdict !== 'reviewed' && `${oneLine(describeReview(first.review))} `}
+        <Advice first={first} />{' '}
         <span class="muted">
           Ranked <Since at={at} /> ago
           {check && (
