@@ -21,7 +21,8 @@ describe.for(KINDS)('%s', (kind) => {
     await box.json(['kill', 'lucy']);
 
     const page = async () => (await fetch(`http://127.0.0.1:${sarah.port}`)).text();
-    await expect.poll(page).toMatch(/^sarah on 220\d\d$/);
+    // The server has a port from the host's range, which scene.ts puts at 28000 and up.
+    await expect.poll(page).toMatch(/^sarah on 28\d{3}$/);
     expect(await row('sarah')).toMatchObject({ dev: 'up' });
 
     await box.json(['send', 'sarah', 'echo "two $((1 + 1))" | tee b.txt']);
