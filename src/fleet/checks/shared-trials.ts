@@ -15,7 +15,7 @@ import type { Worktree } from '../../worktree/worktree.ts';
 import type { Context } from '../context.ts';
 import { touchesInputs } from '../pool/setup-reuse.ts';
 import { type SetupReads, watchSetupReads } from '../workspace/setup-reads.ts';
-import { type WorkspaceSettings, withTrial } from '../workspace/trial.ts';
+import { confirmTrial, type WorkspaceSettings, withTrial } from '../workspace/trial.ts';
 import {
   type Checked,
   recordTrackedFiles,
@@ -155,11 +155,17 @@ export function openSharedTrials(ctx: Context, settings: WorkspaceSettings, most
     run: (checks: Check[], commit: string): Promise<Checked & { isFresh?: boolean }> =>
       settleChecks(ctx, async () => {
         const { trial, prepared, isFresh } = (await takeSuitable(commit)) ?? (await takeNew(commit));
-        const checked = await runChecksIn(ctx, trial.worktree, settings, checks, prepared);
-        // A check that was cut off may have left the trial in any state.
-        if (checked.isFinal) idle.push(trial);
-        else await close(trial);
-        return { ...checked, isFresh };
+        let isReusable = false;
+        try {
+          const checked = await runChecksIn(ctx, trial.worktree, settings, checks, prepared);
+          confirmTrial(ctx, trial.worktree);
+          // A check that was cut off may have left the trial in any state.
+          isReusable = checked.isFinal;
+          return { ...checked, isFresh };
+        } finally {
+          if (isReusable) idle.push(trial);
+          else await close(trial);
+        }
       }),
     closeAll: () => Promise.all([...open].map(close)),
   };

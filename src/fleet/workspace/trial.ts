@@ -73,6 +73,10 @@ async function withSetup<T>(
   }
 }
 
+/** Throws if the trial is no longer this command's, for a caller that uses an outcome while the trial stays open. */
+export const confirmTrial = (ctx: Context, trial: Worktree) =>
+  confirmLock(trialLock(ctx.paths, path.basename(trial.cwd)));
+
 /** Makes a trial at `commit`, runs `action` in it, and removes it. Throws a `SetupError` if its setup fails. */
 export async function withTrial<T>(
   ctx: Context,
