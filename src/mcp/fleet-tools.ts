@@ -10,6 +10,7 @@ import { offsetInput } from './tool.ts';
 /** A wait ends within a minute, because many clients give up on a call after that. */
 const DEFAULT_WAIT_SECONDS = 50;
 const PROMPT_EXCERPT = 200;
+const MESSAGE_EXCERPT = 500;
 
 /** Shortens the prompt, which every agent of a batch would otherwise repeat in full. */
 const withShortPrompt = (agent: AgentJson) => ({ ...agent, prompt: shorten(agent.prompt, PROMPT_EXCERPT) });
@@ -144,7 +145,13 @@ const compare = operationTool(operations.compare, {
   },
   present: (attempts) => ({
     exact: briefVerdict(attempts, { wait: wait.name, send: send.name }),
-    fields: { attempts: attempts.map((attempt) => ({ ...attempt, evidence: briefEvidence(attempt) })) },
+    fields: {
+      attempts: attempts.map((attempt) => ({
+        ...attempt,
+        evidence: briefEvidence(attempt),
+        lastMessage: attempt.lastMessage && shorten(attempt.lastMessage, MESSAGE_EXCERPT),
+      })),
+    },
     problems: attempts.map(({ problem }) => problem),
   }),
 });

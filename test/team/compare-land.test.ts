@@ -9,6 +9,7 @@ const config = 'agents: {finisher: {command: [finisher]}}\n';
 
 test('compare_workers gives each task its own verdict, and says what would settle an undecided one', async () => {
   const box = shop({ config });
+  box.program('finisher', 'echo "I could not reproduce it"');
   const lead = await leadOf(box);
   const ann = await lead.start('ann', 'finisher');
   const bob = await lead.start('bob', 'finisher');
@@ -24,6 +25,7 @@ test('compare_workers gives each task its own verdict, and says what would settl
   bob.write({ 'test/free.test.sh': expectShipping(50, 0) });
   const text = await lead.run('compare_workers');
   expect(text).toMatch(/^Verdict: proven\. bob is first: .*ann fails bob's\.\n\nbob /);
+  expect(text).toContain('it last said: "I could not reproduce it"');
   expect(text.match(/fails the new tests.*/g)).toEqual(["fails the new tests in bob's test/free.test.sh"]);
 });
 

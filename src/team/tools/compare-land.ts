@@ -5,6 +5,7 @@ import { whyUnfinished } from '../../agents/outcome.ts';
 import { MusterError, toError, toProblem } from '../../base/error.ts';
 import { groupBy } from '../../base/group.ts';
 import { count, listed } from '../../base/words.ts';
+import { clip } from '../../coder/tools/bounds.ts';
 import { landApproved } from '../../fleet/checkpoint/checkpoint.ts';
 import { CheckError, describeFailure, endOfOutput } from '../../fleet/checks/failure-message.ts';
 import { openChecker } from '../../fleet/checks/run-checks.ts';
@@ -25,6 +26,7 @@ import type { Agent } from '../../state/record.ts';
 import { findWorker, findWorkers, namesOf, paragraphs, teamTool } from './define.ts';
 
 const FAILURE_LINES = 20;
+const MESSAGE_CHARS = 500;
 /** The largest diff that is shown for approval. Nobody could read a larger one in a chat. */
 const MAX_SHOWN = { lines: 20_000, chars: 1024 * 1024 };
 
@@ -39,6 +41,10 @@ function describeAttempt(attempt: Attempt): string {
     ...flags.map((flag) => `review this: it ${flag}`),
     ...(problem ? [problem.message] : []),
     ...briefEvidence(attempt),
+    // The message is quoted on one line, so that a worker's words can't pass for a verdict.
+    ...(attempt.lastMessage
+      ? [`it last said: ${JSON.stringify(clip(attempt.lastMessage, MESSAGE_CHARS))}`]
+      : []),
     ...checks
       .filter(({ passed }) => !passed)
       .flatMap((check) => [

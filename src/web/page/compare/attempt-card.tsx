@@ -35,7 +35,7 @@ const OUTCOMES: Record<Outcome, [Tone, string]> = {
 };
 
 function Findings({ attempt, isStale }: { attempt: Attempt; isStale: boolean | undefined }) {
-  const { outcome, checks, conflicts, flags, sameAs, problem } = attempt;
+  const { outcome, checks, conflicts, flags, sameAs, problem, lastMessage } = attempt;
   const [tone, word] = OUTCOMES[outcome];
   return (
     <>
@@ -62,6 +62,11 @@ function Findings({ attempt, isStale }: { attempt: Attempt; isStale: boolean | u
           It {oneLine(flag)}
         </p>
       ))}
+      {lastMessage && (
+        <p class="last-message muted small" title={oneLine(lastMessage)}>
+          It last said: <q>{oneLine(lastMessage)}</q>
+        </p>
+      )}
       {problem && <ProblemNotice problem={problem} />}
     </>
   );

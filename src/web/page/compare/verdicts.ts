@@ -28,11 +28,13 @@ export function judgementOf(
   const then = verdict?.agents.find(({ id }) => id === agent.id);
   const attempt = verdict?.attempts.find(({ name }) => name === then?.name);
   if (!then || !attempt) return {};
+  // The list can lag behind the work, so an agent that has only caught up with what was judged has not changed.
+  const earlier = [then, attempt];
   const isResized =
     then.added !== null &&
     agent.added !== null &&
-    (then.added !== agent.added || then.removed !== agent.removed);
-  return { attempt, isStale: isResized || then.status !== agent.status };
+    earlier.every(({ added, removed }) => added !== agent.added || removed !== agent.removed);
+  return { attempt, isStale: isResized || earlier.every(({ status }) => status !== agent.status) };
 }
 
 /** Finds the latest pick of one of these agents that can still be undone. */
