@@ -13,7 +13,7 @@ export function renderReview({ review, verdict }: Pick<Attempt, 'review' | 'verd
     ...(verdict === 'reviewed' ? [] : [describeReview(review)]),
     ...(problem?.output ? [`It printed: ${problem.output}`] : []),
     ...(problem?.hint ? [`hint: ${problem.hint}`] : []),
-    ...(partial ? ['The reviewer was shown only part of the work, to save room.'] : []),
+    ...(partial && !problem ? ['The reviewer was shown only part of the work, to save room.'] : []),
     ...(shown.length > 0
       ? [cached ? `${cost} (cached, so not spent again; --no-cache asks again)` : cost]
       : []),
