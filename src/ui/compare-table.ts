@@ -7,6 +7,7 @@ import type { CheckResult } from '../fleet/checks/run-checks.ts';
 import type { Attempt } from '../fleet/compare/compare.ts';
 import { diffCell } from './agent-table.ts';
 import { oneLine, visible } from './escape.ts';
+import { renderLastMessage } from './last-message.ts';
 import { renderReview } from './review.ts';
 import { type Column, renderTable } from './table.ts';
 import type { Colours } from './terminal.ts';
@@ -64,6 +65,14 @@ function renderVerdict({
   ].map(oneLine);
 }
 
+/** The last messages under an attempt's row. Identical attempts share the row, so theirs are given by name. */
+function messageLines(attempt: Attempt, attempts: readonly Attempt[], width: number | undefined): string[] {
+  const sharing = [attempt, ...attempts.filter(({ sameAs }) => sameAs === attempt.name)];
+  return sharing.flatMap(({ name, lastMessage }) =>
+    renderLastMessage(lastMessage, `      ${sharing.length > 1 ? `${oneLine(name)} ` : ''}said: `, width),
+  );
+}
+
 export function renderComparison(
   attempts: readonly Attempt[],
   colours: Colours,
@@ -110,10 +119,13 @@ export function renderComparison(
   );
   // Each attempt's note has a line of its own, since a flag must never be cut off.
   const notes = shown.map((attempt) => noteCell(attempt, colours));
+  const messages = shown.map((attempt) =>
+    messageLines(attempt, attempts, width).map((line) => colours.dim(line)),
+  );
   const [first] = attempts;
   return [
     heading,
-    ...rows.flatMap((row, n) => (notes[n] ? [row, `      ${notes[n]}`] : [row])),
+    ...rows.flatMap((row, n) => [row, ...(notes[n] ? [`      ${notes[n]}`] : []), ...(messages[n] ?? [])]),
     ...renderMatrix(shown, colours, width),
     '',
     ...(first ? renderVerdict(first) : []),

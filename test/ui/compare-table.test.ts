@@ -23,3 +23,18 @@ test('a terminal too narrow for every column still shows why an attempt is out',
     /ann.*\n +fails lint\n.*bob.*\n +not checked, since it conflicts/,
   );
 });
+
+test("each attempt's last message is under its row, and is named where attempts share a row", () => {
+  const attempt = (name, lastMessage, sameAs = null) => ({
+    ...{ name, lastMessage, sameAs, rank: 1, program: 'claude', outcome: 'unchecked', evidence: NO_EVIDENCE },
+    ...{ checks: [], conflicts: [], flags: [], added: 1, removed: 0, workedMs: null, costUsd: null },
+  });
+  const attempts = [
+    attempt('ann', 'Fixed.'),
+    attempt('bob', 'A guess.', 'ann'),
+    attempt('cat', 'No\n\nluck.'),
+  ];
+  expect(renderComparison(attempts, PLAIN, 80).join('\n')).toMatch(
+    /ann = bob.*\n +ann said: Fixed\.\n +bob said: A guess\.\n.*cat.*\n +said: No luck\.\n/,
+  );
+});

@@ -15,7 +15,7 @@ import { type Comparison, findTestSets } from '../evidence/new-tests.ts';
 import { type SplitWork, splitWork } from '../evidence/split-work.ts';
 import { refuseCopies, refuseUnfinished } from '../landing/can-land.ts';
 import { refuseFaults, refuseFaultyHistory } from '../landing/refuse-content.ts';
-import { readLastMessages } from '../status/last-message.ts';
+import { readLastMessages } from '../session/last-message.ts';
 import type { AgentStatus } from '../status/read-status.ts';
 import { refuseEntangled } from '../work/explain-lineage.ts';
 import { type Pinned, readWork, type Work } from '../work/read-work.ts';

@@ -33,7 +33,7 @@ export async function describeAgents(
     readAgentStatuses(ctx, agents),
   ]);
   const messages = usage
-    ? await (await import('../status/last-message.ts')).readLastMessages(ctx, statuses)
+    ? await (await import('../session/last-message.ts')).readLastMessages(ctx, statuses)
     : [];
   return statuses.map((seen, n) =>
     toAgentJson(seen, { ...measurements[n], conflicts: marks.get(seen.agent.id), lastMessage: messages[n] }),

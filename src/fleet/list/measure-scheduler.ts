@@ -3,8 +3,8 @@ import pLimit from 'p-limit';
 import type { Agent } from '../../state/record.ts';
 import { conflictMarks } from '../conflicts/ls-marks.ts';
 import { type Context, parallelism } from '../context.ts';
+import { readLastMessages } from '../session/last-message.ts';
 import type { Measurements } from '../status/agent-json.ts';
-import { readLastMessages } from '../status/last-message.ts';
 import type { AgentStatus } from '../status/read-status.ts';
 import { measure } from './measure.ts';
 

@@ -1,5 +1,5 @@
 import type { Hosts } from '../../fleet/context.ts';
-import { lastMessageStep } from '../../fleet/status/last-message.ts';
+import { lastMessageStep } from '../../fleet/session/last-message.ts';
 import { machineOf } from '../machines/find-machine.ts';
 import { withReadDeadline } from '../transport/deadline.ts';
 

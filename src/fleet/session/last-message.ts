@@ -13,9 +13,9 @@ import { adapterRecordsOf } from '../agent/adapter-records.ts';
 import { paneOf } from '../agent/locations.ts';
 import type { Context } from '../context.ts';
 import { defineStep, isLocal, nothing } from '../remote-steps.ts';
-import { keptOutputFile, toLines } from '../session/logs.ts';
-import { lastOutputFile } from './outcome.ts';
-import type { AgentStatus } from './read-status.ts';
+import { lastOutputFile } from '../status/outcome.ts';
+import type { AgentStatus } from '../status/read-status.ts';
+import { keptOutputFile, toLines } from './logs.ts';
 
 const OUTPUT_LINES = 5;
 const OUTPUT_BYTES = 16 * 1024;
