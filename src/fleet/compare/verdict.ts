@@ -63,6 +63,20 @@ function describeTests(runs: CrossRun[]): string {
   return `${files.length > runs.length ? 'some of ' : ''}its tests in ${listed(files, 3)}`;
 }
 
+/** As in "bo and chen fail ava's", with one clause for the rivals that fail the same authors' tests. */
+function describeBeaten(first: Rankable, rivals: Rankable[]): string[] {
+  const passed = setsOf(first).filter((set) => passesSet(first, set));
+  const byOwners = new Map<string, Rankable[]>();
+  for (const rival of rivals) {
+    const failed = passed.filter((set) => rival.evidence.tests[set]?.result === 'fail');
+    const owners = ownersOf(first, failed);
+    if (failed.length > 0) byOwners.set(owners, [...(byOwners.get(owners) ?? []), rival]);
+  }
+  return [...byOwners]
+    .slice(0, 3)
+    .map(([owners, beaten]) => `${namesOf(beaten)} ${beaten.length === 1 ? 'fails' : 'fail'} ${owners}`);
+}
+
 function describeProof(first: Rankable, rivals: Rankable[], branch: string): string {
   const { name, evidence } = first;
   const passed = setsOf(first).filter((set) => passesSet(first, set));
@@ -82,15 +96,11 @@ function describeProof(first: Rankable, rivals: Rankable[], branch: string): str
         : `it passes ${owners} tests, which fail on ${branch}`,
     );
   }
-  const beaten = rivals.flatMap((rival) => {
-    const failed = passed.filter((set) => rival.evidence.tests[set]?.result === 'fail');
-    return failed.length > 0 ? `${rival.name} fails ${ownersOf(first, failed)}` : [];
-  });
   const lost = setsOf(first).filter(
     (set) => failsSet(first, set) && rivals.some((rival) => passesSet(rival, set)),
   );
   const concessions = lost.length > 0 ? [`it fails ${ownersOf(first, lost)}`] : [];
-  return [proofs.join(', and '), ...beaten.slice(0, 3), ...concessions].join('; ');
+  return [proofs.join(', and '), ...describeBeaten(first, rivals), ...concessions].join('; ');
 }
 
 /** What put the first attempt ahead of `second`, where the evidence left them tied. */
