@@ -3,7 +3,7 @@ import path from 'node:path';
 import type { AgentContext, McpServer, PromptResponse, SessionUpdate } from '@agentclientprotocol/sdk';
 import { ignoring, MusterError, problemText } from '../base/error.ts';
 import type { Asker, TurnResult } from '../coder/events.ts';
-import { listModels } from '../coder/models/index.ts';
+import { listModels } from '../coder/models/list.ts';
 import { type Choices, usableProfiles } from '../coder/settings.ts';
 import { runtimeFor } from '../conversation/coder-runtime.ts';
 import { openDriven } from '../conversation/open.ts';

@@ -5,7 +5,7 @@ import { listed } from '../base/words.ts';
 import type { Choices, Settings } from '../coder/settings.ts';
 import { AUTONOMIES, type Autonomy, MODES as WORK_MODES } from '../config/coder.ts';
 
-export type Menus = { models: string[]; profiles: string[] };
+type Menus = { models: string[]; profiles: string[] };
 
 const MODES: Record<Autonomy, { name: string; description: string }> = {
   ask: { name: 'Ask', description: 'Asks before edits and commands' },

@@ -4,6 +4,7 @@
  */
 
 import type { Env } from '../base/env.ts';
+import type { Usage } from '../base/usage.ts';
 import type { Dialog } from './dialog.ts';
 import type { HookEvent } from './events.ts';
 import type { Ending, TurnReport } from './outcome.ts';
@@ -66,9 +67,6 @@ type Progress = {
 export type Activity = TurnReport &
   Progress &
   ({ status: 'running' | 'ready' } | { status: 'waiting'; dialog: Dialog });
-
-/** A null count is unknown. `inputTokens` includes the tokens that were read from or written to a cache. */
-export type Usage = { inputTokens: number | null; outputTokens: number | null; costUsd: number | null };
 
 /** A program's signals at one moment, and what its adapter makes of them. */
 export type Readout = { signals: Signals; activity: Activity | undefined };

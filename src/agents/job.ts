@@ -8,7 +8,7 @@ import type { Window } from '../tmux/sessions.ts';
 import launcher from './launcher.sh?raw';
 
 /** A job is passed in a private file, because tmux accepts only 16 KB of command, and other users can see arguments. */
-export type Job = {
+type Job = {
   argv: readonly string[];
   cwd: string;
   env: Env;
@@ -41,7 +41,7 @@ export const paneTag = (agentId: string, role: string) => `${agentId}:${role}`;
 
 export const jobFile = ({ dir, role }: JobSlot, kind: JobFileKind) => path.join(dir, `${role}.${kind}`);
 
-export function encodeJob({ argv, cwd, env, log, stdin, setup = [], base }: Job): string {
+function encodeJob({ argv, cwd, env, log, stdin, setup = [], base }: Job): string {
   const field = (kind: string, value: string) => `${kind} ${value.split('\n').length}\n${value}\n`;
   const variables = Object.entries(env).filter(
     ([name, value]) => value !== undefined && !FROM_THE_PANE.test(name),

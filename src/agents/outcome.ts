@@ -31,7 +31,7 @@ export function endingOf({ failed, detail }: TurnReport): Ending {
   return { outcome: detail === INTERRUPTED ? 'interrupted' : 'finished' };
 }
 
-export type StatusAndOutcome = {
+type StatusAndOutcome = {
   status: Status;
   outcome: Outcome;
   exitCode?: number | null | undefined;

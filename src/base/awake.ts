@@ -13,7 +13,7 @@ const TICK_MS = 200;
 /** A tick that comes this late is taken for the end of a suspension. */
 const GAP_MS = 1200;
 
-export type Stopwatch = {
+type Stopwatch = {
   /** Returns the milliseconds since the start, without the gaps. */
   read(): number;
   stop(): void;

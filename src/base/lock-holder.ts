@@ -11,7 +11,7 @@ import { ignoring } from './error.ts';
 import { uniqueId } from './files.ts';
 import { inspectProcess, isAlive } from './processes.ts';
 
-export type Holder = {
+type Holder = {
   pid: number;
   started: string | undefined;
   space: string | undefined;

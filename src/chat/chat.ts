@@ -26,7 +26,7 @@ import { openDisplay } from './terminal/display.ts';
 
 const MAX_HISTORY = 100;
 
-export type ChatOptions = {
+type ChatOptions = {
   ctx: Context;
   terminal: Terminal;
   conversations: Conversations;

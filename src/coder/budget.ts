@@ -1,7 +1,7 @@
 import { MusterError } from '../base/error.ts';
+import type { Usage } from '../base/usage.ts';
 import type { Profile } from '../config/coder.ts';
 import { addUsage, NO_USAGE } from './conversations/log.ts';
-import type { Usage } from './models/model.ts';
 
 /** Applies when no budget is set, so that a model caught in a loop still stops. */
 const DEFAULT_STEPS = 200;

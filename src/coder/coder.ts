@@ -23,7 +23,8 @@ import {
 } from './conversations/store.ts';
 import type { Asker, CoderEvent, TurnResult } from './events.ts';
 import { compact, measure, runLoop } from './loop.ts';
-import { chooseModel, openModel } from './models/index.ts';
+import { chooseModel } from './models/choose.ts';
+import { openModel } from './models/index.ts';
 import type { CoderRuntime } from './runtime.ts';
 import { type Choices, findProfile, resolveSettings, type Settings } from './settings.ts';
 import { openToolbox } from './toolbox.ts';

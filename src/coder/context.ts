@@ -1,10 +1,12 @@
 /**
  * Builds the messages that the model sees, and summarises them when they get too long. Stored messages never change.
  */
+
+import type { Usage } from '../base/usage.ts';
 import type { Threshold } from '../config/coder.ts';
 import type { Thread } from './conversations/log.ts';
 import type { Message } from './messages.ts';
-import { type Model, ModelError, type Usage } from './models/model.ts';
+import { type Model, ModelError } from './models/model.ts';
 
 /** This figure is on the low side, so that an estimate errs towards compacting early. */
 const BYTES_PER_TOKEN = 3.5;

@@ -2,8 +2,8 @@
 
 import type { Action } from '../base/action.ts';
 import type { Problem } from '../base/error.ts';
+import type { Usage } from '../base/usage.ts';
 import type { StoredMessage, ToolCall } from './messages.ts';
-import type { Usage } from './models/model.ts';
 import type { Tool } from './tools/tool.ts';
 
 /** `before` is null for a new file. */

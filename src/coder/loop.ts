@@ -1,5 +1,6 @@
 /** The loop of one turn: ask the model, run its calls, and compact the conversation when it nears the context limit. */
 import { toProblem } from '../base/error.ts';
+import type { Usage } from '../base/usage.ts';
 import type { Threshold } from '../config/coder.ts';
 import { BudgetError } from './budget.ts';
 import { runCalls } from './calls.ts';
@@ -7,7 +8,7 @@ import { estimateTokens, summarise, textsOf, tokenLimit, visibleMessages } from 
 import { NO_USAGE } from './conversations/log.ts';
 import type { TurnResult } from './events.ts';
 import { readMentions } from './mentions.ts';
-import { ModelError, type Reply, type Usage } from './models/model.ts';
+import { ModelError, type Reply } from './models/model.ts';
 import { fitsMode } from './settings.ts';
 import type { Tool } from './tools/tool.ts';
 import { addMessage, newMessageId, type Turn } from './turn.ts';

@@ -54,7 +54,7 @@ export type FileVersion = z.infer<typeof fileVersion>;
 export type CallResult = z.infer<typeof callResult>;
 export type ToolCall = z.infer<typeof toolCall>;
 export type AssistantMessage = z.infer<typeof assistant>;
-export type ToolMessage = z.infer<typeof tool>;
+type ToolMessage = z.infer<typeof tool>;
 
 /** An assistant message is followed directly by one result for each of its calls. Two user messages may be adjacent. */
 export type Message = z.infer<typeof user> | AssistantMessage | ToolMessage;

@@ -2,7 +2,7 @@
 import { MusterError } from '../base/error.ts';
 import { listed, nearest } from '../base/words.ts';
 import type { Autonomy, Mode, Profile } from '../config/coder.ts';
-import { chooseModel } from './models/index.ts';
+import { chooseModel } from './models/choose.ts';
 import { parseModelId } from './models/providers.ts';
 import type { CoderRuntime } from './runtime.ts';
 import { mayChange, type Tool } from './tools/tool.ts';

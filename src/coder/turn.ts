@@ -10,7 +10,7 @@ import type { Settings } from './settings.ts';
 import type { FileChange, Tool, Toolbox } from './tools/tool.ts';
 
 /** What a turn shares with the child conversations that it spawns. */
-export type Root = {
+type Root = {
   conversation: Conversation;
   budget: Budget;
   /** Returns the current settings, so that a change of autonomy or mode applies in the middle of a turn. */

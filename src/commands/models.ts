@@ -1,5 +1,6 @@
 import { MusterError } from '../base/error.ts';
-import { chooseModel, listModels, type ModelView } from '../coder/models/index.ts';
+import { chooseModel } from '../coder/models/choose.ts';
+import { listModels, type ModelView } from '../coder/models/list.ts';
 import { runtimeFor } from '../conversation/coder-runtime.ts';
 import { oneLine } from '../ui/escape.ts';
 import { renderTable } from '../ui/table.ts';

@@ -1,6 +1,6 @@
 import { Option } from 'commander';
 import { count } from '../base/words.ts';
-import { type Started, startAgents } from '../fleet/start/start.ts';
+import { type Started, startAgents, startProblem } from '../fleet/start/start.ts';
 import { shortId } from '../git/refs.ts';
 import { oneLine } from '../ui/escape.ts';
 import {
@@ -82,11 +82,7 @@ export const define: Define = (command, app) => {
           ...renderAgents(started.agents, { colours: terminal.colours, width: terminal.width() }),
         ]);
       }
-      const problems = started.failures.map(({ name, problem }) => ({
-        ...problem,
-        message: `${name} did not start, and was rolled back: ${problem.message}`,
-      }));
-      reportProblems(app, problems);
+      reportProblems(app, started.failures.map(startProblem));
     });
   examples(
     command,

@@ -5,7 +5,7 @@ import * as z from 'zod';
 import { ignoring } from '../base/error.ts';
 import { parseJson, readIfExists } from '../base/files.ts';
 
-export type Proposal = { command: string; source: string };
+type Proposal = { command: string; source: string };
 
 const strings = z.record(z.string(), z.unknown()).catch({});
 const manifestSchema = z.object({

@@ -22,7 +22,7 @@ export const DEFAULTS = {
 
 export type Config = Settings & { [Key in keyof typeof DEFAULTS]: NonNullable<Settings[Key]> };
 
-export type ConfigSource = {
+type ConfigSource = {
   userFile: string;
   /** The user's checkout, never an agent's worktree. Leave it out to read the user's own file alone. */
   checkout?: string | undefined;

@@ -2,7 +2,7 @@
 
 import { type Line, lineFault, readLines } from './task-lines.ts';
 
-export type ListedTask = { prompt: string; line: number; done: boolean };
+type ListedTask = { prompt: string; line: number; done: boolean };
 
 /** A line at the margin, with those indented under it. */
 type Block = { head: Line; rest: Line[]; afterGap: boolean };

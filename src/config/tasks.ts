@@ -3,7 +3,7 @@ import { checkTextSize, MAX_AGENTS_PER_COMMAND } from '../base/limits.ts';
 import { parseTaskList } from './task-list.ts';
 import { parseTaskYaml, refuseCutPrompts, type YamlTask } from './task-yaml.ts';
 
-export type FileTask = YamlTask & { where: string };
+type FileTask = YamlTask & { where: string };
 
 /**
  * Tells the format by the file's extension, or failing that by its keys. A bare list is taken for Markdown, which

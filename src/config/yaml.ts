@@ -5,7 +5,7 @@ import type * as z from 'zod';
 import { MusterError } from '../base/error.ts';
 import { knownSpelling } from './fields.ts';
 
-export type YamlFile = {
+type YamlFile = {
   value: unknown;
   /** Checks `input` (by default the whole value), and reports the first fault with its key and line. */
   parse<T>(schema: z.ZodType<T>, input?: unknown): T;

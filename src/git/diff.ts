@@ -28,7 +28,7 @@ const PLAIN = [
 const CHANGES: Record<string, FileChange['change']> = { A: 'added', D: 'deleted', R: 'renamed' };
 
 /** Reads `--raw --numstat -z`: first every file's kind of change, then every file's line counts. */
-export function parseChanges(output: string): FileChange[] {
+function parseChanges(output: string): FileChange[] {
   const tokens = output.split('\0').values();
   const next = () => tokens.next().value ?? '';
   const kinds = new Map<string, FileChange['change']>();

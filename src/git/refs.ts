@@ -51,7 +51,7 @@ export async function mergeBases(at: Place, head: string, others: string[]): Pro
 }
 
 /** A `to` of null deletes the ref. `from` is what the ref must hold now: an id, or null if it must not exist. */
-export type RefChange = { ref: string; to: string | null; from?: string | null };
+type RefChange = { ref: string; to: string | null; from?: string | null };
 
 /** Makes all the changes or none. */
 export async function changeRefs(at: Place, changes: RefChange[], reason: string): Promise<void> {

@@ -19,7 +19,7 @@ export type Status = {
 /** How many space-separated fields stand before the path, by kind of porcelain v2 entry. */
 const FIELDS_BEFORE_PATH: Record<string, number> = { '1': 8, u: 10, '?': 1 };
 
-export function parseStatus(output: string): Status {
+function parseStatus(output: string): Status {
   const status: Status = {
     head: undefined,
     branch: undefined,

@@ -6,7 +6,7 @@ import { listIfExists, readIfExists, realPathIfExists } from '../base/files.ts';
 import { askGit, git } from './git.ts';
 import { shortRef } from './refs.ts';
 
-export type Checkout = { path: string; branch: string | undefined };
+type Checkout = { path: string; branch: string | undefined };
 
 export async function listCheckouts(at: Place): Promise<Checkout[]> {
   const blocks = (await git(at, ['worktree', 'list', '--porcelain', '-z'])).split('\0\0').filter(Boolean);
@@ -45,7 +45,7 @@ export function adminDirOf(gitDir: string, worktree: string): string | undefined
   return registered && realPathIfExists(registered) === realPathIfExists(worktree) ? adminDir : undefined;
 }
 
-export function listAdminDirs(gitDir: string): string[] {
+function listAdminDirs(gitDir: string): string[] {
   const parent = path.join(gitDir, 'worktrees');
   return listIfExists(parent).map((name) => path.join(parent, name));
 }

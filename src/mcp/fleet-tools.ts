@@ -1,5 +1,6 @@
 /** The `fleet_` tools: what each says to a model, which inputs of its operation it offers, and how it answers. */
 import * as z from 'zod';
+import { startProblem } from '../fleet/start/start.ts';
 import type { AgentJson } from '../fleet/status/agent-json.ts';
 import { briefEvidence, briefVerdict } from '../operations/brief-verdict.ts';
 import { MODEL_OPERATIONS as operations } from '../operations/for-models.ts';
@@ -55,10 +56,7 @@ const start = operationTool(operations.start, {
   alsoAllows: 'any command as a program',
   present: ({ agents, failures }) => ({
     fields: { agents: agents.map(withShortPrompt) },
-    problems: failures.map(({ name, problem }) => ({
-      ...problem,
-      message: `${name} did not start, and was rolled back: ${problem.message}`,
-    })),
+    problems: failures.map(startProblem),
   }),
 });
 

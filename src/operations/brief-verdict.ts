@@ -14,10 +14,10 @@ const MOST_FACT_CHARS = 300;
 const MOST_NAMED = 4;
 
 /** What the model's own tools are called, so that advice names only what it can do. */
-export type ToolNames = { wait: string; send: string };
+type ToolNames = { wait: string; send: string };
 
 /** `advice` is null unless the verdict is `undecided`. */
-export type BriefVerdict = { verdict: Verdict; summary: string; advice: string | null };
+type BriefVerdict = { verdict: Verdict; summary: string; advice: string | null };
 
 function waysToSettle(first: Attempt, attempts: readonly Attempt[], tools: ToolNames): string[] {
   if (first.failsLikeTarget)

@@ -21,7 +21,7 @@ export type Rules = {
 export type Decision = { verdict: 'allow' | 'ask' | 'deny'; reason: string };
 
 /** These are left to the user even if a rule allows them. */
-export const DEFAULT_ASK = [
+const DEFAULT_ASK = [
   'git push',
   'git send-pack',
   // These reach the branches, stashes and settings that all worktrees share.

@@ -5,7 +5,7 @@
  */
 import type { Arg } from './shell-words.ts';
 
-export type GitCall = {
+type GitCall = {
   /** The index of the subcommand among the words. It is past the last word if there is no subcommand. */
   subcommand: number;
   /** The values of `-C`, in order. */

@@ -1,6 +1,6 @@
 /** Scans a script that is given on the command line, as to `node -e`, or on standard input, for what it may reach. */
 
-export type CodeFindings = {
+type CodeFindings = {
   /** The strings in the script that may be paths. */
   paths: string[];
   /** Why the script may reach more than those paths, if it may. */

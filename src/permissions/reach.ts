@@ -25,7 +25,7 @@ export type Target = {
 export type Reach = { targets: Target[]; effects: OutsideEffect[] };
 
 /** The index for a target that no word of the command names, so that no rule for the command can allow it. */
-export const UNNAMED = Number.POSITIVE_INFINITY;
+const UNNAMED = Number.POSITIVE_INFINITY;
 
 /** Whether a word names a device such as /dev/null, whose use reads or changes no file. */
 export const isStream = (word: string | undefined) =>

@@ -34,7 +34,7 @@ export const literal = (text: string): Arg => ({
 
 export const oneOf = (values: Values): Arg => ({ ...literal(''), text: undefined, values, isMany: true });
 
-export type Expansion = {
+type Expansion = {
   scope: Scope | undefined;
   state: ShellState;
   /** What each command substitution may print. */

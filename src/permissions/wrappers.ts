@@ -3,7 +3,7 @@ import path from 'node:path';
 import { SOME_FILE, union, type Values } from './shell-state.ts';
 import { type Arg, literal, oneOf, splitFields } from './shell-words.ts';
 
-export type Wrapped = {
+type Wrapped = {
   /** The command's words without those that it passes on. */
   own: Arg[];
   commands: Arg[][];

@@ -2,7 +2,7 @@
 
 import { MusterError } from '../base/error.ts';
 
-export type PortRange = { from: number; to: number };
+type PortRange = { from: number; to: number };
 
 /**
  * Returns a function that hands out ports of `range` that are neither `reserved` nor in use on any local address.

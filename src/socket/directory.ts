@@ -14,7 +14,7 @@ import { isAlive } from '../base/processes.ts';
 
 const entrySchema = z.object({ id: z.string(), socket: z.string(), pid: z.int().positive() });
 
-export type Served = z.infer<typeof entrySchema>;
+type Served = z.infer<typeof entrySchema>;
 
 /** Lists a conversation's socket in `dir`, and returns a function that removes the entry. */
 export function announce(dir: string, id: string, socket: string): () => void {

@@ -33,7 +33,7 @@ const ledgerSchema = z.looseObject({
 });
 
 export type OwnLanding = z.infer<typeof ownLandingSchema>;
-export type Ledger = z.infer<typeof ledgerSchema>;
+type Ledger = z.infer<typeof ledgerSchema>;
 
 const fileOf = (paths: Paths, id: string) => agentFile(paths.agent(id), 'ledger.json');
 

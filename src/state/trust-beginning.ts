@@ -18,7 +18,7 @@ const beginningSchema = z.object({
 });
 
 /** When this data folder was first used by a muster that asks for trust. */
-export type Beginning = z.infer<typeof beginningSchema>;
+type Beginning = z.infer<typeof beginningSchema>;
 
 export function readBeginning(paths: Paths): Beginning | undefined {
   return parseJson(beginningSchema, readIfExists(paths.trustBeginning));

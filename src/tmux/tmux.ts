@@ -12,7 +12,7 @@ export type TmuxCommand = readonly string[];
 const TIMEOUT_MS = 20_000;
 
 /** Escapes a final `;`, which tmux would take for the end of the command. */
-export function escapeArgument(argument: string): string {
+function escapeArgument(argument: string): string {
   return argument.endsWith(';') ? `${argument.slice(0, -1)}\\;` : argument;
 }
 

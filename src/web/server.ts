@@ -24,7 +24,7 @@ import { createHub } from './hub.ts';
 import { type Asking, askingSchema, wantedSchema } from './requests.ts';
 import { streamToResponse, streamToSocket } from './streams.ts';
 
-export type WebOptions = { address: string; port: number; token: string; roots: string[]; names?: string[] };
+type WebOptions = { address: string; port: number; token: string; roots: string[]; names?: string[] };
 
 const MAX_SUBSCRIBE_BYTES = 256 * 1024;
 const MAX_CONNECTIONS = 256;

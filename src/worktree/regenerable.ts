@@ -52,7 +52,7 @@ const NAMES = new Set([
 const MARKS = ['CACHEDIR.TAG', 'pyvenv.cfg', 'conda-meta'];
 
 /** Whether a folder called `name` holds dependencies or a cache, whatever is in it. */
-export const isRegenerableName = (name: string): boolean => NAMES.has(name);
+const isRegenerableName = (name: string): boolean => NAMES.has(name);
 
 /** Whether the folder at the absolute path `folder` holds dependencies or a cache, by its name or its mark. */
 export function isRegenerableFolder(folder: string): boolean {

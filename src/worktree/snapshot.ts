@@ -8,7 +8,7 @@ import { withScratchIndex } from './index-copy.ts';
 import { isDirty, type Survey, stageWork } from './survey.ts';
 import type { Worktree } from './worktree.ts';
 
-export type IndexEntry = { path: string; isSubmodule: boolean; isHidden: boolean };
+type IndexEntry = { path: string; isSubmodule: boolean; isHidden: boolean };
 
 export async function listIndex(worktree: Place): Promise<IndexEntry[]> {
   return splitNul(await git(worktree, ['ls-files', '-z', '-v', '--stage'])).map((line) => ({

@@ -3,7 +3,8 @@
 import path from 'node:path';
 import * as z from 'zod';
 import { listIfExists, lstatIfExists, parseJson, readIfExists } from '../../base/files.ts';
-import type { AdapterRecords, Signals, Usage } from '../adapter.ts';
+import type { Usage } from '../../base/usage.ts';
+import type { AdapterRecords, Signals } from '../adapter.ts';
 import { type HookEvent, launchTime, payloadsOf } from '../events.ts';
 import { findLastText } from '../last-message.ts';
 import { cachedBySize } from './transcript-cache.ts';

@@ -6,7 +6,7 @@ import { rowsOf } from './screen-text.ts';
 
 export type Choice = { key: string; label: string; isSelected: boolean };
 
-export type BoxView = {
+type BoxView = {
   type: 'box';
   hasDraft: boolean;
   /** The box is drawn before Codex has loaded, and a dialog may still take its place. */

@@ -1,7 +1,8 @@
 /** Reads the file in which Codex records a conversation. Only this file has the token counts and full API errors. */
 import * as z from 'zod';
 import { lstatIfExists, parseJson, readTail } from '../../base/files.ts';
-import type { AdapterRecords, Usage } from '../adapter.ts';
+import type { Usage } from '../../base/usage.ts';
+import type { AdapterRecords } from '../adapter.ts';
 import { type HookEvent, payloadsOf } from '../events.ts';
 import { findLastText } from '../last-message.ts';
 

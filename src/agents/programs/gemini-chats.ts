@@ -3,7 +3,8 @@
 import path from 'node:path';
 import * as z from 'zod';
 import { listIfExists, parseJson, readIfExists, realPathIfExists } from '../../base/files.ts';
-import type { AdapterRecords, Usage } from '../adapter.ts';
+import type { Usage } from '../../base/usage.ts';
+import type { AdapterRecords } from '../adapter.ts';
 import { payloadsOf } from '../events.ts';
 import { cachedBySize } from './transcript-cache.ts';
 

@@ -1,4 +1,4 @@
-/** Lists the slash commands, recognises a line as one, and runs it. */
+/** This folder has the chat's slash commands. This file lists them, recognises a line as one, and runs it. */
 import fs from 'node:fs';
 import { MusterError, problemText, toProblem } from '../../base/error.ts';
 import { nearest } from '../../base/words.ts';

@@ -1,14 +1,15 @@
-/** A scrolling window on a list of cards. It asks only for the cards in view, so a long list is no slower. */
+/**
+ * This folder turns text, Markdown and a conversation's items into lines for the terminal. This file is a scrolling
+ * window on a list of cards. It asks only for the cards in view, so a long list is no slower.
+ */
 
-export type Deck = { length: number; linesAt(index: number): string[] };
+type Deck = { length: number; linesAt(index: number): string[] };
 
 /**
  * A line of a card. Counting from a card, rather than from the top, keeps the view still while other cards
  * grow.
  */
 type Position = { index: number; line: number };
-
-export type Viewport = ReturnType<typeof createViewport>;
 
 const isBefore = (a: Position, b: Position) => a.index < b.index || (a.index === b.index && a.line < b.line);
 

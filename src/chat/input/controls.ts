@@ -1,4 +1,7 @@
-/** Sends each key, paste and mouse event to the part that it is for. */
+/**
+ * This folder handles the chat's keyboard and mouse. This file sends each key, paste and mouse event to the part that
+ * it is for.
+ */
 import { type KeyId, matchesKey } from '@earendil-works/pi-tui';
 import type { Frame, Parts } from '../panels/layout.ts';
 import type { Input, Mouse } from '../terminal/display.ts';

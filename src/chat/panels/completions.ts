@@ -12,7 +12,7 @@ const MENTION = /(?<=^|[\s([])@(?:"([^"]{0,200})|([^\s"]{0,200}))$/;
 const UNMENTIONABLE = /["\p{Cc}]/u;
 
 /** A choice's value replaces `typed`. */
-export type Completion = { typed: string; choices: Choice<string>[] };
+type Completion = { typed: string; choices: Choice<string>[] };
 
 export const commandChoices = (): Choice<string>[] =>
   COMMANDS.map(({ name, args, summary }) => {

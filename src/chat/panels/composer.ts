@@ -47,7 +47,7 @@ export function createComposer({ ctx, colours, cwd, onSubmit, redraw }: Options)
 
   function newEditor(): Editor {
     const theme = { borderColor: colours.dim, selectList: listTheme(colours) };
-    const made = new Editor(editorParent as unknown as TUI, theme, { paddingX: 2 });
+    const made = new Editor(editorParent as TUI, theme, { paddingX: 2 });
     made.focused = true;
     made.onSubmit = (text) => text && onSubmit(text.replaceAll(TAB_SIGN, '\t'));
     return made;

@@ -1,4 +1,4 @@
-/** Puts the panels together into one frame. */
+/** This folder has the panels of the chat's screen. This file puts them together into one frame. */
 import type { Member, Status } from '../../socket/view.ts';
 import type { Size } from '../../ui/live-screen.ts';
 import type { Colours } from '../../ui/terminal.ts';

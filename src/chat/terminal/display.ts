@@ -1,6 +1,7 @@
 /**
- * Takes over the terminal and draws whole frames. pi-tui's own renderer isn't used: it draws inline, writes logs
- * under HOME, and throws on a line that is too wide.
+ * This folder is the chat's access to the terminal and the clipboard. This file takes over the terminal and draws
+ * whole frames. pi-tui's own renderer isn't used: it draws inline, writes logs under HOME, and throws on a line that
+ * is too wide.
  */
 import { CURSOR_MARKER, StdinBuffer, visibleWidth } from '@earendil-works/pi-tui';
 import type { Size } from '../../ui/live-screen.ts';
@@ -24,8 +25,6 @@ export type Mouse = Point & { action: 'press' | 'drag' | 'release' | 'up' | 'dow
 export type Input = { key: string } | { paste: string } | { mouse: Mouse };
 
 type Handlers = { render(size: Size): string[]; onInput(input: Input): void; onGone(): void };
-
-export type Display = ReturnType<typeof openDisplay>;
 
 function parseMouse(sequence: string): Mouse | undefined {
   const [code = 0, x = 1, y = 1] = sequence.slice(MOUSE_PREFIX.length, -1).split(';').map(Number);

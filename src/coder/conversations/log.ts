@@ -1,8 +1,8 @@
 /** A conversation is an append-only file of these entries, one JSON object a line. Nothing in it is rewritten. */
 import * as z from 'zod';
+import type { Usage } from '../../base/usage.ts';
 import { AUTONOMIES, MODES } from '../../config/coder.ts';
 import { attachmentsSchema, type StoredMessage, storedMessageSchema } from '../messages.ts';
-import type { Usage } from '../models/model.ts';
 
 export const VERSION = 1;
 

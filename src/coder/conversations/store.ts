@@ -39,7 +39,7 @@ export type Conversation = {
   release(): Promise<void>;
 };
 
-export type Listed = { id: string; cwd: string; title: string; updatedAt: string };
+type Listed = { id: string; cwd: string; title: string; updatedAt: string };
 
 const TITLE_LENGTH = 80;
 

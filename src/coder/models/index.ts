@@ -11,9 +11,6 @@ import { type Dialect, type Target, toMessage } from './dialect.ts';
 import type { Model } from './model.ts';
 import { sendWithRetries } from './retry.ts';
 
-export { chooseModel } from './choose.ts';
-export { listModels, type ModelView } from './list.ts';
-
 /** Each dialect imports its SDK, so only the dialect in use is loaded. */
 function loadDialect({ provider, isCustom }: Target): Promise<{ openDialect(target: Target): Dialect }> {
   if (provider === 'anthropic') return import('./anthropic.ts');

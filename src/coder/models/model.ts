@@ -1,4 +1,5 @@
 import { MusterError } from '../../base/error.ts';
+import type { Usage } from '../../base/usage.ts';
 import type { AssistantMessage, Message } from '../messages.ts';
 
 export type ToolSpec = {
@@ -18,9 +19,6 @@ export type ModelRequest = {
   /** Called before the wait that precedes each retry. */
   onRetry(reason: string): void;
 };
-
-/** A null count is unknown. `inputTokens` includes the tokens that were read from or written to a cache. */
-export type Usage = { inputTokens: number | null; outputTokens: number | null; costUsd: number | null };
 
 /** The ids of a reply's tool calls differ from each other and from every id in the request. */
 export type Reply = { message: AssistantMessage; usage: Usage; stop: 'end' | 'length' | 'refusal' };

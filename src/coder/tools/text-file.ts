@@ -13,7 +13,7 @@ const SNIFFED_BYTES = 8000;
 type Encoding = 'UTF-8' | 'UTF-16LE' | 'UTF-16BE' | 'Latin-1';
 
 /** `encode` writes text in the file's encoding. For unchanged text it returns the original bytes, BOM included. */
-export type Decoded = { text: string; encoding: Encoding; encode(text: string): Buffer };
+type Decoded = { text: string; encoding: Encoding; encode(text: string): Buffer };
 
 export const digestOf = (bytes: Buffer) => createHash('sha256').update(bytes).digest('hex');
 

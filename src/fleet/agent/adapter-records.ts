@@ -1,9 +1,10 @@
 /** Reads what an agent's program has recorded of its conversation and its usage, through the program's adapter. */
 
 import * as z from 'zod';
-import type { AdapterRecords, Usage } from '../../agents/adapter.ts';
+import type { AdapterRecords } from '../../agents/adapter.ts';
 import { readEvents } from '../../agents/events.ts';
 import { findAdapter } from '../../agents/programs/index.ts';
+import type { Usage } from '../../base/usage.ts';
 import { usageSchema } from '../../socket/view-schema.ts';
 import type { Agent } from '../../state/record.ts';
 import type { Context } from '../context.ts';

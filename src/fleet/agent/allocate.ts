@@ -42,7 +42,7 @@ export async function portAssigner(config: Config, others: readonly Agent[]) {
   };
 }
 
-export type Allocator = ReturnType<typeof allocatorOf>;
+type Allocator = ReturnType<typeof allocatorOf>;
 
 /** A name that the allocator gives out counts as taken only once a record that uses it is passed to `add`. */
 function allocatorOf(

@@ -10,7 +10,7 @@ const REMOTE_AT_ONCE = 24;
 /** Names the machine that an agent runs on, or is undefined for this one. Every pod counts as a machine of its own. */
 const machineKey = ({ id, host }: Agent) => (host && 'ssh' in host ? host.ssh : host && id);
 
-export type AgentLimit = <T>(agent: Agent, action: () => Promise<T>) => Promise<T>;
+type AgentLimit = <T>(agent: Agent, action: () => Promise<T>) => Promise<T>;
 
 /**
  * Allows `each` actions at once on each machine, so that a slow machine doesn't keep the others waiting. If the user

@@ -33,7 +33,7 @@ export function sessionName(
   return full(numbered(projectLabel(gitDir), (project) => taken.has(full(project))));
 }
 
-export type BranchFacts = { name: string; gitDir: string; commit: string; batch: string; prompt: string };
+type BranchFacts = { name: string; gitDir: string; commit: string; batch: string; prompt: string };
 
 export function branchName(template: string, { name, gitDir, commit, batch, prompt }: BranchFacts): string {
   const values: Record<(typeof BRANCH_PLACEHOLDERS)[number], string> = {

@@ -29,7 +29,7 @@ export type Changes = DiffSize & {
   isBulky: boolean;
 };
 
-export type ChangesOptions = { known?: string | undefined; evenIfBulky?: boolean | undefined };
+type ChangesOptions = { known?: string | undefined; evenIfBulky?: boolean | undefined };
 
 /** Lists the files that the agent has changed. Returns undefined if their version is still the `known` one. */
 export async function readChanges(

@@ -44,7 +44,7 @@ async function whyNothingLands(ctx: Context, agent: Agent, target: Target): Prom
   return (await explainShortfall(ctx, agent, work, onto)) ?? 'it has nothing to land';
 }
 
-export const checkpointAllInput = checkpointOptions.extend({ bestGuess: z.boolean().default(false) });
+const checkpointAllInput = checkpointOptions.extend({ bestGuess: z.boolean().default(false) });
 
 type Task = {
   /** Every attempt at the task, finished or not. */

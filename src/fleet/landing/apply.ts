@@ -20,7 +20,7 @@ import type { LandingPlan } from './plan.ts';
 import { refuseFaultySteps, withoutSetupSteps } from './refuse-content.ts';
 
 /** The target's new tip, and the commits that it gained. */
-export type Applied = { after: string; commits: LogEntry[] };
+type Applied = { after: string; commits: LogEntry[] };
 
 /** Returns the agent's commits as they would land one by one, or undefined if they have to land as one. */
 async function planSteps(ctx: Context, plan: LandingPlan, head: string) {

@@ -1,4 +1,4 @@
-import type { Usage } from '../../agents/adapter.ts';
+import type { Usage } from '../../base/usage.ts';
 
 /** Each figure is the sum over the agents for which it is known. `unknown` counts the other agents. */
 export type UsageTotal = Usage & { agents: number; unknown: { tokens: number; cost: number } };

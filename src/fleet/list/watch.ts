@@ -15,7 +15,7 @@ import { createMeasureScheduler } from './measure-scheduler.ts';
 /** If there is a `problem`, `agents` is the last list that could be read. */
 export type FleetUpdate = { agents: AgentJson[]; problem?: Problem | undefined };
 
-export type WatchListeners = { onUpdate(update: FleetUpdate): void; onNotice(notice: Notice): void };
+type WatchListeners = { onUpdate(update: FleetUpdate): void; onNotice(notice: Notice): void };
 
 /** The pause between two readings. With either, a change of status shows within a second. */
 const TICK_MS = { busy: 500, idle: 850 };

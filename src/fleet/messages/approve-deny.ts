@@ -19,7 +19,7 @@ export const answerInput = z.object({
   request: z.string().optional(),
 });
 
-export type Answered = { name: string; answer: Answer; request: RequestJson };
+type Answered = { name: string; answer: Answer; request: RequestJson };
 
 const CLOSE_TIMEOUT_MS = 10_000;
 

@@ -30,7 +30,7 @@ const autoInput = z.object({
   once: z.boolean().default(false),
 });
 
-export type AutoListeners = { onDecision(entry: AuditEntry): void; onNotice(notice: Notice): void };
+type AutoListeners = { onDecision(entry: AuditEntry): void; onNotice(notice: Notice): void };
 
 const EVERY_MS = 400;
 const OUTSIDE_HINT = 'go to your project, or add -a for all repositories';

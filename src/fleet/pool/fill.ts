@@ -45,7 +45,7 @@ function placeOf(ctx: Context, { id, folder, checkout }: Spare): Place {
 }
 
 /** Tears a spare down, if setup was run in it, and deletes it. The caller holds the spare's lock. */
-export async function removeSpare(ctx: Context, spare: Spare): Promise<void> {
+async function removeSpare(ctx: Context, spare: Spare): Promise<void> {
   const { git_dir, folder } = spare;
   // After an interrupted takeover the folder may be an agent's already, and then only the spare's record goes.
   if (!readAgents(ctx.paths).some((agent) => agent.worktree_path === folder)) {

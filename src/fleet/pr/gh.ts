@@ -75,7 +75,7 @@ export async function findRequest(
   };
 }
 
-export type NewRequest = { branch: string; into: string; title: string; body: string; draft: boolean };
+type NewRequest = { branch: string; into: string; title: string; body: string; draft: boolean };
 
 /** Opens a pull request and returns its address. */
 export async function createRequest(at: Place, forge: Forge, request: NewRequest): Promise<string> {

@@ -23,7 +23,7 @@ import { isLocal } from '../remote-steps.ts';
 import { keptFolder } from './keep.ts';
 
 /** The branch is deleted only if it is still at `tip`, which the caller knows to be safe elsewhere. */
-export type Deletion = {
+type Deletion = {
   agent: Agent;
   tip: string | undefined;
   keepsMetadata?: boolean;

@@ -86,7 +86,7 @@ export async function snapshotAgent(ctx: Context, agent: Agent): Promise<Saved |
   return { ...snapshot, ref, tip, branch, unlanded };
 }
 
-export type SaveResult = {
+type SaveResult = {
   saved: Saved | undefined;
   /** Whether a forced removal failed to fetch some of a remote agent's work, which must then stay on its host. */
   leavesWorkOnHost: boolean;

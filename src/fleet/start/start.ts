@@ -52,6 +52,11 @@ export type Failure = { name: string; problem: Problem };
 
 export type Started = { bases: Base[]; agents: AgentJson[]; failures: Failure[] };
 
+/** Turns an agent's failure to start into the problem that a front end reports. */
+export function startProblem({ name, problem }: Failure): Problem {
+  return { ...problem, message: `${name} did not start, and was rolled back: ${problem.message}` };
+}
+
 /** Gives reserved agents their worktrees and sessions. An agent that fails to start is deleted again. */
 async function bringUp(
   ctx: Context,

@@ -1,8 +1,8 @@
 import * as z from 'zod';
-import type { Usage } from '../../agents/adapter.ts';
 import type { Outcome } from '../../agents/outcome.ts';
 import type { Request, Status } from '../../agents/status.ts';
 import { actionSchema } from '../../base/action.ts';
+import type { Usage } from '../../base/usage.ts';
 import type { DiffSize } from '../../git/diff.ts';
 import { timestamp } from '../../state/record.ts';
 import type { Measured } from '../work/read-work.ts';

@@ -40,7 +40,7 @@ export type StatusWithoutOutcome = Reading & {
 
 export type AgentStatus = StatusWithoutOutcome & { outcome: Outcome };
 
-export type StatusReader = (agents: readonly Agent[]) => Promise<AgentStatus[]>;
+type StatusReader = (agents: readonly Agent[]) => Promise<AgentStatus[]>;
 
 /**
  * A reader that isn't patient doesn't wait for a slow host. It reports it as slow, and uses its answer in a later

@@ -20,7 +20,7 @@ export const waitInput = z.object({
   timeoutMs: z.number().min(0).optional(),
 });
 
-export type WaitOptions = Omit<z.input<typeof waitInput>, 'names'>;
+type WaitOptions = Omit<z.input<typeof waitInput>, 'names'>;
 
 export type Waited = {
   name: string;
@@ -33,7 +33,7 @@ export type Waited = {
   request: RequestJson | null;
 };
 
-export type WaitResult = { agents: Waited[]; problem?: Problem | undefined };
+type WaitResult = { agents: Waited[]; problem?: Problem | undefined };
 
 const EVERY_MS = 250;
 /** How long an agent must stay ready. A program can seem idle for a moment between one queued message and the next. */

@@ -36,7 +36,7 @@ export const straySchema = z.object({
   isNested: z.boolean().optional(),
 });
 
-export type Stray = z.infer<typeof straySchema>;
+type Stray = z.infer<typeof straySchema>;
 
 /** Whether a change is in the agent's files or on the target after all. */
 type IsHeld = (change: Change) => Promise<boolean>;

@@ -22,7 +22,7 @@ export type NoAnswer = {
   isUnopened?: boolean;
 };
 
-export type Forward = { here: number; there: number; signal: AbortSignal; onOpen(): void };
+type Forward = { here: number; there: number; signal: AbortSignal; onOpen(): void };
 
 /** A remote machine that runs commands: an SSH host, or one agent's pod. */
 export type Machine = {

@@ -22,7 +22,7 @@ const containerSchema = mapping({
 const labelsSchema = z.record(z.string(), z.string('must be text, so quote it'), 'must be a mapping');
 
 // Only the top level is strict, because the cluster itself refuses unknown fields below that.
-export const templateSchema = z.strictObject(
+const templateSchema = z.strictObject(
   {
     apiVersion: z.literal('v1', 'must be v1').optional(),
     kind: z.literal('Pod', 'must be Pod').optional(),

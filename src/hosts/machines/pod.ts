@@ -13,7 +13,7 @@ const WORK_DIR = '/muster';
 
 export const podName = (agentId: string) => `muster-${agentId}`;
 
-export type Owner = { id: string; installation: string };
+type Owner = { id: string; installation: string };
 
 const metadataOf = ({ id, installation }: Owner, { labels, ...rest }: Template['metadata'] = {}) => ({
   ...rest,

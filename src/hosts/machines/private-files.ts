@@ -24,7 +24,7 @@ export function socketPath(paths: Paths, name: string): string {
 
 const installationFile = (paths: Paths) => path.join(paths.hosts, 'installation');
 
-export const knownInstallation = (paths: Paths) =>
+const knownInstallation = (paths: Paths) =>
   /^[0-9a-f]{12}$/.exec(readIfExists(installationFile(paths)) ?? '')?.[0];
 
 /**

@@ -1,6 +1,7 @@
 /**
- * Carries a declared step to an agent's host, and runs it there. The host keeps a record of its own for the agent,
- * with the same id. On the host that is an ordinary local agent, so the fleet's functions work on it unchanged.
+ * This folder has the fleet's steps for agents on hosts. This file carries a declared step to an agent's host, and
+ * runs it there. The host keeps a record of its own for the agent, with the same id. On the host that is an ordinary
+ * local agent, so the fleet's functions work on it unchanged.
  */
 import * as z from 'zod';
 import { MusterError } from '../../base/error.ts';

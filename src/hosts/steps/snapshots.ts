@@ -53,7 +53,7 @@ const fetchedSchema = takenSchema
   .omit({ handover: true })
   .extend({ version: z.literal(VERSION), at: z.string() });
 
-export type Fetched = z.infer<typeof fetchedSchema>;
+type Fetched = z.infer<typeof fetchedSchema>;
 
 export const snapshotRef = ({ id }: Agent) => `refs/muster/hosts/${id}`;
 

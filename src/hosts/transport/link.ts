@@ -32,7 +32,7 @@ const STDERR_CHARS = 4000;
 const TRANSFERS_AT_ONCE = 3;
 
 /** A repository here, and the path of its mirror there. */
-export type Repositories = { here: Place; there: string };
+type Repositories = { here: Place; there: string };
 
 export type Link = Pick<Channel, 'ask'> & {
   push(ctx: Context, repositories: Repositories, refspec: string): Promise<void>;

@@ -26,7 +26,7 @@ export type Step<Input = unknown, Output = unknown> = {
 
 const MAX_LINE_BYTES = 64 * 1024 * 1024;
 
-export const problemSchema = z.object({
+const problemSchema = z.object({
   kind: z.enum(Object.keys(EXIT_CODES) as ErrorKind[]),
   message: z.string(),
   hint: z.string().optional(),

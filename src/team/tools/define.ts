@@ -1,6 +1,6 @@
 /**
- * What the lead's tools share: finding its own workers, asking the user about changed config, and bounding
- * results.
+ * This folder has the tools with which a lead directs its workers. This file has what they share: finding the lead's
+ * own workers, asking the user about changed config, and bounding results.
  */
 import type * as z from 'zod';
 import { MusterError } from '../../base/error.ts';
@@ -22,7 +22,7 @@ export type Team = { ctx: Context; conversation: string };
  * What a tool is given for one call. The signal of `ctx` aborts with the turn, and its environment has no
  * provider keys, because checks run code that a worker wrote.
  */
-export type TeamCall = {
+type TeamCall = {
   ctx: Context;
   team: Team;
   tool: ToolContext;

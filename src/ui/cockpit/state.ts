@@ -1,4 +1,7 @@
-/** The cockpit as data, and what each key does to it. */
+/**
+ * This folder is the cockpit, the interactive view of `ls -w`. This file has the cockpit as data, and what each key
+ * does to it. view.ts draws it.
+ */
 import type { Key } from 'node:readline';
 import type { Status } from '../../agents/status.ts';
 import type { AgentJson } from '../../fleet/status/agent-json.ts';

@@ -13,7 +13,7 @@ import { type Cockpit, type Prompt, selected } from './state.ts';
 export type Banner = { text: string; isError: boolean };
 
 /** `preview` holds lines that are already safe to show. */
-export type Extras = Omit<TableOptions, 'width'> & { preview: readonly string[]; banner: Banner | undefined };
+type Extras = Omit<TableOptions, 'width'> & { preview: readonly string[]; banner: Banner | undefined };
 
 const HELP = '↑↓ select  ⏎ attach  tab diff  s send  a approve  d deny  c checkpoint  k kill  q quits';
 const NARROW_HELP = 'q quits  ↑↓ ⏎ tab  s send  a approve  d deny  c checkpoint  k kill';

@@ -1,7 +1,8 @@
 /** The calls and topics behind the page's Conversations view. */
 import * as z from 'zod';
 import { MusterError, toProblem } from '../../base/error.ts';
-import { chooseModel, listModels } from '../../coder/models/index.ts';
+import { chooseModel } from '../../coder/models/choose.ts';
+import { listModels } from '../../coder/models/list.ts';
 import { runtimeFor } from '../../conversation/coder-runtime.ts';
 import { checkText, parseInput } from '../../fleet/input.ts';
 import { answerAgent } from '../../fleet/messages/approve-deny.ts';

@@ -12,7 +12,7 @@ type Topics = typeof TOPICS;
 export type CallName = keyof Calls;
 export type InputOf<Name extends CallName> = Parameters<Calls[Name]>[1];
 export type ResultOf<Name extends CallName> = Awaited<ReturnType<Calls[Name]>>;
-export type DataOf<Name extends keyof Topics> = Parameters<Parameters<Topics[Name]['run']>[2]>[0];
+type DataOf<Name extends keyof Topics> = Parameters<Parameters<Topics[Name]['run']>[2]>[0];
 
 const NO_ANSWER: Problem = {
   kind: 'failed',

@@ -100,7 +100,7 @@ export async function findFaults(
 }
 
 /** Combines lists of faults, naming each path once. */
-export function mergeFaults(all: readonly Faults[]): Faults {
+function mergeFaults(all: readonly Faults[]): Faults {
   const unwanted = new Map(all.flatMap((faults) => faults.unwanted).map((item) => [item.path, item]));
   return { unwanted: [...unwanted.values()], marked: [...new Set(all.flatMap(({ marked }) => marked))] };
 }

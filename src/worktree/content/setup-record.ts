@@ -18,7 +18,7 @@ import script from './record-setup.sh?raw';
 const runsFile = (dir: string) => agentFile(dir, 'setup-runs');
 const beforeFile = (dir: string) => agentFile(dir, 'setup-before');
 
-export type SetupRecord = {
+type SetupRecord = {
   /** Each edit that setup made, by `keyOf`. */
   edits: Map<string, Edit>;
   /** Set only while a run is open, to the paths that were work when it began. Every other change is then setup's. */

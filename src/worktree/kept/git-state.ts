@@ -14,7 +14,7 @@ import { listRefs } from '../../git/refs.ts';
 import type { Worktree } from '../worktree.ts';
 import { providedAt } from './provided.ts';
 
-export type GitState = {
+type GitState = {
   /** Phrases for the user that say what is worth keeping. The list is empty if the snapshot holds everything. */
   about: string[];
   /** The objects that the state names. */

@@ -41,7 +41,7 @@ export type Request = {
   isFolderGone: boolean;
 };
 
-export type SetAside = {
+type SetAside = {
   /** The kept paths of the worktree. A folder's path ends in a slash. */
   paths: string[];
   /** The kept git state, in phrases such as "a rebase in progress". */

@@ -7,7 +7,7 @@ import { git, splitLines } from '../../git/git.ts';
 import { branchRef, changeRefs, listRefs } from '../../git/refs.ts';
 import type { Manifest } from './manifest.ts';
 
-export type SharedRefs = Pick<Manifest, 'refs' | 'stashes'>;
+type SharedRefs = Pick<Manifest, 'refs' | 'stashes'>;
 
 async function listStashes(at: Place): Promise<Manifest['stashes']> {
   const lines = splitLines(await git(at, ['stash', 'list', '--no-show-signature', '--format=%H %gs']));

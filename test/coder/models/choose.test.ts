@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { chooseModel, listModels } from '../../../src/coder/models/index.ts';
+import { chooseModel } from '../../../src/coder/models/choose.ts';
+import { listModels } from '../../../src/coder/models/list.ts';
 import { endpointOf } from '../../../src/coder/models/providers.ts';
 import { startModel } from '../../support/model-server.ts';
 import { scratchRuntime } from '../../support/open-model.ts';

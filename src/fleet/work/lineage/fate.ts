@@ -45,7 +45,7 @@ export type Arrival = { commit: string; floors: string[] };
  * - `edited`: it has a copy that someone changed, as by an amend or a squash.
  * - `absent`: it has no trace of them, as after a reset.
  */
-export type Fate = 'whole' | 'copied' | 'edited' | 'absent';
+type Fate = 'whole' | 'copied' | 'edited' | 'absent';
 
 /** Counts the files and lines that the change would add to `commit`. Returns undefined if it conflicts. */
 async function weigh(at: Place, commit: string, change: Change): Promise<number | undefined> {

@@ -1,3 +1,4 @@
+/** This folder is the page of one agent, with tabs for its terminal, its diff, its dev server and its checks. */
 import type { AgentJson } from '../../../fleet/status/agent-json.ts';
 import { oneLine, visible } from '../../../ui/escape.ts';
 import { formatCost } from '../../../ui/usage.ts';

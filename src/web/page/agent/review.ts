@@ -3,7 +3,7 @@
 import { isCode, type Row } from '../../../base/patch.ts';
 import { visible } from '../../../ui/escape.ts';
 
-export type Anchor = {
+type Anchor = {
   line: number;
   isRemoved: boolean;
   code: string;

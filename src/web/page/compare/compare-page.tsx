@@ -1,3 +1,4 @@
+/** This folder is the page that compares a batch's attempts, picks one, and forecasts conflicts. */
 import type { AgentJson } from '../../../fleet/status/agent-json.ts';
 import { oneLine } from '../../../ui/escape.ts';
 import { batchOf, repositoriesOf, repositoryName } from '../fleet/groups.ts';

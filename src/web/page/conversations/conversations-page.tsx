@@ -1,3 +1,4 @@
+/** This folder is the page that lists the built-in agent's conversations, and follows or steers one. */
 import { visible } from '../../../ui/escape.ts';
 import { useTopic } from '../api.ts';
 import { href } from '../route.ts';

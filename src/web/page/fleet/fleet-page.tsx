@@ -1,3 +1,4 @@
+/** This folder is the page that lists the agents, with the dialogs that start them and act on them. */
 import { useState } from 'preact/hooks';
 import { count } from '../../../base/words.ts';
 import { totalUsage } from '../../../fleet/list/usage-total.ts';

@@ -24,7 +24,7 @@ export const batchOf = (
 ) => agents.filter((agent) => agent.repository === repository && agent.batch === batch);
 
 /** The group without a `repository` holds the agents that need the user. */
-export type Group = { repository?: string; agents: AgentJson[] };
+type Group = { repository?: string; agents: AgentJson[] };
 
 /**
  * Puts the agents that need the user first, longest wait on top, and groups the others by repository. The others keep
