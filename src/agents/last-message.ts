@@ -1,12 +1,11 @@
 /** What the adapters share for finding the last thing that an agent's model said, and the form in which it is given. */
 import { stripVTControlCharacters } from 'node:util';
 import { readTail } from '../base/files.ts';
+import { UNSAFE_CHARACTERS } from '../base/unsafe-characters.ts';
 
 export const MAX_MESSAGE_LENGTH = 2000;
 
 const CUT_MARK = '\n[…]\n';
-/** Matches what a terminal would obey rather than show, other than line feeds and tabs. */
-const CONTROLS = /(?![\n\t])[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
 /** The message is nearly always in a transcript's last lines. The larger reads get past long results of tools. */
 const TAIL_SIZES = [64 * 1024, 1024 * 1024, 16 * 1024 * 1024];
 
@@ -15,7 +14,7 @@ const TAIL_SIZES = [64 * 1024, 1024 * 1024, 16 * 1024 * 1024];
  * with its result and to close with its doubts. Returns undefined if there is nothing to read in it.
  */
 export function tidyMessage(raw: string): string | undefined {
-  const text = stripVTControlCharacters(raw).replace(CONTROLS, '').trim();
+  const text = stripVTControlCharacters(raw).replace(UNSAFE_CHARACTERS, '').trim();
   if (text.length <= MAX_MESSAGE_LENGTH) return text || undefined;
   const half = Math.floor((MAX_MESSAGE_LENGTH - CUT_MARK.length) / 2);
   // A cut may split a surrogate pair, whose remaining half is dropped.

@@ -9,7 +9,7 @@ import type { CoderState } from '../socket/protocol.ts';
  * With `resume`, a saved conversation, which has its own settings. Otherwise a new one with the current one's
  * settings.
  */
-export type Destination = { resume?: string; profile?: string };
+type Destination = { resume?: string; profile?: string };
 
 export type Conversations = {
   readonly current: OpenConversation;

@@ -39,7 +39,7 @@ export type CoderOptions = Choices & {
   mayLackModel?: boolean | undefined;
 };
 
-export type Rewound = {
+type Rewound = {
   messageId: string;
   removed: number;
   restored: string[];

@@ -42,7 +42,7 @@ const program = section(
 const joinList = (value: unknown) =>
   Array.isArray(value) && value.every((item) => typeof item === 'string') ? value.join(',') : value;
 
-export const wholeNumber = (least: number, most: number, example: number) =>
+const wholeNumber = (least: number, most: number, example: number) =>
   parsed(`a whole number from ${least} to ${most}, such as ${example}`, (value) =>
     /^\d+$/.test(value) && Number(value) >= least && Number(value) <= most ? Number(value) : undefined,
   );

@@ -5,7 +5,7 @@ import { git, splitLines } from './git.ts';
 /** A commit's stamp is its author and author date, which an amend, a rebase and a cherry-pick all keep. */
 export const STAMP_FORMAT = '%ae %at';
 
-export type Node = { parents: string[]; stamp: string; subject: string };
+type Node = { parents: string[]; stamp: string; subject: string };
 
 /** Commits by id, children before their parents. A parent may lie outside the graph. */
 export type Graph = Map<string, Node>;

@@ -4,7 +4,7 @@ import type { Place } from '../base/env.ts';
 import { MusterError } from '../base/error.ts';
 import { askGit, splitLines, tryGit } from './git.ts';
 
-export type Repository = {
+type Repository = {
   /** The git data that all worktrees share. This path is the repository's identity. */
   gitDir: string;
   /** The top of the worktree that was asked about. */

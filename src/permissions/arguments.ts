@@ -6,7 +6,7 @@ import type { Arg } from './shell-words.ts';
 import { programOf } from './wrappers.ts';
 
 /** `any` is a path that a command may read or write. `code` is a script that is given on the command line. */
-export type Use = 'read' | 'write' | 'any' | 'code';
+type Use = 'read' | 'write' | 'any' | 'code';
 
 /** An argument that may be a path or a script, with what the command does to it. */
 export type FileArg = {

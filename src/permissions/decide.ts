@@ -10,7 +10,7 @@ import { isInside } from '../base/files.ts';
 import { type Confined, type Part, partsOf } from './parts.ts';
 import { follow, type Scope } from './paths.ts';
 
-export type Rules = {
+type Rules = {
   allow?: string[] | undefined;
   ask?: string[] | undefined;
   deny?: string[] | undefined;

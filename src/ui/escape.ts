@@ -1,5 +1,4 @@
-/** Matches control characters, and the invisible characters that reorder text or break lines. */
-const UNSAFE = /(?![\n\t])[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
+import { UNSAFE_CHARACTERS } from '../base/unsafe-characters.ts';
 
 function spell(character: string): string {
   const code = character.codePointAt(0) ?? 0;
@@ -9,7 +8,7 @@ function spell(character: string): string {
 
 /** Spells out the characters that a terminal would obey rather than show. Line breaks and tabs are kept. */
 export function visible(text: string): string {
-  return text.replaceAll('\r\n', '\n').replace(UNSAFE, spell);
+  return text.replaceAll('\r\n', '\n').replace(UNSAFE_CHARACTERS, spell);
 }
 
 /**
@@ -27,7 +26,7 @@ export function oneLine(text: string): string {
 /** Like JSON.stringify, but it also escapes DEL and the C1 controls, which some terminals obey. */
 export function safeJson(value: unknown, indent?: number): string {
   return JSON.stringify(value, null, indent).replace(
-    UNSAFE,
+    UNSAFE_CHARACTERS,
     (raw) => `\\u${raw.charCodeAt(0).toString(16).padStart(4, '0')}`,
   );
 }

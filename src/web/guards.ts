@@ -7,7 +7,7 @@ import type { IncomingHttpHeaders } from 'node:http';
 import type { Problem } from '../base/error.ts';
 import { SUBPROTOCOL } from './api/protocol.ts';
 
-export type Refusal = { status: 401 | 403; problem: Problem };
+type Refusal = { status: 401 | 403; problem: Problem };
 
 export const LOOPBACK_NAMES = ['localhost', '127.0.0.1', '[::1]'];
 

@@ -11,7 +11,7 @@ import type { Asking, Wanted } from './requests.ts';
 export const MAX_IN_FLIGHT_CHARS = 256 * 1024;
 
 /** Settles once the text has left this process, or has failed to. */
-export type Write = (text: string) => Promise<unknown>;
+type Write = (text: string) => Promise<unknown>;
 
 /** One page's subscription. It `isCurrent` while the page has had the whole value and every change since. */
 type Subscriber = { source: Source; isCurrent: boolean; take(data: unknown): void; end(): void };

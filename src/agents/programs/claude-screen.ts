@@ -7,7 +7,7 @@ import stringWidth from 'string-width';
 import { INTERRUPTED, type TurnReport } from '../outcome.ts';
 import { rowsOf } from './screen-text.ts';
 
-export type Option = { label: string; selected: boolean };
+type Option = { label: string; selected: boolean };
 
 export type Panel = {
   /** Undefined when the top has scrolled off. */

@@ -37,7 +37,7 @@ const lineSchema = z.union([
 export type Call = z.infer<typeof callSchema>;
 export type Entry = z.infer<typeof entrySchema>;
 
-export type Chat = {
+type Chat = {
   id: string | undefined;
   /** Every entry of the conversation, oldest first. */
   entries: Entry[];

@@ -45,9 +45,9 @@ const stepSchema = z.object({
   }),
 });
 
-export type Request = z.infer<typeof requestSchema> & { at: number };
+type Request = z.infer<typeof requestSchema> & { at: number };
 
-export type State = TurnReport & {
+type State = TurnReport & {
   /** Whether the conversation or one of its subagents is working. */
   isBusy: boolean;
   turns: number;

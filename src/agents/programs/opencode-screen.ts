@@ -3,7 +3,7 @@
  */
 import type { Dialog } from '../dialog.ts';
 
-export type Input = {
+type Input = {
   /** What is typed and not yet sent. */
   draft: string;
   /** Whether this is the start screen, which belongs to no conversation. */

@@ -8,7 +8,7 @@ import { box, padded } from '../drawing/text.ts';
 const MAX_NAME_WIDTH = 20;
 
 /** `members[n]` is the member that is drawn on `lines[n]`, so that a click can be traced to it. */
-export type Panel = { lines: string[]; members: (Member | undefined)[] };
+type Panel = { lines: string[]; members: (Member | undefined)[] };
 
 export function statusOf({ status }: Member, colours: Colours): string {
   const { cyan, yellow, green, red, magenta, dim } = colours;

@@ -4,7 +4,7 @@ import type { BaseRuntime } from '../base/runtime.ts';
 import type { Tokens } from './dialect.ts';
 import type { Endpoint } from './providers.ts';
 
-export type Facts = {
+type Facts = {
   context?: number | undefined;
   maxOutput?: number | undefined;
   prices?: Prices | undefined;

@@ -24,7 +24,7 @@ const graphSchema = z.object({
   links: z.array(z.object({ source: z.string(), target: z.string(), relation: z.string(), ...location })),
 });
 
-export type Graph = z.infer<typeof graphSchema>;
+type Graph = z.infer<typeof graphSchema>;
 
 /** Relative entries of PATH are skipped, because they could run a file of the repository without asking. */
 export function findGraphify({ env }: ToolContext): string | undefined {

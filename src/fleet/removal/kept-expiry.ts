@@ -13,7 +13,7 @@ import { withStoredTrustOnly } from '../trust/unattended.ts';
 import { discardKept, KEPT_FOLDERS } from './keep.ts';
 
 /** A kept folder. One with no manifest was never finished, and holds nothing that was not still in the worktree. */
-export type Stored = { folder: string; manifest: Manifest | undefined; keptAt: number };
+type Stored = { folder: string; manifest: Manifest | undefined; keptAt: number };
 
 /** The kept folders of every repository. One that is damaged, or from a newer release, is left out. */
 export function listKept(ctx: Context): Stored[] {

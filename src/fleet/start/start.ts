@@ -48,7 +48,7 @@ declare module '../context.ts' {
   }
 }
 
-export type Failure = { name: string; problem: Problem };
+type Failure = { name: string; problem: Problem };
 
 export type Started = { bases: Base[]; agents: AgentJson[]; failures: Failure[] };
 

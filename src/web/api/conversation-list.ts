@@ -13,7 +13,7 @@ import { agentsReader } from '../../state/store.ts';
 import type { WebContext } from './define.ts';
 import { insideRoots } from './scope.ts';
 
-export type Row = {
+type Row = {
   id: string;
   cwd: string;
   title: string;

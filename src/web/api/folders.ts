@@ -6,7 +6,7 @@ import type { WebContext } from './define.ts';
 import { insideRoots } from './scope.ts';
 
 /** `completion` is the start that all matches share, including those that `matches` has no room for. */
-export type Folders = { matches: string[]; completion: string; hasMore: boolean };
+type Folders = { matches: string[]; completion: string; hasMore: boolean };
 
 const MAX_MATCHES = 100;
 

@@ -24,7 +24,7 @@ import { type Manifest, partsOf, readManifest, writeManifest } from './manifest.
 import { type IsProvided, type Period, recogniseProvided } from './provided.ts';
 import { readSharedRefs } from './shared-refs.ts';
 
-export type Request = {
+type Request = {
   agent: string;
   branch: string;
   gitDir: string;

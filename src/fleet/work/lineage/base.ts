@@ -10,7 +10,7 @@ import { git, splitLines } from '../../../git/git.ts';
 import { type Graph, reach } from '../../../git/graph.ts';
 import { type Merged, mergeCommits, mergeTrees } from '../../../git/merge.ts';
 
-export type Base = {
+type Base = {
   base: string;
   /** The newest commits that are not work. `base` is one of them, or is built on them. */
   floors: string[];

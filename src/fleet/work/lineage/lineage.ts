@@ -35,7 +35,7 @@ export type Lineage = {
 
 export const plainLineage = (base: string): Lineage => ({ base, buried: [], entangled: [], removed: [] });
 
-export type Subject = {
+type Subject = {
   agent: Agent;
   head: string;
   /** The reflog of the agent's HEAD. */

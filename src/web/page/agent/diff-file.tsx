@@ -37,7 +37,7 @@ function withoutLines({ before, after, binary, added, removed }: VersionedChange
   return added + removed === 0 ? 'An empty file.' : undefined;
 }
 
-export type Loaded = { rows: Row[]; problem?: Problem };
+type Loaded = { rows: Row[]; problem?: Problem };
 
 export async function loadRows(agent: AgentJson, file: VersionedChange | undefined): Promise<Loaded> {
   if (!file || withoutLines(file)) return { rows: [] };

@@ -5,7 +5,7 @@ import type { AgentJson } from '../../../fleet/status/agent-json.ts';
 export const needsYou = ({ status, outcome }: AgentJson) =>
   outcome === 'needs-you' || outcome === 'failed' || (outcome === 'interrupted' && status !== 'stopped');
 
-export const folderName = (folder: string) => folder.split('/').findLast(Boolean) ?? folder;
+const folderName = (folder: string) => folder.split('/').findLast(Boolean) ?? folder;
 
 /** The folder's name, or its whole path if one of `all` has that name too. */
 export const repositoryName = (folder: string, all: readonly string[]) =>

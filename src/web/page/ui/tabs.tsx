@@ -1,7 +1,7 @@
 import type { ComponentChildren } from 'preact';
 import { Icon, type IconName } from './icon.tsx';
 
-export type Tab = { id: string; href: string; label: ComponentChildren; icon?: IconName };
+type Tab = { id: string; href: string; label: ComponentChildren; icon?: IconName };
 
 /** Tabs are links, so that each has an address and Back works. */
 export function Tabs({ label, tabs, current }: { label: string; tabs: Tab[]; current: string | undefined }) {
