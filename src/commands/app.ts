@@ -11,6 +11,17 @@ export type App = { ctx: Context; terminal: Terminal; exitCode: number };
 /** Adds a command's arguments, flags and action to the bare `command` that the registry has named. */
 export type Define = (command: Command, app: App) => void;
 
+/** A command as the registry lists it. */
+export type Entry = {
+  name: string;
+  aliases?: string[];
+  summary: string;
+  /** Whether the command may ask in a terminal for the project to be trusted. Servers and full-screen ones never do. */
+  asksForTrust?: boolean;
+  /** Imports the command's file when it is used, so that no command pays for another's imports. */
+  load(): Promise<{ define: Define }>;
+};
+
 export type JsonOption = { json?: boolean };
 
 /** The options of a command whose flags are named after its use case's inputs, and so can be passed straight on. */

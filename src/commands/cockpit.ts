@@ -18,7 +18,7 @@ import { type LiveScreen, openLiveScreen } from '../ui/live-screen.ts';
 import { renderDelivery, renderKills, renderLanding } from '../ui/reports.ts';
 import { type Colours, PLAIN } from '../ui/terminal.ts';
 import type { App } from './app.ts';
-import type { LsOptions } from './ls.ts';
+import type { LsOptions } from './ls-options.ts';
 
 const MAX_PREVIEW_CHARACTERS = 200_000;
 const BANNER_MS = 8000;

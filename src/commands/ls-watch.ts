@@ -3,7 +3,7 @@ import { type FleetUpdate, watchFleet } from '../fleet/list/watch.ts';
 import type { AgentJson } from '../fleet/status/agent-json.ts';
 import { renderAgents } from '../ui/agent-table.ts';
 import type { App } from './app.ts';
-import type { LsOptions } from './ls.ts';
+import type { LsOptions } from './ls-options.ts';
 
 /** Serves `ls -w` without a terminal: prints the list whenever it changes, or with `--json` one array a line. */
 async function printChanges({ ctx, terminal }: App, options: LsOptions): Promise<void> {

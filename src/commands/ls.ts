@@ -2,9 +2,8 @@ import { Option } from 'commander';
 import { listAgents } from '../fleet/list/list.ts';
 import { totalUsage } from '../fleet/list/usage-total.ts';
 import { renderTotal } from '../ui/usage.ts';
-import { answer, type Define, examples, type Flags, JSON_FLAG } from './app.ts';
-
-export type LsOptions = Flags<typeof listAgents> & { watch?: boolean; total?: boolean; pr?: boolean };
+import { answer, type Define, examples, JSON_FLAG } from './app.ts';
+import type { LsOptions } from './ls-options.ts';
 
 export const define: Define = (command, app) => {
   command

@@ -1,14 +1,4 @@
-import type { Define } from './app.ts';
-
-export type Entry = {
-  name: string;
-  aliases?: string[];
-  summary: string;
-  /** Whether the command may ask in a terminal for the project to be trusted. Servers and full-screen ones never do. */
-  asksForTrust?: boolean;
-  /** Imports the command's file when it is used, so that no command pays for another's imports. */
-  load(): Promise<{ define: Define }>;
-};
+import type { Entry } from './app.ts';
 
 /** Every command, grouped by its heading in the help. */
 export const COMMAND_GROUPS: Record<string, Entry[]> = {
