@@ -1,8 +1,7 @@
 import { Argument, type Command, Option } from 'commander';
 import { MusterError } from '../base/error.ts';
 import { oneLine } from '../ui/escape.ts';
-import type { Entry } from './app.ts';
-import { type App, type Define, examples } from './app.ts';
+import { type App, type Define, type Entry, examples } from './app.ts';
 import { FILES, SCRIPTS, type Shell } from './completion-scripts.ts';
 import { commandsOf, type Expected, expectedAt, flagsOf, type Suggestion } from './suggest.ts';
 

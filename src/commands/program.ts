@@ -1,7 +1,6 @@
 import { Command, type ParseOptionsResult } from 'commander';
 import { version } from '../../package.json';
-import type { Entry } from './app.ts';
-import { type App, examples } from './app.ts';
+import { type App, type Entry, examples } from './app.ts';
 import { COMMAND_GROUPS } from './registry.ts';
 
 /** Marks an argument as text while commander parses it. No real argument can hold a NUL. */
