@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { compare } from '../../src/fleet/compare/compare.ts';
 import { attempt, expectShipping, FIXED, HALF_FIXED, shipping, shop } from '../support/attempts.ts';
 import { inTerminal } from '../support/shell-pane.ts';
 import { gate, open } from '../support/stubs.ts';
@@ -57,4 +58,21 @@ test('pick --wait checks a finished attempt while another is still at work', asy
     name: 'a',
     attempts: [{ verdict: 'proven' }, { outcome: 'passed' }],
   });
+});
+
+test("the cap on runs does not let an attempt win without facing every rival's tests", async () => {
+  const box = shop();
+  const work = (rule, more, totals) => ({
+    'shop.sh': shipping(rule, more),
+    ...Object.fromEntries(totals.map((total) => [`test/${total}.test.sh`, expectShipping(total, 0)])),
+  });
+  // The first four attempts' tests use up the cap, and only the last one's tell half a fix from a whole one.
+  await attempt(box, [
+    work(HALF_FIXED, '', [51, 52, 53]),
+    work(HALF_FIXED, '# Two.\n', [51, 52, 53]),
+    work(HALF_FIXED, '# Three.\n', [51, 52, 53]),
+    work(HALF_FIXED, '# Four.\n', [51, 52, 53]),
+    work(FIXED, '', [50]),
+  ]);
+  expect((await compare(box.context(), {}))[0]).toMatchObject({ name: 'a-5', verdict: 'proven' });
 });

@@ -6,6 +6,7 @@ import type { Agent } from '../../state/record.ts';
 import type { CheckResult } from '../checks/result.ts';
 import type { Checker } from '../checks/run-checks.ts';
 import type { Context } from '../context.ts';
+import type { Exempt } from '../evidence/cross-examine.ts';
 import { type Evidence, gatherEvidence, NO_EVIDENCE } from '../evidence/evidence.ts';
 import type { Comparison } from '../evidence/new-tests.ts';
 import { reread } from '../recovery/lock-agents.ts';
@@ -15,7 +16,7 @@ import type { Pinned } from '../work/read-work.ts';
 import { type Target, tipOf } from '../work/target-branch.ts';
 import { type Examination, examineAttempt, type Facts, type Terms } from './examine.ts';
 import { failsLikeTarget } from './faulty-check.ts';
-import type { Ranked } from './rank.ts';
+import { failsSet, isEligible, type Ranked, rankAttempts } from './rank.ts';
 import { type Standing, settleTie } from './settle-tie.ts';
 import type { Verdict } from './verdict.ts';
 
@@ -67,6 +68,42 @@ async function examineAll(ctx: Context, setting: Setting, statuses: AgentStatus[
 
 type Entry = Facts & Pick<Examination, 'agent' | 'pinned'> & { evidence: Evidence };
 
+/** Each leader costs a run for every set of tests, so only this many in a row are taken past the cap on runs. */
+const MOST_LEADERS = 3;
+
+/**
+ * Adds the evidence to each examination. In a large batch the cap on runs leaves some tests unrun. The attempt in the
+ * lead then faces those too, and if that costs it the lead, so does the next.
+ */
+async function weighEvidence(ctx: Context, setting: Setting, examinations: Examination[]): Promise<Entry[]> {
+  const examined = examinations.flatMap((each) => each.examined ?? []);
+  const exempt: Exempt = { trees: new Set(), sets: new Set() };
+  for (;;) {
+    const evidence = await gatherEvidence(setting, examined, exempt, (done, total) =>
+      ctx.progress(`Running each attempt's tests on the others' code (${done}/${total})`),
+    );
+    const entries = examinations.map(
+      ({ agent, facts, pinned }): Entry => ({
+        ...facts,
+        evidence: evidence.get(facts.name) ?? NO_EVIDENCE,
+        agent,
+        pinned,
+      }),
+    );
+    const [leader] = rankAttempts(entries);
+    if (!leader?.tree || !isEligible(leader) || exempt.trees.has(leader.tree)) return entries;
+    const hasFacedAll = leader.evidence.tests.every(({ result }) => result !== 'not-run');
+    if (hasFacedAll || exempt.trees.size === MOST_LEADERS) return entries;
+    // Tests that a former leader failed are known to tell attempts apart, so the next round runs one set on them all.
+    const former = entries.find(({ tree }) => tree === [...exempt.trees].at(-1));
+    const telling = leader.evidence.tests.findIndex(
+      ({ result }, set) => result === 'not-run' && former !== undefined && failsSet(former, set),
+    );
+    if (telling >= 0) exempt.sets.add(telling);
+    exempt.trees.add(leader.tree);
+  }
+}
+
 function toJudged(
   examinations: Examination[],
   { ranked, decision, review }: Standing<Entry>,
@@ -108,18 +145,7 @@ export function judgeAttempts(
     const setting = await readSetting();
     const statuses = await readAgentStatuses(ctx, awaitAgent ? reread(ctx, agents) : agents);
     const examinations = await examineAll(ctx, setting, statuses, terms);
-    const examined = examinations.flatMap((each) => each.examined ?? []);
-    const evidence = await gatherEvidence(setting, examined, (done, total) =>
-      ctx.progress(`Running each attempt's tests on the others' code (${done}/${total})`),
-    );
-    const entries = examinations.map(
-      ({ agent, facts, pinned }): Entry => ({
-        ...facts,
-        evidence: evidence.get(facts.name) ?? NO_EVIDENCE,
-        agent,
-        pinned,
-      }),
-    );
+    const entries = await weighEvidence(ctx, setting, examinations);
     const standing = await settleTie(ctx, entries, {
       at: target,
       base: setting.tree,

@@ -42,6 +42,18 @@ function passesMore(rival: Rankable, first: Rankable): boolean {
   return won.length > lost.length;
 }
 
+/**
+ * A test of its author's own helper fails on the target because the helper is missing, whether or not the task is
+ * done. If that is all that puts `first` before `rival`, this gives the names that such tests need.
+ */
+function namesBehindLead(first: Rankable, rival: Rankable): string[] {
+  const isContender = isEligible(rival) && changesCode(rival) && !rival.evidence.proves;
+  if (!isContender || first.evidence.fixes.length > 0) return [];
+  const onRival = rival.evidence.tests.filter((_, set) => passesSet(first, set));
+  if (onRival.some(({ result }) => result !== 'unfit')) return [];
+  return [...new Set(onRival.flatMap(({ names }) => names ?? []))];
+}
+
 /** Why the first attempt must not land unasked, whatever speaks for it. */
 function findObjection(first: Rankable, rivals: Rankable[]): string | undefined {
   if (first.unfinished) return `it ${first.unfinished}, so it lands only by name`;
@@ -50,6 +62,15 @@ function findObjection(first: Rankable, rivals: Rankable[]): string | undefined 
   if (stronger) {
     const obstacle = stronger.unfinished ?? listed(stronger.flags, 2);
     return `it fails tests that ${stronger.name} passes${obstacle ? `; ${stronger.name} ${obstacle}` : ''}`;
+  }
+  const untried = setsOf(first).filter(
+    (set) => first.evidence.tests[set]?.result === 'not-run' && rivals.some((rival) => passesSet(rival, set)),
+  );
+  if (untried.length > 0) return `${ownersOf(first, untried)} tests were not run on it`;
+  for (const rival of rivals) {
+    const names = namesBehindLead(first, rival);
+    if (names.length > 0)
+      return `the only tests that speak for it need ${listed(names, 3)}, so they say nothing against ${rival.name}`;
   }
   const [shortcut] = first.evidence.specialCases;
   if (shortcut && rivals.some(changesCode))
@@ -169,8 +190,10 @@ export function decide(ranked: readonly Rankable[], circumstances: Circumstances
   if (contenders.length > 0)
     return { verdict: 'undecided', reason: describeDoubt(first, contenders, branch) };
   const passes = first.outcome === 'passed' ? 'passes' : 'can land';
+  const hasBarredRival = rivals.some((rival) => changesCode(rival) || !changesCode(first));
+  const kind = hasBarredRival ? 'finished attempt with no flag' : 'attempt';
   return {
     verdict: 'only',
-    reason: `it is the only attempt that ${passes}${changesCode(first) ? ' and changes code' : ''}`,
+    reason: `it is the only ${kind} that ${passes}${changesCode(first) ? ' and changes code' : ''}`,
   };
 }

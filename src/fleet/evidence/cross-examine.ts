@@ -30,8 +30,11 @@ type Result = Pick<CrossRun, 'result' | 'names' | 'output'>;
 
 type Exam = { author: Entrant; set: TestSet; privateNames(): Promise<string[]> };
 
-/** Cross-runs grow with the square of the batch. Past this many, further sets are run on their author's code alone. */
+/** Cross-runs grow with the square of the batch. Past this many, further sets are run only on their author's code, and as `Exempt` says. */
 export const MOST_CROSS_RUNS = 60;
+
+/** The cap does not apply to the attempts with these trees, nor to the sets of tests at these positions. */
+export type Exempt = { trees: Set<string>; sets: Set<number> };
 
 const OUTPUT_LINES = 40;
 
@@ -86,6 +89,7 @@ function examsOf({ at, tree }: Comparison, author: Entrant): Exam[] {
 export async function crossExamine(
   comparison: Comparison,
   entrants: readonly Entrant[],
+  exempt: Exempt,
   onProgress: (done: number, total: number) => void,
 ): Promise<Map<string, CrossRun[]>> {
   // Identical attempts have identical tests, which count once. Those of passing attempts are likelier to be right.
@@ -104,7 +108,8 @@ export async function crossExamine(
     const asRun = entrant.work.tree === author.work.tree ? author : entrant;
     const foregone = foregoneResult(exam, asRun);
     if (foregone) return { ...about, ...foregone };
-    if (index >= affordable && asRun !== author) return { ...about, result: 'not-run' };
+    const isOwed = asRun === author || exempt.trees.has(entrant.work.tree) || exempt.sets.has(index);
+    if (index >= affordable && !isOwed) return { ...about, result: 'not-run' };
     total++;
     const result = await runExam(comparison, exam, asRun);
     onProgress(++done, total);

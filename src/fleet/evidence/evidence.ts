@@ -8,7 +8,7 @@ import { readBlob } from '../checks/tampering/check-scripts.ts';
 import { isTestFile } from '../checks/tampering/test-files.ts';
 import { type Agreement, agreementOf, tokensOf } from './agreement.ts';
 import { type ChangeKind, kindOf } from './change-kind.ts';
-import { type CrossRun, crossExamine, type Entrant } from './cross-examine.ts';
+import { type CrossRun, crossExamine, type Entrant, type Exempt } from './cross-examine.ts';
 import { type Comparison, failedChecks } from './new-tests.ts';
 import { addedLines } from './patch-files.ts';
 import { answersTest, findShortcuts, type Shortcut, type SpecialCase } from './special-cases.ts';
@@ -83,9 +83,10 @@ async function findSpecialCases(comparison: Comparison, { work }: Entrant, newTe
 export async function gatherEvidence(
   comparison: Comparison,
   attempts: readonly Examined[],
+  exempt: Exempt,
   onProgress: (done: number, total: number) => void,
 ): Promise<Map<string, Evidence>> {
-  const crossRuns = await crossExamine(comparison, attempts, onProgress);
+  const crossRuns = await crossExamine(comparison, attempts, exempt, onProgress);
   const newTests = attempts
     .flatMap(({ work }) => work.tests)
     .map((file) =>

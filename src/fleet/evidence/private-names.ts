@@ -20,12 +20,19 @@ const namesIn = (text: string): string[] => text.match(NAME) ?? [];
 
 const addedCode = (file: FilePatch) => codeIn(file.path, addedLines(file)).map(({ text }) => text);
 
+/** These list dependencies, whose names they put in quotes. */
+const MANIFEST =
+  /(^|\/)(package\.json|composer\.json|deno\.jsonc?|Gemfile|setup\.py)$|\.(toml|gemspec|gradle|kts)$/;
+
+const addedWords = (file: FilePatch) =>
+  MANIFEST.test(file.path) ? addedCode(file) : addedCode(file).map(withoutStrings);
+
 /** The names in the code that a change adds, and in the names of its files, by which a test would import them. */
 export function namesAddedBy(files: readonly FilePatch[]): Set<string> {
   return new Set(
     files
       .filter((file) => !isDocsFile(file.path))
-      .flatMap((file) => [path.parse(file.path).name, ...addedCode(file).map(withoutStrings)])
+      .flatMap((file) => [path.parse(file.path).name, ...addedWords(file)])
       .flatMap(namesIn),
   );
 }

@@ -54,3 +54,36 @@ test('files that were run together are not each said to fail', async () => {
   const [{ reason }] = await compare(box.context(), {});
   expect(reason).toBe('some of its tests in test/free/50 and test/free/80 fail on main');
 });
+
+test.each([
+  ['helper', { 'shop.sh': shipping(HALF_FIXED, 'free_limit() { :; }\n') }, '. ./shop.sh\nfree_limit\n'],
+  [
+    'dependency',
+    { 'shop.sh': shipping(HALF_FIXED), 'package.json': '{\n"devDependencies": { "supertest": "7" }\n}\n' },
+    `grep -q supertest package.json || { echo "Cannot find module 'supertest'"; exit 1; }\n`,
+  ],
+])(
+  "a test that needs its author's own %s does not beat a rival that it can't run on",
+  async (_, code, text) => {
+    const box = shop({ files: { 'package.json': '{\n}\n' } });
+    await attempt(box, [{ ...code, 'test/own.test.sh': text }, { 'shop.sh': shipping(FIXED) }]);
+    expect((await compare(box.context(), {}))[0]).toMatchObject({
+      verdict: 'undecided',
+      reason: expect.stringMatching(
+        /^the only tests that speak for it need \w+, so they say nothing against a-2$/,
+      ),
+    });
+  },
+);
+
+test('a test takes its fixture along, so that the lack of it is neither proof nor failure', async () => {
+  const box = shop();
+  const idle = { 'fixtures/shop': '10\n', 'test/ten.test.sh': `[ -f fixtures/shop ] || exit 1\n` };
+  const [, , flagged] = await attempt(box, [idle, { 'shop.sh': shipping(FIXED) }, {}]);
+  flagged.write({ 'shop.sh': shipping(HALF_FIXED), 'test/small.test.sh': '' });
+  expect((await compare(box.context(), {}))[0]).toMatchObject({
+    name: 'a-2',
+    verdict: 'only',
+    reason: 'it is the only finished attempt with no flag that passes and changes code',
+  });
+});
