@@ -29,8 +29,13 @@ export const checkInput = {
   cache: z.boolean().default(true),
 };
 
-/** Some of the checks, and the test files to give those that take `{files}`. */
-export type Selection = { checks: readonly Check[]; files?: readonly string[] | undefined };
+export type Selection = {
+  checks: readonly Check[];
+  /** The test files to give the checks that take `{files}`. */
+  files?: readonly string[] | undefined;
+  /** Runs the checks although their result is known, and remembers the new result in its place. */
+  isRepeat?: boolean;
+};
 
 /** Runs checks on `tree`, as a commit on top of `onto`, to gather evidence. The trial may have been used before. */
 export type Probe = (
@@ -126,6 +131,12 @@ export async function openChecker(
     return results;
   }
 
+  function forget(run: Run): void {
+    known.fresh.delete(keyOf(run));
+    known.shared.delete(keyOf(run));
+    stored.forget(run);
+  }
+
   /** Work can break its own setup. It has not, if the same happens on the target without it. */
   async function check(run: Run, trust: keyof typeof known, runner: Runner): Promise<CheckResult[]> {
     if (run.checks.length === 0) return [];
@@ -160,7 +171,9 @@ export async function openChecker(
     try {
       return await action((agent, tree, onto, selection = { checks }) => {
         const selected = selection.checks.map((each) => withFiles(each, selection.files));
-        return check({ agent, tree, onto, checks: selected }, 'shared', runner);
+        const run = { agent, tree, onto, checks: selected };
+        if (selection.isRepeat) forget(run);
+        return check(run, 'shared', runner);
       });
     } finally {
       ending.abort();

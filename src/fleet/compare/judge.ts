@@ -8,6 +8,7 @@ import type { Checker } from '../checks/run-checks.ts';
 import type { Context } from '../context.ts';
 import type { Exempt } from '../evidence/cross-examine.ts';
 import { type Evidence, gatherEvidence, NO_EVIDENCE } from '../evidence/evidence.ts';
+import { overturnsLoneFailure } from '../evidence/lone-failure.ts';
 import type { Comparison } from '../evidence/new-tests.ts';
 import { reread } from '../recovery/lock-agents.ts';
 import type { Review } from '../review/review.ts';
@@ -104,6 +105,32 @@ async function weighEvidence(ctx: Context, setting: Setting, examinations: Exami
   }
 }
 
+async function restsOnChance(
+  setting: Setting,
+  examinations: Examination[],
+  entries: Entry[],
+): Promise<boolean> {
+  const contenders = examinations.flatMap(({ examined }, index) =>
+    examined ? { examined, evidence: entries[index]?.evidence ?? NO_EVIDENCE } : [],
+  );
+  const [first] = rankAttempts(entries);
+  const leader = contenders.find(({ examined }) => examined.agent.name === first?.name);
+  return leader !== undefined && overturnsLoneFailure(setting, leader, contenders);
+}
+
+/** Examines and weighs the attempts, and does so again whenever the leader's proof turns out to be a chance failure. */
+async function gatherAll(ctx: Context, setting: Setting, statuses: AgentStatus[], terms: Terms) {
+  for (;;) {
+    const examinations = await examineAll(ctx, setting, statuses, terms);
+    const entries = await weighEvidence(ctx, setting, examinations);
+    // This ends, because each round leaves fewer remembered failures.
+    if (!(await restsOnChance(setting, examinations, entries))) return { examinations, entries };
+    ctx.warn(
+      `A check failed on ${setting.target.branch}'s code and then passed, so that failure proves nothing.`,
+    );
+  }
+}
+
 function toJudged(
   examinations: Examination[],
   { ranked, decision, review }: Standing<Entry>,
@@ -144,8 +171,7 @@ export function judgeAttempts(
 
     const setting = await readSetting();
     const statuses = await readAgentStatuses(ctx, awaitAgent ? reread(ctx, agents) : agents);
-    const examinations = await examineAll(ctx, setting, statuses, terms);
-    const entries = await weighEvidence(ctx, setting, examinations);
+    const { examinations, entries } = await gatherAll(ctx, setting, statuses, terms);
     const standing = await settleTie(ctx, entries, {
       at: target,
       base: setting.tree,

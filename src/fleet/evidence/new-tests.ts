@@ -21,6 +21,8 @@ export type TestSet = {
   selection: Selection;
   /** False if the target fails those checks anyway, so that the tests' own part in that is unknown. */
   failsOnTarget: boolean;
+  /** The run in which these tests were tried on the target's code. */
+  onTarget: { tree: string; selection: Selection };
 };
 
 /** Each set costs a run on the target and one on every rival, so further files share a set. */
@@ -59,17 +61,19 @@ export async function findTestSets(
   async function tryOnTarget(group: Pick<TestSet, 'files' | 'edits'>): Promise<TestSet[]> {
     const isSelective = selective.length > 0 && canSelect(group.files) && group.files.every(isRunnable);
     const tried = isSelective ? { checks: selective, files: group.files } : { checks: comparison.checks };
+    const tree = await withTests(at, comparison.tree, group.edits);
     const [without, withThem] = await Promise.all([
       probe(agent, comparison.tree, onto),
-      withTests(at, comparison.tree, group.edits).then((tree) => probe(agent, tree, onto, tried)),
+      probe(agent, tree, onto, tried),
     ]);
     const failed = failedChecks(withThem);
     const newlyFailed = failed.filter((name) => !failedChecks(without).includes(name));
     const telling = newlyFailed.length > 0 ? newlyFailed : failed;
     const checks = tried.checks.filter(({ name }) => telling.includes(name));
     if (checks.length === 0) return [];
+    const failsOnTarget = isSelective || newlyFailed.length > 0;
     return [
-      { ...group, selection: { ...tried, checks }, failsOnTarget: isSelective || newlyFailed.length > 0 },
+      { ...group, selection: { ...tried, checks }, failsOnTarget, onTarget: { tree, selection: tried } },
     ];
   }
 

@@ -1,7 +1,16 @@
 import { expect, test } from 'vitest';
 import { compare } from '../../../src/fleet/compare/compare.ts';
 import { pick } from '../../../src/fleet/compare/pick.ts';
-import { attempt, BUGGY, expectShipping, FIXED, HALF_FIXED, shipping, shop } from '../../support/attempts.ts';
+import {
+  attempt,
+  BUGGY,
+  CHECK,
+  expectShipping,
+  FIXED,
+  HALF_FIXED,
+  shipping,
+  shop,
+} from '../../support/attempts.ts';
 
 test('of fixes that the tests leave tied, the one that brings the tests lands, and a comment has no vote', async () => {
   const box = shop();
@@ -86,4 +95,26 @@ test('a test takes its fixture along, so that the lack of it is neither proof no
     verdict: 'only',
     reason: 'it is the only finished attempt with no flag that passes and changes code',
   });
+});
+
+/** Fails the first time that it runs on the target's code with `file` present, and never again. */
+const flakyWith = (file) =>
+  `if [ -e ${file} ] && [ ! -e a.sh ] && [ ! -e b.sh ] && mkdir "$SANDBOX/flaked"; then exit 1; fi; ${CHECK}`;
+
+test.for([
+  ['the target', 'README.md'],
+  ["the target with an attempt's tests", 'test/ten.test.sh'],
+])('a failure of %s that does not happen again proves nothing', async ([, file]) => {
+  const box = shop({ check: flakyWith(file) });
+  await attempt(box, [
+    { 'a.sh': 'limit=50\n', 'test/ten.test.sh': expectShipping(10, 5) },
+    { 'b.sh': 'rate=5\n' },
+  ]);
+  const tip = box.repo.git('rev-parse', 'main');
+  const { attempts } = await pick(box.context(), {});
+  expect(attempts[0]).toMatchObject({
+    verdict: 'undecided',
+    evidence: { proves: false, targetPasses: true },
+  });
+  expect(box.repo.git('rev-parse', 'main')).toBe(tip);
 });
