@@ -8,10 +8,10 @@ import { parseJson, readIfExists, writeAtomic } from '../base/files.ts';
 import { agentFile } from '../state/agent-files.ts';
 import { ENDINGS } from './outcome.ts';
 
-const storedSchema = z.object({
+export const endingSchema = z.object({ outcome: z.enum(ENDINGS), detail: z.string().optional() });
+
+const storedSchema = endingSchema.extend({
   version: z.literal(1),
-  outcome: z.enum(ENDINGS),
-  detail: z.string().optional(),
   /**
    * `ended` means that the program has not run since, so the stored ending is the answer.
    *
@@ -39,6 +39,18 @@ export function storeEnding(dir: string, { outcome, detail, stage }: StoredEndin
     return true;
   });
   if (!isStored) forgetEnding(dir);
+}
+
+/** The ending of a program that has not run since it was ended. That is all which can go to another machine. */
+export function readFinalEnding(dir: string): z.infer<typeof endingSchema> | undefined {
+  const stored = readStoredEnding(dir);
+  return stored?.stage === 'ended' ? endingSchema.parse(stored) : undefined;
+}
+
+/** Stores what `readFinalEnding` gave on another machine. */
+export function storeFinalEnding(dir: string, ending: z.infer<typeof endingSchema> | undefined): void {
+  if (ending) storeEnding(dir, { ...ending, stage: 'ended' });
+  else forgetEnding(dir);
 }
 
 /** Call this at each launch. A prompt begins a new turn, and without one the last turn's ending still holds. */

@@ -87,6 +87,18 @@ async function fillAsSaved(ctx: Context, agent: Agent, saved: Saved, otherBranch
   if (kept) discardKept(ctx, kept.folder);
 }
 
+/** Gives an agent back the metadata that its kill put aside. The archive stays until `restore` has succeeded. */
+export async function withArchivedMetadata(
+  ctx: Context,
+  agent: Agent,
+  restore: () => Promise<void>,
+): Promise<void> {
+  const archive = ctx.paths.archive(agent.git_dir, agent.id);
+  if (fs.existsSync(archive)) fs.cpSync(archive, ctx.paths.agent(agent.id), { recursive: true });
+  await restore();
+  removeAll(archive);
+}
+
 /** Gives a recorded agent its metadata and its worktree as they were saved. */
 async function restoreWorktreeHere(
   ctx: Context,
@@ -94,17 +106,15 @@ async function restoreWorktreeHere(
   saved: Saved,
   otherBranch: string | undefined,
 ): Promise<Agent> {
-  const archive = ctx.paths.archive(agent.git_dir, agent.id);
-  if (fs.existsSync(archive)) fs.cpSync(archive, ctx.paths.agent(agent.id), { recursive: true });
-  makePrivateDir(path.dirname(agent.worktree_path));
-  const tip = saved.tip ?? saved.head;
-  const checkout = agent.keeps_branch ? [agent.branch_name] : onNewBranch(agent.branch_name, tip);
-  await withWorktreeList(ctx, agent.git_dir, () =>
-    registerWorktree(repositoryOf(ctx, agent), agent.worktree_path, checkout),
-  );
-
-  await fillAsSaved(ctx, agent, saved, otherBranch);
-  removeAll(archive);
+  await withArchivedMetadata(ctx, agent, async () => {
+    makePrivateDir(path.dirname(agent.worktree_path));
+    const tip = saved.tip ?? saved.head;
+    const checkout = agent.keeps_branch ? [agent.branch_name] : onNewBranch(agent.branch_name, tip);
+    await withWorktreeList(ctx, agent.git_dir, () =>
+      registerWorktree(repositoryOf(ctx, agent), agent.worktree_path, checkout),
+    );
+    await fillAsSaved(ctx, agent, saved, otherBranch);
+  });
   return agent;
 }
 

@@ -5,6 +5,7 @@
 
 import pLimit from 'p-limit';
 import * as z from 'zod';
+import { endingSchema, readFinalEnding, storeFinalEnding } from '../../agents/stored-ending.ts';
 import { makePrivateDir } from '../../base/files.ts';
 import { withLock } from '../../base/lock.ts';
 import { withAllocator } from '../../fleet/agent/allocate.ts';
@@ -51,7 +52,12 @@ const sentRecordSchema = z.object(agentSchema.shape).pick({
   updated_at: true,
 });
 
-const createInput = z.object({ agent: sentRecordSchema, mirror: z.string(), files: filesSchema });
+const createInput = z.object({
+  agent: sentRecordSchema,
+  mirror: z.string(),
+  files: filesSchema,
+  ending: endingSchema.optional(),
+});
 
 /**
  * Records the agent on the host and creates its worktree, unless it is there already. Gives the worktree's
@@ -61,7 +67,7 @@ export const CREATE_WORKTREE: Step<z.infer<typeof createInput>, string> = {
   name: 'create-worktree',
   input: createInput,
   output: z.string().startsWith('/'),
-  run: (ctx, { agent, mirror, files }) =>
+  run: (ctx, { agent, mirror, files, ending }) =>
     withLock(agentLock(ctx.paths, agent.id), async () => {
       const known = readAgents(ctx.paths).find(({ id }) => id === agent.id);
       if (known?.phase === 'live') {
@@ -90,6 +96,7 @@ export const CREATE_WORKTREE: Step<z.infer<typeof createInput>, string> = {
       );
       makePrivateDir(ctx.paths.agent(record.id));
       await restoreWorktree(ctx, record, { ...files, ref: '', unlanded: true }, undefined);
+      if (ending) storeFinalEnding(ctx.paths.agent(record.id), ending);
       await patchAgents(ctx.paths, [record], { phase: 'live' });
       return record.worktree_path;
     }),
@@ -108,7 +115,8 @@ export function createRemoteWorktree(ctx: Context, stored: Agent): Promise<Agent
     if (!lastFetched(ctx, agent))
       await changeRefs(repositoryOf(ctx, agent), [{ ref: snapshotRef(agent), to: files.commit }], 'start');
     const kept = await sendKept(ctx, agent, mirror.path, files.kept);
-    const input = { agent: sentRecordSchema.parse(agent), mirror: mirror.path, files };
+    const ending = readFinalEnding(ctx.paths.agent(agent.id));
+    const input = { agent: sentRecordSchema.parse(agent), mirror: mirror.path, files, ending };
     const worktree_path = await linkTo(ctx, machine).ask(ctx, CREATE_WORKTREE, input);
     await patchAgents(ctx.paths, [agent], { worktree_path, mirror: agent.mirror });
     if (kept) discardKept(ctx, kept);

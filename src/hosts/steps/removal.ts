@@ -11,6 +11,7 @@ import { failToKeep, openKept } from '../../fleet/removal/keep.ts';
 import { deleteAgents } from '../../fleet/removal/remove.ts';
 import { isUnlanded } from '../../fleet/removal/snapshot.ts';
 import { endSessions } from '../../fleet/session/end-processes.ts';
+import { withArchivedMetadata } from '../../fleet/undo/restore-agent.ts';
 import { tearDown } from '../../fleet/workspace/teardown.ts';
 import { branchRef, changeRefs, listRefs, resolveCommit, treeOf } from '../../git/refs.ts';
 import type { Kept } from '../../state/history.ts';
@@ -177,11 +178,8 @@ export const removal = {
   },
 
   async restoreWorktree(ctx, agent, files) {
-    await keepSnapshot(ctx, agent, {
-      files,
-      tree: await treeOf(repositoryOf(ctx, agent), files.commit),
-      at: timestamp(),
-    });
+    const tree = await treeOf(repositoryOf(ctx, agent), files.commit);
+    await withArchivedMetadata(ctx, agent, () => keepSnapshot(ctx, agent, { files, tree, at: timestamp() }));
     return createRemoteWorktree(ctx, agent).catch((error) => {
       ctx.warn(
         `${agent.name}'s work is here, and muster resume will take it to its host. ${toProblem(error).message}`,

@@ -5,6 +5,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
+import { endingSchema, readFinalEnding, storeFinalEnding } from '../../agents/stored-ending.ts';
 import { formatDuration } from '../../base/duration.ts';
 import { ignoring, MusterError, toProblem } from '../../base/error.ts';
 import { makePrivateDir, parseJson, readIfExists, removeAll, writeAtomic } from '../../base/files.ts';
@@ -47,10 +48,12 @@ const takenSchema = z.object({
   moves: z.array(reflogEntrySchema).optional(),
   /** The conflicts that `--resolve` handed to the agent. */
   handover: z.record(z.string(), z.string()),
+  /** How its last turn ended, if its program has been ended. A new pod has no other way to know. */
+  ending: endingSchema.optional(),
 });
 
 const fetchedSchema = takenSchema
-  .omit({ handover: true })
+  .omit({ handover: true, ending: true })
   .extend({ version: z.literal(VERSION), at: z.string() });
 
 type Fetched = z.infer<typeof fetchedSchema>;
@@ -99,6 +102,7 @@ export const snapshotOnHost = defineStep({
       fromSetup,
       moves: await readMoves(ctx, agent),
       handover: readConflictRecord(ctx, agent),
+      ending: readFinalEnding(ctx.paths.agent(agent.id)),
     };
     if (taken.mark === known) return taken;
     const commit = await writeCarrierCommit(ctx, agent, taken);
@@ -148,7 +152,7 @@ export function fetchSnapshot(
     const last = lastFetched(ctx, agent);
     const known =
       last && (await resolveCommit(here, `${snapshotRef(agent)}^`)) === last.files.commit ? last : undefined;
-    const { commit, handover, ...taken } = await snapshotOnHost(ctx, agent, {
+    const { commit, handover, ending, ...taken } = await snapshotOnHost(ctx, agent, {
       known: known?.mark,
       isLast,
       included: [...included],
@@ -159,6 +163,7 @@ export function fetchSnapshot(
       throw new MusterError('failed', `${agent.name}'s snapshot did not arrive.`, { hint: 'try again' });
     const fetched = storeFetched(ctx, agent, { ...taken, files, at: timestamp() });
     writeConflictRecord(ctx, agent, handover);
+    storeFinalEnding(ctx.paths.agent(agent.id), ending);
     addToLedger(ctx.paths, agent.id, { made: commitsAuthored(taken.moves ?? []) });
     removeAll(unfetchedFile(ctx, agent));
     return fetched;

@@ -2,6 +2,7 @@
 
 import * as z from 'zod';
 import { checkPromptFits, resolveProgram } from '../../agents/program.ts';
+import { forgetEnding } from '../../agents/stored-ending.ts';
 import { MusterError } from '../../base/error.ts';
 import { writeAtomic } from '../../base/files.ts';
 import type { Config } from '../../config/load.ts';
@@ -82,6 +83,8 @@ async function launch(ctx: Context, agent: Agent, config: Config, opening?: stri
     { opening, offset: (agent.port ?? 0) - config.portRange.from },
     config,
   );
+  // The ending that was fetched with the last snapshot may no longer be the last.
+  forgetEnding(ctx.paths.agent(agent.id));
   await patchAgents(ctx.paths, [agent], { prompted: true });
   startKeeper(ctx);
   return launched;
