@@ -1,17 +1,7 @@
 import { defineConfig } from 'vitest/config';
-import { BaseSequencer, type TestSpecification } from 'vitest/node';
+import { LoopsFirst } from './test/support/loops-first.ts';
 import { IS_SOAK } from './test/support/sampling.ts';
 import config from './vitest.config.ts';
-
-const isLongLoop = ({ moduleId }: TestSpecification) => /\/(crash|layouts|sequences)[^/]*$/.test(moduleId);
-
-/** Vitest starts the largest files first. The loops are small files that run longest, and would be left to one core. */
-class LoopsFirst extends BaseSequencer {
-  override async sort(files: TestSpecification[]) {
-    const sorted = await super.sort(files);
-    return [...sorted.filter(isLongLoop), ...sorted.filter((file) => !isLongLoop(file))];
-  }
-}
 
 export default defineConfig({
   test: {

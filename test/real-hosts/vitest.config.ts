@@ -1,4 +1,5 @@
 import { defineConfig } from 'vitest/config';
+import { LoopsFirst } from '../support/loops-first.ts';
 
 export default defineConfig({
   test: {
@@ -6,6 +7,7 @@ export default defineConfig({
     globalSetup: 'test/support/build.ts',
     // Much of a test's time goes on waiting for a pod or a timeout. Each worker has its own ports (support/scene.ts).
     maxWorkers: 3,
+    sequence: { sequencer: LoopsFirst },
     testTimeout: 300_000,
     hookTimeout: 60_000,
     expect: { poll: { timeout: 60_000, interval: 200 } },
