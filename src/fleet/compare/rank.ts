@@ -35,6 +35,9 @@ export const failsSet = ({ evidence }: Rankable, set: number) =>
 
 export const passesSet = ({ evidence }: Rankable, set: number) => evidence.tests[set]?.result === 'pass';
 
+export const countPassedSets = ({ evidence }: Rankable) =>
+  evidence.tests.filter(({ result }) => result === 'pass').length;
+
 /** A set of tests that nobody passes may simply be wrong, so failing it doesn't count. */
 function countFailedSets(attempt: Rankable, all: readonly Rankable[]): number {
   return attempt.evidence.tests.filter(
@@ -77,6 +80,8 @@ const TIE_BREAKS: Criterion[] = [
   ({ evidence }) => -(evidence.agreement ?? 0),
   // Only the winner's tests land, so a rival that merely passes them would leave the fix without a regression test.
   (attempt, all) => Number(!bringsProof(attempt, all)),
+  // A file that is unfit for a rival may also hold tests that it would fail, so the better tested change is the safer.
+  (attempt) => -countPassedSets(attempt),
   // Of changes that are shown to work, the smaller is easier to keep. Without proof, the smaller is likelier to be
   // half a fix.
   ({ size, evidence }) => (evidence.proves ? size : -size),

@@ -5,6 +5,7 @@ import {
   bringsProof,
   canLand,
   changesCode,
+  countPassedSets,
   failsSet,
   isEligible,
   passesSet,
@@ -134,6 +135,7 @@ function describeTieBreak(
   if (reviewerReason !== undefined) return 'the reviewer prefers it';
   if (first.evidence.agreement !== second.evidence.agreement) return 'it is the most like the others';
   if (bringsProof(first, all) && !bringsProof(second, all)) return 'it comes with its own tests';
+  if (countPassedSets(first) > countPassedSets(second)) return 'more of the tests could be run on it';
   if (first.size === second.size) return 'it was started first';
   return `it changes ${count(first.size, 'line')} against ${second.size}`;
 }

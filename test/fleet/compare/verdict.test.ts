@@ -106,6 +106,11 @@ test.each([
   ],
   ['two proofs', [{ results: ['pass', 'pass'], size: 9 }, { results: ['pass', 'pass'] }], 'b proven'],
   ['a proof against a borrowed one', [{ results: ['pass'], size: 9 }, { results: ['pass'] }], 'a proven'],
+  [
+    'a fix that passes every test against a smaller one that some do not fit',
+    [{ results: ['pass', 'pass'], size: 9 }, { results: ['unfit', 'pass'] }],
+    'a proven',
+  ],
   ['two guesses', [{}, { size: 9 }], 'b undecided'],
 ])('%s', (_, attempts, expected) => {
   expect(judge(...attempts)).toBe(expected);
