@@ -115,10 +115,11 @@ describe('pick', () => {
     ]);
     const before = repo.git('rev-parse', 'main');
     const { attempts: ranked } = await box.json(['pick', '-m', 'fix: the answer']);
+    // Each attempt runs once, and the target twice, since its failure is the only proof.
     expect([repo.git('log', '-1', '--format=%s %T'), names(), runs()]).toEqual([
       `fix: the answer ${ranked[0].tree}`,
       ['try-2'],
-      3,
+      4,
     ]);
     await expect(pick(box.context(), {})).rejects.toThrow('already landed');
     await undo(box.context(), {});
