@@ -1,11 +1,11 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { checkpoint } from '../../../src/fleet/checkpoint/checkpoint.ts';
-import { killAgents } from '../../../src/fleet/kill/kill.ts';
-import { prune } from '../../../src/fleet/kill/prune.ts';
-import { stopAgents } from '../../../src/fleet/session/stop.ts';
-import { listHistory } from '../../../src/fleet/undo/list-history.ts';
-import { undo } from '../../../src/fleet/undo/undo.ts';
-import { sandbox } from '../../support/sandbox.ts';
+import { checkpoint } from '../../src/fleet/checkpoint/checkpoint.ts';
+import { killAgents } from '../../src/fleet/kill/kill.ts';
+import { prune } from '../../src/fleet/kill/prune.ts';
+import { stopAgents } from '../../src/fleet/session/stop.ts';
+import { listHistory } from '../../src/fleet/undo/list-history.ts';
+import { undo } from '../../src/fleet/undo/undo.ts';
+import { sandbox } from '../support/sandbox.ts';
 
 const verdicts = ({ agents }) => Object.fromEntries(agents.map(({ name, removed }) => [name, removed]));
 

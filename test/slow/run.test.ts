@@ -1,11 +1,11 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { isAlive } from '../../../src/base/processes.ts';
-import { listAgents } from '../../../src/fleet/list/list.ts';
-import { runCommand } from '../../../src/fleet/session/run.ts';
-import { sandbox } from '../../support/sandbox.ts';
-import { written } from '../../support/stubs.ts';
+import { isAlive } from '../../src/base/processes.ts';
+import { listAgents } from '../../src/fleet/list/list.ts';
+import { runCommand } from '../../src/fleet/session/run.ts';
+import { sandbox } from '../support/sandbox.ts';
+import { written } from '../support/stubs.ts';
 
 const windows = (box) => box.tmux('list-windows', '-a', '-F', '#{window_name}').split('\n');
 const REPORT_PID = 'echo $$ > "$SANDBOX/tmp"; mv "$SANDBOX/tmp" "$SANDBOX/pid"; exec sleep 600';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { compare } from '../../../src/fleet/compare/compare.ts';
-import { pick } from '../../../src/fleet/compare/pick.ts';
+import { compare } from '../../src/fleet/compare/compare.ts';
+import { pick } from '../../src/fleet/compare/pick.ts';
 import {
   attempt,
   BUGGY,
@@ -10,7 +10,7 @@ import {
   HALF_FIXED,
   shipping,
   shop,
-} from '../../support/attempts.ts';
+} from '../support/attempts.ts';
 
 test('of fixes that the tests leave tied, the one that brings the tests lands, and a comment has no vote', async () => {
   const box = shop();

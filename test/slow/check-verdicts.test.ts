@@ -1,13 +1,13 @@
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { checks } from '../../../src/config/checks.ts';
-import { checkpoint } from '../../../src/fleet/checkpoint/checkpoint.ts';
-import { checkpointAll } from '../../../src/fleet/checkpoint/merge-queue.ts';
-import { compare } from '../../../src/fleet/compare/compare.ts';
-import { pick } from '../../../src/fleet/compare/pick.ts';
-import { waitForAgents } from '../../../src/fleet/status/wait.ts';
-import { sandbox } from '../../support/sandbox.ts';
-import { written } from '../../support/stubs.ts';
+import { checks } from '../../src/config/checks.ts';
+import { checkpoint } from '../../src/fleet/checkpoint/checkpoint.ts';
+import { checkpointAll } from '../../src/fleet/checkpoint/merge-queue.ts';
+import { compare } from '../../src/fleet/compare/compare.ts';
+import { pick } from '../../src/fleet/compare/pick.ts';
+import { waitForAgents } from '../../src/fleet/status/wait.ts';
+import { sandbox } from '../support/sandbox.ts';
+import { written } from '../support/stubs.ts';
 
 /** A finished task for each entry, with its files written. */
 async function setUp(check, tasks, config = '') {

@@ -1,16 +1,16 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { checkpoint } from '../../../src/fleet/checkpoint/checkpoint.ts';
-import { checkKept } from '../../../src/fleet/doctor/kept.ts';
-import { checkMovedHistory } from '../../../src/fleet/doctor/moved-history.ts';
-import { killAgents } from '../../../src/fleet/kill/kill.ts';
-import { openProject } from '../../../src/fleet/project.ts';
-import { resumeAgents } from '../../../src/fleet/session/resume.ts';
-import { undo } from '../../../src/fleet/undo/undo.ts';
-import { collectGarbage, filesIn, killOne, undoWhole } from '../../support/removal.ts';
-import { sandbox } from '../../support/sandbox.ts';
-import { skipUnless } from '../../support/stubs.ts';
+import { checkpoint } from '../../src/fleet/checkpoint/checkpoint.ts';
+import { checkKept } from '../../src/fleet/doctor/kept.ts';
+import { checkMovedHistory } from '../../src/fleet/doctor/moved-history.ts';
+import { killAgents } from '../../src/fleet/kill/kill.ts';
+import { openProject } from '../../src/fleet/project.ts';
+import { resumeAgents } from '../../src/fleet/session/resume.ts';
+import { undo } from '../../src/fleet/undo/undo.ts';
+import { collectGarbage, filesIn, killOne, undoWhole } from '../support/removal.ts';
+import { sandbox } from '../support/sandbox.ts';
+import { skipUnless } from '../support/stubs.ts';
 
 const IGNORES = { '.gitignore': '.env*\ndata/\nlocal/\nbuild/\nnode_modules/\n*.o\n', 'src/a.c': 'a\n' };
 
