@@ -28,6 +28,8 @@ test('the real codex starts an agent and lands its work', async () => {
     config: 'agents:\n  writer: {}\n',
   });
   box.program('writer', 'echo "$MOCK_KEY" > key.txt');
+  // Codex passes a server only the variables that are listed below, so the sandbox's MUSTER_TRUST doesn't reach it.
+  await box.muster(['trust'], { reject: true });
   writeFiles(box.home, {
     '.codex/config.toml': `model_provider = "mock"
 model = "mock-model"
