@@ -49,10 +49,10 @@ export const growth = async () => [
 
 export const bulky = () =>
   withScene(5000, async (scene) => {
-    const [huge, modules, ...others] = scene.json('prompt', '--agents=idle:8', 'a task');
+    const [huge, crowded, ...others] = scene.json('prompt', '--agents=idle:8', 'a task');
     scene.shell('yes "a line of a huge log" | head -c 1000000000 > "$1/huge.log"', huge.worktree);
     for (let n = 0; n < 30_000; n++) {
-      const file = path.join(modules.worktree, 'node_modules', sourceFile(n));
+      const file = path.join(crowded.worktree, 'generated', sourceFile(n));
       fs.mkdirSync(path.dirname(file), { recursive: true });
       fs.writeFileSync(file, `module.exports = ${n};\n`);
     }
