@@ -11,6 +11,7 @@ export const reflogEntrySchema = z.object({
   parents: z.array(objectId),
   /** The commit's author and author date, in `STAMP_FORMAT`. */
   stamp: z.string(),
+  subject: z.string(),
   /** When the ref moved, in seconds since 1970. */
   at: z.number(),
   /** git's words for what moved it, such as `merge main: Fast-forward`. */
@@ -21,14 +22,15 @@ export type ReflogEntry = z.infer<typeof reflogEntrySchema>;
 
 /** Lists where a ref has been, oldest first. The list is empty if the ref has no reflog, or doesn't exist. */
 export async function readReflog(at: Place, ref: string): Promise<ReflogEntry[]> {
-  const format = ['%H', '%P', STAMP_FORMAT, '%gd', '%gs'].join('%x00');
+  const format = ['%H', '%P', STAMP_FORMAT, '%s', '%gd', '%gs'].join('%x00');
   const flags = ['--walk-reflogs', '--no-show-signature', '--date=unix', '--encoding=UTF-8'];
   const { stdout } = await tryGit(at, ['log', ...flags, `--format=${format}`, '--end-of-options', ref, '--']);
   return splitLines(stdout)
     .map((line) => {
-      const [commit = '', parents = '', stamp = '', selector = '', message = ''] = line.split('\0');
+      const [commit = '', parents = '', stamp = '', subject = '', selector = '', message = ''] =
+        line.split('\0');
       const time = Number(/@\{(\d+)\}$/.exec(selector)?.[1] ?? 0);
-      return { commit, parents: parents.split(' ').filter(Boolean), stamp, at: time, message };
+      return { commit, parents: parents.split(' ').filter(Boolean), stamp, subject, at: time, message };
     })
     .reverse();
 }

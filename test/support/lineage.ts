@@ -9,9 +9,12 @@ export function forgetReflogs(repo) {
   repo.git('prune');
 }
 
-/** A repository whose history the test rewrites under its agents. */
+/**
+ * A repository whose history the test rewrites under its agents. Every commit has the same author and author date,
+ * as commits that are made within one second do, so that no result depends on how fast the test runs.
+ */
 export function scene(options = {}) {
-  const box = sandbox(options);
+  const box = sandbox({ ...options, env: { GIT_AUTHOR_DATE: '2020-01-01T00:00:00Z', ...options.env } });
   const land = (name, input = {}) => checkpoint(box.context(), { name, ...input });
   return {
     box,

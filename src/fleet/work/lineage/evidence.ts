@@ -18,6 +18,12 @@ const isAuthored = ({ message }: ReflogEntry) =>
 /** Whether a rebase wrote this commit as a copy of another. */
 export const isReplayed = ({ message }: ReflogEntry) => REPLAYED.test(message);
 
+/**
+ * What a commit has in common with the copies that a rebase makes of it. The stamp alone is not enough, because agents
+ * commit under the user's name, and may do so in the same second as the user or another agent.
+ */
+export const identityOf = ({ stamp, subject }: { stamp: string; subject: string }) => `${stamp} ${subject}`;
+
 /** Lists the commits that the agent created, given `moves`, the reflog of its HEAD. */
 export function commitsMade(moves: readonly ReflogEntry[]): string[] {
   return moves
@@ -30,15 +36,15 @@ export function commitsMade(moves: readonly ReflogEntry[]): string[] {
 
 /** Lists the commits that the agent created, without any that a rebase may have copied from someone else. */
 export function commitsAuthored(moves: readonly ReflogEntry[]): string[] {
-  const stamps = countAuthored(moves);
-  return commitsMade(moves.filter((move) => !isReplayed(move) || stamps.has(move.stamp)));
+  const authored = countAuthored(moves);
+  return commitsMade(moves.filter((move) => !isReplayed(move) || authored.has(identityOf(move))));
 }
 
-/** Counts, for each stamp (author and date), the commits that the agent wrote directly and not by a rebase. */
+/** Counts, for each identity, the commits that the agent wrote directly and not by a rebase. */
 export function countAuthored(moves: readonly ReflogEntry[]): Map<string, number> {
   const counts = new Map<string, number>();
-  for (const stamp of new Map(moves.filter(isAuthored).map((move) => [move.commit, move.stamp])).values())
-    counts.set(stamp, (counts.get(stamp) ?? 0) + 1);
+  const identities = new Map(moves.filter(isAuthored).map((move) => [move.commit, identityOf(move)]));
+  for (const identity of identities.values()) counts.set(identity, (counts.get(identity) ?? 0) + 1);
   return counts;
 }
 

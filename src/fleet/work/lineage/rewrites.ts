@@ -6,7 +6,7 @@ import type { Place } from '../../../base/env.ts';
 import { type Graph, reach } from '../../../git/graph.ts';
 import type { ReflogEntry } from '../../../git/reflog.ts';
 import { mergeBases } from '../../../git/refs.ts';
-import { countAuthored, findAmends, isReplayed } from './evidence.ts';
+import { countAuthored, findAmends, identityOf, isReplayed } from './evidence.ts';
 import { absorbs } from './fate.ts';
 
 /** Maps each commit into which a reset or a rebase may have squashed the agent's history to where the agent was before. */
@@ -75,15 +75,19 @@ export function findReplays(
   excluded: ReadonlySet<string>,
   own: ReadonlySet<string>,
 ): Map<string, string> {
-  const label = (id: string) => `${graph.get(id)?.stamp} ${graph.get(id)?.subject}`;
-  const originals = new Map([...excluded].map((id) => [label(id), id]));
+  const originals = new Map<string, string>();
+  for (const id of excluded) {
+    const node = graph.get(id);
+    if (node) originals.set(identityOf(node), id);
+  }
   const authored = countAuthored(moves);
   const replays = new Map<string, string>();
-  for (const { commit, stamp } of moves.filter(isReplayed)) {
-    const original = graph.has(commit) ? originals.get(label(commit)) : undefined;
-    // Any further commit that the agent wrote under this stamp may be what was replayed.
-    if (original && original !== commit && (authored.get(stamp) ?? 0) <= (own.has(original) ? 1 : 0))
-      replays.set(commit, original);
+  for (const move of moves.filter(isReplayed)) {
+    const identity = identityOf(move);
+    const original = originals.get(identity);
+    if (!original || original === move.commit || !graph.has(move.commit)) continue;
+    // Any further commit that the agent wrote with this identity may be what was replayed.
+    if ((authored.get(identity) ?? 0) <= (own.has(original) ? 1 : 0)) replays.set(move.commit, original);
   }
   return replays;
 }
