@@ -13,7 +13,7 @@ const ROWS = [
   ['operations', 'hosts'],
   ['fleet'],
   ['coder'],
-  ['agents', 'worktree', 'ports'],
+  ['agents', 'worktree', 'ports', 'plans'],
   ['git', 'tmux', 'state', 'config', 'permissions', 'socket'],
   ['base'],
 ];
