@@ -1,0 +1,44 @@
+/** What a subscriber asks of the feed, and what it is given. */
+import * as z from 'zod';
+import type { Problem } from '../../base/error.ts';
+import type { Agent } from '../../state/record.ts';
+import type { AgentJson } from '../status/agent-json.ts';
+import type { AgentStatus } from '../status/read-status.ts';
+
+/** An agent is wanted if it passes every filter that is set, so `{}` asks for the statuses of all agents. */
+export const wantedSchema = z.object({
+  gitDir: z.string().optional(),
+  ids: z.array(z.string()).optional(),
+  /** The conversation whose workers are wanted. */
+  lead: z.string().optional(),
+  /** Asks for the rows of `ls` too. Conflicts are predicted against the branch of `checkout`, if that is set. */
+  rows: z.object({ usage: z.boolean(), checkout: z.string().optional() }).optional(),
+  /** Asks for more frequent readings while an agent works, for a subscriber that holds up a script or an agent. */
+  isUrgent: z.boolean().optional(),
+});
+
+export type Wanted = z.infer<typeof wantedSchema>;
+
+export function selects({ gitDir, ids, lead }: Wanted): (agent: Agent) => boolean {
+  const chosen = ids && new Set(ids);
+  return (agent) =>
+    (gitDir === undefined || agent.git_dir === gitDir) &&
+    (lead === undefined || agent.lead === lead) &&
+    (chosen?.has(agent.id) ?? true);
+}
+
+/** An agent's status, without the program's signals, whose history has no bound. */
+export type FeedStatus = Omit<AgentStatus, 'signals'>;
+
+export type FleetUpdate = {
+  /** When the reading began, which is never before the subscription did. */
+  readAt: number;
+  statuses: readonly FeedStatus[];
+  /** Empty unless rows were asked for. */
+  rows: readonly AgentJson[];
+  /** Why this reading failed. The rest is then from the last that didn't, or empty, and must not be acted on. */
+  problem?: Problem | undefined;
+};
+
+/** It is called after every reading, about once a second or more often, whether or not anything has changed. */
+export type OnUpdate = (update: FleetUpdate) => void;
