@@ -15,6 +15,7 @@ import { errorCode, ignoring, MusterError } from './error.ts';
 import { listIfExists, lstatIfExists, makePrivateDir, removeAll, uniqueId } from './files.ts';
 import { findProcess, hasDied, isNearby, isThisProcess, newHolderName, parseHolder } from './lock-holder.ts';
 import { poll } from './poll.ts';
+import { endProcesses } from './processes.ts';
 
 export type Lock = {
   /**
@@ -58,11 +59,11 @@ function isLive(name: string | undefined, age: number, staleMs: number | undefin
 function inspect(
   lockDir: string,
   staleMs: number | undefined,
-): { holder: string | undefined; live: boolean } {
+): { holder: string | undefined; live: boolean; age: number } {
   // The holder is read before the age, so that a lock which changes hands between the two reads seems fresh.
   const [holder] = listIfExists(lockDir);
   const age = Date.now() - (lstatIfExists(lockDir)?.mtimeMs ?? 0);
-  return { holder, live: isLive(holder, age, staleMs) };
+  return { holder, live: isLive(holder, age, staleMs), age };
 }
 
 function evictHolder(lockDir: string, holder: string | undefined): void {
@@ -119,6 +120,35 @@ const holderOf = (file: string) => parseHolder(listIfExists(`${file}.lock`)[0]);
 
 export function isLocked(file: string): boolean {
   return inspect(`${file}.lock`, undefined).live;
+}
+
+export type HolderState = {
+  pid: number;
+  /** The process that took the lock has been found, by its pid and its start time, so it is safe to signal. */
+  isOurs: boolean;
+  isStopped: boolean;
+  /** The time since its last heartbeat. */
+  silentMs: number;
+};
+
+/** Describes the holder of a lock, or returns undefined if the lock is free to take. */
+export function inspectHolder(file: string): HolderState | undefined {
+  const { holder: name, live, age } = inspect(`${file}.lock`, undefined);
+  const holder = live ? parseHolder(name) : undefined;
+  const found = holder && findProcess(holder);
+  return holder && { pid: holder.pid, isOurs: !!found, isStopped: found?.isStopped ?? false, silentMs: age };
+}
+
+/** Ends the process `pid` if it is the one that took this lock, and says whether that process is now gone. */
+export async function endHolder(file: string, pid: number): Promise<boolean> {
+  const holder = holderOf(file);
+  if (holder?.pid !== pid) return true;
+  // A suspended process can't act on SIGTERM until it runs again.
+  if (findProcess(holder)?.isStopped) ignoring(['ESRCH'], () => process.kill(pid, 'SIGCONT'));
+  const left = await endProcesses((table) =>
+    table.filter((entry) => entry.pid === pid && findProcess(holder)),
+  );
+  return left.length === 0;
 }
 
 /** Throws unless this process still holds the lock. Call it before acting on what was found out under the lock. */

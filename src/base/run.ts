@@ -116,8 +116,9 @@ export function runDetached(
   file: string,
   args: readonly string[],
   onError: (error: Error) => void,
+  stderr: number | 'ignore' = 'ignore',
 ): void {
-  spawn(file, args, { ...place, detached: true, stdio: 'ignore' })
+  spawn(file, args, { ...place, detached: true, stdio: ['ignore', 'ignore', stderr] })
     .on('error', onError)
     .unref();
 }

@@ -19,6 +19,9 @@ import { type Paths, repositoryKey } from './paths.ts';
 
 // 1. The only process of its kind.
 
+/** Held by the background service. */
+export const serviceLock = (paths: Paths) => paths.lock('service');
+
 /** Held by the background process that launches queued agents. */
 export const dispatcherLock = (paths: Paths) => paths.lock('dispatcher');
 

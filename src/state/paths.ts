@@ -45,6 +45,10 @@ export function resolvePaths(env: Env) {
     live: path.join(data, 'live'),
     /** The files with which this data folder reaches its hosts. */
     hosts: path.join(data, 'hosts'),
+    /** The background service's socket, card and log. */
+    service: path.join(data, 'service'),
+    serviceCard: path.join(data, 'service', 'card.json'),
+    serviceLog: path.join(data, 'service', 'log'),
     /** Use the functions of `locks.ts`, which name every lock. */
     lock: (name: string) => path.join(data, 'locks', name),
   };

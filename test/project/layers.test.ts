@@ -8,6 +8,7 @@ const ROWS = [
   ['commands'],
   ['chat', 'web', 'acp', 'mcp'],
   ['ui'],
+  ['service'],
   ['conversation'],
   ['team'],
   ['operations', 'hosts'],

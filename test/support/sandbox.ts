@@ -147,8 +147,10 @@ export function sandbox({ name = 'shop', files = { 'README.md': 'shop\n' }, conf
 
   onTestFinished(async () => {
     box.tmux('kill-server');
-    // Everything that this sandbox started, and nothing else, has its SANDBOX variable.
-    await endProcesses((table) => table.filter((entry) => entry.variable('SANDBOX') === root));
+    // Everything that this sandbox started, and nothing else, has its SANDBOX variable. The service drops that
+    // variable, and is known by its HOME.
+    const isOurs = ({ variable }) => variable('SANDBOX') === root || variable('HOME')?.startsWith(`${root}/`);
+    await endProcesses((table) => table.filter(isOurs));
     await fs.promises.rm(root, { recursive: true, force: true, maxRetries: 5 });
   });
 

@@ -1,0 +1,20 @@
+/** Lets the service act later as the command that asked for something would have acted. */
+import path from 'node:path';
+import * as z from 'zod';
+import { makePrivateDir, parseJson, readIfExists, writeAtomic } from '../../base/files.ts';
+import type { Context } from '../context.ts';
+
+/** Stores the caller's environment in a private file. It can hold keys, so delete the file once the work is done. */
+export function leaveEnvironment(ctx: Context, file: string): void {
+  makePrivateDir(path.dirname(file));
+  writeAtomic(file, JSON.stringify(ctx.env), { durable: true });
+}
+
+/**
+ * Returns `ctx` with the environment that was left in `file`, or undefined if the file is missing or damaged.
+ * MUSTER_TRUST is dropped, because it spoke for the config of that moment, and the config may have changed since.
+ */
+export function asCaller(ctx: Context, file: string): Context | undefined {
+  const env = parseJson(z.record(z.string(), z.string()), readIfExists(file));
+  return env && { ...ctx, env: { ...env, MUSTER_TRUST: undefined }, askTrust: undefined };
+}

@@ -1,0 +1,8 @@
+import * as z from 'zod';
+import { defineRequest, type Request } from './job.ts';
+
+/** What the service's socket answers, by name. fleet/service/client.ts sends these. */
+export const REQUESTS: Record<string, Request> = {
+  /** Commands of every build send this one, so its answer must keep its shape. */
+  status: defineRequest(z.unknown(), (_ctx, _input, { problems }) => ({ problems: problems() })),
+};
