@@ -1,6 +1,7 @@
 import { mayBeWorking } from '../agents/outcome.ts';
 import { type FleetUpdate, watchFleet } from '../fleet/list/watch.ts';
 import type { AgentJson } from '../fleet/status/agent-json.ts';
+import { withWholePrompts } from '../fleet/status/whole-prompts.ts';
 import { renderAgents } from '../ui/agent-table.ts';
 import type { App } from './app.ts';
 import type { LsOptions } from './ls-options.ts';
@@ -16,7 +17,7 @@ async function printChanges({ ctx, terminal }: App, options: LsOptions): Promise
     if (current === last) return;
     last = current;
     if (problem) terminal.error(problem);
-    else if (options.json) terminal.json(agents, 0);
+    else if (options.json) terminal.json(withWholePrompts(ctx, agents), 0);
     else
       terminal.print([
         ...renderAgents(agents, { ...options, colours: terminal.colours, width: terminal.width() }),

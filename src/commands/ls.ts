@@ -1,6 +1,7 @@
 import { Option } from 'commander';
 import { listAgents } from '../fleet/list/list.ts';
 import { totalUsage } from '../fleet/list/usage-total.ts';
+import { withWholePrompts } from '../fleet/status/whole-prompts.ts';
 import { renderTotal } from '../ui/usage.ts';
 import { answer, type Define, examples, JSON_FLAG } from './app.ts';
 import type { LsOptions } from './ls-options.ts';
@@ -30,7 +31,7 @@ export const define: Define = (command, app) => {
         : listed;
       const { terminal } = app;
       if (options.total) return answer(app, options, totalUsage(agents), (total) => [renderTotal(total)]);
-      if (options.json) return terminal.json(agents);
+      if (options.json) return terminal.json(withWholePrompts(app.ctx, agents));
       if (agents.length === 0) return terminal.print(['No agents. Start one with: muster prompt "a task"']);
       const { renderAgents } = await import('../ui/agent-table.ts');
       terminal.print(

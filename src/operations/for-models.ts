@@ -1,4 +1,5 @@
 /** The operations that a model may ask for. Each MCP tool names the inputs that it offers, and no other gets through. */
+
 import { findAgent } from '../fleet/agent/find.ts';
 import { diffAgent, diffInput } from '../fleet/changes/diff.ts';
 import { checkpoint, checkpointInput } from '../fleet/checkpoint/checkpoint.ts';
@@ -10,6 +11,7 @@ import { sendInput, sendMessage } from '../fleet/messages/send.ts';
 import { startInput } from '../fleet/start/plan.ts';
 import { startAgents } from '../fleet/start/start.ts';
 import { waitForAgents, waitInput } from '../fleet/status/wait.ts';
+import { withWholePrompts } from '../fleet/status/whole-prompts.ts';
 import { checkModelMessage, checkModelTasks, refuseFlagLike } from './model-input.ts';
 import { defineOperation } from './operation.ts';
 
@@ -28,7 +30,11 @@ export const MODEL_OPERATIONS = {
       await checkModelTasks(ctx, filledIn, refusal);
     },
   }),
-  list: defineOperation({ effect: 'reads', input: listInput, run: listAgents }),
+  list: defineOperation({
+    effect: 'reads',
+    input: listInput,
+    run: async (ctx, input) => withWholePrompts(ctx, await listAgents(ctx, input)),
+  }),
   wait: defineOperation({ effect: 'reads', input: waitInput, run: waitForAgents }),
   send: defineOperation({
     effect: 'adds',

@@ -15,6 +15,8 @@ const AGENT_FILES = {
   'agent.json': 'dropped',
   /** The task, for programs that read it from a file. */
   prompt: 'archived',
+  /** The prompt that the agent was started with, if its record holds only the start. */
+  'whole-prompt': 'archived',
   /** On a host, the project's settings as they were sent with the agent. */
   'muster.yaml': 'archived',
   /** Which commits the agent made, and which of them have landed. */

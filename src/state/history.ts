@@ -12,11 +12,18 @@ import {
   readIfExists,
   writeAtomic,
 } from '../base/files.ts';
+import { shortenPrompts } from './long-prompts.ts';
 import type { Paths } from './paths.ts';
-import { agentSchema, landingSchema, objectId, timestamp } from './record.ts';
+import {
+  agentSchema,
+  landingSchema,
+  objectId,
+  RECORDS_VERSION,
+  recordsVersionSchema,
+  timestamp,
+  versionFor,
+} from './record.ts';
 import { refuseNewer } from './store.ts';
-
-const VERSION = 1;
 
 /** What was kept of an agent besides its snapshot. */
 export const keptSchema = z.object({
@@ -47,7 +54,7 @@ export const savedSchema = z.object({
 });
 
 const entrySchema = z.looseObject({
-  version: z.literal(VERSION),
+  version: recordsVersionSchema,
   id: z.int(),
   action: z.string(),
   at: z.string(),
@@ -97,7 +104,7 @@ export function historyIn(repositoryDir: string) {
     const text = readIfExists(fileOf(id));
     if (text === undefined) return undefined;
     const json = parseJson(z.unknown(), text);
-    refuseNewer(fileOf(id), json, VERSION);
+    refuseNewer(fileOf(id), json, RECORDS_VERSION);
     const { data } = entrySchema.safeParse(json);
     if (data) return data;
     throw new MusterError('failed', `${fileOf(id)} is damaged. It was left as it is.`, {
@@ -105,12 +112,18 @@ export function historyIn(repositoryDir: string) {
     });
   }
 
+  function serialise(entry: Entry): string {
+    const agents = entry.removals.map(({ agent }) => agent);
+    shortenPrompts(agents, ({ id }) => path.join(repositoryDir, 'killed', id));
+    return JSON.stringify({ ...entry, version: versionFor(agents) });
+  }
+
   function add(action: string, fields: Partial<Entry> = {}): number {
     makePrivateDir(dir);
-    const empty = { version: VERSION, names: [], landings: [], removals: [] };
+    const empty = { version: 1 as const, names: [], landings: [], removals: [] };
     // If another command takes a number first, the next one is tried.
     for (let id = (ids().at(-1) ?? 0) + 1; ; id++) {
-      if (createAtomic(fileOf(id), JSON.stringify({ ...empty, id, action, at: timestamp(), ...fields })))
+      if (createAtomic(fileOf(id), serialise({ ...empty, id, action, at: timestamp(), ...fields })))
         return id;
     }
   }
@@ -119,7 +132,7 @@ export function historyIn(repositoryDir: string) {
     const entry = read(id);
     if (!entry) return;
     change(entry);
-    writeAtomic(fileOf(id), JSON.stringify(entry), { durable: true });
+    writeAtomic(fileOf(id), serialise(entry), { durable: true });
   }
 
   /** The last entry is emptied rather than deleted, so that its number is not used again. */

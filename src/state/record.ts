@@ -58,6 +58,7 @@ export const agentSchema = z.looseObject({
   git_repo: z.string(),
   branch_from: z.string(),
   branch_name: z.string().min(1),
+  /** Only the start, if the record has a `prompt_digest`. `long-prompts.ts` gives the whole. */
   prompt: z.string(),
   worktree_path: absolutePath,
   port: port.optional(),
@@ -70,6 +71,8 @@ export const agentSchema = z.looseObject({
   name: z.string().min(1),
   session: z.string().min(1),
   batch: z.string(),
+  /** The SHA-256 of a prompt that is too long for the record. */
+  prompt_digest: z.string().optional(),
   /** Any phase but `live` is an intent that some command is working on, or died working on. */
   phase: z.enum(['starting', 'live', 'landing', 'removing', 'restoring']),
   program: programSchema,
@@ -112,6 +115,18 @@ export const agentSchema = z.looseObject({
 });
 
 export type Agent = z.infer<typeof agentSchema>;
+
+/** The newest version of the files that hold records: `state.json`, each record's copy, and the history's entries. */
+export const RECORDS_VERSION = 2;
+
+export const recordsVersionSchema = z.literal([1, RECORDS_VERSION]);
+
+/**
+ * Version 2 differs only in `prompt_digest`. A release that doesn't know that field would take the start of a prompt for
+ * the whole, so it must refuse a file that has one.
+ */
+export const versionFor = (agents: readonly Agent[]) =>
+  agents.some(({ prompt_digest }) => prompt_digest !== undefined) ? RECORDS_VERSION : 1;
 
 export type StoredProgram = Agent['program'];
 

@@ -15,14 +15,20 @@ import { type Lock, type LockOptions, STALE_MS, withLock } from '../base/lock.ts
 import { agentFile } from './agent-files.ts';
 import { lastBatchInHistories } from './last-batch.ts';
 import { stateLock } from './locks.ts';
+import { shortenPrompts } from './long-prompts.ts';
 import type { Paths } from './paths.ts';
-import { type Agent, agentSchema, timestamp } from './record.ts';
+import {
+  type Agent,
+  agentSchema,
+  RECORDS_VERSION,
+  recordsVersionSchema,
+  timestamp,
+  versionFor,
+} from './record.ts';
 import { ensureBeginning } from './trust-beginning.ts';
 
-const VERSION = 1;
-
 const stateSchema = z.looseObject({
-  version: z.literal(VERSION),
+  version: recordsVersionSchema,
   agents: z.record(z.string(), agentSchema),
   /** The number of the last batch, so that none is used twice. */
   batches: z.int().optional(),
@@ -33,7 +39,7 @@ const stateSchema = z.looseObject({
 export type State = z.infer<typeof stateSchema>;
 
 /** Each agent's metadata folder has a copy of its record, from which the state can be rebuilt. */
-const copySchema = z.object({ version: z.literal(VERSION), agent: agentSchema });
+const copySchema = z.object({ version: recordsVersionSchema, agent: agentSchema });
 const copyFile = (paths: Paths, id: string) => agentFile(paths.agent(id), 'agent.json');
 
 export class DamagedStateError extends MusterError {
@@ -57,7 +63,7 @@ export function refuseNewer(file: string, json: unknown, known: number): void {
 
 function parseState(file: string, text: string): State {
   const json = parseJson(z.unknown(), text);
-  refuseNewer(file, json, VERSION);
+  refuseNewer(file, json, RECORDS_VERSION);
   const { data, error } = stateSchema.safeParse(json);
   if (data) return data;
   const [issue] = error.issues;
@@ -68,7 +74,7 @@ function parseState(file: string, text: string): State {
 /** Returns undefined if the copy is missing or damaged. */
 function readRecordCopy(paths: Paths, id: string): Agent | undefined {
   const json = parseJson(z.unknown(), readIfExists(copyFile(paths, id)));
-  refuseNewer(copyFile(paths, id), json, VERSION);
+  refuseNewer(copyFile(paths, id), json, RECORDS_VERSION);
   return copySchema.safeParse(json).data?.agent;
 }
 
@@ -79,7 +85,7 @@ export function readRecordCopies(paths: Paths): Agent[] {
 export function readState(paths: Paths): State {
   const text = readIfExists(paths.state);
   if (text !== undefined) return parseState(paths.state, text);
-  if (readRecordCopies(paths).length === 0) return { version: VERSION, agents: {} };
+  if (readRecordCopies(paths).length === 0) return { version: 1, agents: {} };
   // The very first write of the state may have come between the two reads above.
   if (fs.existsSync(paths.state)) return readState(paths);
   throw new DamagedStateError(`${paths.state} is missing, though there are agents.`);
@@ -107,7 +113,7 @@ function writeState(paths: Paths, state: State, lock: Lock): void {
 
 export function writeRecordCopy(paths: Paths, agent: Agent): void {
   makePrivateDir(paths.agent(agent.id));
-  writeAtomic(copyFile(paths, agent.id), JSON.stringify({ version: VERSION, agent }));
+  writeAtomic(copyFile(paths, agent.id), JSON.stringify({ version: versionFor([agent]), agent }));
 }
 
 async function applyChange<T>(
@@ -119,6 +125,9 @@ async function applyChange<T>(
   const before = new Map(Object.values(state.agents).map((agent) => [agent.id, JSON.stringify(agent)]));
   const result = await change(state);
   const after = Object.values(state.agents);
+  // This also migrates the long prompts that version 1 kept whole.
+  shortenPrompts(after, ({ id }) => paths.agent(id));
+  state.version = versionFor(after);
   const addsFirstAgent = before.size === 0 && after.length > 0;
   const changed = after.filter((agent) => before.get(agent.id) !== JSON.stringify(agent));
   for (const { id } of after) before.delete(id);
@@ -201,7 +210,7 @@ export function rebuildState(paths: Paths): Promise<string | undefined> {
     writeState(
       paths,
       {
-        version: VERSION,
+        version: versionFor(agents),
         batches,
         counts_history: true,
         agents: Object.fromEntries(agents.map((agent) => [agent.session, agent])),

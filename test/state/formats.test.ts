@@ -92,7 +92,7 @@ test('keys.json of version 1 opens whole, and is rewritten whole', async () => {
 
 /** Gives the file's new text. */
 function makeNewer(file) {
-  fs.writeFileSync(file, JSON.stringify({ ...JSON.parse(read(file)), version: 2 }));
+  fs.writeFileSync(file, JSON.stringify({ ...JSON.parse(read(file)), version: 99 }));
   return read(file);
 }
 
@@ -103,7 +103,7 @@ test.each(['state.json', 'agent.json'])('a newer %s is refused, and not repaired
   const file = path.join(name === 'state.json' ? box.paths.data : box.paths.agent(id), name);
   const text = makeNewer(file);
 
-  const message = expect.stringContaining(`${file} has version 2`);
+  const message = expect.stringContaining(`${file} has version 99`);
   await expect(killAgents(box.context(), { names: ['sarah'] })).rejects.toMatchObject({ message });
   expect((await diagnose(box.context(), { fix: true })).at(-1)).toMatchObject({ level: 'problem', message });
   expect([read(file), sarah.has('README.md')]).toEqual([text, true]);
@@ -118,7 +118,7 @@ test('a newer history entry is left as it is, and no older one is undone in its 
   const file = path.join(box.paths.repository(path.join(box.repo.dir, '.git')), 'history/4.json');
   const text = makeNewer(file);
 
-  await expect(undo(box.context(), {})).rejects.toThrow(`${file} has version 2`);
+  await expect(undo(box.context(), {})).rejects.toThrow(`${file} has version 99`);
   await prune(box.context(), {});
   expect([read(file), box.state().agents]).toEqual([text, {}]);
 });
@@ -134,6 +134,6 @@ test("a remote agent's record and fetched.json of version 1 open whole, and a ne
     expect(readRecordCopies(ctx.paths)).toContainEqual(agent);
     expect(lastFetched(ctx, agent)).toEqual(JSON.parse(fixture('fetched.json')));
     makeNewer(path.join(ctx.paths.agent(agent.id), 'git/fetched.json'));
-    expect(() => lastFetched(ctx, agent)).toThrow('has version 2');
+    expect(() => lastFetched(ctx, agent)).toThrow('has version 99');
   }
 });

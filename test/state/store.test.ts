@@ -68,7 +68,7 @@ test.each([
   ['is cut in half', (text) => text.slice(0, text.length / 2), 'is damaged', 'doctor'],
   ['is empty', () => '', 'is damaged', 'doctor'],
   ['has a bad record', (text) => text.replace('"live"', '7'), 'phase', 'doctor'],
-  ['is from a newer release', (text) => text.replace('"version": 1', '"version": 2'), 'version 2', 'upgrade'],
+  ['is from a newer release', (text) => text.replace('"version": 1', '"version": 3'), 'version 3', 'upgrade'],
 ])('a state file that %s is named and left alone', async (_, damage, says, hint) => {
   const box = sandbox();
   await box.start('ann');

@@ -1,7 +1,9 @@
 /** Judges a batch: examines each attempt, sets them against each other, ranks them, and gives the verdict. */
+
 import pLimit from 'p-limit';
 import { count } from '../../base/words.ts';
 import { treeOf } from '../../git/refs.ts';
+import { wholePrompt } from '../../state/long-prompts.ts';
 import type { Agent } from '../../state/record.ts';
 import type { CheckResult } from '../checks/result.ts';
 import type { Checker } from '../checks/run-checks.ts';
@@ -159,7 +161,9 @@ export function judgeAttempts(
   return checker.withProbe(jobs, async (probe) => {
     async function readSetting(): Promise<Setting> {
       const onto = tip ?? (await tipOf(target));
-      return { at: target, target, onto, tree: await treeOf(target, onto), checks: checker.checks, probe };
+      const tree = await treeOf(target, onto);
+      const taskOf = (agent: Agent) => wholePrompt(ctx, agent);
+      return { at: target, target, onto, tree, checks: checker.checks, probe, taskOf };
     }
     // This only warms the checker. Everything is read again below, since an agent or the target may move meanwhile.
     async function examineEarly(agent: Agent): Promise<void> {

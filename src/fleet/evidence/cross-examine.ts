@@ -75,11 +75,11 @@ async function runExam(comparison: Comparison, exam: Exam, entrant: Entrant): Pr
   return names.length > 0 ? { result: 'unfit', names, output } : { result: 'fail', output };
 }
 
-function examsOf({ at, tree }: Comparison, author: Entrant): Exam[] {
+function examsOf({ at, tree, taskOf }: Comparison, author: Entrant): Exam[] {
   const { agent, work } = author;
   let names: Promise<string[]> | undefined;
   const privateNames = () => {
-    names ??= findPrivateNames(at, tree, { task: agent.prompt, code: work.rest, tests: work.tests });
+    names ??= findPrivateNames(at, tree, { task: taskOf(agent), code: work.rest, tests: work.tests });
     return names;
   };
   return author.sets.map((set) => ({ author, set, privateNames }));

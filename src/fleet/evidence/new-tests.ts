@@ -1,4 +1,5 @@
 /** Finds which of an attempt's new tests fail on the target's code. Only those can tell a fix from no fix. */
+
 import type { Place } from '../../base/env.ts';
 import type { Check } from '../../config/checks.ts';
 import type { Agent } from '../../state/record.ts';
@@ -10,7 +11,15 @@ import { type SplitWork, type TestEdit, withTests } from './split-work.ts';
 import { addsTests } from './test-lines.ts';
 
 /** What all the runs of one comparison share. `onto` is the target's commit, and `tree` its tree. */
-export type Comparison = { at: Place; onto: string; tree: string; checks: readonly Check[]; probe: Probe };
+export type Comparison = {
+  at: Place;
+  onto: string;
+  tree: string;
+  checks: readonly Check[];
+  probe: Probe;
+  /** Gives the whole prompt of an attempt's agent. */
+  taskOf(agent: Agent): string;
+};
 
 /** The tests that one attempt added to some files. A check's exit code can't tell the tests in a file apart. */
 export type TestSet = {

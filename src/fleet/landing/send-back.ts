@@ -1,6 +1,8 @@
 /** Gives an agent more to do, and waits until it has done it. The caller must hold no lock, since that takes long. */
+
 import { MusterError } from '../../base/error.ts';
 import { poll } from '../../base/poll.ts';
+import { wholePrompt } from '../../state/long-prompts.ts';
 import type { Agent } from '../../state/record.ts';
 import { findConversation } from '../agent/adapter-records.ts';
 import { describeFailure, endOfOutput, printable } from '../checks/failure-message.ts';
@@ -85,7 +87,7 @@ export async function sendBack(
   const hasEnded = status === 'exited' || status === 'stopped';
   const opening =
     hasEnded && !(await findConversation(ctx, agent))
-      ? `${text}\n\nThe task was:\n${agent.prompt.slice(0, 20_000)}`
+      ? `${text}\n\nThe task was:\n${wholePrompt(ctx, agent).slice(0, 20_000)}`
       : undefined;
   if (hasEnded)
     await withAgent(ctx, agent, async (current) =>

@@ -2,6 +2,7 @@
  * This folder is `muster pr` and `ls --pr`. Publishing commits an agent's work as a landing does, refuses what must
  * stay private, pushes the agent's branch, and opens a pull request through `gh`.
  */
+
 import * as z from 'zod';
 import { findExecutable } from '../../agents/program.ts';
 import { MusterError, type Problem, toError, toProblem } from '../../base/error.ts';
@@ -10,6 +11,7 @@ import type { Signing } from '../../git/commits.ts';
 import { git } from '../../git/git.ts';
 import { branchRef, isValidBranchName, mergeBases, resolveCommit, shortRef, treeOf } from '../../git/refs.ts';
 import { findPushRemote, type Remote } from '../../git/remotes.ts';
+import { wholePrompt } from '../../state/long-prompts.ts';
 import type { Agent } from '../../state/record.ts';
 import { signingFor } from '../../worktree/commit.ts';
 import { findAgent } from '../agent/find.ts';
@@ -175,7 +177,7 @@ export async function publish(ctx: Context, input: z.input<typeof publishInput>)
     if (found?.state === 'open' || found?.state === 'draft')
       return { ...pushed, outcome: 'found', url: found.url, into: found.into };
     const title = options.title ?? defaultMessage({ ...agent, prompt: message });
-    const body = options.body ?? agent.prompt.slice(0, BODY_LENGTH);
+    const body = options.body ?? wholePrompt(ctx, agent).slice(0, BODY_LENGTH);
     const request = { branch, into, title, body, draft: options.draft };
     return { ...pushed, outcome: 'opened', url: await createRequest(at, forge, request) };
   } catch (error) {

@@ -2,12 +2,14 @@
  * The queue behind `--max-running`. A queued agent has its worktree but no session. The dispatcher is a background
  * process that launches such agents when their repository has room, and ends when none is left.
  */
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import { mayBeWorking } from '../../agents/outcome.ts';
 import { toProblem } from '../../base/error.ts';
 import { writeAtomic } from '../../base/files.ts';
 import { tryLock, withLock } from '../../base/lock.ts';
 import { admissionLock, agentLock, dispatcherLock } from '../../state/locks.ts';
+import { requireWholePrompt } from '../../state/long-prompts.ts';
 import type { Agent } from '../../state/record.ts';
 import { readAgents } from '../../state/store.ts';
 import { groupByRepository, worktreeOf } from '../agent/locations.ts';
@@ -44,7 +46,11 @@ async function launch(ctx: Context, { agent: queued, pane }: AgentStatus): Promi
       // The dispatcher serves every repository, so trust that was given only to the command that started it must not
       // apply.
       const config = await configOf(withStoredTrustOnly(ctx), agent);
-      await openAgentWindows(ctx, agent, prepareWindows(asCaller, agent, config, agent.prompt));
+      await openAgentWindows(
+        ctx,
+        agent,
+        prepareWindows(asCaller, agent, config, requireWholePrompt(ctx.paths, agent)),
+      );
     }
     await dequeue(ctx, [agent]);
     return isNew;

@@ -2,10 +2,12 @@
  * This folder asks a reviewer, a model or a command, to choose among attempts that the tests leave tied. It is asked
  * twice, with the attempts in opposite orders, and only an answer that it gives both times counts.
  */
+
 import type { Place } from '../../base/env.ts';
 import { MusterError, type Problem, toProblem } from '../../base/error.ts';
 import type { ReviewerSettings } from '../../config/reviewer.ts';
 import { git } from '../../git/git.ts';
+import { wholePrompt } from '../../state/long-prompts.ts';
 import type { Agent } from '../../state/record.ts';
 import type { Context } from '../context.ts';
 import type { WorkspaceSettings } from '../workspace/trial.ts';
@@ -146,7 +148,7 @@ async function askInBothOrders(ctx: Context, tie: Tie, options: ReviewOptions): 
       .toSorted((a, b) => (a.tree < b.tree ? -1 : 1))
       .map(async (candidate) => ({ ...candidate, patch: await readPatch(tie, candidate.tree) })),
   );
-  const task = [...new Set(tie.agents.map(({ prompt }) => prompt))].sort().join('\n\n');
+  const task = [...new Set(tie.agents.map((agent) => wholePrompt(ctx, agent)))].sort().join('\n\n');
   const patches = exhibits.map(({ patch }) => patch);
   const dossier = compileDossier(task, exhibits, anonymiser(tie.agents, patches), reviewer.room);
   const requests = inBothOrders(dossier);

@@ -3,6 +3,7 @@ import { findExecutable } from '../../agents/program.ts';
 import { MusterError, type Problem, toProblem } from '../../base/error.ts';
 import { BUILTIN_WORD } from '../../base/self.ts';
 import type { Config } from '../../config/load.ts';
+import { requireWholePrompt } from '../../state/long-prompts.ts';
 import { type Agent, timestamp } from '../../state/record.ts';
 import { updateState } from '../../state/store.ts';
 import { closePanes } from '../../tmux/sessions.ts';
@@ -88,7 +89,7 @@ async function resumeOneHere(
   });
   await copyInto(worktree);
   const conversation = conversationOf(ctx, agent);
-  const prompt = opening ?? (agent.prompted ? '' : agent.prompt);
+  const prompt = opening ?? (agent.prompted ? '' : requireWholePrompt(ctx.paths, agent));
   // The new windows open before the old ones close, so that the session survives for anyone who is attached.
   await openAgentWindows(ctx, agent, prepareWindows(ctx, agent, config, prompt));
   await closePanes(
@@ -130,7 +131,12 @@ export async function resumeAgents(ctx: Context, input: z.input<typeof resumeInp
         if (silence) return { ...untouched, problem: silence };
         if (status !== 'stopped' && status !== 'exited') return untouched;
         try {
-          return await resumeOne(ctx, agent, await configOf(agent), again ? agent.prompt : undefined);
+          return await resumeOne(
+            ctx,
+            agent,
+            await configOf(agent),
+            again ? requireWholePrompt(ctx.paths, agent) : undefined,
+          );
         } catch (error) {
           return { ...untouched, problem: toProblem(error) };
         }

@@ -2,6 +2,7 @@
  * `muster prompt`. Starting agents has three stages: plan.ts checks all input before anything is made, reserve.ts
  * records the agents as `starting`, and this file gives each its worktree and its tmux session.
  */
+
 import pLimit from 'p-limit';
 import type * as z from 'zod';
 import { mayBeWorking } from '../../agents/outcome.ts';
@@ -11,6 +12,7 @@ import { count } from '../../base/words.ts';
 import type { Config } from '../../config/load.ts';
 import { git } from '../../git/git.ts';
 import { agentLock } from '../../state/locks.ts';
+import { requireWholePrompt, wholePrompt } from '../../state/long-prompts.ts';
 import type { Agent } from '../../state/record.ts';
 import { patchAgents } from '../../state/store.ts';
 import { openSession } from '../../tmux/sessions.ts';
@@ -87,7 +89,12 @@ async function bringUp(
     await (spare ? moved.then(() => takeOver(ctx, spare, agent, config)) : checkOut(agent));
     await markProvided(worktreeOf(ctx, agent));
     if (agent.queued_under) keepEnvironment(ctx, agent);
-    else await openSession(ctx.env, agent.session, prepareWindows(ctx, agent, config, agent.prompt));
+    else
+      await openSession(
+        ctx.env,
+        agent.session,
+        prepareWindows(ctx, agent, config, requireWholePrompt(ctx.paths, agent)),
+      );
   }
 
   async function startOne(agent: Agent): Promise<void> {
@@ -141,8 +148,12 @@ async function carryOut(
  * that has only begun.
  */
 async function describeStarted(ctx: Context, status: AgentStatus): Promise<AgentJson> {
-  if (mayBeWorking(status) && !status.agent.keeps_branch) return toAgentJson(status, {});
-  return toAgentJson(status, await (await import('../list/measure.ts')).measure(ctx, status.agent, false));
+  const { agent } = status;
+  const hasOnlyBegun = mayBeWorking(status) && !agent.keeps_branch;
+  const measurements = hasOnlyBegun
+    ? {}
+    : await (await import('../list/measure.ts')).measure(ctx, agent, false);
+  return { ...toAgentJson(status, measurements), prompt: wholePrompt(ctx, agent) };
 }
 
 /** Starts the agents that `input` asks for. With a `lead`, they are that conversation's workers. */

@@ -41,6 +41,7 @@ export type AgentJson = {
   added: number | null;
   removed: number | null;
   exitCode: number | null;
+  /** `toAgentJson` gives only the start of a long prompt. Whoever prints JSON adds the rest with `withWholePrompts`. */
   prompt: string;
   createdAt: string;
   updatedAt: string;

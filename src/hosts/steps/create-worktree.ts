@@ -18,6 +18,7 @@ import { restoreWorktree } from '../../fleet/undo/restore-agent.ts';
 import { tryGit } from '../../git/git.ts';
 import { changeRefs } from '../../git/refs.ts';
 import { agentLock } from '../../state/locks.ts';
+import { findWholePrompt } from '../../state/long-prompts.ts';
 import { type Agent, agentSchema } from '../../state/record.ts';
 import { patchAgents, readAgents } from '../../state/store.ts';
 import { machineOf } from '../machines/find-machine.ts';
@@ -43,6 +44,7 @@ const sentRecordSchema = z.object(agentSchema.shape).pick({
   branch_name: true,
   branch_from: true,
   prompt: true,
+  prompt_digest: true,
   prompted: true,
   model: true,
   program: true,
@@ -51,6 +53,14 @@ const sentRecordSchema = z.object(agentSchema.shape).pick({
   created_at: true,
   updated_at: true,
 });
+
+/** The host is sent the whole prompt. If that is lost, the host's record too says that it holds only the start. */
+function recordToSend(ctx: Context, agent: Agent): z.infer<typeof sentRecordSchema> {
+  const prompt = findWholePrompt(ctx.paths, agent);
+  return sentRecordSchema.parse(
+    prompt === undefined ? agent : { ...agent, prompt, prompt_digest: undefined },
+  );
+}
 
 const createInput = z.object({
   agent: sentRecordSchema,
@@ -116,7 +126,7 @@ export function createRemoteWorktree(ctx: Context, stored: Agent): Promise<Agent
       await changeRefs(repositoryOf(ctx, agent), [{ ref: snapshotRef(agent), to: files.commit }], 'start');
     const kept = await sendKept(ctx, agent, mirror.path, files.kept);
     const ending = readFinalEnding(ctx.paths.agent(agent.id));
-    const input = { agent: sentRecordSchema.parse(agent), mirror: mirror.path, files, ending };
+    const input = { agent: recordToSend(ctx, agent), mirror: mirror.path, files, ending };
     const worktree_path = await linkTo(ctx, machine).ask(ctx, CREATE_WORKTREE, input);
     await patchAgents(ctx.paths, [agent], { worktree_path, mirror: agent.mirror });
     if (kept) discardKept(ctx, kept);

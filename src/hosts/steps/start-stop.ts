@@ -14,6 +14,7 @@ import { defineStep, nothing } from '../../fleet/remote-steps.ts';
 import { renewRecord, resumeOne } from '../../fleet/session/resume.ts';
 import { stopHere } from '../../fleet/session/stop.ts';
 import { checkModel } from '../../fleet/start/default-program.ts';
+import { wholePrompt } from '../../state/long-prompts.ts';
 import { type Agent, agentSchema, portsOf } from '../../state/record.ts';
 import { patchAgents } from '../../state/store.ts';
 import { isSilent, NoAnswerError, unlessGone } from '../machines/machine.ts';
@@ -35,7 +36,7 @@ const findProgramOnHost = defineConfiguredStep({
       configured: config.agents,
       model: wanted.model,
     });
-    checkPromptFits(program, agent.prompt);
+    checkPromptFits(program, wholePrompt(ctx, agent));
     // The built-in agent reads its config itself. Its keys and its autonomy are the host's own.
     const config_file = metadataFile(ctx, agent, 'muster.yaml');
     writeAtomic(config_file, JSON.stringify({ model: config.model, budget: config.budget }));

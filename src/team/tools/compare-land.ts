@@ -22,6 +22,7 @@ import { resolveTarget } from '../../fleet/work/target-branch.ts';
 import { readPatch, sizeOf } from '../../git/diff.ts';
 import { shortId } from '../../git/refs.ts';
 import { briefEvidence, briefVerdict } from '../../operations/brief-verdict.ts';
+import { wholePrompt } from '../../state/long-prompts.ts';
 import type { Agent } from '../../state/record.ts';
 import { findWorker, findWorkers, namesOf, paragraphs, teamTool } from './define.ts';
 
@@ -76,7 +77,7 @@ const compareWorkers = teamTool({
       async run() {
         const texts: string[] = [];
         // Each task is judged by itself, because a worker is not meant to pass the tests of another task.
-        for (const rivals of groupBy(workers, ({ prompt }) => prompt))
+        for (const rivals of groupBy(workers, (worker) => wholePrompt(call.ctx, worker)))
           texts.push(...describeComparison(await compare(call.ctx, { names: rivals.map(({ id }) => id) })));
         return { text: paragraphs(texts) };
       },
