@@ -11,6 +11,7 @@ import { withoutRepositoryVariables } from '../git/environment.ts';
 import { resolvePaths } from '../state/paths.ts';
 import { createTerminal, type Terminal } from '../ui/terminal.ts';
 import type { App } from './app.ts';
+import { keepingService } from './keep-service.ts';
 import { buildProgram } from './program.ts';
 import { findCommand } from './registry.ts';
 
@@ -89,7 +90,8 @@ export async function main(typed: string[], nodeProcess: NodeJS.Process): Promis
     if (wanted?.asksForTrust && nodeProcess.stdin.isTTY && nodeProcess.stderr.isTTY)
       app.ctx.askTrust = (await import('../ui/trust.ts')).trustAsker(terminal);
     const program = await buildProgram(app, (entry) => entry === wanted);
-    await program.parseAsync(args.length > 0 ? args : ['--help'], { from: 'user' });
+    const run = () => program.parseAsync(args.length > 0 ? args : ['--help'], { from: 'user' });
+    await (wanted?.name === 'service' ? run() : keepingService(app.ctx, run));
     return Number(nodeProcess.exitCode) || app.exitCode;
   } catch (error) {
     if (error instanceof CommanderError && error.exitCode === 0) return 0;

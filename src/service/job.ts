@@ -1,11 +1,13 @@
 /** What a job or a request of the service is. `jobs.ts` and `requests.ts` list them. */
 import type * as z from 'zod';
 import type { Context } from '../fleet/context.ts';
+import type { Feed } from '../fleet/feed/feed.ts';
 import type { Agent } from '../state/record.ts';
 import type { Problems } from './problems.ts';
 
 /** What the service shares among its jobs and requests. */
 export type Service = Problems & {
+  feed: Feed;
   log(message: string): void;
 };
 

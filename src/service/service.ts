@@ -10,6 +10,7 @@ import { makePrivateDir, removeAll } from '../base/files.ts';
 import { type Lock, tryLock } from '../base/lock.ts';
 import { repeat } from '../base/poll.ts';
 import type { Context } from '../fleet/context.ts';
+import { createFeed } from '../fleet/feed/feed.ts';
 import { buildOf } from '../fleet/service/build.ts';
 import { exchange } from '../fleet/service/client.ts';
 import { isOutdated, seemsHung } from '../fleet/service/ensure.ts';
@@ -18,9 +19,9 @@ import { findService, writeCard } from '../fleet/service/presence.ts';
 import { stopService } from '../fleet/service/stop.ts';
 import { serviceLock } from '../state/locks.ts';
 import { privateSocket } from '../state/private-socket.ts';
-import { agentsReader, readAgents } from '../state/store.ts';
+import { agentsReader } from '../state/store.ts';
 import type { Service } from './job.ts';
-import { JOBS } from './jobs.ts';
+import { hasWork, JOBS } from './jobs.ts';
 import { writeLog } from './log.ts';
 import { createProblems } from './problems.ts';
 import { REQUESTS } from './requests.ts';
@@ -40,18 +41,13 @@ async function makeWay(ctx: Context): Promise<void> {
   await stopService(ctx.paths, other);
 }
 
-function hasWork(ctx: Context): boolean {
-  const agents = readAgents(ctx.paths);
-  return agents.length > 0 || JOBS.some((job) => job.isNeeded(ctx, agents));
-}
-
 /** Serves until there is a reason to end, and logs that reason. */
 async function serve(outer: Context, lock: Lock): Promise<void> {
   const { paths } = outer;
   const ending = new AbortController();
   const log = (message: string) => writeLog(paths, message);
   const ctx = { ...outer, signal: ending.signal, progress() {}, warn: log };
-  const service: Service = { log, ...createProblems(log) };
+  const service: Service = { feed: createFeed(ctx), log, ...createProblems(log) };
   const jobs = JOBS.map((job) => supervise(ctx, service, job));
   const currentAgents = agentsReader(paths);
   const socket = privateSocket(paths, paths.service, 'service');
