@@ -36,3 +36,25 @@ export async function repeat(
     await sleep(pauseMs, undefined, { signal }).catch(() => {});
   }
 }
+
+/**
+ * Wraps `action` so that its runs never overlap. Of the values that come during a run, only the latest is taken up
+ * afterwards. `action` must not reject.
+ */
+export function latestOnly<T>(action: (value: T) => Promise<void>): (value: T) => void {
+  let next: { value: T } | undefined;
+  let isRunning = false;
+  async function drain(): Promise<void> {
+    isRunning = true;
+    while (next) {
+      const { value } = next;
+      next = undefined;
+      await action(value);
+    }
+    isRunning = false;
+  }
+  return (value) => {
+    next = { value };
+    if (!isRunning) void drain();
+  };
+}

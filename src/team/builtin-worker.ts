@@ -1,12 +1,13 @@
 /** Reaches a built-in worker's conversation: over its socket while it runs, and from its log at any time. */
-import { BUILTIN, lastState } from '../agents/programs/builtin.ts';
+import { BUILTIN } from '../agents/programs/builtin.ts';
 import { MusterError } from '../base/error.ts';
 import { readConversation } from '../coder/conversations/store.ts';
 import type { StoredMessage } from '../coder/messages.ts';
 import { conversationOf } from '../fleet/agent/adapter-records.ts';
 import { findAgent } from '../fleet/agent/find.ts';
 import type { Context } from '../fleet/context.ts';
-import { type AgentStatus, readAgentStatus } from '../fleet/status/read-status.ts';
+import { toFeedStatus } from '../fleet/feed/update.ts';
+import { readAgentStatus } from '../fleet/status/read-status.ts';
 import { call, follow } from '../socket/socket.ts';
 import { applyUpdate, type View } from '../socket/view.ts';
 import type { Agent } from '../state/record.ts';
@@ -17,10 +18,6 @@ export function storedMessages(ctx: Context, worker: Agent): StoredMessage[] {
   const id = conversationOf(ctx, worker);
   return id === undefined ? [] : readConversation(ctx.paths, id).thread.messages;
 }
-
-/** The path of the worker's socket, or undefined unless it is a built-in worker that is running. */
-export const socketOf = ({ agent, signals }: AgentStatus) =>
-  isBuiltin(agent) && signals ? lastState(signals.events)?.socket : undefined;
 
 /**
  * Calls `onView` at each change. It resolves when the socket closes or can't be reached, which is usual as a
@@ -46,7 +43,7 @@ export async function allowForConversation(ctx: Context, name: string, id: strin
   const worker = await readAgentStatus(ctx, await findAgent(ctx, name));
   if (worker.request?.id !== id)
     throw new MusterError('failed', `That request of ${name}'s is no longer open.`);
-  const socket = socketOf(worker);
+  const { socket } = toFeedStatus(worker);
   if (!socket) throw new MusterError('usage', `${name}'s requests can only be allowed once.`);
   await call(socket, { type: 'answer', request: String(worker.request.serial), answer: 'conversation' });
 }

@@ -2,27 +2,24 @@
 import { statusLabel } from '../agents/outcome.ts';
 import { findAdapter } from '../agents/programs/index.ts';
 import type { Action } from '../base/action.ts';
-import { toProblem } from '../base/error.ts';
-import { repeat } from '../base/poll.ts';
+import { latestOnly } from '../base/poll.ts';
 import { head, oneLine } from '../coder/tools/bounds.ts';
 import type { Context } from '../fleet/context.ts';
-import { workersOf } from '../fleet/start/worker-limits.ts';
-import { type AgentStatus, createStatusReader } from '../fleet/status/read-status.ts';
+import { followFleet } from '../fleet/feed/follow.ts';
+import { type FeedStatus, type FleetUpdate, unknownStatus } from '../fleet/feed/update.ts';
 import type { Member, OpenRequest, Status } from '../socket/view.ts';
 import type { Agent } from '../state/record.ts';
-import { agentsReader } from '../state/store.ts';
-import { captureScreens } from '../tmux/panes.ts';
-import { followView, isBuiltin, socketOf } from './builtin-worker.ts';
+import { screenReader } from '../tmux/panes.ts';
+import { followView, isBuiltin } from './builtin-worker.ts';
 import { lastMeaningfulLine } from './last-screen-line.ts';
 
 export type TeamView = { members: Member[]; requests: OpenRequest[] };
 
-const TICK_MS = 500;
 const MAX_LINE = 200;
 
 const brief = (text: string) => head(oneLine(head(text, MAX_LINE * 4)), MAX_LINE);
 
-function toMember(worker: AgentStatus, doing: string | undefined): Member {
+function toMember(worker: FeedStatus, doing: string | undefined): Member {
   const { agent, status, request, detail } = worker;
   return {
     kind: 'worker',
@@ -47,12 +44,12 @@ function reasonFor({ name }: Agent, action: Action | undefined): string {
   return `it needs permission${missing ? `; ${missing}, so look first: muster attach ${name}` : ''}`;
 }
 
-function toRequests(worker: AgentStatus, own: Status | undefined): OpenRequest[] {
+function toRequests(worker: FeedStatus, own: Status | undefined): OpenRequest[] {
   const { agent, request } = worker;
   if (!request) return [];
   const { id, kind, summary, action, serial } = request;
   const asked = { id, worker: agent.name, summary };
-  if (socketOf(worker)) {
+  if (worker.socket) {
     // The request is held back until its diff has come over the socket, so that the user never answers
     // without seeing it.
     const told = own?.requests.find((each) => each.id === serial);
@@ -74,20 +71,19 @@ export async function watchTeam(
   onChange: (team: TeamView) => void,
 ): Promise<void> {
   const ctx = { ...outer, cwd };
-  const currentAgents = agentsReader(ctx.paths);
-  const readStatuses = createStatusReader(ctx);
+  const readScreens = screenReader(ctx.env);
   /**
    * The latest status from each built-in worker's socket, which is undefined until the first update arrives.
    */
   const followed = new Map<string, Status | undefined>();
-  let workers: AgentStatus[] = [];
+  let workers: FeedStatus[] = [];
   let screens = new Map<string, string>();
   let shown = JSON.stringify({ members: [], requests: [] });
 
-  const statusOf = (worker: AgentStatus) => followed.get(socketOf(worker) ?? '');
-  function doing(worker: AgentStatus): string | undefined {
+  const statusOf = (worker: FeedStatus) => followed.get(worker.socket ?? '');
+  function doing(worker: FeedStatus): string | undefined {
     if (isBuiltin(worker.agent)) return worker.status === 'running' ? statusOf(worker)?.step : undefined;
-    return lastMeaningfulLine(worker.signals?.screen ?? screens.get(worker.pane?.id ?? '') ?? '');
+    return lastMeaningfulLine(screens.get(worker.pane?.id ?? '') ?? '');
   }
 
   function publish(): void {
@@ -111,28 +107,18 @@ export async function watchTeam(
     void followView(socket, take, ctx.signal).then(() => followed.delete(socket));
   }
 
-  async function refresh(): Promise<void> {
-    try {
-      workers = await readStatuses(workersOf(currentAgents(), conversation));
-      const unread = workers.flatMap(({ agent, pane, signals }) =>
-        pane && !signals && !isBuiltin(agent) ? pane.id : [],
-      );
-      if (unread.length > 0) screens = await captureScreens(ctx.env, unread);
-    } catch (error) {
-      const { message: detail } = toProblem(error);
-      workers = workers.map(({ agent }) => ({
-        agent,
-        status: 'unknown',
-        outcome: 'unknown',
-        detail,
-        pane: undefined,
-        devPane: undefined,
-      }));
-    }
-    for (const socket of workers.flatMap((worker) => socketOf(worker) ?? []))
-      if (!followed.has(socket)) follow(socket);
+  async function refresh({ statuses, problem }: FleetUpdate): Promise<void> {
+    const panes = statuses.flatMap(({ agent, pane }) =>
+      pane && !agent.host && !isBuiltin(agent) ? pane : [],
+    );
+    // A step is only a hint, so a screen that can't be read leaves the last one in place.
+    if (!problem) screens = await readScreens(panes).catch(() => screens);
+    workers = problem
+      ? statuses.map(({ agent }) => ({ ...unknownStatus(agent), detail: problem.message }))
+      : statuses;
+    for (const { socket } of workers) if (socket && !followed.has(socket)) follow(socket);
     publish();
   }
 
-  await repeat(refresh, TICK_MS, ctx.signal);
+  await followFleet(ctx, { lead: conversation }, latestOnly(refresh));
 }

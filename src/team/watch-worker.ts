@@ -1,24 +1,23 @@
 /** Watches all that one worker is doing, for when the user opens it from the Team panel. */
 import { toProblem } from '../base/error.ts';
-import { repeat } from '../base/poll.ts';
+import { latestOnly } from '../base/poll.ts';
 import { clip } from '../coder/tools/bounds.ts';
 import { itemsOf, noticeItem } from '../coder/view-items.ts';
 import { findAgent } from '../fleet/agent/find.ts';
 import { findWorktree } from '../fleet/agent/locations.ts';
 import type { Context } from '../fleet/context.ts';
+import { followFleet } from '../fleet/feed/follow.ts';
+import type { FleetUpdate } from '../fleet/feed/update.ts';
 import { readScreen } from '../fleet/session/logs.ts';
-import { createStatusReader } from '../fleet/status/read-status.ts';
 import { measureAgent } from '../fleet/work/read-work.ts';
 import { readPatch } from '../git/diff.ts';
 import type { Item } from '../socket/view.ts';
 import type { Agent } from '../state/record.ts';
-import { agentsReader } from '../state/store.ts';
-import { followView, isBuiltin, socketOf, storedMessages } from './builtin-worker.ts';
+import { followView, isBuiltin, storedMessages } from './builtin-worker.ts';
 
 export type Activity =
   { type: 'conversation'; items: Item[] } | { type: 'screen'; screen: string; diff: string };
 
-const TICK_MS = 700;
 const MAX_DIFF_CHARS = 512 * 1024;
 
 const explain = (error: unknown) => toProblem(error).message;
@@ -46,8 +45,6 @@ export async function watchWorker(
   onActivity: (activity: Activity) => void,
 ): Promise<void> {
   const { id } = await findAgent(ctx, name);
-  const currentAgents = agentsReader(ctx.paths);
-  const readStatuses = createStatusReader(ctx);
   const readDiff = diffReader(ctx);
   /** A key for the activity that was last passed on, so that the same activity is not passed on twice. */
   let shown = '';
@@ -57,12 +54,15 @@ export async function watchWorker(
     onActivity(activity);
   }
 
-  async function refresh(): Promise<void> {
-    const [current] = await readStatuses(currentAgents().filter((agent) => agent.id === id));
+  const report = (message: string) =>
+    show(message, { type: 'conversation', items: [noticeItem(message, true)] });
+
+  async function refresh({ statuses: [current], problem }: FleetUpdate): Promise<void> {
+    if (ctx.signal.aborted) return;
+    if (problem) return report(problem.message);
     // When the worker has been dismissed, its last activity stays in view.
     if (!current) return;
-    const { agent } = current;
-    const socket = socketOf(current);
+    const { agent, socket } = current;
     if (socket) {
       shown = '';
       return followView(socket, ({ items }) => onActivity({ type: 'conversation', items }), ctx.signal);
@@ -77,7 +77,9 @@ export async function watchWorker(
     show(`${screen}\0${diff}`, { type: 'screen', screen, diff });
   }
 
-  const report = (error: unknown) =>
-    show(explain(error), { type: 'conversation', items: [noticeItem(explain(error), true)] });
-  await repeat(() => refresh().catch(report), TICK_MS, ctx.signal);
+  await followFleet(
+    ctx,
+    { ids: [id] },
+    latestOnly((update) => refresh(update).catch((error) => report(explain(error)))),
+  );
 }

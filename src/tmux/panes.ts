@@ -81,6 +81,34 @@ export async function captureScreens(
   return screens;
 }
 
+/** Returns a function like `captureScreens` that captures a pane again only if it may have printed since. */
+export function screenReader(env: Env): (panes: readonly Pane[]) => Promise<Map<string, string>> {
+  let captures = new Map<string, { screen: string; capturedAt: number }>();
+  // A new server uses the same ids again.
+  const keyOf = ({ tag, id, pid }: Pane) => `${tag} ${id} ${pid}`;
+  // tmux stamps activity in whole seconds, so a capture within that second may have missed some.
+  const isStale = (pane: Pane) => (captures.get(keyOf(pane))?.capturedAt ?? 0) < pane.activeAt + 1000;
+
+  return async (panes) => {
+    const capturedAt = Date.now();
+    const fresh = await captureScreens(
+      env,
+      panes.filter(isStale).map(({ id }) => id),
+    );
+    const earlier = captures;
+    captures = new Map();
+    const screens = new Map<string, string>();
+    for (const pane of panes) {
+      const screen = fresh.get(pane.id);
+      const capture = screen === undefined ? earlier.get(keyOf(pane)) : { screen, capturedAt };
+      if (!capture) continue;
+      captures.set(keyOf(pane), capture);
+      screens.set(pane.id, capture.screen);
+    }
+    return screens;
+  };
+}
+
 /** A pane's screen with its colours, and what else is needed to draw it and to type at it. */
 export type ScreenFrame = {
   columns: number;

@@ -9,7 +9,14 @@ import { createMeasureScheduler } from '../list/measure-scheduler.ts';
 import { toAgentJson } from '../status/agent-json.ts';
 import { createStatusReader } from '../status/read-status.ts';
 import { createPacer } from './pacer.ts';
-import { type FeedStatus, type OnUpdate, selects, type Wanted } from './update.ts';
+import {
+  type FeedStatus,
+  type OnUpdate,
+  selects,
+  toFeedStatus,
+  unknownStatus,
+  type Wanted,
+} from './update.ts';
 
 export type Feed = {
   /** Calls `onUpdate` after every reading until `signal` aborts, and then resolves. Rejects if `onUpdate` throws. */
@@ -23,7 +30,26 @@ type Subscriber = { wanted: Wanted; take(reading: Reading): void };
 /** The pause between two readings. With any of them, a change of status shows within a second. */
 const PAUSE_MS = { urgent: 250, busy: 500, idle: 850 };
 
-const isBusy = ({ status }: FeedStatus) => status === 'running' || status === 'starting';
+/** An agent that printed this recently may be about to change its status. */
+const RECENT_MS = 3000;
+
+function pauseAfter(reading: Reading, audience: readonly Subscriber[]): number {
+  const busy = ('statuses' in reading ? reading.statuses : []).filter(
+    ({ status, pane }) =>
+      status === 'running' || status === 'starting' || reading.readAt - (pane?.activeAt ?? 0) < RECENT_MS,
+  );
+  if (busy.length === 0) return PAUSE_MS.idle;
+  const urgent = audience.flatMap(({ wanted }) => (wanted.isUrgent ? selects(wanted) : []));
+  return urgent.some((isWanted) => busy.some(({ agent }) => isWanted(agent)))
+    ? PAUSE_MS.urgent
+    : PAUSE_MS.busy;
+}
+
+/** Stands in for what a slow host answered to a question from before the subscription. */
+const awaited = ({ agent }: FeedStatus): FeedStatus => ({
+  ...unknownStatus(agent),
+  silence: { kind: 'timeout', message: `Still waiting for ${agent.host?.name}.` },
+});
 
 /** Makes a feed, which costs nothing while it has no subscribers. */
 export function createFeed(ctx: Context): Feed {
@@ -39,7 +65,7 @@ export function createFeed(ctx: Context): Feed {
       const filters = audience.map(({ wanted }) => selects(wanted));
       const agents = currentAgents().filter((agent) => filters.some((isWanted) => isWanted(agent)));
       pacer.watch(agents);
-      return { readAt, statuses: (await readStatuses(agents)).map(({ signals, ...rest }) => rest) };
+      return { readAt, statuses: (await readStatuses(agents)).map(toFeedStatus) };
     } catch (error) {
       return { readAt, problem: toProblem(error) };
     }
@@ -52,12 +78,7 @@ export function createFeed(ctx: Context): Feed {
       const audience = [...subscribers];
       const reading = await read(audience);
       for (const subscriber of audience) if (subscribers.has(subscriber)) subscriber.take(reading);
-      const pace = audience.some(({ wanted }) => wanted.isUrgent)
-        ? 'urgent'
-        : 'statuses' in reading && reading.statuses.some(isBusy)
-          ? 'busy'
-          : 'idle';
-      await pacer.pause(PAUSE_MS[pace]);
+      await pacer.pause(pauseAfter(reading, audience));
     }
     pacer.close();
     isRunning = false;
@@ -68,6 +89,7 @@ export function createFeed(ctx: Context): Feed {
     const signal = AbortSignal.any([ctx.signal, until, failed.signal]);
     if (signal.aborted) return Promise.resolve();
     const isWanted = selects(wanted);
+    const begunAt = Date.now();
     const scheduler =
       wanted.rows &&
       createMeasureScheduler({ ...ctx, signal }, { checkout: undefined, ...wanted.rows }, publish);
@@ -88,7 +110,10 @@ export function createFeed(ctx: Context): Feed {
     function take(reading: Reading): void {
       if ('problem' in reading) latest = { ...latest, ...reading };
       else {
-        latest = { ...reading, statuses: reading.statuses.filter(({ agent }) => isWanted(agent)) };
+        const statuses = reading.statuses
+          .filter(({ agent }) => isWanted(agent))
+          .map((seen) => (seen.askedAt !== undefined && seen.askedAt < begunAt ? awaited(seen) : seen));
+        latest = { ...reading, statuses };
         scheduler?.schedule(latest.statuses);
       }
       publish();

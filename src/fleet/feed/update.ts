@@ -1,5 +1,6 @@
 /** What a subscriber asks of the feed, and what it is given. */
 import * as z from 'zod';
+import { BUILTIN, lastState } from '../../agents/programs/builtin.ts';
 import type { Problem } from '../../base/error.ts';
 import type { Agent } from '../../state/record.ts';
 import type { AgentJson } from '../status/agent-json.ts';
@@ -28,14 +29,26 @@ export function selects({ gitDir, ids, lead }: Wanted): (agent: Agent) => boolea
 }
 
 /** An agent's status, without the program's signals, whose history has no bound. */
-export type FeedStatus = Omit<AgentStatus, 'signals'>;
+export type FeedStatus = Omit<AgentStatus, 'signals'> & {
+  /** Where a built-in agent that is running can be followed. */
+  socket?: string | undefined;
+};
+
+export function toFeedStatus({ signals, ...seen }: AgentStatus): FeedStatus {
+  const isBuiltin = signals && seen.agent.program.adapter === BUILTIN;
+  return isBuiltin ? { ...seen, socket: lastState(signals.events)?.socket } : seen;
+}
+
+export function unknownStatus(agent: Agent): FeedStatus {
+  return { agent, status: 'unknown', outcome: 'unknown', pane: undefined, devPane: undefined };
+}
 
 export type FleetUpdate = {
   /** When the reading began, which is never before the subscription did. */
   readAt: number;
-  statuses: readonly FeedStatus[];
+  statuses: FeedStatus[];
   /** Empty unless rows were asked for. */
-  rows: readonly AgentJson[];
+  rows: AgentJson[];
   /** Why this reading failed. The rest is then from the last that didn't, or empty, and must not be acted on. */
   problem?: Problem | undefined;
 };

@@ -1,7 +1,6 @@
 /** `muster auto`, which answers agents' requests for permission by the user's rules. */
 
 import path from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
 import type { Request } from '../../agents/status.ts';
 import { actionSchema } from '../../base/action.ts';
@@ -12,14 +11,16 @@ import { type Decision, decide } from '../../permissions/decide.ts';
 import { type AuditEntry, appendAudit, readAudit } from '../../state/audit.ts';
 import { autoApprovalLock } from '../../state/locks.ts';
 import type { Agent } from '../../state/record.ts';
-import { agentsReader } from '../../state/store.ts';
+import { readAgents } from '../../state/store.ts';
 import { findAgents, meansAll } from '../agent/find.ts';
 import type { Context } from '../context.ts';
+import { followFleet } from '../feed/follow.ts';
+import { type FeedStatus, selects, type Wanted } from '../feed/update.ts';
 import { names, parseInput } from '../input.ts';
 import { openProject, readConfig } from '../project.ts';
 import { defineStep } from '../remote-steps.ts';
 import { createNotifier, type Notice } from '../status/notify.ts';
-import { createStatusReader, readAgentStatus } from '../status/read-status.ts';
+import { readAgentStatus, readAgentStatuses } from '../status/read-status.ts';
 import { answerRequest } from './approve-deny.ts';
 
 const all = z.boolean().default(false);
@@ -32,7 +33,6 @@ const autoInput = z.object({
 
 type AutoListeners = { onDecision(entry: AuditEntry): void; onNotice(notice: Notice): void };
 
-const EVERY_MS = 400;
 const OUTSIDE_HINT = 'go to your project, or add -a for all repositories';
 const DECISIONS = { allow: 'approved', deny: 'denied', ask: 'left' } as const;
 
@@ -79,7 +79,7 @@ async function handle(
   agent: Agent,
   request: Request,
   strict: boolean,
-  listeners: AutoListeners,
+  onDecision: AutoListeners['onDecision'],
 ): Promise<boolean> {
   const log = (decision: AuditEntry['decision'], reason: string) => {
     const about = {
@@ -88,7 +88,7 @@ async function handle(
       request: request.id,
       summary: request.summary,
     };
-    listeners.onDecision(appendAudit(ctx.paths, { ...about, decision, reason }));
+    onDecision(appendAudit(ctx.paths, { ...about, decision, reason }));
   };
   const { verdict, reason } = await decideRequest(ctx, agent, request, strict);
   // The decision is logged first, so that no answer is given which the log lacks.
@@ -105,30 +105,13 @@ async function handle(
   }
 }
 
-async function scopeOf(
-  ctx: Context,
-  wanted: string[],
-  everywhere: boolean,
-): Promise<(agent: Agent) => boolean> {
-  if (!meansAll(wanted)) {
-    const ids = new Set((await findAgents(ctx, wanted)).map(({ id }) => id));
-    return ({ id }) => ids.has(id);
-  }
-  const gitDir = everywhere ? undefined : (await openProject(ctx, OUTSIDE_HINT)).gitDir;
-  return (agent) => everywhere || agent.git_dir === gitDir;
+async function scopeOf(ctx: Context, wanted: string[], everywhere: boolean): Promise<Wanted> {
+  if (!meansAll(wanted)) return { ids: (await findAgents(ctx, wanted)).map(({ id }) => id) };
+  return everywhere ? {} : { gitDir: (await openProject(ctx, OUTSIDE_HINT)).gitDir };
 }
 
-/** Answers requests until the context's signal aborts. With `once`, it answers only those that are open now. */
-export async function runAuto(
-  ctx: Context,
-  input: z.input<typeof autoInput>,
-  listeners: AutoListeners,
-): Promise<void> {
-  const options = parseInput(autoInput, input);
-  const isInScope = await scopeOf(ctx, options.names, options.all);
-  await readConfig(ctx);
-  const readStatuses = createStatusReader(ctx, { isPatient: options.once });
-  const notify = createNotifier(ctx, listeners.onNotice);
+/** Answers each request once, however many readings show it. */
+export function createAnswerer(ctx: Context, strict: boolean, onDecision: AutoListeners['onDecision']) {
   /** By agent id, `left` has the request that was left to the user, and `busy` the answer that is under way. */
   const left = new Map<string, string>();
   const busy = new Map<string, Promise<unknown>>();
@@ -138,16 +121,14 @@ export async function runAuto(
     const lock = await tryLock(autoApprovalLock(ctx.paths, agent.id));
     try {
       const isOpen = lock && (await readAgentStatus(ctx, agent)).request?.id === request.id;
-      if (isOpen && (await handle(ctx, agent, request, options.strict, listeners)))
-        left.set(agent.id, request.id);
+      if (isOpen && (await handle(ctx, agent, request, strict, onDecision))) left.set(agent.id, request.id);
     } finally {
       await lock?.release();
     }
   }
 
-  const currentAgents = agentsReader(ctx.paths);
-  for (;;) {
-    const statuses = await readStatuses(currentAgents().filter(isInScope));
+  /** Starts on the requests that are new, and doesn't wait for the answers. */
+  function answer(statuses: readonly FeedStatus[]): void {
     for (const { agent, request } of statuses) {
       if (request?.id === left.get(agent.id) || busy.has(agent.id)) continue;
       left.delete(agent.id);
@@ -160,18 +141,42 @@ export async function runAuto(
         taken.finally(() => busy.delete(agent.id)),
       );
     }
-    if (options.once) {
-      await Promise.all(busy.values());
-      return ctx.signal.throwIfAborted();
-    }
-    // The user is not notified of a request that is about to be answered.
-    notify(
-      statuses.map((seen) =>
-        seen.request && !left.has(seen.agent.id) ? { ...seen, status: 'running', request: undefined } : seen,
-      ),
-    );
-    await sleep(EVERY_MS, undefined, { signal: ctx.signal });
   }
+
+  return {
+    answer,
+    settled: () => Promise.all(busy.values()),
+    /** Hides a request that is about to be answered, so that the user isn't notified of it. */
+    asLeftToUser: (seen: FeedStatus): FeedStatus =>
+      seen.request && !left.has(seen.agent.id) ? { ...seen, status: 'running', request: undefined } : seen,
+  };
+}
+
+/** Answers requests until the context's signal aborts. With `once`, it answers only those that are open now. */
+export async function runAuto(
+  ctx: Context,
+  input: z.input<typeof autoInput>,
+  listeners: AutoListeners,
+): Promise<void> {
+  const options = parseInput(autoInput, input);
+  const scope = await scopeOf(ctx, options.names, options.all);
+  await readConfig(ctx);
+  const answerer = createAnswerer(ctx, options.strict, listeners.onDecision);
+  if (options.once) {
+    answerer.answer(await readAgentStatuses(ctx, readAgents(ctx.paths).filter(selects(scope))));
+    await answerer.settled();
+  } else {
+    const notify = createNotifier(ctx, listeners.onNotice);
+    let warning: string | undefined;
+    await followFleet(ctx, { ...scope, isUrgent: true }, ({ statuses, problem }) => {
+      if (problem && problem.message !== warning) ctx.warn(problem.message);
+      warning = problem?.message;
+      if (problem) return;
+      answerer.answer(statuses);
+      notify(statuses.map(answerer.asLeftToUser));
+    });
+  }
+  ctx.signal.throwIfAborted();
 }
 
 export async function readDecisions(ctx: Context, input: z.input<typeof autoInput>): Promise<AuditEntry[]> {

@@ -17,7 +17,7 @@ import { isLocked } from '../../base/lock.ts';
 import { listProcesses } from '../../base/processes.ts';
 import { agentLock } from '../../state/locks.ts';
 import type { Agent } from '../../state/record.ts';
-import { captureScreens, listPanes, type Pane } from '../../tmux/panes.ts';
+import { listPanes, type Pane, screenReader } from '../../tmux/panes.ts';
 import { adapterRecordsOf } from '../agent/adapter-records.ts';
 import { slotOf } from '../agent/locations.ts';
 import { keepQueueMoving, queueErrorFile } from '../agent/queued.ts';
@@ -36,6 +36,8 @@ export type StatusWithoutOutcome = Reading & {
   activity?: Activity | undefined;
   /** Set if the agent's host didn't answer. */
   silence?: Problem | undefined;
+  /** When the agent's host was asked. A slow host's answer may be to an earlier reading's question. */
+  askedAt?: number | undefined;
 };
 
 export type AgentStatus = StatusWithoutOutcome & { outcome: Outcome };
@@ -87,7 +89,7 @@ async function readLives(ctx: Context, agents: readonly Agent[]): Promise<Life[]
   });
 }
 
-type Memory = { screen: string; capturedAt: number; logSize: number | undefined; records: AdapterRecords };
+type Memory = { logSize: number | undefined; records: AdapterRecords };
 
 /**
  * Returns a function that says what each agent is doing now, in at most two tmux calls however many there
@@ -95,41 +97,30 @@ type Memory = { screen: string; capturedAt: number; logSize: number | undefined;
  */
 export function createLocalStatusReader(ctx: Context): StatusReader {
   let memories = new Map<string, Memory>();
-  const keyOf = (pane: Pane) => `${pane.tag} ${pane.id} ${pane.pid}`;
+  const readScreens = screenReader(ctx.env);
 
   return async (agents) => {
     if (agents.length === 0) return [];
     const lives = await readLives(ctx, agents);
     const livePane = ({ agent, pane, status }: StatusWithoutOutcome) =>
       hasSignals(agent) && (status === 'running' || status === 'unknown') ? pane : undefined;
-    // tmux stamps activity in whole seconds, so a capture within that second may have missed some.
-    const isStale = (pane: Pane) => (memories.get(keyOf(pane))?.capturedAt ?? 0) < pane.activeAt + 1000;
-    const capturedAt = Date.now();
-    const screens = await captureScreens(
-      ctx.env,
-      lives
-        .flatMap(({ life }) => livePane(life) ?? [])
-        .filter(isStale)
-        .map(({ id }) => id),
-    );
+    const screens = await readScreens(lives.flatMap(({ life }) => livePane(life) ?? []));
 
     const earlier = memories;
     memories = new Map();
     function withActivity(life: StatusWithoutOutcome): StatusWithoutOutcome {
       const pane = livePane(life);
-      if (!pane) return life;
-      const known = earlier.get(keyOf(pane));
-      const fresh = screens.get(pane.id);
-      const shown = fresh === undefined ? known : { screen: fresh, capturedAt };
-      if (!shown) return life;
+      const screen = pane && screens.get(pane.id);
+      if (!pane || screen === undefined) return life;
+      const known = earlier.get(life.agent.id);
       const logSize = lstatIfExists(eventLog(ctx.paths.agent(life.agent.id)))?.size;
       const records = known && known.logSize === logSize ? known.records : adapterRecordsOf(ctx, life.agent);
-      memories.set(keyOf(pane), { ...shown, logSize, records });
+      memories.set(life.agent.id, { logSize, records });
 
       const signals = {
         ...records,
         events: sinceLaunch(records.history),
-        screen: shown.screen,
+        screen,
         title: pane.title,
       };
       const activity = readActivity(life.agent, signals);

@@ -1,17 +1,18 @@
 import * as z from 'zod';
 import type { Outcome } from '../../agents/outcome.ts';
 import { STATUSES, type Status } from '../../agents/status.ts';
-import type { Problem } from '../../base/error.ts';
-import { poll } from '../../base/poll.ts';
+import { startStopwatch } from '../../base/awake.ts';
+import { MusterError, type Problem } from '../../base/error.ts';
 import { listed } from '../../base/words.ts';
 import type { Agent } from '../../state/record.ts';
-import { agentsReader } from '../../state/store.ts';
 import { selectAgents } from '../agent/find.ts';
 import type { Context } from '../context.ts';
+import { followFleet } from '../feed/follow.ts';
+import type { FeedStatus, FleetUpdate } from '../feed/update.ts';
 import { names, parseInput } from '../input.ts';
 import { type RequestJson, toRequestJson } from './agent-json.ts';
 import { createNotifier } from './notify.ts';
-import { type AgentStatus, createStatusReader, hasSignals } from './read-status.ts';
+import { hasSignals } from './read-status.ts';
 
 export const waitInput = z.object({
   names,
@@ -35,7 +36,6 @@ export type Waited = {
 
 type WaitResult = { agents: Waited[]; problem?: Problem | undefined };
 
-const EVERY_MS = 250;
 /** How long an agent must stay ready. A program can seem idle for a moment between one queued message and the next. */
 const READY_HOLD_MS = 750;
 
@@ -55,7 +55,7 @@ export async function waitFor(
   agents: readonly Agent[],
   options: WaitOptions,
 ): Promise<WaitResult> {
-  const { any, until, timeoutMs } = parseInput(waitInput, options);
+  const { any, until, timeoutMs = Number.POSITIVE_INFINITY } = parseInput(waitInput, options);
   const unreadable = agents.filter((agent) => !hasSignals(agent)).map(({ name }) => name);
   if (unreadable.length > 0 && until.some((status) => status === 'ready' || status === 'waiting')) {
     ctx.progress(
@@ -63,19 +63,17 @@ export async function waitFor(
     );
   }
   // Notices go only to the `notify` command, because a script's terminal should get no bells.
-  const readStatuses = createStatusReader(ctx);
   const notify = createNotifier(ctx, () => {});
-  const currentAgents = agentsReader(ctx.paths);
   const readySince = new Map<string, number>();
   let latest: Waited[] = [];
   let shown = '';
 
-  function judge(agent: Agent, seen: AgentStatus | undefined): Waited {
+  function judge(agent: Agent, seen: FeedStatus | undefined, readAt: number): Waited {
     if (seen?.status !== 'ready') readySince.delete(agent.id);
     // Time that the pane was already quiet counts as time ready. tmux's stamp of activity is up to a second early.
     else if (!readySince.has(agent.id))
       readySince.set(agent.id, Math.min(Date.now(), (seen.pane?.activeAt ?? 0) + 1000));
-    const isSteady = Date.now() - (readySince.get(agent.id) ?? 0) >= READY_HOLD_MS;
+    const isSteady = readAt - (readySince.get(agent.id) ?? 0) >= READY_HOLD_MS;
     return {
       name: agent.name,
       status: seen?.status ?? null,
@@ -87,12 +85,11 @@ export async function waitFor(
     };
   }
 
-  async function isOver(): Promise<boolean> {
-    const wanted = new Set(agents.map(({ id }) => id));
-    const statuses = await readStatuses(currentAgents().filter(({ id }) => wanted.has(id)));
+  function isOver({ statuses, readAt, problem }: FleetUpdate): boolean {
+    if (problem) throw new MusterError(problem.kind, problem.message, problem);
     notify(statuses);
     const byId = new Map(statuses.map((seen) => [seen.agent.id, seen]));
-    latest = agents.map((agent) => judge(agent, byId.get(agent.id)));
+    latest = agents.map((agent) => judge(agent, byId.get(agent.id), readAt));
     const pending = latest.filter((each) => !each.reached && !isStuck(each));
     if (pending.length === 0 || (any && latest.some(({ reached }) => reached))) return true;
     const line = `Waiting for ${listed(
@@ -104,7 +101,18 @@ export async function waitFor(
     return false;
   }
 
-  const ended = await poll(isOver, { timeoutMs, everyMs: EVERY_MS, signal: ctx.signal });
+  const done = new AbortController();
+  const stopwatch = startStopwatch();
+  let ended = false;
+  await followFleet(
+    { ...ctx, signal: AbortSignal.any([ctx.signal, done.signal]) },
+    { ids: agents.map(({ id }) => id), isUrgent: true },
+    (update) => {
+      ended = isOver(update);
+      if (ended || stopwatch.read() >= timeoutMs) done.abort();
+    },
+  ).finally(stopwatch.stop);
+  if (!done.signal.aborted) ctx.signal.throwIfAborted();
   const missed = latest.filter(({ reached }) => !reached);
   if (missed.length === 0 || (any && missed.length < latest.length)) return { agents: latest };
   const who = listed(missed.map(describe));

@@ -86,7 +86,13 @@ function unreportedStatus(ctx: Context, agent: Agent, error: unknown): RemoteSta
   return { ...blank, status: 'stopped', detail: `${error.noAnswer.reason}; ${kept}` };
 }
 
-type Answer = { at: number; ids: string[]; output?: z.infer<typeof reportSchema>; error?: unknown };
+type Answer = {
+  askedAt: number;
+  at: number;
+  ids: string[];
+  output?: z.infer<typeof reportSchema>;
+  error?: unknown;
+};
 
 function toStatus(
   ctx: Context,
@@ -140,6 +146,7 @@ export function createRemoteStatusReader(
     const isResting = !isPatient && watch.last?.error !== undefined && Date.now() - watch.last.at < RETRY_MS;
     if (!watch.asking && !isResting) {
       const isFailing = watch.last?.error !== undefined;
+      const askedAt = Date.now();
       watch.asking = withReadDeadline(ctx, machine, (limited) =>
         askReadOnly(limited, agents[0], OBSERVE, ids),
       )
@@ -149,7 +156,10 @@ export function createRemoteStatusReader(
         )
         .then(
           (outcome) =>
-            void Object.assign(watch, { asking: undefined, last: { at: Date.now(), ids, ...outcome } }),
+            void Object.assign(watch, {
+              asking: undefined,
+              last: { askedAt, at: Date.now(), ids, ...outcome },
+            }),
         );
       if (isPatient) await watch.asking;
       else if (!isFailing) await Promise.race([watch.asking, sleep(GRACE_MS, undefined, { ref: false })]);
@@ -158,7 +168,7 @@ export function createRemoteStatusReader(
     const isCurrent = last && (last.error !== undefined || Date.now() - last.at < FRESH_MS);
     return agents.map((agent) =>
       isCurrent && last.ids.includes(agent.id)
-        ? toStatus(ctx, agent, machine, last)
+        ? { ...toStatus(ctx, agent, machine, last), askedAt: last.askedAt }
         : unreportedStatus(ctx, agent, tooSlow(machine, 'still waiting for it')),
     );
   }
