@@ -5,7 +5,7 @@ import { EXIT_CODES, MusterError, toProblem } from '../base/error.ts';
 import { findAgent } from '../fleet/agent/find.ts';
 import { diffAgent } from '../fleet/changes/diff.ts';
 import type { Context } from '../fleet/context.ts';
-import { watchFleet } from '../fleet/list/watch.ts';
+import { watchFleet } from '../fleet/feed/watch.ts';
 import { attachAgent } from '../fleet/session/attach.ts';
 import { readScreen } from '../fleet/session/logs.ts';
 import type { AgentJson } from '../fleet/status/agent-json.ts';

@@ -1,5 +1,5 @@
 import { mayBeWorking } from '../agents/outcome.ts';
-import { type FleetUpdate, watchFleet } from '../fleet/list/watch.ts';
+import { type FleetUpdate, watchFleet } from '../fleet/feed/watch.ts';
 import type { AgentJson } from '../fleet/status/agent-json.ts';
 import { withWholePrompts } from '../fleet/status/whole-prompts.ts';
 import { renderAgents } from '../ui/agent-table.ts';

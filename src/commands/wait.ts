@@ -2,7 +2,7 @@ import { InvalidArgumentError } from 'commander';
 import { statusLabel } from '../agents/outcome.ts';
 import { STATUSES, type Status } from '../agents/status.ts';
 import { listed } from '../base/words.ts';
-import { type Waited, waitForAgents } from '../fleet/status/wait.ts';
+import { type Waited, waitForAgents } from '../fleet/feed/wait.ts';
 import { oneLine } from '../ui/escape.ts';
 import { answer, type Define, duration, examples, type Flags, JSON_FLAG, reportProblems } from './app.ts';
 

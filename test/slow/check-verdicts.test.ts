@@ -5,7 +5,7 @@ import { checkpoint } from '../../src/fleet/checkpoint/checkpoint.ts';
 import { checkpointAll } from '../../src/fleet/checkpoint/merge-queue.ts';
 import { compare } from '../../src/fleet/compare/compare.ts';
 import { pick } from '../../src/fleet/compare/pick.ts';
-import { waitForAgents } from '../../src/fleet/status/wait.ts';
+import { waitForAgents } from '../../src/fleet/feed/wait.ts';
 import { sandbox } from '../support/sandbox.ts';
 import { written } from '../support/stubs.ts';
 

@@ -4,8 +4,8 @@ import { describe, expect, test } from 'vitest';
 import { checkpoint } from '../../src/fleet/checkpoint/checkpoint.ts';
 import { checkpointAll } from '../../src/fleet/checkpoint/merge-queue.ts';
 import { findConflicts } from '../../src/fleet/conflicts/conflicts.ts';
+import { waitForAgents } from '../../src/fleet/feed/wait.ts';
 import { listAgents } from '../../src/fleet/list/list.ts';
-import { waitForAgents } from '../../src/fleet/status/wait.ts';
 import { undo } from '../../src/fleet/undo/undo.ts';
 import { sandbox } from '../support/sandbox.ts';
 

@@ -1,8 +1,8 @@
 /** A small shell project with a bug, and batches of finished attempts at it. */
 import fs from 'node:fs';
 import path from 'node:path';
+import { waitForAgents } from '../../src/fleet/feed/wait.ts';
 import { startAgents } from '../../src/fleet/start/start.ts';
-import { waitForAgents } from '../../src/fleet/status/wait.ts';
 import { sandbox } from './sandbox.ts';
 
 /** Orders of 50 or more should ship free. `rule` is the line that decides. */

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { waitForAgents } from '../../src/fleet/status/wait.ts';
+import { waitForAgents } from '../../src/fleet/feed/wait.ts';
 import { expectShipping, FIXED, HALF_FIXED, shipping, shop } from '../support/attempts.ts';
 import { leadOf } from '../support/team.ts';
 

@@ -8,12 +8,12 @@ import { findConversation } from '../agent/adapter-records.ts';
 import { describeFailure, endOfOutput, printable } from '../checks/failure-message.ts';
 import type { CheckResult } from '../checks/run-checks.ts';
 import type { Context } from '../context.ts';
+import { waitFor } from '../feed/wait.ts';
 import { deliver } from '../messages/send.ts';
 import { configOf } from '../project.ts';
 import { withAgent } from '../recovery/lock-agents.ts';
 import { resumeOne } from '../session/resume.ts';
 import { hasSignals, readAgentStatus } from '../status/read-status.ts';
-import { waitFor } from '../status/wait.ts';
 import { readWork } from '../work/read-work.ts';
 
 export const SEND_BACK_TIMEOUT_MS = 30 * 60_000;

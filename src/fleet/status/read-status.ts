@@ -1,5 +1,5 @@
 /**
- * This folder says what agents are doing, and waits for or announces changes. This file reads their statuses from
+ * This folder says what agents are doing, and announces changes. This file reads their statuses from
  * tmux, from the launcher's files and from the events that programs report.
  */
 

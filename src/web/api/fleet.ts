@@ -1,5 +1,5 @@
 /** The calls and the topic that concern the whole fleet. */
-import { type FleetUpdate, watchFleet } from '../../fleet/list/watch.ts';
+import { type FleetUpdate, watchFleet } from '../../fleet/feed/watch.ts';
 import { openProject, readSafeConfig } from '../../fleet/project.ts';
 import { listPrograms, listRepositories } from '../../fleet/start/form-options.ts';
 import { MODEL_OPERATIONS } from '../../operations/for-models.ts';

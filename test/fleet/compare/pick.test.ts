@@ -6,7 +6,7 @@ import { diffAgent } from '../../../src/fleet/changes/diff.ts';
 import { checkpoint } from '../../../src/fleet/checkpoint/checkpoint.ts';
 import { compare } from '../../../src/fleet/compare/compare.ts';
 import { pick } from '../../../src/fleet/compare/pick.ts';
-import { waitForAgents } from '../../../src/fleet/status/wait.ts';
+import { waitForAgents } from '../../../src/fleet/feed/wait.ts';
 import { undo } from '../../../src/fleet/undo/undo.ts';
 import { sandbox } from '../../support/sandbox.ts';
 

@@ -1,12 +1,12 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
+import { waitForAgents } from '../../../src/fleet/feed/wait.ts';
+import { watchFleet } from '../../../src/fleet/feed/watch.ts';
 import { killAgents } from '../../../src/fleet/kill/kill.ts';
 import { listAgents } from '../../../src/fleet/list/list.ts';
-import { watchFleet } from '../../../src/fleet/list/watch.ts';
 import { sendMessage } from '../../../src/fleet/messages/send.ts';
 import { stopAgents } from '../../../src/fleet/session/stop.ts';
-import { waitForAgents } from '../../../src/fleet/status/wait.ts';
 import { sandbox } from '../../support/sandbox.ts';
 import { open } from '../../support/stubs.ts';
 import { installTaker, TAKER_CONFIG } from '../../support/turn-taker.ts';

@@ -6,7 +6,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { expect } from 'vitest';
 import { listProcesses } from '../../../src/base/processes.ts';
-import { waitForAgents } from '../../../src/fleet/status/wait.ts';
+import { waitForAgents } from '../../../src/fleet/feed/wait.ts';
 import { living, tipOf, write } from './model.ts';
 
 function abortOperation(agent) {

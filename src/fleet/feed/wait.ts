@@ -7,12 +7,12 @@ import { listed } from '../../base/words.ts';
 import type { Agent } from '../../state/record.ts';
 import { selectAgents } from '../agent/find.ts';
 import type { Context } from '../context.ts';
-import { followFleet } from '../feed/follow.ts';
-import type { FeedStatus, FleetUpdate } from '../feed/update.ts';
 import { names, parseInput } from '../input.ts';
-import { type RequestJson, toRequestJson } from './agent-json.ts';
-import { createNotifier } from './notify.ts';
-import { hasSignals } from './read-status.ts';
+import { type RequestJson, toRequestJson } from '../status/agent-json.ts';
+import { createNotifier } from '../status/notify.ts';
+import { hasSignals } from '../status/read-status.ts';
+import { followFleet } from './follow.ts';
+import type { FeedStatus, FleetUpdate } from './update.ts';
 
 export const waitInput = z.object({
   names,

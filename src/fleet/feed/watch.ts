@@ -1,12 +1,12 @@
 import type * as z from 'zod';
 import type { Problem } from '../../base/error.ts';
 import type { Context } from '../context.ts';
-import { followFleet } from '../feed/follow.ts';
 import { parseInput } from '../input.ts';
+import { listInput, OUTSIDE_HINT } from '../list/list.ts';
 import { openProject } from '../project.ts';
 import type { AgentJson } from '../status/agent-json.ts';
 import { createNotifier, type Notice } from '../status/notify.ts';
-import { listInput, OUTSIDE_HINT } from './list.ts';
+import { followFleet } from './follow.ts';
 
 /** If there is a `problem`, `agents` is the last list that could be read. */
 export type FleetUpdate = { agents: AgentJson[]; problem?: Problem | undefined };
