@@ -1,5 +1,8 @@
-import { chmodSync, cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { build } from 'esbuild';
+// Builds dist/: the entry point, and the pack with its index, which src/base/pack.ts describes.
+import { createHash } from 'node:crypto';
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import { build, transform } from 'esbuild';
 import { licenceNotices } from './licence-notices.mjs';
 
 /** `import text from './file?raw'`, as Vite has it. */
@@ -27,40 +30,77 @@ const PLAYWRIGHT_FILES = [
   'lib/utilsBundle.js.LICENSE',
 ];
 
-rmSync('dist', { recursive: true, force: true });
-const { metafile } = await build({
-  entryPoints: ['src/cli.ts'],
-  outdir: 'dist',
-  chunkNames: 'chunks/[name]-[hash]',
+const BUNDLE = {
   bundle: true,
-  splitting: true,
   minify: true,
   format: 'esm',
-  platform: 'node',
-  target: 'node20.19',
-  plugins: [rawText],
-  // Bundled CommonJS packages call require() for Node's own modules.
-  banner: { js: "import{createRequire as __cr}from'node:module';const require=__cr(import.meta.url);" },
+  write: false,
   metafile: true,
   logLevel: 'warning',
-});
-const page = await build({
-  entryPoints: ['src/web/page/main.tsx', 'src/web/page/index.html', 'src/web/page/favicon.svg'],
-  outdir: 'dist/web',
-  loader: { '.html': 'copy', '.svg': 'copy' },
-  bundle: true,
-  splitting: true,
-  minify: true,
-  format: 'esm',
-  target: 'es2022',
-  metafile: true,
-  logLevel: 'warning',
-});
-chmodSync('dist/cli.js', 0o755);
-for (const file of PLAYWRIGHT_FILES)
-  cpSync(`node_modules/playwright-core/${file}`, `dist/playwright-core/${file}`);
+};
+const NODE = { platform: 'node', target: 'node20.19' };
+
+const [cli, modules, page] = await Promise.all([
+  build({ ...BUNDLE, ...NODE, entryPoints: ['src/cli.ts'], outdir: 'dist' }),
+  build({
+    ...BUNDLE,
+    ...NODE,
+    entryPoints: ['src/commands/main.ts'],
+    outdir: 'dist/modules',
+    splitting: true,
+    plugins: [rawText],
+  }),
+  build({
+    ...BUNDLE,
+    entryPoints: ['src/web/page/main.tsx', 'src/web/page/index.html', 'src/web/page/favicon.svg'],
+    outdir: 'dist/web',
+    loader: { '.html': 'copy', '.svg': 'copy' },
+    splitting: true,
+    target: 'es2022',
+  }),
+]);
+
+/** esbuild splits only ES modules, which Node loads only from files. The pack's loader needs CommonJS. */
+async function toCommonJs(output) {
+  const { code } = await transform(output.contents, {
+    ...NODE,
+    format: 'cjs',
+    minifyWhitespace: true,
+    supported: { 'dynamic-import': false },
+    define: { 'import.meta.url': 'MODULE_URL' },
+    banner: '"use strict";',
+  });
+  return { path: output.path, contents: Buffer.from(code) };
+}
+
+const outputs = [
+  ...cli.outputFiles,
+  ...(await Promise.all(modules.outputFiles.map(toCommonJs))),
+  ...page.outputFiles,
+  ...PLAYWRIGHT_FILES.map((file) => ({
+    path: `dist/playwright-core/${file}`,
+    contents: readFileSync(`node_modules/playwright-core/${file}`),
+  })),
+];
+const files = {};
+let offset = 0;
+for (const output of outputs) {
+  files[path.relative('dist', output.path)] = [offset, output.contents.length];
+  offset += output.contents.length;
+}
+const content = Buffer.concat(outputs.map(({ contents }) => contents));
+const id = createHash('sha256').update(content).digest('hex').slice(0, 16);
+const { version } = JSON.parse(readFileSync('package.json', 'utf8'));
+// The pack is named for its content, so that copying one build over another doesn't write to a pack that is in use.
+const index = { stamp: { id, version, builtAt: Date.now() }, pack: `${id}.pack`, files };
 const shipped = [
-  ...Object.keys({ ...metafile.inputs, ...page.metafile.inputs }),
+  ...Object.keys({ ...modules.metafile.inputs, ...page.metafile.inputs }),
   'node_modules/playwright-core',
 ];
+
+rmSync('dist', { recursive: true, force: true });
+mkdirSync('dist');
+writeFileSync(`dist/${index.pack}`, content);
+writeFileSync('dist/build.json', JSON.stringify(index));
+writeFileSync('dist/cli.js', cli.outputFiles[0].contents, { mode: 0o755 });
 writeFileSync('dist/THIRD-PARTY-NOTICES.txt', licenceNotices(shipped));

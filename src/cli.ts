@@ -1,12 +1,15 @@
 #!/usr/bin/env node
 /** The entry point. It answers `--version` itself, so that the version is printed without loading anything else. */
+import { fileURLToPath } from 'node:url';
 import { version } from '../package.json';
+import { loadPacked, openBuild } from './base/pack.ts';
 
 const args = process.argv.slice(2);
 
 if (args.length === 1 && ['--version', '-V', '-v', 'version'].includes(args[0] ?? '')) {
   process.stdout.write(`${version}\n`);
 } else {
-  const { main } = await import('./commands/main.ts');
+  const build = openBuild(fileURLToPath(new URL('.', import.meta.url)));
+  const { main } = loadPacked<typeof import('./commands/main.ts')>(build, 'main.js');
   process.exitCode = await main(args, process);
 }

@@ -1,11 +1,8 @@
 /** The page's own files, and the headers that keep it from running or loading anything else. */
 
 import { randomBytes } from 'node:crypto';
-import fs from 'node:fs';
-import path from 'node:path';
 import { getMimeType } from 'hono/utils/mime';
-import { distDir } from '../base/self.ts';
-import type { Context } from '../fleet/context.ts';
+import { runningBuild } from '../base/build.ts';
 
 export const COMMON_HEADERS = {
   'cache-control': 'no-store',
@@ -30,12 +27,9 @@ const policy = (nonce: string) =>
     "require-trusted-types-for 'script'",
   ].join('; ');
 
-/** Reads all the files at once, so that an upgrade under a running server can't mix two versions. */
-export function loadAssets({ self }: Context): (address: string) => Response | undefined {
-  const dir = path.join(distDir(self), 'web');
-  const files = new Map(
-    fs.readdirSync(dir).map((name) => [`/${name}`, fs.readFileSync(path.join(dir, name))]),
-  );
+export function loadAssets(): (address: string) => Response | undefined {
+  const page = runningBuild().folder('web');
+  const files = new Map(page.map(([name, content]) => [`/${name}`, content]));
   return (address) => {
     const name = address === '/' ? '/index.html' : address;
     const content = files.get(name);

@@ -46,7 +46,7 @@ const NOT_FOUND = { problem: { kind: 'usage', message: 'There is nothing at this
 export async function serveWeb(ctx: Context, { address, port, token, roots, ...options }: WebOptions) {
   const names = [...LOOPBACK_NAMES, ...(options.names ?? [])];
   const calls = new Map<string, Call>(Object.entries(CALLS));
-  const asset = loadAssets(ctx);
+  const asset = loadAssets();
   const folderOf = createScope(ctx, roots);
   const quiet = { ...ctx, attended: false, progress() {} };
   const conversations = holdConversations(quiet);

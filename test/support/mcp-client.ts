@@ -5,9 +5,9 @@ import { expect, onTestFinished } from 'vitest';
 import { CLI } from './sandbox.ts';
 
 /** The SDK's client on the built `muster mcp`, which stands outside the repository. */
-export async function connect(box, flags = []) {
+export async function connect(box, flags = [], cli = CLI) {
   const client = new Client({ name: 'test', version: '1' });
-  const args = [CLI, 'mcp', ...flags];
+  const args = [cli, 'mcp', ...flags];
   await client.connect(
     new StdioClientTransport({ command: process.execPath, args, env: box.env, cwd: box.home }),
   );

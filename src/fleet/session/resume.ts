@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { findExecutable } from '../../agents/program.ts';
 import { MusterError, type Problem, toProblem } from '../../base/error.ts';
-import { BUILTIN_WORD } from '../../base/self.ts';
+import { BUILTIN_WORD, selfCommand } from '../../base/self.ts';
 import type { Config } from '../../config/load.ts';
 import { requireWholePrompt } from '../../state/long-prompts.ts';
 import { type Agent, timestamp } from '../../state/record.ts';
@@ -40,7 +40,7 @@ export type Resumed = {
 /** Looks the agent's program up again, because an upgrade may have moved it since the agent was started. */
 function locateProgram(ctx: Context, { name, program }: Agent): Agent['program'] {
   const own = program.command.indexOf(BUILTIN_WORD);
-  if (own >= 0) return { ...program, command: [...ctx.self, ...program.command.slice(own)] };
+  if (own >= 0) return { ...program, command: [...selfCommand(ctx), ...program.command.slice(own)] };
   const [file, ...args] = program.command;
   const found = findExecutable(ctx, file) ?? findExecutable(ctx, file.replace(/.*\//, ''));
   if (found) return { ...program, command: [found, ...args] };

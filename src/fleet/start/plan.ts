@@ -4,6 +4,7 @@ import { checkName } from '../../agents/names.ts';
 import { checkPromptFits, findExecutable, type Program, resolveProgram } from '../../agents/program.ts';
 import { MusterError } from '../../base/error.ts';
 import { uniqueId } from '../../base/files.ts';
+import { selfCommand } from '../../base/self.ts';
 import { listed } from '../../base/words.ts';
 import { checkAgentCount, expandAgents } from '../../config/agents-spec.ts';
 import type { Config } from '../../config/load.ts';
@@ -64,7 +65,7 @@ function batchPlanner(ctx: Context, project: Project, config: Config, input: Inp
     const lookup = {
       cwd,
       env: ctx.env,
-      self: ctx.self,
+      self: selfCommand(ctx),
       configured: config.agents,
       checkout: project.checkout,
       model,

@@ -5,6 +5,8 @@ const fs = require('node:fs');
 const { homedir } = require('node:os');
 const path = require('node:path');
 
+const UNUSED_MS = 7 * 24 * 3_600_000;
+
 const [installation, build, word] = process.argv.slice(1);
 const root = path.join(
   process.env.MUSTER_HOST_DIR || path.join(homedir(), '.local/share/muster-host'),
@@ -49,6 +51,16 @@ async function install() {
   }
 }
 
+/** A process that still runs a deleted build keeps what it needs open, so nothing depends on these files. */
+function deleteUnusedBuilds() {
+  fs.utimesSync(dir, new Date(), new Date());
+  for (const name of fs.readdirSync(path.dirname(dir))) {
+    const other = path.join(path.dirname(dir), name);
+    const usedAt = fs.statSync(other, { throwIfNoEntry: false })?.mtimeMs ?? Date.now();
+    if (Date.now() - usedAt > UNUSED_MS) fs.rmSync(other, { recursive: true, force: true });
+  }
+}
+
 async function start() {
   const [major, minor] = process.versions.node.split('.').map(Number);
   if (major * 100 + minor < 2019)
@@ -56,6 +68,7 @@ async function start() {
   setInterval(() => say({ type: 'beat' }), 2000).unref();
   fs.mkdirSync(homedir(), { recursive: true });
   if (!fs.existsSync(dir)) await install();
+  deleteUnusedBuilds();
   process.argv = [process.execPath, path.join(dir, 'cli.js'), word, root];
   await import(require('node:url').pathToFileURL(process.argv[1]).href);
 }

@@ -12,7 +12,7 @@ import { errorCode } from '../../base/error.ts';
 import type { Context } from '../../fleet/context.ts';
 import { gitFailure, tryGit } from '../../git/git.ts';
 import { type Argv, lastLine, type Machine, type NoAnswer, NoAnswerError } from '../machines/machine.ts';
-import { bootCommand, buildOf } from './build.ts';
+import { bootCommand, buildForHosts } from './build.ts';
 import { copyFolder, type Folders } from './copy-folder.ts';
 import { PATIENCE_SECONDS } from './deadline.ts';
 import { type Channel, openChannel } from './stream.ts';
@@ -58,8 +58,8 @@ const TRANSFERS = {
   },
 };
 
-function connect(outer: Context, machine: Machine): Link {
-  const [file, ...args] = machine.command(bootCommand(outer, machine.host.installation));
+function connect(machine: Machine): Link {
+  const [file, ...args] = machine.command(bootCommand(machine.host.installation));
   const child = spawn(file, args, { cwd: '/', env: machine.env });
   const broken = new AbortController();
   let stderr = '';
@@ -97,7 +97,7 @@ function connect(outer: Context, machine: Machine): Link {
   for (const pipe of child.stdio) if (pipe instanceof Socket) pipe.unref();
   const channel = openChannel(child.stdout, child.stdin, {
     onBusy: (isBusy) => (isBusy ? clock.ref() : clock.unref()),
-    build: () => buildOf(outer).pack(),
+    build: () => buildForHosts().pack(),
   });
   child.stdout
     .on('error', ({ message }) => giveUp(message))
@@ -168,7 +168,7 @@ export const isLinked = ({ key }: Machine) => links.has(key);
 export function linkTo(ctx: Context, machine: Machine): Link {
   const known = links.get(machine.key);
   // A refused login is retried early if another command has logged in since.
-  const link = !known || (refused.has(known) && machine.login?.isOpen()) ? connect(ctx, machine) : known;
+  const link = !known || (refused.has(known) && machine.login?.isOpen()) ? connect(machine) : known;
   links.set(machine.key, link);
   return link;
 }

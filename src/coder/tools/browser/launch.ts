@@ -37,7 +37,7 @@ function launchFailure(program: string, error: unknown): MusterError {
 /** Chromium is driven through a pipe and ends when that closes, so it can't outlive even a killed muster. */
 export async function launch(context: ToolContext): Promise<Browser> {
   const program = (await findProgram(context)) ?? (await installProgram(context));
-  return loadPlaywright()
+  return loadPlaywright(context)
     .chromium.launch({
       executablePath: program,
       env: context.env,

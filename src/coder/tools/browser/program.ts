@@ -35,7 +35,7 @@ function onPath({ env }: ToolContext, name: string): string | undefined {
  */
 function runNode(context: ToolContext, args: string[]) {
   return execa(process.execPath, args, {
-    cwd: playwrightFolder(),
+    cwd: playwrightFolder(context),
     env: { ...context.env, PLAYWRIGHT_BROWSERS_PATH: folderOf(context) },
     extendEnv: false,
     stdin: 'ignore',
