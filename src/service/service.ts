@@ -5,13 +5,13 @@
  */
 import fs from 'node:fs';
 import path from 'node:path';
+import { runningBuild } from '../base/build.ts';
 import { ignoring, toProblem } from '../base/error.ts';
 import { makePrivateDir, removeAll } from '../base/files.ts';
 import { type Lock, tryLock } from '../base/lock.ts';
 import { repeat } from '../base/poll.ts';
 import type { Context } from '../fleet/context.ts';
 import { createFeed } from '../fleet/feed/feed.ts';
-import { buildOf } from '../fleet/service/build.ts';
 import { exchange } from '../fleet/service/client.ts';
 import { isOutdated, seemsHung } from '../fleet/service/ensure.ts';
 import { viewpointOf } from '../fleet/service/environment.ts';
@@ -34,7 +34,7 @@ const TICK_MS = 500;
 async function makeWay(ctx: Context): Promise<void> {
   const other = findService(ctx.paths);
   if (!other?.isOurs) return;
-  const isOld = isOutdated(other, ctx);
+  const isOld = isOutdated(other);
   // A heartbeat is also late just after the machine wakes, so the service gets a chance to answer.
   if (!isOld && (!seemsHung(other) || (await exchange(other, { name: 'status' })))) return;
   writeLog(ctx.paths, `Replacing pid ${other.pid}, which ${isOld ? 'is of an older build' : 'has hung'}.`);
@@ -69,7 +69,7 @@ async function serve(outer: Context, lock: Lock): Promise<void> {
 
   try {
     await serveRequests(ctx, service, REQUESTS, socket);
-    const build = buildOf(ctx.self);
+    const build = runningBuild().stamp;
     const startedAt = new Date().toISOString();
     writeCard(paths, { pid: process.pid, socket, build, viewpoint: viewpointOf(ctx.env), startedAt });
     log(`Started as pid ${process.pid}: muster ${build.version}, build ${build.id}.`);

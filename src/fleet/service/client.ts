@@ -5,10 +5,10 @@
 import net from 'node:net';
 import path from 'node:path';
 import { afterAwake } from '../../base/awake.ts';
+import { runningBuild } from '../../base/build.ts';
 import { onLines } from '../../base/lines.ts';
 import { isPrivateDir } from '../../state/private-socket.ts';
 import type { Context } from '../context.ts';
-import { buildOf } from './build.ts';
 import { viewpointOf } from './environment.ts';
 import { findService, type Presence } from './presence.ts';
 
@@ -19,7 +19,7 @@ const MAX_REPLY_BYTES = 400 * 1024 * 1024;
 
 export type Reply = { update?: unknown; answer?: { output: unknown }; error?: string };
 
-export type Caller = Pick<Context, 'paths' | 'env' | 'self'> & { signal?: AbortSignal | undefined };
+export type Caller = Pick<Context, 'paths' | 'env'> & { signal?: AbortSignal | undefined };
 
 type Listener<Update> = {
   signal?: AbortSignal | undefined;
@@ -78,13 +78,13 @@ export function exchange<Output, Update = never>(
  * server and git settings. Since the build is the same, what it sends needs no parsing.
  */
 export async function askService<Output, Update = never>(
-  { paths, env, self, signal }: Caller,
+  { paths, env, signal }: Caller,
   name: string,
   input?: unknown,
   onUpdate?: (update: Update) => void,
 ): Promise<Output | undefined> {
   const service = findService(paths);
-  if (service?.card?.viewpoint !== viewpointOf(env) || service.card.build.id !== buildOf(self).id)
+  if (service?.card?.viewpoint !== viewpointOf(env) || service.card.build.id !== runningBuild().stamp.id)
     return undefined;
   return exchange(service, { name, input }, { signal, onUpdate });
 }

@@ -1,9 +1,9 @@
 import fs from 'node:fs';
+import { isNewerBuild, runningBuild } from '../../base/build.ts';
 import { makePrivateDir } from '../../base/files.ts';
 import { runDetached } from '../../base/run.ts';
-import { BACKGROUND_WORD } from '../../base/self.ts';
+import { BACKGROUND_WORD, selfCommand } from '../../base/self.ts';
 import type { Context } from '../context.ts';
-import { buildOf, isNewer } from './build.ts';
 import { serviceEnvironment } from './environment.ts';
 import { findService, type Presence } from './presence.ts';
 
@@ -16,12 +16,14 @@ const lastStarts = new Map<string, number>();
 
 type Starter = Pick<Context, 'paths' | 'env' | 'self'>;
 
-export const isOutdated = ({ card }: Presence, { self }: Starter) =>
-  card !== undefined && isNewer(buildOf(self), card.build);
+export const isOutdated = ({ card }: Presence) =>
+  card !== undefined && isNewerBuild(runningBuild().stamp, card.build);
 
 export const seemsHung = (service: Presence) => service.silentMs > HUNG_MS;
 
-function startService({ paths, env, self: [file, ...args] }: Starter): void {
+function startService(ctx: Starter): void {
+  const { paths, env } = ctx;
+  const [file, ...args] = selfCommand(ctx);
   makePrivateDir(paths.service);
   // Whatever the process prints as it crashes goes to the log.
   const log = fs.openSync(paths.serviceLog, 'a', 0o600);
@@ -40,7 +42,7 @@ function startService({ paths, env, self: [file, ...args] }: Starter): void {
 export function ensureService(ctx: Starter): void {
   try {
     const service = findService(ctx.paths);
-    if (service && !(service.isOurs && (isOutdated(service, ctx) || seemsHung(service)))) {
+    if (service && !(service.isOurs && (isOutdated(service) || seemsHung(service)))) {
       lastStarts.delete(ctx.paths.data);
       return;
     }

@@ -6,14 +6,14 @@
  */
 import { readIfExists, writeAtomic } from '../../base/files.ts';
 import { type HolderState, inspectHolder } from '../../base/lock.ts';
+import type { BuildStamp } from '../../base/pack.ts';
 import { serviceLock } from '../../state/locks.ts';
 import type { Paths } from '../../state/paths.ts';
-import type { Build } from './build.ts';
 
 const VERSION = 1;
 
 /** Every release reads these fields, to decide whether to replace the service, so they must keep their names. */
-export type Card = { pid: number; socket: string; build: Build; viewpoint: string; startedAt: string };
+export type Card = { pid: number; socket: string; build: BuildStamp; viewpoint: string; startedAt: string };
 
 export type Presence = HolderState & {
   /** It is missing while the service is starting. */
