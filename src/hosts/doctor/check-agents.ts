@@ -115,7 +115,7 @@ async function examine(ctx: Context, agent: Agent): Promise<Fault | undefined> {
       ? { level: 'problem', message: unfetched, hint: `see it whole: muster diff ${agent.name}` }
       : undefined;
   const { isRepairable, message, ...rest } = found;
-  const repair = () => linkTo(ctx, machine).ask(ctx, REPAIR, subject);
+  const repair = () => linkTo(machine).ask(ctx, REPAIR, subject);
   return { ...rest, message: `on ${machine.host.name}, ${message}`, ...(isRepairable && { repair }) };
 }
 

@@ -53,7 +53,7 @@ const recorded = (ctx: Context) => new Set(readAgents(ctx.paths).map(({ id }) =>
 async function checkShared(ctx: Context, host: HostAddress): Promise<Found[]> {
   const machine = machineOf(ctx, { id: '', host });
   await machine.provide(ctx);
-  const { tools, agents, tmuxDir } = await linkTo(ctx, machine).ask(ctx, INSPECT, null);
+  const { tools, agents, tmuxDir } = await linkTo(machine).ask(ctx, INSPECT, null);
   const lacks = tools.filter(({ level }) => level !== 'ok');
   const ids = recorded(ctx);
   const strays = agents

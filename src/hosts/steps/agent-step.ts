@@ -59,7 +59,7 @@ async function send<Input, Output>(
   const request = requestSchema.parse({ agent, input: input ?? null, env });
   const reply = await (step.isReadOnly
     ? askReadOnly(ctx, agent, toWireStep(step), request)
-    : linkTo(ctx, machine).ask(ctx, toWireStep(step), request));
+    : linkTo(machine).ask(ctx, toWireStep(step), request));
   if (!reply) throw new NoAnswerError(machine.host, NO_WORKTREE);
   return reply.value;
 }

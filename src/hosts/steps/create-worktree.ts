@@ -127,7 +127,7 @@ export function createRemoteWorktree(ctx: Context, stored: Agent): Promise<Agent
     const kept = await sendKept(ctx, agent, mirror.path, files.kept);
     const ending = readFinalEnding(ctx.paths.agent(agent.id));
     const input = { agent: recordToSend(ctx, agent), mirror: mirror.path, files, ending };
-    const worktree_path = await linkTo(ctx, machine).ask(ctx, CREATE_WORKTREE, input);
+    const worktree_path = await linkTo(machine).ask(ctx, CREATE_WORKTREE, input);
     await patchAgents(ctx.paths, [agent], { worktree_path, mirror: agent.mirror });
     if (kept) discardKept(ctx, kept);
     return { ...agent, worktree_path };

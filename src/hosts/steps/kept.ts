@@ -68,7 +68,7 @@ export async function fetchKept(ctx: Context, agent: Agent, snapshot: string): P
   ctx.progress(`Fetching ${agent.name}'s other files from ${machine.host.name}`);
   makePrivateDir(here);
   try {
-    await linkTo(ctx, machine).fetchFolder(ctx, { here, there: there.folder });
+    await linkTo(machine).fetchFolder(ctx, { here, there: there.folder });
     const manifest = readManifest(here);
     if (!manifest) throw new Error('They did not arrive.');
     writeManifest(here, { ...manifest, checkout: agent.checkout });
@@ -86,7 +86,7 @@ export async function fetchKept(ctx: Context, agent: Agent, snapshot: string): P
 export async function sendKept(ctx: Context, agent: Agent, mirror: string, kept: Kept | undefined) {
   const here = openKept(ctx, agent.git_dir, kept)?.folder;
   if (!kept || !here) return undefined;
-  const link = linkTo(ctx, machineOf(ctx, agent));
+  const link = linkTo(machineOf(ctx, agent));
   const there = await link.ask(ctx, EXPECT_KEPT, { mirror, id: kept.id });
   await link.sendFolder(ctx, { here, there });
   return here;

@@ -81,7 +81,7 @@ async function openMirror(ctx: Context, agent: Agent, link: Link): Promise<Mirro
 
 /** Gives the agent's mirror. The host is asked to create it once for each connection. */
 export async function mirrorFor(ctx: Context, agent: Agent) {
-  const link = linkTo(ctx, machineOf(ctx, agent));
+  const link = linkTo(machineOf(ctx, agent));
   const known = mirrors.get(link) ?? new Map<string, Promise<Mirror>>();
   const key = mirrorKey(agent);
   const opening = known.get(key) ?? openMirror(ctx, agent, link);

@@ -165,7 +165,7 @@ export const isLinked = ({ key }: Machine) => links.has(key);
  * Gives the link to a machine, connecting if need be. Its methods throw NoAnswerError within a bounded time
  * of the machine going silent, and a later call connects again.
  */
-export function linkTo(ctx: Context, machine: Machine): Link {
+export function linkTo(machine: Machine): Link {
   const known = links.get(machine.key);
   // A refused login is retried early if another command has logged in since.
   const link = !known || (refused.has(known) && machine.login?.isOpen()) ? connect(machine) : known;

@@ -30,7 +30,7 @@ const RELAY = {
   output: z.object({ output: z.unknown().optional(), absence: noAnswerSchema.optional() }),
   async run(ctx: Context, { name, input, ...agent }: RemoteAgent & { name: string; input: unknown }) {
     const machine = machineOf(ctx, agent);
-    const link = linkTo(ctx, machine);
+    const link = linkTo(machine);
     // The keeper has already waited for this machine and goes on trying it, so the caller need not wait too.
     const silence = silenceOf(machine);
     if (silence) return { absence: silence };
@@ -109,5 +109,5 @@ export async function askReadOnly<Input, Output>(
     const parsed = relayed && step.output.safeParse(relayed.output);
     if (parsed?.success) return parsed.data;
   }
-  return linkTo(ctx, machine).ask(ctx, step, input);
+  return linkTo(machine).ask(ctx, step, input);
 }
