@@ -10,6 +10,7 @@ import { bulky, growth } from './growth.mjs';
 import { pods } from './hosts.mjs';
 import { kill, prompt, startup, warm } from './lifecycle.mjs';
 import { scoreRanking } from './ranking.mjs';
+import { checkpointAll, longPrompts } from './scale.mjs';
 import { ROUNDS } from './timing.mjs';
 import { conflicts, idle, latency, ls } from './watching.mjs';
 
@@ -25,6 +26,8 @@ const BENCHES = {
   compare,
   growth,
   bulky,
+  longPrompts,
+  checkpointAll,
   typing,
   pods,
 };

@@ -10,7 +10,7 @@ import { findWinner } from '../compare/batch-winner.ts';
 import { whyNoWinner } from '../compare/no-winner.ts';
 import { isEligible } from '../compare/rank.ts';
 import { judgeWithRetries } from '../compare/retry.ts';
-import { forecastFor } from '../conflicts/conflicts.ts';
+import { planLandingOrder } from '../conflicts/conflicts.ts';
 import type { Context } from '../context.ts';
 import { parseInput } from '../input.ts';
 import { openJournal } from '../journal/journal.ts';
@@ -97,7 +97,7 @@ export async function checkpointAll(
     else if (why) skip(agent.name, unfinishedReason(why));
     else finished.set(agent.name, agent);
   }
-  const { order, problems } = await forecastFor(ctx, [...finished.values()], target, options.include);
+  const { order, problems } = await planLandingOrder(ctx, [...finished.values()], target, options.include);
   for (const [name, problem] of Object.entries(problems)) fail(name, problem);
   const queued = new Set([...order.flat(), ...Object.keys(problems)]);
   for (const [name, agent] of finished) {

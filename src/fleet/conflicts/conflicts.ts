@@ -1,6 +1,8 @@
 /** This folder predicts which agents' work would conflict, for `muster conflicts`, `ls` and `checkpoint --all`. */
+
 import * as z from 'zod';
 import { type Problem, toProblem } from '../../base/error.ts';
+import { groupBy } from '../../base/group.ts';
 import { changedPaths } from '../../git/diff.ts';
 import { type Agent, hasFiles } from '../../state/record.ts';
 import { agentLimit, mapAgents } from '../agent/concurrency.ts';
@@ -10,7 +12,14 @@ import { parseInput } from '../input.ts';
 import { openProject } from '../project.ts';
 import { measureAgent, readWork, sharedTips } from '../work/read-work.ts';
 import { resolveTarget, type Target, tipAt, tipOf } from '../work/target-branch.ts';
-import { type Conflict, type Footprint, forecastConflicts, landingOrder } from './trial-merges.ts';
+import { estimateClashes } from './estimate.ts';
+import {
+  type Clash,
+  type Conflict,
+  type Footprint,
+  forecastConflicts,
+  landingOrder,
+} from './trial-merges.ts';
 
 export const conflictsInput = z.object({ into: z.string().optional() });
 
@@ -24,12 +33,12 @@ export type ConflictReport = {
   problems: Record<string, Problem>;
 };
 
-export async function forecastFor(
+async function readFootprints(
   ctx: Context,
   agents: readonly Agent[],
   target: Target,
   included: readonly string[] = [],
-): Promise<ConflictReport> {
+) {
   const tip = await tipOf(target);
   const baseTips = sharedTips();
   const onto = tipAt(target, tip);
@@ -57,17 +66,24 @@ export async function forecastFor(
   const footprints = (
     await mapAgents(agents.filter(hasFiles), footprintOf, agentLimit(parallelism() + 1))
   ).flat();
-  const { conflicts, merges } = await forecastConflicts(
-    ctx,
-    { ...target, tip, gitDir: agents[0]?.git_dir ?? '' },
-    footprints,
-  );
+  return { targetTip: { ...target, tip, gitDir: agents[0]?.git_dir ?? '' }, footprints, problems };
+}
 
-  const byBatch = new Map<string, string[]>();
+function orderTasks(footprints: readonly Footprint[], clashes: readonly Clash[]): string[][] {
   const withWork = footprints.filter(({ paths }) => paths.length > 0).map(({ agent }) => agent);
-  for (const { batch, name } of landingOrder(withWork, conflicts))
-    byBatch.set(batch, [...(byBatch.get(batch) ?? []), name]);
-  return { conflicts, order: [...byBatch.values()], merges, problems };
+  const tasks = groupBy(landingOrder(withWork, clashes), ({ batch }) => batch);
+  return tasks.map((attempts) => attempts.map(({ name }) => name));
+}
+
+/** Puts the agents' tasks in the order to land them, at a cost that grows in step with their number. */
+export async function planLandingOrder(
+  ctx: Context,
+  agents: readonly Agent[],
+  target: Target,
+  included: readonly string[],
+): Promise<Pick<ConflictReport, 'order' | 'problems'>> {
+  const { targetTip, footprints, problems } = await readFootprints(ctx, agents, target, included);
+  return { order: orderTasks(footprints, await estimateClashes(targetTip, footprints)), problems };
 }
 
 /** Finds which agents would conflict with the target and with each other, uncommitted work included. */
@@ -79,5 +95,8 @@ export async function findConflicts(
   const { agents } = await openProject(ctx);
   const [first] = agents;
   if (!first) return { conflicts: [], order: [], merges: 0, problems: {} };
-  return forecastFor(ctx, agents, await resolveTarget(ctx, first, into));
+  const target = await resolveTarget(ctx, first, into);
+  const { targetTip, footprints, problems } = await readFootprints(ctx, agents, target);
+  const { conflicts, merges } = await forecastConflicts(ctx, targetTip, footprints);
+  return { conflicts, order: orderTasks(footprints, conflicts), merges, problems };
 }

@@ -15,7 +15,9 @@ import { type Context, parallelism } from '../context.ts';
 export type Footprint = { agent: Agent; base: string; paths: readonly string[]; tree(): Promise<string> };
 
 /** `a` is an agent's name. `b` is the name of another agent or, if `target` is true, of the target branch. */
-export type Conflict = { a: string; b: string; files: string[]; target: boolean };
+export type Clash = { a: string; b: string; target: boolean };
+
+export type Conflict = Clash & { files: string[] };
 
 export type Forecast = {
   conflicts: Conflict[];
@@ -25,9 +27,9 @@ export type Forecast = {
 };
 
 /** The target branch, the commit that it is at, and its repository. */
-type TargetTip = Place & { gitDir: string; branch: string; tip: string };
+export type TargetTip = Place & { gitDir: string; branch: string; tip: string };
 
-function folders(file: string): string[] {
+export function foldersOf(file: string): string[] {
   return [...file.matchAll(/\//g)].map(({ index }) => file.slice(0, index));
 }
 
@@ -40,7 +42,7 @@ export function overlappingPairs(pathLists: readonly (readonly string[])[]): [nu
   const pairs = new Map<number, [number, number]>();
   for (const [n, paths] of pathLists.entries()) {
     const others = new Set(
-      [...new Set([...paths, ...paths.flatMap(folders)])].flatMap((file) => owners.get(file) ?? []),
+      [...new Set([...paths, ...paths.flatMap(foldersOf)])].flatMap((file) => owners.get(file) ?? []),
     );
     for (const other of others) {
       const pair: [number, number] = other < n ? [other, n] : [n, other];
@@ -50,7 +52,18 @@ export function overlappingPairs(pathLists: readonly (readonly string[])[]): [nu
   return [...pairs].sort(([a], [b]) => a - b).map(([, pair]) => pair);
 }
 
-function memoize<T>(compute: (key: string) => Promise<T>): (key: string) => Promise<T> {
+/** The pairs of agents that touch the same paths. Attempts at one task are no pair, because only one of them will land. */
+export function rivalPairs(footprints: readonly Footprint[]): [Footprint, Footprint][] {
+  return overlappingPairs(footprints.map(({ paths }) => paths)).flatMap(
+    ([m, n]): [Footprint, Footprint][] => {
+      const a = footprints[m];
+      const b = footprints[n];
+      return a && b && a.agent.batch !== b.agent.batch ? [[a, b]] : [];
+    },
+  );
+}
+
+export function memoize<T>(compute: (key: string) => Promise<T>): (key: string) => Promise<T> {
   const known = new Map<string, Promise<T>>();
   return (key) => {
     const value = known.get(key) ?? compute(key);
@@ -136,17 +149,9 @@ export async function forecastConflicts(
     };
   }
 
-  const pairs = overlappingPairs(footprints.map(({ paths }) => paths)).flatMap(
-    ([m, n]): [Footprint, Footprint][] => {
-      const a = footprints[m];
-      const b = footprints[n];
-      // Attempts at the same task are not compared, because only one of them will land.
-      return a && b && a.agent.batch !== b.agent.batch ? [[a, b]] : [];
-    },
-  );
   const found = [
     ...(await limit.map(footprints, withTarget)),
-    ...(await limit.map(pairs, ([a, b]) => withOther(a, b))),
+    ...(await limit.map(rivalPairs(footprints), ([a, b]) => withOther(a, b))),
   ];
   forecast.conflicts = found.filter(({ files }) => files.length > 0);
   if (forecast.merges > 0) {
@@ -159,7 +164,7 @@ export async function forecastConflicts(
 /** Sorts the agents with the fewest conflicts first. Agents that already conflict with the target come last. */
 export function landingOrder<T extends { name: string }>(
   agents: readonly T[],
-  conflicts: readonly Conflict[],
+  conflicts: readonly Clash[],
 ): T[] {
   const weights = new Map<string, number>();
   const weigh = (name: string, weight: number) => weights.set(name, (weights.get(name) ?? 0) + weight);
