@@ -31,32 +31,35 @@ const FIELDS = [
   'pane_title',
 ];
 
+export const LIST_PANES = ['list-panes', '-a', '-F', FIELDS.map((field) => `#{${field}}`).join('\t')];
+
+/** Reads one line that `LIST_PANES` printed. */
+export function parsePane(line: string): Pane | undefined {
+  const [id = '', tag = '', session = '', sessionId = '', pid, tty = '', dead, active, ...title] =
+    line.split('\t');
+  if (!/^%\d+$/.test(id)) return undefined;
+  const activeAt = Number(active) * 1000;
+  return {
+    id,
+    tag,
+    session,
+    sessionId,
+    pid: Number(pid),
+    tty,
+    dead: dead === '1',
+    activeAt,
+    title: title.join('\t'),
+  };
+}
+
 /** Lists every pane on the server, in one call. The list is empty if there is no server. */
 export async function listPanes(env: Env): Promise<Pane[]> {
-  const commands = [['list-panes', '-a', '-F', FIELDS.map((field) => `#{${field}}`).join('\t')]];
+  const commands = [LIST_PANES];
   const ran = await tryTmux(env, commands);
   // A server that has no session yet, or none left, has no "current target".
   if (ran.code !== 0 && (isServerGone(ran) || /no current|no sessions/.test(ran.stderr))) return [];
   if (ran.code !== 0) throw tmuxFailure(commands, ran);
-  return ran.stdout.split('\n').flatMap((line) => {
-    const [id = '', tag = '', session = '', sessionId = '', pid, tty = '', dead, active, ...title] =
-      line.split('\t');
-    if (!/^%\d+$/.test(id)) return [];
-    const activeAt = Number(active) * 1000;
-    return [
-      {
-        id,
-        tag,
-        session,
-        sessionId,
-        pid: Number(pid),
-        tty,
-        dead: dead === '1',
-        activeAt,
-        title: title.join('\t'),
-      },
-    ];
-  });
+  return ran.stdout.split('\n').flatMap((line) => parsePane(line) ?? []);
 }
 
 /**

@@ -31,11 +31,14 @@ export function tmuxPlace(env: Env): Place {
   return { cwd: '/', env: omitEnv(env, (name) => /^(TMUX|TMUX_PANE|MUSTER_.*)$/.test(name)) };
 }
 
+export function tmuxArguments(commands: readonly TmuxCommand[]): string[] {
+  // Without -u, in a locale that isn't UTF-8, tmux would print _ for tabs and non-ASCII text.
+  return ['-u', ...commands.flatMap((command) => [';', ...command.map(escapeArgument)]).slice(1)];
+}
+
 /** Runs the commands in one call. tmux stops at the first that fails. */
 export async function tryTmux(env: Env, commands: readonly TmuxCommand[], input?: string): Promise<Ran> {
-  const args = commands.flatMap((command) => [';', ...command.map(escapeArgument)]).slice(1);
-  // Without -u, in a locale that isn't UTF-8, tmux would print _ for tabs and non-ASCII text.
-  const ran = await run(tmuxPlace(env), 'tmux', ['-u', ...args], { input, timeoutMs: TIMEOUT_MS });
+  const ran = await run(tmuxPlace(env), 'tmux', tmuxArguments(commands), { input, timeoutMs: TIMEOUT_MS });
   if (ran.timedOut) {
     throw new MusterError('timeout', `The tmux server gave no answer in ${TIMEOUT_MS / 1000} s.`, {
       hint: 'check that it is not suspended: tmux ls',

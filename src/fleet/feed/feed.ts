@@ -3,14 +3,18 @@
  * service has one feed for all commands, which reach it through `follow.ts`.
  */
 import { type Problem, toProblem } from '../../base/error.ts';
+import type { Agent } from '../../state/record.ts';
 import { agentsReader } from '../../state/store.ts';
 import type { Context } from '../context.ts';
 import { createMeasureScheduler } from '../list/measure-scheduler.ts';
 import { toAgentJson } from '../status/agent-json.ts';
 import { createStatusReader } from '../status/read-status.ts';
+import { watchNews } from './news.ts';
 import { createPacer } from './pacer.ts';
 import {
   type FeedStatus,
+  keepUnchanged,
+  NO_UPDATE,
   type OnUpdate,
   selects,
   toFeedStatus,
@@ -23,27 +27,13 @@ export type Feed = {
   follow(wanted: Wanted, onUpdate: OnUpdate, signal: AbortSignal): Promise<void>;
 };
 
-type Reading = { readAt: number; statuses: FeedStatus[] } | { readAt: number; problem: Problem };
+/** `isWatched` says that file events will tell of any news about these agents. */
+type Reading = { readAt: number; statuses: FeedStatus[]; isWatched: boolean; problem?: Problem };
 
-type Subscriber = { wanted: Wanted; take(reading: Reading): void };
+type Subscriber = { wanted: Wanted; isWanted(agent: Agent): boolean; take(reading: Reading): void };
 
-/** The pause between two readings. With any of them, a change of status shows within a second. */
-const PAUSE_MS = { urgent: 250, busy: 500, idle: 850 };
-
-/** An agent that printed this recently may be about to change its status. */
-const RECENT_MS = 3000;
-
-function pauseAfter(reading: Reading, audience: readonly Subscriber[]): number {
-  const busy = ('statuses' in reading ? reading.statuses : []).filter(
-    ({ status, pane }) =>
-      status === 'running' || status === 'starting' || reading.readAt - (pane?.activeAt ?? 0) < RECENT_MS,
-  );
-  if (busy.length === 0) return PAUSE_MS.idle;
-  const urgent = audience.flatMap(({ wanted }) => (wanted.isUrgent ? selects(wanted) : []));
-  return urgent.some((isWanted) => busy.some(({ agent }) => isWanted(agent)))
-    ? PAUSE_MS.urgent
-    : PAUSE_MS.busy;
-}
+/** The least time between a reading and one that a file event brings on, so that a burst of events costs little. */
+const SETTLE_MS = 100;
 
 /** Stands in for what a slow host answered to a question from before the subscription. */
 const awaited = ({ agent }: FeedStatus): FeedStatus => ({
@@ -56,31 +46,41 @@ export function createFeed(ctx: Context): Feed {
   const subscribers = new Set<Subscriber>();
   const currentAgents = agentsReader(ctx.paths);
   const readStatuses = createStatusReader(ctx);
-  const pacer = createPacer(ctx.paths);
+  const pacer = createPacer(ctx.env);
+  const news = watchNews(ctx.paths, () => pacer.hurry(SETTLE_MS));
   let isRunning = false;
 
-  async function read(audience: readonly Subscriber[]): Promise<Reading> {
+  async function read(audience: readonly Subscriber[], before: FeedStatus[]): Promise<Reading> {
     const readAt = Date.now();
     try {
-      const filters = audience.map(({ wanted }) => selects(wanted));
-      const agents = currentAgents().filter((agent) => filters.some((isWanted) => isWanted(agent)));
-      pacer.watch(agents);
-      return { readAt, statuses: (await readStatuses(agents)).map(toFeedStatus) };
+      // Each file is watched before it is read, so that no change falls between the two.
+      const isStateWatched = news.watchState();
+      const agents = currentAgents().filter((agent) => audience.some(({ isWanted }) => isWanted(agent)));
+      const isWatched = news.watchAgents(agents) && isStateWatched;
+      const statuses = (await readStatuses(agents)).map(toFeedStatus);
+      return { readAt, isWatched, statuses: keepUnchanged(before, statuses, ({ agent }) => agent.id) };
     } catch (error) {
-      return { readAt, problem: toProblem(error) };
+      return { readAt, isWatched: false, statuses: [], problem: toProblem(error) };
     }
   }
 
   async function run(): Promise<void> {
     isRunning = true;
+    let reading: Reading | undefined;
     while (subscribers.size > 0) {
       // Whoever subscribes during a reading waits for the next, since this one may not show what it has just done.
       const audience = [...subscribers];
-      const reading = await read(audience);
-      for (const subscriber of audience) if (subscribers.has(subscriber)) subscriber.take(reading);
-      await pacer.pause(pauseAfter(reading, audience));
+      const isUrgent = ({ agent }: FeedStatus) =>
+        audience.some(({ wanted, isWanted }) => wanted.isUrgent && isWanted(agent));
+      reading = await read(audience, reading?.statuses ?? []);
+      for (;;) {
+        for (const subscriber of audience) if (subscribers.has(subscriber)) subscriber.take(reading);
+        if ((await pacer.pause({ ...reading, isUrgent })) === 'read') break;
+        reading = { ...reading, readAt: Date.now() };
+      }
     }
     pacer.close();
+    news.close();
     isRunning = false;
   }
 
@@ -93,7 +93,7 @@ export function createFeed(ctx: Context): Feed {
     const scheduler =
       wanted.rows &&
       createMeasureScheduler({ ...ctx, signal }, { checkout: undefined, ...wanted.rows }, publish);
-    let latest: { readAt: number; statuses: FeedStatus[]; problem?: Problem } = { readAt: 0, statuses: [] };
+    let latest = NO_UPDATE;
 
     function publish(): void {
       if (signal.aborted) return;
@@ -101,29 +101,35 @@ export function createFeed(ctx: Context): Feed {
         const rows = scheduler
           ? latest.statuses.map((seen) => toAgentJson(seen, scheduler.read(seen.agent)))
           : [];
-        onUpdate({ ...latest, rows });
+        latest = { ...latest, rows: keepUnchanged(latest.rows, rows, ({ id }) => id) };
+        onUpdate(latest);
       } catch (error) {
         failed.abort(error);
       }
     }
 
-    function take(reading: Reading): void {
-      if ('problem' in reading) latest = { ...latest, ...reading };
+    function take({ readAt, statuses, problem }: Reading): void {
+      if (problem) latest = { ...latest, problem };
       else {
-        const statuses = reading.statuses
+        const own = statuses
           .filter(({ agent }) => isWanted(agent))
           .map((seen) => (seen.askedAt !== undefined && seen.askedAt < begunAt ? awaited(seen) : seen));
-        latest = { ...reading, statuses };
+        latest = {
+          readAt,
+          rows: latest.rows,
+          statuses: keepUnchanged(latest.statuses, own, ({ agent }) => agent.id),
+        };
         scheduler?.schedule(latest.statuses);
       }
       publish();
     }
 
-    const subscriber = { wanted, take };
+    const subscriber = { wanted, isWanted, take };
     return new Promise((resolve, reject) => {
       signal.addEventListener('abort', () => {
         subscribers.delete(subscriber);
-        if (subscribers.size === 0) pacer.hurry();
+        // The next reading leaves out the agents that only this subscriber wanted, or the loop ends.
+        pacer.hurry();
         if (failed.signal.aborted) reject(failed.signal.reason);
         else resolve();
       });

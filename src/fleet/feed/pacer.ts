@@ -1,72 +1,110 @@
 /**
- * Says when the feed reads next: after a pause, or sooner if one of muster's files shows that something has happened.
- * File events only hurry a reading, so nothing is missed if the system refuses a watch or drops an event.
+ * Says when the feed reads next: after a pause, or sooner if there is news. While every agent is at rest, it lets the
+ * feed skip readings for as long as tmux lists the same panes.
  */
-import fs from 'node:fs';
-import path from 'node:path';
-import type { Paths } from '../../state/paths.ts';
-import type { Agent } from '../../state/record.ts';
+import { isDeepStrictEqual } from 'node:util';
+import { paneTag } from '../../agents/job.ts';
+import type { Env } from '../../base/env.ts';
+import { postLookout } from '../../tmux/lookout.ts';
+import type { Pane } from '../../tmux/panes.ts';
+import type { FeedStatus } from './update.ts';
 
-/** The least time between a reading and one that a file event brings on, so that a burst of events costs little. */
-const SETTLE_MS = 40;
+/** The pause between two readings. With any of them, a change of status shows within a second. */
+const PAUSE_MS = { urgent: 250, busy: 500, idle: 850 };
 
-/** The files of an agent's folder that tell of a new status. Those that a reading itself writes are left out. */
-const NEWS = /^(events|expected\.json|agent\.(setup|started|exit|ended))$/;
+/** An agent that printed this recently may change its status with nothing but the passing of time. */
+const RECENT_MS = 3000;
 
-export function createPacer(paths: Paths) {
-  const watchers = new Map<string, fs.FSWatcher>();
+const isBusy = ({ status, pane }: FeedStatus, now: number) =>
+  status === 'running' || status === 'starting' || now - (pane?.activeAt ?? 0) < RECENT_MS;
+
+/** Whether the status can change only with the agent's panes or watched files. */
+const isAtRest = ({ agent, status }: FeedStatus) =>
+  !agent.host && agent.phase === 'live' && status !== 'queued';
+
+function showsSame(panes: readonly Pane[], statuses: readonly FeedStatus[]): boolean {
+  const byTag = new Map(panes.map((pane) => [pane.tag, pane]));
+  return statuses.every(
+    ({ agent, pane, devPane }) =>
+      isDeepStrictEqual(pane, byTag.get(paneTag(agent.id, 'agent'))) &&
+      isDeepStrictEqual(devPane, byTag.get(paneTag(agent.id, 'dev'))),
+  );
+}
+
+/** The last reading, as far as it decides the pause. `isWatched` says that file events will tell of any news. */
+type Situation = {
+  readAt: number;
+  statuses: readonly FeedStatus[];
+  isWatched: boolean;
+  isUrgent(seen: FeedStatus): boolean;
+};
+
+type Verdict = 'read' | 'unchanged';
+
+export function createPacer(env: Env) {
   /** The longest that the current or the next pause may last. */
   let limitMs = Number.POSITIVE_INFINITY;
-  let reschedule = () => {};
+  let current: { reschedule(): void; compare?: ((panes: Pane[]) => void) | undefined } | undefined;
+  let endLookout: (() => void) | undefined;
 
-  function shorten(ms: number): void {
+  /** Brings on a reading, no sooner than `ms` after the last. */
+  function hurry(ms = 0): void {
     if (ms >= limitMs) return;
     limitMs = ms;
-    reschedule();
+    current?.reschedule();
   }
 
-  function open(folder: string, isNews: (name: string) => boolean): void {
-    try {
-      const watcher = fs.watch(folder, { persistent: false }, (_, name) => {
-        if (name === null || isNews(name)) shorten(SETTLE_MS);
-      });
-      watchers.set(
-        folder,
-        watcher.on('error', () => close(folder)),
-      );
-    } catch {
-      // The folder isn't there yet, or the system has no watch to spare. The next reading tries again.
-    }
+  function keepLookout(): void {
+    endLookout ??= postLookout(env, PAUSE_MS.idle, {
+      onPanes: (panes) => current?.compare?.(panes),
+      onEnd() {
+        endLookout = undefined;
+        // This reading also catches whatever file events have missed.
+        hurry(PAUSE_MS.idle);
+      },
+    });
   }
 
-  function close(folder: string): void {
-    watchers.get(folder)?.close();
-    watchers.delete(folder);
-  }
-
-  /** Watches `state.json` and these agents' folders, and no others. */
-  function watch(agents: readonly Agent[]): void {
-    const folders = new Set(agents.map(({ id }) => paths.agent(id)));
-    for (const folder of watchers.keys()) if (folder !== paths.data && !folders.has(folder)) close(folder);
-    // The folder is watched, because `state.json` is replaced by a rename.
-    if (!watchers.has(paths.data)) open(paths.data, (name) => name === path.basename(paths.state));
-    for (const folder of folders) if (!watchers.has(folder)) open(folder, (name) => NEWS.test(name));
+  /** Waits for `ms`, or if `resting` is given, until the lookout next lists the panes. */
+  async function wait(ms: number, resting?: readonly FeedStatus[]): Promise<Verdict> {
+    const begun = performance.now();
+    let timer: NodeJS.Timeout | undefined;
+    const verdict = await new Promise<Verdict>((resolve) => {
+      current = {
+        reschedule() {
+          clearTimeout(timer);
+          timer = setTimeout(resolve, Math.max(0, begun + Math.min(ms, limitMs) - performance.now()), 'read');
+        },
+        compare:
+          resting &&
+          ((panes) =>
+            resolve(
+              limitMs === Number.POSITIVE_INFINITY && showsSame(panes, resting) ? 'unchanged' : 'read',
+            )),
+      };
+      current.reschedule();
+    });
+    clearTimeout(timer);
+    current = undefined;
+    if (verdict === 'read') limitMs = Number.POSITIVE_INFINITY;
+    return verdict;
   }
 
   /** The pause starts when a reading ends, so that readings never overlap or pile up. */
-  async function pause(ms: number): Promise<void> {
-    const begun = performance.now();
-    await new Promise<void>((resolve) => {
-      let timer: NodeJS.Timeout | undefined;
-      reschedule = () => {
-        clearTimeout(timer);
-        timer = setTimeout(resolve, Math.max(0, begun + Math.min(ms, limitMs) - performance.now()));
-      };
-      reschedule();
-    });
-    reschedule = () => {};
-    limitMs = Number.POSITIVE_INFINITY;
+  function pause({ readAt, statuses, isWatched, isUrgent }: Situation): Promise<Verdict> {
+    const busy = statuses.filter((seen) => isBusy(seen, readAt));
+    if (busy.length > 0) return wait(busy.some(isUrgent) ? PAUSE_MS.urgent : PAUSE_MS.busy);
+    if (!isWatched || !statuses.every(isAtRest) || !statuses.some(({ pane }) => pane))
+      return wait(PAUSE_MS.idle);
+    keepLookout();
+    // This pause runs out only if tmux has stopped answering.
+    return wait(PAUSE_MS.idle * 2, statuses);
   }
 
-  return { watch, pause, hurry: () => shorten(0), close: () => [...watchers.keys()].forEach(close) };
+  function close(): void {
+    endLookout?.();
+    endLookout = undefined;
+  }
+
+  return { pause, hurry, close };
 }

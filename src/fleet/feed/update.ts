@@ -1,4 +1,5 @@
 /** What a subscriber asks of the feed, and what it is given. */
+import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
 import { BUILTIN, lastState } from '../../agents/programs/builtin.ts';
 import type { Problem } from '../../base/error.ts';
@@ -43,8 +44,9 @@ export function unknownStatus(agent: Agent): FeedStatus {
   return { agent, status: 'unknown', outcome: 'unknown', pane: undefined, devPane: undefined };
 }
 
+/** A status, a row or a whole list that has not changed is the same object as in the update before. */
 export type FleetUpdate = {
-  /** When the reading began, which is never before the subscription did. */
+  /** When the statuses were last known to be true, which is never before the subscription began. */
   readAt: number;
   statuses: FeedStatus[];
   /** Empty unless rows were asked for. */
@@ -52,6 +54,24 @@ export type FleetUpdate = {
   /** Why this reading failed. The rest is then from the last that didn't, or empty, and must not be acted on. */
   problem?: Problem | undefined;
 };
+
+export const NO_UPDATE: FleetUpdate = { readAt: 0, statuses: [], rows: [] };
+
+const isSameList = <T>(a: T[], b: T[]) => a.length === b.length && a.every((item, n) => item === b[n]);
+
+/**
+ * Keeps the earlier object for each item that is the same as before, and the earlier array if they all are, so that
+ * `===` tells what has changed.
+ */
+export function keepUnchanged<T>(before: T[], now: T[], idOf: (item: T) => string): T[] {
+  if (isSameList(before, now)) return before;
+  const byId = new Map(before.map((item) => [idOf(item), item]));
+  const kept = now.map((item) => {
+    const earlier = byId.get(idOf(item));
+    return earlier && isDeepStrictEqual(earlier, item) ? earlier : item;
+  });
+  return isSameList(before, kept) ? before : kept;
+}
 
 /** It is called after every reading, about once a second or more often, whether or not anything has changed. */
 export type OnUpdate = (update: FleetUpdate) => void;
