@@ -27,6 +27,8 @@ export type Job = {
 export type Exchange = Service & {
   /** Sends an update ahead of the answer. */
   send(update: unknown): void;
+  /** Says whether the caller has yet to take in what was sent, so that more would only pile up. */
+  isBehind(): boolean;
 };
 
 export type Request = (ctx: Context, input: unknown, exchange: Exchange) => unknown;

@@ -23,13 +23,14 @@ async function respond(ctx: Context, service: Service, table: Table, socket: net
     if (socket.writableLength > MAX_UNREAD_BYTES) socket.destroy();
     if (socket.writable) socket.write(`${JSON.stringify(reply)}\n`);
   }
-  const beat = setInterval(() => socket.writableLength === 0 && write({}), BEAT_MS);
+  const isBehind = () => socket.writableLength > 0;
+  const beat = setInterval(() => isBehind() || write({}), BEAT_MS);
   socket.once('close', () => gone.abort());
   try {
     const { name = '', input } = parseJson(requestSchema, line) ?? {};
     const request = Object.hasOwn(table, name) ? table[name] : undefined;
     if (!request) throw new Error('The request is not understood.');
-    const exchange = { ...service, send: (update: unknown) => write({ update }) };
+    const exchange = { ...service, send: (update: unknown) => write({ update }), isBehind };
     write({ answer: { output: await request({ ...ctx, signal: gone.signal }, input, exchange) } });
   } catch (error) {
     write({ error: toProblem(error).message });
