@@ -6,11 +6,8 @@ import type { App } from './app.ts';
 /** Runs one of the jobs that muster starts for itself in a detached process, and returns its exit code. */
 export async function runBackground({ ctx }: App, [job, argument = '']: string[]): Promise<number> {
   if (job === 'service') await (await import('../service/service.ts')).runService(ctx);
-  else if (job === 'dispatch') await (await import('../fleet/queue/dispatcher.ts')).dispatch(ctx);
-  else if (job === 'hosts') await (await import('../hosts/keeper.ts')).keepHosts(ctx);
   else if (job === 'web') await (await import('../web/run.ts')).runWebJob(ctx, argument);
   else if (job === 'refill') {
-    // The pool is refilled at low priority, because the agents that have just started need the processor more.
     os.setPriority(os.constants.priority.PRIORITY_LOW);
     const there = { ...ctx, cwd: argument };
     await (await import('../fleet/pool/fill.ts')).fillPool(there, await openProject(there));

@@ -20,6 +20,8 @@ export type Context = {
   askTrust?: ((question: TrustQuestion) => Promise<boolean>) | undefined;
   /** When the caller's process began, in milliseconds since the epoch. */
   startedAt?: number;
+  /** Set in the background service, which works for many callers and must not use one's credentials for another. */
+  isService?: boolean;
   signal: AbortSignal;
   /** The command that runs muster again, for work that must outlive this process. */
   self: readonly [string, ...string[]];

@@ -1,22 +1,21 @@
 /**
- * The keeper is the background process that runs while there are agents on hosts. It fetches their snapshots,
- * forwards their ports, and lets other commands read through its open connections (transport/relay.ts).
+ * The keeper is the service's job while there are agents on hosts. It fetches their snapshots and forwards their
+ * ports. Following their statuses also keeps the connections open, for other commands to read through
+ * (transport/relay.ts).
  */
 import pLimit from 'p-limit';
-import { type Lock, tryLock } from '../base/lock.ts';
-import { repeat } from '../base/poll.ts';
+import { removeAll } from '../base/files.ts';
 import type { Context } from '../fleet/context.ts';
+import type { Feed } from '../fleet/feed/feed.ts';
+import type { FleetUpdate } from '../fleet/feed/update.ts';
 import { isRemote } from '../fleet/remote-steps.ts';
-import { keeperLock } from '../state/locks.ts';
 import { type Agent, hasFiles } from '../state/record.ts';
-import { agentsReader } from '../state/store.ts';
+import { withAccess } from './machines/access.ts';
 import { NoAnswerError } from './machines/machine.ts';
-import { FORWARDED, portKeeper } from './steps/forward-ports.ts';
-import { createRemoteStatusReader, type RemoteStatus } from './steps/read-status.ts';
+import { portKeeper } from './steps/forward-ports.ts';
+import type { RemoteStatus } from './steps/read-status.ts';
 import { fetchWithin, noteUnfetched } from './steps/snapshots.ts';
-import { becomeKeeper, serveRelay } from './transport/relay.ts';
 
-const TICK_MS = 1000;
 /** A snapshot is fetched this often, as well as at the end of each turn. */
 const SNAPSHOT_EVERY_MS = 120_000;
 const SNAPSHOT_RETRY_MS = 10_000;
@@ -29,7 +28,7 @@ function snapshotKeeper(ctx: Context): (statuses: RemoteStatus[]) => void {
   const known = new Map<string, { lastPause: string; dueAt: number; isBusy: boolean }>();
 
   async function fetch(agent: Agent): Promise<void> {
-    await fetchWithin(ctx, agent, SNAPSHOT_TIMEOUT_MS).catch((error) => {
+    await fetchWithin(withAccess(ctx, agent.id), agent, SNAPSHOT_TIMEOUT_MS).catch((error) => {
       // A host that doesn't answer is not noted, because the agent's status already says so.
       if (!(error instanceof NoAnswerError) && !ctx.signal.aborted) noteUnfetched(ctx, agent, error);
       throw error;
@@ -61,33 +60,17 @@ function snapshotKeeper(ctx: Context): (statuses: RemoteStatus[]) => void {
   };
 }
 
-async function keepWhileHeld(outer: Context, lock: Lock): Promise<void> {
-  becomeKeeper();
-  const ending = new AbortController();
-  outer.signal.addEventListener('abort', () => ending.abort());
-  const ctx = { ...outer, signal: ending.signal };
-  const currentAgents = agentsReader(ctx.paths);
-  const readStatuses = createRemoteStatusReader(ctx, { isPatient: false });
+/** Runs until the context's signal aborts. */
+export async function keepHosts(ctx: Context, feed: Feed): Promise<void> {
+  // An earlier release's keeper is a process of its own, which holds the ports. It ends when it loses its lock.
+  removeAll(`${ctx.paths.lock('keeper')}.lock`);
   const keepSnapshots = snapshotKeeper(ctx);
   const keepPorts = portKeeper(ctx);
-  async function tick(): Promise<void> {
-    const agents = currentAgents().filter(isRemote);
-    if (agents.length === 0 || !lock.isHeld()) return ending.abort();
-    const statuses = await readStatuses(agents.filter(hasFiles));
-    keepSnapshots(statuses);
-    keepPorts(statuses);
+  function keep({ statuses, problem }: FleetUpdate): void {
+    if (problem) return;
+    const remote = statuses.filter(({ agent }) => isRemote(agent) && hasFiles(agent));
+    keepSnapshots(remote);
+    keepPorts(remote);
   }
-  try {
-    await serveRelay(ctx, [FORWARDED]);
-    await repeat(tick, TICK_MS, ctx.signal);
-  } finally {
-    ending.abort();
-    keepPorts([]);
-  }
-}
-
-/** Runs as the keeper until no remote agent is left. It returns at once if another process is the keeper. */
-export async function keepHosts(ctx: Context): Promise<void> {
-  const lock = await tryLock(keeperLock(ctx.paths));
-  if (lock) await keepWhileHeld(ctx, lock).finally(lock.release);
+  await feed.follow({}, keep, ctx.signal).finally(() => keepPorts([]));
 }

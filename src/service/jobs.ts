@@ -1,9 +1,27 @@
 import type { Context } from '../fleet/context.ts';
+import { listRefillRequests } from '../fleet/pool/refill-requests.ts';
+import { isQueued } from '../state/record.ts';
 import { readAgents } from '../state/store.ts';
 import type { Job } from './job.ts';
 
 /** Every job of the service. Commands load this file too, so each job loads its own code in `run`. */
-export const JOBS: Job[] = [];
+export const JOBS: Job[] = [
+  {
+    name: 'the queue',
+    isNeeded: (_ctx, agents) => agents.some(isQueued),
+    run: async (ctx, service) => (await import('./queue-job.ts')).runQueue(ctx, service),
+  },
+  {
+    name: 'the refill of warm pools',
+    isNeeded: ({ paths }) => listRefillRequests(paths).length > 0,
+    run: async (ctx, service) => (await import('./refill-job.ts')).runRefills(ctx, service),
+  },
+  {
+    name: 'the keeper of hosts',
+    isNeeded: (_ctx, agents) => agents.some(({ host }) => host),
+    run: async (ctx, { feed }) => (await import('../hosts/keeper.ts')).keepHosts(ctx, feed),
+  },
+];
 
 /** The service runs for as long as this is true. */
 export function hasWork(ctx: Context): boolean {

@@ -5,4 +5,9 @@ import { defineRequest, type Request } from './job.ts';
 export const REQUESTS: Record<string, Request> = {
   /** Commands of every build send this one, so its answer must keep its shape. */
   status: defineRequest(z.unknown(), (_ctx, _input, { problems }) => ({ problems: problems() })),
+  relay: async (ctx, input) => (await import('../hosts/transport/relay.ts')).relay(ctx, input),
+  /** Commands of every build send this one too. */
+  forwarded: defineRequest(z.int(), async (_ctx, port) =>
+    (await import('../hosts/steps/forward-ports.ts')).isForwardedHere(port),
+  ),
 };

@@ -46,7 +46,7 @@ async function serve(outer: Context, lock: Lock): Promise<void> {
   const { paths } = outer;
   const ending = new AbortController();
   const log = (message: string) => writeLog(paths, message);
-  const ctx = { ...outer, signal: ending.signal, progress() {}, warn: log };
+  const ctx = { ...outer, isService: true, signal: ending.signal, progress() {}, warn: log };
   const service: Service = { feed: createFeed(ctx), log, ...createProblems(log) };
   const jobs = JOBS.map((job) => supervise(ctx, service, job));
   const currentAgents = agentsReader(paths);

@@ -32,6 +32,8 @@ const AGENT_FILES = {
   'git/fetched.json': 'dropped',
   /** Why the last attempt to fetch a snapshot failed. */
   unfetched: 'dropped',
+  /** The environment with which the service reaches a remote agent's host. */
+  'host.job': 'dropped',
 
   /** The script that runs each pane's job. */
   'launcher.sh': 'archived',
@@ -52,8 +54,6 @@ const AGENT_FILES = {
 
   /** The environment with which a queued agent is to be launched. */
   'queue.job': 'dropped',
-  /** Why a queued agent couldn't be launched. */
-  'queue.error': 'archived',
 
   /** The launcher makes this file when it starts on the `setup` commands. */
   'setup.began': 'dropped',

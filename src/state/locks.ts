@@ -5,7 +5,7 @@
  * Two commands must never each hold a lock that the other waits for. So a command that holds a lock may wait only
  * for one from a later row:
  *
- * 1. Locks that make a process the only one of its kind: dispatcher, keeper, conversation, auto-approval.
+ * 1. Locks that make a process the only one of its kind: service, conversation, auto-approval.
  * 2. Locks on a whole repository or queue: landing, admission, pool.
  * 3. Agents, in the order of their ids.
  * 4. Locks on one resource: snapshot, input, windows, spare, trial.
@@ -21,12 +21,6 @@ import { type Paths, repositoryKey } from './paths.ts';
 
 /** Held by the background service. */
 export const serviceLock = (paths: Paths) => paths.lock('service');
-
-/** Held by the background process that launches queued agents. */
-export const dispatcherLock = (paths: Paths) => paths.lock('dispatcher');
-
-/** Held by the background process that keeps connections to hosts open. */
-export const keeperLock = (paths: Paths) => paths.lock('keeper');
 
 /** Held by the process that has one of the built-in agent's conversations open. */
 export const conversationLock = (paths: Paths, id: string) => paths.lock(`conversation-${id}`);

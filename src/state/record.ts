@@ -91,6 +91,10 @@ export const agentSchema = z.looseObject({
   operation: z.int().optional(),
   /** Set while the agent is queued. It is launched when fewer than this many agents of its repository are working. */
   queued_under: z.int().optional(),
+  /** Why the last attempt to launch this queued agent failed. */
+  launch_error: z.string().optional(),
+  /** Why the service's last attempt to fetch this remote agent's work failed. */
+  fetch_error: z.string().optional(),
   /** Further ports, by name. */
   ports: z.record(z.string(), port).optional(),
   /** Ignored paths that were copied in from the user's checkout. */
@@ -137,6 +141,8 @@ export function timestamp(ms = Date.now()): string {
 
 /** Whether the worktree has been made and is not being taken away. */
 export const hasFiles = ({ phase }: Agent) => phase === 'live' || phase === 'landing';
+
+export const isQueued = (agent: Agent) => agent.queued_under !== undefined;
 
 export const portsOf = ({ port, ports }: Agent): number[] => [
   ...(port ? [port] : []),

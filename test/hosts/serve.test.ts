@@ -6,21 +6,12 @@ import { STEPS } from '../../src/hosts/serve.ts';
 const SRC = path.resolve(import.meta.dirname, '../../src');
 const DECLARATION = /(?:define(?:Configured)?Step\(|: Step<.*> = )\{\s*name: '([^']+)'/g;
 
-const served = (name) => STEPS.find((step) => step.name === name);
-
 test('a host serves every step that is declared, each under a name of its own', () => {
   const declared = fs
     .readdirSync(SRC, { recursive: true, encoding: 'utf8' })
     .filter((file) => file.endsWith('.ts'))
     .flatMap((file) => [...fs.readFileSync(path.join(SRC, file), 'utf8').matchAll(DECLARATION)])
-    .map(([, name]) => name)
-    // The keeper answers this one itself.
-    .filter((name) => name !== 'forwarded');
+    .map(([, name]) => name);
   expect(STEPS.map(({ name }) => name).sort()).toEqual([...declared, 'ping'].sort());
   expect(new Set(declared).size).toBe(declared.length);
-});
-
-test("the steps that an earlier release's keeper relays keep their names", () => {
-  const relayed = ['observe', 'examine', 'measure', 'output', 'screen', 'frame'];
-  expect(relayed.filter(served)).toEqual(relayed);
 });

@@ -125,13 +125,13 @@ test("undo waits until the killed agent's claim is gone, and says so", async (co
   expect(far.list('pvc')).toHaveLength(1);
 });
 
-test('a keeper that is killed leaves no forward, and the next ls starts another', async (context) => {
+test('a service that is killed leaves no forward, and the next ls starts another', async (context) => {
   const { box, row, start } = await hostScene(context, 'kubernetes', {
     config: 'devCommand: node server.js\n',
   });
   const { port } = await start('sarah', 'true');
   await expect.poll(() => row('sarah')).toMatchObject({ dev: 'up' });
-  const [holder] = fs.readdirSync(`${box.context().paths.lock('keeper')}.lock`);
+  const [holder] = fs.readdirSync(`${box.context().paths.lock('service')}.lock`);
   process.kill(Number.parseInt(holder, 10), 'SIGKILL');
   await expect.poll(() => portAnswers(port)).toBe(false);
   await expect.poll(() => row('sarah')).toMatchObject({ dev: 'up' });

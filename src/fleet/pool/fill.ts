@@ -124,7 +124,7 @@ async function makeSpare(
 
 /**
  * Reads the config, which must be trusted only if spares are to be made. A refill in the background has nobody to tell
- * of an error, so the error is stored for `doctor` to show.
+ * of an error, so the error is stored for `ls` and `doctor` to show.
  */
 async function readPoolConfig(ctx: Context, { gitDir, checkout }: Project): Promise<Config> {
   try {

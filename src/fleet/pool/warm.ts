@@ -6,6 +6,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
 import { MusterError } from '../../base/error.ts';
+import { removeAll } from '../../base/files.ts';
 import { MAX_POOL } from '../../base/limits.ts';
 import { withLock } from '../../base/lock.ts';
 import { resolveCommit } from '../../git/refs.ts';
@@ -74,6 +75,7 @@ export async function warm(ctx: Context, input: z.input<typeof warmInput>): Prom
 
 /** Removes every repository's spares, and forgets the sizes that `warm` set. */
 export async function drainPools(ctx: Context): Promise<void> {
+  removeAll(ctx.paths.refills);
   for (const dir of allPoolDirs(ctx)) fs.rmSync(path.join(dir, SETTINGS_FILE), { force: true });
   const spares = readAllSpares(ctx);
   for (const gitDir of new Set(spares.map((spare) => spare.git_dir))) {

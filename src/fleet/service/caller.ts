@@ -2,6 +2,7 @@
 import path from 'node:path';
 import * as z from 'zod';
 import { makePrivateDir, parseJson, readIfExists, writeAtomic } from '../../base/files.ts';
+import { resolvePaths } from '../../state/paths.ts';
 import type { Context } from '../context.ts';
 
 /** Stores the caller's environment in a private file. It can hold keys, so delete the file once the work is done. */
@@ -16,5 +17,8 @@ export function leaveEnvironment(ctx: Context, file: string): void {
  */
 export function asCaller(ctx: Context, file: string): Context | undefined {
   const env = parseJson(z.record(z.string(), z.string()), readIfExists(file));
-  return env && { ...ctx, env: { ...env, MUSTER_TRUST: undefined }, askTrust: undefined };
+  if (!env) return undefined;
+  const { home, userConfig } = resolvePaths(env);
+  const paths = { ...ctx.paths, home, userConfig };
+  return { ...ctx, env: { ...env, MUSTER_TRUST: undefined }, paths, askTrust: undefined };
 }

@@ -22,16 +22,17 @@ import { mapStatuses } from '../agent/concurrency.ts';
 import { worktreeOf } from '../agent/locations.ts';
 import { worktreeRoot } from '../agent/name-templates.ts';
 import { keepEnvironment } from '../agent/queued.ts';
-import { startInBackground } from '../background-job.ts';
 import { type Context, parallelism } from '../context.ts';
 import { parseInput } from '../input.ts';
 import { logAction } from '../journal/journal.ts';
+import { requestRefill } from '../pool/refill-requests.ts';
 import { poolSize, type Spare } from '../pool/spare-records.ts';
 import { claimSpares, moveSpares, putBack, takeOver } from '../pool/take.ts';
-import { admit } from '../queue/dispatcher.ts';
+import { admit } from '../queue/admit.ts';
 import { recover, reread } from '../recovery/lock-agents.ts';
 import { expireKept } from '../removal/kept-expiry.ts';
 import { deleteAgents } from '../removal/remove.ts';
+import { ensureService } from '../service/ensure.ts';
 import { endSessions } from '../session/end-processes.ts';
 import { prepareWindows } from '../session/launch.ts';
 import { type AgentJson, toAgentJson } from '../status/agent-json.ts';
@@ -166,15 +167,16 @@ export async function startAgents(
   await recover(ctx, plan.project.agents);
   await expireKept(ctx);
   const { live, failures } = await holdingLocks((hold) => carryOut(ctx, plan, hold));
-  if (plan.maxRunning) await admit(ctx);
+  if (plan.maxRunning) await admit(ctx, plan.project.gitDir);
   const statuses = await readAgentStatuses(ctx, plan.maxRunning ? reread(ctx, live) : live);
-  if (statuses.some(({ status }) => status === 'queued') && !live.every(hasSignals)) {
+  const hasQueued = statuses.some(({ status }) => status === 'queued');
+  if (hasQueued) ensureService(ctx);
+  if (hasQueued && !live.every(hasSignals)) {
     ctx.warn(
       "muster can't tell when this program has finished, so it holds its place in the queue until it exits.",
     );
   }
   const agents = await mapStatuses(statuses, (status) => describeStarted(ctx, status));
-  if (poolSize(ctx, plan.project.gitDir, plan.config) > 0)
-    startInBackground(ctx, ['refill', plan.project.checkout]);
+  if (poolSize(ctx, plan.project.gitDir, plan.config) > 0) requestRefill(ctx, plan.project);
   return { bases: plan.batches.map(({ base }) => base), agents, failures };
 }

@@ -12,7 +12,7 @@ import { findAdapter } from '../../agents/programs/index.ts';
 import { type Reading, readProcessStatus } from '../../agents/status.ts';
 import { toReading } from '../../agents/turn.ts';
 import type { Problem } from '../../base/error.ts';
-import { lstatIfExists, readIfExists } from '../../base/files.ts';
+import { lstatIfExists } from '../../base/files.ts';
 import { isLocked } from '../../base/lock.ts';
 import { listProcesses } from '../../base/processes.ts';
 import { agentLock } from '../../state/locks.ts';
@@ -20,7 +20,6 @@ import type { Agent } from '../../state/record.ts';
 import { listPanes, type Pane, screenReader } from '../../tmux/panes.ts';
 import { adapterRecordsOf } from '../agent/adapter-records.ts';
 import { slotOf } from '../agent/locations.ts';
-import { keepQueueMoving, queueErrorFile } from '../agent/queued.ts';
 import type { Context } from '../context.ts';
 import { isLocal, isRemote } from '../remote-steps.ts';
 import { withOutcome } from './outcome.ts';
@@ -83,7 +82,7 @@ async function readLives(ctx: Context, agents: readonly Agent[]): Promise<Life[]
     if (pane && agent.adopted)
       life = readProcessStatus({ ...pane, dead: !parents.has(pane.pid) }, { ...job, startedAt: 0 });
     if (!pane && agent.queued_under)
-      life = { status: 'queued', detail: readIfExists(queueErrorFile(ctx, agent)) };
+      life = { status: 'queued', detail: agent.launch_error && `can't start: ${agent.launch_error}` };
     if (!pane && starting.has(agent)) life = { status: 'starting' };
     return { life: { ...life, agent, pane, devPane, startedAt: job.startedAt }, job };
   });
@@ -143,7 +142,6 @@ export function createStatusReader(
   const readLocal = createLocalStatusReader(ctx);
   let readRemote: StatusReader | undefined;
   return async (agents) => {
-    keepQueueMoving(ctx, agents.filter(isLocal));
     if (agents.every(isLocal)) return readLocal(agents);
     readRemote ??= (await ctx.hosts()).createStatusReader(ctx, options);
     // Local agents are read last, since a host may take long enough for their statuses to go out of date.

@@ -2,6 +2,7 @@
 import type { Config } from '../../config/load.ts';
 import type { Context } from '../../fleet/context.ts';
 import type { Agent, HostAddress } from '../../state/record.ts';
+import { withAccess } from './access.ts';
 import { clusterOf, podMachine } from './kubernetes.ts';
 import type { Machine } from './machine.ts';
 import { installationOf } from './private-files.ts';
@@ -20,7 +21,8 @@ export async function resolveHost(ctx: Context, name: string, config: Config): P
   return { name, installation: await installationOf(ctx.paths), ...way };
 }
 
-export function machineOf(ctx: Context, { id, host }: RemoteAgent): Machine {
+export function machineOf(outer: Context, { id, host }: RemoteAgent): Machine {
   if (!host) throw new Error(`The agent ${id} is on this machine.`);
+  const ctx = withAccess(outer, id);
   return 'ssh' in host ? sshMachine(ctx, host) : podMachine(ctx, host, id);
 }

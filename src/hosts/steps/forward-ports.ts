@@ -1,11 +1,10 @@
 /** The keeper (../keeper.ts) forwards each remote agent's local ports to the matching ones on its host. */
 import { setTimeout as sleep } from 'node:timers/promises';
-import * as z from 'zod';
 import type { Context } from '../../fleet/context.ts';
+import { exchange } from '../../fleet/service/client.ts';
+import { findService } from '../../fleet/service/presence.ts';
 import { type Agent, portsOf } from '../../state/record.ts';
 import { machineOf } from '../machines/find-machine.ts';
-import { askKeeper } from '../transport/relay.ts';
-import type { Step } from '../transport/stream.ts';
 import type { RemoteStatus } from './read-status.ts';
 
 const RETRY_MS = 1000;
@@ -13,19 +12,17 @@ const RETRY_MS = 1000;
 /** The ports that the keeper is listening on. */
 const open = new Set<number>();
 
-export const FORWARDED: Step<number, boolean> = {
-  name: 'forwarded',
-  input: z.int(),
-  output: z.boolean(),
-  run: async (_, port) => open.has(port),
-};
+export const isForwardedHere = (port: number) => open.has(port);
 
 /**
- * Whether the keeper is forwarding a local port. If a port answers and is not forwarded, another program has
- * it.
+ * Whether the service is forwarding a local port, or undefined if it doesn't say, as when it has hung. If a port answers
+ * and is not forwarded, another program has it.
  */
-export const isForwarded = async (ctx: Context, port: number) =>
-  (await askKeeper(ctx, FORWARDED, port)) === true;
+export async function isForwarded(ctx: Context, port: number): Promise<boolean | undefined> {
+  if (ctx.isService) return isForwardedHere(port);
+  const service = findService(ctx.paths);
+  return service ? exchange<boolean>(service, { name: 'forwarded', input: port }) : false;
+}
 
 /** Returns a function that takes the agents' latest statuses, and opens and closes forwards to match them. */
 export function portKeeper(ctx: Context): (statuses: RemoteStatus[]) => void {

@@ -22,7 +22,6 @@ import { machineOf } from '../machines/find-machine.ts';
 import { isGone, type Machine, NoAnswerError } from '../machines/machine.ts';
 import { tooSlow, withReadDeadline } from '../transport/deadline.ts';
 import { askReadOnly } from '../transport/relay.ts';
-import { startKeeper } from '../transport/start-keeper.ts';
 import type { Step } from '../transport/stream.ts';
 import { NO_WORKTREE } from './agent-step.ts';
 import { describeLast } from './snapshots.ts';
@@ -54,10 +53,7 @@ const reportedSchema = z.object({
 
 const reportSchema = z.object({ now: z.number(), seen: z.array(reportedSchema) });
 
-/**
- * Gives the statuses of the agents with these ids, and the host's time. An earlier release's keeper relays it
- * by this name.
- */
+/** Gives the statuses of the agents with these ids, and the host's time. */
 export const OBSERVE: Step<string[], z.infer<typeof reportSchema>> = {
   name: 'observe',
   input: z.array(z.string()),
@@ -174,7 +170,6 @@ export function createRemoteStatusReader(
   }
 
   return async (agents) => {
-    if (agents.length > 0) startKeeper(ctx);
     const earlier = watches;
     watches = new Map();
     const readings = groupBy(agents, (agent) => machineOf(ctx, agent).key).map((group) => {

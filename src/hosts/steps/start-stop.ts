@@ -11,14 +11,15 @@ import type { Context, Hosts } from '../../fleet/context.ts';
 import { readSafeConfig } from '../../fleet/project.ts';
 import { reread } from '../../fleet/recovery/lock-agents.ts';
 import { defineStep, nothing } from '../../fleet/remote-steps.ts';
+import { ensureService } from '../../fleet/service/ensure.ts';
 import { renewRecord, resumeOne } from '../../fleet/session/resume.ts';
 import { stopHere } from '../../fleet/session/stop.ts';
 import { checkModel } from '../../fleet/start/default-program.ts';
 import { wholePrompt } from '../../state/long-prompts.ts';
 import { type Agent, agentSchema, portsOf } from '../../state/record.ts';
 import { patchAgents } from '../../state/store.ts';
+import { keepAccess } from '../machines/access.ts';
 import { isSilent, NoAnswerError, unlessGone } from '../machines/machine.ts';
-import { startKeeper } from '../transport/start-keeper.ts';
 import { defineConfiguredStep } from './agent-step.ts';
 import { createRemoteWorktree, withRemoteWorktree } from './create-worktree.ts';
 import { isForwarded } from './forward-ports.ts';
@@ -87,7 +88,8 @@ async function launch(ctx: Context, agent: Agent, config: Config, opening?: stri
   // The ending that was fetched with the last snapshot may no longer be the last.
   forgetEnding(ctx.paths.agent(agent.id));
   await patchAgents(ctx.paths, [agent], { prompted: true });
-  startKeeper(ctx);
+  keepAccess(ctx, agent.id);
+  ensureService(ctx);
   return launched;
 }
 

@@ -1,98 +1,48 @@
 /**
- * Sends read-only steps through the keeper, the background process that holds a link to each machine. That
- * spares a command such as `ls` from connecting, which takes seconds for 20 pods.
- *
- * The keeper may be of an earlier release, so the fields of `RELAY` must keep their names.
+ * Sends read-only steps through the service, which holds a link to each machine. That spares a command such as `ls`
+ * from connecting, which takes seconds for 20 pods.
  */
-import { once } from 'node:events';
-import net from 'node:net';
 import * as z from 'zod';
-import { MusterError } from '../../base/error.ts';
-import { removeAll } from '../../base/files.ts';
 import type { Context } from '../../fleet/context.ts';
+import { askService } from '../../fleet/service/client.ts';
 import { hostAddressSchema } from '../../state/record.ts';
+import { hasAccess, keepAccess } from '../machines/access.ts';
 import { machineOf, type RemoteAgent } from '../machines/find-machine.ts';
-import { NoAnswerError } from '../machines/machine.ts';
-import { socketPath } from '../machines/private-files.ts';
+import { type NoAnswer, NoAnswerError } from '../machines/machine.ts';
 import { isLinked, linkTo, silenceOf } from './link.ts';
-import { type Channel, openChannel, type Step, serveSteps } from './stream.ts';
+import type { Step } from './stream.ts';
 
-const noAnswerSchema = z.object({ isGone: z.boolean(), reason: z.string() });
+const relayInput = z.object({
+  id: z.string(),
+  host: hostAddressSchema.optional(),
+  name: z.string(),
+  input: z.unknown().optional(),
+});
 
-const RELAY = {
-  name: 'relay',
-  input: z.object({
-    id: z.string(),
-    host: hostAddressSchema.optional(),
-    name: z.string(),
-    input: z.unknown(),
-  }),
-  output: z.object({ output: z.unknown().optional(), absence: noAnswerSchema.optional() }),
-  async run(ctx: Context, { name, input, ...agent }: RemoteAgent & { name: string; input: unknown }) {
-    const machine = machineOf(ctx, agent);
-    const link = linkTo(machine);
-    // The keeper has already waited for this machine and goes on trying it, so the caller need not wait too.
-    const silence = silenceOf(machine);
-    if (silence) return { absence: silence };
-    try {
-      return { output: await link.ask(ctx, { name, output: z.unknown() }, input) };
-    } catch (error) {
-      if (!(error instanceof NoAnswerError)) throw error;
-      // After a refused login, an empty reply makes the caller connect by itself, because it may have a key
-      // that the keeper lacks.
-      return error.noAnswer.isRefused ? {} : { absence: error.noAnswer };
-    }
-  },
-} satisfies Step;
+/** `isShutOut` means that the service can't connect, though the caller may be able to. */
+type Relayed = { output?: unknown; absence?: NoAnswer; isShutOut?: true };
 
-const NO_KEEPER = new MusterError('failed', 'The keeper is not running.');
-
-const keeperSocket = (ctx: Context) => socketPath(ctx.paths, 'keeper');
-
-/** Serves the relay, and the `others` steps, on the keeper's socket. The caller must hold the keeper's lock. */
-export async function serveRelay(ctx: Context, others: Step[]): Promise<void> {
-  removeAll(keeperSocket(ctx));
-  const server = net.createServer((socket) => void serveSteps(ctx, [RELAY, ...others], socket, socket));
-  await once(server.listen({ path: keeperSocket(ctx), signal: ctx.signal }), 'listening');
-}
-
-const channels = new Map<string, Channel>();
-
-function keeperChannel(ctx: Context): Channel {
-  const known = channels.get(ctx.paths.hosts);
-  if (known) return known;
-  const socket = net.connect(keeperSocket(ctx));
-  const channel = openChannel(socket, socket, {
-    onBusy: (isBusy) => (isBusy ? socket.ref() : socket.unref()),
-  });
-  socket.on('close', () => {
-    channels.delete(ctx.paths.hosts);
-    channel.fail(NO_KEEPER);
-  });
-  channels.set(ctx.paths.hosts, channel);
-  return channel;
-}
-
-/** Runs a step in the keeper itself. Resolves to undefined if no keeper is running. */
-export const askKeeper = <Input, Output>(
-  ctx: Context,
-  step: Omit<Step<Input, Output>, 'run' | 'input'>,
-  input: Input,
-) =>
-  keeperChannel(ctx)
-    .ask(ctx, step, input)
-    .catch((error) => (error === NO_KEEPER ? undefined : Promise.reject(error)));
-
-let isKeeper = false;
-
-export function becomeKeeper(): void {
-  isKeeper = true;
+/** Answers the service's `relay` request. */
+export async function relay(ctx: Context, request: unknown): Promise<Relayed> {
+  const { name, input, ...agent } = relayInput.parse(request);
+  if (!hasAccess(ctx, agent.id)) return { isShutOut: true };
+  const machine = machineOf(ctx, agent);
+  const link = linkTo(machine);
+  // The service has already waited for this machine and goes on trying it, so the caller need not wait too.
+  const silence = silenceOf(machine);
+  if (silence) return { absence: silence };
+  try {
+    return { output: await link.ask(ctx, { name, output: z.unknown() }, input) };
+  } catch (error) {
+    if (!(error instanceof NoAnswerError)) throw error;
+    // A quick failure may come of a login that has expired, and costs the caller little to repeat with its own.
+    return error.noAnswer.isGone || silenceOf(machine) ? { absence: error.noAnswer } : { isShutOut: true };
+  }
 }
 
 /**
- * Runs a step on an agent's machine, through the keeper unless this process has a link already. The step must
- * change nothing, because it is asked again directly if the keeper gives no usable answer. The keeper caches
- * nothing.
+ * Runs a step on an agent's machine, through the service unless this process has a link already. The step must change
+ * nothing, because it is asked again directly if the service gives no usable answer. The service caches nothing.
  */
 export async function askReadOnly<Input, Output>(
   ctx: Context,
@@ -100,14 +50,17 @@ export async function askReadOnly<Input, Output>(
   step: Step<Input, Output>,
   input: Input,
 ): Promise<Output> {
+  const { id, host } = agent;
   const machine = machineOf(ctx, agent);
-  if (!isKeeper && !isLinked(machine)) {
-    const { id, host } = agent;
-    const relayed = await askKeeper(ctx, RELAY, { id, host, name: step.name, input });
-    if (relayed?.absence) throw new NoAnswerError(machine.host, relayed.absence);
-    // A keeper from before an upgrade may answer in another shape.
-    const parsed = relayed && step.output.safeParse(relayed.output);
-    if (parsed?.success) return parsed.data;
-  }
-  return linkTo(machine).ask(ctx, step, input);
+  const relayed =
+    ctx.isService || isLinked(machine)
+      ? undefined
+      : await askService<Relayed>(ctx, 'relay', { id, host, name: step.name, input });
+  ctx.signal.throwIfAborted();
+  if (relayed?.absence) throw new NoAnswerError(machine.host, relayed.absence);
+  const parsed = relayed && !relayed.isShutOut ? step.output.safeParse(relayed.output) : undefined;
+  if (parsed?.success) return parsed.data;
+  const output = await linkTo(machine).ask(ctx, step, input);
+  if (relayed?.isShutOut || !hasAccess(ctx, id)) keepAccess(ctx, id);
+  return output;
 }
