@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import type { Place } from '../base/env.ts';
-import { MusterError } from '../base/error.ts';
+import { type ErrorKind, MusterError } from '../base/error.ts';
 import { listIfExists, lstatIfExists, realPathIfExists } from '../base/files.ts';
 import { poll } from '../base/poll.ts';
 import { isSheltering, runSheltered } from '../base/sheltered.ts';
@@ -15,6 +15,16 @@ import { adminDirAt, listCheckouts, operationInProgress, suspendedBranch } from 
 
 export type Move = { branch: string; from: string; to: string };
 
+/** The user's own work in a checkout keeps a branch from moving. `remedy` says what they can do about that. */
+export class CheckoutInUseError extends MusterError {
+  readonly remedy: string;
+
+  constructor(kind: ErrorKind, reason: string, remedy: string, files?: string[]) {
+    super(kind, reason, { outcome: 'nothing-changed', files, hint: `${remedy}, then try again` });
+    this.remedy = remedy;
+  }
+}
+
 /** Finds where `branch` is checked out, if anywhere. Throws if a rebase, merge or the like is in progress there. */
 export async function checkoutOf(repository: Place, branch: string): Promise<Place | undefined> {
   for (const checkout of await listCheckouts(repository)) {
@@ -24,10 +34,8 @@ export async function checkoutOf(repository: Place, branch: string): Promise<Pla
     if ((checkout.branch ?? suspendedBranch(adminDir)) !== branch || !fs.existsSync(checkout.path)) continue;
     const operation = await operationInProgress(repository, adminDir);
     if (operation) {
-      throw new MusterError('failed', `${branch} is in the middle of a ${operation} in ${checkout.path}.`, {
-        outcome: 'nothing-changed',
-        hint: `finish or abort the ${operation}, then try again`,
-      });
+      const reason = `${branch} is in the middle of a ${operation} in ${checkout.path}.`;
+      throw new CheckoutInUseError('failed', reason, `finish or abort the ${operation}`);
     }
     const place = { ...repository, cwd: checkout.path };
     if (isGitDir && realPathIfExists(adminDirAt(repository.cwd)) === checkout.path) return repository;
@@ -67,11 +75,8 @@ export async function filesInTheWay(checkout: Place, from: string, to: string): 
 export async function refuseToOverwrite(checkout: Place, from: string, to: string): Promise<void> {
   const files = await filesInTheWay(checkout, from, to);
   if (files.length === 0) return;
-  throw new MusterError(
-    'conflict',
-    `That would overwrite your uncommitted ${listed(files)} in ${checkout.cwd}.`,
-    { outcome: 'nothing-changed', files, hint: 'commit, stash or move those files, then try again' },
-  );
+  const reason = `That would overwrite your uncommitted ${listed(files)} in ${checkout.cwd}.`;
+  throw new CheckoutInUseError('conflict', reason, 'commit, stash or move those files', files);
 }
 
 const labelOf = ({ from, to }: Move) => `${from}..${to}`;

@@ -114,6 +114,23 @@ declare module '../context.ts' {
 
 export const closeMerge = perMachine(closeMergeHere, (hosts) => hosts.closeMerge);
 
+const bulleted = (files: readonly string[]) => files.slice(0, 200).map((file) => `- ${file}`);
+
+export const markersRequest = (files: readonly string[]) =>
+  [
+    'These files of your work still hold conflict markers:',
+    ...bulleted(files),
+    'Resolve each so that the intent of both sides is kept, and remove every marker. You need not commit.',
+  ].join('\n');
+
+export const conflictRequest = (branch: string, files: readonly string[]) =>
+  [
+    `The branch ${branch} has been merged into your worktree, and these files have conflicts:`,
+    ...bulleted(files),
+    'Resolve each so that the intent of both sides is kept, and remove every conflict marker.',
+    "For a file with no markers, choose a version and git add it, or git rm it. Don't abort the merge. You need not commit.",
+  ].join('\n');
+
 /** Asks the agent to remove conflict markers that it has left in its work, when no merge is open. */
 export function askToRemoveMarkers(
   ctx: Context,
@@ -122,12 +139,7 @@ export function askToRemoveMarkers(
   timeoutMs: number | undefined,
 ): Promise<void> {
   ctx.progress(`Asking ${agent.name} to resolve ${listed(files, 3)}`);
-  const request = [
-    'These files of your work still hold conflict markers:',
-    ...files.slice(0, 200).map((file) => `- ${file}`),
-    'Resolve each so that the intent of both sides is kept, and remove every marker. You need not commit.',
-  ];
-  return sendBack(ctx, agent, request.join('\n'), timeoutMs);
+  return sendBack(ctx, agent, markersRequest(files), timeoutMs);
 }
 
 type ResolveOptions = { message?: string | undefined; timeoutMs?: number | undefined };
@@ -145,13 +157,7 @@ export async function resolveConflict(
   const open = await withAgent(ctx, agent, (current) => openMerge(ctx, current, target, message));
   if (open.length > 0) {
     ctx.progress(`Asking ${name} to resolve ${listed(open, 3)}`);
-    const request = [
-      `The branch ${target.branch} has been merged into your worktree, and these files have conflicts:`,
-      ...open.slice(0, 200).map((file) => `- ${file}`),
-      'Resolve each so that the intent of both sides is kept, and remove every conflict marker.',
-      "For a file with no markers, choose a version and git add it, or git rm it. Don't abort the merge. You need not commit.",
-    ];
-    await sendBack(ctx, agent, request.join('\n'), timeoutMs);
+    await sendBack(ctx, agent, conflictRequest(target.branch, open), timeoutMs);
   }
 
   await withAgent(ctx, agent, async (current) => {

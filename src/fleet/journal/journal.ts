@@ -11,9 +11,11 @@ import type { Context } from '../context.ts';
 
 export type Journal = ReturnType<typeof openJournal>;
 
-/** Gives one command an entry in each repository that it touches. One `undo` reverses everything in an entry. */
-export function openJournal(ctx: Context, action: string) {
-  const ids = new Map<string, number>();
+/**
+ * Gives one command an entry in each repository that it touches. One `undo` reverses everything in an entry. `ids`
+ * has the entries to go on with, by git folder.
+ */
+export function openJournal(ctx: Context, action: string, ids = new Map<string, number>()) {
   function idFor(gitDir: string): number {
     const id = ids.get(gitDir) ?? historyOf(ctx.paths, gitDir).add(action);
     ids.set(gitDir, id);

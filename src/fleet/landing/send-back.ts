@@ -73,16 +73,10 @@ async function awaitQuiet(ctx: Context, agent: Agent, before: string, timeoutMs:
 }
 
 /**
- * Sends `text` to the agent and waits for its turn to end. A program that has ended is started again: in its
+ * Gives the agent `text` for another turn. A program that has ended is started again: in its
  * conversation if it has one, and otherwise with the task restated.
  */
-export async function sendBack(
-  ctx: Context,
-  agent: Agent,
-  text: string,
-  timeoutMs = SEND_BACK_TIMEOUT_MS,
-): Promise<void> {
-  const before = (await readWork(ctx, agent)).tree;
+export async function handBack(ctx: Context, agent: Agent, text: string): Promise<void> {
   const { status } = await readAgentStatus(ctx, agent);
   const hasEnded = status === 'exited' || status === 'stopped';
   const opening =
@@ -94,6 +88,17 @@ export async function sendBack(
       resumeOne(ctx, current, await configOf(ctx, current), opening ?? ''),
     );
   if (opening === undefined) await deliver(ctx, agent, { text: printable(text), raw: false });
+}
+
+/** Sends `text` to the agent and waits for its turn to end. */
+export async function sendBack(
+  ctx: Context,
+  agent: Agent,
+  text: string,
+  timeoutMs = SEND_BACK_TIMEOUT_MS,
+): Promise<void> {
+  const before = (await readWork(ctx, agent)).tree;
+  await handBack(ctx, agent, text);
   if (hasSignals(agent)) return awaitTurns(ctx, [agent], timeoutMs);
   ctx.progress(`Waiting for ${agent.name}`);
   return awaitQuiet(ctx, agent, before, timeoutMs);

@@ -16,6 +16,11 @@ export type BatchPlan = {
   base: Base;
   name: string | undefined;
   members: { id: string; program: Program }[];
+  /**
+   * Set for the attempts at a stored task. They join its `batch` if it has one, and their name is numbered if an agent
+   * has taken it while the task waited.
+   */
+  task?: { batch: string | undefined };
 };
 
 export type StartPlan = {
@@ -49,13 +54,13 @@ export async function reserveAgents(
     const now = timestamp();
     const assignPorts = await allocator.portAssigner(config);
     const reserved: Agent[] = [];
-    for (const { prompt, base, name: wanted, members } of plan.batches) {
-      if (wanted && allocator.hasName(wanted)) {
+    for (const { prompt, base, name: wanted, members, task } of plan.batches) {
+      if (wanted && !task && allocator.hasName(wanted)) {
         throw new MusterError('usage', `An agent here is already named ${wanted}.`, {
           hint: `choose another name, or: muster kill ${wanted}`,
         });
       }
-      const batch = allocator.batch();
+      const batch = task?.batch ?? allocator.batch();
       for (const { id, program } of members) {
         const name = allocator.name(wanted);
         const ownBranch = allocator.branch(
