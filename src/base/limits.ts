@@ -7,9 +7,19 @@ export const MAX_AGENTS_PER_COMMAND = 256;
 
 export const MAX_POOL = 64;
 
-export function checkTextSize(bytes: number, what: string): void {
-  if (bytes > MAX_TEXT_BYTES) {
-    throw new MusterError('usage', `${what} is larger than the limit of 1 MiB.`, {
+/** The most open tasks that one plan may have. */
+const MAX_TASKS = 256;
+
+export function checkTaskCount(plan: string, open: number): void {
+  if (open > MAX_TASKS)
+    throw new MusterError('usage', `${plan} has ${open} tasks, over the limit of ${MAX_TASKS}.`, {
+      hint: 'split it',
+    });
+}
+
+export function checkTextSize(bytes: number, what: string, limit = MAX_TEXT_BYTES): void {
+  if (bytes > limit) {
+    throw new MusterError('usage', `${what} is larger than the limit of ${limit / 2 ** 20} MiB.`, {
       hint: 'shorten it, or keep the bulk in a file of the repository and refer to that',
     });
   }

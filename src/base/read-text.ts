@@ -3,12 +3,16 @@ import { errorCode, MusterError } from './error.ts';
 import { checkTextSize } from './limits.ts';
 
 /** Reads what a user wrote, without its BOM. Stops at the size limit, so an endless source is refused too. */
-export async function readText(source: AsyncIterable<Uint8Array>, what: string): Promise<string> {
+export async function readText(
+  source: AsyncIterable<Uint8Array>,
+  what: string,
+  limit?: number,
+): Promise<string> {
   const chunks: Uint8Array[] = [];
   let size = 0;
   for await (const chunk of source) {
     size += chunk.length;
-    checkTextSize(size, what);
+    checkTextSize(size, what, limit);
     chunks.push(chunk);
   }
   try {
@@ -24,9 +28,9 @@ const REASONS: Record<string, string> = {
   EACCES: 'permission is denied',
 };
 
-export async function readTextFile(file: string): Promise<string> {
+export async function readTextFile(file: string, limit?: number): Promise<string> {
   try {
-    return await readText(createReadStream(file), file);
+    return await readText(createReadStream(file), file, limit);
   } catch (cause) {
     const code = errorCode(cause);
     if (code === undefined) throw cause;

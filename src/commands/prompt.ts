@@ -1,10 +1,12 @@
-import { Option } from 'commander';
 import { count } from '../base/words.ts';
+import { checkText } from '../fleet/input.ts';
 import { type Started, startAgents, startProblem } from '../fleet/start/start.ts';
 import { shortId } from '../git/refs.ts';
+import type { Plan } from '../plans/plan.ts';
 import { oneLine } from '../ui/escape.ts';
 import {
   type App,
+  answer,
   commaList,
   type Define,
   examples,
@@ -13,13 +15,14 @@ import {
   reportProblems,
   wholeNumber,
 } from './app.ts';
+import { addPlanOptions, type PlanOptions, readPlanOptions } from './plan-options.ts';
 import { textArgument } from './text-argument.ts';
 
-type Options = Omit<Flags<typeof startAgents>, 'agents' | 'tasks'> & {
-  agents?: string[];
-  tasks?: string;
-  file?: string;
-};
+type Options = Omit<Flags<typeof startAgents>, 'agents' | 'tasks'> &
+  PlanOptions & {
+    agents?: string[];
+    file?: string;
+  };
 
 function headline({ agents, bases }: Started): string {
   const from = new Set(
@@ -35,9 +38,15 @@ function headline({ agents, bases }: Started): string {
   );
 }
 
-async function readTasks(app: App, file: string) {
-  const { parseTasks } = await import('../config/tasks.ts');
-  return parseTasks(file === '-' ? 'standard input' : file, await textArgument(app, [], file), app.ctx.warn);
+/** Prints what would start. A prompt by itself is a plan of one task. */
+async function printPlan(app: App, options: Options, plan: Plan | undefined, prompt: string): Promise<void> {
+  const { renderPlan } = await import('../ui/plan.ts');
+  const { planOfPrompt } = await import('../plans/read-plan.ts');
+  if (!plan) checkText(prompt, 'prompt');
+  const { terminal } = app;
+  answer(app, options, plan ?? planOfPrompt(prompt), (shown) =>
+    renderPlan(shown, terminal.colours, terminal.width()),
+  );
 }
 
 export const define: Define = (command, app) => {
@@ -54,23 +63,19 @@ export const define: Define = (command, app) => {
     .option('--base <ref>', 'the branch or commit to start from (default: where you stand)')
     .option('--branch <name>', 'continue an existing branch, which kill then leaves in place')
     .option('--dirty', 'start from your uncommitted changes; they stay yours, and are not landed')
-    .option('--file <path>', 'read the task from a file, or from standard input with -')
-    .addOption(
-      new Option(
-        '--tasks <path>',
-        'start a batch for each task of a Markdown, plain or YAML file, or of standard input with -',
-      ).conflicts('file'),
-    )
+    .option('--file <path>', 'read the task from a file, or from standard input with -');
+  addPlanOptions(command)
     .option('--max-running <n>', 'queue agents while this many of the repository are at work', wholeNumber(1))
     .option('--config <path>', 'use this file instead of muster.yaml or uzi.yaml')
     .option(...JSON_FLAG)
     .action(async (words: string[], options: Options) => {
       const prompt = await textArgument(app, words, options.file);
-      const tasks = options.tasks === undefined ? undefined : await readTasks(app, options.tasks);
+      const plan = await readPlanOptions(app, prompt, options);
+      if (options.dryRun) return printPlan(app, options, plan, prompt);
+      if (plan?.tasks.length === 0) return printPlan(app, options, plan, prompt);
       const started = await startAgents(app.ctx, {
         ...options,
-        prompt,
-        tasks,
+        ...(plan ? { tasks: plan.tasks, name: undefined } : { prompt, tasks: undefined }),
         agents: options.agents?.join(','),
       });
       const { terminal } = app;
@@ -90,5 +95,7 @@ export const define: Define = (command, app) => {
     'muster prompt --host cluster --agents=claude:20 "Fix the flaky upload test"',
     'muster prompt --name docs --file task.md',
     'muster prompt --tasks backlog.md --max-running 4',
+    'muster prompt --tasks specs/001-login/tasks.md --dry-run',
+    'muster prompt --issue 12',
   );
 };

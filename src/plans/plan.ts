@@ -18,6 +18,8 @@ export type PlannedTask = {
    * when tasks are added, moved or ticked.
    */
   id: string;
+  /** What a reader of the plan would call it, such as `T004` or `2`. */
+  label?: string | undefined;
   title: string;
   /** All that the agent is told, including where the task came from. */
   prompt: string;
@@ -48,5 +50,5 @@ export type Plan = {
   /** The open tasks, each after all that it depends on. A dependency on a task that is done is left out. */
   tasks: PlannedTask[];
   /** The tasks that the plan itself says not to start, with its word for why, such as `done` or `deferred`. */
-  skipped: { id: string; title: string; reason: string }[];
+  skipped: (Pick<PlannedTask, 'id' | 'label' | 'title'> & { reason: string })[];
 };

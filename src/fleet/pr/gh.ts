@@ -3,9 +3,9 @@ import * as z from 'zod';
 import type { Place } from '../../base/env.ts';
 import { MusterError } from '../../base/error.ts';
 import { parseJson } from '../../base/files.ts';
-import { type RunOptions, run } from '../../base/run.ts';
-import { withoutCredentials } from '../../git/remotes.ts';
-import type { Forge } from './forge-url.ts';
+import type { RunOptions } from '../../base/run.ts';
+import type { Forge } from '../../git/forge-url.ts';
+import { gh } from '../../git/gh.ts';
 
 export type PullRequest = {
   state: 'open' | 'draft' | 'merged' | 'closed';
@@ -30,7 +30,6 @@ const requestSchema = z.object({
 const STATES = { OPEN: 'open', MERGED: 'merged', CLOSED: 'closed' } as const;
 const GOOD = ['SUCCESS', 'NEUTRAL', 'SKIPPED'];
 const UNDECIDED = ['', 'PENDING', 'EXPECTED', 'STALE'];
-const TIMEOUT_MS = 60_000;
 
 function summarise(checks: z.infer<typeof checkSchema>[]): PullRequest['checks'] {
   if (checks.length === 0) return 'none';
@@ -41,21 +40,15 @@ function summarise(checks: z.infer<typeof checkSchema>[]): PullRequest['checks']
   return others.every((result) => UNDECIDED.includes(result)) ? 'pending' : 'failing';
 }
 
-async function ghPr(at: Place, forge: Forge, args: string[], options: RunOptions): Promise<string> {
-  // Settings that force colour would put escape codes in the JSON.
-  const env = { ...at.env, GH_PROMPT_DISABLED: '1', GH_FORCE_TTY: undefined, CLICOLOR_FORCE: undefined };
-  const ran = await run({ cwd: at.cwd, env }, 'gh', ['pr', ...args, `--repo=${forge.home}`], options);
-  if (ran.timedOut) throw new MusterError('timeout', `gh pr ${args[0]} gave no answer in time.`);
-  if (ran.code === 0) return ran.stdout;
-  throw new MusterError('failed', `gh pr ${args[0]} failed.`, { output: withoutCredentials(ran.stderr) });
-}
+const ghPr = (at: Place, forge: Forge, args: string[], options: RunOptions) =>
+  gh(at, ['pr', ...args, `--repo=${forge.home}`], options);
 
 /** Finds the branch's open pull request, or else its latest one. */
 export async function findRequest(
   at: Place,
   forge: Forge,
   branch: string,
-  timeoutMs = TIMEOUT_MS,
+  timeoutMs?: number,
 ): Promise<(PullRequest & { into: string }) | undefined> {
   const fields = Object.keys(requestSchema.shape).join(',');
   const args = ['list', `--head=${branch}`, '--state=all', `--json=${fields}`];
@@ -83,7 +76,6 @@ export async function createRequest(at: Place, forge: Forge, request: NewRequest
   const args = ['create', `--head=${branch}`, `--base=${into}`, `--title=${title}`, '--body-file=-'];
   const output = await ghPr(at, forge, draft ? [...args, '--draft'] : args, {
     input: body,
-    timeoutMs: TIMEOUT_MS,
   });
   const [url] = /^https?:\/\/\S+$/m.exec(output) ?? [];
   if (!url) throw new MusterError('failed', 'gh pr create printed no address.', { output });

@@ -1,9 +1,9 @@
 import pLimit from 'p-limit';
 import { MusterError, toProblem } from '../../base/error.ts';
+import { type Forge, findForge, suitsGh } from '../../git/forge-url.ts';
 import { findPushRemote } from '../../git/remotes.ts';
 import type { Context } from '../context.ts';
 import type { AgentJson } from '../status/agent-json.ts';
-import { type Forge, findForge, suitsGh } from './forge-url.ts';
 import { findRequest, type PullRequest } from './gh.ts';
 
 export type PrView = PullRequest | { state: 'none' | 'unknown'; number: null; url: null; checks: null };

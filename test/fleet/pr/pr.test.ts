@@ -2,9 +2,9 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import which from 'which';
-import { findForge, newRequestAddress } from '../../../src/fleet/pr/forge-url.ts';
 import { withPullRequests } from '../../../src/fleet/pr/pr-status.ts';
 import { publish } from '../../../src/fleet/pr/publish.ts';
+import { findForge, newRequestAddress } from '../../../src/git/forge-url.ts';
 import { sandbox, writeFiles } from '../../support/sandbox.ts';
 
 const URL = 'https://github.com/acme/shop/pull/7';

@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { MusterError } from '../../src/base/error.ts';
-import { parseTasks } from '../../src/config/tasks.ts';
+import { planOf } from '../support/plans.ts';
 import { sandbox } from '../support/sandbox.ts';
 
-const prompts = (text, file = 'todo') => parseTasks(file, text, () => {}).map(({ prompt }) => prompt);
+const prompts = (text, file = 'todo') => planOf(text, { file }).tasks.map(({ prompt }) => prompt);
 
 const sentence = fc.stringMatching(/^Fix [a-z$`'";]{1,9}( [a-z]{1,5}){0,3}$/);
 
@@ -75,11 +75,8 @@ test('what is indented under an item is kept, code included', () => {
 });
 
 test('copied text is cleaned, and an ignored introduction is mentioned', () => {
-  const warnings = [];
-  const tasks = parseTasks('a.md', 'Our plan\n\n\x1b[32m- one\u00a0two\x1b[0m', (text) =>
-    warnings.push(text),
-  );
-  expect(tasks).toEqual([{ prompt: 'one two', where: 'a.md, line 3' }]);
+  const { tasks, warnings } = planOf('Our plan\n\n\x1b[32m- one\u00a0two\x1b[0m', { file: 'a.md' });
+  expect(tasks).toMatchObject([{ prompt: 'one two', where: 'a.md, line 3' }]);
   expect(warnings).toEqual(['a.md: the text above line 3 is not read as tasks.']);
 });
 
@@ -90,7 +87,6 @@ test.each([
   ['a.txt', 'TODO\none', 'line 1: this could be a title'],
   ['a.txt', 'one\nLater:\ntwo', 'line 2: this could be a title'],
   ['a.md', '- one\n<!-- oops\n- two', 'line 2: what starts here is never closed'],
-  ['a.md', '- [x] one\n- [X] two', 'Every task in a.md is ticked'],
   ['a.md', '# Nothing\n', 'has no tasks'],
   ['a.yaml', '- one\n- prompt: two\n  agent: x', /line 3: .*agent is not a known key/],
   ['a.yaml', '- one\n- Fix #12 today', 'line 2: YAML reads the text from # on as a comment'],

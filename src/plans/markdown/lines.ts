@@ -4,7 +4,9 @@
  */
 
 import { stripVTControlCharacters } from 'node:util';
-import { MusterError } from '../base/error.ts';
+import { lineFault } from '../draft.ts';
+
+type Box = 'open' | 'ticked' | 'begun';
 
 export type Line = {
   number: number;
@@ -15,36 +17,56 @@ export type Line = {
   role: 'blank' | 'heading' | 'underline' | 'item' | 'prose' | 'code';
   /** An item's text after its bullet and box. */
   body: string;
+  /** The number of an item in a numbered list. */
+  ordinal?: string | undefined;
+  box?: Box | undefined;
+  /** Kiro marks an optional task with a star after its box. */
+  isOptional?: boolean;
+  /** The item is ticked, or wholly struck through. */
   done: boolean;
 };
 
 const BULLET =
   /^(?:(?:[-*+–—]|\(?(?:\d{1,9}(?:\.\d{1,3}){0,3}|[a-z]|[ivx]{2,5})[.)])(?:\s+|$|(?=\[.?\]))|[•◦▪■●○‣·\uf0b7]\s*)/i;
-const BOX = /^(?:\[(\s{0,2}|\s?[x✓✔]\ufe0f?\s?)\](?!\()|([☐⬜☑☒✅✓✔])\ufe0f?)\s*/i;
+const BOX = /^(?:\[(\s{0,2}|\s?[x✓✔✅]\ufe0f?\s?|[-~/])\](?!\()|([☐⬜☑☒✅✓✔])\ufe0f?)(\\?\*(?=\s))?\s*/i;
 const FENCE = /^(?:`{3,}(?!`)(?!.*`)|~{3,})/;
 /** `#12` is a ticket, not a comment. */
 const HEADING = /^(?:#(?!\d)|\/\/)/;
 const TAB_WIDTH = 4;
 
-export const lineFault = (file: string, line: number, message: string, hint: string) =>
-  new MusterError('usage', `${file}, line ${line}: ${message}`, { hint });
+/** Kiro writes `[-]` for a task in progress, and `[~]` for one that it has queued. Obsidian writes `[/]`. */
+function boxOf(mark: string): Box {
+  if (/^[\s☐⬜~]*$/.test(mark)) return 'open';
+  return mark === '-' || mark === '/' ? 'begun' : 'ticked';
+}
 
-function classify(text: string): Pick<Line, 'role' | 'body' | 'done'> {
+function classify(text: string): Omit<Line, 'number' | 'indent' | 'text'> {
   const plain = { body: text, done: false };
   if (text === '') return { ...plain, role: 'blank' };
   if (/^[-=*_]{3}[-=*_]*$/.test(text.replaceAll(' ', ''))) return { ...plain, role: 'underline' };
   if (HEADING.test(text)) return { ...plain, role: 'heading' };
   const rest = text.replace(BULLET, '');
-  const [box = '', inBrackets, symbol] = BOX.exec(rest) ?? [];
-  const body = rest.slice(box.length);
+  const [written = '', inBrackets, symbol, star] = BOX.exec(rest) ?? [];
+  const body = rest.slice(written.length);
   if (body === text) return { ...plain, role: 'prose' };
   const isStruck = /^~~[^~]+~~$/.test(body);
-  return { role: 'item', body, done: isStruck || /[^\s☐⬜]/.test(inBrackets ?? symbol ?? '') };
+  const box = written ? boxOf(inBrackets ?? symbol ?? '') : undefined;
+  const [ordinal] = /\d+(?:\.\d+)*/.exec(text.slice(0, text.length - rest.length)) ?? [];
+  return {
+    role: 'item',
+    body,
+    ordinal,
+    box,
+    isOptional: star !== undefined,
+    done: isStruck || box === 'ticked',
+  };
 }
 
-function frontMatterLength(lines: string[]): number {
+/** The number of lines that the front matter takes, with its two marks. */
+export function frontMatterLength(lines: string[]): number {
   const mark = lines[0]?.trimEnd();
-  if ((mark !== '---' && mark !== '+++') || !/^[\w-]+ ?[:=]/.test(lines[1] ?? '')) return 0;
+  const first = lines.find((line, n) => n > 0 && line.trim() !== '') ?? '';
+  if ((mark !== '---' && mark !== '+++') || !/^[\w-]+ ?[:=]/.test(first)) return 0;
   return lines.findIndex((line, n) => n > 0 && line.trimEnd() === mark) + 1;
 }
 

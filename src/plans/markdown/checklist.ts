@@ -1,0 +1,80 @@
+/** Finds the tasks in a file with boxes. Only a box is a task there, and all else is context. */
+import { listed } from '../../base/words.ts';
+import type { Warn } from '../draft.ts';
+import { type Block, toBlocks } from './blocks.ts';
+import { readLabel } from './label.ts';
+
+const SUBTASK_INDENT = 2;
+
+/** Boxes under a plain bullet are that task's own steps, so they don't make a checklist of the file. */
+export const isChecklist = (blocks: Block[]) =>
+  blocks.some(({ head, rest }) => head.box || (head.role === 'prose' && rest.some(({ box }) => box)));
+
+/** A plain bullet or a line of text may group boxes, which then stand for themselves. */
+function ungrouped(block: Block): Block[] {
+  if (block.head.box || block.head.done) return [block];
+  const first = block.rest.findIndex(({ box }) => box);
+  if (first < 0) return [block];
+  const { section } = block;
+  // Each pass starts at a box, so boxes that are grouped more deeply take no further pass over the lines.
+  const groups: Block['rest'][] = [];
+  let indent = -1;
+  for (const line of block.rest.slice(first)) {
+    const isInside =
+      indent >= 0 && (line.role === 'blank' || line.role === 'code' || line.indent > indent + 1);
+    if (isInside) groups.at(-1)?.push(line);
+    else if (line.box) groups.push([line]);
+    if (!isInside) indent = line.box ? line.indent : -1;
+  }
+  return groups.flatMap(toBlocks).map((inner) => ({ ...inner, section }));
+}
+
+/** Kiro often leaves `2.1` at the margin, under `2`. One that is still required stands alone if its parent is ticked. */
+function isSubtask({ head }: Block, parent: Block): boolean {
+  const number = readLabel(parent.head).number;
+  if (!number || !readLabel(head).number?.startsWith(`${number}.`)) return false;
+  return !parent.head.done || head.done || head.isOptional === true;
+}
+
+function append(task: Block, { head, rest }: Block): void {
+  const shift = task.head.indent + SUBTASK_INDENT - head.indent;
+  for (const line of [head, ...rest]) task.rest.push({ ...line, indent: line.indent + shift });
+}
+
+function warnOfLines(file: string, numbers: number[], warn: Warn, what: string): void {
+  if (numbers.length > 0)
+    warn(`${file}, line${numbers.length > 1 ? 's' : ''} ${listed(numbers.map(String), 5)}: ${what}`);
+}
+
+export function checklistTasks(file: string, blocks: Block[], warn: Warn): Block[] {
+  const tasks: Block[] = [];
+  const unboxed: Block[] = [];
+  let current: Block | undefined;
+  for (const block of blocks.flatMap(ungrouped)) {
+    const { head, afterGap } = block;
+    // In Markdown, text straight under an item belongs to it, even with no indent.
+    const belongs = current && (head.box ? isSubtask(block, current) : head.role === 'prose' && !afterGap);
+    if (current && belongs) append(current, block);
+    else if (head.box) {
+      current = block;
+      tasks.push(block);
+    } else {
+      current = undefined;
+      if (head.role === 'item' && !head.done) unboxed.push(block);
+    }
+  }
+  // A bullet right beside an open box may be a task whose box was forgotten.
+  const openSections = new Set(tasks.filter(({ head }) => !head.done).map(({ section }) => section));
+  const doubtful = unboxed.filter(({ section }) => openSections.has(section)).map(({ head }) => head.number);
+  warnOfLines(file, doubtful, warn, 'an item with no box is not a task, in a file with boxes.');
+  const buried = tasks.flatMap(({ head, rest }) =>
+    head.done ? rest.filter(({ box, done, isOptional }) => box === 'open' && !done && !isOptional) : [],
+  );
+  warnOfLines(
+    file,
+    buried.map(({ number }) => number),
+    warn,
+    'an open box under a ticked task is skipped with it.',
+  );
+  return tasks;
+}
