@@ -53,3 +53,16 @@ export async function readStatus(at: Place, index?: string): Promise<Status> {
   });
   return parseStatus(output);
 }
+
+/**
+ * Lists what the ignore rules hide. A folder, which ends in a slash, is listed only if a rule names it and it holds no
+ * tracked file, so nothing that happens in it can show in a status. `index` is a private one, which git may refresh.
+ */
+export async function listIgnored(at: Place, index: string): Promise<string[]> {
+  const args = ['status', '--porcelain', '-z', '--no-renames', '--ignored=matching', '--untracked-files=all'];
+  const output = await git(at, [...args, '--ignore-submodules=all'], {
+    index,
+    env: { GIT_OPTIONAL_LOCKS: '1' },
+  });
+  return splitNul(output).flatMap((entry) => (entry.startsWith('!! ') ? entry.slice(3) : []));
+}

@@ -6,7 +6,7 @@ import { type Problem, toProblem } from '../../base/error.ts';
 import type { Agent } from '../../state/record.ts';
 import { agentsReader } from '../../state/store.ts';
 import type { Context } from '../context.ts';
-import { createMeasureScheduler } from '../list/measure-scheduler.ts';
+import { createMeasurer, type Measurer } from '../list/measurer.ts';
 import { toAgentJson } from '../status/agent-json.ts';
 import { createStatusReader } from '../status/read-status.ts';
 import { watchNews } from './news.ts';
@@ -25,12 +25,19 @@ import {
 export type Feed = {
   /** Calls `onUpdate` after every reading until `signal` aborts, and then resolves. Rejects if `onUpdate` throws. */
   follow(wanted: Wanted, onUpdate: OnUpdate, signal: AbortSignal): Promise<void>;
+  /** It keeps watching the worktrees that it has measured, with or without subscribers. */
+  measurer: Measurer;
 };
 
 /** `isWatched` says that file events will tell of any news about these agents. */
 type Reading = { readAt: number; statuses: FeedStatus[]; isWatched: boolean; problem?: Problem };
 
-type Subscriber = { wanted: Wanted; isWanted(agent: Agent): boolean; take(reading: Reading): void };
+type Subscriber = {
+  wanted: Wanted;
+  isWanted(agent: Agent): boolean;
+  take(reading: Reading): void;
+  publish(): void;
+};
 
 /** The least time between a reading and one that a file event brings on, so that a burst of events costs little. */
 const SETTLE_MS = 100;
@@ -48,7 +55,19 @@ export function createFeed(ctx: Context): Feed {
   const readStatuses = createStatusReader(ctx);
   const pacer = createPacer(ctx.env);
   const news = watchNews(ctx.paths, () => pacer.hurry(SETTLE_MS));
+  const measurer = createMeasurer(ctx, () => {
+    for (const { wanted, publish } of subscribers) if (wanted.rows) publish();
+  });
   let isRunning = false;
+  ctx.signal.addEventListener('abort', measurer.close);
+
+  function measureRows(audience: readonly Subscriber[], statuses: readonly FeedStatus[]): void {
+    const viewers = audience.filter((each) => each.wanted.rows && subscribers.has(each));
+    measurer.follow(
+      statuses.filter(({ agent }) => viewers.some(({ isWanted }) => isWanted(agent))),
+      { usage: viewers.some(({ wanted }) => wanted.rows?.usage) },
+    );
+  }
 
   async function read(audience: readonly Subscriber[], before: FeedStatus[]): Promise<Reading> {
     const readAt = Date.now();
@@ -74,11 +93,13 @@ export function createFeed(ctx: Context): Feed {
         audience.some(({ wanted, isWanted }) => wanted.isUrgent && isWanted(agent));
       reading = await read(audience, reading?.statuses ?? []);
       for (;;) {
+        if (!reading.problem) measureRows(audience, reading.statuses);
         for (const subscriber of audience) if (subscribers.has(subscriber)) subscriber.take(reading);
         if ((await pacer.pause({ ...reading, isUrgent })) === 'read') break;
         reading = { ...reading, readAt: Date.now() };
       }
     }
+    measureRows([], []);
     pacer.close();
     news.close();
     isRunning = false;
@@ -90,16 +111,14 @@ export function createFeed(ctx: Context): Feed {
     if (signal.aborted) return Promise.resolve();
     const isWanted = selects(wanted);
     const begunAt = Date.now();
-    const scheduler =
-      wanted.rows &&
-      createMeasureScheduler({ ...ctx, signal }, { checkout: undefined, ...wanted.rows }, publish);
     let latest = NO_UPDATE;
 
     function publish(): void {
-      if (signal.aborted) return;
+      // A measurement for another subscriber may end before this one has had a reading.
+      if (signal.aborted || latest === NO_UPDATE) return;
       try {
-        const rows = scheduler
-          ? latest.statuses.map((seen) => toAgentJson(seen, scheduler.read(seen.agent)))
+        const rows = wanted.rows
+          ? latest.statuses.map((seen) => toAgentJson(seen, measurer.read(seen.agent, wanted.rows?.checkout)))
           : [];
         latest = { ...latest, rows: keepUnchanged(latest.rows, rows, ({ id }) => id) };
         onUpdate(latest);
@@ -119,12 +138,11 @@ export function createFeed(ctx: Context): Feed {
           rows: latest.rows,
           statuses: keepUnchanged(latest.statuses, own, ({ agent }) => agent.id),
         };
-        scheduler?.schedule(latest.statuses);
       }
       publish();
     }
 
-    const subscriber = { wanted, isWanted, take };
+    const subscriber = { wanted, isWanted, take, publish };
     return new Promise((resolve, reject) => {
       signal.addEventListener('abort', () => {
         subscribers.delete(subscriber);
@@ -139,5 +157,5 @@ export function createFeed(ctx: Context): Feed {
     });
   }
 
-  return { follow };
+  return { follow, measurer };
 }

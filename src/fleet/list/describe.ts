@@ -2,9 +2,29 @@ import pLimit from 'p-limit';
 import type { Agent } from '../../state/record.ts';
 import { conflictMarks } from '../conflicts/ls-marks.ts';
 import { type Context, parallelism } from '../context.ts';
-import { type AgentJson, toAgentJson } from '../status/agent-json.ts';
-import { sharedTips } from '../work/read-work.ts';
+import { type AgentJson, type Measurements, toAgentJson } from '../status/agent-json.ts';
+import { type Measured, sharedTips } from '../work/read-work.ts';
 import { measure } from './measure.ts';
+
+/** A way to get current measurements: from git, or from a `Measurer` that knows what hasn't changed. */
+export type Measure = {
+  agents(ctx: Context, agents: readonly Agent[], usage: boolean): Promise<Measurements[]>;
+  conflicts(ctx: Context, works: Measured[], checkout: string | undefined): Promise<Map<string, string[]>>;
+};
+
+const AFRESH: Measure = {
+  agents(ctx, agents, usage) {
+    // More agents are measured at once than there are cores, so that the cores have work while this process is busy.
+    const limit = pLimit(parallelism() * 3);
+    const tipOf = sharedTips();
+    return Promise.all(
+      agents.map((agent) =>
+        agent.host ? measure(ctx, agent, usage) : limit(measure, ctx, agent, usage, tipOf),
+      ),
+    );
+  },
+  conflicts: async (ctx, works, checkout) => (await conflictMarks(ctx, works, checkout)).marks,
+};
 
 /**
  * Builds the rows of `ls`: each agent's status, measurements and conflicts. Conflicts are predicted against the
@@ -15,21 +35,17 @@ export async function describeAgents(
   agents: readonly Agent[],
   usage: boolean,
   checkout: string | undefined,
+  source = AFRESH,
 ): Promise<AgentJson[]> {
-  // More agents are measured at once than there are cores, so that the cores have work while this process is busy.
-  const limit = pLimit(parallelism() * 3);
-  const tipOf = sharedTips();
-  const measureOne = (agent: Agent) =>
-    agent.host ? measure(ctx, agent, usage) : limit(measure, ctx, agent, usage, tipOf);
   const [measurements, { readAgentStatuses }] = await Promise.all([
-    Promise.all(agents.map(measureOne)),
+    source.agents(ctx, agents, usage),
     // The adapters load while git runs.
     import('../status/read-status.ts'),
   ]);
   const works = measurements.flatMap(({ work }) => work ?? []);
   // The statuses are read after the measurements, because they go out of date sooner.
   const [marks, statuses] = await Promise.all([
-    conflictMarks(ctx, works, checkout),
+    source.conflicts(ctx, works, checkout),
     readAgentStatuses(ctx, agents),
   ]);
   const messages = usage

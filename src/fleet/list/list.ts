@@ -1,4 +1,4 @@
-/** This folder is `muster ls`, both the single listing in this file and the watching in `watch.ts`. */
+/** This folder is `muster ls`, both the single listing in this file and the measurements that `measurer.ts` keeps. */
 
 import * as z from 'zod';
 import { readAgents } from '../../state/store.ts';
@@ -6,6 +6,7 @@ import type { Context } from '../context.ts';
 import { parseInput } from '../input.ts';
 import { openProject } from '../project.ts';
 import type { AgentJson } from '../status/agent-json.ts';
+import type { Measure } from './describe.ts';
 
 export const listInput = z.object({
   all: z.boolean().default(false),
@@ -15,12 +16,16 @@ export const listInput = z.object({
 
 export const OUTSIDE_HINT = 'go to your project, or list the agents of all repositories: muster ls -a';
 
-export async function listAgents(ctx: Context, input: z.input<typeof listInput>): Promise<AgentJson[]> {
+export async function listAgents(
+  ctx: Context,
+  input: z.input<typeof listInput>,
+  source?: Measure,
+): Promise<AgentJson[]> {
   const { all, usage } = parseInput(listInput, input);
   const project = all ? undefined : await openProject(ctx, OUTSIDE_HINT);
   const agents = project?.agents ?? readAgents(ctx.paths);
   // The rest is loaded only if there are agents, because loading it would be most of an empty listing's time.
   return agents.length > 0
-    ? (await import('./describe.ts')).describeAgents(ctx, agents, usage, project?.checkout)
+    ? (await import('./describe.ts')).describeAgents(ctx, agents, usage, project?.checkout, source)
     : [];
 }

@@ -11,7 +11,7 @@ import type { Measurements } from '../status/agent-json.ts';
 import { baseTipOf, measureAgent } from '../work/read-work.ts';
 
 /** Returns a failure as a `fault` and never throws, because one broken worktree must not hide the other agents. */
-async function measureSize(ctx: Context, agent: Agent, tipOf = baseTipOf): Promise<Measurements> {
+export async function measureSize(ctx: Context, agent: Agent, tipOf = baseTipOf): Promise<Measurements> {
   if (agent.phase === 'removing' || agent.phase === 'restoring') return { fault: agent.phase };
   if (!hasFiles(agent)) return { size: { added: 0, removed: 0 } };
   try {
@@ -26,17 +26,21 @@ async function measureSize(ctx: Context, agent: Agent, tipOf = baseTipOf): Promi
   }
 }
 
+/** Measures what no file event tells of: whether a local agent's port answers, and its usage. */
+export async function measureProgram(ctx: Context, agent: Agent, withUsage: boolean): Promise<Measurements> {
+  return {
+    answers: agent.port !== undefined && (await portAnswers(agent.port)),
+    usage: withUsage ? (await import('../agent/adapter-records.ts')).usageOf(ctx, agent) : undefined,
+  };
+}
+
 export async function measureHere(
   ctx: Context,
   agent: Agent,
   withUsage: boolean,
   tipOf = baseTipOf,
 ): Promise<Measurements> {
-  return {
-    ...(await measureSize(ctx, agent, tipOf)),
-    answers: agent.port !== undefined && (await portAnswers(agent.port)),
-    usage: withUsage ? (await import('../agent/adapter-records.ts')).usageOf(ctx, agent) : undefined,
-  };
+  return { ...(await measureSize(ctx, agent, tipOf)), ...(await measureProgram(ctx, agent, withUsage)) };
 }
 
 declare module '../context.ts' {

@@ -1,0 +1,167 @@
+/**
+ * Measures agents' rows for a process that lasts, and so can remember. Sizes and conflicts are kept until a file event
+ * says otherwise. What has no such event (usage, the last message, the port, and all about a remote agent) is read again
+ * when the agent shows signs of life.
+ */
+import { groupBy } from '../../base/group.ts';
+import type { Agent } from '../../state/record.ts';
+import type { WatchLimits } from '../../worktree/watch/file-events.ts';
+import type { Context } from '../context.ts';
+import { isLocal } from '../remote-steps.ts';
+import { readLastMessages } from '../session/last-message.ts';
+import type { Measurements } from '../status/agent-json.ts';
+import type { AgentStatus } from '../status/read-status.ts';
+import type { Measure } from './describe.ts';
+import { createMarksCache, keyOf, type Outlook } from './marks-cache.ts';
+import { measure, measureProgram } from './measure.ts';
+import { createSizeCache } from './size-cache.ts';
+
+export type Measurer = ReturnType<typeof createMeasurer>;
+
+const ACTIVE_EVERY_MS = 500;
+/** The pause between two readings of idle agents. They take turns, so their cost doesn't grow with their number. */
+const idleTurnMs = (agents: number) => Math.min(500 * agents, 6000);
+/** Marks are kept current for a checkout until nobody has read them for this long. */
+const OUTLOOK_LASTS_MS = 3000;
+
+type Details = { value: Measurements; signature: string; readAt: number; dueAt: number; isBusy: boolean };
+
+/** `onChange` is called when `read` may give something new. */
+export function createMeasurer(ctx: Context, onChange: () => void, limits?: WatchLimits) {
+  const sizes = createSizeCache(ctx, announce, limits);
+  const marks = createMarksCache(ctx, sizes.refsVersion);
+  const details = new Map<string, Details>();
+  const outlooks = new Map<string, Outlook & { readAt: number }>();
+  let shown: readonly Agent[] = [];
+  let nextIdleTurn = 0;
+  let isAnnouncing = false;
+
+  /** Changes that come together are announced once. */
+  function announce(): void {
+    if (isAnnouncing) return;
+    isAnnouncing = true;
+    setImmediate(() => {
+      isAnnouncing = false;
+      onChange();
+      refreshMarks();
+    });
+  }
+
+  const latest = (agent: Agent): Measurements => ({ ...details.get(agent.id)?.value, ...sizes.read(agent) });
+
+  function refreshMarks(): void {
+    for (const [key, outlook] of outlooks) {
+      if (Date.now() - outlook.readAt > OUTLOOK_LASTS_MS) outlooks.delete(key);
+      const agents = outlooks.has(key) ? shown.filter(({ git_dir }) => git_dir === outlook.gitDir) : [];
+      const works = agents.flatMap((agent) => latest(agent).work ?? []);
+      if (works.length > 0) void marks.refresh(outlook, works).then((isNew) => isNew && announce());
+    }
+  }
+
+  async function readDetails(
+    seen: AgentStatus,
+    known: Details,
+    usage: boolean,
+    said: Promise<string | undefined>,
+  ) {
+    const { agent } = seen;
+    const readAt = Date.now();
+    known.isBusy = true;
+    const measured = await (isLocal(agent) ? measureProgram : measure)(ctx, agent, usage).catch(() => ({}));
+    const value: Measurements = { ...measured, lastMessage: await said };
+    const summarise = ({ work, size, ...rest }: Measurements) =>
+      JSON.stringify([work?.version, size?.added, size?.removed, rest]);
+    if (summarise(value) !== summarise(known.value)) announce();
+    const dueAt = Date.now() + Math.max(ACTIVE_EVERY_MS, Date.now() - readAt);
+    Object.assign(known, { value, readAt, dueAt, isBusy: false });
+  }
+
+  /** Picks the agents that have shown signs of life, and the idle one whose turn it is. */
+  function chooseDue(statuses: readonly AgentStatus[], usage: boolean): [AgentStatus, Details][] {
+    const now = Date.now();
+    const due: [AgentStatus, Details][] = [];
+    let stalest: [AgentStatus, Details] | undefined;
+    for (const seen of statuses) {
+      const { agent, status, pane, devPane } = seen;
+      const known = details.get(agent.id) ?? { value: {}, signature: '', readAt: 0, dueAt: 0, isBusy: false };
+      details.set(agent.id, known);
+      if (known.isBusy || now < known.dueAt) continue;
+      const signature = [agent.phase, agent.base_commit, agent.port, status, devPane?.dead, usage].join();
+      // tmux stamps activity in whole seconds, so a reading within that second may have missed some.
+      const hasPrinted = known.readAt < Math.max(pane?.activeAt ?? 0, devPane?.activeAt ?? 0) + 1000;
+      if (signature !== known.signature || hasPrinted || status === 'running') {
+        if (known.readAt > 0) sizes.noteActivity(agent);
+        known.signature = signature;
+        due.push([seen, known]);
+      } else if (!stalest || known.readAt < stalest[1].readAt) stalest = [seen, known];
+    }
+    if (!stalest || now < nextIdleTurn) return due;
+    nextIdleTurn = now + idleTurnMs(statuses.length);
+    return [...due, stalest];
+  }
+
+  /** Says whose rows are on show. Call it after each reading of their statuses. It waits for nothing. */
+  function follow(statuses: readonly AgentStatus[], { usage }: { usage: boolean }): void {
+    shown = statuses.map(({ agent }) => agent);
+    const ids = new Set(shown.map(({ id }) => id));
+    for (const id of details.keys()) if (!ids.has(id)) details.delete(id);
+    sizes.show(shown.filter(isLocal));
+    // All local messages cost one call to tmux. A slow host delays only its own agents'.
+    for (const group of groupBy(chooseDue(statuses, usage), ([{ agent }]) => (agent.host ? agent.id : ''))) {
+      const messages = readLastMessages(
+        ctx,
+        group.map(([seen]) => seen),
+      ).catch(() => []);
+      for (const [n, [seen, known]] of group.entries())
+        void readDetails(
+          seen,
+          known,
+          usage,
+          messages.then((all) => all[n]),
+        );
+    }
+    refreshMarks();
+  }
+
+  /** The latest measurements of an agent on show, with its conflicts against the branch of `checkout`. */
+  function read(agent: Agent, checkout?: string): Measurements {
+    const outlook = { gitDir: agent.git_dir, checkout, readAt: Date.now() };
+    if (!outlooks.has(keyOf(outlook))) announce();
+    outlooks.set(keyOf(outlook), outlook);
+    const value = latest(agent);
+    return { ...value, conflicts: value.work && marks.last(outlook)?.get(agent.id) };
+  }
+
+  /** Gives what git would give now, whether or not the agents are on show. */
+  const current: Measure = {
+    async agents(caller, agents, usage) {
+      const local = agents.filter(isLocal);
+      const measuring = sizes.current(local);
+      return Promise.all(
+        agents.map(async (agent) =>
+          isLocal(agent)
+            ? { ...(await measuring)[local.indexOf(agent)], ...(await measureProgram(caller, agent, usage)) }
+            : measure(caller, agent, usage),
+        ),
+      );
+    },
+    async conflicts(_caller, works, checkout) {
+      const found = await Promise.all(
+        groupBy(works, ({ agent }) => agent.git_dir).map((group) =>
+          marks.current({ gitDir: group[0].agent.git_dir, checkout }, group),
+        ),
+      );
+      return new Map(found.flatMap((each) => [...each]));
+    },
+  };
+
+  return {
+    follow,
+    read,
+    current,
+    close(): void {
+      follow([], { usage: false });
+      sizes.close();
+    },
+  };
+}
