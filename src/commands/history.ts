@@ -14,11 +14,12 @@ const COLUMNS = [
   { title: 'DETAIL', least: 12 },
 ];
 
-function row({ id, at, action, agents, landed, snapshots, undoes, undoneBy }: HistoryView): string[] {
+function row({ id, at, action, agents, landed, synced, snapshots, undoes, undoneBy }: HistoryView): string[] {
   const details = [
     ...(undoneBy ? [`undone by ${undoneBy}`] : []),
     ...(undoes ? [`undid ${undoes}`] : []),
     ...landed.map(({ into, before, after }) => `${into} ${shortId(before)}..${shortId(after)}`),
+    ...new Set(synced.map(({ base }) => `with ${base}`)),
     ...snapshots.map(({ ref }) => ref),
   ];
   return [

@@ -63,6 +63,12 @@ export const COMMAND_GROUPS: Record<string, Entry[]> = {
       asksForTrust: true,
       load: () => import('./pick.ts'),
     },
+    {
+      name: 'sync',
+      summary: 'Bring agents up to date with their base branch',
+      asksForTrust: true,
+      load: () => import('./sync.ts'),
+    },
     { name: 'conflicts', summary: 'Show whose work would conflict', load: () => import('./conflicts.ts') },
     {
       name: 'checkpoint',
@@ -92,7 +98,11 @@ export const COMMAND_GROUPS: Record<string, Entry[]> = {
       summary: 'List what muster did in this repository',
       load: () => import('./history.ts'),
     },
-    { name: 'undo', summary: 'Reverse a kill, checkpoint, prune or reset', load: () => import('./undo.ts') },
+    {
+      name: 'undo',
+      summary: 'Reverse a kill, checkpoint, sync, prune or reset',
+      load: () => import('./undo.ts'),
+    },
     { name: 'doctor', summary: 'Find and repair what is out of order', load: () => import('./doctor.ts') },
     { name: 'import-uzi', summary: "Adopt Uzi's agents", load: () => import('./import-uzi.ts') },
     {

@@ -67,3 +67,8 @@ export async function changeRefs(at: Place, changes: RefChange[], reason: string
 export async function isValidBranchName(at: Place, name: string): Promise<boolean> {
   return !name.startsWith('-') && (await askGit(at, ['check-ref-format', branchRef(name)])) !== undefined;
 }
+
+/** Counts the commits that lead to `to` and that `from` lacks. */
+export async function countCommits(at: Place, from: string, to: string): Promise<number> {
+  return Number(await git(at, ['rev-list', '--count', `${from}..${to}`, '--']));
+}

@@ -84,6 +84,11 @@ export async function operationInProgress(at: Place, adminDir: string): Promise<
   return undefined;
 }
 
+/** Lists the commits that an open merge is bringing in. git keeps these in a file, even in a reftable repository. */
+export function mergeHeads(adminDir: string): string[] {
+  return readIfExists(path.join(adminDir, 'MERGE_HEAD'))?.match(/^[0-9a-f]{40,64}$/gm) ?? [];
+}
+
 /** Returns the branch that a rebase or bisect in progress has left, and to which it will return HEAD. */
 export function suspendedBranch(adminDir: string): string | undefined {
   for (const file of ['rebase-merge/head-name', 'rebase-apply/head-name', 'BISECT_START']) {

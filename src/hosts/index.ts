@@ -20,11 +20,13 @@ import { measure } from './steps/measure.ts';
 import { createRemoteStatusReader } from './steps/read-status.ts';
 import { removal } from './steps/removal.ts';
 import { lifecycle } from './steps/start-stop.ts';
+import { sync } from './steps/sync.ts';
 
 export const hosts: Hosts = {
   ...landing,
   ...lifecycle,
   ...removal,
+  ...sync,
   attach,
   createStatusReader: createRemoteStatusReader,
   diagnoseAgents,

@@ -25,6 +25,7 @@ import { OBSERVE } from './steps/read-status.ts';
 import { REMOVAL_STEPS } from './steps/removal.ts';
 import { snapshotOnHost } from './steps/snapshots.ts';
 import { LIFECYCLE_STEPS } from './steps/start-stop.ts';
+import { SYNC_STEPS } from './steps/sync.ts';
 import { PING } from './transport/link.ts';
 import { type Step, serveSteps } from './transport/stream.ts';
 
@@ -48,6 +49,7 @@ const AGENT_STEPS: { declaration: StepDeclaration }[] = [
   ...LANDING_STEPS,
   ...LIFECYCLE_STEPS,
   ...REMOVAL_STEPS,
+  ...SYNC_STEPS,
 ];
 
 export const STEPS: Step[] = [

@@ -32,6 +32,13 @@ const CHECK_CHOICES = {
   check: 'A shell command instead of the checks in config, or false for none',
 };
 
+const AGENT_TIMEOUT = {
+  timeout_seconds: z.number().min(0).optional().describe('The longest wait for the agent. Default: 1800'),
+};
+
+const inMilliseconds = ({ timeout_seconds }: { timeout_seconds?: number | undefined }) =>
+  timeout_seconds === undefined ? {} : { timeoutMs: timeout_seconds * 1000 };
+
 const start = operationTool(operations.start, {
   name: 'fleet_start',
   description:
@@ -182,15 +189,22 @@ const checkpoint = operationTool(operations.checkpoint, {
     retry: 'How often to send a failed check to the agent and try again',
     ...CHECK_CHOICES,
   },
-  extra: {
-    timeout_seconds: z.number().min(0).optional().describe('The longest wait for the agent. Default: 1800'),
-  },
-  adapt: ({ timeout_seconds }) =>
-    timeout_seconds === undefined ? {} : { timeoutMs: timeout_seconds * 1000 },
+  extra: AGENT_TIMEOUT,
+  adapt: inMilliseconds,
   present(landed, call) {
     if (landed.outcome !== 'nothing' && landed.checks.length === 0) call.warn('No check was run.');
     return { fields: landed, problems: [landed.kill?.problem] };
   },
 });
 
-export const FLEET_TOOLS = [start, list, wait, send, kill, diff, compare, conflicts, checkpoint];
+const sync = operationTool(operations.sync, {
+  name: 'fleet_sync',
+  description:
+    "Bring each agent's base branch into it, and keep its uncommitted work. An agent that is working, or whose work conflicts, is left as it is.",
+  offers: { names: 'Default: all', resolve: 'Hand a conflict to the agent, and wait until it is resolved' },
+  extra: AGENT_TIMEOUT,
+  adapt: inMilliseconds,
+  present: (agents) => ({ fields: { agents }, problems: agents.map(({ problem }) => problem) }),
+});
+
+export const FLEET_TOOLS = [start, list, wait, send, kill, diff, compare, conflicts, checkpoint, sync];

@@ -12,6 +12,7 @@ import { sendInput, sendMessage } from '../fleet/messages/send.ts';
 import { startInput } from '../fleet/start/plan.ts';
 import { startAgents } from '../fleet/start/start.ts';
 import { withWholePrompts } from '../fleet/status/whole-prompts.ts';
+import { syncAgents, syncInput } from '../fleet/sync/sync.ts';
 import { checkModelMessage, checkModelTasks, refuseFlagLike } from './model-input.ts';
 import { defineOperation } from './operation.ts';
 
@@ -65,6 +66,7 @@ export const MODEL_OPERATIONS = {
     privileged: CHECK_IS_PRIVILEGED,
     revisions: ['into'],
   }),
+  sync: defineOperation({ effect: 'changes', input: syncInput, run: syncAgents }),
   kill: defineOperation({
     effect: 'changes',
     input: killInput,

@@ -53,6 +53,31 @@ export const savedSchema = z.object({
   kept: keptSchema.optional(),
 });
 
+const snapshotSchema = savedSchema.pick({ commit: true, head: true, staged: true });
+
+/** A worktree's branch, index and files, before and after a move. */
+export const shiftSchema = z.object({ from: snapshotSchema, to: snapshotSchema });
+
+/** The fields of an agent's record that say where its work starts. */
+const startSchema = z.object({ base_commit: objectId, dirty_base: z.boolean() });
+
+const syncSchema = shiftSchema.extend({
+  agent_id: z.string(),
+  name: z.string(),
+  /** The branch that was brought in. */
+  base: z.string(),
+  method: z.enum(['fast-forward', 'rebase', 'merge']),
+  /** A ref that keeps both `from` and `to`. */
+  ref: z.string(),
+  start_before: startSchema,
+  start_after: startSchema,
+  /** The commit of the agent's last checkpoint at the time. */
+  landed: objectId.optional(),
+  /** The shift with which an undo last set out to take this sync back. */
+  undoing: shiftSchema.optional(),
+  is_undone: z.boolean().optional(),
+});
+
 const entrySchema = z.looseObject({
   version: recordsVersionSchema,
   id: z.int(),
@@ -71,6 +96,7 @@ const entrySchema = z.looseObject({
     }),
   ),
   removals: z.array(z.object({ agent: agentSchema, saved: savedSchema.optional() })),
+  syncs: z.array(syncSchema).optional(),
   /** Set once an undo of this entry has begun. `checkout` is where that undo was run. */
   undoing: z.object({ checkout: z.string(), keep_landed: z.boolean() }).optional(),
   undoes: z.int().optional(),
@@ -84,6 +110,8 @@ export type Entry = z.infer<typeof entrySchema>;
 export type Kept = z.infer<typeof keptSchema>;
 export type Saved = z.infer<typeof savedSchema>;
 export type Landing = Entry['landings'][number];
+export type Start = z.infer<typeof startSchema>;
+export type Sync = z.infer<typeof syncSchema>;
 export type Removal = Entry['removals'][number];
 
 export type History = ReturnType<typeof historyIn>;
@@ -138,15 +166,19 @@ export function historyIn(repositoryDir: string) {
   /** The last entry is emptied rather than deleted, so that its number is not used again. */
   function remove(id: number): void {
     if (id === ids().at(-1))
-      amend(id, (entry) => Object.assign(entry, { names: [], landings: [], removals: [] }));
+      amend(id, (entry) => Object.assign(entry, { names: [], landings: [], removals: [], syncs: undefined }));
     else fs.rmSync(fileOf(id), { force: true });
   }
 
   return { ids, read, add, amend, remove };
 }
 
-export function namesIn({ names, landings, removals }: Entry): string[] {
+export function namesIn({ names, landings, removals, syncs = [] }: Entry): string[] {
   return [
-    ...new Set([...names, ...landings.map(({ name }) => name), ...removals.map(({ agent }) => agent.name)]),
+    ...new Set([
+      ...names,
+      ...[...landings, ...syncs].map(({ name }) => name),
+      ...removals.map(({ agent }) => agent.name),
+    ]),
   ];
 }

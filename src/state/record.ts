@@ -74,7 +74,7 @@ export const agentSchema = z.looseObject({
   /** The SHA-256 of a prompt that is too long for the record. */
   prompt_digest: z.string().optional(),
   /** Any phase but `live` is an intent that some command is working on, or died working on. */
-  phase: z.enum(['starting', 'live', 'landing', 'removing', 'restoring']),
+  phase: z.enum(['starting', 'live', 'landing', 'syncing', 'removing', 'restoring']),
   program: programSchema,
   git_dir: absolutePath,
   /** The user's checkout that the agent was started from. */
@@ -87,7 +87,7 @@ export const agentSchema = z.looseObject({
   base_ref: z.string().optional(),
   /** The last checkpoint. */
   landing: landingSchema.optional(),
-  /** The history entry that says what `landing`, `removing` or `restoring` is to do. */
+  /** The history entry that says what `landing`, `syncing`, `removing` or `restoring` is to do. */
   operation: z.int().optional(),
   /** Set while the agent is queued. It is launched when fewer than this many agents of its repository are working. */
   queued_under: z.int().optional(),
@@ -140,7 +140,7 @@ export function timestamp(ms = Date.now()): string {
 }
 
 /** Whether the worktree has been made and is not being taken away. */
-export const hasFiles = ({ phase }: Agent) => phase === 'live' || phase === 'landing';
+export const hasFiles = ({ phase }: Agent) => phase === 'live' || phase === 'landing' || phase === 'syncing';
 
 export const isQueued = (agent: Agent) => agent.queued_under !== undefined;
 

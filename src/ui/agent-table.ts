@@ -27,6 +27,22 @@ export function diffCell({ added, removed }: Pick<AgentJson, 'added' | 'removed'
   return added === null ? colours.dim('?') : `${colours.green(`+${added}`)}/${colours.red(`-${removed}`)}`;
 }
 
+/** The DIFF column of a terminal. It is never cut, so it says how the work stands in as few characters as it can. */
+function workCell(agent: AgentJson, colours: Colours): string {
+  const { landed, unfinished, behind } = agent;
+  if (landed) return colours.green('landed');
+  const size = diffCell(agent, colours);
+  if (unfinished) return `${size} ${colours.yellow(`in ${oneLine(unfinished)}`)}`;
+  return behind ? `${size} ${colours.dim(`↓${behind}`)}` : size;
+}
+
+/** The same for a piped table, in which DIFF holds only the size. */
+function standingNote({ landed, unfinished, behind }: AgentJson): string {
+  if (landed) return '[landed] ';
+  if (unfinished) return `[in ${oneLine(unfinished)}] `;
+  return behind ? `[${behind} behind] ` : '';
+}
+
 function statusCell(agent: AgentJson, colours: Colours): string {
   const { status, outcome, request } = agent;
   if (request)
@@ -99,6 +115,8 @@ export function renderAgents(
   // A table with no width is piped, perhaps to a script that counts on Uzi's columns, so its batch gets no column.
   const hasBatchColumn = batches && width !== undefined;
   const batchNote = ({ batch }: Row) => (batches && !hasBatchColumn ? `[batch ${oneLine(batch)}] ` : '');
+  const notes = (agent: Row) => batchNote(agent) + (width === undefined ? standingNote(agent) : '');
+  const sizeCell = width === undefined ? diffCell : workCell;
   const project: Field = {
     title: 'PROJECT',
     least: 8,
@@ -111,14 +129,14 @@ export function renderAgents(
     { title: 'STATUS', cell: statusCell },
     {
       title: 'DIFF',
-      cell: (agent) => diffCell(agent, colours) + (agent.conflicts?.length ? colours.red.bold(' !') : ''),
+      cell: (agent) => sizeCell(agent, colours) + (agent.conflicts?.length ? colours.red.bold(' !') : ''),
     },
     { title: 'ADDR', cell: addressCell },
     ...(pr ? [{ title: 'PR', cell: prCell }] : []),
     ...(usage ? USAGE_FIELDS : []),
     ...(all ? [project] : []),
     ...(hasBatchColumn ? [BATCH_FIELD] : []),
-    { title: 'PROMPT', least: 10, cell: (agent) => batchNote(agent) + promptCell(agent, colours) },
+    { title: 'PROMPT', least: 10, cell: (agent) => notes(agent) + promptCell(agent, colours) },
   ];
   return renderTable(
     fields,

@@ -15,7 +15,7 @@ const GAP = 2;
 const BORDERS =
   'top top-mid top-left top-right bottom bottom-mid bottom-left bottom-right left left-mid mid mid-mid right right-mid';
 const NO_BORDERS = Object.fromEntries(BORDERS.split(' ').map((part) => [part, '']));
-const SIMPLE = /^[ -~…]*$/;
+const SIMPLE = /^[ -~…↓]*$/;
 const FILLER = '\ue000';
 
 // These two packages are loaded on first use, because that takes 30 ms and most tables are plain ASCII.

@@ -28,6 +28,9 @@ export type Snapshot = {
   staged?: string | undefined;
 };
 
+/** The commit that holds a snapshot's index. */
+export const stagedIn = ({ staged, head }: Snapshot) => staged ?? head;
+
 /**
  * `tip` is the commit of the worktree's branch. It becomes a parent too, as a detached HEAD may have left it behind.
  */

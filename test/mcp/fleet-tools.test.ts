@@ -15,6 +15,7 @@ test('a model is offered these inputs of the operations, and no others', () => {
     fleet_diff: 'name offset other stat work_dir',
     fleet_compare: 'batch cache check into names permission_policy work_dir',
     fleet_conflicts: 'into work_dir',
+    fleet_sync: 'names resolve timeout_seconds work_dir',
     fleet_checkpoint:
       'cache check dry_run into kill message name permission_policy resolve retry squash timeout_seconds work_dir',
   });

@@ -17,6 +17,7 @@ const RUNS_FIXED_SCRIPTS = [
   'hosts/machines/pod.ts',
   'worktree/kept/git-state.ts',
   'worktree/move-branch.ts',
+  'worktree/shift.ts',
   'worktree/trash.ts',
 ];
 

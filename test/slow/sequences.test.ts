@@ -27,6 +27,8 @@ test.each([
   ['edit, edit 1, exit, lose tmux, checkpoint all', 'checkpoint all'],
   ['edit, edit ignored, exit, checkpoint, prune, undo', 'restore'],
   ['commit, edit, begin operation, checkpoint, kill, undo, edit', 'abort'],
+  ['commit, edit, exit, user commit, sync, commit, kill, undo, undo', 'unsync'],
+  ['edit, exit, user commit, sync, rewrite main, sync, undo, checkpoint', 'checkpoint'],
   ['edit, checkpoint, user commit, undo', 'refused undo'],
 ])('%s', async (text, last) => {
   expect((await play(movesIn(text))).at(-1)).toBe(last);

@@ -7,6 +7,8 @@ import { diagnose } from '../../src/fleet/doctor/doctor.ts';
 import { killAgents } from '../../src/fleet/kill/kill.ts';
 import { listAgents } from '../../src/fleet/list/list.ts';
 import { resumeAgents } from '../../src/fleet/session/resume.ts';
+import { stopAgents } from '../../src/fleet/session/stop.ts';
+import { syncAgents } from '../../src/fleet/sync/sync.ts';
 import { listHistory } from '../../src/fleet/undo/list-history.ts';
 import { undo } from '../../src/fleet/undo/undo.ts';
 import { readAgents } from '../../src/state/store.ts';
@@ -93,6 +95,22 @@ const undoOfCheckpoint = (input) => ({
   },
 });
 
+/** The same agent, but stopped, so that it may be synced. */
+async function atRest(box) {
+  const made = await atWork(box);
+  await stopAgents(box.context(), { names: ['sarah'] });
+  return made;
+}
+
+/** Whether the agent has main's commit: wholly or not at all, with its work as it was, and `ls` must agree. */
+async function isSynced(box, { sarah, before, seen }) {
+  const hasCommit = sarah.git('merge-base', 'HEAD', 'main') === before;
+  const withoutHead = (found) => JSON.stringify(found).replace(/branch\.oid \w+/, '');
+  expect([withoutHead(look(sarah)), sarah.has('later.txt')]).toEqual([withoutHead(seen), hasCommit]);
+  expect(await listAgents(box.context(), {})).toMatchObject([{ added: 3, behind: hasCommit ? 0 : 1 }]);
+  return hasCommit;
+}
+
 /** The command has at least `steps` steps. `check` looks at what the repair left, and completes the command. */
 const SCENARIOS = {
   prompt: {
@@ -156,6 +174,35 @@ const SCENARIOS = {
     async check(box, { sarah, seen }) {
       await finishUndo(box, isHere(box));
       expect(look(sarah)).toEqual(seen);
+    },
+  },
+
+  sync: {
+    args: ['sync', 'sarah'],
+    steps: 30,
+    prepare: atRest,
+    async check(box, made) {
+      expect((await actions(box)).includes('sync')).toBe(await isSynced(box, made));
+      await syncAgents(box.context(), {});
+      expect(await isSynced(box, made)).toBe(true);
+      await undo(box.context(), {});
+      expect(look(made.sarah)).toEqual(made.seen);
+    },
+  },
+
+  'undo of a sync': {
+    args: ['undo'],
+    steps: 30,
+    async prepare(box) {
+      const made = await atRest(box);
+      await syncAgents(box.context(), {});
+      return made;
+    },
+    async check(box, made) {
+      const isUndone = !(await isSynced(box, made));
+      expect((await actions(box)).includes('undo')).toBe(isUndone);
+      if (!isUndone) await undo(box.context(), {});
+      expect(look(made.sarah)).toEqual(made.seen);
     },
   },
 

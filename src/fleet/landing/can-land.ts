@@ -31,11 +31,15 @@ export class ConflictError extends MusterError {
 }
 
 /** Refuses work whose worktree is in the middle of a merge, a rebase or the like. */
-export function refuseUnfinished(agent: Agent, { unfinished: operation }: Pick<Work, 'unfinished'>): void {
+export function refuseUnfinished(
+  agent: Agent,
+  { unfinished: operation }: Pick<Work, 'unfinished'>,
+  command = 'checkpoint',
+): void {
   if (!operation) return;
   throw new MusterError('failed', `${agent.name}'s worktree is in the middle of a ${operation}.`, {
     outcome: 'nothing-changed',
-    hint: `let ${agent.name} finish it${operation === 'merge' ? ` (muster checkpoint ${agent.name} --resolve)` : ''}, or abort it in ${agent.worktree_path}`,
+    hint: `let ${agent.name} finish it${operation === 'merge' ? ` (muster ${command} ${agent.name} --resolve)` : ''}, or abort it in ${agent.worktree_path}`,
   });
 }
 

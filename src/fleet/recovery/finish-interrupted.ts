@@ -13,6 +13,7 @@ import { logStart } from '../journal/journal.ts';
 import { isOnBranch, rewind, wereTakenBack } from '../journal/landing-outcome.ts';
 import { discardIfUnused } from '../removal/keep.ts';
 import { deleteAgents } from '../removal/remove.ts';
+import { finishSync } from './finish-sync.ts';
 
 /**
  * Says whether the worktree is complete, in which case someone may have worked in it since. git writes the index
@@ -36,6 +37,8 @@ export async function finishInterrupted(ctx: Context, agent: Agent): Promise<Age
   const retract = (change: (entry: Entry) => unknown) => entry && history.amend(entry.id, change);
   const keep = (patch: Partial<Agent> = {}) =>
     patchAgents(ctx.paths, [agent], { ...patch, phase: 'live', operation: undefined });
+
+  if (agent.phase === 'syncing') return keep(entry && (await finishSync(ctx, agent, entry)));
 
   if (agent.phase === 'landing' && entry?.undoing) {
     const isUndone = await wereTakenBack(repositoryOf(ctx, agent), entry.landings, ctx.signal);

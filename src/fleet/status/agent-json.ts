@@ -6,6 +6,7 @@ import type { Usage } from '../../base/usage.ts';
 import type { DiffSize } from '../../git/diff.ts';
 import { timestamp } from '../../state/record.ts';
 import type { Measured } from '../work/read-work.ts';
+import type { Standing } from '../work/standing.ts';
 import type { AgentStatus } from './read-status.ts';
 
 /** The fields that identify and describe what a waiting agent asks. */
@@ -71,6 +72,12 @@ export type AgentJson = {
   lead: string | null;
   /** The last thing that it said, or the last lines of output of a program with no adapter. Null if none is known. */
   lastMessage: string | null;
+  /** How many commits of its base branch it lacks. Null if it has no such branch, or that is not known. */
+  behind: number | null;
+  /** The git operation that its worktree is in the middle of, such as `merge` or `rebase`. */
+  unfinished: string | null;
+  /** Whether it has had work, and all of that has reached its base branch. */
+  landed: boolean;
 };
 
 /** The facts about an agent that take longer to find out than its status. */
@@ -83,6 +90,8 @@ export type Measurements = {
   usage?: Usage | undefined;
   lastMessage?: string | undefined;
   work?: Measured | undefined;
+  /** The default is that of `work`. */
+  standing?: Standing | undefined;
   /** Set if the work is too large to store in git just to show it. `total` counts its files. */
   bulk?: { version: string; total: number } | undefined;
   conflicts?: string[] | undefined;
@@ -96,7 +105,7 @@ function devState({ agent, devPane, status }: AgentStatus, answers: boolean | un
 
 export function toAgentJson(
   seen: AgentStatus,
-  { size, answers, fault, usage, conflicts, lastMessage }: Measurements,
+  { size, answers, fault, usage, conflicts, lastMessage, work, standing = work?.standing }: Measurements,
 ): AgentJson {
   const { agent, pane } = seen;
   return {
@@ -130,6 +139,9 @@ export function toAgentJson(
     conflicts: conflicts ?? null,
     lead: agent.lead ?? null,
     lastMessage: lastMessage ?? null,
+    behind: standing?.behind ?? null,
+    unfinished: standing?.unfinished ?? null,
+    landed: standing?.landed ?? false,
     usage: usage ?? { inputTokens: null, outputTokens: null, costUsd: null },
   };
 }

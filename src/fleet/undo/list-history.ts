@@ -10,6 +10,8 @@ export type HistoryView = {
   at: string;
   agents: string[];
   landed: { name: string; into: string; before: string; after: string }[];
+  /** `before` and `after` are the agent's last commits. */
+  synced: { name: string; base: string; before: string; after: string }[];
   snapshots: { name: string; ref: string }[];
   undoable: boolean;
   undoes: number | null;
@@ -17,7 +19,8 @@ export type HistoryView = {
 };
 
 export const isUndoable = (entry: Entry) =>
-  entry.landings.length + entry.removals.length > 0 && entry.undone_by === undefined;
+  entry.landings.length + entry.removals.length + (entry.syncs?.length ?? 0) > 0 &&
+  entry.undone_by === undefined;
 
 /** Lists the repository's history, newest first. */
 export async function listHistory(ctx: Context): Promise<HistoryView[]> {
@@ -36,6 +39,12 @@ export async function listHistory(ctx: Context): Promise<HistoryView[]> {
         into: branch,
         before,
         after: commit,
+      })),
+      synced: (entry.syncs ?? []).map(({ name, base, from, to }) => ({
+        name,
+        base,
+        before: from.head,
+        after: to.head,
       })),
       snapshots: entry.removals.flatMap(({ agent, saved }) =>
         saved?.unlanded ? [{ name: agent.name, ref: saved.ref }] : [],

@@ -1,6 +1,6 @@
 /**
  * This folder is `muster undo` and `muster history`. An undo moves the branch back from an entry's landings, and then
- * brings back the agents that the entry removed.
+ * brings back the agents that the entry removed. An entry of `muster sync` is taken back by `undo-syncs.ts` instead.
  */
 
 import * as z from 'zod';
@@ -21,6 +21,7 @@ import { recover, withAgents } from '../recovery/lock-agents.ts';
 import { withLandingLock } from '../work/target-branch.ts';
 import { isUndoable } from './list-history.ts';
 import { restoreAgent } from './restore-agent.ts';
+import { type Unsynced, undoSyncs } from './undo-syncs.ts';
 
 export const undoInput = z.object({ id: z.int().optional(), keepLanded: z.boolean().default(false) });
 
@@ -30,6 +31,7 @@ export type Undone = {
   /** `saved` is a ref to the commits that were taken off the branch. */
   branch: (Move & { saved: string }) | null;
   restored: { name: string; was: string; worktree: string }[];
+  unsynced: Unsynced[];
   problems: Problem[];
 };
 
@@ -91,7 +93,7 @@ function refuseIdleUndo({ id, action, removals }: Entry): void {
   throw new MusterError(
     'usage',
     `The ${action} in entry ${id} removed no agent, so --keep-landed leaves nothing to undo. Nothing was changed.`,
-    { hint: `to take the landing back: muster undo ${id}; for an earlier entry, see: muster history` },
+    { hint: `to take it back: muster undo ${id}; for an earlier entry, see: muster history` },
   );
 }
 
@@ -164,6 +166,10 @@ async function undoEntry(
     entry.undoing?.keep_landed === false && (await wereTakenBack(project, entry.landings, ctx.signal));
   const keepLanded = wantsLanded && !isTakenBack;
   if (keepLanded && !entry.undoing?.keep_landed) refuseIdleUndo(entry);
+  if (entry.syncs) {
+    const { unsynced, problems } = await undoSyncs(ctx, project, entry);
+    return { id: entry.id, action: entry.action, branch: null, restored: [], unsynced, problems };
+  }
   const landings = keepLanded ? [] : entry.landings;
   const move = isTakenBack ? undefined : await planTakeBack(project, { ...entry, landings });
   let branch: Undone['branch'] = null;
@@ -204,7 +210,7 @@ async function undoEntry(
   );
   if (isFinished)
     history.add('undo', { names: namesIn(entry), undoes: entry.id, kept_landed: keepLanded || undefined });
-  return { id: entry.id, action: entry.action, branch, restored, problems };
+  return { id: entry.id, action: entry.action, branch, restored, unsynced: [], problems };
 }
 
 /** Finishes an interrupted undo and returns true. One that had not yet moved the user's branch is given up instead. */
@@ -225,7 +231,7 @@ export async function finishUndo(ctx: Context, id: number): Promise<boolean> {
   });
 }
 
-/** Reverses a kill, checkpoint, prune or reset: by default the last that has not been undone. */
+/** Reverses a kill, checkpoint, sync, prune or reset: by default the last that has not been undone. */
 export async function undo(ctx: Context, input: z.input<typeof undoInput>): Promise<Undone> {
   const { id, keepLanded } = parseInput(undoInput, input);
   const project = await openProject(ctx);

@@ -6,21 +6,23 @@ import path from 'node:path';
 import { DAY_MS } from '../../base/duration.ts';
 import type { Place } from '../../base/env.ts';
 import { MusterError } from '../../base/error.ts';
+import { writeInternalCommit } from '../../git/commits.ts';
 import { type ReflogEntry, readReflog } from '../../git/reflog.ts';
 import { branchRef, resolveCommit, treeOf } from '../../git/refs.ts';
-import { operationInProgress } from '../../git/worktrees.ts';
+import { mergeHeads, operationInProgress } from '../../git/worktrees.ts';
 import { type Agent, hasFiles, objectId } from '../../state/record.ts';
 import { withSetupOutput } from '../../worktree/content/setup-output.ts';
 import type { Extent } from '../../worktree/measure.ts';
 import { measureWork, writeWorkTree } from '../../worktree/measure.ts';
 import { remembered } from '../../worktree/remembered.ts';
-import { type Survey, surveyWorktree } from '../../worktree/survey.ts';
+import { isDirty, type Survey, surveyWorktree } from '../../worktree/survey.ts';
 import type { Worktree } from '../../worktree/worktree.ts';
 import { findWorktree, repositoryOf } from '../agent/locations.ts';
 import type { Context } from '../context.ts';
 import { perMachine } from '../remote-steps.ts';
 import type { Tip } from './lineage/fate.ts';
 import { type Lineage, plainLineage, traceLineage } from './lineage/lineage.ts';
+import { readStanding, type Standing } from './standing.ts';
 
 /** Returns the commit that the agent's base branch is at, or undefined if it has no such branch apart from its own. */
 export async function baseTipOf(at: Place, agent: Agent): Promise<string | undefined> {
@@ -35,6 +37,19 @@ async function baseBranchOf(at: Place, agent: Agent, tipOf = baseTipOf): Promise
 
 /** Whether the agent has made no commit, taken in none and landed none, so that its history needs no tracing. */
 const isUntouched = (agent: Agent, head: string) => head === agent.base_commit && !agent.landing;
+
+/**
+ * Returns the commit whose history the agent's files come from. In an open merge they hold the changes of `merging`
+ * too, so this is a stand-in for the commit that will end the merge.
+ */
+export async function historyHead(at: Place, head: string, merging: readonly string[] = []): Promise<string> {
+  if (merging.length === 0) return head;
+  return writeInternalCommit(at, {
+    tree: `${head}^{tree}`,
+    parents: [head, ...merging],
+    message: 'Open merge',
+  });
+}
 
 /** Works out which of the commits up to `head` are the agent's work. `moves` gives the reflog of its HEAD. */
 export async function lineageOf(
@@ -100,7 +115,8 @@ async function readWorkHere(
       hint: 'see what can be repaired: muster doctor',
     });
   }
-  const lineage = await lineageOf(ctx, agent, head, () => readMoves(ctx, agent), onto);
+  const traced = await historyHead(repository, head, worktree && mergeHeads(worktree.adminDir));
+  const lineage = await lineageOf(ctx, agent, traced, () => readMoves(ctx, agent), onto);
   const { base } = lineage;
   if (!files) return { repository, base, head, lineage, tree: await treeOf(repository, head) };
   const operation = await operationInProgress(files.worktree, files.worktree.adminDir);
@@ -145,6 +161,7 @@ export type Measured = Extent & {
   isBulky: boolean;
   /** A token that changes whenever the work may have changed. */
   version: string;
+  standing: Standing;
   tree(): Promise<string>;
 };
 
@@ -158,8 +175,13 @@ export async function measureAgent(
   tipOf = baseTipOf,
   onto?: Tip,
 ): Promise<Measured> {
-  const survey = await surveyWorktree(worktree);
+  const [survey, branch, unfinished] = await Promise.all([
+    surveyWorktree(worktree),
+    baseBranchOf(worktree, agent, tipOf),
+    operationInProgress(worktree, worktree.adminDir),
+  ]);
   const head = survey.head ?? agent.base_commit;
+  const merging = mergeHeads(worktree.adminDir);
   // An object id is remembered for a day at most, since no ref protects these objects from git gc.
   const rememberId = (name: string, key: string | undefined, compute: () => Promise<string>) =>
     remembered(
@@ -170,18 +192,39 @@ export async function measureAgent(
     );
 
   let base = head;
-  if (!isUntouched(agent, head)) {
-    const branch = await baseBranchOf(worktree, agent, tipOf);
-    const key = [head, agent.base_commit, agent.landing?.commit, branch?.commit, onto?.ref, onto?.commit];
+  if (!isUntouched(agent, head) || merging.length > 0) {
+    const key = [
+      head,
+      ...merging,
+      agent.base_commit,
+      agent.landing?.commit,
+      branch?.commit,
+      onto?.ref,
+      onto?.commit,
+    ];
     base = await rememberId('base', key.join(' '), async () => {
-      const subject = { agent, head, moves: await readReflog(worktree, 'HEAD'), base: branch, onto };
+      const [traced, moves] = await Promise.all([
+        historyHead(worktree, head, merging),
+        readReflog(worktree, 'HEAD'),
+      ]);
+      const subject = { agent, head: traced, moves, base: branch, onto };
       return (await traceLineage(worktree, ctx.paths, subject)).base;
     });
   }
+  const extent = await measureWork(worktree, survey, base);
+  const subject = {
+    head,
+    tip: branch?.commit,
+    base,
+    paths: extent.paths,
+    unfinished,
+    isCommitted: !isDirty(survey),
+  };
   return {
-    ...(await measureWork(worktree, survey, base)),
+    ...extent,
     agent,
     base,
+    standing: await readStanding(ctx, worktree, agent, subject),
     isBulky: survey.bytes > BULKY.bytes || survey.untracked.length > BULKY.files,
     version: `${base} ${survey.fingerprint ?? Date.now()}`,
     tree: () =>

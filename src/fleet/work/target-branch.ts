@@ -11,13 +11,19 @@ import type { Context } from '../context.ts';
 import { findProject } from '../project.ts';
 
 /** A branch to land on. As a Place, it is the user's checkout. */
-export type Target = Place & { branch: string };
+export type Target = Place & {
+  branch: string;
+  /** The branch's full name. Only a sync gives it, because an agent's base may be a remote-tracking branch. */
+  ref?: string;
+};
+
+export const refOf = ({ branch, ref }: Target) => ref ?? branchRef(branch);
 
 /** Describes the target as it is, or would be, at `commit`. */
-export const tipAt = ({ branch }: Target, commit: string) => ({ ref: branchRef(branch), commit });
+export const tipAt = (target: Target, commit: string) => ({ ref: refOf(target), commit });
 
 export async function tipOf(target: Target): Promise<string> {
-  const tip = await resolveCommit(target, branchRef(target.branch));
+  const tip = await resolveCommit(target, refOf(target));
   if (tip) return tip;
   const match = nearest(target.branch, [...(await listRefs(target, 'refs/heads')).keys()].map(shortRef));
   throw new MusterError('usage', `There is no branch ${target.branch}.`, {

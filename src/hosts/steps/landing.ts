@@ -14,14 +14,14 @@ import type { Context, Hosts } from '../../fleet/context.ts';
 import { adoptCommit } from '../../fleet/landing/commit-pending.ts';
 import { warnOfLeftBehind } from '../../fleet/landing/warn-left-behind.ts';
 import { defineStep, nothing } from '../../fleet/remote-steps.ts';
-import { lineageOf, readWork, type Work } from '../../fleet/work/read-work.ts';
+import { historyHead, lineageOf, readWork, type Work } from '../../fleet/work/read-work.ts';
 import { findStrays, straySchema } from '../../fleet/work/stray-work.ts';
-import { type Target, tipOf } from '../../fleet/work/target-branch.ts';
+import { refOf, type Target, tipOf } from '../../fleet/work/target-branch.ts';
 import { writeInternalCommit } from '../../git/commits.ts';
 import { changedPaths } from '../../git/diff.ts';
 import { filteredFiles } from '../../git/filters.ts';
 import { git, splitNul } from '../../git/git.ts';
-import { branchRef, changeRefs, treeOf } from '../../git/refs.ts';
+import { changeRefs, treeOf } from '../../git/refs.ts';
 import { type Agent, objectId } from '../../state/record.ts';
 import { withoutEditsTo } from '../../worktree/content/setup-output.ts';
 import { isGone, unlessGone } from '../machines/machine.ts';
@@ -53,14 +53,15 @@ const mergeOnHost = defineStep({
   name: 'merge',
   input: z.object({
     branch: z.string().regex(/^\S+$/),
+    ref: z.string().regex(/^refs\/\S+$/),
     tip: objectId,
     isOpening: z.boolean(),
     message: z.string().optional(),
   }),
   output: z.array(z.string()),
-  async run(ctx, agent, { branch, tip, isOpening, message }) {
-    const target = { ...repositoryOf(ctx, agent), branch };
-    await changeRefs(target, [{ ref: branchRef(branch), to: tip }], 'resolve');
+  async run(ctx, agent, { branch, ref, tip, isOpening, message }) {
+    const target = { ...repositoryOf(ctx, agent), branch, ref };
+    await changeRefs(target, [{ ref, to: tip }], 'resolve');
     return isOpening ? openMerge(ctx, agent, target, message) : closeMerge(ctx, agent, target);
   },
 });
@@ -131,7 +132,7 @@ async function merge(
   const tip = await tipOf(target);
   return withRemoteWorktree(ctx, agent, async () => {
     await sendCommit(ctx, agent, tip);
-    return mergeOnHost(ctx, agent, { branch: target.branch, tip, ...how });
+    return mergeOnHost(ctx, agent, { branch: target.branch, ref: refOf(target), tip, ...how });
   });
 }
 
@@ -144,7 +145,7 @@ const warned = new WeakMap<Context, Set<string>>();
 export const landing = {
   async readWork(ctx, agent, onto, included = []) {
     const fetching = withRemoteFiles(ctx, agent, () => fetchSnapshot(ctx, agent, { included }));
-    const { files, tree, unfinished, fromSetup, moves } = await fetching.catch(async (error) => {
+    const { files, tree, unfinished, merging, fromSetup, moves } = await fetching.catch(async (error) => {
       if (!isGone(error)) throw error;
       const told = warned.get(ctx) ?? new Set();
       if (!told.has(agent.id))
@@ -152,8 +153,9 @@ export const landing = {
       warned.set(ctx, told.add(agent.id));
       return lastKnown(ctx, agent);
     });
-    const lineage = await lineageOf(ctx, agent, files.head, async () => moves ?? [], onto);
     const repository = repositoryOf(ctx, agent);
+    const traced = await historyHead(repository, files.head, merging);
+    const lineage = await lineageOf(ctx, agent, traced, async () => moves ?? [], onto);
     return {
       repository,
       base: lineage.base,

@@ -6,8 +6,10 @@ import type { Context, Hosts } from '../../fleet/context.ts';
 import { measureHere } from '../../fleet/list/measure.ts';
 import { defineStep } from '../../fleet/remote-steps.ts';
 import type { Measurements } from '../../fleet/status/agent-json.ts';
-import { lineageOf, type Measured } from '../../fleet/work/read-work.ts';
+import { baseTipOf, historyHead, lineageOf, type Measured } from '../../fleet/work/read-work.ts';
+import { countBehind, readStanding, type Standing } from '../../fleet/work/standing.ts';
 import { changedPaths, listChanges, sizeOf } from '../../git/diff.ts';
+import { treeOf } from '../../git/refs.ts';
 import { portAnswers } from '../../ports/probe.ts';
 import { usageSchema } from '../../socket/view-schema.ts';
 import { type Agent, objectId } from '../../state/record.ts';
@@ -28,11 +30,13 @@ export const measureOnHost = defineStep({
     fault: z.string().optional(),
     usage: usageSchema.optional(),
     tree: objectId.optional(),
+    unfinished: z.string().optional(),
   }),
   async run(ctx, agent, withUsage) {
     const { work, size, ...rest } = await measureHere(ctx, agent, withUsage);
     const tree = work && !work.isBulky ? await work.tree() : undefined;
-    return { ...rest, size: size && { added: size.added, removed: size.removed }, tree };
+    const unfinished = work?.standing.unfinished;
+    return { ...rest, size: size && { added: size.added, removed: size.removed }, tree, unfinished };
   },
 });
 
@@ -44,18 +48,42 @@ async function fetchedWork(ctx: Context, agent: Agent, current?: string): Promis
   const last = lastFetched(ctx, agent);
   if (!last || (current !== undefined && current !== last.tree)) return undefined;
   const repository = repositoryOf(ctx, agent);
-  const { base } = await lineageOf(ctx, agent, last.files.head, async () => last.moves ?? []);
+  const { head } = last.files;
+  const traced = await historyHead(repository, head, last.merging);
+  const { base } = await lineageOf(ctx, agent, traced, async () => last.moves ?? []);
   const changes = await listChanges(repository, [base, last.tree]);
   const paths = await changedPaths(repository, base, last.tree);
+  const [tip, committed] = await Promise.all([baseTipOf(repository, agent), treeOf(repository, head)]);
+  const subject = {
+    head,
+    tip,
+    base,
+    paths,
+    unfinished: last.unfinished,
+    isCommitted: committed === last.tree,
+  };
   return {
     ...sizeOf(changes),
     paths,
     agent,
     base,
+    standing: await readStanding(ctx, repository, agent, subject),
     isBulky: false,
     version: `${base} ${last.tree}`,
     tree: async () => last.tree,
   };
+}
+
+/** The standing of an agent whose files have changed since its last snapshot. That still says which commits it has. */
+async function unfetchedStanding(
+  ctx: Context,
+  agent: Agent,
+  unfinished: string | undefined,
+): Promise<Standing> {
+  const repository = repositoryOf(ctx, agent);
+  const head = lastFetched(ctx, agent)?.files.head ?? agent.base_commit;
+  const behind = await countBehind(ctx, repository, agent, head, await baseTipOf(repository, agent));
+  return { behind, unfinished, landed: false };
 }
 
 /** Checks that the local port leads to a dev server which is known to answer on its host. */
@@ -70,8 +98,10 @@ async function probeForward(ctx: Context, port: number): Promise<Measurements> {
 
 async function measureThere(ctx: Context, agent: Agent, withUsage: boolean): Promise<Measurements> {
   try {
-    const { tree, answers, ...rest } = await withReadDeadline(ctx, machineOf(ctx, agent), (limited) =>
-      measureOnHost(limited, agent, withUsage),
+    const { tree, answers, unfinished, ...rest } = await withReadDeadline(
+      ctx,
+      machineOf(ctx, agent),
+      (limited) => measureOnHost(limited, agent, withUsage),
     );
     // The host doesn't know what has become of the target branch, so its size is used only for work that is
     // not yet fetched.
@@ -82,6 +112,10 @@ async function measureThere(ctx: Context, agent: Agent, withUsage: boolean): Pro
       ...(answers && agent.port !== undefined && (await probeForward(ctx, agent.port))),
       ...(!rest.fault && unfetched && { fault: unfetched }),
       size: work ?? rest.size,
+      standing:
+        work && work.standing.unfinished === unfinished
+          ? work.standing
+          : await unfetchedStanding(ctx, agent, unfinished),
       work,
     };
   } catch (error) {

@@ -22,6 +22,7 @@ import { readMoves, readWork } from '../../fleet/work/read-work.ts';
 import { writeInternalCommit } from '../../git/commits.ts';
 import { reflogEntrySchema } from '../../git/reflog.ts';
 import { changeRefs, resolveCommit, treeOf } from '../../git/refs.ts';
+import { mergeHeads } from '../../git/worktrees.ts';
 import { savedSchema } from '../../state/history.ts';
 import { addToLedger } from '../../state/ledger.ts';
 import { snapshotLock } from '../../state/locks.ts';
@@ -43,6 +44,8 @@ const takenSchema = z.object({
   /** The tree that would land. Unlike `files`, it leaves out edits that git is told to overlook. */
   tree: objectId,
   unfinished: z.string().optional(),
+  /** The commits that an open merge is bringing in. */
+  merging: z.array(objectId).optional(),
   fromSetup: z.array(z.string()).optional(),
   /** The reflog of the agent's HEAD, which tells the commits that it made from those that it took in. */
   moves: z.array(reflogEntrySchema).optional(),
@@ -67,13 +70,17 @@ const fetchedFile = (ctx: Context, agent: Agent) => metadataFile(ctx, agent, 'gi
 const unfetchedFile = (ctx: Context, agent: Agent) => metadataFile(ctx, agent, 'unfetched');
 
 /**
- * Writes one commit from which both `files` and `tree` can be reached, so that one ref holds and fetches
+ * Writes one commit from which `files`, `tree` and `merging` can be reached, so that one ref holds and fetches
  * them.
  */
-const writeCarrierCommit = (ctx: Context, agent: Agent, { files, tree }: Pick<Fetched, 'files' | 'tree'>) =>
+const writeCarrierCommit = (
+  ctx: Context,
+  agent: Agent,
+  { files, tree, merging = [] }: Pick<Fetched, 'files' | 'tree' | 'merging'>,
+) =>
   writeInternalCommit(repositoryOf(ctx, agent), {
     tree,
-    parents: [files.commit],
+    parents: [files.commit, ...merging],
     message: `Work of ${agent.name}`,
   });
 
@@ -85,7 +92,7 @@ export const snapshotOnHost = defineStep({
   async run(ctx, agent, { known, isLast, included }) {
     // Throw if the worktree is missing: a snapshot of the commits alone would replace one that has the files
     // too.
-    worktreeOf(ctx, agent);
+    const { adminDir } = worktreeOf(ctx, agent);
     if (isLast) await endSessions(ctx, [agent]);
     const { repository, tree, unfinished, fromSetup } = await readWork(ctx, agent, undefined, included);
     const files = await snapshotAgent(ctx, agent);
@@ -94,11 +101,13 @@ export const snapshotOnHost = defineStep({
     const trees = await Promise.all(
       [files.commit, files.staged ?? files.head].map((commit) => treeOf(repository, commit)),
     );
+    const merging = mergeHeads(adminDir);
     const taken = {
-      mark: [tree, ...trees, files.head, files.tip, files.branch].join(' '),
+      mark: [tree, ...trees, files.head, files.tip, files.branch, ...merging].join(' '),
       files,
       tree,
       unfinished,
+      merging,
       fromSetup,
       moves: await readMoves(ctx, agent),
       handover: readConflictRecord(ctx, agent),

@@ -8,6 +8,7 @@ import { killAgents } from '../../../src/fleet/kill/kill.ts';
 import { prune } from '../../../src/fleet/kill/prune.ts';
 import { resumeAgents } from '../../../src/fleet/session/resume.ts';
 import { stopAgents } from '../../../src/fleet/session/stop.ts';
+import { syncAgents } from '../../../src/fleet/sync/sync.ts';
 import { listHistory } from '../../../src/fleet/undo/list-history.ts';
 import { undo } from '../../../src/fleet/undo/undo.ts';
 import { written } from '../stubs.ts';
@@ -73,6 +74,21 @@ async function noteLanding(box, model, agents) {
   return true;
 }
 
+/** The undo of a sync may be refused if the agent has changed since. If it has not, all must be as it was. */
+async function undoSync(box, model, entry) {
+  const { agent, before, after } = entry.synced;
+  const now = !agent.snapshot && statusOf(agent);
+  const { problems } = await undo(box.context(), { id: entry.id });
+  if (problems.length > 0) {
+    expect(!agent.snapshot && statusOf(agent)).toBe(now);
+    if (now === after) expect(problems[0].message).toMatch(/is still|has landed|in the middle of/);
+    return 'refused undo';
+  }
+  if (now === after) expect(statusOf(agent)).toBe(before);
+  model.undoable = model.undoable.filter((each) => each !== entry);
+  return 'unsync';
+}
+
 export const COMMAND_MOVES = {
   async prompt(box, model) {
     if (living(model).length >= 3) return;
@@ -107,6 +123,28 @@ export const COMMAND_MOVES = {
     return (await noteLanding(box, model, landable)) && 'checkpoint all';
   },
 
+  async sync(box, model, { agent }) {
+    const before = statusOf(agent);
+    const [{ outcome, problem }] = await syncAgents(box.context(), { names: [agent.name] });
+    if (problem) {
+      const cause = agent.operation ? 'in the middle of' : agent.isRunning ? 'is still' : 'conflicts with';
+      expect([problem.message, statusOf(agent)]).toEqual([expect.stringContaining(cause), before]);
+      expect(Boolean(agent.operation || agent.isRunning || agent.clashes)).toBe(true);
+      return 'refused sync';
+    }
+    expect([agent.git('merge-base', 'HEAD', 'main'), model.retracted.filter(agent.has)]).toEqual([
+      model.tip,
+      [],
+    ]);
+    if (outcome === 'current') return;
+    expect(agent.isRunning).toBe(false);
+    model.undoable.push({
+      id: (await lastEntry(box, 'sync')).id,
+      synced: { agent, before, after: statusOf(agent) },
+    });
+    return 'sync';
+  },
+
   async kill(box, model, { agent }) {
     await removing(box, model, 'kill', async () => {
       expect(await killAgents(box.context(), { names: [agent.name] })).toMatchObject([{ killed: true }]);
@@ -129,6 +167,7 @@ export const COMMAND_MOVES = {
 
   async undo(box, model, { pick, flag }) {
     const entry = flag ? choose(model.undoable, pick) : model.undoable.at(-1);
+    if (entry?.synced) return undoSync(box, model, entry);
     const undoing = undo(box.context(), { id: flag ? entry?.id : undefined });
     if (!entry || (entry.after && ![entry.before, entry.after].includes(model.tip))) {
       await expect(undoing).rejects.toThrow(entry ? /has moved|no longer/ : 'nothing to undo');

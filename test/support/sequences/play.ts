@@ -18,6 +18,7 @@ const WEIGHTS = {
   exit: 3,
   checkpoint: 5,
   'checkpoint all': 3,
+  sync: 4,
   kill: 2,
   prune: 2,
   undo: 5,

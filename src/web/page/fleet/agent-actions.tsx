@@ -3,7 +3,21 @@ import { Button } from '../ui/button.tsx';
 import { openDialog } from '../ui/dialog.tsx';
 import { toast } from '../ui/toasts.tsx';
 import { useCall } from '../ui/use-call.ts';
-import { CheckpointDialog, KillDialog, SendDialog } from './agent-dialogs.tsx';
+import { CheckpointDialog, KillDialog, SendDialog, SyncDialog } from './agent-dialogs.tsx';
+
+/** Says how the agent stands to its base. If it is behind, that is a button which syncs it. */
+export function AgentStanding({ agent }: { agent: AgentJson }) {
+  const { name, landed, unfinished, behind } = agent;
+  if (landed) return <span class="tone-ok">Landed</span>;
+  if (unfinished) return <span class="tone-warn">In the middle of a {unfinished}</span>;
+  if (!behind) return null;
+  const open = () => openDialog((close) => <SyncDialog agent={agent} close={close} />);
+  return (
+    <Button kind="quiet" small icon="refresh" label={`Sync ${name}, ${behind} behind`} onClick={open}>
+      {behind} behind
+    </Button>
+  );
+}
 
 /** The buttons that act on one agent. With `compact` they show only their icons. */
 export function AgentButtons({ agent, compact = false }: { agent: AgentJson; compact?: boolean }) {
@@ -35,6 +49,7 @@ export function AgentButtons({ agent, compact = false }: { agent: AgentJson; com
         data-key="s"
         onClick={opens(SendDialog)}
       />
+      {!compact && <AgentStanding agent={agent} />}
       <Button icon="land" {...labelled('Checkpoint')} data-key="c" onClick={opens(CheckpointDialog)} />
       <Button
         icon={isOver ? 'play' : 'stop'}

@@ -1,4 +1,6 @@
 import { useState } from 'preact/hooks';
+import { describeSync } from '../../../base/sync-words.ts';
+import { count } from '../../../base/words.ts';
 import type { AgentJson } from '../../../fleet/status/agent-json.ts';
 import { Dialog } from '../ui/dialog.tsx';
 import { Checkbox, TextArea } from '../ui/fields.tsx';
@@ -56,6 +58,33 @@ export function CheckpointDialog({ agent, close }: Props) {
       </p>
       {landing.fields}
       <Checkbox label={`Kill ${agent.name} afterwards`} value={kill} onChange={setKill} />
+    </Dialog>
+  );
+}
+
+export function SyncDialog({ agent, close }: Props) {
+  const [resolve, setResolve] = useState(false);
+  const { run, busy, problem, fail } = useCall({ inline: true });
+  async function sync() {
+    const [result] = (await run('sync', agent.repository, { names: [agent.id], resolve })) ?? [];
+    if (!result) return;
+    if (result.problem) return fail(result.problem);
+    if (result.outcome === 'synced')
+      void announce(describeSync(result), agent.repository, 'sync', agent.name);
+    else toast.done(describeSync(result));
+    close();
+  }
+  return (
+    <Dialog
+      title={`Sync ${agent.name}`}
+      onClose={close}
+      problem={problem}
+      submit={{ label: 'Sync', run: sync, busy }}
+    >
+      <p class="muted">
+        It gains {count(agent.behind ?? 0, 'commit')} of its base branch, and keeps its uncommitted work.
+      </p>
+      <Checkbox label={`Have ${agent.name} resolve a conflict`} value={resolve} onChange={setResolve} />
     </Dialog>
   );
 }

@@ -6,7 +6,7 @@ import { href } from '../route.ts';
 import { DiffSize, StatusBadge, Unknown } from '../ui/badge.tsx';
 import { Icon } from '../ui/icon.tsx';
 import { Since } from '../ui/since.tsx';
-import { AgentButtons } from './agent-actions.tsx';
+import { AgentButtons, AgentStanding } from './agent-actions.tsx';
 import { AgentRequest } from './agent-request.tsx';
 import { needsYou, programName } from './groups.ts';
 
@@ -65,6 +65,7 @@ export function AgentRow({ agent, attempts, repositoryLabel }: Props) {
               Conflicts with {listed(conflicts, 3)}
             </a>
           ) : null}
+          <AgentStanding agent={agent} />
           {attempts > 1 && (
             <a class="tone-neutral" href={href('compare', repository, batch)}>
               <Icon name="columns" />

@@ -49,11 +49,12 @@ function UndoDialog({ repository, entry, close }: { repository: string; entry: H
     const undone = await run('undo', repository, { id: entry.id, keepLanded });
     historyChanged();
     if (!undone) return;
-    const { action, id, branch, restored, problems } = undone;
+    const { action, id, branch, restored, unsynced, problems } = undone;
     const back = listed(restored.map(({ name, was }) => (name === was ? name : `${was} (now ${name})`)));
     const lines = [
       problems.length === 0 && `Undid ${action} ${id}.`,
       branch && `The commits taken off ${branch.branch} are in ${branch.saved}`,
+      unsynced.length > 0 && `Taken back: the sync of ${listed(unsynced.map(({ name }) => name))}.`,
       back && `Back, and stopped: ${back}.`,
     ].filter(Boolean);
     if (lines.length > 0) toast.done(lines.join('\n'));
@@ -73,7 +74,11 @@ function UndoDialog({ repository, entry, close }: { repository: string; entry: H
       {entry.landed.length > 0 && !keepLanded && (
         <p>This takes back {describeLandings(entry)}. The commits are saved under a ref.</p>
       )}
-      <p>Any agent that it killed comes back stopped, with all that it wrote.</p>
+      {entry.synced.length > 0 ? (
+        <p>This takes out what the sync brought in. Work done since is kept.</p>
+      ) : (
+        <p>Any agent that it killed comes back stopped, with all that it wrote.</p>
+      )}
       {entry.landed.length > 0 && (
         <Checkbox
           label="Leave the branch as it is, and only bring back agents"
