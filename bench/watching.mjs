@@ -53,13 +53,18 @@ export function openWatch(scene) {
   return { pid, screen: () => tmux('capture-pane', '-p'), close: () => tmux('kill-server') };
 }
 
-/** Its own time and that of the children it has waited for: fields 14 to 17 of proc(5), in ticks. */
-function cpuSeconds(scene, pid) {
-  const fields = fs.readFileSync(`/proc/${pid}/stat`, 'utf8').replace(/.*\) /s, '').split(' ');
-  return (
-    fields.slice(11, 15).reduce((sum, ticks) => sum + Number(ticks), 0) /
-    Number(scene.run('getconf', ['CLK_TCK']))
-  );
+/** Its own time and its children's, ended or not: fields 14 to 17 of proc(5), in ticks. */
+function cpuTicks(pid) {
+  try {
+    const fields = fs.readFileSync(`/proc/${pid}/stat`, 'utf8').replace(/.*\) /s, '').split(' ');
+    const children = fs.readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').match(/\d+/g) ?? [];
+    return [...fields.slice(11, 15).map(Number), ...children.map(cpuTicks)].reduce(
+      (sum, ticks) => sum + ticks,
+    );
+  } catch {
+    // A child has just ended. Its parent is charged for it from now on.
+    return 0;
+  }
 }
 
 export const peakMegabytes = (pid) =>
@@ -81,29 +86,42 @@ export const ls = () =>
     ];
   });
 
+const SETTLE_S = 10;
+const IDLE_S = 60;
+
 export const idle = () =>
   withScene(5000, async (scene) => {
     startFleet(scene);
-    const [shares, peaks] = [[], []];
+    const ticksPerSecond = Number(scene.run('getconf', ['CLK_TCK']));
+    const { pid: service } = scene.json('service', 'status');
+    const rounds = [];
     for (let round = 0; round < ROUNDS; round++) {
+      const before = cpuTicks(service);
       const watch = openWatch(scene);
-      await sleep(60_000);
-      shares.push((cpuSeconds(scene, watch.pid) / 60) * 100);
-      peaks.push(peakMegabytes(watch.pid));
+      const seconds = () => (cpuTicks(watch.pid) + cpuTicks(service) - before) / ticksPerSecond;
+      await sleep(SETTLE_S * 1000);
+      const launch = seconds();
+      await sleep(IDLE_S * 1000);
+      rounds.push({ launch, share: ((seconds() - launch) / IDLE_S) * 100, peak: peakMegabytes(watch.pid) });
       assert.equal(watch.screen().match(/ready +\+\d/g).length, 32);
       watch.close();
     }
-    const [share, peak] = [median(shares), median(peaks)];
-    const result = `${share.toFixed(1)}%, ${Math.round(peak)} MB`;
-    const range = `${Math.min(...shares).toFixed(1)}% to ${Math.max(...shares).toFixed(1)}%`;
+    const shares = rounds.map(({ share }) => share);
+    const launches = rounds.map(({ launch }) => launch * 1000);
+    const [share, peak] = [median(shares), peakMegabytes(service)];
     return [
       {
-        work: '`ls -w`, 32 idle agents, 60 s from launch',
-        muster: range,
+        work: '`ls -w` and the service, 32 idle agents',
+        muster: `${Math.min(...shares).toFixed(2)}% to ${Math.max(...shares).toFixed(2)}%`,
         baseline: 'one core',
-        result,
-        target: '5%, 150 MB',
-        isMet: share <= 5 && peak <= 150,
+        result: `${share.toFixed(2)}%; the service ${Math.round(peak)} MB`,
+        target: '1%, 120 MB',
+        isMet: share <= 1 && peak <= 120,
+      },
+      {
+        work: `Their processor time in the first ${SETTLE_S} s of \`ls -w\``,
+        muster: spread(launches),
+        result: `${ms(median(launches))}; \`ls -w\` ${Math.round(median(rounds.map((each) => each.peak)))} MB`,
       },
     ];
   });
@@ -136,6 +154,8 @@ export const latency = () =>
         ),
       );
       await shownAfter(() => fs.rmSync(flag), 'ready');
+      // The next round starts from rest, when the feed looks least often.
+      await sleep(4000);
     }
     watch.close();
     const within = (what, times, limit) => ({

@@ -11,7 +11,10 @@ import { onLines } from '../base/lines.ts';
 import { LIST_PANES, type Pane, parsePane, TAG_OPTION } from './panes.ts';
 import { tmuxArguments, tmuxPlace } from './tmux.ts';
 
-/** The client ends after this many listings, so it doesn't long outlive a muster that was killed. */
+/**
+ * The client ends by itself after this many listings, or with the server. It is never killed, because the server
+ * would then keep its remaining commands in memory for good.
+ */
 const LISTINGS = 24;
 const END = 'end';
 const MAX_LINE_BYTES = 1024 * 1024;
@@ -22,7 +25,7 @@ type Listeners = {
   onEnd(): void;
 };
 
-/** Starts the client, which lists the panes at once and then every `everyMs`. Returns a function that ends it. */
+/** Starts the client, which lists the panes at once and then every `everyMs`. Returns a function that lets it go. */
 export function postLookout(env: Env, everyMs: number, { onPanes, onEnd }: Listeners): () => void {
   const listing = [
     [...LIST_PANES, '-f', `#{${TAG_OPTION}}`],
@@ -34,6 +37,8 @@ export function postLookout(env: Env, everyMs: number, { onPanes, onEnd }: Liste
   const client = spawn('tmux', tmuxArguments(commands), {
     ...tmuxPlace(env),
     stdio: ['ignore', 'pipe', 'ignore'],
+    // Ctrl+Z must not stop the client too, or a server that is told to exit would wait for it.
+    detached: true,
   });
   // A client that couldn't start closes too.
   client.on('error', () => {}).on('close', onEnd);
@@ -52,6 +57,6 @@ export function postLookout(env: Env, everyMs: number, { onPanes, onEnd }: Liste
   );
   return () => {
     client.stdout.destroy();
-    client.off('close', onEnd).kill('SIGKILL');
+    client.off('close', onEnd).unref();
   };
 }
