@@ -1,11 +1,10 @@
 import { Option } from 'commander';
-import { listAgents } from '../fleet/list/list.ts';
-import { totalUsage } from '../fleet/list/usage-total.ts';
-import { withWholePrompts } from '../fleet/status/whole-prompts.ts';
-import { renderTotal } from '../ui/usage.ts';
-import { answer, type Define, examples, JSON_FLAG } from './app.ts';
-import type { LsOptions } from './ls-options.ts';
+import { readListing } from '../fleet/list/listing.ts';
+import { type Define, examples, JSON_FLAG } from './app.ts';
+import { type LsOptions, toListingInput } from './ls-options.ts';
+import { printListing } from './ls-print.ts';
 
+/** This runs only if the service has not answered through `ls-short-cut.ts`. */
 export const define: Define = (command, app) => {
   command
     .option('-a, --all', 'the agents of all repositories')
@@ -22,22 +21,11 @@ export const define: Define = (command, app) => {
     .option(...JSON_FLAG)
     .action(async (options: LsOptions) => {
       if (options.watch) return (await import('./ls-watch.ts')).watchAgents(app, options);
-      const listed = await listAgents(app.ctx, {
-        ...options,
-        usage: options.json || options.usage || options.total,
-      });
-      const agents = options.pr
-        ? await (await import('../fleet/pr/pr-status.ts')).withPullRequests(app.ctx, listed)
-        : listed;
-      const { terminal } = app;
-      if (options.total) return answer(app, options, totalUsage(agents), (total) => [renderTotal(total)]);
-      if (options.json) return terminal.json(withWholePrompts(app.ctx, agents));
-      if (agents.length === 0) return terminal.print(['No agents. Start one with: muster prompt "a task"']);
-      const { renderAgents } = await import('../ui/agent-table.ts');
-      terminal.print(
-        renderAgents(agents, { ...options, colours: terminal.colours, width: terminal.width() }),
-      );
-      if (options.usage) terminal.print([renderTotal(totalUsage(agents))]);
+      const { agents, notes } = await readListing(app.ctx, toListingInput(options));
+      const rows = options.pr
+        ? await (await import('../fleet/pr/pr-status.ts')).withPullRequests(app.ctx, agents)
+        : agents;
+      printListing(app.terminal, options, { agents: rows, notes });
     });
   examples(command, 'muster ls -w', "muster ls --json | jq -r '.[].name'");
 };
