@@ -5,8 +5,11 @@ import type { App } from './app.ts';
 
 /** Runs one of the jobs that muster starts for itself in a detached process, and returns its exit code. */
 export async function runBackground({ ctx }: App, [job, argument = '']: string[]): Promise<number> {
-  if (job === 'service') await (await import('../service/service.ts')).runService(ctx);
-  else if (job === 'web') await (await import('../web/run.ts')).runWebJob(ctx, argument);
+  if (job === 'service') {
+    await (await import('../service/service.ts')).runService(ctx);
+    // A job that would not end must not keep alive a process that nothing can find any more.
+    process.exit(0);
+  } else if (job === 'web') await (await import('../web/run.ts')).runWebJob(ctx, argument);
   else if (job === 'refill') {
     os.setPriority(os.constants.priority.PRIORITY_LOW);
     const there = { ...ctx, cwd: argument };

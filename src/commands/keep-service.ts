@@ -1,4 +1,5 @@
 import fs from 'node:fs';
+import { latestOnly } from '../base/poll.ts';
 import type { Context } from '../fleet/context.ts';
 import { ensureService } from '../fleet/service/ensure.ts';
 import { findService } from '../fleet/service/presence.ts';
@@ -7,7 +8,17 @@ const EVERY_MS = 2000;
 
 async function startIfNeeded(ctx: Context): Promise<void> {
   if (!fs.existsSync(ctx.paths.data)) return;
-  if (findService(ctx.paths) || (await import('../service/jobs.ts')).hasWork(ctx)) ensureService(ctx);
+  const service = findService(ctx.paths);
+  if (service?.card && service.card.tmuxDir !== ctx.env.TMUX_TMPDIR)
+    await (await import('../fleet/service/wrong-server.ts')).endIfOnWrongServer(ctx, service);
+  if (service || (await import('../service/jobs.ts')).hasWork(ctx)) ensureService(ctx);
+}
+
+/** Moves the queue from this process while the service can't, so that a `wait` for queued agents still ends. */
+async function standIn(ctx: Context): Promise<void> {
+  const service = findService(ctx.paths);
+  if (service ? !service.isStopped : !fs.existsSync(ctx.paths.serviceStarting)) return;
+  await (await import('../fleet/queue/admit.ts')).admitEverywhere(ctx);
 }
 
 /**
@@ -17,11 +28,17 @@ async function startIfNeeded(ctx: Context): Promise<void> {
 export async function keepingService<T>(ctx: Context, command: () => Promise<T>): Promise<T> {
   // An unreadable state is ignored here. A command that needs the state reports it.
   const check = () => startIfNeeded(ctx).catch(() => {});
-  const timer = setInterval(check, EVERY_MS).unref();
+  const done = new AbortController();
+  const tend = latestOnly<void>(() => standIn({ ...ctx, signal: done.signal }).catch(() => {}));
+  const timer = setInterval(() => {
+    tend();
+    void check();
+  }, EVERY_MS).unref();
   try {
     return await command();
   } finally {
     clearInterval(timer);
+    done.abort();
     await check();
   }
 }

@@ -1,15 +1,10 @@
 /** What is going wrong in the service now. Each problem is logged when it begins, and `ls` shows it while it lasts. */
 import { toProblem } from '../base/error.ts';
 import { lastLines } from '../base/words.ts';
-
-export type ServiceProblem = {
-  message: string;
-  /** The repository that it concerns. Without one, it concerns them all. */
-  gitDir?: string | undefined;
-};
+import type { ServiceProblem } from '../fleet/service/status.ts';
 
 export type Problems = {
-  /** `what` says what failed, as in "Can't refill the pool of shop". A later report of the same replaces this one. */
+  /** `what` says what failed, as in "The queue can't move". A later report of the same replaces this one. */
   report(what: string, error: unknown, gitDir?: string): void;
   /** Withdraws the report of `what`, if there is one. */
   resolve(what: string, gitDir?: string): void;

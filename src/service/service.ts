@@ -5,82 +5,106 @@
  */
 import fs from 'node:fs';
 import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { runningBuild } from '../base/build.ts';
 import { ignoring, toProblem } from '../base/error.ts';
-import { makePrivateDir, removeAll } from '../base/files.ts';
+import { removeAll } from '../base/files.ts';
 import { type Lock, tryLock } from '../base/lock.ts';
-import { repeat } from '../base/poll.ts';
 import type { Context } from '../fleet/context.ts';
 import { createFeed } from '../fleet/feed/feed.ts';
-import { exchange } from '../fleet/service/client.ts';
-import { isOutdated, seemsHung } from '../fleet/service/ensure.ts';
 import { viewpointOf } from '../fleet/service/environment.ts';
+import { writeLog } from '../fleet/service/log.ts';
 import { findService, writeCard } from '../fleet/service/presence.ts';
-import { stopService } from '../fleet/service/stop.ts';
 import { serviceLock } from '../state/locks.ts';
 import { privateSocket } from '../state/private-socket.ts';
+import { timestamp } from '../state/record.ts';
 import { agentsReader } from '../state/store.ts';
 import type { Service } from './job.ts';
 import { hasWork, JOBS } from './jobs.ts';
-import { writeLog } from './log.ts';
+import { makeWay } from './make-way.ts';
 import { createProblems } from './problems.ts';
 import { REQUESTS } from './requests.ts';
 import { serveRequests } from './socket.ts';
 import { supervise } from './supervise.ts';
 
 const TICK_MS = 500;
+/** How long the jobs get to end. Whatever they leave is finished later, as after a crash. */
+const GRACE_MS = 4000;
 
-/** Ends a service of an older build, or one that has hung. */
-async function makeWay(ctx: Context): Promise<void> {
-  const other = findService(ctx.paths);
-  if (!other?.isOurs) return;
-  const isOld = isOutdated(other);
-  // A heartbeat is also late just after the machine wakes, so the service gets a chance to answer.
-  if (!isOld && (!seemsHung(other) || (await exchange(other, { name: 'status' })))) return;
-  writeLog(ctx.paths, `Replacing pid ${other.pid}, which ${isOld ? 'is of an older build' : 'has hung'}.`);
-  await stopService(ctx.paths, other);
+/** The reasons to end. After some the service starts over, if there is work by then. */
+const ENDINGS = {
+  told: { because: 'it was told to', mayStartOver: false },
+  deleted: { because: 'its files were deleted', mayStartOver: false },
+  swept: { because: 'its socket was swept from /tmp', mayStartOver: true },
+  idle: { because: 'there is nothing to watch', mayStartOver: true },
+};
+
+type Ending = (typeof ENDINGS)[keyof typeof ENDINGS];
+
+/** Opens the socket, and writes the card that leads to it. Without a socket the jobs can still run. */
+async function listen(ctx: Context, service: Service): Promise<string | undefined> {
+  try {
+    const socket = privateSocket(ctx.paths, ctx.paths.service, 'socket');
+    await serveRequests(ctx, service, REQUESTS, socket);
+    writeCard(ctx.paths, {
+      pid: process.pid,
+      socket,
+      build: runningBuild().stamp,
+      viewpoint: viewpointOf(ctx.env),
+      tmuxDir: ctx.env.TMUX_TMPDIR,
+      startedAt: timestamp(),
+    });
+    return socket;
+  } catch (error) {
+    service.report("Can't open the socket", error);
+    return undefined;
+  }
 }
 
-/** Serves until there is a reason to end, and logs that reason. */
-async function serve(outer: Context, lock: Lock): Promise<void> {
+/** Returns a function that logs a message, unless it is the same as the last. */
+function createLog({ paths }: Context): Service['log'] {
+  let last: string | undefined;
+  return (message) => {
+    if (message !== last) writeLog(paths, message);
+    last = message;
+  };
+}
+
+/** Serves until there is a reason to end. */
+async function serve(outer: Context, lock: Lock): Promise<Ending> {
   const { paths } = outer;
-  const ending = new AbortController();
-  const log = (message: string) => writeLog(paths, message);
-  const ctx = { ...outer, isService: true, signal: ending.signal, progress() {}, warn: log };
+  const closing = new AbortController();
+  const log = createLog(outer);
+  const ctx = { ...outer, isService: true, signal: closing.signal, progress() {}, warn: log };
   const service: Service = { feed: createFeed(ctx), log, ...createProblems(log) };
   const jobs = JOBS.map((job) => supervise(ctx, service, job));
   const currentAgents = agentsReader(paths);
-  const socket = privateSocket(paths, paths.service, 'service');
 
-  function reasonToEnd(): string | undefined {
-    if (outer.signal.aborted) return 'it was told to';
-    if (!lock.isHeld()) return 'its lock is gone';
-    if (!fs.existsSync(socket) || !fs.existsSync(paths.serviceCard)) return 'its files were deleted';
+  const { version, id } = runningBuild().stamp;
+  log(`Started as pid ${process.pid}: muster ${version}, build ${id}.`);
+  const socket = await listen(ctx, service);
+  const borrowedDir = socket && path.dirname(socket) !== paths.service ? path.dirname(socket) : undefined;
+  removeAll(paths.serviceStarting);
+
+  function tend(): Ending | undefined {
+    if (!lock.isHeld() || (socket && !fs.existsSync(paths.serviceCard))) return ENDINGS.deleted;
+    if (socket && !fs.existsSync(socket)) return borrowedDir ? ENDINGS.swept : ENDINGS.deleted;
     const agents = currentAgents();
     const isBusy = jobs.map((job) => job.tend(agents)).includes(true);
-    return isBusy || agents.length > 0 ? undefined : 'there is nothing to watch';
-  }
-  async function tick(): Promise<void> {
-    const reason = reasonToEnd();
-    if (!reason) return;
-    log(`Ending, because ${reason}.`);
-    ending.abort();
+    return isBusy || agents.length > 0 ? undefined : ENDINGS.idle;
   }
 
   try {
-    await serveRequests(ctx, service, REQUESTS, socket);
-    const build = runningBuild().stamp;
-    const startedAt = new Date().toISOString();
-    writeCard(paths, { pid: process.pid, socket, build, viewpoint: viewpointOf(ctx.env), startedAt });
-    log(`Started as pid ${process.pid}: muster ${build.version}, build ${build.id}.`);
-    outer.signal.addEventListener('abort', tick, { signal: ctx.signal });
-    await repeat(tick, TICK_MS, ctx.signal);
+    let ending = tend();
+    while (!ending)
+      ending = await sleep(TICK_MS, undefined, { signal: outer.signal }).then(tend, () => ENDINGS.told);
+    log(`Ending, because ${ending.because}.`);
+    return ending;
   } finally {
-    ending.abort();
-    await Promise.all(jobs.map((job) => job.end()));
-    if (lock.isHeld()) removeAll(paths.serviceCard);
-    if (path.dirname(socket) !== paths.service)
-      ignoring(['ENOENT', 'ENOTEMPTY'], () => fs.rmdirSync(path.dirname(socket)));
+    closing.abort();
+    await Promise.race([Promise.all(jobs.map((job) => job.end())), sleep(GRACE_MS)]);
+    if (socket && lock.isHeld()) removeAll(paths.serviceCard);
+    if (borrowedDir) ignoring(['ENOENT', 'ENOTEMPTY'], () => fs.rmdirSync(borrowedDir));
   }
 }
 
@@ -92,10 +116,13 @@ export async function runService(ctx: Context): Promise<void> {
     // found the lock held and started no service.
     while (!ctx.signal.aborted && hasWork(ctx)) {
       const lock = await tryLock(serviceLock(ctx.paths));
-      if (!lock) return;
-      makePrivateDir(ctx.paths.service);
-      await serve(ctx, lock).finally(lock.release);
+      // The process that has the lock says when it is ready.
+      if (!lock && !findService(ctx.paths)?.card) return;
+      if (!lock) break;
+      const ending = await serve(ctx, lock).finally(lock.release);
+      if (!ending.mayStartOver) return;
     }
+    removeAll(ctx.paths.serviceStarting);
   } catch (error) {
     writeLog(ctx.paths, `Can't go on: ${toProblem(error).message}`);
   }

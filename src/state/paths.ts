@@ -49,6 +49,8 @@ export function resolvePaths(env: Env) {
     service: path.join(data, 'service'),
     serviceCard: path.join(data, 'service', 'card.json'),
     serviceLog: path.join(data, 'service', 'log'),
+    /** This exists from when a command starts the service until that is ready. */
+    serviceStarting: path.join(data, 'service.starting'),
     /** A file for each refill of a warm pool that the service has yet to finish. */
     refills: path.join(data, 'refills'),
     /** Use the functions of `locks.ts`, which name every lock. */

@@ -16,6 +16,7 @@ import { checkKept } from './kept.ts';
 import { checkMovedHistory } from './moved-history.ts';
 import { checkPool } from './pool.ts';
 import { checkRecords, checkStateFile } from './records.ts';
+import { checkService } from './service.ts';
 import { checkSessions } from './sessions.ts';
 import { checkPrograms, checkTools } from './tools.ts';
 import { checkTrust } from './trust.ts';
@@ -90,6 +91,7 @@ export async function diagnose(ctx: Context, input: z.input<typeof doctorInput>)
   if (here) await report(await checkMovedHistory(ctx, here));
   await report(await checkKept(ctx));
   await report(await checkSessions(ctx));
+  await report(await checkService(ctx));
   const hosts = await ctx.hosts();
   await report(await hosts.diagnoseAgents(ctx, here));
   await report(await hosts.diagnoseHosts(ctx));

@@ -182,6 +182,8 @@ export async function resetAll(ctx: Context, input: z.input<typeof resetInput>):
   const all = readAgents(ctx.paths);
   await requireTeardownTrust(ctx, all, options.force);
   const results = await withAgents(ctx, all, (agents) => removeAgents(ctx, agents, options));
+  // This also ends a refill, which would hold up the draining. A service that runs elsewhere ends by itself.
+  await (await import('../service/stop.ts')).stopService(ctx.paths).catch(() => {});
   await (await import('../pool/warm.ts')).drainPools(ctx);
   return results;
 }

@@ -6,6 +6,7 @@ import type { Context } from '../context.ts';
 import { parseInput } from '../input.ts';
 import { openProject } from '../project.ts';
 import type { AgentJson } from '../status/agent-json.ts';
+import { backgroundProblems } from './background-problems.ts';
 import type { Measure } from './describe.ts';
 
 export const listInput = z.object({
@@ -24,6 +25,7 @@ export async function listAgents(
   const { all, usage } = parseInput(listInput, input);
   const project = all ? undefined : await openProject(ctx, OUTSIDE_HINT);
   const agents = project?.agents ?? readAgents(ctx.paths);
+  for (const problem of await backgroundProblems(ctx, project?.gitDir, agents)) ctx.warn(problem);
   // The rest is loaded only if there are agents, because loading it would be most of an empty listing's time.
   return agents.length > 0
     ? (await import('./describe.ts')).describeAgents(ctx, agents, usage, project?.checkout, source)

@@ -104,3 +104,8 @@ export function admit(
   }
   return withLock(admissionLock(ctx.paths), admitLocked, { signal: ctx.signal });
 }
+
+export async function admitEverywhere(ctx: Context): Promise<void> {
+  const queued = readAgents(ctx.paths).filter(isQueued);
+  for (const gitDir of new Set(queued.map(({ git_dir }) => git_dir))) await admit(ctx, gitDir);
+}

@@ -26,6 +26,9 @@ type Listener<Update> = {
   onUpdate?: ((update: Update) => void) | undefined;
 };
 
+/** Whether the service's heartbeat is so late that asking it would most likely waste the caller's time. */
+export const isLate = ({ silentMs }: Presence) => silentMs > SILENCE_MS;
+
 /** Sends a request to a service of any build. Resolves to undefined if it fails, dies or hangs, or if `signal` aborts. */
 export function exchange<Output, Update = never>(
   { card, isStopped }: Presence,
@@ -84,7 +87,8 @@ export async function askService<Output, Update = never>(
   onUpdate?: (update: Update) => void,
 ): Promise<Output | undefined> {
   const service = findService(paths);
-  if (service?.card?.viewpoint !== viewpointOf(env) || service.card.build.id !== runningBuild().stamp.id)
+  if (!service?.isOurs || isLate(service)) return undefined;
+  if (service.card?.viewpoint !== viewpointOf(env) || service.card.build.id !== runningBuild().stamp.id)
     return undefined;
   return exchange(service, { name, input }, { signal, onUpdate });
 }

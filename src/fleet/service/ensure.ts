@@ -1,18 +1,16 @@
 import fs from 'node:fs';
 import { isNewerBuild, runningBuild } from '../../base/build.ts';
-import { makePrivateDir } from '../../base/files.ts';
+import { toProblem } from '../../base/error.ts';
 import { runDetached } from '../../base/run.ts';
 import { BACKGROUND_WORD, selfCommand } from '../../base/self.ts';
 import type { Context } from '../context.ts';
 import { serviceEnvironment } from './environment.ts';
-import { findService, type Presence } from './presence.ts';
+import { openLog, writeLog } from './log.ts';
+import { findService, hasFailedToStart, isStarting, type Presence } from './presence.ts';
 
 /** A service whose lock has had no heartbeat for this long is taken for hung. */
 const HUNG_MS = 10_000;
-/** A new service needs a moment to take its lock, so one process doesn't start another within this time. */
 const RESTART_PAUSE_MS = 5000;
-
-const lastStarts = new Map<string, number>();
 
 type Starter = Pick<Context, 'paths' | 'env' | 'self'>;
 
@@ -21,18 +19,31 @@ export const isOutdated = ({ card }: Presence) =>
 
 export const seemsHung = (service: Presence) => service.silentMs > HUNG_MS;
 
+/** The data folders for which this process has started a service, and when. */
+const lastStarts = new Map<string, number>();
+
+/** One process doesn't start a service again while the last that it started may still be on its way. */
+function isTooSoon({ paths }: Starter): boolean {
+  const isPending = isStarting(paths) || hasFailedToStart(paths);
+  return isPending && Date.now() - (lastStarts.get(paths.data) ?? 0) < RESTART_PAUSE_MS;
+}
+
 function startService(ctx: Starter): void {
   const { paths, env } = ctx;
   const [file, ...args] = selfCommand(ctx);
-  makePrivateDir(paths.service);
-  // Whatever the process prints as it crashes goes to the log.
-  const log = fs.openSync(paths.serviceLog, 'a', 0o600);
-  try {
-    const place = { cwd: '/', env: serviceEnvironment(env) };
-    runDetached(place, file, [...args, BACKGROUND_WORD, 'service'], () => {}, log);
-  } finally {
-    fs.closeSync(log);
-  }
+  lastStarts.set(paths.data, Date.now());
+  // This fails if the data folder is gone, in which case there is nothing to serve.
+  fs.writeFileSync(paths.serviceStarting, '', { mode: 0o600 });
+  const log = openLog(paths);
+  const onError = ({ message }: Error) => writeLog(paths, `Can't start: ${message}`);
+  runDetached(
+    { cwd: '/', env: serviceEnvironment(env) },
+    file,
+    [...args, BACKGROUND_WORD, 'service'],
+    onError,
+    log,
+  );
+  if (log !== undefined) fs.closeSync(log);
 }
 
 /**
@@ -42,14 +53,10 @@ function startService(ctx: Starter): void {
 export function ensureService(ctx: Starter): void {
   try {
     const service = findService(ctx.paths);
-    if (service && !(service.isOurs && (isOutdated(service) || seemsHung(service)))) {
-      lastStarts.delete(ctx.paths.data);
-      return;
-    }
-    if (Date.now() - (lastStarts.get(ctx.paths.data) ?? 0) < RESTART_PAUSE_MS) return;
-    lastStarts.set(ctx.paths.data, Date.now());
-    if (fs.existsSync(ctx.paths.data)) startService(ctx);
-  } catch {
-    // No command depends on the service. `doctor` says why it can't start.
+    const isWanted = !service || (service.isOurs && (isOutdated(service) || seemsHung(service)));
+    if (isWanted && !isTooSoon(ctx)) startService(ctx);
+  } catch (error) {
+    // No command depends on the service, so none fails for this.
+    writeLog(ctx.paths, `Can't start: ${toProblem(error).message}`);
   }
 }

@@ -4,19 +4,31 @@
  *
  * The process that holds the service's lock is the service. It also writes a card, which says how to reach it.
  */
-import { readIfExists, writeAtomic } from '../../base/files.ts';
+
+import { lstatIfExists, readIfExists, writeAtomic } from '../../base/files.ts';
 import { type HolderState, inspectHolder } from '../../base/lock.ts';
 import type { BuildStamp } from '../../base/pack.ts';
+import { poll } from '../../base/poll.ts';
 import { serviceLock } from '../../state/locks.ts';
 import type { Paths } from '../../state/paths.ts';
 
 const VERSION = 1;
+/** A service that is not ready this long after it was started is taken to have failed. */
+const START_MS = 5000;
 
 /** Every release reads these fields, to decide whether to replace the service, so they must keep their names. */
-export type Card = { pid: number; socket: string; build: BuildStamp; viewpoint: string; startedAt: string };
+export type Card = {
+  pid: number;
+  socket: string;
+  build: BuildStamp;
+  viewpoint: string;
+  /** Its TMUX_TMPDIR. */
+  tmuxDir?: string | undefined;
+  startedAt: string;
+};
 
 export type Presence = HolderState & {
-  /** It is missing while the service is starting. */
+  /** It is missing while the service is starting, or if it has no socket. */
   card: Card | undefined;
 };
 
@@ -40,4 +52,20 @@ export function findService(paths: Paths): Presence | undefined {
   if (!holder) return undefined;
   const card = readCard(paths);
   return { ...holder, card: card?.pid === holder.pid ? card : undefined };
+}
+
+/** How long ago the service was started, if it has not become ready since. */
+function startingMs(paths: Paths): number | undefined {
+  const mark = lstatIfExists(paths.serviceStarting);
+  return mark && Math.abs(Date.now() - mark.mtimeMs);
+}
+
+export const isStarting = (paths: Paths) => (startingMs(paths) ?? START_MS) < START_MS;
+
+export const hasFailedToStart = (paths: Paths) => (startingMs(paths) ?? 0) >= START_MS;
+
+/** Like `findService`, but it first waits for one that a command has just started. */
+export async function awaitService(paths: Paths): Promise<Presence | undefined> {
+  await poll(() => !isStarting(paths), { timeoutMs: START_MS, everyMs: 25 });
+  return findService(paths);
 }
