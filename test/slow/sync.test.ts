@@ -106,11 +106,12 @@ describe('how the base is brought in', () => {
     repo.git('commit', '--message=library');
     const sarah = await start('sarah');
     submodule(sarah, 'update', '--init');
-    sarah.git('sparse-checkout', 'set', 'in', 'lib');
+    sarah.git('sparse-checkout', 'set', 'in');
     library.commit({ 'new.txt': 'n\n' });
     submodule(repo, 'update', '--remote');
     repo.git('add', 'lib');
-    repo.commit({ 'in/a': null, 'in/a/folder': 'f\n', 'out/b': 'B\n', 'out/c': 'c\n' });
+    repo.commit({ 'in/a': null });
+    repo.commit({ 'in/a/folder': 'f\n', 'out/b': 'B\n', 'out/c': 'c\n' });
     expect(await sync('sarah')).toMatchObject({ outcome: 'synced' });
     expect([sarah.git('status', '-s'), ...['out', 'in/a/folder', 'lib/new.txt'].map(sarah.has)]).toEqual([
       '',

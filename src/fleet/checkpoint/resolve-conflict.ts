@@ -1,4 +1,4 @@
-/** `checkpoint --resolve`: merges the target into the agent's worktree, and has the agent resolve the conflicts there. */
+/** `--resolve`: merges the target into the agent's worktree, and has the agent resolve the conflicts there. */
 import { MusterError } from '../../base/error.ts';
 import { listed } from '../../base/words.ts';
 import { tryGit } from '../../git/git.ts';
@@ -21,7 +21,7 @@ import { withAgent } from '../recovery/lock-agents.ts';
 import { perMachine } from '../remote-steps.ts';
 import { hasSignals } from '../status/read-status.ts';
 import { readWork } from '../work/read-work.ts';
-import { type Target, tipAt, tipOf } from '../work/target-branch.ts';
+import { refOf, type Target, tipAt, tipOf } from '../work/target-branch.ts';
 
 async function isMerging(ctx: Context, agent: Agent): Promise<boolean> {
   const worktree = findWorktree(ctx, agent);
@@ -49,7 +49,7 @@ async function beginMerge(
       '--no-verify-signatures',
       '--no-overwrite-ignore',
     ];
-    const ran = await tryGit(worktree, ['merge', ...flags, `refs/heads/${target.branch}`]);
+    const ran = await tryGit(worktree, ['merge', ...flags, refOf(target)]);
     if (ran.code !== 0 && !(await isMerging(ctx, agent))) {
       throw new MusterError('failed', `git couldn't merge ${target.branch} into ${agent.name}'s worktree.`, {
         output: ran.stderr,
