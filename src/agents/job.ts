@@ -67,8 +67,10 @@ function encodeJob({ argv, cwd, env, log, stdin, setup = [], base }: Job): strin
 }
 
 export function clearJob(slot: JobSlot): void {
-  for (const kind of ['job', 'setup', 'started', 'exit', 'flushed', 'screen', 'ended'] as const)
-    fs.rmSync(jobFile(slot, kind), { force: true });
+  for (const kind of ['job', 'setup', 'started', 'exit', 'flushed', 'screen', 'ended'] as const) {
+    // Most are absent, and rmSync finds that out by way of an error, which is slow.
+    if (lstatIfExists(jobFile(slot, kind))) fs.rmSync(jobFile(slot, kind), { force: true });
+  }
 }
 
 /** Writes the job, and returns the tmux window that will run it. */

@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import type { Env } from '../base/env.ts';
 import { type Ran, runAttached } from '../base/run.ts';
 import { shellWord } from '../base/words.ts';
@@ -22,8 +23,14 @@ export type Window = {
   tailFile?: string | undefined;
 };
 
+type Windows = [Window, ...Window[]];
+
+type PrintedPanes = { opened: string[]; tagged: string[] };
+
 const SIZE = ['-x', '160', '-y', '50'];
 const START_ATTEMPTS = 3;
+/** tmux accepts 16 KB in a call. This leaves room for the separators and escapes. */
+const BATCH_BYTES = 12_000;
 const TAIL_BYTES = 16_384;
 
 /** Reduces text to letters, digits, `_` and `-`, which tmux and git both keep as they are. */
@@ -57,20 +64,20 @@ function settings(target: string, { tag, tailFile }: Window): TmuxCommand[] {
   ];
 }
 
-const printedIds = (printed: string, word: string) =>
-  printed.match(new RegExp(`(?<=^${word} )%\\d+$`, 'gm')) ?? [];
-
-/** Says whether every window was opened. The exit code can't tell, because a user's hook that fails also sets it. */
-const allOpened = ({ stdout }: Ran, windows: Window[]) =>
-  printedIds(stdout, 'tagged').length === windows.length;
+/**
+ * The pane of each window that a call opened, and the pane that got its tag. Only these tell how far the call got,
+ * because a user's hook that fails also sets the exit code.
+ */
+function printedPanes({ stdout }: Ran): PrintedPanes {
+  const after = (word: string) => [...(stdout.match(new RegExp(`(?<=^${word} )%\\d+$`, 'gm')) ?? [])];
+  return { opened: after('opened'), tagged: after('tagged') };
+}
 
 /**
  * A user's hook can split a new window before `settings` apply, so that the hook's pane gets them. This moves them to
  * the pane that muster opened.
  */
-async function correctTags(env: Env, printed: string, windows: Window[]): Promise<void> {
-  const opened = printedIds(printed, 'opened');
-  const tagged = printedIds(printed, 'tagged');
+async function correctTags(env: Env, { opened, tagged }: PrintedPanes, windows: Window[]): Promise<void> {
   for (const [n, window] of windows.entries()) {
     const right = opened[n];
     const wrong = tagged[n];
@@ -87,13 +94,9 @@ function addWindow(session: string, window: Window): TmuxCommand[] {
   return [['new-window', '-d', '-a', '-t', last, ...launchArguments(window)], ...settings(last, window)];
 }
 
-export async function openSession(
-  env: Env,
-  name: string,
-  [first, ...rest]: [Window, ...Window[]],
-): Promise<void> {
+function newSession(name: string, [first, ...rest]: Windows): TmuxCommand[] {
   const session = `=${name}`;
-  const commands = [
+  return [
     ['new-session', '-d', '-s', name, ...SIZE, ...launchArguments(first)],
     ['set-option', '-t', `${session}:`, 'destroy-unattached', 'off'],
     // With this option on, the server would exit, and end every agent, as soon as nobody is attached.
@@ -101,19 +104,81 @@ export async function openSession(
     ...settings(`${session}:{start}`, first),
     ...rest.flatMap((window) => addWindow(session, window)),
   ];
-  for (let attempt = 1; ; attempt++) {
-    const ran = await tryTmux(env, commands);
-    if (allOpened(ran, [first, ...rest])) return correctTags(env, ran.stdout, [first, ...rest]);
-    // A server whose last session just closed takes the call and then exits.
-    if (!isServerGone(ran) || attempt === START_ATTEMPTS) throw tmuxFailure(commands, ran);
-  }
 }
+
+/** A session that has been asked for. `settle` takes the promise of its outcome. */
+type Wanted = {
+  commands: TmuxCommand[];
+  windows: Windows;
+  attempts: number;
+  settle(done: Promise<void>): void;
+};
+
+/** Takes from the front of `queue` as many sessions as fit in one call, and at least one. */
+function takeBatch(queue: Wanted[]): Wanted[] {
+  let bytes = 0;
+  const over = queue.findIndex(({ commands }) => {
+    bytes += Buffer.byteLength(commands.flat().join(' '));
+    return bytes > BATCH_BYTES;
+  });
+  return queue.splice(0, over < 0 ? queue.length : Math.max(1, over));
+}
+
+/** Opens sessions in one call, and returns those that must be asked for again. */
+async function openBatch(env: Env, batch: Wanted[]): Promise<Wanted[]> {
+  const ran = await tryTmux(
+    env,
+    batch.flatMap(({ commands }) => commands),
+  );
+  const { opened, tagged } = printedPanes(ran);
+  for (const [n, wanted] of batch.entries()) {
+    const { windows, commands, settle } = wanted;
+    if (tagged.length >= windows.length) {
+      const panes = { opened: opened.splice(0, windows.length), tagged: tagged.splice(0, windows.length) };
+      settle(correctTags(env, panes, windows));
+      continue;
+    }
+    // A server whose last session just closed takes the call and then exits.
+    if (isServerGone(ran) && ++wanted.attempts < START_ATTEMPTS) return batch.slice(n);
+    settle(Promise.reject(tmuxFailure(commands, ran)));
+    // tmux stopped at this session, so it has not seen the rest.
+    return batch.slice(n + 1);
+  }
+  return [];
+}
+
+/**
+ * Returns a function that opens a session. The sessions that are asked for while tmux is busy with a call share the
+ * next one, and each still succeeds or fails by itself.
+ */
+export function sessionOpener(env: Env): (name: string, windows: Windows) => Promise<void> {
+  const queue: Wanted[] = [];
+  const inTurn = pLimit(1);
+  async function drain(): Promise<void> {
+    while (queue.length > 0) {
+      const batch = takeBatch(queue);
+      try {
+        queue.unshift(...(await openBatch(env, batch)));
+      } catch (error) {
+        for (const { settle } of batch) settle(Promise.reject(error));
+      }
+    }
+  }
+  return (name, windows) =>
+    new Promise((settle) => {
+      queue.push({ commands: newSession(name, windows), windows, attempts: 0, settle });
+      inTurn(drain);
+    });
+}
+
+export const openSession = (env: Env, name: string, windows: Windows) => sessionOpener(env)(name, windows);
 
 export async function openWindows(env: Env, sessionId: string, windows: Window[]): Promise<void> {
   const commands = windows.flatMap((window) => addWindow(sessionId, window));
   const ran = await tryTmux(env, commands);
-  if (!allOpened(ran, windows)) throw tmuxFailure(commands, ran);
-  await correctTags(env, ran.stdout, windows);
+  const panes = printedPanes(ran);
+  if (panes.tagged.length !== windows.length) throw tmuxFailure(commands, ran);
+  await correctTags(env, panes, windows);
 }
 
 /** Closes all the targets in one call. A target that has already gone doesn't stop the others. */

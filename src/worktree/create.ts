@@ -1,4 +1,5 @@
 /** Making a worktree in steps, either from a commit or from a snapshot. */
+
 import fs from 'node:fs';
 import path from 'node:path';
 import type { Place } from '../base/env.ts';
@@ -7,6 +8,7 @@ import { readIfExists, removeAll } from '../base/files.ts';
 import { lastLines } from '../base/words.ts';
 import { changedPaths } from '../git/diff.ts';
 import { askGit, type GitOptions, git, splitNul, tryGit } from '../git/git.ts';
+import { mayHaveHook } from './hooks.ts';
 import type { Snapshot } from './snapshot.ts';
 import type { Worktree } from './worktree.ts';
 
@@ -40,15 +42,16 @@ async function removeHalfRegistration(repository: Place, folder: string): Promis
 /** The arguments for a worktree on a new branch. It tracks nothing, as that would write to the shared git config. */
 export const onNewBranch = (branch: string, commit: string) => ['--no-track', '-b', branch, commit];
 
-/** Writes the files of a registered worktree, as `git worktree add` would. Many can be filled at once. */
-export async function fillWorktree(worktree: Place, commit: string): Promise<void> {
+/** Writes the files of a registered worktree. Many can be filled at once. */
+export async function fillWorktree(worktree: Place): Promise<void> {
   const checkout = await tryGit(worktree, ['reset', '--hard', '--quiet', '--no-recurse-submodules']);
   if (checkout.code !== 0)
     throw new MusterError('failed', "git couldn't check out the files.", { output: checkout.stderr });
-  await runCheckoutHook(worktree, '0'.repeat(commit.length), commit);
 }
 
-export async function runCheckoutHook(worktree: Place, from: string, to: string): Promise<void> {
+/** Runs the post-checkout hook. It returns false only if there is certainly none. */
+export async function runCheckoutHook(worktree: Worktree, from: string, to: string): Promise<boolean> {
+  if (!(await mayHaveHook(worktree, 'post-checkout'))) return false;
   const hook = await tryGit(worktree, [
     'hook',
     'run',
@@ -61,6 +64,22 @@ export async function runCheckoutHook(worktree: Place, from: string, to: string)
   ]);
   if (hook.code !== 0)
     throw new MusterError('failed', "The repository's post-checkout hook failed.", { output: hook.stderr });
+  return true;
+}
+
+/**
+ * Puts a detached worktree that nobody is using on the branch `ref`. Where HEAD is a plain file, it is replaced as git
+ * would replace it, which saves a process.
+ */
+export async function attachHead(worktree: Worktree, ref: string): Promise<void> {
+  const head = path.join(worktree.adminDir, 'HEAD');
+  // A reftable repository has a placeholder in this file, and never a commit's id.
+  if (/^[0-9a-f]+\n$/.test(readIfExists(head) ?? '')) {
+    fs.writeFileSync(`${head}.lock`, `ref: ${ref}\n`, { flag: 'wx' });
+    fs.renameSync(`${head}.lock`, head);
+  } else {
+    await git(worktree, ['symbolic-ref', 'HEAD', ref]);
+  }
 }
 
 async function checkOutSnapshot(worktree: Worktree, { commit, head, staged }: Snapshot, options: GitOptions) {

@@ -45,6 +45,16 @@ export async function installedHooks(at: Place, hooks: readonly string[]): Promi
   );
 }
 
+/**
+ * Rules a hook out with one git call, where `installedHooks` and running the hook take three. Any setting that could
+ * name a hook leaves the question open. `adminDir` is the worktree's folder in `.git/worktrees`.
+ */
+export async function mayHaveHook(worktree: Place & { adminDir: string }, hook: string): Promise<boolean> {
+  if (lstatIfExists(path.join(worktree.adminDir, '../../hooks', hook))) return true;
+  const { code } = await tryGit(worktree, ['config', '--get-regexp', '^(core\\.hookspath$|hook\\.)']);
+  return code !== 1;
+}
+
 /** The hooks folder of the user's checkout, if it has one of `hooks` that can't run from the worktree's own. */
 export async function findMissedHooks(at: HookPlace, hooks: readonly string[]): Promise<string | undefined> {
   const users = at.checkout === undefined ? undefined : await hooksFolder({ cwd: at.checkout, env: at.env });

@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { KEYS, paste, type } from '../../src/tmux/input.ts';
 import { captureScreens, listPanes } from '../../src/tmux/panes.ts';
-import { openSession, safeName } from '../../src/tmux/sessions.ts';
+import { openSession, safeName, sessionOpener } from '../../src/tmux/sessions.ts';
 import { anyText, awkwardText, fileName } from '../support/arbitraries.ts';
 import { sandbox } from '../support/sandbox.ts';
 import { written } from '../support/stubs.ts';
@@ -114,4 +114,23 @@ test('screens are captured together, without a pane that has gone', async () => 
     [one.id, 'one'],
     [two.id, 'two'],
   ]);
+});
+
+test('sessions that are opened together share calls, and one that fails takes no other with it', async () => {
+  const box = sandbox();
+  await openSession(box.env, 's2', [idleWindow('taken')]);
+  const open = sessionOpener(box.env);
+  // Together these are too long for one call.
+  const names = Array.from({ length: 6 }, (_, n) => `s${n}`);
+  const bulky = (tag) => idleWindow(tag, `exec sleep 600 # ${'é'.repeat(1500)}`);
+  const results = await Promise.allSettled(
+    names.map((name) => open(name, [bulky(name), idleWindow(`${name}-dev`)])),
+  );
+  expect(results.map(({ reason }) => reason?.details.output.trim())).toEqual(
+    names.map((name) => (name === 's2' ? 'duplicate session: s2' : undefined)),
+  );
+  const tags = names.flatMap((name) =>
+    name === 's2' ? 's2 taken' : [`${name} ${name}`, `${name} ${name}-dev`],
+  );
+  expect((await listPanes(box.env)).map(({ session, tag }) => `${session} ${tag}`)).toEqual(tags);
 });

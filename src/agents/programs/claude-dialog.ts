@@ -1,9 +1,9 @@
 /** Works out what a Claude Code dialog asks. The screen shows which request is open, and a hook gives its full text. */
 
 import path from 'node:path';
-import stringWidth from 'string-width';
 import * as z from 'zod';
 import type { Action } from '../../base/action.ts';
+import { widthOf } from '../../base/text-width.ts';
 import type { Answer, Signals } from '../adapter.ts';
 import type { Dialog } from '../dialog.ts';
 import { countEvents, payloadsOf } from '../events.ts';
@@ -47,7 +47,7 @@ function showsCommand({ body, title, width }: Panel, command: string): boolean {
       const row = rows.pop();
       if (row === undefined) return title === undefined;
       // A row wraps only when the next word doesn't fit on it.
-      const isFull = below === undefined || stringWidth(row + below.trim().split(' ')[0]) > width - 10;
+      const isFull = below === undefined || widthOf(row + below.trim().split(' ')[0]) > width - 10;
       if (!isFull || !rest.endsWith(withoutSpaces(row))) return false;
       rest = rest.slice(0, -withoutSpaces(row).length);
       below = row;

@@ -3,7 +3,7 @@
  * horizontal rule that starts in the first column is always drawn by Claude Code itself.
  */
 
-import stringWidth from 'string-width';
+import { widthOf } from '../../base/text-width.ts';
 import { INTERRUPTED, type TurnReport } from '../outcome.ts';
 import { rowsOf } from './screen-text.ts';
 
@@ -58,10 +58,10 @@ const COLUMN_SLACK = 4;
 function withoutSidePane(rows: string[]): string[] {
   const corner = SIDE_PANE.exec(rows[0] ?? '')?.[1];
   if (corner === undefined) return rows;
-  const column = stringWidth(corner);
+  const column = widthOf(corner);
   const edges = rows.map((row) =>
     [...row.matchAll(/│/g)].findLast(
-      ({ index }) => Math.abs(stringWidth(row.slice(0, index)) - column) <= COLUMN_SLACK,
+      ({ index }) => Math.abs(widthOf(row.slice(0, index)) - column) <= COLUMN_SLACK,
     ),
   );
   const end = [...edges, undefined].indexOf(undefined);

@@ -99,7 +99,7 @@ async function makeSpare(
       writeSpare(ctx, spare);
       const worktree = await registerDetached(ctx, spare, placeOf(ctx, spare), spare.commit);
       fs.writeFileSync(copyStamp(ctx, spare), '');
-      const { holdsPath } = await fillWorkspace(worktree, spare.commit);
+      const { holdsPath, hooked } = await fillWorkspace(worktree, spare.commit);
 
       spare.setup = needsAgent(spare.folder, config.setup ?? []) ? [] : (config.setup ?? []);
       await recordingSetup(worktree, worktree.scratchDir, spare.commit, async () => {
@@ -113,6 +113,7 @@ async function makeSpare(
         ...spare,
         ready: true,
         repointed: true,
+        hooked,
         anchored: holdsPath || (spare.setup.length > 0 && (await storesItsPath(worktree, spare.setup))),
       });
     } catch (error) {

@@ -23,6 +23,8 @@ const spareSchema = z.object({
   setup: z.array(z.string()),
   /** Absent from a spare of an earlier release, whose copies may still lead to the user's checkout. */
   repointed: z.boolean().optional(),
+  /** False if it is certain that no post-checkout hook ran in it. */
+  hooked: z.boolean().optional(),
   /** The spare's setup or one of its copies depends on its path, so its folder must not be moved. */
   anchored: z.boolean(),
 });
@@ -61,6 +63,9 @@ function sparesIn(dir: string): Spare[] {
 }
 
 export const readSpares = (ctx: Context, gitDir: string) => sparesIn(poolDir(ctx, gitDir));
+
+export const rereadSpare = (ctx: Context, spare: Spare) =>
+  parseJson(spareSchema, readIfExists(spareFile(ctx, spare)));
 
 export const allPoolDirs = (ctx: Context) =>
   listIfExists(ctx.paths.repositories).map((key) => path.join(ctx.paths.repositories, key, 'pool'));

@@ -14,13 +14,21 @@ import { spareLock } from '../../state/locks.ts';
 import type { Agent } from '../../state/record.ts';
 import { inheritSetupRecord, recordHookOutput } from '../../worktree/content/setup-record.ts';
 import { copyInto } from '../../worktree/copy.ts';
-import { runCheckoutHook } from '../../worktree/create.ts';
+import { attachHead, runCheckoutHook } from '../../worktree/create.ts';
 import { linkWorktree } from '../../worktree/repair.ts';
 import { repositoryOf, worktreeOf } from '../agent/locations.ts';
 import { withWorktreeList } from '../agent/worktree-list.ts';
 import type { Context } from '../context.ts';
 import { touchesInputs } from './setup-reuse.ts';
-import { copyStamp, forgetSpare, isUsable, readSpares, type Spare, writeSpare } from './spare-records.ts';
+import {
+  copyStamp,
+  forgetSpare,
+  isUsable,
+  readSpares,
+  rereadSpare,
+  type Spare,
+  writeSpare,
+} from './spare-records.ts';
 
 /**
  * A claimed spare's index is renamed to `index.spare`. A worktree without an index counts as half made, so a takeover
@@ -38,12 +46,14 @@ export async function claimSpares(
   { root, count, hold }: { root: string; count: number; hold(lock: Lock): void },
 ): Promise<Spare[]> {
   const claims: Spare[] = [];
-  for (const spare of readSpares(ctx, gitDir).filter((each) => isUsable(each, root))) {
+  for (const spare of readSpares(ctx, gitDir)) {
     if (claims.length === count) break;
+    if (!isUsable(spare, root)) continue;
     const lock = await tryLock(spareLock(ctx.paths, spare.id));
     if (!lock) continue;
     hold(lock);
-    if (readSpares(ctx, gitDir).some((now) => now.id === spare.id && isUsable(now, root))) {
+    const current = rereadSpare(ctx, spare);
+    if (current && isUsable(current, root)) {
       writeSpare(ctx, { ...spare, ready: false });
       fs.renameSync(indexOf(spare, 'index'), indexOf(spare, 'index.spare'));
       claims.push(spare);
@@ -122,11 +132,10 @@ export async function takeOver(ctx: Context, spare: Spare, agent: Agent, config:
       index,
     });
   const isSetupUndone = losesEdits || (await differsFromIndex());
-  const ref = branchRef(agent.branch_name);
-  await git(worktree, ['symbolic-ref', 'HEAD', ref]);
+  await attachHead(worktree, branchRef(agent.branch_name));
   fs.renameSync(index, path.join(adminDir, 'index'));
   forgetSpare(ctx, spare);
-  if (changed.length > 0) await runCheckoutHook(worktree, spare.commit, agent.base_commit);
+  const hooked = changed.length > 0 && (await runCheckoutHook(worktree, spare.commit, agent.base_commit));
   await copyInto(worktree);
 
   const newCopies = (agent.copied ?? []).filter((entry) => !spare.copied.includes(entry));
@@ -139,6 +148,6 @@ export async function takeOver(ctx: Context, spare: Spare, agent: Agent, config:
   makePrivateDir(ctx.paths.agent(agent.id));
   if (spare.setup.length > 0)
     inheritSetupRecord(path.join(adminDir, 'muster'), ctx.paths.agent(agent.id), agent.base_commit);
-  await recordHookOutput(worktree, agent.base_commit);
+  if (hooked || spare.hooked !== false) await recordHookOutput(worktree, agent.base_commit);
   if (isSetUp) fs.writeFileSync(setupMarker(ctx.paths.agent(agent.id)), '');
 }

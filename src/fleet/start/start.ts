@@ -15,7 +15,7 @@ import { agentLock } from '../../state/locks.ts';
 import { requireWholePrompt, wholePrompt } from '../../state/long-prompts.ts';
 import type { Agent } from '../../state/record.ts';
 import { patchAgents } from '../../state/store.ts';
-import { openSession } from '../../tmux/sessions.ts';
+import { sessionOpener } from '../../tmux/sessions.ts';
 import { onNewBranch } from '../../worktree/create.ts';
 import { markProvided } from '../../worktree/kept/provided.ts';
 import { mapStatuses } from '../agent/concurrency.ts';
@@ -68,6 +68,7 @@ async function bringUp(
   spares: ReadonlyMap<string, Spare>,
 ): Promise<{ live: Agent[]; failures: Failure[] }> {
   const checkouts = pLimit(parallelism());
+  const openSession = sessionOpener(ctx.env);
   const problems = new Map<Agent, Problem>();
   let done = 0;
   ctx.progress(`Starting ${count(agents.length, 'agent')}`);
@@ -92,7 +93,6 @@ async function bringUp(
     if (agent.queued_under) keepEnvironment(ctx, agent);
     else
       await openSession(
-        ctx.env,
         agent.session,
         prepareWindows(ctx, agent, config, requireWholePrompt(ctx.paths, agent)),
       );

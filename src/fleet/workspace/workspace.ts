@@ -13,7 +13,7 @@ import { removeAll } from '../../base/files.ts';
 import { adminDirAt, findAdminDir } from '../../git/worktrees.ts';
 import { recordHookOutput } from '../../worktree/content/setup-record.ts';
 import { copyInto } from '../../worktree/copy.ts';
-import { fillWorktree, registerWorktree } from '../../worktree/create.ts';
+import { fillWorktree, registerWorktree, runCheckoutHook } from '../../worktree/create.ts';
 import { widenToChanges } from '../../worktree/sparse.ts';
 import { emptyTrash, moveToTrash } from '../../worktree/trash.ts';
 import type { Worktree } from '../../worktree/worktree.ts';
@@ -62,11 +62,12 @@ export async function fillWorkspace(
   worktree: Worktree,
   commit: string,
   { widens = false } = {},
-): Promise<{ holdsPath: boolean }> {
-  await fillWorktree(worktree, commit);
-  await recordHookOutput(worktree, commit);
+): Promise<{ holdsPath: boolean; hooked: boolean }> {
+  await fillWorktree(worktree);
+  const hooked = await runCheckoutHook(worktree, '0'.repeat(commit.length), commit);
+  if (hooked) await recordHookOutput(worktree, commit);
   if (widens) await widenToChanges(worktree, commit);
-  return copyInto(worktree);
+  return { ...(await copyInto(worktree)), hooked };
 }
 
 export type FailedCommand = { command: string; outcome: CommandOutcome };
