@@ -1,16 +1,37 @@
-import { EXIT_CODES } from '../base/error.ts';
+import { Option } from 'commander';
+import { EXIT_CODES, MusterError } from '../base/error.ts';
 import { readDecisions, runAuto } from '../fleet/messages/auto-approve.ts';
+import { turnAutoOff, turnAutoOn } from '../fleet/messages/background-auto.ts';
 import type { AuditEntry } from '../state/audit.ts';
 import { oneLine } from '../ui/escape.ts';
 import type { Colours } from '../ui/terminal.ts';
-import { answer, type Define, examples, type Flags, JSON_FLAG } from './app.ts';
+import { type App, answer, type Define, examples, type Flags, JSON_FLAG } from './app.ts';
 
-type Options = Flags<typeof runAuto> & { log?: boolean };
+type Options = Flags<typeof runAuto> & { log?: boolean; background?: boolean; off?: boolean };
 
 const COLOURS = { approved: 'green', denied: 'red', left: 'yellow', failed: 'red' } as const;
 
 function render({ at, agent, decision, summary, reason }: AuditEntry, colours: Colours): string {
   return `${colours.dim(at)}  ${colours[COLOURS[decision]](decision.padEnd(8))}  ${oneLine(`${agent}: ${summary.slice(0, 400)}`)}  ${colours.dim(oneLine(`(${reason})`))}`;
+}
+
+async function switchBackground(app: App, names: string[], options: Options): Promise<void> {
+  if (names.length > 0) {
+    throw new MusterError('usage', '--background and --off are for a whole repository, and take no names.', {
+      hint: 'leave the names out',
+    });
+  }
+  if (options.off) {
+    return answer(app, options, await turnAutoOff(app.ctx, options), (settings) =>
+      settings.length > 0
+        ? settings.map(({ repository }) => oneLine(`auto is off for ${repository}.`))
+        : ['auto was not on.'],
+    );
+  }
+  answer(app, options, await turnAutoOn(app.ctx, options), ({ repository, strict }) => [
+    oneLine(`auto${strict ? ' --strict' : ''} is on for the agents of ${repository}, present and future.`),
+    'See its decisions with: muster auto --log. Turn it off with: muster auto --off',
+  ]);
 }
 
 export const define: Define = (command, app) => {
@@ -23,8 +44,18 @@ export const define: Define = (command, app) => {
     .option('-a, --all', 'the agents of all repositories')
     .option('--once', 'answer what is open now, and return')
     .option('--log', 'print past decisions instead')
+    .addOption(
+      new Option('--background', 'keep answering for this repository, with no command open').conflicts([
+        'all',
+        'once',
+        'log',
+        'off',
+      ]),
+    )
+    .addOption(new Option('--off', 'end --background').conflicts(['strict', 'once', 'log']))
     .option(...JSON_FLAG)
     .action(async (names: string[], options: Options) => {
+      if (options.background || options.off) return switchBackground(app, names, options);
       const { ctx, terminal } = app;
       const input = { ...options, names };
       const line = (entry: AuditEntry) => render(entry, terminal.colours);
@@ -44,10 +75,10 @@ export const define: Define = (command, app) => {
           if (options.json) terminal.json(entry, 0);
           else terminal.print([line(entry)]);
         },
-        onNotice: ({ message }) => terminal.alert(message),
+        alert: terminal.alert,
       });
       if (decisions.size === 0) terminal.note('Nothing to answer.');
       if (decisions.has('failed')) app.exitCode = EXIT_CODES.failed;
     });
-  examples(command, 'muster auto', 'muster auto --strict', 'muster auto --log');
+  examples(command, 'muster auto', 'muster auto --background --strict', 'muster auto --log');
 };

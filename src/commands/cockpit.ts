@@ -170,7 +170,7 @@ export async function runCockpit(app: App, options: LsOptions): Promise<void> {
 
   try {
     await watchFleet({ ...ctx, signal: AbortSignal.any([ctx.signal, quit.signal]) }, options, {
-      onNotice: ({ message }) => alert(message),
+      alert,
       onUpdate({ agents, problem }) {
         // Drawing costs the most in an idle watch, so an unchanged list is drawn again only if time alone changes the
         // screen: a banner expires, a request's waiting time grows, or an active agent's preview is refreshed.

@@ -25,7 +25,7 @@ async function printChanges({ ctx, terminal }: App, options: LsOptions): Promise
       ]);
   };
   const input = { ...options, usage: options.usage || options.json };
-  await watchFleet(ctx, input, { onUpdate, onNotice: ({ message }) => terminal.alert(message) });
+  await watchFleet(ctx, input, { onUpdate, alert: terminal.alert });
 }
 
 export async function watchAgents(app: App, options: LsOptions): Promise<void> {

@@ -1,5 +1,6 @@
 import type { Context } from '../fleet/context.ts';
 import { listRefillRequests } from '../fleet/pool/refill-requests.ts';
+import { listBackgroundAuto } from '../state/background-auto.ts';
 import { isQueued } from '../state/record.ts';
 import { readAgents } from '../state/store.ts';
 import type { Job } from './job.ts';
@@ -20,6 +21,17 @@ export const JOBS: Job[] = [
     name: 'the keeper of hosts',
     isNeeded: (_ctx, agents) => agents.some(({ host }) => host),
     run: async (ctx, { feed }) => (await import('../hosts/keeper.ts')).keepHosts(ctx, feed),
+  },
+  {
+    name: 'auto --background',
+    isNeeded: ({ paths }, agents) =>
+      listBackgroundAuto(paths).some(({ gitDir }) => agents.some(({ git_dir }) => git_dir === gitDir)),
+    run: async (ctx, service) => (await import('./auto-job.ts')).runBackgroundAuto(ctx, service),
+  },
+  {
+    name: 'notifications',
+    isNeeded: (_ctx, agents) => agents.length > 0,
+    run: async (ctx, service) => (await import('./notices-job.ts')).runNotices(ctx, service),
   },
 ];
 

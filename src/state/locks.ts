@@ -25,7 +25,7 @@ export const serviceLock = (paths: Paths) => paths.lock('service');
 /** Held by the process that has one of the built-in agent's conversations open. */
 export const conversationLock = (paths: Paths, id: string) => paths.lock(`conversation-${id}`);
 
-/** Held by the `muster auto` that is deciding on an agent's request for permission. */
+/** Held by the `auto` that is deciding on an agent's request for permission. Meanwhile the request isn't announced. */
 export const autoApprovalLock = (paths: Paths, agentId: string) => paths.lock(`auto-${agentId}`);
 
 // 2. A repository or the queue.
@@ -73,8 +73,8 @@ export const stateLock = (paths: Paths) => paths.state;
 export const worktreeListLock = (paths: Paths, gitDir: string) =>
   paths.lock(`worktrees-${repositoryKey(gitDir)}`);
 
-/** Held while a watcher records that it is the one to notify the user about an agent. */
-export const notifyLock = (paths: Paths, agentId: string) => paths.lock(`notify-${agentId}`);
+/** Held while a watcher records that it is the one to announce some events. */
+export const noticesLock = (paths: Paths) => paths.lock('notices');
 
 /** Held on a host while its mirror of a repository is created. */
 export const mirrorLock = (paths: Paths, mirrorKey: string) => paths.lock(`mirror-${mirrorKey}`);

@@ -76,11 +76,12 @@ export function createTerminal(streams: Streams, env: Env) {
       write(stderr, redraws ? errorColours.dim(line.slice(0, (stderr.columns || 80) - 1)) : `${line}\n`);
       hasProgress = redraws;
     },
-    /** Rings the bell, and sends a desktop notification on terminals that support OSC 9. */
-    alert(message: string): void {
+    /** Rings the bell, and sends any `message` as a desktop notification on terminals that support OSC 9. */
+    alert(message: string | undefined): void {
       const notification = `\x1b]9;${oneLine(`muster: ${message}`)}\x07`;
       const throughTmux = `\x1bPtmux;\x1b${notification}\x1b\\`;
-      if (stderr.isTTY) stderr.write(`\x07${env.TMUX ? throughTmux : notification}`);
+      const shown = env.TMUX ? throughTmux : notification;
+      if (stderr.isTTY) stderr.write(`\x07${message === undefined ? '' : shown}`);
     },
     warn(message: string): void {
       if (warned.has(message)) return;

@@ -20,7 +20,7 @@ async function setUp() {
   async function auto(input = {}) {
     const decisions = [];
     const onDecision = ({ decision }) => decisions.push(decision);
-    await runAuto(box.context(), { ...input, once: true }, { onDecision, onNotice() {} });
+    await runAuto(box.context(), { ...input, once: true }, { onDecision });
     return decisions.join();
   }
   return { box, auto, ann: await startReplay(box, 'ann') };
@@ -83,7 +83,7 @@ test('auto answers nothing if the request changes once it has decided', async ()
   let running: Promise<void> | undefined;
   await withInput(box.context(), record, async () => {
     const onDecision = ({ decision }) => decisions.push(decision);
-    running = runAuto(box.context(), { once: true }, { onDecision, onNotice() {} });
+    running = runAuto(box.context(), { once: true }, { onDecision });
     await expect.poll(() => decisions).toEqual(['approved']);
     await ann.show('command', 'git push');
   });

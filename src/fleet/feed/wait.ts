@@ -8,8 +8,8 @@ import type { Agent } from '../../state/record.ts';
 import { selectAgents } from '../agent/find.ts';
 import type { Context } from '../context.ts';
 import { names, parseInput } from '../input.ts';
+import { createCommandNotifier } from '../notices/notifier.ts';
 import { type RequestJson, toRequestJson } from '../status/agent-json.ts';
-import { createNotifier } from '../status/notify.ts';
 import { hasSignals } from '../status/read-status.ts';
 import { followFleet } from './follow.ts';
 import type { FeedStatus, FleetUpdate } from './update.ts';
@@ -62,8 +62,7 @@ export async function waitFor(
       `Only an exit shows that ${listed(unreadable, 3)} finished: muster can't read that program's status`,
     );
   }
-  // Notices go only to the `notify` command, because a script's terminal should get no bells.
-  const notify = createNotifier(ctx, () => {});
+  const notifier = createCommandNotifier(ctx);
   const readySince = new Map<string, number>();
   let latest: Waited[] = [];
   let shown = '';
@@ -87,7 +86,7 @@ export async function waitFor(
 
   function isOver({ statuses, readAt, problem }: FleetUpdate): boolean {
     if (problem) throw new MusterError(problem.kind, problem.message, problem);
-    notify(statuses);
+    notifier.take({ statuses, readAt });
     const byId = new Map(statuses.map((seen) => [seen.agent.id, seen]));
     latest = agents.map((agent) => judge(agent, byId.get(agent.id), readAt));
     const pending = latest.filter((each) => !each.reached && !isStuck(each));
@@ -113,6 +112,7 @@ export async function waitFor(
     },
   ).finally(stopwatch.stop);
   if (!done.signal.aborted) ctx.signal.throwIfAborted();
+  await notifier.finish();
   const missed = latest.filter(({ reached }) => !reached);
   if (missed.length === 0 || (any && missed.length < latest.length)) return { agents: latest };
   const who = listed(missed.map(describe));

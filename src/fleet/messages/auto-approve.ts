@@ -17,9 +17,9 @@ import type { Context } from '../context.ts';
 import { followFleet } from '../feed/follow.ts';
 import { type FeedStatus, selects, type Wanted } from '../feed/update.ts';
 import { names, parseInput } from '../input.ts';
+import { type Alert, createCommandNotifier } from '../notices/notifier.ts';
 import { openProject, readConfig } from '../project.ts';
 import { defineStep } from '../remote-steps.ts';
-import { createNotifier, type Notice } from '../status/notify.ts';
 import { readAgentStatus, readAgentStatuses } from '../status/read-status.ts';
 import { answerRequest } from './approve-deny.ts';
 
@@ -31,7 +31,10 @@ const autoInput = z.object({
   once: z.boolean().default(false),
 });
 
-type AutoListeners = { onDecision(entry: AuditEntry): void; onNotice(notice: Notice): void };
+type AutoListeners = { onDecision(entry: AuditEntry): void; alert?: Alert };
+
+/** How to answer. `rulesFile` is the user config that has the rules. */
+type Policy = { strict: boolean; rulesFile: string };
 
 const OUTSIDE_HINT = 'go to your project, or add -a for all repositories';
 const DECISIONS = { allow: 'approved', deny: 'denied', ask: 'left' } as const;
@@ -63,12 +66,14 @@ async function decideRequest(
   ctx: Context,
   agent: Agent,
   request: Request,
-  strict: boolean,
+  { strict, rulesFile }: Policy,
 ): Promise<Decision> {
   if (request.kind !== 'tool' && request.kind !== 'trust')
     return { verdict: 'ask', reason: 'it needs more than a yes or no' };
   // The rules are read for each request, so that a rule holds from the moment it is saved.
-  const config = await readConfig(ctx).catch(toProblem);
+  const config = await readConfig({ ...ctx, paths: { ...ctx.paths, userConfig: rulesFile } }).catch(
+    toProblem,
+  );
   if ('kind' in config) return { verdict: 'ask', reason: `the rules can't be read: ${config.message}` };
   return judgeAction(ctx, agent, { action: request.action, rules: config.approvals ?? {}, strict });
 }
@@ -78,7 +83,7 @@ async function handle(
   ctx: Context,
   agent: Agent,
   request: Request,
-  strict: boolean,
+  policy: Policy,
   onDecision: AutoListeners['onDecision'],
 ): Promise<boolean> {
   const log = (decision: AuditEntry['decision'], reason: string) => {
@@ -90,7 +95,7 @@ async function handle(
     };
     onDecision(appendAudit(ctx.paths, { ...about, decision, reason }));
   };
-  const { verdict, reason } = await decideRequest(ctx, agent, request, strict);
+  const { verdict, reason } = await decideRequest(ctx, agent, request, policy);
   // The decision is logged first, so that no answer is given which the log lacks.
   log(DECISIONS[verdict], reason);
   if (verdict === 'ask') return true;
@@ -110,18 +115,26 @@ async function scopeOf(ctx: Context, wanted: string[], everywhere: boolean): Pro
   return everywhere ? {} : { gitDir: (await openProject(ctx, OUTSIDE_HINT)).gitDir };
 }
 
-/** Answers each request once, however many readings show it. */
-export function createAnswerer(ctx: Context, strict: boolean, onDecision: AutoListeners['onDecision']) {
+/** Answers each request once, however many readings show it. An agent for which there is no policy is left alone. */
+export function createAnswerer(
+  ctx: Context,
+  policyFor: (agent: Agent) => Policy | undefined,
+  onDecision: AutoListeners['onDecision'] = () => {},
+) {
   /** By agent id, `left` has the request that was left to the user, and `busy` the answer that is under way. */
   const left = new Map<string, string>();
   const busy = new Map<string, Promise<unknown>>();
+  /** A request that one policy left is judged again under another. */
+  const keyOf = (request: Request, policy: Policy) => JSON.stringify([request.id, policy]);
 
   async function take(agent: Agent, request: Request): Promise<void> {
-    // Two `muster auto` commands may be running, and only one of them should decide.
+    // Several `auto`s may be running, and only one of them should decide.
     const lock = await tryLock(autoApprovalLock(ctx.paths, agent.id));
     try {
       const isOpen = lock && (await readAgentStatus(ctx, agent)).request?.id === request.id;
-      if (isOpen && (await handle(ctx, agent, request, strict, onDecision))) left.set(agent.id, request.id);
+      const policy = isOpen && policyFor(agent);
+      if (policy && (await handle(ctx, agent, request, policy, onDecision)))
+        left.set(agent.id, keyOf(request, policy));
     } finally {
       await lock?.release();
     }
@@ -130,9 +143,10 @@ export function createAnswerer(ctx: Context, strict: boolean, onDecision: AutoLi
   /** Starts on the requests that are new, and doesn't wait for the answers. */
   function answer(statuses: readonly FeedStatus[]): void {
     for (const { agent, request } of statuses) {
-      if (request?.id === left.get(agent.id) || busy.has(agent.id)) continue;
-      left.delete(agent.id);
-      if (!request) continue;
+      if (busy.has(agent.id)) continue;
+      const policy = request && policyFor(agent);
+      if (!policy) left.delete(agent.id);
+      if (!policy || left.get(agent.id) === keyOf(request, policy)) continue;
       const taken = take(agent, request).catch((error) => {
         if (!ctx.signal.aborted) ctx.warn(toProblem(error).message);
       });
@@ -143,13 +157,7 @@ export function createAnswerer(ctx: Context, strict: boolean, onDecision: AutoLi
     }
   }
 
-  return {
-    answer,
-    settled: () => Promise.all(busy.values()),
-    /** Hides a request that is about to be answered, so that the user isn't notified of it. */
-    asLeftToUser: (seen: FeedStatus): FeedStatus =>
-      seen.request && !left.has(seen.agent.id) ? { ...seen, status: 'running', request: undefined } : seen,
-  };
+  return { answer, settled: () => Promise.all(busy.values()) };
 }
 
 /** Answers requests until the context's signal aborts. With `once`, it answers only those that are open now. */
@@ -161,19 +169,20 @@ export async function runAuto(
   const options = parseInput(autoInput, input);
   const scope = await scopeOf(ctx, options.names, options.all);
   await readConfig(ctx);
-  const answerer = createAnswerer(ctx, options.strict, listeners.onDecision);
+  const policy = { strict: options.strict, rulesFile: ctx.paths.userConfig };
+  const answerer = createAnswerer(ctx, () => policy, listeners.onDecision);
   if (options.once) {
     answerer.answer(await readAgentStatuses(ctx, readAgents(ctx.paths).filter(selects(scope))));
     await answerer.settled();
   } else {
-    const notify = createNotifier(ctx, listeners.onNotice);
+    const notifier = createCommandNotifier(ctx, listeners.alert);
     let warning: string | undefined;
-    await followFleet(ctx, { ...scope, isUrgent: true }, ({ statuses, problem }) => {
+    await followFleet(ctx, { ...scope, isUrgent: true }, ({ statuses, readAt, problem }) => {
       if (problem && problem.message !== warning) ctx.warn(problem.message);
       warning = problem?.message;
       if (problem) return;
       answerer.answer(statuses);
-      notify(statuses.map(answerer.asLeftToUser));
+      notifier.take({ statuses, readAt });
     });
   }
   ctx.signal.throwIfAborted();

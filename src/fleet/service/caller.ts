@@ -6,9 +6,9 @@ import { resolvePaths } from '../../state/paths.ts';
 import type { Context } from '../context.ts';
 
 /** Stores the caller's environment in a private file. It can hold keys, so delete the file once the work is done. */
-export function leaveEnvironment(ctx: Context, file: string): void {
+export function leaveEnvironment(ctx: Context, file: string, { durable } = { durable: true }): void {
   makePrivateDir(path.dirname(file));
-  writeAtomic(file, JSON.stringify(ctx.env), { durable: true });
+  writeAtomic(file, JSON.stringify(ctx.env), { durable });
 }
 
 /**

@@ -20,6 +20,7 @@ import { shieldFromSetup } from '../../worktree/kept/shield.ts';
 import { conversationOf } from '../agent/adapter-records.ts';
 import { panesOf, slotOf, worktreeOf } from '../agent/locations.ts';
 import type { Context } from '../context.ts';
+import { noteLauncher } from '../service/launcher.ts';
 import { lastOutputFile } from '../status/outcome.ts';
 import { environmentOf, portVariables, promptFileOf } from '../workspace/environment.ts';
 
@@ -69,6 +70,7 @@ export function prepareWindows(
   const promptFile = promptFileOf(ctx, agent);
   makePrivateDir(slot.dir);
   writeAtomic(promptFile, prompt);
+  noteLauncher(ctx, agent, config);
 
   const cwd = agent.worktree_path;
   const env = { ...environmentOf(ctx, agent), ...(agent.prompted && { MUSTER_RESUMED: '1' }) };

@@ -12,6 +12,7 @@ import { readSafeConfig } from '../../fleet/project.ts';
 import { reread } from '../../fleet/recovery/lock-agents.ts';
 import { defineStep, nothing } from '../../fleet/remote-steps.ts';
 import { ensureService } from '../../fleet/service/ensure.ts';
+import { noteLauncher } from '../../fleet/service/launcher.ts';
 import { renewRecord, resumeOne } from '../../fleet/session/resume.ts';
 import { stopHere } from '../../fleet/session/stop.ts';
 import { checkModel } from '../../fleet/start/default-program.ts';
@@ -89,6 +90,7 @@ async function launch(ctx: Context, agent: Agent, config: Config, opening?: stri
   forgetEnding(ctx.paths.agent(agent.id));
   await patchAgents(ctx.paths, [agent], { prompted: true });
   keepAccess(ctx, agent.id);
+  noteLauncher(ctx, agent, config);
   ensureService(ctx);
   return launched;
 }

@@ -42,7 +42,6 @@ const fleet: Topic<undefined, FleetUpdate> = {
             agents: agents.map((agent) => ({ ...agent, prompt: agent.prompt.slice(0, MAX_PROMPT_CHARS) })),
             problem,
           }),
-        onNotice() {},
       },
     ),
 };

@@ -2,7 +2,6 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { waitForAgents } from '../../../src/fleet/feed/wait.ts';
-import { watchFleet } from '../../../src/fleet/feed/watch.ts';
 import { killAgents } from '../../../src/fleet/kill/kill.ts';
 import { listAgents } from '../../../src/fleet/list/list.ts';
 import { sendMessage } from '../../../src/fleet/messages/send.ts';
@@ -79,31 +78,4 @@ test('a dialog shows what is asked, and no message gets through to answer it', a
   expect(await listAgents(box.context(), {})).toMatchObject([
     { status: 'waiting', request: { kind: 'other' } },
   ]);
-});
-
-test('the notify command hears of each change once, as text, and not of a kill', async () => {
-  const { box, start, send, read } = setUp(
-    'notify: echo "$MUSTER_EVENT $MUSTER_MESSAGE" >> "$SANDBOX/heard"\n',
-  );
-  for (const name of ['ann', 'bob', 'cy']) await start(name, `hold ${name}`);
-  const stop = new AbortController();
-  let looks = 0;
-  const listeners = { onUpdate: () => looks++, onNotice: () => expect.unreachable() };
-  const watchers = [1, 2].map(() => watchFleet(box.context({ signal: stop.signal }), {}, listeners));
-  await expect.poll(() => looks).toBeGreaterThan(10);
-
-  await killAgents(box.context(), { names: ['cy'] });
-  const expected = [];
-  const heard = (line) =>
-    expected.push(line) && expect.poll(() => read('heard')).toBe(`${expected.join('\n')}\n`);
-  open(box, 'ann');
-  await heard('finished ann has finished');
-  await send('ann', 'ask');
-  await heard('waiting ann asks: Go on? [y/n]');
-  open(box, 'bob');
-  await heard('finished bob has finished');
-  await send('bob', 'exit 9');
-  await heard('died bob exited with code 9');
-  stop.abort();
-  await Promise.all(watchers);
 });
