@@ -51,7 +51,7 @@ declare module '../context.ts' {
   }
 }
 
-type Failure = { name: string; problem: Problem };
+type Failure = { id: string; name: string; problem: Problem };
 
 export type Started = { bases: Base[]; agents: AgentJson[]; failures: Failure[] };
 
@@ -115,7 +115,7 @@ async function bringUp(
     ctx,
     failed.map((agent) => ({ agent, tip: agent.base_commit })),
   );
-  return { live, failures: [...problems].map(([{ name }, problem]) => ({ name, problem })) };
+  return { live, failures: [...problems].map(([{ id, name }, problem]) => ({ id, name, problem })) };
 }
 
 /** Reserves the plan's agents, with a spare for as many as the pool allows, and starts them. */
@@ -157,13 +157,8 @@ async function describeStarted(ctx: Context, status: AgentStatus): Promise<Agent
   return { ...toAgentJson(status, measurements), prompt: wholePrompt(ctx, agent) };
 }
 
-/** Starts the agents that `input` asks for. With a `lead`, they are that conversation's workers. */
-export async function startAgents(
-  ctx: Context,
-  input: z.input<typeof startInput>,
-  lead?: Lead,
-): Promise<Started> {
-  const plan = await planStart(ctx, parseInput(startInput, input), lead);
+/** Starts the agents of a plan that `planStart` has checked. */
+export async function startPlanned(ctx: Context, plan: StartPlan): Promise<Started> {
   await recover(ctx, plan.project.agents);
   await expireKept(ctx);
   const { live, failures } = await holdingLocks((hold) => carryOut(ctx, plan, hold));
@@ -179,4 +174,13 @@ export async function startAgents(
   const agents = await mapStatuses(statuses, (status) => describeStarted(ctx, status));
   if (poolSize(ctx, plan.project.gitDir, plan.config) > 0) requestRefill(ctx, plan.project);
   return { bases: plan.batches.map(({ base }) => base), agents, failures };
+}
+
+/** Starts the agents that `input` asks for. With a `lead`, they are that conversation's workers. */
+export async function startAgents(
+  ctx: Context,
+  input: z.input<typeof startInput>,
+  lead?: Lead,
+): Promise<Started> {
+  return startPlanned(ctx, await planStart(ctx, parseInput(startInput, input), lead));
 }
