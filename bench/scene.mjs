@@ -47,7 +47,7 @@ export async function withScene(files, measure) {
       ...options,
     });
   const data = path.join(home, '.local/share/muster');
-  const isEmpty = (dir) => !fs.existsSync(dir) || fs.readdirSync(dir).length === 0;
+  const isIdle = (dir) => !fs.existsSync(dir) || fs.readdirSync(dir).every((name) => name === 'service.lock');
 
   const scene = {
     root,
@@ -63,7 +63,7 @@ export async function withScene(files, measure) {
     /** So that one run's background work and dirty pages are not charged to the next. */
     async quiet() {
       await until(
-        () => isEmpty(path.join(data, 'trash')) && isEmpty(path.join(data, 'locks')),
+        () => ['trash', 'locks', 'refills'].every((name) => isIdle(path.join(data, name))),
         'background work',
       );
       run('sync', []);
@@ -87,6 +87,7 @@ export async function withScene(files, measure) {
   } finally {
     spawnSync('tmux', ['kill-server'], { env });
     await scene.quiet();
+    spawnSync(process.execPath, [CLI, 'service', 'stop'], { env });
     spawnSync('rm', ['-rf', root]);
   }
 }

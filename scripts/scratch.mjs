@@ -77,9 +77,10 @@ function createScratch(root, signal) {
     },
 
     async remove() {
-      // Either fails when there is nothing for it to end.
+      // Each may fail when there is nothing for it to end.
       const attempt = (argv) => execute(argv, { cwd: root, env }).catch(() => {});
       await attempt([command, 'reset', '--yes', '--force']);
+      await attempt([command, 'service', 'stop']);
       await attempt(['tmux', 'kill-server']);
       await fs.promises.rm(root, { recursive: true, force: true, maxRetries: 5 });
     },

@@ -104,6 +104,11 @@ export const COMMAND_GROUPS: Record<string, Entry[]> = {
       load: () => import('./undo.ts'),
     },
     { name: 'doctor', summary: 'Find and repair what is out of order', load: () => import('./doctor.ts') },
+    {
+      name: 'service',
+      summary: 'Look at the background service, or stop it',
+      load: () => import('./service.ts'),
+    },
     { name: 'import-uzi', summary: "Adopt Uzi's agents", load: () => import('./import-uzi.ts') },
     {
       name: 'kill',

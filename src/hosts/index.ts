@@ -5,7 +5,7 @@
  * - A machine (machines/) is what runs the commands: an SSH host, or one agent's pod in a Kubernetes cluster.
  * - A link (transport/link.ts) is one process's open connection to muster on a machine.
  * - A mirror (steps/mirror.ts) is a machine's bare copy of the repository, in which its worktrees are registered.
- * - The keeper (keeper.ts) is a background process on this machine that holds links open, fetches snapshots and
+ * - The keeper (keeper.ts) is the service's job that holds links open, fetches snapshots and
  *   forwards ports.
  */
 import type { Hosts } from '../fleet/context.ts';

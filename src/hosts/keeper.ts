@@ -28,9 +28,9 @@ function snapshotKeeper(ctx: Context): (statuses: RemoteStatus[]) => void {
   const known = new Map<string, { lastPause: string; dueAt: number; isBusy: boolean }>();
 
   async function fetch(agent: Agent): Promise<void> {
-    await fetchWithin(withAccess(ctx, agent.id), agent, SNAPSHOT_TIMEOUT_MS).catch((error) => {
+    await fetchWithin(withAccess(ctx, agent.id), agent, SNAPSHOT_TIMEOUT_MS).catch(async (error) => {
       // A host that doesn't answer is not noted, because the agent's status already says so.
-      if (!(error instanceof NoAnswerError) && !ctx.signal.aborted) noteUnfetched(ctx, agent, error);
+      if (!(error instanceof NoAnswerError) && !ctx.signal.aborted) await noteUnfetched(ctx, agent, error);
       throw error;
     });
   }

@@ -30,8 +30,6 @@ const AGENT_FILES = {
   'git/stand-in': 'dropped',
   /** What the last snapshot fetched from a remote agent's host holds. */
   'git/fetched.json': 'dropped',
-  /** Why the last attempt to fetch a snapshot failed. */
-  unfetched: 'dropped',
   /** The environment with which the service reaches a remote agent's host. */
   'host.job': 'dropped',
 

@@ -88,7 +88,7 @@ test('commands at once never share a spare, the pool refills by itself, and rese
   expect(await diagnose(box.context(), {})).toContainEqual(
     expect.objectContaining({ level: 'ok', subject: 'pool' }),
   );
-  await expect.poll(() => fs.readdirSync(path.dirname(box.paths.lock('any')))).toEqual([]);
+  await expect.poll(() => fs.readdirSync(path.dirname(box.paths.lock('any')))).toEqual(['service.lock']);
   await resetAll(box.context(), {});
   expect(traces(box)).toEqual(NO_TRACES);
 });

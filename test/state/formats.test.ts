@@ -2,15 +2,19 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
+import { withLock } from '../../src/base/lock.ts';
 import { findKey, keyFile, storeKey } from '../../src/coder/base/keys.ts';
 import { diagnose } from '../../src/fleet/doctor/doctor.ts';
 import { killAgents } from '../../src/fleet/kill/kill.ts';
 import { prune } from '../../src/fleet/kill/prune.ts';
+import { listRefillRequests, readRefillRequest } from '../../src/fleet/pool/refill-requests.ts';
 import { readPoolSettings, readSpares } from '../../src/fleet/pool/spare-records.ts';
+import { findService } from '../../src/fleet/service/presence.ts';
 import { undo } from '../../src/fleet/undo/undo.ts';
 import { lastFetched } from '../../src/hosts/steps/snapshots.ts';
 import { readAudit } from '../../src/state/audit.ts';
 import { historyOf } from '../../src/state/history.ts';
+import { serviceLock } from '../../src/state/locks.ts';
 import { readRecordCopies, readState, updateState } from '../../src/state/store.ts';
 import { readManifest } from '../../src/worktree/kept/manifest.ts';
 import { sandbox, writeFiles } from '../support/sandbox.ts';
@@ -78,6 +82,19 @@ test("the pool's files of version 1 open whole", () => {
   });
   expect(readSpares(ctx, spare.git_dir)).toEqual([spare]);
   expect(readPoolSettings(ctx, spare.git_dir)).toEqual(settings);
+});
+
+test('a request for a refill of version 1 opens whole', () => {
+  const { paths } = sandbox();
+  writeFiles(paths.refills, { 'one.json': fixture('refill.json') });
+  expect(listRefillRequests(paths).map(readRefillRequest)).toEqual([JSON.parse(fixture('refill.json'))]);
+});
+
+test("the service's card of version 1 opens whole", async () => {
+  const { paths } = sandbox();
+  const card = { ...JSON.parse(fixture('service-card.json')), pid: process.pid };
+  writeFiles(paths.service, { 'card.json': JSON.stringify(card) });
+  await withLock(serviceLock(paths), () => expect(findService(paths).card).toEqual(card));
 });
 
 test('keys.json of version 1 opens whole, and is rewritten whole', async () => {

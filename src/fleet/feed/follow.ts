@@ -9,6 +9,7 @@ import { applyDelta, type Delta } from './wire.ts';
 /** How long the service has for its first update before this process starts to read as well. */
 const HEAD_START_MS = 500;
 const RETRY_MS = 2000;
+const SECOND_TRY_MS = 60_000;
 /** A feed that takes over has yet to measure the agents. For this long, the last one's figures fill the gaps. */
 const BRIDGE_MS = 5000;
 
@@ -44,11 +45,28 @@ function createJoin(onUpdate: OnUpdate) {
   };
 }
 
+/**
+ * Returns a function that asks after the remote agents which the service can't reach. If this process can, as with a
+ * newer SSH agent, the service is given the means (hosts/transport/relay.ts).
+ */
+function createSecondTry(ctx: Context): OnUpdate {
+  let dueAt = 0;
+  return ({ statuses }) => {
+    const silent = statuses.filter(({ silence }) => silence).map(({ agent }) => agent);
+    if (silent.length === 0 || Date.now() < dueAt) return;
+    dueAt = Date.now() + SECOND_TRY_MS;
+    import('../status/read-status.ts')
+      .then(({ readAgentStatuses }) => readAgentStatuses(ctx, silent))
+      .catch(() => {});
+  };
+}
+
 /** Calls `onUpdate` after every reading until the context's signal aborts. Rejects if `onUpdate` throws. */
 export async function followFleet(outer: Context, wanted: Wanted, onUpdate: OnUpdate): Promise<void> {
   const failed = new AbortController();
   const ctx = { ...outer, signal: AbortSignal.any([outer.signal, failed.signal]) };
   const join = createJoin((update) => ctx.signal.aborted || onUpdate(update));
+  const tryAgain = createSecondTry(ctx);
   let own: AbortController | undefined;
 
   function readHere(): void {
@@ -67,6 +85,7 @@ export async function followFleet(outer: Context, wanted: Wanted, onUpdate: OnUp
     await askService<void, Delta>(ctx, 'follow', wanted, (delta) => {
       clearTimeout(headStart);
       update = applyDelta(update, delta);
+      tryAgain(update);
       if (own) {
         if (!join.isCurrent(update)) return;
         own.abort();

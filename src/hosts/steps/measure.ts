@@ -89,8 +89,8 @@ async function unfetchedStanding(
 /** Checks that the local port leads to a dev server which is known to answer on its host. */
 async function probeForward(ctx: Context, port: number): Promise<Measurements> {
   if (await isForwarded(ctx, port)) return { answers: true };
-  // The keeper is asked again, because the forward may have opened meanwhile.
-  const isTaken = (await portAnswers(port)) && !(await isForwarded(ctx, port));
+  // The service is asked again, because the forward may have opened meanwhile. If it has hung, the port may be its own.
+  const isTaken = (await portAnswers(port)) && (await isForwarded(ctx, port)) === false;
   return isTaken
     ? { fault: `another program has port ${port}; stop and resume the agent to get another` }
     : {};

@@ -2,13 +2,12 @@
  * Fetches a remote agent's work as a snapshot. The last one is stored here, in case its host loses the work.
  */
 
-import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
 import { endingSchema, readFinalEnding, storeFinalEnding } from '../../agents/stored-ending.ts';
 import { formatDuration } from '../../base/duration.ts';
-import { ignoring, MusterError, toProblem } from '../../base/error.ts';
-import { makePrivateDir, parseJson, readIfExists, removeAll, writeAtomic } from '../../base/files.ts';
+import { MusterError, toProblem } from '../../base/error.ts';
+import { makePrivateDir, parseJson, readIfExists, writeAtomic } from '../../base/files.ts';
 import { acquireLock, withLock } from '../../base/lock.ts';
 import { metadataFile, repositoryOf, worktreeOf } from '../../fleet/agent/locations.ts';
 import type { Context } from '../../fleet/context.ts';
@@ -27,7 +26,7 @@ import { savedSchema } from '../../state/history.ts';
 import { addToLedger } from '../../state/ledger.ts';
 import { snapshotLock } from '../../state/locks.ts';
 import { type Agent, objectId, timestamp } from '../../state/record.ts';
-import { refuseNewer } from '../../state/store.ts';
+import { patchAgents, refuseNewer } from '../../state/store.ts';
 import { withDeadline } from '../transport/deadline.ts';
 import { mirrorFor, transitRefs } from './mirror.ts';
 
@@ -66,8 +65,6 @@ export const snapshotRef = ({ id }: Agent) => `refs/muster/hosts/${id}`;
 const outboundRef = ({ id }: Agent) => `${transitRefs(id)}/out`;
 
 const fetchedFile = (ctx: Context, agent: Agent) => metadataFile(ctx, agent, 'git/fetched.json');
-
-const unfetchedFile = (ctx: Context, agent: Agent) => metadataFile(ctx, agent, 'unfetched');
 
 /**
  * Writes one commit from which `files`, `tree` and `merging` can be reached, so that one ref holds and fetches
@@ -174,7 +171,7 @@ export function fetchSnapshot(
     writeConflictRecord(ctx, agent, handover);
     storeFinalEnding(ctx.paths.agent(agent.id), ending);
     addToLedger(ctx.paths, agent.id, { made: commitsAuthored(taken.moves ?? []) });
-    removeAll(unfetchedFile(ctx, agent));
+    if (fetchError(ctx, agent)) await patchAgents(ctx.paths, [agent], { fetch_error: undefined });
     return fetched;
   };
   return withLock(snapshotLock(ctx.paths, agent.id), take, {
@@ -210,17 +207,21 @@ export async function dropSnapshot(ctx: Context, agent: Agent): Promise<void> {
   }
 }
 
-/** Stores why a fetch failed, for `ls` and `doctor` to show, because the background process has no terminal. */
-export function noteUnfetched(ctx: Context, agent: Agent, error: unknown): void {
+/** The record is read again, because the service may have changed it since. */
+const fetchError = (ctx: Context, agent: Agent) => reread(ctx, [agent])[0]?.fetch_error;
+
+/** Logs why the service's fetch failed, and puts that in the agent's record for `ls` and `doctor` to show. */
+export async function noteUnfetched(ctx: Context, agent: Agent, error: unknown): Promise<void> {
   const { message, output = '' } = toProblem(error);
   const [cause = ''] = output.trim().split('\n');
-  ignoring(['ENOENT', 'ENOSPC'], () =>
-    fs.writeFileSync(unfetchedFile(ctx, agent), `${message} ${cause}`.trim()),
-  );
+  const reason = `${message} ${cause}`.trim();
+  if (reason === fetchError(ctx, agent)) return;
+  ctx.warn(`Can't fetch the work of ${agent.name}: ${reason}`);
+  await patchAgents(ctx.paths, [agent], { fetch_error: reason });
 }
 
 export function whyUnfetched(ctx: Context, agent: Agent): string | undefined {
-  const cause = readIfExists(unfetchedFile(ctx, agent));
+  const cause = agent.fetch_error;
   return cause && `its work can't be fetched, and ${describeLast(ctx, agent)}: ${cause}`;
 }
 

@@ -12,10 +12,10 @@ const FILES = { 'README.md': 'shop\n', 'src/app.txt': 'one\n', 'far/away.txt': '
 
 const remove = (target) => fs.rmSync(target, { recursive: true });
 
-/** All but the tools and programs. */
+/** All but the tools, the programs and the service. */
 const findings = async (ctx, fix = false) =>
   (await diagnose(ctx, { fix })).filter(
-    ({ subject }) => !['git', 'tmux', 'claude', 'builtin'].includes(subject),
+    ({ subject }) => !['git', 'tmux', 'claude', 'builtin', 'service'].includes(subject),
   );
 
 const workOf = async (ctx) => (await diffAgent(ctx, { name: 'sarah' })).files.map((file) => file.path);
