@@ -7,7 +7,7 @@ import { readTextFile } from '../base/read-text.ts';
 import { listed } from '../base/words.ts';
 import { listOf, text } from '../config/fields.ts';
 import { readYaml } from '../config/yaml.ts';
-import { type Closed, DONE, type Draft, paragraphs, required, type Warn } from './draft.ts';
+import { type Closed, DONE, type Draft, firstLine, paragraphs, required, type Warn } from './draft.ts';
 import { frontMatterLength } from './markdown/lines.ts';
 import { nameFinder } from './names.ts';
 
@@ -72,6 +72,9 @@ function closedBy(status: string, { statuses, default_status }: Config): Closed 
 /** A dependency may give the number alone, or with the prefix that projects have by default. */
 const aliasesOf = (id: string) => ['', 'task-'].map((prefix) => id.replace(/^[a-z]+-/i, prefix));
 
+/** Backlog.md names a file `ID - TITLE.md`. */
+const idInName = (name: string) => name.replace(/( - .*)?\.md$/i, '');
+
 function readBacklogTask(file: string, source: string, config: Config): Task {
   const { front, body } = split(source);
   const task = readKeys(file, front, frontMatterSchema);
@@ -115,7 +118,7 @@ function movedTasks(folder: string): Draft[] {
   ];
   return places.flatMap(([place, closed]) =>
     markdownFiles(path.join(folder, '..', place)).map((name) => {
-      const id = name.replace(/( - .*)?\.md$/i, '');
+      const id = idInName(name);
       return {
         id,
         aliases: aliasesOf(id),
@@ -192,4 +195,13 @@ export function readLoneTask(label: string, source: string, warn: Warn, file?: s
   if (!closed && names.length > 0)
     warn(`${task.id} depends on ${listed(names, 5)}. Alone, it waits for nothing; give its folder for that.`);
   return { ...task, references: [], closed };
+}
+
+export const isInBacklogFolder = (file: string) => /\/\.?backlog\/tasks\/(.+\/)?task-[^/]+\.md$/i.test(file);
+
+/** Agents often leave out the front matter. The file is still one task, and its boxes are still criteria. */
+export function readHandMadeTask(label: string, source: string, file: string): Draft {
+  const id = idInName(path.basename(file));
+  const text = split(source).body.join('\n').trim().replace(/^#+ +/, '');
+  return { id, title: firstLine(text), text, references: [], source: {}, where: label };
 }

@@ -19,7 +19,7 @@ const lookupKey = (name: string) => plainName(name).replace(/(?<!\d)0+(?=\d)/g, 
 
 const digest = (text: string) => createHash('sha256').update(text).digest('hex').slice(0, 8);
 
-function idFromTitle(title: string): string {
+export function idFromTitle(title: string): string {
   const plain = plainName(title);
   const words = plain.slice(0, SLUG_LENGTH).match(/[a-z\d]+/g) ?? [];
   return [...words, digest(plain)].join('-');

@@ -52,7 +52,9 @@ function linkReferences(drafts: readonly Draft[], nodes: readonly Node[], warn: 
     const unknown: string[] = [];
     for (const reference of draft.references) {
       const needed = resolve(draft, reference);
-      if (!needed && reference.ifUnknown === 'warn') unknown.push(quoted(reference.name));
+      // In a plan with stages, the task waits for all that was written before it anyway.
+      if (!needed && reference.ifUnknown === 'warn' && draft.stage === undefined)
+        unknown.push(quoted(reference.name));
       // Running text that names its own task tells how the parts of that task are ordered.
       const isOwnPart = needed === node && reference.ifUnknown !== 'refuse';
       if (needed && !isOwnPart && !needed.draft?.closed?.isDone) node.needs.add(needed);
@@ -119,10 +121,11 @@ function sort(nodes: readonly Node[]) {
 }
 
 function toTask({ id, needs, group }: Node, draft: Draft, prompt: string): PlannedTask {
-  const { title, source, where, closes, name, agents, base, model } = draft;
+  const { isIdProvisional, title, source, where, closes, name, agents, base, model } = draft;
   const after = [...needs].map((needed) => needed.id);
   return {
     id,
+    isIdProvisional,
     label: labelOf(draft),
     title,
     prompt,
@@ -166,13 +169,13 @@ export function orderTasks(drafts: readonly Draft[], options: Options): Omit<Pla
     }
   }
   const skipped = nodes.flatMap((node) => {
+    const { id, draft } = node;
     const holder = heldBy.get(node);
     const reason = holder
       ? `waits for ${shown(holder)}, which is ${holder.closed?.reason}`
-      : node.draft?.closed?.reason;
-    return node.draft && reason
-      ? { id: node.id, label: labelOf(node.draft), title: node.draft.title, reason }
-      : [];
+      : draft?.closed?.reason;
+    if (!draft || !reason) return [];
+    return { id, isIdProvisional: draft.isIdProvisional, label: labelOf(draft), title: draft.title, reason };
   });
   return { tasks, skipped };
 }

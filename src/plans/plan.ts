@@ -18,6 +18,8 @@ export type PlannedTask = {
    * when tasks are added, moved or ticked.
    */
   id: string;
+  /** The id is a number that the plan's tool may give to another task, or was made from the title. See recognise.ts. */
+  isIdProvisional?: boolean | undefined;
   /** What a reader of the plan would call it, such as `T004` or `2`. */
   label?: string | undefined;
   title: string;
@@ -47,8 +49,10 @@ export type Plan = {
    * repository. It is a path as in `TaskSource`, `issues`, or `-` for standard input.
    */
   origin: string;
+  /** Whether `origin` may have tasks besides these, as when one file of a folder is read, or issues, or a pipe. */
+  isPartial?: boolean | undefined;
   /** The open tasks, each after all that it depends on. A dependency on a task that is done is left out. */
   tasks: PlannedTask[];
   /** The tasks that the plan itself says not to start, with its word for why, such as `done` or `deferred`. */
-  skipped: (Pick<PlannedTask, 'id' | 'label' | 'title'> & { reason: string })[];
+  skipped: (Pick<PlannedTask, 'id' | 'isIdProvisional' | 'label' | 'title'> & { reason: string })[];
 };

@@ -62,7 +62,7 @@ export async function readPlan(at: Reader, request: PlanRequest): Promise<Plan> 
       hint: 'leave out --tag',
     });
   const options = { label, inOrder: request.inOrder, warn: at.warn };
-  if (!file) return { origin: '-', ...orderTasks(drafts, options) };
+  if (!file) return { origin: '-', isPartial: true, ...orderTasks(drafts, options) };
 
   const locator = await locatorFor(at, file);
   const promptOf = (draft: Draft) =>
@@ -70,14 +70,19 @@ export async function readPlan(at: Reader, request: PlanRequest): Promise<Plan> 
   const { tasks, skipped } = orderTasks(drafts, { ...options, promptOf });
   for (const task of tasks) task.source = { ...task.source, file: locator.name(task.source.file ?? file) };
   // A Backlog.md task is the same task alone as with its folder, and its file is renamed with its title.
-  const home = format === 'backlog.md' && statOf(file)?.isFile() ? path.dirname(file) : file;
-  return { origin: locator.name(home) + (tag === undefined ? '' : `#${tag}`), tasks, skipped };
+  const isPartial = format === 'backlog.md' && statOf(file)?.isFile();
+  const origin = locator.name(isPartial ? path.dirname(file) : file) + (tag === undefined ? '' : `#${tag}`);
+  return { origin, isPartial, tasks, skipped };
 }
 
 /** Reads issues, each given as a number or an address, as one plan. */
 export async function readIssuePlan(at: Reader, issues: readonly string[], inOrder?: boolean): Promise<Plan> {
   const drafts = await readIssues(at, issues);
-  return { origin: 'issues', ...orderTasks(drafts, { label: '--issue', inOrder, warn: at.warn }) };
+  return {
+    origin: 'issues',
+    isPartial: true,
+    ...orderTasks(drafts, { label: '--issue', inOrder, warn: at.warn }),
+  };
 }
 
 export function planOfPrompt(prompt: string): Plan {

@@ -113,6 +113,7 @@ export function readTaskMaster(file: string, tags: Tags, tag: string): Draft[] {
   );
   return tasks.map((task) => ({
     id: task.id,
+    isIdProvisional: true,
     aliases: subtaskIds(task),
     title: task.title,
     text: textOf(task),

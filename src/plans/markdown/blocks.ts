@@ -38,8 +38,8 @@ export function toBlocks(lines: Line[]): Block[] {
   return blocks;
 }
 
-/** The lines under a block's head, without the indent that they share. */
-export function textUnder({ rest }: Block): string {
+/** Joins the lines under a block's head, without the indent that they share. */
+export function textUnder(rest: Line[]): string {
   const margin = rest.reduce((least, { text, indent }) => (text ? Math.min(least, indent) : least), Infinity);
   return rest.map(({ text, indent }) => (text ? ' '.repeat(indent - margin) + text : '')).join('\n');
 }

@@ -3,6 +3,7 @@ import { listed } from '../../base/words.ts';
 import type { Warn } from '../draft.ts';
 import { type Block, toBlocks } from './blocks.ts';
 import { readLabel } from './label.ts';
+import type { Line } from './lines.ts';
 
 const SUBTASK_INDENT = 2;
 
@@ -16,8 +17,7 @@ function ungrouped(block: Block): Block[] {
   const first = block.rest.findIndex(({ box }) => box);
   if (first < 0) return [block];
   const { section } = block;
-  // Each pass starts at a box, so boxes that are grouped more deeply take no further pass over the lines.
-  const groups: Block['rest'][] = [];
+  const groups: Line[][] = [];
   let indent = -1;
   for (const line of block.rest.slice(first)) {
     const isInside =
@@ -31,8 +31,8 @@ function ungrouped(block: Block): Block[] {
 
 /** Kiro often leaves `2.1` at the margin, under `2`. One that is still required stands alone if its parent is ticked. */
 function isSubtask({ head }: Block, parent: Block): boolean {
-  const number = readLabel(parent.head).number;
-  if (!number || !readLabel(head).number?.startsWith(`${number}.`)) return false;
+  const { number, id } = readLabel(parent.head);
+  if (!number || id || !readLabel(head).number?.startsWith(`${number}.`)) return false;
   return !parent.head.done || head.done || head.isOptional === true;
 }
 
@@ -41,16 +41,23 @@ function append(task: Block, { head, rest }: Block): void {
   for (const line of [head, ...rest]) task.rest.push({ ...line, indent: line.indent + shift });
 }
 
-function warnOfLines(file: string, numbers: number[], warn: Warn, what: string): void {
-  if (numbers.length > 0)
-    warn(`${file}, line${numbers.length > 1 ? 's' : ''} ${listed(numbers.map(String), 5)}: ${what}`);
+/** Finds the bullets that share a list with an open box. Each may be a task whose box was forgotten. */
+function unboxedNeighbours(blocks: Block[]): Line[] {
+  const lists: Line[][] = [];
+  for (const [n, { head, section }] of blocks.entries()) {
+    if (head.role !== 'item' || section !== blocks[n - 1]?.section) lists.push([]);
+    if (head.role === 'item' && head.body !== '' && !head.done) lists.at(-1)?.push(head);
+  }
+  return lists
+    .filter((list) => list.some(({ box }) => box))
+    .flatMap((list) => list.filter(({ box }) => !box));
 }
 
-export function checklistTasks(file: string, blocks: Block[], warn: Warn): Block[] {
+export function checklistTasks(file: string, grouped: Block[], warn: Warn): Block[] {
+  const blocks = grouped.flatMap(ungrouped);
   const tasks: Block[] = [];
-  const unboxed: Block[] = [];
   let current: Block | undefined;
-  for (const block of blocks.flatMap(ungrouped)) {
+  for (const block of blocks) {
     const { head, afterGap } = block;
     // In Markdown, text straight under an item belongs to it, even with no indent.
     const belongs = current && (head.box ? isSubtask(block, current) : head.role === 'prose' && !afterGap);
@@ -58,22 +65,17 @@ export function checklistTasks(file: string, blocks: Block[], warn: Warn): Block
     else if (head.box) {
       current = block;
       tasks.push(block);
-    } else {
-      current = undefined;
-      if (head.role === 'item' && !head.done) unboxed.push(block);
-    }
+    } else if (head.body !== '') current = undefined;
   }
-  // A bullet right beside an open box may be a task whose box was forgotten.
-  const openSections = new Set(tasks.filter(({ head }) => !head.done).map(({ section }) => section));
-  const doubtful = unboxed.filter(({ section }) => openSections.has(section)).map(({ head }) => head.number);
-  warnOfLines(file, doubtful, warn, 'an item with no box is not a task, in a file with boxes.');
-  const buried = tasks.flatMap(({ head, rest }) =>
-    head.done ? rest.filter(({ box, done, isOptional }) => box === 'open' && !done && !isOptional) : [],
-  );
-  warnOfLines(
-    file,
-    buried.map(({ number }) => number),
-    warn,
+
+  function warnOf(lines: Line[], what: string): void {
+    const numbers = lines.map(({ number }) => String(number));
+    if (lines.length > 0) warn(`${file}, line${lines.length > 1 ? 's' : ''} ${listed(numbers, 5)}: ${what}`);
+  }
+  warnOf(unboxedNeighbours(blocks), 'an item with no box is not a task, in a file with boxes.');
+  const underTicked = tasks.flatMap(({ head, rest }) => (head.done ? rest : []));
+  warnOf(
+    underTicked.filter(({ box, done, isOptional }) => box === 'open' && !done && !isOptional),
     'an open box under a ticked task is skipped with it.',
   );
   return tasks;

@@ -49,7 +49,8 @@ function classify(text: string): Omit<Line, 'number' | 'indent' | 'text'> {
   const [written = '', inBrackets, symbol, star] = BOX.exec(rest) ?? [];
   const body = rest.slice(written.length);
   if (body === text) return { ...plain, role: 'prose' };
-  const isStruck = /^~~[^~]+~~$/.test(body);
+  // A remark may follow if the strike takes in the task's id. Otherwise what follows may be the new wording.
+  const isStruck = /^~~[^~]+~~$|^~~T\d{3}[^~]*~~/.test(body);
   const box = written ? boxOf(inBrackets ?? symbol ?? '') : undefined;
   const [ordinal] = /\d+(?:\.\d+)*/.exec(text.slice(0, text.length - rest.length)) ?? [];
   return {
