@@ -105,6 +105,8 @@ export const agentSchema = z.looseObject({
   dirty_base: z.boolean().optional(),
   /** The program was given the prompt in an earlier launch. */
   prompted: z.boolean().optional(),
+  /** The issue that its work closes, such as `#12`. */
+  closes: z.string().optional(),
   /** The conversation that started the agent as its worker. */
   lead: z.string().optional(),
   /**

@@ -13,6 +13,7 @@ import { surveyWorktree } from '../../worktree/survey.ts';
 import { metadataFile } from '../agent/locations.ts';
 import type { Context } from '../context.ts';
 import { refuseCopies } from './can-land.ts';
+import { lacksClosing, withClosing } from './closes.ts';
 import type { Committed } from './commit.ts';
 import { afterLanding, moveTarget } from './move-target.ts';
 import type { LandOptions } from './options.ts';
@@ -45,10 +46,19 @@ async function planSteps(ctx: Context, plan: LandingPlan, head: string) {
 async function buildCommits(ctx: Context, plan: LandingPlan, committed: Committed, { squash }: LandOptions) {
   const { agent, target, work, onto, tree } = plan;
   const steps = squash ? undefined : await planSteps(ctx, plan, committed.head);
-  if (steps) return writeRebase(target, steps, onto, committed.signing);
-  const scratchDir = metadataFile(ctx, agent, 'git');
-  const message = await applyMessageHook(work.files?.worktree ?? target, scratchDir, committed.message);
-  return writeCommit(target, { tree, parents: [onto], message }, committed.signing);
+  const throughHook = (message: string) =>
+    applyMessageHook(work.files?.worktree ?? target, metadataFile(ctx, agent, 'git'), message);
+  const last = steps?.at(-1)?.commit;
+  if (!steps || !last) {
+    const message = await throughHook(committed.message);
+    return writeCommit(target, { tree, parents: [onto], message }, committed.signing);
+  }
+  if (!steps.every(({ commit }) => lacksClosing(agent, commit.message)))
+    return writeRebase(target, steps, onto, committed.signing);
+  // The agent committed all its work itself, and never mentioned its issue.
+  const message = await throughHook(withClosing(agent, last.message));
+  const parent = await writeRebase(target, steps.slice(0, -1), onto, committed.signing);
+  return writeCommit(target, { tree, parents: [parent], message, author: last.author }, committed.signing);
 }
 
 /**

@@ -6,6 +6,7 @@ import { signingFor } from '../../worktree/commit.ts';
 import type { Context } from '../context.ts';
 import { readWork } from '../work/read-work.ts';
 import { tipAt } from '../work/target-branch.ts';
+import { withClosing } from './closes.ts';
 import { adoptCommit, commitElsewhere, commitPending, defaultMessage } from './commit-pending.ts';
 import { runMissedHooks } from './missed-hooks.ts';
 import type { LandOptions } from './options.ts';
@@ -46,7 +47,7 @@ export async function commitLanding(
   const { agent, target, work } = plan;
   const { trialSettings } = options.checker;
   await runMissedHooks(ctx, agent, trialSettings, work, { keepsMessages: !options.squash, undone: 'landed' });
-  const message = options.message ?? defaultMessage(agent);
+  const message = withClosing(agent, options.message ?? defaultMessage(agent));
   const signing = await signingFor(target, ctx.attended);
   const leavesNewerWork = await hasNewerWork(ctx, plan, options);
   if (leavesNewerWork)

@@ -20,6 +20,7 @@ import { repositoryOf } from '../agent/locations.ts';
 import type { Context } from '../context.ts';
 import { checkText, parseInput } from '../input.ts';
 import { refuseUnfinished } from '../landing/can-land.ts';
+import { withClosing } from '../landing/closes.ts';
 import { adoptCommit, commitElsewhere, commitPending, defaultMessage } from '../landing/commit-pending.ts';
 import { runMissedHooks } from '../landing/missed-hooks.ts';
 import { includeInput } from '../landing/refuse-content.ts';
@@ -162,7 +163,7 @@ export async function publish(ctx: Context, input: z.input<typeof publishInput>)
     });
   }
   const into = await chooseTarget(ctx, agent, remote, options.into);
-  const message = options.message ?? defaultMessage(agent);
+  const message = withClosing(agent, options.message ?? defaultMessage(agent));
   const commit = await withAgent(ctx, agent, (current) =>
     commitAndPush(ctx, current, { remote, into, message, include: options.include }),
   ).catch(asPushError);
@@ -177,7 +178,7 @@ export async function publish(ctx: Context, input: z.input<typeof publishInput>)
     if (found?.state === 'open' || found?.state === 'draft')
       return { ...pushed, outcome: 'found', url: found.url, into: found.into };
     const title = options.title ?? defaultMessage({ ...agent, prompt: message });
-    const body = options.body ?? wholePrompt(ctx, agent).slice(0, BODY_LENGTH);
+    const body = withClosing(agent, options.body ?? wholePrompt(ctx, agent).slice(0, BODY_LENGTH));
     const request = { branch, into, title, body, draft: options.draft };
     return { ...pushed, outcome: 'opened', url: await createRequest(at, forge, request) };
   } catch (error) {
