@@ -28,7 +28,15 @@ const choices = {
 };
 
 /** `where` names the task in a message, such as "backlog.md, line 4". */
-const taskSchema = z.object({ prompt: z.string(), ...choices, where: z.string().optional() });
+const taskSchema = z.object({
+  prompt: z.string(),
+  ...choices,
+  closes: z
+    .string()
+    .regex(/^([\w.-]+\/[\w.-]+)?#\d+$/)
+    .optional(),
+  where: z.string().optional(),
+});
 
 export type Task = z.infer<typeof taskSchema>;
 
@@ -82,7 +90,13 @@ function batchPlanner(ctx: Context, project: Project, config: Config, input: Inp
     const programs: Program[] = [];
     for (const each of new Set(wanted)) programs.push(await findProgram(each));
     const members = wanted.flatMap((each) => programs.filter((program) => program.name === each));
-    return { prompt, base, name, members: members.map((program) => ({ id: uniqueId(), program })) };
+    return {
+      prompt,
+      base,
+      name,
+      closes: task.closes,
+      members: members.map((program) => ({ id: uniqueId(), program })),
+    };
   };
 }
 

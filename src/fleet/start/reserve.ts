@@ -15,6 +15,7 @@ export type BatchPlan = {
   prompt: string;
   base: Base;
   name: string | undefined;
+  closes?: string | undefined;
   members: { id: string; program: Program }[];
   /**
    * Set for the attempts at a stored task. They join its `batch` if it has one, and their name is numbered if an agent
@@ -54,7 +55,7 @@ export async function reserveAgents(
     const now = timestamp();
     const assignPorts = await allocator.portAssigner(config);
     const reserved: Agent[] = [];
-    for (const { prompt, base, name: wanted, members, task } of plan.batches) {
+    for (const { prompt, base, name: wanted, closes, members, task } of plan.batches) {
       if (wanted && !task && allocator.hasName(wanted)) {
         throw new MusterError('usage', `An agent here is already named ${wanted}.`, {
           hint: `choose another name, or: muster kill ${wanted}`,
@@ -92,6 +93,7 @@ export async function reserveAgents(
           dirty_base: base.dirty,
           host: plan.host,
           queued_under: plan.maxRunning,
+          closes,
           lead: plan.lead?.conversation,
         });
         reserved.push(agent);
