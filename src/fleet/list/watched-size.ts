@@ -9,7 +9,7 @@ import type { Worktree } from '../../worktree/worktree.ts';
 import { findWorktree } from '../agent/locations.ts';
 import type { Context } from '../context.ts';
 import type { Measurements } from '../status/agent-json.ts';
-import type { Measured } from '../work/read-work.ts';
+import { baseTipOf, type Measured } from '../work/read-work.ts';
 import { measureSize } from './measure.ts';
 
 export type WatchedSize = ReturnType<typeof watchSize>;
@@ -70,6 +70,8 @@ export function watchSize(ctx: Context, first: Agent, { events, refs, onChange }
     return Promise.all(names.map((name) => refs.tipOf(worktree, name))).then(String, () => undefined);
   }
 
+  const baseTip: typeof baseTipOf = (at, subject) => baseTipOf(at, subject, refs.tipOf);
+
   /** Looks for the changes that raise no event of the agent's own. `stamps` is shared by one round of checks. */
   async function check(stamps: Map<string, string>, { isThorough = false } = {}): Promise<void> {
     const checked = known;
@@ -97,7 +99,7 @@ export function watchSize(ctx: Context, first: Agent, { events, refs, onChange }
     const begun = { changes, agent };
     relocate();
     const [isWatched, tips] = await Promise.all([site?.watch.arm(), readTips()]);
-    const value = keepingTree(await measureSize(ctx, begun.agent), begun.changes);
+    const value = keepingTree(await measureSize(ctx, begun.agent, baseTip), begun.changes);
     // git may have seen a ref's new place, which would go unnoticed if the ref then moved back.
     if (tips !== (await readTips())) noteChange();
     const isSound =

@@ -1,0 +1,105 @@
+/** The service's `ls` must equal a fresh reading, whatever happened just before the question. */
+import fs from 'node:fs';
+import path from 'node:path';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { poll } from '../../src/base/poll.ts';
+import { listAgents } from '../../src/fleet/list/list.ts';
+import { askService } from '../../src/fleet/service/client.ts';
+import { ensureService } from '../../src/fleet/service/ensure.ts';
+import { IS_SOAK, SEED } from '../support/sampling.ts';
+import { sandbox, writeFiles } from '../support/sandbox.ts';
+import { useNewestGit } from '../support/stubs.ts';
+
+const FOLDERS = ['src', 'src/deep', 'new', 'build'];
+const RULES = ['', 'build/\n', 'new/\n', 'deep/\n', '*.js\n!a.js\n'];
+const FILES = { '.gitignore': 'build/\n', 'src/a.js': 'a\n', 'src/deep/b.js': 'b\n' };
+
+const inside = ({ agent }, name) => path.join(agent.dir, name);
+
+/** Each makes one change. One that makes no sense at that moment throws, and is passed over. */
+const MOVES = {
+  edit: ({ agent, file, text }) => agent.write({ [file]: text }),
+  'delete a file': ({ agent, file }) => agent.write({ [file]: null }),
+  'delete a folder': ({ agent, folder }) => agent.write({ [folder]: null }),
+  'replace a folder': ({ agent, folder, file, text }) => agent.write({ [folder]: null, [file]: text }),
+  'rename a folder': (draw) => fs.renameSync(inside(draw, draw.folder), inside(draw, draw.other)),
+  'make an empty folder': (draw) => fs.mkdirSync(inside(draw, draw.folder)),
+  'change .gitignore': ({ agent, rule }) => agent.write({ '.gitignore': rule }),
+  'change an inner .gitignore': ({ agent, rule }) => agent.write({ 'src/.gitignore': rule }),
+  'change info/exclude': ({ box, rule }) => box.repo.write({ '.git/info/exclude': rule }),
+  'change the global ignore file': ({ box, rule }) => writeFiles(box.home, { '.config/git/ignore': rule }),
+  'track by force': ({ agent, file, text }) => {
+    agent.write({ [file]: text });
+    agent.git('add', '--force', file);
+  },
+  commit: ({ agent }) => {
+    agent.git('add', '--all');
+    agent.git('commit', '--message', 'work');
+  },
+  'merge the base': ({ agent }) => agent.git('merge', '--no-edit', 'main'),
+  'move the branch from outside': ({ box, agent }) =>
+    box.repo.git('update-ref', `refs/heads/${agent.branch}`, 'main'),
+  'commit on the target': ({ box, text }) => box.repo.commit({ 'src/a.js': text }),
+  'move the base back': ({ box }) => box.repo.git('update-ref', 'refs/heads/main', 'main~1'),
+  'merge by hand': ({ box, agent }) => box.repo.git('merge', '--ff-only', agent.branch),
+  'switch the target': ({ box, rule }) =>
+    box.repo.git('switch', '--force', ...(rule ? ['-C', `topic/${rule.length}`, 'main~1'] : ['main'])),
+  'pack refs': ({ box }) => box.repo.git('pack-refs', '--all'),
+};
+
+const draws = fc.record({
+  name: fc.constantFrom(...Object.keys(MOVES)),
+  who: fc.nat(1),
+  folder: fc.constantFrom(...FOLDERS),
+  other: fc.constantFrom(...FOLDERS),
+  base: fc.constantFrom('a.js', 'b.js'),
+  rule: fc.constantFrom(...RULES),
+});
+
+/** An idle program goes from `running` to `unknown` with time alone, so statuses are left out. */
+const measured = (rows) => rows.map(({ status, outcome, updatedAt, ...rest }) => rest);
+
+async function compareAfterRandomChanges(box, seed, count) {
+  const agents = [await box.start('ann'), await box.start('bob')];
+  const ctx = box.context();
+  const ask = () => askService(ctx, 'ls', { cwd: box.repo.dir });
+  const served = () => poll(() => ensureService(ctx) ?? ask(), { timeoutMs: 60_000 });
+  const history = [];
+  const answers = new Set();
+  async function compare() {
+    const remembered = measured((await served()).agents);
+    expect(remembered, `seed ${seed}, after: ${history.join(', ')}`).toEqual(measured(await listAgents(ctx, {})));
+    answers.add(JSON.stringify(remembered));
+  }
+
+  await compare();
+  for (const [n, draw] of fc.sample(fc.noBias(draws), { seed, numRuns: count }).entries()) {
+    const file = `${draw.folder}/${draw.base}`;
+    const change = { ...draw, box, agent: agents[draw.who], file, text: `line ${n}\n`.repeat(n + 1) };
+    // A lost watch shows only at the next edit, so one follows each move, once the service has taken the move in.
+    for (const name of new Set([draw.name, 'edit'])) {
+      try {
+        MOVES[name](change);
+        history.push(`${name} (${change.agent.name} ${file})`);
+      } catch {
+        // A merge that stops at a conflict has still changed something.
+        history.push(`failed: ${name}`);
+      }
+      change.text += 'more\n';
+      await compare();
+    }
+  }
+  // Changes that never reached a row would prove nothing.
+  expect(answers.size).toBeGreaterThan(count / 2);
+}
+
+test('with refs as files, loose and packed', () =>
+  compareAfterRandomChanges(sandbox({ files: FILES }), SEED, IS_SOAK ? 150 : 24));
+
+test('with reftable', async (context) => {
+  const box = sandbox({ files: FILES });
+  useNewestGit(context, box);
+  box.repo.git('refs', 'migrate', '--ref-format=reftable');
+  await compareAfterRandomChanges(box, SEED + 1, IS_SOAK ? 150 : 14);
+});
