@@ -45,7 +45,7 @@ const [cli, modules, page] = await Promise.all([
   build({
     ...BUNDLE,
     ...NODE,
-    entryPoints: ['src/commands/main.ts'],
+    entryPoints: ['src/commands/entry.ts'],
     outdir: 'dist/modules',
     splitting: true,
     plugins: [rawText],

@@ -10,6 +10,6 @@ if (args.length === 1 && ['--version', '-V', '-v', 'version'].includes(args[0] ?
   process.stdout.write(`${version}\n`);
 } else {
   const build = openBuild(fileURLToPath(new URL('.', import.meta.url)));
-  const { main } = loadPacked<typeof import('./commands/main.ts')>(build, 'main.js');
-  process.exitCode = await main(args, process);
+  const { run } = loadPacked<typeof import('./commands/entry.ts')>(build, 'entry.js');
+  process.exitCode = await run(args, process);
 }
