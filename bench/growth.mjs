@@ -3,11 +3,13 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { CLI, sourceFile, until, withScene } from './scene.mjs';
 import { median, ms, ROUNDS, time } from './timing.mjs';
-import { openWatch, peakMegabytes } from './watching.mjs';
+import { openWatch, peakMegabytes, servicePid } from './watching.mjs';
 
 function countTmuxCalls(scene) {
   const [dir, log] = [path.join(scene.root, 'counting'), path.join(scene.root, 'calls')];
   fs.mkdirSync(dir);
+  // Only an `ls` that does the work itself makes calls that can be counted.
+  scene.muster('service', 'stop');
   const real = scene.shell('command -v tmux').trim();
   fs.writeFileSync(path.join(dir, 'tmux'), `#!/bin/sh\necho >> '${log}'\nexec '${real}' "$@"\n`, {
     mode: 0o755,
@@ -28,7 +30,7 @@ const atSize = (files, count) =>
     const watch = openWatch(scene);
     await until(() => /\+1\/-0/.test(watch.screen()) && !/ \? /.test(watch.screen()), 'the watch', 200);
     const list = median(Array.from({ length: ROUNDS }, () => time(() => scene.muster('ls'))));
-    const memory = peakMegabytes(watch.pid);
+    const memory = peakMegabytes(await servicePid(scene));
     watch.close();
     const calls = countTmuxCalls(scene);
     const kill = time(() => scene.muster('kill', 'all'));
@@ -36,7 +38,7 @@ const atSize = (files, count) =>
     return {
       work: `${files} files, ${count} agents`,
       muster,
-      result: `${calls} tmux calls a refresh, ${Math.round(memory)} MB watching`,
+      result: `${calls} tmux calls a refresh, ${Math.round(memory)} MB for the service`,
     };
   });
 

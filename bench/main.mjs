@@ -9,10 +9,11 @@ import { compare } from './compare.mjs';
 import { bulky, growth } from './growth.mjs';
 import { pods } from './hosts.mjs';
 import { kill, prompt, startup, warm } from './lifecycle.mjs';
+import { handEdit, ls, memory } from './listing.mjs';
 import { scoreRanking } from './ranking.mjs';
 import { checkpointAll, longPrompts } from './scale.mjs';
 import { ROUNDS } from './timing.mjs';
-import { conflicts, idle, latency, ls } from './watching.mjs';
+import { conflicts, idle, latency } from './watching.mjs';
 
 const BENCHES = {
   startup,
@@ -21,6 +22,7 @@ const BENCHES = {
   ls,
   idle,
   latency,
+  handEdit,
   kill,
   conflicts,
   compare,
@@ -30,6 +32,7 @@ const BENCHES = {
   checkpointAll,
   typing,
   pods,
+  memory,
 };
 
 if (process.argv[2] === 'ranking') {
@@ -45,7 +48,9 @@ if (process.argv[2] === 'ranking') {
   }
 }
 
-const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHES);
+// The memory benchmark takes half an hour, so it runs only when it is named.
+const names =
+  process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHES).filter((name) => name !== 'memory');
 const unknown = names.find((name) => !Object.hasOwn(BENCHES, name));
 if (unknown) {
   console.error(`error: there is no benchmark ${unknown}. They are: ${Object.keys(BENCHES).join(', ')}`);

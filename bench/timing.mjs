@@ -36,3 +36,8 @@ export function faster(work, times, least) {
   const ratio = median(times[1]) / median(times[0]);
   return row(work, times, `${ratio.toFixed(1)}x faster`, `${least}x faster`, ratio >= least);
 }
+
+export function within(work, times, limit) {
+  const result = median(times);
+  return { work, muster: spread(times), result: ms(result), target: ms(limit), isMet: result <= limit };
+}

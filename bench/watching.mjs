@@ -4,14 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CLI, sourceFile, sourceText, until, withScene } from './scene.mjs';
-import { alternate, faster, median, ms, ROUNDS, spread, time } from './timing.mjs';
-
-const UZI_LS = `while [ $# -gt 0 ]; do
-  tmux has-session -t "=$1"
-  tmux capture-pane -p -t "=$1:agent"
-  (cd "$2"; git add -A; git diff --cached --shortstat; git reset -q)
-  shift 2
-done`;
+import { median, ms, ROUNDS, spread, time, within } from './timing.mjs';
 
 /** A scripted program whose status muster reads from its screen. It works while its flag file exists. */
 const STAGED = `flag="$HOME/$MUSTER_AGENT.working"; echo ready
@@ -19,7 +12,7 @@ while read -r _; do while [ -e "$flag" ]; do echo working; sleep 0.3; done; echo
 const CONFIG = 'agents: {staged: {status: {running: ^working, ready: ^ready}}}\n';
 
 /** 32 tasks. Every fourth agent has edited a file of its own and added one. */
-function startFleet(scene) {
+export function startFleet(scene) {
   scene.program('staged', STAGED);
   fs.writeFileSync(path.join(scene.repo, 'muster.yaml'), CONFIG);
   const agents = Array.from(
@@ -32,6 +25,13 @@ function startFleet(scene) {
     fs.writeFileSync(path.join(worktree, `new${n}.js`), '// new\n');
   }
   return agents;
+}
+
+/** Waits until the service that some command has started is ready. */
+export async function servicePid(scene) {
+  const card = path.join(scene.data, 'service/card.json');
+  await until(() => fs.existsSync(card), 'the service');
+  return scene.json('service', 'status').pid;
 }
 
 export function openWatch(scene) {
@@ -67,24 +67,10 @@ function cpuTicks(pid) {
   }
 }
 
-export const peakMegabytes = (pid) =>
-  Number(/VmHWM:\s+(\d+)/.exec(fs.readFileSync(`/proc/${pid}/status`, 'utf8'))[1]) / 1024;
+export const megabytes = (pid, field) =>
+  Number(new RegExp(`${field}:\\s+(\\d+)`).exec(fs.readFileSync(`/proc/${pid}/status`, 'utf8'))[1]) / 1024;
 
-export const ls = () =>
-  withScene(5000, async (scene) => {
-    const agents = startFleet(scene);
-    await scene.quiet();
-    const ours = () => time(() => assert.equal(scene.muster('ls').match(/\+2\/-0/g).length, 8));
-    const theirs = () =>
-      time(() => scene.shell(UZI_LS, ...agents.flatMap(({ session, worktree }) => [session, worktree])));
-    const alternating = await alternate([ours, theirs]);
-    // Uzi's way rewrites every index, which muster must then read afresh. Real fleets are spared that.
-    const steady = Array.from({ length: ROUNDS + 1 }, ours).slice(1);
-    return [
-      faster('`ls`, 32 agents', alternating, 3),
-      faster('The same, with no index rewritten between', [steady, alternating[1]], 3),
-    ];
-  });
+export const peakMegabytes = (pid) => megabytes(pid, 'VmHWM');
 
 const SETTLE_S = 10;
 const IDLE_S = 60;
@@ -158,13 +144,6 @@ export const latency = () =>
       await sleep(4000);
     }
     watch.close();
-    const within = (what, times, limit) => ({
-      work: what,
-      muster: spread(times),
-      result: ms(median(times)),
-      target: ms(limit),
-      isMet: median(times) <= limit,
-    });
     return [
       within('A status showing in `ls -w`', statuses, 1000),
       within('A diff showing in `ls -w`', diffs, 2000),

@@ -69,7 +69,9 @@ async function compareAfterRandomChanges(box, seed, count) {
   const answers = new Set();
   async function compare() {
     const remembered = measured((await served()).agents);
-    expect(remembered, `seed ${seed}, after: ${history.join(', ')}`).toEqual(measured(await listAgents(ctx, {})));
+    expect(remembered, `seed ${seed}, after: ${history.join(', ')}`).toEqual(
+      measured(await listAgents(ctx, {})),
+    );
     answers.add(JSON.stringify(remembered));
   }
 

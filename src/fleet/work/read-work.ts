@@ -25,7 +25,11 @@ import { type Lineage, plainLineage, traceLineage } from './lineage/lineage.ts';
 import { readStanding, type Standing } from './standing.ts';
 
 /** Returns the commit that the agent's base branch is at, or undefined if it has no such branch apart from its own. */
-export async function baseTipOf(at: Place, agent: Agent, resolve = resolveCommit): Promise<string | undefined> {
+export async function baseTipOf(
+  at: Place,
+  agent: Agent,
+  resolve = resolveCommit,
+): Promise<string | undefined> {
   const ref = agent.base_ref;
   return ref && ref !== branchRef(agent.branch_name) ? resolve(at, ref) : undefined;
 }
