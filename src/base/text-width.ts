@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 
 /** Each of these characters takes one column in a terminal. */
-export const SIMPLE_TEXT = /^[ -~…]*$/;
+export const SIMPLE_TEXT = /^[ -~…↓]*$/;
 
 /** The columns that text takes in a terminal. */
 export function widthOf(text: string): number {

@@ -6,12 +6,23 @@ import { findService } from '../fleet/service/presence.ts';
 
 const EVERY_MS = 2000;
 
+async function isWorthStarting(ctx: Context): Promise<boolean> {
+  const [{ hasWork }, { readAgents }] = await Promise.all([
+    import('../service/jobs.ts'),
+    import('../state/store.ts'),
+  ]);
+  const agents = readAgents(ctx.paths);
+  // While the first agents' files are being checked out, there is nothing to watch, and no processor to spare.
+  const areAllStarting = agents.length > 0 && agents.every(({ phase }) => phase === 'starting');
+  return !areAllStarting && hasWork(ctx);
+}
+
 async function startIfNeeded(ctx: Context): Promise<void> {
   if (!fs.existsSync(ctx.paths.data)) return;
   const service = findService(ctx.paths);
   if (service?.card && service.card.tmuxDir !== ctx.env.TMUX_TMPDIR)
     await (await import('../fleet/service/wrong-server.ts')).endIfOnWrongServer(ctx, service);
-  if (service || (await import('../service/jobs.ts')).hasWork(ctx)) ensureService(ctx);
+  if (service || (await isWorthStarting(ctx))) ensureService(ctx);
 }
 
 /** Moves the queue from this process while the service can't, so that a `wait` for queued agents still ends. */

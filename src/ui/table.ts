@@ -1,5 +1,5 @@
-import { stripVTControlCharacters } from 'node:util';
 import Table from 'cli-table3';
+import { SIMPLE_TEXT, widthOf } from '../base/text-width.ts';
 import type { Colours } from './terminal.ts';
 
 export type Column = {
@@ -15,22 +15,14 @@ const GAP = 2;
 const BORDERS =
   'top top-mid top-left top-right bottom bottom-mid bottom-left bottom-right left left-mid mid mid-mid right right-mid';
 const NO_BORDERS = Object.fromEntries(BORDERS.split(' ').map((part) => [part, '']));
-const SIMPLE = /^[ -~…↓]*$/;
 const FILLER = '\ue000';
 
-// These two packages are loaded on first use, because that takes 30 ms and most tables are plain ASCII.
-const stringWidth = (text: string) =>
-  (require('string-width') as typeof import('string-width')).default(text);
+// The package is loaded on first use, because most tables are plain ASCII.
 const cliTruncate = (text: string, width: number) =>
   (require('cli-truncate') as typeof import('cli-truncate')).default(text, width);
 
-function widthOf(text: string): number {
-  const plain = stripVTControlCharacters(text);
-  return SIMPLE.test(plain) ? plain.length : stringWidth(text);
-}
-
 export function fit(line: string, width: number): string {
-  if (SIMPLE.test(line) && width > 0) return line.length > width ? `${line.slice(0, width - 1)}…` : line;
+  if (SIMPLE_TEXT.test(line) && width > 0) return line.length > width ? `${line.slice(0, width - 1)}…` : line;
   let fitted = line;
   // cli-truncate counts some clusters narrower than they are, so one cut may not be enough.
   for (let room = width; fitted !== '' && widthOf(fitted) > width; room--) fitted = cliTruncate(line, room);
