@@ -11,19 +11,21 @@ import type { Context } from '../fleet/context.ts';
 import type { FeedStatus, FleetUpdate } from '../fleet/feed/update.ts';
 import { admit, countWorking, type FailedLaunch, mayLeaveQueue } from '../fleet/queue/admit.ts';
 import { isInterrupted, recover } from '../fleet/recovery/lock-agents.ts';
+import { repositoryKey } from '../state/paths.ts';
 import { type Agent, isQueued } from '../state/record.ts';
 import type { Service } from './job.ts';
 
 const STUCK = "The queue can't move";
 
 /** Changes when the user edits or trusts the config, which is how most failed launches are put right. */
-function settingsStamp({ paths }: Context, { config_file, checkout }: Agent): string {
-  const files = [config_file ?? findProjectFile(checkout), paths.userConfig, paths.trust];
+function settingsStamp({ paths }: Context, { config_file, checkout, git_dir }: Agent): string {
+  const trust = path.join(paths.trust, repositoryKey(git_dir));
+  const files = [config_file ?? findProjectFile(checkout), paths.userConfig, trust];
   return files.map((file) => file && lstatIfExists(file)?.ctimeMs).join();
 }
 
 /** Spaces out the launches of an agent that keeps failing. */
-function createRetries(ctx: Context, log: Service['log']) {
+export function createRetries(ctx: Context, log: Service['log']) {
   const retries = new Map<string, { failures: number; dueAt: number; stamp: string }>();
   /** The stamps are taken before a launch, so that an edit which is made during it counts as a change. */
   const stamps = new Map<string, string>();

@@ -14,7 +14,7 @@ import type { Context } from '../fleet/context.ts';
 import { createFeed } from '../fleet/feed/feed.ts';
 import { viewpointOf } from '../fleet/service/environment.ts';
 import { writeLog } from '../fleet/service/log.ts';
-import { findService, writeCard } from '../fleet/service/presence.ts';
+import { findService, noteFailedStart, writeCard } from '../fleet/service/presence.ts';
 import { serviceLock } from '../state/locks.ts';
 import { privateSocket } from '../state/private-socket.ts';
 import { timestamp } from '../state/record.ts';
@@ -125,5 +125,6 @@ export async function runService(ctx: Context): Promise<void> {
     removeAll(ctx.paths.serviceStarting);
   } catch (error) {
     writeLog(ctx.paths, `Can't go on: ${toProblem(error).message}`);
+    noteFailedStart(ctx.paths);
   }
 }

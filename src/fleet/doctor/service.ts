@@ -1,4 +1,5 @@
 import type { Context } from '../context.ts';
+import { ensureService } from '../service/ensure.ts';
 import { readLog } from '../service/log.ts';
 import { findService, hasFailedToStart } from '../service/presence.ts';
 import { serviceStatus } from '../service/status.ts';
@@ -15,6 +16,8 @@ function lastWords({ paths }: Context): string {
 }
 
 export async function checkService(ctx: Context): Promise<Finding[]> {
+  // The last start may have failed only because the command that was making it was killed.
+  if (hasFailedToStart(ctx.paths)) ensureService(ctx);
   const { running, pid, answering, problems } = await serviceStatus(ctx.paths);
   if (answering) {
     const notes = problems.map((message): Finding => ({ level: 'note', subject, message, hint }));

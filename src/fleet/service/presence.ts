@@ -5,6 +5,8 @@
  * The process that holds the service's lock is the service. It also writes a card, which says how to reach it.
  */
 
+import fs from 'node:fs';
+import { ignoring } from '../../base/error.ts';
 import { lstatIfExists, readIfExists, writeAtomic } from '../../base/files.ts';
 import { type HolderState, inspectHolder } from '../../base/lock.ts';
 import type { BuildStamp } from '../../base/pack.ts';
@@ -46,9 +48,18 @@ function readCard(paths: Paths): Card | undefined {
   }
 }
 
+function readHolder(paths: Paths): HolderState | undefined {
+  try {
+    return inspectHolder(serviceLock(paths));
+  } catch {
+    // No service can have a lock that is unreadable, and no command may fail for want of one.
+    return undefined;
+  }
+}
+
 /** Returns undefined if no service is running. */
 export function findService(paths: Paths): Presence | undefined {
-  const holder = inspectHolder(serviceLock(paths));
+  const holder = readHolder(paths);
   if (!holder) return undefined;
   const card = readCard(paths);
   return { ...holder, card: card?.pid === holder.pid ? card : undefined };
@@ -63,6 +74,10 @@ function startingMs(paths: Paths): number | undefined {
 export const isStarting = (paths: Paths) => (startingMs(paths) ?? START_MS) < START_MS;
 
 export const hasFailedToStart = (paths: Paths) => (startingMs(paths) ?? 0) >= START_MS;
+
+/** Ages the mark of a start, if there is one, so that nobody goes on waiting for that service. */
+export const noteFailedStart = (paths: Paths) =>
+  ignoring(['ENOENT'], () => fs.utimesSync(paths.serviceStarting, 0, 0));
 
 /** Like `findService`, but it first waits for one that a command has just started. */
 export async function awaitService(paths: Paths): Promise<Presence | undefined> {
