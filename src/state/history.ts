@@ -97,6 +97,8 @@ const entrySchema = z.looseObject({
   ),
   removals: z.array(z.object({ agent: agentSchema, saved: savedSchema.optional() })),
   syncs: z.array(syncSchema).optional(),
+  /** muster did this by itself, so `undo` reverses it only when it is named. */
+  is_automatic: z.boolean().optional(),
   /** Set once an undo of this entry has begun. `checkout` is where that undo was run. */
   undoing: z.object({ checkout: z.string(), keep_landed: z.boolean() }).optional(),
   undoes: z.int().optional(),

@@ -29,7 +29,7 @@ const SUBMODULE_MODE = '160000';
 const SCRIPT = `set -e
 ref=$1 head=$2 new_head=$3 staged=$4 new_staged=$5 files=$6 new_files=$7 index=$8 sparse=$9
 shift 9
-git read-tree -m -i --no-recurse-submodules "$staged" "$new_staged"
+[ "$staged" = "$new_staged" ] || git read-tree -m -i --no-recurse-submodules "$staged" "$new_staged"
 GIT_INDEX_FILE=$index git -c core.splitIndex=false read-tree -m -u --no-sparse-checkout --no-recurse-submodules "$files" "$new_files"
 while [ $# -gt 0 ]; do git -C "./$1" checkout --quiet --detach "$2"; shift 2; done
 [ "$head" = "$new_head" ] || git update-ref -m 'muster: sync' "$ref" "$new_head" "$head"
@@ -129,34 +129,40 @@ function runScript(worktree: Worktree, branch: string, { from, to }: Shift, edit
   });
 }
 
-/** Puts back each file that a half-made shift wrote. One that someone has changed since stays as it is. */
+/** Puts back each entry of `index` that is as the change between `trees` leaves it. */
+async function revertMade(
+  worktree: Place,
+  trees: [string, string],
+  index: string | undefined,
+): Promise<void> {
+  const made = new Map((await listEdits(worktree, trees)).map((edit) => [edit.path, edit.after?.id]));
+  const changed = await listIndexEdits(worktree, trees[0], index);
+  const isMade = (edit: Edit) => made.has(edit.path) && made.get(edit.path) === edit.after?.id;
+  await revertEdits(worktree, changed.filter(isMade), index);
+}
+
+/** Puts back all that a half-made shift wrote. A file that someone has changed since stays as it is. */
 async function rollBack(worktree: Worktree, branch: string, { from, to }: Shift): Promise<void> {
-  const edits = await listEdits(worktree, [from.commit, to.commit]);
+  await revertMade(worktree, [stagedIn(from), stagedIn(to)], undefined);
+  const edits = await listEdits(worktree, [to.commit, from.commit]);
   const index = await readFromDisk(worktree, from.commit, edits);
-  const written = new Map(edits.map((edit) => [edit.path, edit.after?.id]));
-  const changed = await listIndexEdits(worktree, from.commit, index);
-  const current = await git(worktree, ['write-tree'], { index });
-  await revertEdits(
-    worktree,
-    changed.filter((edit) => edit.after?.id === written.get(edit.path)),
-    index,
-  );
-  const wanted = await git(worktree, ['write-tree'], { index });
-  // git takes a missing file for an unchanged one, so those that the shift deleted are left out of where this starts.
-  const missing = edits.filter((edit) => edit.before && !statOf(worktree, edit.path));
+  const writeTree = () => git(worktree, ['write-tree'], { index });
+  const current = await writeTree();
+  await revertMade(worktree, [from.commit, to.commit], index);
+  const wanted = await writeTree();
+  // The index still lists the files that the shift deleted. They are taken out of it, so that git writes them again.
   await readFromDisk(worktree, current, edits);
+  const deleted = edits.filter((edit) => edit.after && !statOf(worktree, edit.path));
   await revertEdits(
     worktree,
-    missing.map((edit) => ({ path: edit.path, before: null, after: edit.before })),
+    deleted.map((edit) => ({ ...edit, before: null })),
     index,
   );
-  const half = {
-    head: from.head,
-    staged: stagedIn(to),
-    commit: await git(worktree, ['write-tree'], { index }),
+  const back = {
+    from: { head: from.head, commit: await writeTree() },
+    to: { head: from.head, commit: wanted },
   };
-  const back = { from: half, to: { head: from.head, staged: stagedIn(from), commit: wanted } };
-  const ran = await runScript(worktree, branch, back, await listEdits(worktree, [to.commit, from.commit]));
+  const ran = await runScript(worktree, branch, back, edits);
   if (ran.code !== 0)
     throw new MusterError('failed', `git couldn't put back the files in ${worktree.cwd}.`, {
       output: ran.output,

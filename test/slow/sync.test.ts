@@ -3,6 +3,7 @@ import path from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { diffAgent } from '../../src/fleet/changes/diff.ts';
 import { syncAgents } from '../../src/fleet/sync/sync.ts';
+import { listHistory } from '../../src/fleet/undo/list-history.ts';
 import { forgetReflogs } from '../support/lineage.ts';
 import { FILES, lines, stateOf, syncScene } from '../support/sync.ts';
 
@@ -132,15 +133,26 @@ describe('when it changes nothing', () => {
     expect(sarah.has('main.txt')).toBe(false);
   });
 
-  test('files that were written are put back if the branch may not move', async () => {
-    const { repo, start, sync } = syncScene();
+  test('files that were written are put back if git is killed before the branch moves', async () => {
+    const { box, repo, start } = syncScene();
     const sarah = await start('sarah');
     sarah.write({ 'shared.txt': lines({ 1: 'mine' }) });
     repo.commit({ 'shared.txt': lines({ 20: 'main' }), 'gone.txt': null, 'deep/new.txt': 'n\n' });
-    const hook = `#!/bin/sh\n[ "$1" != prepared ] || ! grep -q refs/heads/\n`;
+    // As in a power cut, both the command and the process group that moves the worktree die, and git's locks go.
+    const hook = `#!/bin/sh
+[ "$1" = prepared ] && grep -q refs/heads/ || exit 0
+rm "$0" $(find "$(git rev-parse --git-common-dir)" -name '*.lock')
+kill -9 "$(cat "$SANDBOX/pid")" 0
+`;
     fs.writeFileSync(path.join(repo.dir, '.git/hooks/reference-transaction'), hook, { mode: 0o755 });
     const before = stateOf(sarah);
-    expect(await sync('sarah')).toMatchObject({ problem: { outcome: 'nothing-changed' } });
+    const running = box.muster(['sync']);
+    fs.writeFileSync(path.join(box.root, 'pid'), String(running.pid));
+    expect([(await running).signal, sarah.has('deep/new.txt')]).toEqual(['SIGKILL', true]);
+    sarah.write({ 'since.txt': 's\n' });
+    expect(await listHistory(box.context())).toMatchObject([{ action: 'prompt' }]);
+    expect(sarah.read('since.txt')).toBe('s\n');
+    sarah.write({ 'since.txt': null });
     expect(stateOf(sarah)).toEqual(before);
   });
 });
@@ -187,6 +199,15 @@ describe('undo', () => {
     expect((await undo()).problems).toEqual([]);
     expect([sarah.git('rev-parse', 'HEAD^'), sarah.has('main.txt')]).toEqual([head, false]);
     await expectWork('sarah', ['draft.txt', 'later.txt', 'sarah.txt']);
+  });
+
+  test("passes over a sync that was muster's own idea, unless it is named", async () => {
+    const { box, repo, start, undo } = syncScene();
+    await start('sarah');
+    repo.commit({ 'main.txt': 'm\n' });
+    await syncAgents(box.context(), {}, { isAutomatic: true });
+    await expect(undo()).rejects.toThrow('nothing to undo');
+    expect(await undo({ id: 2 })).toMatchObject({ unsynced: [{ name: 'sarah' }] });
   });
 
   test('takes back what it can of a sync of all, and the rest later', async () => {

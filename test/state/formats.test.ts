@@ -38,7 +38,7 @@ test('agent.json of version 1 opens whole', () => {
   expect(readRecordCopies(paths)).toEqual([agent]);
 });
 
-test.each(['history-checkpoint.json', 'history-kill-kept.json', 'history-undo.json'])(
+test.each(['history-checkpoint.json', 'history-kill-kept.json', 'history-sync.json', 'history-undo.json'])(
   '%s of version 1 opens whole',
   (name) => {
     const { paths } = sandbox();

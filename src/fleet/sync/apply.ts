@@ -4,7 +4,6 @@ import type { Place } from '../../base/env.ts';
 import { MusterError, toError } from '../../base/error.ts';
 import { confirmLock } from '../../base/lock.ts';
 import { writeInternalCommit } from '../../git/commits.ts';
-import { git } from '../../git/git.ts';
 import { changeRefs, currentBranch, treeOf } from '../../git/refs.ts';
 import { shiftSchema } from '../../state/history.ts';
 import { agentLock } from '../../state/locks.ts';
@@ -35,12 +34,6 @@ export async function requireIdle(ctx: Context, agent: Agent): Promise<void> {
     hint:
       seen.status === 'unknown' ? `if it is not: muster stop ${name}` : `wait for it: muster wait ${name}`,
   });
-}
-
-/** Whether a remote has the agent's branch, as far as this repository knows. With `commit`, it must hold that commit. */
-export async function isPushed(at: Place, { branch_name }: Agent, commit?: string): Promise<boolean> {
-  const filter = commit ? [`--contains=${commit}`] : [];
-  return (await git(at, ['for-each-ref', '--count=1', ...filter, `refs/remotes/*/${branch_name}`])) !== '';
 }
 
 async function readSnapshotHere(ctx: Context, agent: Agent): Promise<Snapshot> {

@@ -5,7 +5,7 @@ import { count, listed, shellWord } from '../../base/words.ts';
 import { writeCommit, writeInternalCommit } from '../../git/commits.ts';
 import { changedPaths } from '../../git/diff.ts';
 import { git } from '../../git/git.ts';
-import { isAncestor, shortId, shortRef, treeOf } from '../../git/refs.ts';
+import { isAncestor, listRefs, shortId, shortRef, treeOf } from '../../git/refs.ts';
 import type { Start, Sync } from '../../state/history.ts';
 import type { Agent } from '../../state/record.ts';
 import { signingFor } from '../../worktree/commit.ts';
@@ -16,7 +16,7 @@ import type { Context } from '../context.ts';
 import { defaultMessage } from '../landing/commit-pending.ts';
 import { refuseEntangled } from '../work/explain-lineage.ts';
 import type { Work } from '../work/read-work.ts';
-import { carrySnapshot, isPushed } from './apply.ts';
+import { carrySnapshot } from './apply.ts';
 
 /** The agent's base branch, and the commit that it is at. */
 export type Base = { ref: string; commit: string };
@@ -57,6 +57,12 @@ async function chooseFloor(at: Place, agent: Agent, base: Base): Promise<string>
   return writeInternalCommit(at, { tree, parents: [base.commit], message });
 }
 
+/** Whether a remote has the agent's branch, or has its `first` commit under another name, as far as this repository knows. */
+async function isPushed(at: Place, { branch_name }: Agent, first: string | undefined): Promise<boolean> {
+  if ((await listRefs(at, `refs/remotes/*/${branch_name}`)).size > 0) return true;
+  return first !== undefined && (await listRefs(at, `--contains=${first}`, 'refs/remotes')).size > 0;
+}
+
 /** A merge would keep the removed commits in a branch that may yet be merged into the base. */
 function refuseToKeepRemoved(agent: Agent, base: Base, removed: string[]): MusterError {
   const branch = shortRef(base.ref);
@@ -81,10 +87,9 @@ async function writeHead(
 ): Promise<{ method: Sync['method']; head: string }> {
   const { repository: at, head, lineage } = work;
   if (await isAncestor(at, head, floor)) return { method: 'fast-forward', head: floor };
-  const removed = removedFrom(agent, work);
   const signing = await signingFor(at, ctx.attended);
-  if (!agent.keeps_branch && !(await isPushed(at, agent))) {
-    const commits = await ownCommits(at, { base: work.base, work: head }, floor, lineage.buried);
+  const commits = await ownCommits(at, { base: work.base, work: head }, floor, lineage.buried);
+  if (!agent.keeps_branch && !(await isPushed(at, agent, commits[0]?.id))) {
     const steps = await planRebase(at, commits, floor, tree);
     if (steps) return { method: 'rebase', head: await writeRebase(at, steps, floor, signing) };
     // Commits that don't apply one by one are kept by a merge, unless that would keep what has to go.
@@ -101,8 +106,7 @@ async function writeHead(
       return { method: 'rebase', head: await writeCommit(at, commit, signing) };
     }
   }
-  if (lineage.removed.length > 0)
-    throw refuseToKeepRemoved(agent, base, removed.length > 0 ? removed : lineage.removed);
+  if (lineage.removed.length > 0) throw refuseToKeepRemoved(agent, base, lineage.removed);
   const message = `Merge branch '${shortRef(base.ref)}' into ${agent.branch_name}\n`;
   return { method: 'merge', head: await writeCommit(at, { tree, parents: [head, floor], message }, signing) };
 }

@@ -47,7 +47,7 @@ export type Synced = {
 
 type Done = Pick<Synced, 'method' | 'gained' | 'dropped'>;
 
-type Options = z.infer<typeof syncInput> & { journal: Journal };
+type Options = z.infer<typeof syncInput> & { journal: Journal; isAutomatic: boolean };
 
 const NOTHING: Done = { method: null, gained: 0, dropped: 0 };
 
@@ -81,11 +81,13 @@ async function describeSync(ctx: Context, agent: Agent, base: Base, plan: SyncPl
   return { sync, saved: commit };
 }
 
-const addSync = (journal: Journal, agent: Agent, sync: Sync) =>
-  journal.amend(agent.git_dir, (entry) => Object.assign(entry, { syncs: [...(entry.syncs ?? []), sync] }));
+const addSync = ({ journal, isAutomatic }: Options, agent: Agent, sync: Sync) =>
+  journal.amend(agent.git_dir, (entry) =>
+    Object.assign(entry, { syncs: [...(entry.syncs ?? []), sync], is_automatic: isAutomatic || undefined }),
+  );
 
 /** Syncs an agent that has no conflict with its base. The caller holds the agent's lock. */
-async function syncCleanly(ctx: Context, agent: Agent, journal: Journal): Promise<Done> {
+async function syncCleanly(ctx: Context, agent: Agent, options: Options): Promise<Done> {
   const base = await baseOf(ctx, agent);
   const work = await readWork(ctx, agent, base);
   const { repository: at } = work;
@@ -104,8 +106,8 @@ async function syncCleanly(ctx: Context, agent: Agent, journal: Journal): Promis
   const floor = plan.start_after.dirty_base && !agent.landing ? plan.start_after.base_commit : base.commit;
   const made = plan.method === 'rebase' ? [...(await readGraph(at, [plan.to.head], floor)).keys()] : [];
   addToLedger(ctx.paths, agent.id, { made, taken: { [base.ref]: [floor] } });
-  const record = () => addSync(journal, agent, sync);
-  await applyShift(ctx, agent, journal.idFor(agent.git_dir), record, { shift: plan, saved, base });
+  const record = () => addSync(options, agent, sync);
+  await applyShift(ctx, agent, options.journal.idFor(agent.git_dir), record, { shift: plan, saved, base });
   return { method: plan.method, gained, dropped };
 }
 
@@ -121,13 +123,13 @@ function unresolved({ name }: Agent, { details: { files = [] } }: ConflictError)
 }
 
 /** Merges the base into the agent's worktree, or takes up a merge that is open, and has the agent resolve it. */
-async function syncByResolving(ctx: Context, agent: Agent, { journal, timeoutMs }: Options): Promise<Done> {
+async function syncByResolving(ctx: Context, agent: Agent, options: Options): Promise<Done> {
   await requireIdle(ctx, agent);
   const base = await baseOf(ctx, agent);
   const { repository, head, unfinished } = await readWork(ctx, agent, base);
   const from = unfinished ? { head, commit: head } : await readSnapshot(ctx, agent);
   const target = { ...repository, branch: shortRef(base.ref), ref: base.ref };
-  await resolveConflict(ctx, agent, target, { timeoutMs }).catch((error) => {
+  await resolveConflict(ctx, agent, target, { timeoutMs: options.timeoutMs }).catch((error) => {
     throw error instanceof ConflictError ? unresolved(agent, error) : error;
   });
   return withAgent(ctx, agent, async (current) => {
@@ -135,14 +137,14 @@ async function syncByResolving(ctx: Context, agent: Agent, { journal, timeoutMs 
     // The agent has aborted the merge.
     if (to.head === head) return NOTHING;
     const plan = { method: 'merge', from, to, start_after: startOf(current) } as const;
-    addSync(journal, current, (await describeSync(ctx, current, base, plan)).sync);
+    addSync(options, current, (await describeSync(ctx, current, base, plan)).sync);
     const lacking = (commit: string) => countCommits(repository, commit, base.commit);
     return { method: 'merge', gained: (await lacking(head)) - (await lacking(to.head)), dropped: 0 };
   });
 }
 
 async function syncAgent(ctx: Context, agent: Agent, options: Options): Promise<Done> {
-  const cleanly = () => withAgent(ctx, agent, (current) => syncCleanly(ctx, current, options.journal));
+  const cleanly = () => withAgent(ctx, agent, (current) => syncCleanly(ctx, current, options));
   if (!options.resolve) return cleanly();
   if ((await readWork(ctx, agent)).unfinished !== 'merge') {
     try {
@@ -158,8 +160,12 @@ async function syncAgent(ctx: Context, agent: Agent, options: Options): Promise<
 }
 
 /** Brings each agent's base branch into it, and keeps its uncommitted work. One `undo` reverses the whole command. */
-export async function syncAgents(ctx: Context, input: z.input<typeof syncInput>): Promise<Synced[]> {
-  const options = { ...parseInput(syncInput, input), journal: openJournal(ctx, 'sync') };
+export async function syncAgents(
+  ctx: Context,
+  input: z.input<typeof syncInput>,
+  { isAutomatic = false } = {},
+): Promise<Synced[]> {
+  const options = { ...parseInput(syncInput, input), journal: openJournal(ctx, 'sync'), isAutomatic };
   const results: Synced[] = [];
   for (const agent of await selectAgents(ctx, options.names)) {
     ctx.progress(`Syncing ${agent.name}`);

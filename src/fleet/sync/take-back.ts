@@ -1,10 +1,9 @@
 /** The undo of a sync. It takes the base's changes out of the agent again, and keeps all that the agent has done since. */
-import type { Place } from '../../base/env.ts';
 import { MusterError } from '../../base/error.ts';
 import { listed } from '../../base/words.ts';
 import { listCommits } from '../../git/commits.ts';
 import { readGraph } from '../../git/graph.ts';
-import { isAncestor, resolveCommit } from '../../git/refs.ts';
+import { isAncestor, listRefs, resolveCommit } from '../../git/refs.ts';
 import { type Entry, historyOf, type Sync } from '../../state/history.ts';
 import { addToLedger } from '../../state/ledger.ts';
 import type { Agent } from '../../state/record.ts';
@@ -13,13 +12,13 @@ import { combine, planRebase, writeRebase } from '../../worktree/replay.ts';
 import type { Context } from '../context.ts';
 import { refuseUnfinished } from '../landing/can-land.ts';
 import { readWork, type Work } from '../work/read-work.ts';
-import { applyShift, carrySnapshot, isPushed, readSnapshot, requireIdle, saveShift } from './apply.ts';
+import { applyShift, carrySnapshot, readSnapshot, requireIdle, saveShift } from './apply.ts';
 
 function refusal({ name, ref }: Sync, cause: string, files?: string[]): MusterError {
   return new MusterError(files ? 'conflict' : 'failed', `${name}'s sync can't be taken back: ${cause}.`, {
     outcome: 'nothing-changed',
     files,
-    hint: `its work from before the sync is in ${ref}`,
+    hint: `its work from before the sync is in ${ref}; to undo an earlier entry, give its id from: muster history`,
   });
 }
 
@@ -31,7 +30,8 @@ async function commitsSince(agent: Agent, { repository: at, head, base }: Work, 
   if (agent.landing?.commit !== sync.landed) throw refusal(sync, 'its work has landed since');
   if (!(await resolveCommit(at, sync.from.commit))) throw refusal(sync, 'its snapshot has been deleted');
   if (!(await isAncestor(at, sync.to.head, head))) throw refusal(sync, 'its branch has been rewritten since');
-  if (await isPushed(at, agent, sync.to.head)) throw refusal(sync, 'its branch has been pushed since');
+  const pushed = await listRefs(at, `--contains=${sync.to.head}`, `refs/remotes/*/${agent.branch_name}`);
+  if (pushed.size > 0) throw refusal(sync, 'its branch has been pushed since');
   const commits = await listCommits(at, head, [sync.to.head]);
   const own = await listCommits(at, head, [sync.to.head, base]);
   if (own.length < commits.length || commits.some(({ parents }) => parents.length > 1))
@@ -43,7 +43,7 @@ async function commitsSince(agent: Agent, { repository: at, head, base }: Work, 
 
 /** Returns the agent's last commit from before the sync, with copies of its later commits on top. */
 async function writeHead(ctx: Context, agent: Agent, work: Work, sync: Sync): Promise<string> {
-  const at: Place = work.repository;
+  const { repository: at } = work;
   const commits = await commitsSince(agent, work, sync);
   const { tree, conflicts } = await combine(at, { base: sync.to.head, work: work.head }, sync.from.head);
   if (conflicts.length > 0) throw conflictIn(sync, conflicts);
@@ -52,7 +52,7 @@ async function writeHead(ctx: Context, agent: Agent, work: Work, sync: Sync): Pr
   return writeRebase(at, steps, sync.from.head, await signingFor(at, ctx.attended));
 }
 
-/** Takes back the agent's last sync in `entry` that still stands. The caller holds the agent's lock. */
+/** Takes back one of the entry's syncs, and returns a ref to the agent's work as it was. The caller holds the agent's lock. */
 export async function takeBackSync(ctx: Context, agent: Agent, entry: Entry, sync: Sync): Promise<string> {
   await requireIdle(ctx, agent);
   const work = await readWork(ctx, agent);

@@ -36,7 +36,10 @@ export type Undone = {
 };
 
 function chooseEntry(entries: Entry[], id: number | undefined): Entry {
-  const entry = id === undefined ? entries.findLast(isUndoable) : entries.find((each) => each.id === id);
+  const entry =
+    id === undefined
+      ? entries.findLast((each) => isUndoable(each) && !each.is_automatic)
+      : entries.find((each) => each.id === id);
   if (entry && isUndoable(entry)) return entry;
   const hint = 'see what can be undone: muster history';
   if (id === undefined)

@@ -81,8 +81,9 @@ async function unfetchedStanding(
   unfinished: string | undefined,
 ): Promise<Standing> {
   const repository = repositoryOf(ctx, agent);
-  const head = lastFetched(ctx, agent)?.files.head ?? agent.base_commit;
-  const behind = await countBehind(ctx, repository, agent, head, await baseTipOf(repository, agent));
+  const last = lastFetched(ctx, agent);
+  const behind =
+    last && (await countBehind(ctx, repository, agent, last.files.head, await baseTipOf(repository, agent)));
   return { behind, unfinished, landed: false };
 }
 
