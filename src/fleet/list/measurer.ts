@@ -70,7 +70,7 @@ export function createMeasurer(ctx: Context, onChange: () => void, limits?: Watc
     const measured = await (isLocal(agent) ? measureProgram : measure)(ctx, agent, usage).catch(() => ({}));
     const value: Measurements = { ...measured, lastMessage: await said };
     const summarise = ({ work, size, ...rest }: Measurements) =>
-      JSON.stringify([work?.version, size?.added, size?.removed, rest]);
+      JSON.stringify([work?.version, work?.standing, size?.added, size?.removed, rest]);
     if (summarise(value) !== summarise(known.value)) announce();
     const dueAt = Date.now() + Math.max(ACTIVE_EVERY_MS, Date.now() - readAt);
     Object.assign(known, { value, readAt, dueAt, isBusy: false });
