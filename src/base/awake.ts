@@ -4,14 +4,11 @@
  * counted.
  */
 
-/**
- * Time during which this process could run. A time limit must not be used up while muster is suspended or the
- * machine sleeps, and no clock of the system leaves both out, so the gaps are found by ticking.
- */
-
 const TICK_MS = 200;
+/** A deadline needs no reading in between, so it ticks more slowly, which spares a long watch most of its wake-ups. */
+const DEADLINE_TICK_MS = 1200;
 /** A tick that comes this late is taken for the end of a suspension. */
-const GAP_MS = 1200;
+const LATE_MS = 1000;
 
 type Stopwatch = {
   /** Returns the milliseconds since the start, without the gaps. */
@@ -19,23 +16,24 @@ type Stopwatch = {
   stop(): void;
 };
 
-export function startStopwatch(): Stopwatch {
+export function startStopwatch(tickMs = TICK_MS): Stopwatch {
   let last = performance.now();
   let elapsed = 0;
   function read(): number {
     const now = performance.now();
-    if (now - last < GAP_MS) elapsed += now - last;
+    if (now - last < tickMs + LATE_MS) elapsed += now - last;
     last = now;
     return elapsed;
   }
-  const ticker = setInterval(read, TICK_MS).unref();
+  const ticker = setInterval(read, tickMs).unref();
   return { read, stop: () => clearInterval(ticker) };
 }
 
 /** Like `setTimeout`, but only time awake counts. Returns a function that cancels it. */
 export function afterAwake(ms: number, expire: () => void): () => void {
-  const stopwatch = startStopwatch();
-  let timer = setTimeout(check, Math.min(ms, GAP_MS));
+  const tickMs = Math.min(Math.max(ms / 2, TICK_MS), DEADLINE_TICK_MS);
+  const stopwatch = startStopwatch(tickMs);
+  let timer = setTimeout(check, Math.min(ms, tickMs));
   function cancel(): void {
     stopwatch.stop();
     clearTimeout(timer);
@@ -43,7 +41,7 @@ export function afterAwake(ms: number, expire: () => void): () => void {
   function check(): void {
     const left = ms - stopwatch.read();
     if (left > 0) {
-      timer = setTimeout(check, Math.min(left, GAP_MS));
+      timer = setTimeout(check, Math.min(left, tickMs));
       return;
     }
     cancel();

@@ -21,6 +21,7 @@ async function respond(ctx: Context, service: Service, table: Table, socket: net
   const gone = new AbortController();
   function write(reply: Reply): void {
     if (socket.writableLength > MAX_UNREAD_BYTES) socket.destroy();
+    beat.refresh();
     if (socket.writable) socket.write(`${JSON.stringify(reply)}\n`);
   }
   const isBehind = () => socket.writableLength > 0;

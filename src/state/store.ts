@@ -93,16 +93,24 @@ export function readState(paths: Paths): State {
 
 export const readAgents = (paths: Paths): Agent[] => Object.values(readState(paths).agents);
 
-/** Returns a `readAgents` for a watcher, which parses the file again only when it has changed. */
+/** A file can be written twice within a tick of its file system's clock, so its stamp tells only once it is this old. */
+const SETTLED_MS = 3000;
+
+/** Returns a `readAgents` for a watcher, which reads and parses the file again only when it has changed. */
 export function agentsReader(paths: Paths): () => Agent[] {
   let last: { text: string | undefined; agents: Agent[] } | undefined;
+  let settledStamp: string | undefined;
   return () => {
+    const stat = fs.statSync(paths.state, { throwIfNoEntry: false });
+    const stamp = stat && Date.now() - stat.ctimeMs > SETTLED_MS ? `${stat.ino} ${stat.ctimeMs}` : undefined;
+    if (last && stamp !== undefined && stamp === settledStamp) return last.agents;
     const text = readIfExists(paths.state);
     if (!last || text !== last.text)
       last = {
         text,
         agents: text === undefined ? readAgents(paths) : Object.values(parseState(paths.state, text).agents),
       };
+    settledStamp = stamp;
     return last.agents;
   };
 }

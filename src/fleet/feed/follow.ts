@@ -1,5 +1,6 @@
 /** Follows the service's feed while that answers, and a feed in this process while it doesn't. */
 import { setTimeout as sleep } from 'node:timers/promises';
+import { backOffMs } from '../../base/back-off.ts';
 import type { Context } from '../context.ts';
 import { askService } from '../service/client.ts';
 import type { AgentJson } from '../status/agent-json.ts';
@@ -8,7 +9,7 @@ import { applyDelta, type Delta } from './wire.ts';
 
 /** How long the service has for its first update before this process starts to read as well. */
 const HEAD_START_MS = 500;
-const RETRY_MS = 2000;
+const LONGEST_RETRY_MS = 30_000;
 const SECOND_TRY_MS = 60_000;
 /** A feed that takes over has yet to measure the agents. For this long, the last one's figures fill the gaps. */
 const BRIDGE_MS = 5000;
@@ -68,6 +69,7 @@ export async function followFleet(outer: Context, wanted: Wanted, onUpdate: OnUp
   const join = createJoin((update) => ctx.signal.aborted || onUpdate(update));
   const tryAgain = createSecondTry(ctx);
   let own: AbortController | undefined;
+  let refusals = 0;
 
   function readHere(): void {
     if (own || ctx.signal.aborted) return;
@@ -84,6 +86,7 @@ export async function followFleet(outer: Context, wanted: Wanted, onUpdate: OnUp
     let update = NO_UPDATE;
     await askService<void, Delta>(ctx, 'follow', wanted, (delta) => {
       clearTimeout(headStart);
+      refusals = 0;
       update = applyDelta(update, delta);
       tryAgain(update);
       if (own) {
@@ -100,7 +103,8 @@ export async function followFleet(outer: Context, wanted: Wanted, onUpdate: OnUp
     while (!ctx.signal.aborted) {
       await followService();
       readHere();
-      await sleep(RETRY_MS, undefined, { signal: ctx.signal }).catch(() => {});
+      const pauseMs = Math.min(backOffMs(++refusals), LONGEST_RETRY_MS);
+      await sleep(pauseMs, undefined, { signal: ctx.signal }).catch(() => {});
     }
   } finally {
     own?.abort();

@@ -24,6 +24,9 @@ const idleTurnMs = (agents: number) => Math.min(500 * agents, 6000);
 /** Marks are kept current for a checkout until nobody has read them for this long. */
 const OUTLOOK_LASTS_MS = 3000;
 
+/** Whether the details can change while the agent prints nothing. Otherwise they come from its screen alone. */
+const changesSilently = ({ host, port, program }: Agent) => Boolean(host || port || program.adapter);
+
 type Details = { value: Measurements; signature: string; readAt: number; dueAt: number; isBusy: boolean };
 
 /** `onChange` is called when `read` may give something new. */
@@ -93,7 +96,8 @@ export function createMeasurer(ctx: Context, onChange: () => void, limits?: Watc
         if (known.readAt > 0) sizes.noteActivity(agent);
         known.signature = signature;
         due.push([seen, known]);
-      } else if (!stalest || known.readAt < stalest[1].readAt) stalest = [seen, known];
+      } else if (changesSilently(agent) && (!stalest || known.readAt < stalest[1].readAt))
+        stalest = [seen, known];
     }
     if (!stalest || now < nextIdleTurn) return due;
     nextIdleTurn = now + idleTurnMs(statuses.length);

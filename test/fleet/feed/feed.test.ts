@@ -79,7 +79,7 @@ function served(isBehind = () => false) {
       signal.addEventListener('abort', resolve);
     });
   const send = (delta) => line.sent.push(JSON.parse(JSON.stringify(delta)));
-  void serveFeed({}, { feed: { follow }, send, isBehind }, stop.signal);
+  line.done = serveFeed({}, { feed: { follow }, send, isBehind }, stop.signal);
   return line;
 }
 
@@ -107,4 +107,11 @@ test('a caller is sent nothing while it is behind, and then only what it needs t
       line.stop();
     }),
   );
+});
+
+test("a caller is left to ask a host that the service can't reach", async () => {
+  const line = served();
+  line.push({ ...NO_UPDATE, statuses: [{ status: 'unknown', silence: { message: 'Permission denied' } }] });
+  await line.done;
+  expect(line.sent).toEqual([]);
 });
