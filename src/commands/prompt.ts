@@ -1,6 +1,8 @@
+import { InvalidArgumentError } from 'commander';
 import { count } from '../base/words.ts';
 import { checkText } from '../fleet/input.ts';
-import { type Started, startAgents, startProblem } from '../fleet/start/start.ts';
+import { type Started, startProblem } from '../fleet/start/start.ts';
+import { type Submitted, submit } from '../fleet/tasks/submit.ts';
 import { shortId } from '../git/refs.ts';
 import type { Plan } from '../plans/plan.ts';
 import { oneLine } from '../ui/escape.ts';
@@ -18,7 +20,7 @@ import {
 import { addPlanOptions, type PlanOptions, readPlanOptions } from './plan-options.ts';
 import { textArgument } from './text-argument.ts';
 
-type Options = Omit<Flags<typeof startAgents>, 'agents' | 'tasks'> &
+type Options = Omit<Flags<typeof submit>, 'agents'> &
   PlanOptions & {
     agents?: string[];
     file?: string;
@@ -49,6 +51,26 @@ async function printPlan(app: App, options: Options, plan: Plan | undefined, pro
   );
 }
 
+/** With `--json` this goes to standard error, so that no task is skipped unsaid. */
+async function printTasks(
+  { terminal }: App,
+  { json }: Options,
+  submitted: Submitted,
+  plan: Plan | undefined,
+) {
+  const { renderSkipped } = await import('../ui/plan.ts');
+  const { renderSubmitted } = await import('../ui/task-table.ts');
+  const lines = [...renderSkipped(plan?.skipped ?? []), ...renderSubmitted(submitted)];
+  if (json) for (const line of lines) terminal.note(line);
+  else if (lines.length > 0) terminal.print(lines);
+}
+
+function dollars(value: string): number {
+  const sum = /^\$?(\d{1,9}(\.\d+)?|\.\d+)$/.test(value.trim()) ? Number(value.replace('$', '')) : 0;
+  if (sum > 0) return sum;
+  throw new InvalidArgumentError('It must be a sum in US dollars above 0, such as 20 or 2.50.');
+}
+
 export const define: Define = (command, app) => {
   command
     .argument('[text...]', 'the task')
@@ -66,18 +88,27 @@ export const define: Define = (command, app) => {
     .option('--file <path>', 'read the task from a file, or from standard input with -');
   addPlanOptions(command)
     .option('--max-running <n>', 'queue agents while this many of the repository are at work', wholeNumber(1))
+    .option('--again', 'start every task of the plan, even those that an earlier prompt added')
+    .option('--max-cost <dollars>', 'start no new task once this much is known to have been spent', dollars)
+    .option('--land', 'check and land each task when it finishes, and remove its agents')
+    .option(
+      '--retry <n>',
+      'with --land, send a failed check or a conflict back up to n times',
+      wholeNumber(0),
+    )
+    .option(
+      '--into <branch>',
+      'with --land, the branch to land on; it is created if need be (default: the base)',
+    )
+    .option('--check <command>', 'with --land, check with this shell command instead of those in config')
+    .option('--squash', "with --land, land each task's work as one commit")
     .option('--config <path>', 'use this file instead of muster.yaml or uzi.yaml')
     .option(...JSON_FLAG)
     .action(async (words: string[], options: Options) => {
       const prompt = await textArgument(app, words, options.file);
       const plan = await readPlanOptions(app, prompt, options);
       if (options.dryRun) return printPlan(app, options, plan, prompt);
-      if (plan?.tasks.length === 0) return printPlan(app, options, plan, prompt);
-      const started = await startAgents(app.ctx, {
-        ...options,
-        ...(plan ? { tasks: plan.tasks, name: undefined } : { prompt, tasks: undefined }),
-        agents: options.agents?.join(','),
-      });
+      const started = await submit(app.ctx, { ...options, prompt, agents: options.agents?.join(',') }, plan);
       const { terminal } = app;
       if (options.json) terminal.json(started.agents);
       else if (started.agents.length > 0) {
@@ -87,6 +118,7 @@ export const define: Define = (command, app) => {
           ...renderAgents(started.agents, { colours: terminal.colours, width: terminal.width() }),
         ]);
       }
+      if (plan || started.tasks.length > 0) await printTasks(app, options, started, plan);
       reportProblems(app, started.failures.map(startProblem));
     });
   examples(
@@ -95,6 +127,7 @@ export const define: Define = (command, app) => {
     'muster prompt --host cluster --agents=claude:20 "Fix the flaky upload test"',
     'muster prompt --name docs --file task.md',
     'muster prompt --tasks backlog.md --max-running 4',
+    'muster prompt --tasks plan.md --max-running 4 --land --retry 2',
     'muster prompt --tasks specs/001-login/tasks.md --dry-run',
     'muster prompt --issue 12',
   );

@@ -42,6 +42,12 @@ export const COMMAND_GROUPS: Record<string, Entry[]> = {
       load: () => import('./ls.ts'),
     },
     {
+      name: 'tasks',
+      summary: 'List the tasks of a backlog, or retry or cancel one',
+      asksForTrust: true,
+      load: () => import('./tasks.ts'),
+    },
+    {
       name: 'logs',
       summary: "Print an agent's output, or its dev server's",
       load: () => import('./logs.ts'),

@@ -2,11 +2,12 @@ import { InvalidArgumentError } from 'commander';
 import { statusLabel } from '../agents/outcome.ts';
 import { STATUSES, type Status } from '../agents/status.ts';
 import { listed } from '../base/words.ts';
-import { type Waited, waitForAgents } from '../fleet/feed/wait.ts';
+import type { Waited } from '../fleet/feed/wait.ts';
+import { waitForWork } from '../fleet/tasks/wait.ts';
 import { oneLine } from '../ui/escape.ts';
 import { answer, type Define, duration, examples, type Flags, JSON_FLAG, reportProblems } from './app.ts';
 
-type Options = Flags<typeof waitForAgents> & { timeout?: number };
+type Options = Flags<typeof waitForWork> & { timeout?: number };
 
 function statuses(value: string, earlier: Status[] = []): Status[] {
   const more = value.split(',').map((typed) => {
@@ -31,7 +32,7 @@ export const define: Define = (command, app) => {
     .option('--timeout <duration>', 'give up with exit code 5 after this long, such as 90s or 10m', duration)
     .option(...JSON_FLAG)
     .action(async (names: string[], options: Options) => {
-      const { agents, problem } = await waitForAgents(app.ctx, {
+      const { agents, problem } = await waitForWork(app.ctx, {
         ...options,
         names,
         timeoutMs: options.timeout,

@@ -5,7 +5,7 @@ import { diffAgent, diffInput } from '../fleet/changes/diff.ts';
 import { checkpoint, checkpointInput } from '../fleet/checkpoint/checkpoint.ts';
 import { compare, compareInput } from '../fleet/compare/compare.ts';
 import { conflictsInput, findConflicts } from '../fleet/conflicts/conflicts.ts';
-import { waitForAgents, waitInput } from '../fleet/feed/wait.ts';
+import { waitInput } from '../fleet/feed/wait.ts';
 import { killAgents, killInput } from '../fleet/kill/kill.ts';
 import { listAgents, listInput } from '../fleet/list/list.ts';
 import { sendInput, sendMessage } from '../fleet/messages/send.ts';
@@ -13,6 +13,7 @@ import { startInput } from '../fleet/start/plan.ts';
 import { startAgents } from '../fleet/start/start.ts';
 import { withWholePrompts } from '../fleet/status/whole-prompts.ts';
 import { syncAgents, syncInput } from '../fleet/sync/sync.ts';
+import { waitForWork } from '../fleet/tasks/wait.ts';
 import { checkModelMessage, checkModelTasks, refuseFlagLike } from './model-input.ts';
 import { defineOperation } from './operation.ts';
 
@@ -36,7 +37,7 @@ export const MODEL_OPERATIONS = {
     input: listInput,
     run: async (ctx, input) => withWholePrompts(ctx, await listAgents(ctx, input)),
   }),
-  wait: defineOperation({ effect: 'reads', input: waitInput, run: waitForAgents }),
+  wait: defineOperation({ effect: 'reads', input: waitInput, run: waitForWork }),
   send: defineOperation({
     effect: 'adds',
     input: sendInput,

@@ -1,6 +1,7 @@
 import type { Context } from '../fleet/context.ts';
 import { listRefillRequests } from '../fleet/pool/refill-requests.ts';
 import { listBackgroundAuto } from '../state/background-auto.ts';
+import { listOpenBacklogs } from '../state/open-backlogs.ts';
 import { isQueued } from '../state/record.ts';
 import { readAgents } from '../state/store.ts';
 import type { Job } from './job.ts';
@@ -11,6 +12,11 @@ export const JOBS: Job[] = [
     name: 'the queue',
     isNeeded: (_ctx, agents) => agents.some(isQueued),
     run: async (ctx, service) => (await import('./queue-job.ts')).runQueue(ctx, service),
+  },
+  {
+    name: 'the backlog',
+    isNeeded: ({ paths }) => listOpenBacklogs(paths).length > 0,
+    run: async (ctx, service) => (await import('./backlog-job.ts')).runBacklogs(ctx, service),
   },
   {
     name: 'the refill of warm pools',

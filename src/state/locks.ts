@@ -6,7 +6,7 @@
  * for one from a later row:
  *
  * 1. Locks that make a process the only one of its kind: service, conversation, auto-approval.
- * 2. Locks on a whole repository or queue: landing, admission, pool.
+ * 2. Locks on a whole repository or queue: landing, scheduling, admission, pool.
  * 3. Agents, in the order of their ids.
  * 4. Locks on one resource: snapshot, input, windows, spare, trial.
  * 5. Locks under which no other is taken: all the rest.
@@ -35,6 +35,10 @@ export const landingLock = (paths: Paths, gitDir: string) => landingLockByKey(pa
 
 /** The landing lock, for a caller that knows the repository only by its `repositoryKey`. */
 export const landingLockByKey = (paths: Paths, key: string) => paths.lock(`landing-${key}`);
+
+/** Held while a repository's tasks are added, started, retried or cancelled. */
+export const schedulingLock = (paths: Paths, gitDir: string) =>
+  paths.lock(`scheduling-${repositoryKey(gitDir)}`);
 
 /** Held while a command counts the working agents and launches queued ones. */
 export const admissionLock = (paths: Paths) => paths.lock('admission');
@@ -68,6 +72,9 @@ export const trialLock = (paths: Paths, trialName: string) => paths.lock(trialNa
 
 /** Held while `state.json` is changed. Unlike the others, this lock lies beside the file that it guards. */
 export const stateLock = (paths: Paths) => paths.state;
+
+/** Held while a repository's `tasks.json` is changed. */
+export const tasksLock = (paths: Paths, gitDir: string) => paths.lock(`tasks-${repositoryKey(gitDir)}`);
 
 /** Held while a worktree is added to or removed from a repository, which git can't do concurrently. */
 export const worktreeListLock = (paths: Paths, gitDir: string) =>

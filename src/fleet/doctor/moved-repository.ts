@@ -5,6 +5,7 @@ import { realPathIfExists } from '../../base/files.ts';
 import { adminDirAt, findAdminDir } from '../../git/worktrees.ts';
 import type { Agent } from '../../state/record.ts';
 import { patchAgents } from '../../state/store.ts';
+import { updateBacklog } from '../../state/tasks.ts';
 import { moveTrust } from '../../state/trust.ts';
 import { hasWorkingFiles, reviveWorktree } from '../../worktree/repair.ts';
 import type { Context } from '../context.ts';
@@ -34,7 +35,7 @@ export const goneRepository = ({ name, git_dir }: Agent): Fault => ({
 });
 
 /**
- * Assigns an agent, with its repository's history and trust, to the repository `here`. Returns what was done, in
+ * Assigns an agent, with its repository's history, tasks and trust, to the repository `here`. Returns what was done, in
  * words.
  */
 export async function rejoin(ctx: Context, agent: Agent, here: Project, folder: string): Promise<string> {
@@ -42,12 +43,21 @@ export async function rejoin(ctx: Context, agent: Agent, here: Project, folder: 
   const to = ctx.paths.repository(here.gitDir);
   if (fs.existsSync(from) && !fs.existsSync(to)) fs.renameSync(from, to);
   moveTrust(ctx.paths, agent.git_dir, here.gitDir);
-  const config = agent.config_file;
+  const moved = (file: string | undefined) =>
+    file && (realPathIfExists(file) ?? carriedAlong(agent, here, file) ?? file);
+  await updateBacklog(ctx.paths, here.gitDir, ({ runs }) => {
+    for (const run of runs.filter(({ checkout }) => checkout === agent.checkout))
+      Object.assign(run, {
+        checkout: here.checkout,
+        cwd: moved(run.cwd),
+        config_file: moved(run.config_file),
+      });
+  });
   await patchAgents(ctx.paths, [agent], {
     git_dir: here.gitDir,
     checkout: here.checkout,
     worktree_path: folder,
-    config_file: config && (realPathIfExists(config) ?? carriedAlong(agent, here, config) ?? config),
+    config_file: moved(agent.config_file),
   });
   return `joined to ${here.checkout}`;
 }

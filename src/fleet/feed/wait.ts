@@ -34,7 +34,7 @@ export type Waited = {
   request: RequestJson | null;
 };
 
-type WaitResult = { agents: Waited[]; problem?: Problem | undefined };
+export type WaitResult = { agents: Waited[]; problem?: Problem | undefined };
 
 /** How long an agent must stay ready. A program can seem idle for a moment between one queued message and the next. */
 const READY_HOLD_MS = 750;

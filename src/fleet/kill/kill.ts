@@ -8,16 +8,19 @@ import { listIfExists } from '../../base/files.ts';
 import { count } from '../../base/words.ts';
 import { changeRefs } from '../../git/refs.ts';
 import type { Kept, Saved } from '../../state/history.ts';
+import { listOpenBacklogs } from '../../state/open-backlogs.ts';
 import type { Agent } from '../../state/record.ts';
 import { patchAgents, readAgents } from '../../state/store.ts';
 import { secureFiles } from '../../worktree/kept/set-aside.ts';
 import { mapAgents } from '../agent/concurrency.ts';
-import { selectAgents } from '../agent/find.ts';
+import { meansAll, selectAgents } from '../agent/find.ts';
 import { groupByRepository, repositoryOf } from '../agent/locations.ts';
 import { findOwnWorktree } from '../agent/own-worktree.ts';
+import { withdrawTasks } from '../agent/task-queue.ts';
 import type { Context } from '../context.ts';
 import { parseInput } from '../input.ts';
 import { type Journal, openJournal } from '../journal/journal.ts';
+import { openProject } from '../project.ts';
 import { withAgents } from '../recovery/lock-agents.ts';
 import { isLocal, perMachine } from '../remote-steps.ts';
 import { keptFolder } from '../removal/keep.ts';
@@ -160,6 +163,7 @@ export async function removeAgents(
 export async function killAgents(ctx: Context, input: z.input<typeof killInput>): Promise<KillResult[]> {
   const { names, force } = parseInput(killInput, input);
   const journal = openJournal(ctx, 'kill');
+  if (meansAll(names)) await withdrawTasks(ctx, (await openProject(ctx)).gitDir, 'kill all');
   const selected = await selectAgents(ctx, names);
   await requireTeardownTrust(ctx, selected, force);
   return withAgents(ctx, selected, (agents) => removeAgents(ctx, agents, { force, journal }));
@@ -179,6 +183,7 @@ export function describeReset(ctx: Context): string | undefined {
 /** Kills every agent of every repository, and removes their spare worktrees. */
 export async function resetAll(ctx: Context, input: z.input<typeof resetInput>): Promise<KillResult[]> {
   const options = { ...parseInput(resetInput, input), journal: openJournal(ctx, 'reset') };
+  for (const gitDir of listOpenBacklogs(ctx.paths)) await withdrawTasks(ctx, gitDir, 'reset');
   const all = readAgents(ctx.paths);
   await requireTeardownTrust(ctx, all, options.force);
   const results = await withAgents(ctx, all, (agents) => removeAgents(ctx, agents, options));

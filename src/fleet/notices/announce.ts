@@ -6,12 +6,13 @@ import { ignoring } from '../../base/error.ts';
 import { readIfExists, writeAtomic } from '../../base/files.ts';
 import { isLocked, withLock } from '../../base/lock.ts';
 import { autoApprovalLock, noticesLock } from '../../state/locks.ts';
+import { landsByItself } from '../../state/tasks.ts';
 import { metadataFile } from '../agent/locations.ts';
 import type { Context } from '../context.ts';
 import { asLauncher } from '../service/launcher.ts';
 import { readLastMessages } from '../session/last-message.ts';
 import { type AgentStatus, readAgentStatuses } from '../status/read-status.ts';
-import { isUsersDoing, occasionOf } from './event.ts';
+import { eventOf, isUsersDoing, occasionOf } from './event.ts';
 import type { Gatherer, Group } from './gather.ts';
 import type { Notice } from './notice.ts';
 import { describeEvents } from './wording.ts';
@@ -30,6 +31,10 @@ export function markAnnounced(ctx: Context, seen: AgentStatus): boolean {
   return isWritten ?? false;
 }
 
+/** The user hears of work that lands by itself only if it can't, and in the run's summary. */
+const isBacklogsToTell = (ctx: Context, seen: AgentStatus) =>
+  eventOf(seen) === 'finished' && landsByItself(ctx.paths, seen.agent);
+
 /** Returns the group's events that are still true and that no `auto` is dealing with. The others are put back. */
 export async function confirm(ctx: Context, group: Group, gatherer: Gatherer): Promise<AgentStatus[]> {
   // The locks are read before the statuses, so that an answer which is given between the two is seen.
@@ -44,7 +49,7 @@ export async function confirm(ctx: Context, group: Group, gatherer: Gatherer): P
   const occasions = new Map(fresh.map((seen) => [seen.agent.id, occasionOf(seen)]));
   const isTrue = (seen: AgentStatus) => occasions.get(seen.agent.id) === occasionOf(seen);
   for (const seen of group) if (!isTrue(seen)) gatherer.putBack(seen);
-  return group.filter((seen) => isTrue(seen) && !isUsersDoing(ctx, seen));
+  return group.filter((seen) => isTrue(seen) && !isUsersDoing(ctx, seen) && !isBacklogsToTell(ctx, seen));
 }
 
 /** Returns those of the events that this process is the first to claim. */

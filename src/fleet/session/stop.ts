@@ -3,12 +3,14 @@ import { type Problem, toProblem } from '../../base/error.ts';
 import { writeAtomic } from '../../base/files.ts';
 import type { Agent } from '../../state/record.ts';
 import { listPanes } from '../../tmux/panes.ts';
-import { selectAgents } from '../agent/find.ts';
+import { meansAll, selectAgents } from '../agent/find.ts';
 import { paneOf } from '../agent/locations.ts';
 import { dequeue } from '../agent/queued.ts';
+import { withdrawTasks } from '../agent/task-queue.ts';
 import type { Context } from '../context.ts';
 import { parseInput } from '../input.ts';
 import { logAction } from '../journal/journal.ts';
+import { openProject } from '../project.ts';
 import { withAgents } from '../recovery/lock-agents.ts';
 import { isLocal, isRemote } from '../remote-steps.ts';
 import { endSessions } from './end-processes.ts';
@@ -45,6 +47,7 @@ export type Stopped = { name: string; problem?: Problem | undefined };
 /** Ends agents' processes and sessions. Their worktrees, branches, ports and last output stay. */
 export async function stopAgents(ctx: Context, input: z.input<typeof stopInput>): Promise<Stopped[]> {
   const { names } = parseInput(stopInput, input);
+  if (meansAll(names)) await withdrawTasks(ctx, (await openProject(ctx)).gitDir, 'stop all');
   return withAgents(ctx, await selectAgents(ctx, names), async (agents) => {
     await stopHere(ctx, agents.filter(isLocal));
     const problems = new Map<Agent, Problem>();

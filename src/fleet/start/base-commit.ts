@@ -26,11 +26,11 @@ import type { Project } from '../project.ts';
 export type Base = {
   label: string;
   commit: string;
-  ref: string | undefined;
+  ref?: string | undefined;
   /** The user's own branch to go on with. All that it has beyond `commit` counts as the agent's work. */
-  branch?: string;
+  branch?: string | undefined;
   /** `commit` holds the user's uncommitted changes. */
-  dirty?: boolean;
+  dirty?: boolean | undefined;
 };
 
 type Choice = { base?: string | undefined; branch?: string | undefined; dirty?: boolean };

@@ -50,7 +50,7 @@ type StatusReader = (agents: readonly Agent[]) => Promise<AgentStatus[]>;
 export type StatusReaderOptions = { isPatient: boolean };
 
 /** Whether muster can tell when this agent is waiting or has finished its turn. */
-export function hasSignals({ program }: Agent): boolean {
+export function hasSignals({ program }: Pick<Agent, 'program'>): boolean {
   return program.patterns !== undefined || findAdapter(program.adapter)?.read !== undefined;
 }
 

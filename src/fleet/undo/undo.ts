@@ -8,7 +8,9 @@ import { MusterError, type Problem, toProblem } from '../../base/error.ts';
 import { git, splitLines } from '../../git/git.ts';
 import { branchRef, changeRefs, currentBranch, resolveCommit, shortId } from '../../git/refs.ts';
 import { type Entry, type History, historyOf, type Landing, namesIn } from '../../state/history.ts';
+import { markBacklogOpen } from '../../state/open-backlogs.ts';
 import { patchAgents, readAgents } from '../../state/store.ts';
+import { hasBacklog } from '../../state/tasks.ts';
 import { checkoutOf, type Move, moveBranch, refuseToOverwrite } from '../../worktree/move-branch.ts';
 import type { Context } from '../context.ts';
 import { parseInput } from '../input.ts';
@@ -238,5 +240,8 @@ export async function finishUndo(ctx: Context, id: number): Promise<boolean> {
 export async function undo(ctx: Context, input: z.input<typeof undoInput>): Promise<Undone> {
   const { id, keepLanded } = parseInput(undoInput, input);
   const project = await openProject(ctx);
-  return withLandingLock(ctx, project.gitDir, () => undoEntry(ctx, project, id, keepLanded));
+  const undone = await withLandingLock(ctx, project.gitDir, () => undoEntry(ctx, project, id, keepLanded));
+  // An agent that is back may be a task's, whose landing by hand would let other tasks start.
+  if (hasBacklog(ctx.paths, project.gitDir)) markBacklogOpen(ctx.paths, project.gitDir);
+  return undone;
 }

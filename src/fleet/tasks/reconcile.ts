@@ -1,0 +1,154 @@
+/**
+ * Brings tasks' records up to date with git, the history and the agents. No other command tells the backlog what it
+ * did: a landing by the service, a hand `checkpoint`, an `undo` and a `kill` are all learnt here, so none is missed
+ * for a crash.
+ */
+import fs from 'node:fs';
+import { mayBeWorking } from '../../agents/outcome.ts';
+import type { Place } from '../../base/env.ts';
+import { groupBy } from '../../base/group.ts';
+import { isLocked } from '../../base/lock.ts';
+import { git, splitLines } from '../../git/git.ts';
+import { branchRef, resolveCommit } from '../../git/refs.ts';
+import { type History, historyOf } from '../../state/history.ts';
+import { schedulingLock } from '../../state/locks.ts';
+import type { Agent } from '../../state/record.ts';
+import { readAgents } from '../../state/store.ts';
+import { type Backlog, runOf, type Task, type TaskLanding } from '../../state/task-record.ts';
+import { repositoryOf } from '../agent/locations.ts';
+import type { Context } from '../context.ts';
+import { fateOf } from '../work/lineage/fate.ts';
+import type { Seen } from './decide.ts';
+
+/** The action under which the history records the service's landings. */
+export const LAND_ACTION = 'land';
+
+export type Circumstances = {
+  /** The statuses, which may be a moment old. */
+  seen?: readonly Seen[];
+  /** The caller holds the scheduling lock, so no start is under way. */
+  isScheduling?: boolean;
+  /** The task that the caller is about to land, for which no source of news is skipped. */
+  landing?: number;
+  /** That task's agent has finished, and the user's own checkpoint has landed all its work. */
+  isComplete?: boolean;
+};
+
+/** Settles the attempts whose start was recorded as an intent, and not as a result. */
+function settleStarts(ctx: Context, gitDir: string, task: Task, agents: ReadonlyMap<string, Agent>): void {
+  task.attempts = task.attempts.flatMap((attempt) => {
+    if (attempt.name !== undefined) return [attempt];
+    const agent = agents.get(attempt.id);
+    if (agent?.phase === 'starting') return [attempt];
+    if (agent) task.batch = agent.batch;
+    // An agent that was started and then killed has left its metadata.
+    const name =
+      agent?.name ?? (fs.existsSync(ctx.paths.archive(gitDir, attempt.id)) ? attempt.id : undefined);
+    return name === undefined ? [] : [{ ...attempt, name }];
+  });
+}
+
+/** Finds the latest landing of one of the task's attempts, reading only the entries that may be news. */
+function findLanding(history: History, task: Task, onlyOn: string | undefined): TaskLanding | undefined {
+  const attempts = new Set(task.attempts.map(({ id }) => id));
+  for (const id of history.ids().reverse()) {
+    if (id <= task.history_read) break;
+    let entry: ReturnType<History['read']>;
+    try {
+      entry = history.read(id);
+    } catch {
+      // `history` and `doctor` report an entry that can't be read.
+    }
+    const landing = entry?.landings.findLast(
+      ({ agent_id, branch }) => attempts.has(agent_id) && branch === (onlyOn ?? branch),
+    );
+    if (!landing) continue;
+    const { branch, before, commit, name } = landing;
+    const clears = entry?.action === LAND_ACTION || undefined;
+    return { branch, before, commit, agent: name, entry: id, witness: commit, clears };
+  }
+  return undefined;
+}
+
+/** Records a new landing of the task, or that its agents were killed without one. */
+function learnFate(history: History, task: Task, lands: boolean, present: Agent[], known: Circumstances) {
+  const { landed } = task;
+  // A landing or an undo that is under way has its entry before the branch has moved.
+  if (present.some(({ phase }) => phase === 'landing' || phase === 'restoring')) return;
+  const isGone = present.length === 0;
+  const isSettled = landed && !landed.missing_from && landed.branch === (task.into ?? landed.branch);
+  const hasNews = present.some(({ landing }) => landing && landing.commit !== landed?.commit);
+  if (isSettled || !(isGone || hasNews || known.landing === task.id)) return;
+
+  const found = findLanding(history, task, lands ? task.into : undefined);
+  // After a hand checkpoint the agent may do more. The service lands the rest when it finishes.
+  const goesOn =
+    lands &&
+    !task.hold &&
+    !landed &&
+    present.some(({ id, landing }) => {
+      const status = known.seen?.find((each) => each.id === id);
+      return landing && (!status || status.outcome === 'finished' || mayBeWorking(status));
+    });
+  if (found && known.isComplete && known.landing === task.id) found.clears = true;
+  if (found && (found.clears || !goesOn)) {
+    Object.assign(task, {
+      landed: found,
+      hold: undefined,
+      delay: undefined,
+      outbox: undefined,
+      history_read: found.entry,
+    });
+  } else if (isGone) {
+    task.history_read = history.ids().at(-1) ?? 0;
+    if (!landed && task.hold?.kind !== 'cancelled')
+      task.hold = {
+        kind: 'cancelled',
+        reason: `its agent${task.attempts.length > 1 ? 's were' : ' was'} killed`,
+      };
+  }
+}
+
+/** Marks the landings that their branch has lost or got back. While none is in doubt, that takes two git calls. */
+async function verifyLandings(at: Place, branch: string, landings: readonly TaskLanding[]): Promise<void> {
+  const ref = branchRef(branch);
+  const tip = await resolveCommit(at, ref);
+  // A branch is usually deleted because it was merged.
+  if (!tip) return;
+  const input = [...landings.map(({ witness }) => witness), `^${tip}`, ''].join('\n');
+  const absent = new Set(splitLines(await git(at, ['rev-list', '--ignore-missing', '--stdin'], { input })));
+  for (const landing of landings) {
+    const { commit, before, witness, missing_from } = landing;
+    if (missing_from ? missing_from === tip : !absent.has(witness)) continue;
+    const others = new Set(landings.filter((each) => each !== landing).map((each) => each.commit));
+    const fate = (await resolveCommit(at, commit))
+      ? await fateOf(at, { commit, floors: [before] }, { ref, commit: tip }, others)
+      : 'absent';
+    if (fate === 'absent') Object.assign(landing, { missing_from: tip, clears: undefined });
+    else Object.assign(landing, { missing_from: undefined, witness: tip });
+  }
+}
+
+/** Edits `backlog`, whose lock the caller holds. */
+export async function reconcile(ctx: Context, backlog: Backlog, known: Circumstances = {}): Promise<void> {
+  const { git_dir, runs, tasks } = backlog;
+  const history = historyOf(ctx.paths, git_dir);
+  // A start records its intent under the backlog's lock, so none can begin after this look.
+  const isStarting = !known.isScheduling && isLocked(schedulingLock(ctx.paths, git_dir));
+  const agents = new Map(readAgents(ctx.paths).map((agent) => [agent.id, agent]));
+  const working = new Set(
+    known.seen?.filter((each) => mayBeWorking(each) && !each.silence).map(({ id }) => id),
+  );
+  for (const task of tasks) {
+    if (!isStarting) settleStarts(ctx, git_dir, task, agents);
+    if (task.attempts.length === 0 || task.attempts.some(({ name }) => name === undefined)) continue;
+    const present = task.attempts.flatMap(({ id }) => agents.get(id) ?? []);
+    learnFate(history, task, runOf(backlog, task).land !== undefined, present, known);
+    if (task.hold?.kind === 'unlandable' && present.some(({ id }) => working.has(id))) task.hold = undefined;
+  }
+
+  const checkout = runs.at(-1)?.checkout ?? git_dir;
+  const landings = tasks.flatMap(({ landed }) => landed ?? []);
+  for (const group of groupBy(landings, ({ branch }) => branch))
+    await verifyLandings(repositoryOf(ctx, { git_dir, checkout }), group[0].branch, group);
+}
