@@ -7,8 +7,7 @@
  */
 import { spawn } from 'node:child_process';
 import type { Env } from '../base/env.ts';
-import { onLines } from '../base/lines.ts';
-import { LIST_PANES, type Pane, parsePane, TAG_OPTION } from './panes.ts';
+import { LIST_PANES, type Pane, parsePanes, TAG_OPTION } from './panes.ts';
 import { tmuxArguments, tmuxPlace } from './tmux.ts';
 
 /**
@@ -16,10 +15,10 @@ import { tmuxArguments, tmuxPlace } from './tmux.ts';
  * would then keep its remaining commands in memory for good.
  */
 const LISTINGS = 24;
-const END = 'end';
-const MAX_LINE_BYTES = 1024 * 1024;
+const END_LINE = /^end\n/m;
 
 type Listeners = {
+  /** It is given the same array again if nothing has changed. */
   onPanes(panes: Pane[]): void;
   /** The client has ended or couldn't start. It gives no reason, which `listPanes` would. */
   onEnd(): void;
@@ -29,7 +28,7 @@ type Listeners = {
 export function postLookout(env: Env, everyMs: number, { onPanes, onEnd }: Listeners): () => void {
   const listing = [
     [...LIST_PANES, '-f', `#{${TAG_OPTION}}`],
-    ['display-message', '-p', END],
+    ['display-message', '-p', 'end'],
   ];
   // Without a command, `run-shell` only waits, and starts no shell.
   const next = [['run-shell', '-d', String(everyMs / 1000)], ...listing];
@@ -43,18 +42,18 @@ export function postLookout(env: Env, everyMs: number, { onPanes, onEnd }: Liste
   // A client that couldn't start closes too.
   client.on('error', () => {}).on('close', onEnd);
 
-  let panes: Pane[] = [];
-  onLines(
-    client.stdout.on('error', () => {}),
-    MAX_LINE_BYTES,
-    (line) => {
-      const pane = parsePane(line);
-      if (pane) panes.push(pane);
-      if (line !== END) return;
-      onPanes(panes);
-      panes = [];
-    },
-  );
+  let unread = '';
+  let last = { text: '', panes: [] as Pane[] };
+  client.stdout.setEncoding('utf8').on('error', () => {});
+  client.stdout.on('data', (chunk: string) => {
+    const listings = (unread + chunk).split(END_LINE);
+    unread = listings.pop() ?? '';
+    // Earlier listings in the same chunk are out of date.
+    const text = listings.at(-1);
+    if (text === undefined) return;
+    if (text !== last.text) last = { text, panes: parsePanes(text) };
+    onPanes(last.panes);
+  });
   return () => {
     client.stdout.destroy();
     client.off('close', onEnd).unref();

@@ -33,8 +33,7 @@ const FIELDS = [
 
 export const LIST_PANES = ['list-panes', '-a', '-F', FIELDS.map((field) => `#{${field}}`).join('\t')];
 
-/** Reads one line that `LIST_PANES` printed. */
-export function parsePane(line: string): Pane | undefined {
+function parsePane(line: string): Pane | undefined {
   const [id = '', tag = '', session = '', sessionId = '', pid, tty = '', dead, active, ...title] =
     line.split('\t');
   if (!/^%\d+$/.test(id)) return undefined;
@@ -52,6 +51,9 @@ export function parsePane(line: string): Pane | undefined {
   };
 }
 
+/** Reads what `LIST_PANES` printed. */
+export const parsePanes = (text: string) => text.split('\n').flatMap((line) => parsePane(line) ?? []);
+
 /** Lists every pane on the server, in one call. The list is empty if there is no server. */
 export async function listPanes(env: Env): Promise<Pane[]> {
   const commands = [LIST_PANES];
@@ -59,7 +61,7 @@ export async function listPanes(env: Env): Promise<Pane[]> {
   // A server that has no session yet, or none left, has no "current target".
   if (ran.code !== 0 && (isServerGone(ran) || /no current|no sessions/.test(ran.stderr))) return [];
   if (ran.code !== 0) throw tmuxFailure(commands, ran);
-  return ran.stdout.split('\n').flatMap((line) => parsePane(line) ?? []);
+  return parsePanes(ran.stdout);
 }
 
 /**

@@ -45,6 +45,7 @@ export function createPacer(env: Env) {
   /** The longest that the current or the next pause may last. */
   let limitMs = Number.POSITIVE_INFINITY;
   let current: { reschedule(): void; compare?: ((panes: Pane[]) => void) | undefined } | undefined;
+  let matched: { panes: Pane[]; statuses: readonly FeedStatus[] } | undefined;
   let endLookout: (() => void) | undefined;
 
   /** Brings on a reading, no sooner than `ms` after the last. */
@@ -52,6 +53,14 @@ export function createPacer(env: Env) {
     if (ms >= limitMs) return;
     limitMs = ms;
     current?.reschedule();
+  }
+
+  /** Parsed listings and readings keep their identity while they don't change, so each pair is compared once. */
+  function isUnchanged(panes: Pane[], statuses: readonly FeedStatus[]): boolean {
+    if (limitMs !== Number.POSITIVE_INFINITY) return false;
+    if (matched?.panes === panes && matched.statuses === statuses) return true;
+    matched = showsSame(panes, statuses) ? { panes, statuses } : undefined;
+    return matched !== undefined;
   }
 
   function keepLookout(): void {
@@ -75,12 +84,7 @@ export function createPacer(env: Env) {
           clearTimeout(timer);
           timer = setTimeout(resolve, Math.max(0, begun + Math.min(ms, limitMs) - performance.now()), 'read');
         },
-        compare:
-          resting &&
-          ((panes) =>
-            resolve(
-              limitMs === Number.POSITIVE_INFINITY && showsSame(panes, resting) ? 'unchanged' : 'read',
-            )),
+        compare: resting && ((panes) => resolve(isUnchanged(panes, resting) ? 'unchanged' : 'read')),
       };
       current.reschedule();
     });
