@@ -36,6 +36,8 @@ type StatusAndOutcome = {
   outcome: Outcome;
   exitCode?: number | null | undefined;
   detail?: string | null | undefined;
+  /** Set if a provider's usage limit has stopped the agent. */
+  limit?: object | null | undefined;
 };
 
 /** Whether an agent's files may still change. A running program whose status can't be read may be working silently. */
@@ -60,7 +62,8 @@ export function whyUnfinished({ status, outcome, exitCode, detail }: StatusAndOu
 }
 
 /** Puts status and outcome in a word or two, for people. Only an agent that finished is called `ready`. */
-export function statusLabel({ status, outcome, exitCode }: StatusAndOutcome): string {
+export function statusLabel({ status, outcome, exitCode, limit }: StatusAndOutcome): string {
+  if (limit && (status === 'ready' || status === 'running')) return 'limited';
   if (status === 'ready') return outcome === 'finished' ? status : outcome;
   if (status === 'stopped') return outcome === 'unknown' ? status : `${status} (${outcome})`;
   if (status !== 'exited') return status;

@@ -32,3 +32,15 @@ export function formatDuration(ms: number): string {
   ];
   return `${Math.max(0, Math.floor(ms / size))}${unit}`;
 }
+
+/** Gives a moment in this machine's time zone, as in "Jan 2, 3:09 PM UTC". */
+export function formatMoment(ms: number): string {
+  const parts = {
+    month: 'short',
+    day: 'numeric',
+    hour: 'numeric',
+    minute: '2-digit',
+    timeZoneName: 'short',
+  } as const;
+  return new Date(ms).toLocaleString('en-US', parts).replace(/\s/g, ' ');
+}

@@ -49,6 +49,8 @@ const AGENT_FILES = {
   'outcome.json': 'archived',
   /** The last occasion about which the user was notified. */
   notified: 'archived',
+  /** What the service needs of the environment of the command that launched the agent. */
+  'launcher.job': 'dropped',
 
   /** The environment with which a queued agent is to be launched. */
   'queue.job': 'dropped',

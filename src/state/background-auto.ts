@@ -47,3 +47,13 @@ export function storeBackgroundAuto(paths: Paths, setting: BackgroundAuto): void
 
 export const forgetBackgroundAuto = (paths: Paths, gitDir: string) =>
   fs.rmSync(fileOf(paths, gitDir), { force: true });
+
+export type AutoMode = 'on' | 'strict' | 'off';
+
+/** Reads the settings once, and returns a function that gives the mode for an agent. */
+export function readAutoModes(paths: Paths): (agent: { git_dir: string }) => AutoMode {
+  const modes = new Map<string, AutoMode>(
+    listBackgroundAuto(paths).map(({ gitDir, strict }) => [gitDir, strict ? 'strict' : 'on']),
+  );
+  return ({ git_dir }) => modes.get(git_dir) ?? 'off';
+}

@@ -1,6 +1,7 @@
 /** Draws the table of `muster ls`. */
 import path from 'node:path';
 import { type Outcome, statusLabel } from '../agents/outcome.ts';
+import { describeLimit } from '../agents/usage-limit.ts';
 import { formatDuration } from '../base/duration.ts';
 import { groupBy } from '../base/group.ts';
 import { listed } from '../base/words.ts';
@@ -47,6 +48,7 @@ function statusCell(agent: AgentJson, colours: Colours): string {
   const { status, outcome, request } = agent;
   if (request)
     return colours.yellow.bold(`${status} ${formatDuration(Date.now() - Date.parse(request.since))}`);
+  if (agent.limit) return colours.yellow(statusLabel(agent));
   return colours[status === 'queued' ? 'dim' : OUTCOME_COLOURS[outcome]](statusLabel(agent));
 }
 
@@ -55,7 +57,10 @@ function addressCell({ url, dev }: AgentJson, colours: Colours): string {
   return dev === 'up' ? url : colours.dim(`${url.replace('http://localhost', '')} (${dev})`);
 }
 
-function promptCell({ prompt, detail, outcome, request, conflicts }: AgentJson, colours: Colours): string {
+function promptCell(agent: AgentJson, colours: Colours): string {
+  const { prompt, outcome, request, conflicts, limit } = agent;
+  // A program's own message tends to give the time last, where a narrow table would cut it off.
+  const detail = limit?.resets ? describeLimit(limit) : agent.detail;
   const brief = (text: string) => fit(oneLine(text.slice(0, MAX_PROMPT_WIDTH * 4)), MAX_PROMPT_WIDTH);
   if (request) return colours.yellow(`asks: ${brief(request.summary)}`);
   return [

@@ -320,8 +320,14 @@ test('it has not finished at a usage limit that it will go on from', async () =>
   const subscriber = { CLAUDE_CODE_OAUTH_TOKEN: 'made-up', CLAUDE_CODE_SUBSCRIPTION_TYPE: 'max' };
   const box = await setUp({ env: { ANTHROPIC_AUTH_TOKEN: undefined, ...subscriber } });
   const ann = await box.begin(['LIMIT<<3600>>']);
+  const limit = { resets: expect.stringMatching(/^\d+(:\d\d)?[ap]m/) };
   const detail = expect.stringContaining('usage limit; continuing automatically at');
-  await ann.until({ status: 'running', outcome: 'working', detail });
+  await ann.until({ status: 'running', outcome: 'working', detail, limit });
   ann.press('Escape');
-  await ann.until({ status: 'ready', outcome: 'failed', detail: expect.stringContaining('5-hour limit') });
+  await ann.until({
+    status: 'ready',
+    outcome: 'failed',
+    detail: expect.stringContaining('5-hour limit'),
+    limit,
+  });
 });

@@ -188,3 +188,13 @@ test('it has not finished while a sub-agent works', async () => {
   box.tmux('kill-server');
   expect(await sarah.until('stopped')).toMatchObject({ outcome: 'interrupted' });
 });
+
+test('a usage limit shows with its end', async () => {
+  const box = await codexSandbox();
+  const sarah = await box.begin('LIMIT<<200000>>');
+  await sarah.until({
+    status: 'ready',
+    outcome: 'failed',
+    limit: { resets: expect.stringMatching(/\d{4} \d+:\d\d [AP]M$/) },
+  });
+});

@@ -141,3 +141,11 @@ test('in a repository that gemini does not trust, the prompt runs once and trust
   await box.must('wait', 'sarah', '--timeout', '60s');
   expect(box.model.heard().slice(-2)).toEqual(['Hello', 'Again']);
 });
+
+test('a usage limit shows with its end', async () => {
+  const box = await setUp({ trusted: true });
+  const sarah = await box.launch('sarah', [...GEMINI, 'LIMIT<<3600>>']);
+  await sarah.until({ status: 'waiting', limit: { resets: expect.stringMatching(/^\d+:\d\d\s[AP]M/) } });
+  sarah.press('2');
+  await sarah.until({ status: 'ready', outcome: 'failed', limit: { resets: null } });
+});

@@ -173,3 +173,9 @@ test('with plugins off, the screen gives the status and a request can be denied'
   await sarah.until({ status: 'ready', outcome: 'finished' });
   expect(sarah.has('denied.txt')).toBe(false);
 });
+
+test('a usage limit shows with its end', async () => {
+  const box = await setUp();
+  const sarah = await box.launch('sarah', ['--agents', 'opencode', 'LIMIT<<3600>>']);
+  await sarah.until({ status: 'running', limit: { resets: expect.stringMatching(/, \d+:\d\d [AP]M/) } });
+});

@@ -86,5 +86,7 @@ export function readDialog(box: Box, reply: Entry | undefined, worktree: string)
     const summary = 'Do you trust the files in this folder?';
     return { kind: 'trust', summary, action: { type: 'trust', folder: worktree } };
   }
+  // The dialog of a usage limit says on its second line when the limit lifts.
+  if (second.startsWith('Access resets at ')) return { kind: 'other', summary: `${first} ${second}` };
   return { kind: 'other', summary: first.replace(/^\? +/, '') };
 }

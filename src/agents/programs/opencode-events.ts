@@ -1,6 +1,7 @@
 /** Reads opencode's state from the events that muster's plugin (opencode-plugin.js) has logged. */
 import * as z from 'zod';
 import type { Action } from '../../base/action.ts';
+import { formatMoment } from '../../base/duration.ts';
 import type { Usage } from '../../base/usage.ts';
 import type { AdapterRecords, LaunchRecords } from '../adapter.ts';
 import type { Dialog } from '../dialog.ts';
@@ -23,7 +24,7 @@ const eventSchema = z.discriminatedUnion('name', [
   z.object({ name: z.literal('message'), payload: z.object({ session: z.string() }) }),
   z.object({
     name: z.literal('status'),
-    payload: z.object({ session: z.string(), type: z.string(), message: text }),
+    payload: z.object({ session: z.string(), type: z.string(), message: text, next: z.number().optional() }),
   }),
   z.object({ name: z.literal('error'), payload: z.object({ session: text, name: text, message: text }) }),
   z.object({ name: z.literal('asked'), payload: requestSchema }),
@@ -54,6 +55,18 @@ type State = TurnReport & {
   /** The requests that are still open, oldest first. */
   requests: Request[];
 };
+
+/** opencode waits for as long as a provider asks, which at a usage limit is hours. Its own pauses are shorter. */
+const LONG_WAIT_MS = 120_000;
+
+function describeRetry(
+  { message = '', next = 0 }: { message?: string | undefined; next?: number | undefined },
+  at: number,
+): string {
+  if (next - at < LONG_WAIT_MS) return `retrying: ${message}`;
+  const cause = /limit|quota|too many requests/i.test(message) ? 'at its usage limit; ' : '';
+  return `${cause}retrying at ${formatMoment(next)}; ${message}`;
+}
 
 export function replay(events: readonly HookEvent[]): State {
   const busy = new Set<string>();
@@ -95,7 +108,7 @@ export function replay(events: readonly HookEvent[]): State {
     } else {
       busy.add(payload.session);
       if (payload.session === current)
-        report = payload.type === 'retry' ? { detail: `retrying: ${payload.message}` } : {};
+        report = payload.type === 'retry' ? { detail: describeRetry(payload, event.at) } : {};
     }
   }
   // A rejection ends the turn with no error, unless it came with a note for the model to go on from.

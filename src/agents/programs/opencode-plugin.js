@@ -28,8 +28,10 @@ const isReply = (part) => part.type === 'text' && part.time?.end && !part.synthe
 function summarise({ type, properties: given }) {
   const { id, sessionID: session } = given ?? {};
   switch (type) {
-    case 'session.status':
-      return ['status', { session, type: given.status.type, message: given.status.message }];
+    case 'session.status': {
+      const { type: state, message, next } = given.status;
+      return ['status', { session, type: state, message, next }];
+    }
     case 'session.error':
       return ['error', { session, name: given.error?.name, message: given.error?.data?.message }];
     case 'permission.asked': {

@@ -1,5 +1,6 @@
 /** Classifies a failed request, to decide whether to retry it and what to tell the user. */
 import * as z from 'zod';
+import { formatMoment } from '../../base/duration.ts';
 import { errorCode } from '../../base/error.ts';
 import type { Target } from './dialect.ts';
 import { ModelError } from './model.ts';
@@ -28,6 +29,9 @@ export type Failure = {
   isUnreachable: boolean;
   retryAfterMs: number | undefined;
 };
+
+/** A server that asks for a longer wait than this is not tried again. */
+export const MAX_WAIT_MS = 120_000;
 
 const MAX_TEXT_CHARS = 600;
 
@@ -107,9 +111,11 @@ function hintFor(
 }
 
 export function toModelError(failure: Failure, target: Target): ModelError {
-  const { status, text, reason, isUnreachable } = failure;
+  const { status, text, reason, isUnreachable, retryAfterMs = 0 } = failure;
   const what = isUnreachable
     ? `Can't reach ${target.provider} at ${new URL(target.url).origin}`
     : `${target.id} ${status ? `answered ${status}` : 'failed'}`;
-  return new ModelError(reason, `${what}: ${text}`, hintFor(failure, target));
+  const isSpent = reason === 'rate-limit' && retryAfterMs > MAX_WAIT_MS;
+  const limit = isSpent ? `The usage limit resets at ${formatMoment(Date.now() + retryAfterMs)}. ` : '';
+  return new ModelError(reason, `${limit}${what}: ${text}`, hintFor(failure, target));
 }

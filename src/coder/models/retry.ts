@@ -1,14 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { BaseRuntime } from '../base/runtime.ts';
 import type { Answer, Dialect, Target } from './dialect.ts';
-import { classify, type Failure, toModelError } from './failures.ts';
+import { classify, type Failure, MAX_WAIT_MS, toModelError } from './failures.ts';
 import type { ModelRequest } from './model.ts';
 
 const MAX_TRIES = 5;
 /** An unreachable server usually means a wrong address, which the user should be told about quickly. */
 const MAX_TRIES_UNREACHABLE = 2;
 const FIRST_WAIT_MS = 500;
-const MAX_WAIT_MS = 120_000;
 
 /** Returns how many ms to wait after attempt number `tries`, or undefined to give up. */
 export function waitAfter(failure: Failure, tries: number): number | undefined {

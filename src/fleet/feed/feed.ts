@@ -2,7 +2,9 @@
  * This folder is the one loop that watches the fleet. This file reads the agents, and tells its subscribers. The
  * service has one feed for all commands, which reach it through `follow.ts`.
  */
+
 import { type Problem, toProblem } from '../../base/error.ts';
+import { readAutoModes } from '../../state/background-auto.ts';
 import type { Agent } from '../../state/record.ts';
 import { agentsReader } from '../../state/store.ts';
 import type { Context } from '../context.ts';
@@ -117,8 +119,11 @@ export function createFeed(ctx: Context): Feed {
       // A measurement for another subscriber may end before this one has had a reading.
       if (signal.aborted || latest === NO_UPDATE) return;
       try {
-        const rows = wanted.rows
-          ? latest.statuses.map((seen) => toAgentJson(seen, measurer.read(seen.agent, wanted.rows?.checkout)))
+        const autoFor = wanted.rows && readAutoModes(ctx.paths);
+        const rows = autoFor
+          ? latest.statuses.map((seen) =>
+              toAgentJson(seen, measurer.read(seen.agent, wanted.rows?.checkout), autoFor(seen.agent)),
+            )
           : [];
         latest = { ...latest, rows: keepUnchanged(latest.rows, rows, ({ id }) => id) };
         onUpdate(latest);

@@ -1,4 +1,5 @@
 import pLimit from 'p-limit';
+import { readAutoModes } from '../../state/background-auto.ts';
 import type { Agent } from '../../state/record.ts';
 import { conflictMarks } from '../conflicts/ls-marks.ts';
 import { type Context, parallelism } from '../context.ts';
@@ -51,7 +52,12 @@ export async function describeAgents(
   const messages = usage
     ? await (await import('../session/last-message.ts')).readLastMessages(ctx, statuses)
     : [];
+  const autoFor = readAutoModes(ctx.paths);
   return statuses.map((seen, n) =>
-    toAgentJson(seen, { ...measurements[n], conflicts: marks.get(seen.agent.id), lastMessage: messages[n] }),
+    toAgentJson(
+      seen,
+      { ...measurements[n], conflicts: marks.get(seen.agent.id), lastMessage: messages[n] },
+      autoFor(seen.agent),
+    ),
   );
 }

@@ -1,6 +1,8 @@
 /** All that one `muster ls` prints, as data. The service and the command make it with the same code. */
 import * as z from 'zod';
+import { listBackgroundAuto } from '../../state/background-auto.ts';
 import type { Context } from '../context.ts';
+import { findProject } from '../project.ts';
 import { isRemote } from '../remote-steps.ts';
 import type { AgentJson } from '../status/agent-json.ts';
 import { withWholePrompts } from '../status/whole-prompts.ts';
@@ -17,9 +19,24 @@ const listingInput = listInput.extend({ wholePrompts: z.boolean().default(false)
 
 export type ListingInput = z.input<typeof listingInput>;
 
+/** This is said even when there are no agents, because the setting covers future ones. */
+async function autoNotes(ctx: Context, { all }: ListingInput): Promise<string[]> {
+  const settings = listBackgroundAuto(ctx.paths);
+  const project = all || settings.length === 0 ? undefined : await findProject(ctx);
+  return settings
+    .filter(({ gitDir }) => all || gitDir === project?.gitDir)
+    .map(
+      ({ checkout, strict }) =>
+        `auto${strict ? ' --strict' : ''} is on${all ? ` in ${checkout}` : ''}. To end it: muster auto --off`,
+    );
+}
+
 export async function readListing(ctx: Context, input: ListingInput, source?: Measure): Promise<Listing> {
   const agents = await listAgents(ctx, input, source);
-  return { agents: input.wholePrompts ? withWholePrompts(ctx, agents) : agents, notes: [] };
+  return {
+    agents: input.wholePrompts ? withWholePrompts(ctx, agents) : agents,
+    notes: await autoNotes(ctx, input),
+  };
 }
 
 export const listingRequest = listingInput.extend({ cwd: z.string() });

@@ -4,14 +4,18 @@
  */
 import fs from 'node:fs';
 import { readStoredEnding } from '../../agents/stored-ending.ts';
+import { usageLimitOf } from '../../agents/usage-limit.ts';
 import type { Context } from '../context.ts';
 import { endedFile } from '../status/outcome.ts';
 import type { AgentStatus } from '../status/read-status.ts';
 
-export type AgentEvent = 'waiting' | 'finished' | 'failed' | 'interrupted' | 'died';
+/** `limited` is for a program that waits out a usage limit by itself. One that gives up has `failed`. */
+export type AgentEvent = 'waiting' | 'limited' | 'finished' | 'failed' | 'interrupted' | 'died';
 
-export function eventOf({ status, outcome, request, exitCode }: AgentStatus): AgentEvent | undefined {
+export function eventOf(seen: AgentStatus): AgentEvent | undefined {
+  const { status, outcome, request, exitCode } = seen;
   if (request) return 'waiting';
+  if (status === 'running') return usageLimitOf(seen)?.resets ? 'limited' : undefined;
   if (status === 'ready' || (status === 'exited' && exitCode === 0))
     return outcome === 'finished' || outcome === 'failed' || outcome === 'interrupted' ? outcome : undefined;
   return status === 'exited' || status === 'stopped' ? 'died' : undefined;
@@ -21,7 +25,11 @@ export function eventOf({ status, outcome, request, exitCode }: AgentStatus): Ag
 export function occasionOf(seen: AgentStatus): string {
   const { agent, status, request, activity, startedAt = 0 } = seen;
   const since = request?.since ?? seen.since;
-  const turn = status === 'ready' && (activity?.turns ?? activity?.mark);
+  // One turn may run into several usage limits.
+  const turn =
+    status === 'running'
+      ? usageLimitOf(seen)?.resets
+      : status === 'ready' && (activity?.turns ?? activity?.mark);
   // Each reader shifts a host's times by whole seconds to correct its clock, so only what that leaves alone is used.
   const [launch, began] = agent.host
     ? [Math.round(startedAt) % 1000, since && Math.round(since - startedAt)]

@@ -1,4 +1,5 @@
 /** The words of a notice about agents. */
+import { describeLimit, usageLimitOf } from '../../agents/usage-limit.ts';
 import { listed } from '../../base/words.ts';
 import type { AgentStatus } from '../status/read-status.ts';
 import { type AgentEvent, eventOf } from './event.ts';
@@ -12,6 +13,7 @@ const AGENTS_QUOTED = 3;
 
 const OF_SEVERAL: Record<AgentEvent, string> = {
   waiting: 'need an answer',
+  limited: 'have hit a usage limit',
   finished: 'have finished',
   failed: 'have failed',
   interrupted: 'were interrupted',
@@ -29,6 +31,8 @@ function whatHappened(seen: AgentStatus): string {
 }
 
 function headlineOf(seen: AgentStatus): string {
+  const limit = usageLimitOf(seen);
+  if (limit) return plainLine(`${seen.agent.name} has hit its ${describeLimit(limit)}`, QUOTE_LENGTH);
   const detail = seen.detail && seen.detail !== seen.outcome ? ` (${seen.detail})` : '';
   return plainLine(`${seen.agent.name} ${whatHappened(seen)}${detail}`, QUOTE_LENGTH);
 }

@@ -11,6 +11,7 @@ import { acquireLock, holdingLocks, type Lock } from '../../base/lock.ts';
 import { count } from '../../base/words.ts';
 import type { Config } from '../../config/load.ts';
 import { git } from '../../git/git.ts';
+import { readAutoModes } from '../../state/background-auto.ts';
 import { agentLock } from '../../state/locks.ts';
 import { requireWholePrompt, wholePrompt } from '../../state/long-prompts.ts';
 import type { Agent } from '../../state/record.ts';
@@ -154,7 +155,10 @@ async function describeStarted(ctx: Context, status: AgentStatus): Promise<Agent
   const measurements = hasOnlyBegun
     ? {}
     : await (await import('../list/measure.ts')).measure(ctx, agent, false);
-  return { ...toAgentJson(status, measurements), prompt: wholePrompt(ctx, agent) };
+  return {
+    ...toAgentJson(status, measurements, readAutoModes(ctx.paths)(agent)),
+    prompt: wholePrompt(ctx, agent),
+  };
 }
 
 /** Starts the agents of a plan that `planStart` has checked. */

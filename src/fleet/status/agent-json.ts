@@ -1,9 +1,11 @@
 import * as z from 'zod';
 import type { Outcome } from '../../agents/outcome.ts';
 import type { Request, Status } from '../../agents/status.ts';
+import { type UsageLimit, usageLimitOf } from '../../agents/usage-limit.ts';
 import { actionSchema } from '../../base/action.ts';
 import type { Usage } from '../../base/usage.ts';
 import type { DiffSize } from '../../git/diff.ts';
+import type { AutoMode } from '../../state/background-auto.ts';
 import { timestamp } from '../../state/record.ts';
 import type { Measured } from '../work/read-work.ts';
 import type { Standing } from '../work/standing.ts';
@@ -72,6 +74,10 @@ export type AgentJson = {
   lead: string | null;
   /** The last thing that it said, or the last lines of output of a program with no adapter. Null if none is known. */
   lastMessage: string | null;
+  /** Set if a provider's usage limit has stopped it. */
+  limit: UsageLimit | null;
+  /** Whether `auto --background` answers its requests. */
+  auto: AutoMode;
   /** How many commits of its base branch it lacks. Null if it has no such branch, or that is not known. */
   behind: number | null;
   /** The git operation that its worktree is in the middle of, such as `merge` or `rebase`. */
@@ -106,6 +112,7 @@ function devState({ agent, devPane, status }: AgentStatus, answers: boolean | un
 export function toAgentJson(
   seen: AgentStatus,
   { size, answers, fault, usage, conflicts, lastMessage, work, standing = work?.standing }: Measurements,
+  auto: AutoMode,
 ): AgentJson {
   const { agent, pane } = seen;
   return {
@@ -139,6 +146,8 @@ export function toAgentJson(
     conflicts: conflicts ?? null,
     lead: agent.lead ?? null,
     lastMessage: lastMessage ?? null,
+    limit: usageLimitOf(seen) ?? null,
+    auto,
     behind: standing?.behind ?? null,
     unfinished: standing?.unfinished ?? null,
     landed: standing?.landed ?? false,

@@ -82,11 +82,23 @@ function previewLines(cockpit: Cockpit, { preview, colours }: Extras, { width, h
   return [...top, ...preview.slice(start, start + room).map((line) => line.replaceAll('\t', '    '))];
 }
 
+function autoLines({ agents }: Cockpit, colours: Colours): string[] {
+  const answered = agents.filter(({ auto }) => auto === 'on' || auto === 'strict').length;
+  const share = answered < agents.length ? ` for ${answered} of these` : '';
+  return answered > 0 ? [colours.dim(`  auto is on${share}`)] : [];
+}
+
 export function renderCockpit(cockpit: Cockpit, extras: Extras, { width, height }: Size): string[] {
   const total = extras.usage ? [`  ${renderTotal(totalUsage(cockpit.agents))}`] : [];
-  const room = height - 1 - total.length;
+  const auto = autoLines(cockpit, extras.colours);
+  const room = height - 1 - total.length - auto.length;
   const table = tableLines(cockpit, extras, { width, height: room >= 16 ? Math.floor(room * 0.6) : room });
-  const body = [...table, ...total, ...previewLines(cockpit, extras, { width, height: room - table.length })];
+  const body = [
+    ...table,
+    ...total,
+    ...auto,
+    ...previewLines(cockpit, extras, { width, height: room - table.length }),
+  ];
   return [
     ...Array.from({ length: height - 1 }, (_, row) => body[row] ?? ''),
     bottomLine(cockpit, extras, width),

@@ -30,6 +30,10 @@ export const chatCompletions = {
   },
   async respond(step, reply) {
     if (step.type === 'error') return reply.json({ error: { message: step.message } }, step.status);
+    if (step.type === 'limit') {
+      const headers = { 'retry-after': String(step.resetsAt - Math.floor(Date.now() / 1000)) };
+      return reply.json({ error: { message: 'The usage limit has been reached' } }, 429, headers);
+    }
     reply.event({ choices: [{ index: 0, delta: { role: 'assistant', ...deltaFor(step) } }] });
     await reply.held();
     reply.event({

@@ -33,6 +33,12 @@ export const geminiApi = {
         { error: { code: step.status, message: step.message, status: 'INVALID_ARGUMENT' } },
         step.status,
       );
+    if (step.type === 'limit') {
+      const retryDelay = `${step.resetsAt - Math.floor(Date.now() / 1000)}s`;
+      const details = [{ '@type': 'type.googleapis.com/google.rpc.RetryInfo', retryDelay }];
+      const message = 'You exceeded your current quota, please check your plan and billing details.';
+      return reply.json({ error: { code: 429, message, status: 'RESOURCE_EXHAUSTED', details } }, 429);
+    }
     const part = step.type === 'reply' ? { text: step.text } : { functionCall: callFor(step) };
     const usageMetadata = {
       promptTokenCount: TOKENS.input,

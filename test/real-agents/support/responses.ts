@@ -55,6 +55,11 @@ export const responses = {
   },
   async respond(step, reply) {
     if (step.type === 'error') return reply.json({ error: { message: step.message } }, step.status);
+    if (step.type === 'limit')
+      return reply.json(
+        { error: { type: 'usage_limit_reached', plan_type: 'plus', resets_at: step.resetsAt } },
+        429,
+      );
     const send = (type, fields) => reply.event({ type, ...fields }, type);
     const id = `resp_${serial++}`;
     send('response.created', { response: { id } });
