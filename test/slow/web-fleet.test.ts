@@ -8,6 +8,7 @@ import { listHistory } from '../../src/fleet/undo/list-history.ts';
 import { startReplay } from '../support/codex-replay.ts';
 import { sandbox, writeFiles } from '../support/sandbox.ts';
 import { screenOf } from '../support/stubs.ts';
+import { syncScene } from '../support/sync.ts';
 import { openPage, startWeb } from '../support/web.ts';
 
 const MARKUP = '<img src=x onerror=alert(1)> $(touch owned)';
@@ -327,4 +328,22 @@ test('a batch is ranked, picked from and put back, and conflicts are forecast', 
   await button('Undo the pick').waitFor({ state: 'detached' });
   expect([box.repo.read('price.txt'), box.at(wrong.worktree).read('price.txt')]).toEqual(['1\n', '3\n']);
   expect(errors).toEqual([]);
+});
+
+test('an agent that falls behind is synced, and that is undone', async (context) => {
+  const { box, repo, start } = syncScene();
+  const sarah = await start('sarah');
+  const { errors, button, toasts, item, shows, confirm, fitsPhone } = await open(context, box);
+  await item('sarah').waitFor();
+  repo.commit({ 'main.txt': 'm\n' });
+  await button('Sync sarah, 1 behind').waitFor();
+  await fitsPhone();
+  await button('Sync sarah, 1 behind').click();
+  await confirm('Sync');
+  await shows(toasts, 'Synced sarah with main by fast-forward: gained 1 commit.');
+  expect(sarah.has('main.txt')).toBe(true);
+  await button('Undo', toasts).click();
+  await confirm('Undo');
+  await shows(toasts, 'Taken back: the sync of sarah.');
+  expect([sarah.has('main.txt'), errors]).toEqual([false, []]);
 });

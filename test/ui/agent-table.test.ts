@@ -57,3 +57,21 @@ test('a long message is shown by its start and its end', () => {
     '  five six',
   ]);
 });
+
+test('how an agent stands to its base fits 80 columns, and leaves the DIFF of a pipe alone', () => {
+  const agents = [
+    { ...agent('sarah', 'b1'), behind: 12, conflicts: ['main'] },
+    { ...agent('john', 'b1'), behind: 1, unfinished: 'rebase' },
+    { ...agent('emily', 'b1'), behind: 1, landed: true, added: 0, removed: 0 },
+  ];
+  expect(table(agents, 80).slice(1)).toEqual([
+    'sarah  claude  ready   +120/-14 ↓12 !      http://localhost:3000  [conflicts wi…',
+    'john   claude  ready   +120/-14 in rebase  http://localhost:3000  Fix the total…',
+    'emily  claude  ready   landed              http://localhost:3000  Fix the total…',
+  ]);
+  expect(table(agents).slice(1)).toEqual([
+    expect.stringMatching(/\+120\/-14 ! {2}http\S+ {2}\[12 behind\] \[conflicts/),
+    expect.stringMatching(/\+120\/-14 +http\S+ {2}\[in rebase\] Fix/),
+    expect.stringMatching(/\+0\/-0 +http\S+ {2}\[landed\] Fix/),
+  ]);
+});
