@@ -15,6 +15,9 @@ const RULE_FILE = /(^|\/)\.git(ignore|attributes|modules)$/;
 /** What says nothing of the work in git's folder for a worktree. git touches a shared index whenever it reads one. */
 const ADMIN_NOISE = /\.lock$|^(sharedindex\.|fsmonitor|modules$|lfs$|FETCH_HEAD$)/;
 
+/** The worktree's own config, and where git notes its branch, on which an `includeIf` may depend. */
+const SELECTS_SETTINGS = /^(config\.worktree|HEAD|reftable)/;
+
 /** The files of an agent's metadata that decide which changes are its work. */
 const RECORDS = /^(setup-runs|setup-before|ledger\.json)$/;
 
@@ -25,6 +28,9 @@ export function watchWorktree(events: FileEvents, gitDir: string, worktree: Work
   let ignored = new Set<string>();
   let learntAt = 0;
   let settings = { files: usualSettingsFiles(worktree, gitDir), stamp: '' };
+  let armedAt = 0;
+  let isArming = false;
+  let areSettingsStale = true;
   let areRulesStale = true;
 
   function onRuleChange(): void {
@@ -39,11 +45,15 @@ export function watchWorktree(events: FileEvents, gitDir: string, worktree: Work
     onChange: (entry) =>
       RULE_FILE.test(entry) || path.basename(entry) === '.git' ? onRuleChange() : onChange(),
   });
-  // A new index can track a file in an ignored folder, and a new branch can bring in other settings.
   const admin = watchTree(events, {
     root: worktree.adminDir,
     isNoise: (entry) => ADMIN_NOISE.test(entry),
-    onChange: onRuleChange,
+    onChange(entry) {
+      areSettingsStale ||= SELECTS_SETTINGS.test(entry);
+      // A new index can track a file that was ignored.
+      areRulesStale ||= ignored.size > 0 || isArming;
+      onChange();
+    },
   });
   const records = watchTree(events, {
     root: worktree.setupRecordDir ?? worktree.scratchDir,
@@ -73,24 +83,34 @@ export function watchWorktree(events: FileEvents, gitDir: string, worktree: Work
     onRuleChange();
   }
 
-  /** Brings the watches up to date. Returns whether every change from now on is sure to be reported. */
-  async function arm(): Promise<boolean> {
+  async function update(): Promise<void> {
     const isAdminNew = admin.needsWalk();
     if (isAdminNew) await admin.walk();
     if (records.needsWalk()) await records.walk();
-    const hasNewRules = areRulesStale || isAdminNew || stampFiles(settings.files) !== settings.stamp;
+    const hasNewSettings = areSettingsStale || isAdminNew || stampFiles(settings.files) !== settings.stamp;
+    const keepsChanging = Date.now() - armedAt < RELEARN_MS && Date.now() - learntAt > RELEARN_MS;
+    const hasNewRules = hasNewSettings || areRulesStale || keepsChanging;
+    areSettingsStale = false;
     areRulesStale = false;
+    if (hasNewSettings) await learnSettings();
+    if (files.needsWalk() || (hasNewRules && files.isActive()))
+      await (events.isOrdered ? watchFiles() : files.walk());
+  }
+
+  /** Brings the watches up to date. Returns whether every change from now on is sure to be reported. */
+  async function arm(): Promise<boolean> {
+    isArming = true;
     try {
-      if (hasNewRules) await learnSettings();
-      const isDue = hasNewRules || Date.now() - learntAt > RELEARN_MS;
-      if (files.needsWalk() || (isDue && files.isActive()))
-        await (events.isOrdered ? watchFiles() : files.walk());
+      await update();
+      return trees.every((tree) => tree.isComplete());
     } catch {
       // The measurement that follows reports what is wrong with the worktree.
-      areRulesStale = true;
+      areSettingsStale = true;
       return false;
+    } finally {
+      isArming = false;
+      armedAt = Date.now();
     }
-    return trees.every((tree) => tree.isComplete());
   }
 
   return {
