@@ -6,7 +6,8 @@ import type { App } from './app.ts';
 /** Runs one of the jobs that muster starts for itself in a detached process, and returns its exit code. */
 export async function runBackground({ ctx }: App, [job, argument = '']: string[]): Promise<number> {
   if (job === 'service') {
-    await (await import('../service/service.ts')).runService(ctx);
+    const { SHORT_CUT_REQUESTS } = await import('./short-cut-requests.ts');
+    await (await import('../service/service.ts')).runService(ctx, SHORT_CUT_REQUESTS);
     // A job that would not end must not keep alive a process that nothing can find any more.
     process.exit(0);
   } else if (job === 'web') await (await import('../web/run.ts')).runWebJob(ctx, argument);

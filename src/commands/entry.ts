@@ -3,19 +3,26 @@
  * can answer, neither the parser of flags nor any use case is loaded.
  */
 
-/** Returns false, having printed nothing, if the command must be run in the ordinary way. */
-export type ShortCut = (flags: string[], nodeProcess: NodeJS.Process) => Promise<boolean>;
+/** `flags` gives the option that each flag turns on. With any other argument, the command runs in the ordinary way. */
+type ShortCut = { names: string[]; request: string; flags: Record<string, string> };
 
-const ls = () => import('./ls-short-cut.ts');
+const SHORT_CUTS: ShortCut[] = [
+  {
+    names: ['ls', 'l'],
+    request: 'ls',
+    flags: { '-a': 'all', '--all': 'all', '--json': 'json', '--usage': 'usage', '--total': 'total' },
+  },
+];
 
-const SHORT_CUTS = new Map<string | undefined, () => Promise<{ shortCut: ShortCut }>>([
-  ['ls', ls],
-  ['l', ls],
-]);
+async function takeShortCut([name = '', ...typed]: string[], nodeProcess: NodeJS.Process): Promise<boolean> {
+  const found = SHORT_CUTS.find(({ names }) => names.includes(name));
+  if (!found || !typed.every((flag) => Object.hasOwn(found.flags, flag))) return false;
+  const options = Object.fromEntries(typed.map((flag) => [found.flags[flag], true]));
+  return (await import('./short-cut.ts')).printFromService(found.request, options, nodeProcess);
+}
 
 /** Runs one command line and returns its exit code. */
 export async function run(args: string[], nodeProcess: NodeJS.Process): Promise<number> {
-  const found = await SHORT_CUTS.get(args[0])?.();
-  if (await found?.shortCut(args.slice(1), nodeProcess)) return 0;
+  if (await takeShortCut(args, nodeProcess)) return 0;
   return (await import('./main.ts')).main(args, nodeProcess);
 }

@@ -2,11 +2,11 @@ import type { Listing } from '../fleet/list/listing.ts';
 import { totalUsage } from '../fleet/list/usage-total.ts';
 import { renderAgents } from '../ui/agent-table.ts';
 import { oneLine } from '../ui/escape.ts';
-import type { Terminal } from '../ui/terminal.ts';
+import type { Printer } from '../ui/terminal.ts';
 import { renderTotal } from '../ui/usage.ts';
 import type { LsOptions } from './ls-options.ts';
 
-export function printListing(terminal: Terminal, options: LsOptions, { agents, notes }: Listing): void {
+export function printListing(terminal: Printer, options: LsOptions, { agents, notes }: Listing): void {
   const total = totalUsage(agents);
   if (options.json) {
     terminal.json(options.total ? total : agents);

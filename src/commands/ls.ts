@@ -4,7 +4,7 @@ import { type Define, examples, JSON_FLAG } from './app.ts';
 import { type LsOptions, toListingInput } from './ls-options.ts';
 import { printListing } from './ls-print.ts';
 
-/** This runs only if the service has not answered through `ls-short-cut.ts`. */
+/** This runs only if the service has not answered through `short-cut.ts`. */
 export const define: Define = (command, app) => {
   command
     .option('-a, --all', 'the agents of all repositories')

@@ -19,7 +19,7 @@ import { serviceLock } from '../state/locks.ts';
 import { privateSocket } from '../state/private-socket.ts';
 import { timestamp } from '../state/record.ts';
 import { agentsReader } from '../state/store.ts';
-import type { Service } from './job.ts';
+import type { Request, Service } from './job.ts';
 import { hasWork, JOBS } from './jobs.ts';
 import { makeWay } from './make-way.ts';
 import { createProblems } from './problems.ts';
@@ -42,10 +42,14 @@ const ENDINGS = {
 type Ending = (typeof ENDINGS)[keyof typeof ENDINGS];
 
 /** Opens the socket, and writes the card that leads to it. Without a socket the jobs can still run. */
-async function listen(ctx: Context, service: Service): Promise<string | undefined> {
+async function listen(
+  ctx: Context,
+  service: Service,
+  requests: Record<string, Request>,
+): Promise<string | undefined> {
   try {
     const socket = privateSocket(ctx.paths, ctx.paths.service, 'socket');
-    await serveRequests(ctx, service, REQUESTS, socket);
+    await serveRequests(ctx, service, requests, socket);
     writeCard(ctx.paths, {
       pid: process.pid,
       socket,
@@ -71,7 +75,7 @@ function createLog({ paths }: Context): Service['log'] {
 }
 
 /** Serves until there is a reason to end. */
-async function serve(outer: Context, lock: Lock): Promise<Ending> {
+async function serve(outer: Context, lock: Lock, requests: Record<string, Request>): Promise<Ending> {
   const { paths } = outer;
   const closing = new AbortController();
   const log = createLog(outer);
@@ -82,7 +86,7 @@ async function serve(outer: Context, lock: Lock): Promise<Ending> {
 
   const { version, id } = runningBuild().stamp;
   log(`Started as pid ${process.pid}: muster ${version}, build ${id}.`);
-  const socket = await listen(ctx, service);
+  const socket = await listen(ctx, service, requests);
   const borrowedDir = socket && path.dirname(socket) !== paths.service ? path.dirname(socket) : undefined;
   removeAll(paths.serviceStarting);
 
@@ -108,8 +112,11 @@ async function serve(outer: Context, lock: Lock): Promise<Ending> {
   }
 }
 
-/** Runs as the service while there is something to watch. Returns at once if another process is the service. */
-export async function runService(ctx: Context): Promise<void> {
+/**
+ * Runs as the service while there is something to watch. Returns at once if another process is the service. `printing`
+ * adds the requests that print as a command would, which belong to a layer above this one.
+ */
+export async function runService(ctx: Context, printing: Record<string, Request>): Promise<void> {
   try {
     await makeWay(ctx);
     // The question is asked again after the lock is released, because a command that brought work just before then
@@ -119,7 +126,7 @@ export async function runService(ctx: Context): Promise<void> {
       // The process that has the lock says when it is ready.
       if (!lock && !findService(ctx.paths)?.card) return;
       if (!lock) break;
-      const ending = await serve(ctx, lock).finally(lock.release);
+      const ending = await serve(ctx, lock, { ...REQUESTS, ...printing }).finally(lock.release);
       if (!ending.mayStartOver) return;
     }
     removeAll(ctx.paths.serviceStarting);

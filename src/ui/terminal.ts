@@ -15,14 +15,21 @@ export type Colours = ChalkInstance;
 
 type Remarks = { warn(message: string): void; progress(message: string): void };
 
-export type Terminal = ReturnType<typeof createTerminal>;
+type Output = { isTTY: boolean; columns: number; write(text: string): unknown };
+
+type Outputs = { stdout: Output; stderr: Output };
+
+export type Terminal = ReturnType<typeof createTerminal<Streams>>;
+
+/** A terminal that can only be written to, and that may stand in for another process's. */
+export type Printer = ReturnType<typeof createTerminal<Outputs>>;
 
 export const PLAIN: Colours = new Chalk({ level: 0 });
 
 const MAX_QUOTED_LINES = 40;
 const CLEAR_LINE = '\r\x1b[K';
 
-function coloursFor(stream: NodeJS.WriteStream, env: Env): Colours {
+function coloursFor(stream: Output, env: Env): Colours {
   const isWanted = env.FORCE_COLOR
     ? !['0', 'false'].includes(env.FORCE_COLOR)
     : stream.isTTY && env.TERM !== 'dumb';
@@ -30,7 +37,7 @@ function coloursFor(stream: NodeJS.WriteStream, env: Env): Colours {
 }
 
 /** Answers go to stdout; progress, warnings and errors to stderr. */
-export function createTerminal(streams: Streams, env: Env) {
+export function createTerminal<Ends extends Outputs>(streams: Ends, env: Env) {
   const { stdout, stderr } = streams;
   const errorColours = coloursFor(stderr, env);
   const warned = new Set<string>();
@@ -41,7 +48,7 @@ export function createTerminal(streams: Streams, env: Env) {
     if (hasProgress) stderr.write(CLEAR_LINE);
     hasProgress = false;
   }
-  function write(stream: NodeJS.WriteStream, text: string): void {
+  function write(stream: Output, text: string): void {
     clearProgress();
     stream.write(text);
   }

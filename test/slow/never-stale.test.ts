@@ -63,14 +63,15 @@ const measured = (rows) => rows.map(({ status, outcome, updatedAt, ...rest }) =>
 async function compareAfterRandomChanges(box, seed, count) {
   const agents = [await box.start('ann'), await box.start('bob')];
   const ctx = box.context();
-  const ask = () => askService(ctx, 'ls', { cwd: box.repo.dir });
+  const request = { cwd: box.repo.dir, options: { json: true }, env: {}, stdout: {}, stderr: {} };
+  const ask = () => askService(ctx, 'ls', request);
   const served = () => poll(() => ensureService(ctx) ?? ask(), { timeoutMs: 60_000 });
   const history = [];
   const answers = new Set();
   async function compare() {
-    const remembered = measured((await served()).agents);
+    const remembered = measured(JSON.parse(Object.fromEntries(await served()).stdout));
     expect(remembered, `seed ${seed}, after: ${history.join(', ')}`).toEqual(
-      measured(await listAgents(ctx, {})),
+      measured(await listAgents(ctx, { usage: true })),
     );
     answers.add(JSON.stringify(remembered));
   }
@@ -104,4 +105,29 @@ test('with reftable', async (context) => {
   useNewestGit(context, box);
   box.repo.git('refs', 'migrate', '--ref-format=reftable');
   await compareAfterRandomChanges(box, SEED + 1, IS_SOAK ? 150 : 14);
+});
+
+test('the service prints what the command would, and leaves errors to the command', async () => {
+  const box = sandbox({ files: FILES });
+  box.program('brief', 'exit 0');
+  const ann = await box.start('ann', {
+    agents: 'brief',
+    prompt: 'a task that is too long for a narrow terminal',
+  });
+  ann.write({ 'src/a.js': 'b\n' });
+  await expect.poll(() => listAgents(box.context(), {})).toMatchObject([{ status: 'exited' }]);
+  const screen = { FORCE_COLOR: '1', COLUMNS: '70' };
+  const ls = async (flags, env) =>
+    (await box.muster(['ls', ...flags], { env: { ...screen, ...env } })).stdout;
+  // The service doesn't answer a caller whose git settings differ, and a caller with no git can't answer itself.
+  const [byItself, byService] = [{ GIT_CONFIG_COUNT: '0' }, { PATH: box.home }];
+  for (const flags of [[], ['-a', '--usage'], ['--total', '--json']]) {
+    const expected = await ls(flags, byItself);
+    expect(expected).toMatch(/ann|"agents": 1/);
+    await expect.poll(() => ls(flags, byService)).toBe(expected);
+  }
+  expect(await box.muster(['ls'], { cwd: box.home })).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringContaining('is not in a git repository'),
+  });
 });

@@ -4,12 +4,14 @@ import type { Agent } from '../../state/record.ts';
 import { conflictMarks } from '../conflicts/ls-marks.ts';
 import { type Context, parallelism } from '../context.ts';
 import { type AgentJson, type Measurements, toAgentJson } from '../status/agent-json.ts';
+import { type AgentStatus, readAgentStatuses } from '../status/read-status.ts';
 import { type Measured, sharedTips } from '../work/read-work.ts';
 import { measure } from './measure.ts';
 
 /** A way to get current measurements: from git, or from a `Measurer` that knows what hasn't changed. */
 export type Measure = {
   agents(ctx: Context, agents: readonly Agent[], usage: boolean): Promise<Measurements[]>;
+  statuses(ctx: Context, agents: readonly Agent[]): Promise<AgentStatus[]>;
   conflicts(ctx: Context, works: Measured[], checkout: string | undefined): Promise<Map<string, string[]>>;
 };
 
@@ -24,6 +26,7 @@ const AFRESH: Measure = {
       ),
     );
   },
+  statuses: readAgentStatuses,
   conflicts: async (ctx, works, checkout) => (await conflictMarks(ctx, works, checkout)).marks,
 };
 
@@ -38,16 +41,12 @@ export async function describeAgents(
   checkout: string | undefined,
   source = AFRESH,
 ): Promise<AgentJson[]> {
-  const [measurements, { readAgentStatuses }] = await Promise.all([
-    source.agents(ctx, agents, usage),
-    // The adapters load while git runs.
-    import('../status/read-status.ts'),
-  ]);
+  const measurements = await source.agents(ctx, agents, usage);
   const works = measurements.flatMap(({ work }) => work ?? []);
   // The statuses are read after the measurements, because they go out of date sooner.
   const [marks, statuses] = await Promise.all([
     source.conflicts(ctx, works, checkout),
-    readAgentStatuses(ctx, agents),
+    source.statuses(ctx, agents),
   ]);
   const messages = usage
     ? await (await import('../session/last-message.ts')).readLastMessages(ctx, statuses)

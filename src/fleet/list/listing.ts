@@ -1,13 +1,11 @@
 /** All that one `muster ls` prints, as data. The service and the command make it with the same code. */
-import * as z from 'zod';
 import { listBackgroundAuto } from '../../state/background-auto.ts';
 import type { Context } from '../context.ts';
 import { findProject } from '../project.ts';
-import { isRemote } from '../remote-steps.ts';
 import type { AgentJson } from '../status/agent-json.ts';
 import { withWholePrompts } from '../status/whole-prompts.ts';
 import type { Measure } from './describe.ts';
-import { listAgents, listInput } from './list.ts';
+import { listAgents } from './list.ts';
 
 export type Listing = {
   agents: AgentJson[];
@@ -15,9 +13,11 @@ export type Listing = {
   notes: string[];
 };
 
-const listingInput = listInput.extend({ wholePrompts: z.boolean().default(false) });
-
-export type ListingInput = z.input<typeof listingInput>;
+export type ListingInput = {
+  all?: boolean | undefined;
+  usage?: boolean | undefined;
+  wholePrompts?: boolean | undefined;
+};
 
 /** This is said even when there are no agents, because the setting covers future ones. */
 async function autoNotes(ctx: Context, { all }: ListingInput): Promise<string[]> {
@@ -37,30 +37,4 @@ export async function readListing(ctx: Context, input: ListingInput, source?: Me
     agents: input.wholePrompts ? withWholePrompts(ctx, agents) : agents,
     notes: await autoNotes(ctx, input),
   };
-}
-
-export const listingRequest = listingInput.extend({ cwd: z.string() });
-
-export type ServedListing = Listing & { warnings: string[] };
-
-/**
- * Makes a listing for a command in the folder `cwd`. Returns undefined if the command had better make its own: after
- * an error, which it will then report, or for agents on hosts, which may need its terminal or its SSH agent.
- */
-export async function serveListing(
-  ctx: Context,
-  { cwd, ...input }: z.infer<typeof listingRequest>,
-  source: Measure,
-): Promise<ServedListing | undefined> {
-  const warnings: string[] = [];
-  const localOnly: Measure = {
-    ...source,
-    async agents(caller, agents, usage) {
-      if (agents.some(isRemote)) throw new Error('Some agents are on hosts.');
-      return source.agents(caller, agents, usage);
-    },
-  };
-  const caller = { ...ctx, cwd, warn: (message: string) => void warnings.push(message) };
-  const listing = await readListing(caller, input, localOnly).catch(() => undefined);
-  return listing && { ...listing, warnings };
 }

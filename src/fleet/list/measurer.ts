@@ -3,6 +3,7 @@
  * says otherwise. What has no such event (usage, the last message, the port, and all about a remote agent) is read again
  * when the agent shows signs of life.
  */
+import pLimit from 'p-limit';
 import { groupBy } from '../../base/group.ts';
 import type { Agent } from '../../state/record.ts';
 import type { WatchLimits } from '../../worktree/watch/file-events.ts';
@@ -10,7 +11,7 @@ import type { Context } from '../context.ts';
 import { isLocal } from '../remote-steps.ts';
 import { readLastMessages } from '../session/last-message.ts';
 import type { Measurements } from '../status/agent-json.ts';
-import type { AgentStatus } from '../status/read-status.ts';
+import { type AgentStatus, createLocalStatusReader } from '../status/read-status.ts';
 import type { Measure } from './describe.ts';
 import { createMarksCache, keyOf, type Outlook } from './marks-cache.ts';
 import { measure, measureProgram } from './measure.ts';
@@ -33,6 +34,9 @@ type Details = { value: Measurements; signature: string; readAt: number; dueAt: 
 export function createMeasurer(ctx: Context, onChange: () => void, limits?: WatchLimits) {
   const sizes = createSizeCache(ctx, announce, limits);
   const marks = createMarksCache(ctx, sizes.refsVersion);
+  // The reader captures only the screens that have changed since its last call, so its calls must not overlap.
+  const readStatuses = createLocalStatusReader(ctx);
+  const inTurn = pLimit(1);
   const details = new Map<string, Details>();
   const outlooks = new Map<string, Outlook & { readAt: number }>();
   let shown: readonly Agent[] = [];
@@ -136,19 +140,16 @@ export function createMeasurer(ctx: Context, onChange: () => void, limits?: Watc
     return { ...value, conflicts: value.work && marks.last(outlook)?.get(agent.id) };
   }
 
-  /** Gives what git would give now, whether or not the agents are on show. */
+  /** Gives what git and tmux would give now, whether or not the agents are on show. */
   const current: Measure = {
     async agents(caller, agents, usage) {
-      const local = agents.filter(isLocal);
-      const measuring = sizes.current(local);
+      if (!agents.every(isLocal)) throw new Error("A host may need the caller's own terminal or SSH agent.");
+      const measured = await sizes.current(agents);
       return Promise.all(
-        agents.map(async (agent) =>
-          isLocal(agent)
-            ? { ...(await measuring)[local.indexOf(agent)], ...(await measureProgram(caller, agent, usage)) }
-            : measure(caller, agent, usage),
-        ),
+        agents.map(async (agent, n) => ({ ...measured[n], ...(await measureProgram(caller, agent, usage)) })),
       );
     },
+    statuses: (_caller, agents) => inTurn(readStatuses, agents),
     async conflicts(_caller, works, checkout) {
       const found = await Promise.all(
         groupBy(works, ({ agent }) => agent.git_dir).map((group) =>
