@@ -8,6 +8,7 @@ import { findWorktree } from '../fleet/agent/locations.ts';
 import type { Context } from '../fleet/context.ts';
 import { followFleet } from '../fleet/feed/follow.ts';
 import type { FleetUpdate } from '../fleet/feed/update.ts';
+import { wantedForWork, workChanges } from '../fleet/feed/work.ts';
 import { readScreen } from '../fleet/session/logs.ts';
 import { measureAgent } from '../fleet/work/read-work.ts';
 import { readPatch } from '../git/diff.ts';
@@ -25,9 +26,11 @@ const explain = (error: unknown) => toProblem(error).message;
 /**
  * Makes a function that gives a worker's diff, and reads the patch again only when the work may have changed.
  */
-function diffReader(ctx: Context): (worker: Agent) => Promise<string> {
+function diffReader(ctx: Context): (worker: Agent, update: FleetUpdate) => Promise<string> {
+  const hasChanged = workChanges();
+  let reading = Promise.resolve('');
   let last = { version: '', diff: '' };
-  return async (worker) => {
+  async function read(worker: Agent): Promise<string> {
     const worktree = findWorktree(ctx, worker);
     if (!worktree) return '';
     const { version, isBulky, base, tree } = await measureAgent(ctx, worktree, worker);
@@ -35,6 +38,10 @@ function diffReader(ctx: Context): (worker: Agent) => Promise<string> {
     if (version !== last.version)
       last = { version, diff: clip(await readPatch(worktree, base, await tree()), MAX_DIFF_CHARS) };
     return last.diff;
+  }
+  return (worker, update) => {
+    if (hasChanged(update)) reading = read(worker).catch(explain);
+    return reading;
   };
 }
 
@@ -57,7 +64,11 @@ export async function watchWorker(
   const report = (message: string) =>
     show(message, { type: 'conversation', items: [noticeItem(message, true)] });
 
-  async function refresh({ statuses: [current], problem }: FleetUpdate): Promise<void> {
+  async function refresh(update: FleetUpdate): Promise<void> {
+    const {
+      statuses: [current],
+      problem,
+    } = update;
     if (ctx.signal.aborted) return;
     if (problem) return report(problem.message);
     // When the worker has been dismissed, its last activity stays in view.
@@ -72,14 +83,14 @@ export async function watchWorker(
     if (items.length > 0) return show(current.status, { type: 'conversation', items });
     const [screen, diff] = await Promise.all([
       readScreen(ctx, id).then((lines) => lines.join('\n'), explain),
-      readDiff(agent).catch(explain),
+      readDiff(agent, update),
     ]);
     show(`${screen}\0${diff}`, { type: 'screen', screen, diff });
   }
 
   await followFleet(
     ctx,
-    { ids: [id] },
+    wantedForWork(id),
     latestOnly((update) => refresh(update).catch((error) => report(explain(error)))),
   );
 }

@@ -3,26 +3,24 @@
  * service has one feed for all commands, which reach it through `follow.ts`.
  */
 
-import { type Problem, toProblem } from '../../base/error.ts';
-import { readAutoModes } from '../../state/background-auto.ts';
+import { toProblem } from '../../base/error.ts';
 import type { Agent } from '../../state/record.ts';
 import { agentsReader } from '../../state/store.ts';
 import type { Context } from '../context.ts';
 import { createMeasurer, type Measurer } from '../list/measurer.ts';
-import { toAgentJson } from '../status/agent-json.ts';
 import { createStatusReader } from '../status/read-status.ts';
 import { watchNews } from './news.ts';
 import { createPacer } from './pacer.ts';
 import {
   type FeedStatus,
+  type FleetUpdate,
   keepUnchanged,
-  NO_UPDATE,
   type OnUpdate,
   selects,
   toFeedStatus,
-  unknownStatus,
   type Wanted,
 } from './update.ts';
+import { createView, type Reading, type View } from './view.ts';
 
 export type Feed = {
   /** Calls `onUpdate` after every reading until `signal` aborts, and then resolves. Rejects if `onUpdate` throws. */
@@ -32,23 +30,20 @@ export type Feed = {
 };
 
 /** `isWatched` says that file events will tell of any news about these agents. */
-type Reading = { readAt: number; statuses: FeedStatus[]; isWatched: boolean; problem?: Problem };
+type WatchedReading = Reading & { isWatched: boolean };
 
 type Subscriber = {
   wanted: Wanted;
   isWanted(agent: Agent): boolean;
-  take(reading: Reading): void;
-  publish(): void;
+  /** Passes on the update that `next` makes, unless the subscriber has left. */
+  tell(next: (view: View) => FleetUpdate | undefined): void;
 };
 
 /** The least time between a reading and one that a file event brings on, so that a burst of events costs little. */
 const SETTLE_MS = 100;
 
-/** Stands in for what a slow host answered to a question from before the subscription. */
-const awaited = ({ agent }: FeedStatus): FeedStatus => ({
-  ...unknownStatus(agent),
-  silence: { kind: 'timeout', message: `Still waiting for ${agent.host?.name}.` },
-});
+/** While agents rest, rows are also made afresh this often, for changes that raise no event, such as to git's config. */
+const RESTING_ROWS_MS = 2000;
 
 /** Makes a feed, which costs nothing while it has no subscribers. */
 export function createFeed(ctx: Context): Feed {
@@ -58,7 +53,7 @@ export function createFeed(ctx: Context): Feed {
   const pacer = createPacer(ctx.env);
   const news = watchNews(ctx.paths, () => pacer.hurry(SETTLE_MS));
   const measurer = createMeasurer(ctx, () => {
-    for (const { wanted, publish } of subscribers) if (wanted.rows) publish();
+    for (const { tell } of subscribers) tell((view) => view.remeasure());
   });
   let isRunning = false;
   ctx.signal.addEventListener('abort', measurer.close);
@@ -71,7 +66,7 @@ export function createFeed(ctx: Context): Feed {
     );
   }
 
-  async function read(audience: readonly Subscriber[], before: FeedStatus[]): Promise<Reading> {
+  async function read(audience: readonly Subscriber[], before: FeedStatus[]): Promise<WatchedReading> {
     const readAt = Date.now();
     try {
       // Each file is watched before it is read, so that no change falls between the two.
@@ -85,21 +80,31 @@ export function createFeed(ctx: Context): Feed {
     }
   }
 
+  /** Tells the audience of a reading, and for as long as that still holds, that it does. */
+  async function share(audience: readonly Subscriber[], reading: WatchedReading): Promise<void> {
+    const isUrgent = ({ agent }: FeedStatus) =>
+      audience.some(({ wanted, isWanted }) => wanted.isUrgent && isWanted(agent));
+    let { readAt } = reading;
+    let rowsDueAt = 0;
+    for (;;) {
+      const areRowsDue = performance.now() >= rowsDueAt;
+      if (areRowsDue) rowsDueAt = performance.now() + RESTING_ROWS_MS;
+      if (areRowsDue && !reading.problem) measureRows(audience, reading.statuses);
+      for (const { tell } of audience)
+        tell((view) => (areRowsDue ? view.take({ ...reading, readAt }) : view.confirm(readAt)));
+      if ((await pacer.pause({ ...reading, isUrgent })) === 'read') return;
+      readAt = Date.now();
+    }
+  }
+
   async function run(): Promise<void> {
     isRunning = true;
-    let reading: Reading | undefined;
+    let reading: WatchedReading | undefined;
     while (subscribers.size > 0) {
       // Whoever subscribes during a reading waits for the next, since this one may not show what it has just done.
       const audience = [...subscribers];
-      const isUrgent = ({ agent }: FeedStatus) =>
-        audience.some(({ wanted, isWanted }) => wanted.isUrgent && isWanted(agent));
       reading = await read(audience, reading?.statuses ?? []);
-      for (;;) {
-        if (!reading.problem) measureRows(audience, reading.statuses);
-        for (const subscriber of audience) if (subscribers.has(subscriber)) subscriber.take(reading);
-        if ((await pacer.pause({ ...reading, isUrgent })) === 'read') break;
-        reading = { ...reading, readAt: Date.now() };
-      }
+      await share(audience, reading);
     }
     measureRows([], []);
     pacer.close();
@@ -111,43 +116,18 @@ export function createFeed(ctx: Context): Feed {
     const failed = new AbortController();
     const signal = AbortSignal.any([ctx.signal, until, failed.signal]);
     if (signal.aborted) return Promise.resolve();
-    const isWanted = selects(wanted);
-    const begunAt = Date.now();
-    let latest = NO_UPDATE;
+    const view = createView(ctx, measurer, wanted);
 
-    function publish(): void {
-      // A measurement for another subscriber may end before this one has had a reading.
-      if (signal.aborted || latest === NO_UPDATE) return;
+    const tell: Subscriber['tell'] = (next) => {
       try {
-        const autoFor = wanted.rows && readAutoModes(ctx.paths);
-        const rows = autoFor
-          ? latest.statuses.map((seen) =>
-              toAgentJson(seen, measurer.read(seen.agent, wanted.rows?.checkout), autoFor(seen.agent)),
-            )
-          : [];
-        latest = { ...latest, rows: keepUnchanged(latest.rows, rows, ({ id }) => id) };
-        onUpdate(latest);
+        const update = signal.aborted ? undefined : next(view);
+        if (update) onUpdate(update);
       } catch (error) {
         failed.abort(error);
       }
-    }
+    };
 
-    function take({ readAt, statuses, problem }: Reading): void {
-      if (problem) latest = { ...latest, problem };
-      else {
-        const own = statuses
-          .filter(({ agent }) => isWanted(agent))
-          .map((seen) => (seen.askedAt !== undefined && seen.askedAt < begunAt ? awaited(seen) : seen));
-        latest = {
-          readAt,
-          rows: latest.rows,
-          statuses: keepUnchanged(latest.statuses, own, ({ agent }) => agent.id),
-        };
-      }
-      publish();
-    }
-
-    const subscriber = { wanted, isWanted, take, publish };
+    const subscriber = { wanted, isWanted: selects(wanted), tell };
     return new Promise((resolve, reject) => {
       signal.addEventListener('abort', () => {
         subscribers.delete(subscriber);

@@ -44,6 +44,9 @@ export function unknownStatus(agent: Agent): FeedStatus {
   return { agent, status: 'unknown', outcome: 'unknown', pane: undefined, devPane: undefined };
 }
 
+/** The version changes whenever the agent's files or base may have, even if its line counts stay the same. */
+export type WorkVersion = { id: string; version: string };
+
 /** A status, a row or a whole list that has not changed is the same object as in the update before. */
 export type FleetUpdate = {
   /** When the statuses were last known to be true, which is never before the subscription began. */
@@ -51,11 +54,13 @@ export type FleetUpdate = {
   statuses: FeedStatus[];
   /** Empty unless rows were asked for. */
   rows: AgentJson[];
+  /** Comes with the rows, for each agent on this machine whose work has been measured. */
+  works: WorkVersion[];
   /** Why this reading failed. The rest is then from the last that didn't, or empty, and must not be acted on. */
   problem?: Problem | undefined;
 };
 
-export const NO_UPDATE: FleetUpdate = { readAt: 0, statuses: [], rows: [] };
+export const NO_UPDATE: FleetUpdate = { readAt: 0, statuses: [], rows: [], works: [] };
 
 const isSameList = <T>(a: T[], b: T[]) => a.length === b.length && a.every((item, n) => item === b[n]);
 

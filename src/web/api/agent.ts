@@ -4,6 +4,7 @@ import * as z from 'zod';
 import { repeat } from '../../base/poll.ts';
 import { findAgent } from '../../fleet/agent/find.ts';
 import { type Changes, readChanges } from '../../fleet/changes/changed-files.ts';
+import { followWork } from '../../fleet/feed/work.ts';
 import { parseInput } from '../../fleet/input.ts';
 import { logsInput, readLogs } from '../../fleet/session/logs.ts';
 import { keystrokes, readFrame, typeAt } from '../../fleet/session/web-terminal.ts';
@@ -67,7 +68,7 @@ const changes: Topic<z.input<typeof changesInput>, Changes> = {
       known = now.version;
       send(now);
     }
-    await repeat(refresh, REFRESH_MS, ctx.signal);
+    await followWork(ctx, (await current()).id, refresh);
   },
 };
 

@@ -2,9 +2,11 @@ import fs from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { createFeed } from '../../../src/fleet/feed/feed.ts';
+import { followFleet } from '../../../src/fleet/feed/follow.ts';
 import { serveFeed } from '../../../src/fleet/feed/serve.ts';
 import { keepUnchanged, NO_UPDATE } from '../../../src/fleet/feed/update.ts';
 import { applyDelta } from '../../../src/fleet/feed/wire.ts';
+import { wantedForWork, workChanges } from '../../../src/fleet/feed/work.ts';
 import { subscribe } from '../../support/following.ts';
 import { sandbox } from '../../support/sandbox.ts';
 
@@ -67,6 +69,20 @@ test('each subscriber gets only its own agents, and one that throws or a bad sta
   await all.shows({ ann: 'exited', bob: 'exited' });
   fs.writeFileSync(box.paths.state, state);
   await expect.poll(() => all.updates.at(-1).problem).toBeUndefined();
+});
+
+test('a follower of work is told of an edit by hand that leaves the line counts as they were', async () => {
+  const box = sandbox();
+  const ann = await box.start('ann');
+  ann.write({ note: 'one\n' });
+  const { updates } = subscribe((onUpdate, signal) =>
+    followFleet(box.context({ signal }), wantedForWork(ann.id), onUpdate),
+  );
+  await expect.poll(() => updates.at(-1)?.works).toHaveLength(1);
+  const hasChanged = workChanges();
+  expect([hasChanged(updates.at(-1)), hasChanged(updates.at(-1))]).toEqual([true, false]);
+  ann.write({ note: 'two\n' });
+  await expect.poll(() => hasChanged(updates.at(-1))).toBe(true);
 });
 
 /** Serves a feed whose updates the test gives by calling `push`. */
