@@ -76,7 +76,7 @@ export const warm = () =>
       faster(
         '`prompt`, 8 agents, warm pool',
         await alternate([ours, () => baselineStart(scene, START_IN_TURN)]),
-        4,
+        6,
       ),
     ];
   });

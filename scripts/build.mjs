@@ -4,6 +4,7 @@ import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { build, transform } from 'esbuild';
 import { licenceNotices } from './licence-notices.mjs';
+import { compiledBy, precompile } from './precompile.mjs';
 
 /** `import text from './file?raw'`, as Vite has it. */
 const rawText = {
@@ -60,7 +61,7 @@ const [cli, modules, page] = await Promise.all([
   }),
 ]);
 
-/** esbuild splits only ES modules, which Node loads only from files. The pack's loader needs CommonJS. */
+/** esbuild splits only ES modules, which Node loads only from files. The pack's loader needs CommonJS, in a function. */
 async function toCommonJs(output) {
   const { code } = await transform(output.contents, {
     ...NODE,
@@ -68,31 +69,42 @@ async function toCommonJs(output) {
     minifyWhitespace: true,
     supported: { 'dynamic-import': false },
     define: { 'import.meta.url': 'MODULE_URL' },
-    banner: '"use strict";',
+    banner: '(function(module,exports,require,MODULE_URL,RUNNING_BUILD){"use strict";',
+    footer: '})',
   });
   return { path: output.path, contents: Buffer.from(code) };
 }
 
-const outputs = [
+const commonJs = await Promise.all(modules.outputFiles.map(toCommonJs));
+const sources = [
   ...cli.outputFiles,
-  ...(await Promise.all(modules.outputFiles.map(toCommonJs))),
+  ...commonJs,
   ...page.outputFiles,
   ...PLAYWRIGHT_FILES.map((file) => ({
     path: `dist/playwright-core/${file}`,
     contents: readFileSync(`node_modules/playwright-core/${file}`),
   })),
 ];
+const outputs = [...sources, ...precompile(commonJs, modules.metafile)];
 const files = {};
 let offset = 0;
 for (const output of outputs) {
   files[path.relative('dist', output.path)] = [offset, output.contents.length];
   offset += output.contents.length;
 }
-const content = Buffer.concat(outputs.map(({ contents }) => contents));
-const id = createHash('sha256').update(content).digest('hex').slice(0, 16);
+const join = (parts) => Buffer.concat(parts.map(({ contents }) => contents));
+const digest = (bytes) => createHash('sha256').update(bytes).digest('hex').slice(0, 16);
+const content = join(outputs);
+// Bytecode differs from one Node to the next, and makes no different build.
+const id = digest(join(sources));
 const { version } = JSON.parse(readFileSync('package.json', 'utf8'));
 // The pack is named for its content, so that copying one build over another doesn't write to a pack that is in use.
-const index = { stamp: { id, version, builtAt: Date.now() }, pack: `${id}.pack`, files };
+const index = {
+  stamp: { id, version, builtAt: Date.now() },
+  pack: `${digest(content)}.pack`,
+  compiledBy,
+  files,
+};
 const shipped = [
   ...Object.keys({ ...modules.metafile.inputs, ...page.metafile.inputs }),
   'node_modules/playwright-core',
