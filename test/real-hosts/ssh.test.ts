@@ -97,10 +97,40 @@ test('after a refused login, attach asks for the passphrase, and ls uses the key
 
   await drop();
   expect(await box.json(['ls'], { env })).toMatchObject([{ status: 'ready' }]);
+  // The service now knows of that key agent too, and would log in again by itself.
+  execFileSync('ssh-add', ['-q', '-D'], { env: { ...box.env, ...env } });
   await drop();
   const pane = inTerminal(box, ['attach', 'sarah'], { prefix: 'env -u TMUX' });
   await pane.shows(/passphrase/);
   pane.press('sesame', 'Enter');
   await pane.shows(/hello/);
   expect(await row('sarah')).toMatchObject({ status: 'ready' });
+});
+
+test("the service reaches a host with its agent's environment, and takes a newer one from a command that gets through", async (context) => {
+  const { box, fetched } = await hostScene(context, 'ssh');
+  const ssh = fs.readFileSync(path.join(box.root, 'bin/ssh'), 'utf8').replace(/^#!.*\n/, '');
+  const requireTicket = (ticket) => box.program('ssh', `[ "$TICKET" = ${ticket} ] || exit 255\n${ssh}`);
+  const muster = (ticket, ...args) => box.json(args, { env: { TICKET: ticket } });
+  await box.start('ann');
+  await muster('stranger', 'ls');
+
+  requireTicket('first');
+  const [sarah] = await muster(
+    'first',
+    'prompt',
+    '--host=far',
+    '--agents=worker',
+    '--name=sarah',
+    'echo 1 > a.txt',
+  );
+  await expect.poll(() => fetched(sarah, 'a.txt')).toBe('1');
+
+  requireTicket('second');
+  await box.json(['service', 'stop']);
+  await box.json(['history']);
+  await box.json(['service', 'status']);
+  await muster('second', 'send', 'sarah', 'echo 2 > a.txt');
+  await muster('second', 'wait', 'sarah');
+  await expect.poll(() => fetched(sarah, 'a.txt')).toBe('2');
 });
