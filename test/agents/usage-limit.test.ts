@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { readDialog } from '../../src/agents/programs/claude-dialog.ts';
 import { replay } from '../../src/agents/programs/opencode-events.ts';
 import { usageLimitOf } from '../../src/agents/usage-limit.ts';
 import { classify, ServerError, toModelError } from '../../src/coder/models/failures.ts';
@@ -39,6 +40,14 @@ test("a program's own dialog counts, and a command that the model wants to run d
   const summary = 'Usage limit reached for gemini-2.5-flash. Access resets at 8:40 AM UTC.';
   const asking = (kind) => usageLimitOf({ outcome: 'needs-you', request: { kind, summary } });
   expect([asking('other'), asking('tool')]).toEqual([{ resets: '8:40 AM UTC' }, undefined]);
+});
+
+test("Claude Code's menu at a limit has the time from the error before it", () => {
+  const options = [{ label: 'Stop and wait for limit to reset' }, { label: 'Upgrade your plan' }];
+  const payload = { last_assistant_message: "You've hit your session limit · resets 3pm (UTC)" };
+  const panel = { title: 'What do you want to do?', question: '', options, lines: [] };
+  const request = readDialog(panel, { events: [{ name: 'StopFailure', payload }] }, undefined);
+  expect(usageLimitOf({ outcome: 'needs-you', request })).toEqual({ resets: '3pm (UTC)' });
 });
 
 test('a long wait that a provider asks of opencode or of the built-in agent is a limit, and a short one is not', () => {

@@ -156,6 +156,8 @@ export function sandbox({ name = 'shop', files = { 'README.md': 'shop\n' }, conf
 
   box.program('idle', 'exec sleep 600');
   box.program('echoer', 'exec cat');
+  // On macOS a notice would reach the developer's desktop. On Linux that takes variables which the sandbox lacks.
+  if (process.platform === 'darwin') box.program('osascript', 'exit 1');
   box.repo = box.newRepository(name, config === undefined ? files : { ...files, 'muster.yaml': config });
   return box;
 }

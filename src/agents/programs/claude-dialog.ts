@@ -7,6 +7,7 @@ import { widthOf } from '../../base/text-width.ts';
 import type { Answer, Signals } from '../adapter.ts';
 import type { Dialog } from '../dialog.ts';
 import { countEvents, payloadsOf } from '../events.ts';
+import { endingByHooks } from './claude-ending.ts';
 import type { ProcessStatus } from './claude-files.ts';
 import type { Panel } from './claude-screen.ts';
 import { withoutSpaces } from './screen-text.ts';
@@ -123,6 +124,11 @@ export function readDialog(panel: Panel, signals: Signals, own: ProcessStatus | 
   const isQuestion =
     own?.waitingFor === 'input needed' || lines.some((line) => /^(❯ )?\d+\. Type something/.test(line));
   if (isQuestion) return { kind: 'question', summary: question || 'A question', serial: since, since };
+  // The menu at a usage limit doesn't say when the limit lifts, but the error that ended the turn does.
+  if (options.some(({ label }) => label.startsWith('Stop and wait for limit to reset'))) {
+    const summary = `Usage limit reached. ${endingByHooks(signals.events)?.detail ?? ''}`.trim();
+    return { kind: 'other', summary, serial: since, since };
+  }
   // The offer to use an API key is worded like a request, but its options have no numbers.
   const isNumbered = lines.some((line) => /^(❯ )?1\. /.test(line));
   if (isYesOrNo && isNumbered && /^Do you want to /.test(question)) return toolDialog(panel, signals, own);
