@@ -4,24 +4,39 @@ import { backOffMs } from '../../base/back-off.ts';
 import type { Context } from '../context.ts';
 import { askService } from '../service/client.ts';
 import type { AgentJson } from '../status/agent-json.ts';
-import { type FleetUpdate, NO_UPDATE, type OnUpdate, type Wanted } from './update.ts';
+import { type FeedStatus, type FleetUpdate, NO_UPDATE, type OnUpdate, type Wanted } from './update.ts';
 import { applyDelta, type Delta } from './wire.ts';
 
 /** How long the service has for its first update before this process starts to read as well. */
 const HEAD_START_MS = 500;
 const LONGEST_RETRY_MS = 30_000;
-const SECOND_TRY_MS = 60_000;
 /** A feed that takes over has yet to measure the agents. For this long, the last one's figures fill the gaps. */
-const BRIDGE_MS = 5000;
+const BRIDGE_MS = 10_000;
 
-function withFiguresOf(earlier: AgentJson | undefined, row: AgentJson): AgentJson {
-  if (!earlier || earlier.detail !== row.detail) return row;
+function withFiguresOf(
+  earlier: AgentJson | undefined,
+  row: AgentJson,
+  seen: FeedStatus | undefined,
+): AgentJson {
+  // A detail that isn't the status's own says why the agent can't be measured.
+  if (!earlier || row.detail !== (seen?.detail ?? null)) return row;
   const conflicts = row.conflicts ?? earlier.conflicts;
   if (row.added !== null) return { ...row, conflicts };
-  const { added, removed, dev, usage, lastMessage } = earlier;
+  const { added, removed, behind, unfinished, landed, dev, usage, lastMessage } = earlier;
   // A message from before a change of status would pass for the end of the new turn.
   const said = row.updatedAt === earlier.updatedAt && row.status === earlier.status ? lastMessage : null;
-  return { ...row, added, removed, dev, usage, conflicts, lastMessage: row.lastMessage ?? said };
+  return {
+    ...row,
+    added,
+    removed,
+    behind,
+    unfinished,
+    landed,
+    dev,
+    usage,
+    conflicts,
+    lastMessage: row.lastMessage ?? said,
+  };
 }
 
 /** Joins the updates of one feed after another into a single stream. */
@@ -37,7 +52,7 @@ function createJoin(onUpdate: OnUpdate) {
     pass(update: FleetUpdate): void {
       const isBridging = bridge.rows.size > 0 && performance.now() < bridge.until;
       const rows = isBridging
-        ? update.rows.map((row) => withFiguresOf(bridge.rows.get(row.id), row))
+        ? update.rows.map((row, n) => withFiguresOf(bridge.rows.get(row.id), row, update.statuses[n]))
         : update.rows;
       // A feed whose first reading fails has no agents to show.
       last = update.problem ? { ...last, problem: update.problem } : { ...update, rows };
@@ -46,28 +61,11 @@ function createJoin(onUpdate: OnUpdate) {
   };
 }
 
-/**
- * Returns a function that asks after the remote agents which the service can't reach. If this process can, as with a
- * newer SSH agent, the service is given the means (hosts/transport/relay.ts).
- */
-function createSecondTry(ctx: Context): OnUpdate {
-  let dueAt = 0;
-  return ({ statuses }) => {
-    const silent = statuses.filter(({ silence }) => silence).map(({ agent }) => agent);
-    if (silent.length === 0 || Date.now() < dueAt) return;
-    dueAt = Date.now() + SECOND_TRY_MS;
-    import('../status/read-status.ts')
-      .then(({ readAgentStatuses }) => readAgentStatuses(ctx, silent))
-      .catch(() => {});
-  };
-}
-
 /** Calls `onUpdate` after every reading until the context's signal aborts. Rejects if `onUpdate` throws. */
 export async function followFleet(outer: Context, wanted: Wanted, onUpdate: OnUpdate): Promise<void> {
   const failed = new AbortController();
   const ctx = { ...outer, signal: AbortSignal.any([outer.signal, failed.signal]) };
   const join = createJoin((update) => ctx.signal.aborted || onUpdate(update));
-  const tryAgain = createSecondTry(ctx);
   let own: AbortController | undefined;
   let refusals = 0;
 
@@ -88,7 +86,6 @@ export async function followFleet(outer: Context, wanted: Wanted, onUpdate: OnUp
       clearTimeout(headStart);
       refusals = 0;
       update = applyDelta(update, delta);
-      tryAgain(update);
       if (own) {
         if (!join.isCurrent(update)) return;
         own.abort();
