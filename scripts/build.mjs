@@ -42,7 +42,16 @@ const BUNDLE = {
 const NODE = { platform: 'node', target: 'node20.19' };
 
 const [cli, modules, page] = await Promise.all([
-  build({ ...BUNDLE, ...NODE, entryPoints: ['src/cli.ts'], outdir: 'dist' }),
+  // As CommonJS, the entry point spares every run the start-up of Node's loader for ES modules.
+  build({
+    ...BUNDLE,
+    ...NODE,
+    entryPoints: ['src/cli.ts'],
+    outdir: 'dist',
+    format: 'cjs',
+    define: { 'import.meta.url': 'MODULE_URL' },
+    banner: { js: '"use strict";const MODULE_URL=require("node:url").pathToFileURL(__filename).href;' },
+  }),
   build({
     ...BUNDLE,
     ...NODE,
@@ -114,5 +123,6 @@ rmSync('dist', { recursive: true, force: true });
 mkdirSync('dist');
 writeFileSync(`dist/${index.pack}`, content);
 writeFileSync('dist/build.json', JSON.stringify(index));
+writeFileSync('dist/package.json', '{"type":"commonjs"}');
 writeFileSync('dist/cli.js', cli.outputFiles[0].contents, { mode: 0o755 });
 writeFileSync('dist/THIRD-PARTY-NOTICES.txt', licenceNotices(shipped));

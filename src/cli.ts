@@ -11,5 +11,12 @@ if (args.length === 1 && ['--version', '-V', '-v', 'version'].includes(args[0] ?
 } else {
   const build = openBuild(fileURLToPath(new URL('.', import.meta.url)));
   const { run } = loadPacked<typeof import('./commands/entry.ts')>(build, 'entry.js');
-  process.exitCode = await run(args, process);
+  // Node also exits when a promise is left waiting for nothing, which must not pass for success.
+  const fail = () => {
+    process.exitCode ||= 1;
+  };
+  process.once('beforeExit', fail);
+  void run(args, process).then((code) => {
+    process.off('beforeExit', fail).exitCode = code;
+  });
 }

@@ -4,12 +4,11 @@
  * data folder can be shared with containers and other machines. Earlier releases wrote neither START nor SPACE.
  */
 
-import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import os from 'node:os';
 import { ignoring } from './error.ts';
 import { uniqueId } from './files.ts';
-import { inspectProcess, isAlive } from './processes.ts';
+import { childProcess, inspectProcess, isAlive } from './processes.ts';
 
 type Holder = {
   pid: number;
@@ -31,7 +30,10 @@ function readSpace(): string {
   const parts = ignoring(UNREADABLE, () =>
     process.platform === 'linux'
       ? [fs.readFileSync('/proc/sys/kernel/random/boot_id', 'utf8'), fs.readlinkSync('/proc/self/ns/pid')]
-      : [spawnSync('/usr/sbin/sysctl', ['-n', 'kern.bootsessionuuid'], { encoding: 'utf8' }).stdout],
+      : [
+          childProcess().spawnSync('/usr/sbin/sysctl', ['-n', 'kern.bootsessionuuid'], { encoding: 'utf8' })
+            .stdout,
+        ],
   );
   return asWord(parts?.join('') ?? '');
 }

@@ -72,7 +72,7 @@ export function openBuild(dir: string): Build {
       ['cli.js', read('cli.js')],
       ['build.json', indexFile],
       [pack, readRange(0, fs.fstatSync(descriptor).size)],
-      ['package.json', Buffer.from('{"type":"module"}')],
+      ['package.json', Buffer.from('{"type":"commonjs"}')],
     ],
   };
 }

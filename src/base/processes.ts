@@ -1,7 +1,9 @@
-import { execFileSync, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { errorCode, ignoring } from './error.ts';
+
+/** Only macOS needs this module here, and loading it would slow every `ls`. */
+export const childProcess = () => process.getBuiltinModule('node:child_process');
 
 export type Process = {
   pid: number;
@@ -51,11 +53,15 @@ function linuxProcess(pid: string | number): Process[] {
 }
 
 function macProcesses(): Process[] {
-  const listing = execFileSync('/bin/ps', ['-xEww', '-o', 'pid=,ppid=,pgid=,state=,lstart=,command='], {
-    encoding: 'utf8',
-    env: { LC_ALL: 'C' },
-    maxBuffer: Number.POSITIVE_INFINITY,
-  });
+  const listing = childProcess().execFileSync(
+    '/bin/ps',
+    ['-xEww', '-o', 'pid=,ppid=,pgid=,state=,lstart=,command='],
+    {
+      encoding: 'utf8',
+      env: { LC_ALL: 'C' },
+      maxBuffer: Number.POSITIVE_INFINITY,
+    },
+  );
   return listing.split('\n').flatMap((line) => {
     const [pid, parent, group, state, ...rest] = line.trim().split(/ +/);
     if (!state || state.startsWith('Z')) return [];
@@ -88,7 +94,7 @@ export function inspectProcess(pid: number): { started: string; isStopped: boole
     return fields && { started: fields[19] ?? '', isStopped: /^t$/i.test(fields[0] ?? '') };
   }
   // The start time is read in UTC, because a laptop can wake in another time zone.
-  const { stdout } = spawnSync('/bin/ps', ['-o', 'state=,lstart=', '-p', String(pid)], {
+  const { stdout } = childProcess().spawnSync('/bin/ps', ['-o', 'state=,lstart=', '-p', String(pid)], {
     encoding: 'utf8',
     env: { LC_ALL: 'C', TZ: 'UTC' },
   });

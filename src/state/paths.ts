@@ -1,6 +1,5 @@
 /** This folder reads and writes what muster stores in its data folder. This file says where each thing is. */
 
-import { createHash } from 'node:crypto';
 import os from 'node:os';
 import path from 'node:path';
 import type { Env } from '../base/env.ts';
@@ -9,6 +8,8 @@ export type Paths = ReturnType<typeof resolvePaths>;
 
 /** Returns a short, stable file name for a repository, or for any other path. */
 export function repositoryKey(gitDir: string): string {
+  // The module is loaded here, because an `ls` that the service answers needs no key.
+  const { createHash } = process.getBuiltinModule('node:crypto');
   return createHash('sha256').update(gitDir).digest('hex').slice(0, 16);
 }
 
