@@ -10,7 +10,7 @@ const HOT = [
   'src/commands/main.ts',
   'src/commands/prompt.ts',
   'src/commands/ls.ts',
-  'src/commands/ls-short-cut.ts',
+  'src/commands/short-cut.ts',
   'src/fleet/trust/gate.ts',
   'src/service/jobs.ts',
   'node_modules/proper-lockfile/index.js',
