@@ -12,9 +12,9 @@ import { tmuxArguments, tmuxPlace } from './tmux.ts';
 
 /**
  * The client ends by itself after this many listings, or with the server. It is never killed, because the server
- * would then keep its remaining commands in memory for good.
+ * would then keep its remaining commands in memory for good. Many more would pass tmux's limit of 16 KB for a call.
  */
-const LISTINGS = 24;
+const LISTINGS = 48;
 const END_LINE = /^end\n/m;
 
 type Listeners = {

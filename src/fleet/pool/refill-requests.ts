@@ -1,4 +1,5 @@
 /** `prompt` asks the service to refill a pool by leaving a file, so that the request outlives either process. */
+import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
 import type { Env } from '../../base/env.ts';
@@ -36,7 +37,8 @@ export function requestRefill(
 
 /** Lists the requests' files, oldest first. */
 export const listRefillRequests = (paths: Paths) =>
-  listIfExists(paths.refills)
+  // The service asks twice a second, and the error for a missing folder costs more than the look.
+  (fs.existsSync(paths.refills) ? listIfExists(paths.refills) : [])
     .filter((name) => name.endsWith('.json'))
     .sort()
     .map((name) => path.join(paths.refills, name));
