@@ -14,7 +14,7 @@ import { undo } from '../../src/fleet/undo/undo.ts';
 import { readAgents } from '../../src/state/store.ts';
 import { crash, stepsTaken } from './crash.ts';
 import { FLEET_SCENARIOS } from './crash-fleet-scenarios.ts';
-import { spreadSample } from './sampling.ts';
+import { IS_SOAK, spreadSample } from './sampling.ts';
 import { sandbox } from './sandbox.ts';
 import { NO_TRACES, traces } from './stubs.ts';
 
@@ -94,6 +94,9 @@ const undoOfCheckpoint = (input) => ({
     await landsAgain(box, made);
   },
 });
+
+/** Just before and just after the start of the process that moves a worktree, with the intent on record. */
+const AROUND_THE_SHIFT = [/start \/bin\/sh .*read-tree/, /started \/bin\/sh .*read-tree/];
 
 /** The same agent, but stopped, so that it may be synced. */
 async function atRest(box) {
@@ -180,6 +183,7 @@ const SCENARIOS = {
   sync: {
     args: ['sync', 'sarah'],
     steps: 30,
+    crucial: AROUND_THE_SHIFT,
     prepare: atRest,
     async check(box, made) {
       expect((await actions(box)).includes('sync')).toBe(await isSynced(box, made));
@@ -193,6 +197,7 @@ const SCENARIOS = {
   'undo of a sync': {
     args: ['undo'],
     steps: 30,
+    crucial: AROUND_THE_SHIFT,
     async prepare(box) {
       const made = await atRest(box);
       await syncAgents(box.context(), {});
@@ -228,6 +233,7 @@ async function crashAndCheck(name, at) {
 
   const step = await crash(box, args, at);
   try {
+    if (at instanceof RegExp) expect(step).toMatch(at);
     await listAgents(box.context(), {});
     await expectHealthy(box, true);
     await expectHealthy(box, false);
@@ -246,15 +252,13 @@ async function crashAndCheck(name, at) {
 /** How many of a command's steps an ordinary run of the slow suite crashes it at. */
 const SAMPLED_STEPS = 6;
 
-/** Crashes a scenario at a seeded sample of its steps, or in a soak at every one. Says which it tried. */
+/** Crashes a scenario at its `crucial` steps or a seeded sample, or in a soak at every one. Says which it tried. */
 export async function survivesCrashes(name) {
   const total = await crashAndCheck(name, Number.MAX_SAFE_INTEGER);
   // Far fewer would mean that the preload has stopped seeing them.
   expect(total).toBeGreaterThanOrEqual(SCENARIOS[name].steps);
-  const chosen = spreadSample(
-    Array.from({ length: total }, (_, index) => index + 1),
-    SAMPLED_STEPS,
-  );
+  const all = Array.from({ length: total }, (_, index) => index + 1);
+  const chosen = (!IS_SOAK && SCENARIOS[name].crucial) || spreadSample(all, SAMPLED_STEPS);
   for (const step of chosen) await crashAndCheck(name, step);
   return `${chosen.length} of ${total} steps`;
 }
