@@ -1,6 +1,8 @@
 /** Finds the repository that the caller is in, and reads the config that applies there. */
+import path from 'node:path';
 import type { Place } from '../base/env.ts';
 import { MusterError } from '../base/error.ts';
+import { realPathIfExists } from '../base/files.ts';
 import type { Config } from '../config/load.ts';
 import { findRepository } from '../git/repository.ts';
 import type { Agent } from '../state/record.ts';
@@ -25,6 +27,15 @@ export async function findProject(ctx: Context): Promise<Project | undefined> {
   const agents = readAgents(ctx.paths).filter((agent) => agent.git_dir === gitDir);
   const checkout = agents.find((agent) => agent.worktree_path === root)?.checkout ?? root;
   return { cwd: root, env: ctx.env, gitDir, checkout, agents };
+}
+
+/** Finds the project with no call to git, but only at the top of a checkout that agents were started from. */
+export function recallProject(ctx: Context): Project | undefined {
+  const all = readAgents(ctx.paths);
+  const gitDir = realPathIfExists(path.join(ctx.cwd, '.git'));
+  const agents = all.filter((agent) => agent.git_dir === gitDir);
+  const isKnown = gitDir !== undefined && agents.some(({ checkout }) => checkout === ctx.cwd);
+  return isKnown ? { cwd: ctx.cwd, env: ctx.env, gitDir, checkout: ctx.cwd, agents } : undefined;
 }
 
 /** Like `findProject`, but throws outside a repository. */

@@ -4,7 +4,7 @@ import * as z from 'zod';
 import { readAgents } from '../../state/store.ts';
 import type { Context } from '../context.ts';
 import { parseInput } from '../input.ts';
-import { openProject } from '../project.ts';
+import { openProject, recallProject } from '../project.ts';
 import type { AgentJson } from '../status/agent-json.ts';
 import { backgroundProblems } from './background-problems.ts';
 import type { Measure } from './describe.ts';
@@ -23,7 +23,10 @@ export async function listAgents(
   source?: Measure,
 ): Promise<AgentJson[]> {
   const { all, usage } = parseInput(listInput, input);
-  const project = all ? undefined : await openProject(ctx, OUTSIDE_HINT);
+  // With measurements at hand, starting git to find the repository would be a large part of the time.
+  const project = all
+    ? undefined
+    : ((source && recallProject(ctx)) ?? (await openProject(ctx, OUTSIDE_HINT)));
   const agents = project?.agents ?? readAgents(ctx.paths);
   for (const problem of await backgroundProblems(ctx, project?.gitDir, agents)) ctx.warn(problem);
   // The rest is loaded only if there are agents, because loading it would be most of an empty listing's time.

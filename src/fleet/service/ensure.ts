@@ -20,6 +20,9 @@ export const isOutdated = ({ card }: Presence) =>
 export const seemsHung = (service: Presence) => service.silentMs > HUNG_MS;
 
 /** The data folders for which this process has started a service, and when. */
+/** Left to itself, V8 grows its space for new objects to 48 MB under steady work, and never gives that back. */
+const SMALL_HEAP = '--max-semi-space-size=2';
+
 const lastStarts = new Map<string, number>();
 
 /** One process doesn't start a service again while the last that it started may still be on its way. */
@@ -39,7 +42,7 @@ function startService(ctx: Starter): void {
   runDetached(
     { cwd: '/', env: serviceEnvironment(env) },
     file,
-    [...args, BACKGROUND_WORD, 'service'],
+    [SMALL_HEAP, ...args, BACKGROUND_WORD, 'service'],
     onError,
     log,
   );
