@@ -10,7 +10,6 @@ import { CLI } from '../support/sandbox.ts';
 async function orphanedServer(box) {
   const installed = path.join(box.root, 'installed');
   fs.cpSync(path.dirname(CLI), installed, { recursive: true });
-  box.at(installed).write({ 'package.json': '{"type": "module"}' });
   const server = await connect(box, [], path.join(installed, 'cli.js'));
   fs.rmSync(installed, { recursive: true });
   return server;
