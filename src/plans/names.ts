@@ -7,7 +7,7 @@ const SLUG_LENGTH = 24;
 /** Case, spacing, emphasis and a closing full stop make no other name. */
 export const plainName = (name: string) =>
   name
-    .normalize('NFC')
+    .normalize('NFKC')
     .toLowerCase()
     .replace(/[*`"“”]/g, '')
     .replace(/\s+/g, ' ')

@@ -76,13 +76,17 @@ function linkStages(nodes: readonly Node[]): void {
     stages.get(stage)?.push(node);
   }
   let previous: Node | undefined;
+  const earlier = new Set<Node>();
   for (const members of stages.values()) {
     const left = members.filter(({ draft }) => !draft?.closed?.isDone);
     const group = `stage of ${members[0]?.id}`;
     for (const node of left) {
+      // What a task names in an earlier stage, it waits for anyway.
+      for (const needed of node.needs) if (earlier.has(needed)) node.needs.delete(needed);
       if (previous) node.needs.add(previous);
       if (left.length > 1) node.group = group;
     }
+    for (const node of left) earlier.add(node);
     previous = left.length > 1 ? { id: group, needs: new Set(left) } : (left[0] ?? previous);
   }
 }

@@ -46,7 +46,7 @@ function currentTag(file: string): string | undefined {
 }
 
 export function parsePlan({ label, source, file, tag: wanted }: Text, warn: Warn): Parsed {
-  const tags = findTags(source);
+  const tags = findTags(label, source);
   if (tags) {
     const tag = chooseTag(label, tags, wanted, file && currentTag(file));
     if (!wanted && tags.size > 1)

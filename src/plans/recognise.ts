@@ -9,16 +9,15 @@ import type { Plan } from './plan.ts';
 
 type Named = { id: string; title: string };
 
-const wordsOf = (title: string) => new Set(plainName(title).match(/[\p{L}\d]+/gu));
+const wordsOf = (title: string) => new Set(plainName(title).match(/[^ ,:;()]+/g));
 
-/** Whether two titles share more than half the words of the shorter. */
+/** Whether words were only added to a title, or only taken out. With one changed, it may be another task. */
 function isReworded(one: string, other: string): boolean {
   const [words, otherWords] = [wordsOf(one), wordsOf(other)];
-  const shared = [...words].filter((word) => otherWords.has(word)).length;
-  return shared * 2 > Math.min(words.size, otherWords.size);
+  return [...words].filter((word) => otherWords.has(word)).length === Math.min(words.size, otherWords.size);
 }
 
-/** Returns the plan with the id of each task that is among the `known` set to that one's, and no other task using it. */
+/** Returns the plan with its ids changed, so that a task has the id of a `known` one just if it is that task. */
 export function recognise(plan: Plan, known: readonly Named[]): Plan {
   const all = [...plan.tasks, ...plan.skipped];
   const knownIds = new Set(known.map(({ id }) => id));

@@ -1,7 +1,6 @@
 /** Reads task-master's `tasks.json`, which has one list of tasks or, since it has tags, a list under each tag. */
 import * as z from 'zod';
 import { MusterError } from '../base/error.ts';
-import { parseJson } from '../base/files.ts';
 import { listed } from '../base/words.ts';
 import { isMapping } from '../config/fields.ts';
 import { type Closed, DONE, type Draft, paragraphs, type Reference, required } from './draft.ts';
@@ -33,9 +32,24 @@ type Task = z.infer<typeof taskSchema>;
 
 export type Tags = Map<string, unknown[]>;
 
+/** Broken JSON of task-master's would otherwise be read as muster's YAML, and refused for its keys. */
+function parseObject(file: string, source: string): Record<string, unknown> | undefined {
+  if (!source.trimStart().startsWith('{')) return undefined;
+  try {
+    const value: unknown = JSON.parse(source);
+    return isMapping(value) ? value : undefined;
+  } catch (cause) {
+    if (!source.includes('"title":')) return undefined;
+    throw new MusterError('usage', `${file} is not valid JSON.`, {
+      output: String(cause),
+      hint: 'correct it',
+    });
+  }
+}
+
 /** Returns each tag's tasks, or undefined if the text is not task-master's. */
-export function findTags(source: string): Tags | undefined {
-  const file = parseJson(z.record(z.string(), z.unknown()), source);
+export function findTags(label: string, source: string): Tags | undefined {
+  const file = parseObject(label, source);
   if (!file) return undefined;
   const tags: Tags = new Map();
   for (const [tag, value] of Object.entries({ [DEFAULT_TAG]: file, ...file }))
