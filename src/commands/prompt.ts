@@ -2,7 +2,7 @@ import { InvalidArgumentError } from 'commander';
 import { count } from '../base/words.ts';
 import { checkText } from '../fleet/input.ts';
 import { type Started, startProblem } from '../fleet/start/start.ts';
-import { type Submitted, submit } from '../fleet/tasks/submit.ts';
+import { findSkipped, type Submitted, submit } from '../fleet/tasks/submit.ts';
 import { shortId } from '../git/refs.ts';
 import type { Plan } from '../plans/plan.ts';
 import { oneLine } from '../ui/escape.ts';
@@ -42,13 +42,14 @@ function headline({ agents, bases }: Started): string {
 
 /** Prints what would start. A prompt by itself is a plan of one task. */
 async function printPlan(app: App, options: Options, plan: Plan | undefined, prompt: string): Promise<void> {
-  const { renderPlan } = await import('../ui/plan.ts');
+  const { renderPlan, toPreview } = await import('../ui/plan.ts');
   const { planOfPrompt } = await import('../plans/read-plan.ts');
   if (!plan) checkText(prompt, 'prompt');
+  const known = plan && !options.again ? await findSkipped(app.ctx, plan) : undefined;
+  const { origin, tasks, skipped } = plan ?? planOfPrompt(prompt);
+  const preview = { origin, tasks: tasks.map((task) => toPreview(task, known?.get(task.id))), skipped };
   const { terminal } = app;
-  answer(app, options, plan ?? planOfPrompt(prompt), (shown) =>
-    renderPlan(shown, terminal.colours, terminal.width()),
-  );
+  answer(app, options, preview, () => renderPlan(preview, terminal.colours, terminal.width()));
 }
 
 /** With `--json` this goes to standard error, so that no task is skipped unsaid. */

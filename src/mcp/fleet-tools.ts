@@ -2,6 +2,8 @@
 import * as z from 'zod';
 import { startProblem } from '../fleet/start/start.ts';
 import type { AgentJson } from '../fleet/status/agent-json.ts';
+import type { TaskChange } from '../fleet/tasks/manage.ts';
+import type { TaskJson } from '../fleet/tasks/task-json.ts';
 import { briefEvidence, briefVerdict } from '../operations/brief-verdict.ts';
 import { MODEL_OPERATIONS as operations } from '../operations/for-models.ts';
 import { pageOf, shorten } from './bound.ts';
@@ -13,8 +15,11 @@ const DEFAULT_WAIT_SECONDS = 50;
 const PROMPT_EXCERPT = 200;
 const MESSAGE_EXCERPT = 500;
 
-/** Shortens the prompt, which every agent of a batch would otherwise repeat in full. */
-const withShortPrompt = (agent: AgentJson) => ({ ...agent, prompt: shorten(agent.prompt, PROMPT_EXCERPT) });
+/** Shortens the prompt, which every agent of a batch, and every task, would otherwise repeat in full. */
+const withShortPrompt = (item: AgentJson | TaskJson) => ({
+  ...item,
+  prompt: shorten(item.prompt, PROMPT_EXCERPT),
+});
 
 const TASK_CHOICES = {
   agents: 'Programs and counts, such as "claude:2,codex". Default: from config',
@@ -61,8 +66,11 @@ const start = operationTool(operations.start, {
   },
   adapt: ({ tasks }) => ({ tasks }),
   alsoAllows: 'any command as a program',
-  present: ({ agents, failures }) => ({
-    fields: { agents: agents.map(withShortPrompt) },
+  present: ({ agents, tasks, failures }) => ({
+    fields: {
+      agents: agents.map(withShortPrompt),
+      ...(tasks.length > 0 && { tasks: tasks.map(withShortPrompt) }),
+    },
     problems: failures.map(startProblem),
   }),
 });
@@ -207,4 +215,56 @@ const sync = operationTool(operations.sync, {
   present: (agents) => ({ fields: { agents }, problems: agents.map(({ problem }) => problem) }),
 });
 
-export const FLEET_TOOLS = [start, list, wait, send, kill, diff, compare, conflicts, checkpoint, sync];
+const tasks = operationTool(operations.tasks, {
+  name: 'fleet_tasks',
+  description:
+    "List the repository's backlog, oldest first. A task is blocked, queued, working, needs-you, failed, landed or cancelled, and has the `reason`, and the tasks that it comes `after`.",
+  offers: {},
+  extra: { offset: offsetInput },
+  present: (all, _call, { offset }) => ({
+    fields: { total: all.length, tasks: all.slice(offset).map(withShortPrompt) },
+  }),
+});
+
+const TASK_NAMES = 'The tasks, by ids such as t3, or ["all"]';
+
+const presentChanges = (changes: TaskChange[]) => ({
+  fields: { changes: changes.map((change) => ({ ...change, task: withShortPrompt(change.task) })) },
+  problems: changes.map(({ problem }) => problem),
+});
+
+const retryTasks = operationTool(operations.retryTasks, {
+  name: 'fleet_tasks_retry',
+  description:
+    'Give tasks that failed, need the user or were cancelled another go. Finished work is tried again for landing; any other task is queued for new agents.',
+  offers: {
+    names: TASK_NAMES,
+    fresh: 'Kill its agents, saving their work, and start with new ones',
+    now: "Don't wait for the tasks that it comes after, nor heed the limit on cost",
+  },
+  present: presentChanges,
+});
+
+const cancelTasks = operationTool(operations.cancelTasks, {
+  name: 'fleet_tasks_cancel',
+  description:
+    'Give tasks up, and kill their agents, saving their work. The tasks that come after them stay blocked.',
+  offers: { names: TASK_NAMES },
+  present: presentChanges,
+});
+
+export const FLEET_TOOLS = [
+  start,
+  list,
+  wait,
+  send,
+  kill,
+  diff,
+  compare,
+  conflicts,
+  checkpoint,
+  sync,
+  tasks,
+  retryTasks,
+  cancelTasks,
+];

@@ -1,11 +1,13 @@
 /** The operations that a model may ask for. Each MCP tool names the inputs that it offers, and no other gets through. */
 
+import * as z from 'zod';
 import { findAgent } from '../fleet/agent/find.ts';
 import { diffAgent, diffInput } from '../fleet/changes/diff.ts';
 import { checkpoint, checkpointInput } from '../fleet/checkpoint/checkpoint.ts';
 import { compare, compareInput } from '../fleet/compare/compare.ts';
 import { conflictsInput, findConflicts } from '../fleet/conflicts/conflicts.ts';
 import { waitInput } from '../fleet/feed/wait.ts';
+import { parseInput } from '../fleet/input.ts';
 import { killAgents, killInput } from '../fleet/kill/kill.ts';
 import { listAgents, listInput } from '../fleet/list/list.ts';
 import { sendInput, sendMessage } from '../fleet/messages/send.ts';
@@ -13,6 +15,8 @@ import { startInput } from '../fleet/start/plan.ts';
 import { startAgents } from '../fleet/start/start.ts';
 import { withWholePrompts } from '../fleet/status/whole-prompts.ts';
 import { syncAgents, syncInput } from '../fleet/sync/sync.ts';
+import { cancelInput, cancelTasks, listTasks, retryInput, retryTasks } from '../fleet/tasks/manage.ts';
+import { submit } from '../fleet/tasks/submit.ts';
 import { waitForWork } from '../fleet/tasks/wait.ts';
 import { checkModelMessage, checkModelTasks, refuseFlagLike } from './model-input.ts';
 import { defineOperation } from './operation.ts';
@@ -23,7 +27,11 @@ export const MODEL_OPERATIONS = {
   start: defineOperation({
     effect: 'adds',
     input: startInput,
-    run: startAgents,
+    // `submit` queues on a host. The input is parsed first, so that none of its further inputs gets through.
+    async run(ctx, input) {
+      const { tasks, ...rest } = parseInput(startInput, input);
+      return tasks ? { ...(await startAgents(ctx, input)), tasks: [] } : submit(ctx, rest);
+    },
     privileged: { config: 'names a file that chooses what is run' },
     revisions: ['base', 'branch'],
     async guard(ctx, { prompt = '', agents, model, tasks = [{ prompt }] }, refusal) {
@@ -68,6 +76,14 @@ export const MODEL_OPERATIONS = {
     revisions: ['into'],
   }),
   sync: defineOperation({ effect: 'changes', input: syncInput, run: syncAgents }),
+  tasks: defineOperation({ effect: 'reads', input: z.object({}), run: listTasks }),
+  retryTasks: defineOperation({
+    effect: 'changes',
+    input: retryInput,
+    run: retryTasks,
+    privileged: { now: "overrides the plan's order and the user's limit on cost" },
+  }),
+  cancelTasks: defineOperation({ effect: 'changes', input: cancelInput, run: cancelTasks }),
   kill: defineOperation({
     effect: 'changes',
     input: killInput,

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { FLEET_TOOLS } from '../../src/mcp/fleet-tools.ts';
 import { attempt, FIXED, HALF_FIXED, shipping, shop } from '../support/attempts.ts';
+import { backlogSandbox } from '../support/backlog.ts';
 import { sandbox } from '../support/sandbox.ts';
 
 test('a model is offered these inputs of the operations, and no others', () => {
@@ -16,6 +17,9 @@ test('a model is offered these inputs of the operations, and no others', () => {
     fleet_compare: 'batch cache check into names permission_policy work_dir',
     fleet_conflicts: 'into work_dir',
     fleet_sync: 'names resolve timeout_seconds work_dir',
+    fleet_tasks: 'offset work_dir',
+    fleet_tasks_retry: 'fresh names now permission_policy work_dir',
+    fleet_tasks_cancel: 'names work_dir',
     fleet_checkpoint:
       'cache check dry_run into kill message name permission_policy resolve retry squash timeout_seconds work_dir',
   });
@@ -46,4 +50,22 @@ test('fleet_compare tells a model not to land on an undecided verdict, and what 
     advice: expect.stringMatching(/^Land none .* ask a and a-2 with fleet_send for a test/),
   });
   expect(fields.attempts[1].evidence).toEqual(['no test shows that it does more than main']);
+});
+
+test('a model lists, cancels and retries tasks, but may not skip their order', async () => {
+  const { box, run } = backlogSandbox();
+  await run({ a: 'exec sleep 600', b: { after: ['a'] } }, { land: false });
+  const call = (name, input) =>
+    FLEET_TOOLS.find((tool) => tool.name === name).run(
+      { ...box.context(), policy: 'reject' },
+      { work_dir: box.repo.dir, ...input },
+    );
+  expect((await call('fleet_tasks', { offset: 1 })).fields).toMatchObject({
+    total: 2,
+    tasks: [{ id: 't2', state: 'blocked', after: ['t1'] }],
+  });
+  const change = async (name) => (await call(name, { names: ['t2'] })).fields.changes[0].task.state;
+  expect(await change('fleet_tasks_cancel')).toBe('cancelled');
+  expect(await change('fleet_tasks_retry')).toBe('blocked');
+  await expect(call('fleet_tasks_retry', { names: ['t2'], now: true })).rejects.toThrow('now overrides');
 });

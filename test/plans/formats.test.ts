@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { submit } from '../../src/fleet/tasks/submit.ts';
 import { readPlan } from '../../src/plans/read-plan.ts';
 import { graphOf, planOf } from '../support/plans.ts';
 import { sandbox } from '../support/sandbox.ts';
@@ -178,7 +179,7 @@ test('--dry-run prints the order, and starts and stores nothing', async () => {
   const box = sandbox({ files: { 'tasks.md': fixture('spec-kit.md') } });
   const { stdout } = await box.muster(['prompt', '--tasks', 'tasks.md', '--dry-run']);
   expect(stdout).toMatch(/^T004 +T002, T003 +Test the purchase$/m);
-  expect(stdout).toContain('Would run 7 tasks, starting with 2. Nothing was started.');
+  expect(stdout).toContain('Would run 7 tasks. Nothing was started.');
   const { tasks } = await box.json(['prompt', '--tasks', '-', '--in-order', '--dry-run'], {
     input: 'a\nb\n',
   });
@@ -187,4 +188,14 @@ test('--dry-run prints the order, and starts and stores nothing', async () => {
     { prompt: 'b', after: [tasks[0].id] },
   ]);
   expect(fs.existsSync(box.paths.state)).toBe(false);
+});
+
+test('--dry-run says which tasks an earlier run has', async () => {
+  const box = sandbox({ files: { 'plan.md': '- [ ] T001 Add a\n' } });
+  await submit(box.context(), { agents: 'idle' }, await read(box, 'plan.md'));
+  box.repo.write({ 'plan.md': '- [ ] T001 Add b\n- [ ] T002 Add a\n' });
+  const { stdout } = await box.muster(['prompt', '--tasks', 'plan.md', '--dry-run']);
+  expect(stdout).toMatch(
+    /T001 +- +Add b\nT002 +T001 +\[skipped, .* as t1\] Add a\nWould run 1 task, and skip 1/,
+  );
 });

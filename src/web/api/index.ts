@@ -6,7 +6,8 @@
 import { AGENT_CALLS, AGENT_TOPICS } from './agent.ts';
 import { CONVERSATION_CALLS, CONVERSATION_TOPICS } from './conversation.ts';
 import { FLEET_CALLS, FLEET_TOPICS } from './fleet.ts';
+import { TASK_CALLS, TASK_TOPICS } from './tasks.ts';
 
-export const CALLS = { ...FLEET_CALLS, ...AGENT_CALLS, ...CONVERSATION_CALLS };
+export const CALLS = { ...FLEET_CALLS, ...TASK_CALLS, ...AGENT_CALLS, ...CONVERSATION_CALLS };
 
-export const TOPICS = { ...FLEET_TOPICS, ...AGENT_TOPICS, ...CONVERSATION_TOPICS };
+export const TOPICS = { ...FLEET_TOPICS, ...TASK_TOPICS, ...AGENT_TOPICS, ...CONVERSATION_TOPICS };

@@ -8,6 +8,7 @@ import { needsYou } from './fleet/groups.ts';
 import { FleetContext, useFleet } from './fleet/use-fleet.ts';
 import { Header } from './header.tsx';
 import { href, useRoute } from './route.ts';
+import { TasksPage } from './tasks/tasks-page.tsx';
 import { CurrentDialog } from './ui/dialog.tsx';
 import { Empty, Loading } from './ui/empty.tsx';
 import { Notice, ProblemNotice } from './ui/notice.tsx';
@@ -39,6 +40,7 @@ function AgentRoute({ id, tab }: { id: string | undefined; tab: string | undefin
 
 function View({ route: [section = 'fleet', id, tab] }: { route: string[] }) {
   if (section === 'fleet') return <FleetPage />;
+  if (section === 'tasks') return <TasksPage repository={id} />;
   if (section === 'compare') return <ComparePage />;
   if (section === 'conversations') return <ConversationsPage id={id} />;
   if (section === 'agent') return <AgentRoute key={id} id={id} tab={tab} />;

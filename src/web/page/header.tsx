@@ -44,6 +44,7 @@ export function Header({ section, link, needy }: Props) {
   const [tone, word] = LINKS[link];
   const tabs = [
     { id: 'fleet', href: href(), label: counted('Fleet', needy.agents) },
+    { id: 'tasks', href: href('tasks'), label: 'Tasks' },
     { id: 'compare', href: href('compare'), label: 'Compare' },
     {
       id: 'conversations',
