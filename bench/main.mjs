@@ -4,6 +4,7 @@
  */
 import os from 'node:os';
 import path from 'node:path';
+import { backlog } from './backlog.mjs';
 import { typing } from './chat.mjs';
 import { compare } from './compare.mjs';
 import { bulky, growth } from './growth.mjs';
@@ -30,6 +31,7 @@ const BENCHES = {
   bulky,
   longPrompts,
   checkpointAll,
+  backlog,
   typing,
   pods,
   memory,

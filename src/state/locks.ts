@@ -28,6 +28,10 @@ export const conversationLock = (paths: Paths, id: string) => paths.lock(`conver
 /** Held by the `auto` that is deciding on an agent's request for permission. Meanwhile the request isn't announced. */
 export const autoApprovalLock = (paths: Paths, agentId: string) => paths.lock(`auto-${agentId}`);
 
+/** Held by the process that is landing one of a repository's tasks, or sending its work back. */
+export const taskStepLock = (paths: Paths, gitDir: string) =>
+  paths.lock(`task-step-${repositoryKey(gitDir)}`);
+
 // 2. A repository or the queue.
 
 /** Held while a command moves a repository's branches or undoes an entry of its history. */

@@ -15,10 +15,10 @@ import type { Agent } from './record.ts';
 
 export const PROMPT_START_CHARS = 2000;
 
-const digestOf = (text: string) => createHash('sha256').update(text).digest('hex');
+export const digestOf = (text: string) => createHash('sha256').update(text).digest('hex');
 
 /** The start has no leading blanks, which could fill it, and doesn't end in the middle of a character. */
-function startOf(prompt: string): string {
+export function startOf(prompt: string): string {
   const start = prompt.trimStart().slice(0, PROMPT_START_CHARS);
   // A slice would keep the whole prompt in memory for as long as the record lives, so the start is copied.
   return Buffer.from(start.replace(/[\ud800-\udbff]$/, '')).toString();

@@ -13,8 +13,15 @@ const folderOf = (paths: Paths) => path.join(paths.data, 'backlogs');
 const markOf = (paths: Paths, gitDir: string) => path.join(folderOf(paths), repositoryKey(gitDir));
 
 export function markBacklogOpen(paths: Paths, gitDir: string): void {
-  makePrivateDir(folderOf(paths));
-  writeAtomic(markOf(paths, gitDir), gitDir, { durable: true });
+  const mark = markOf(paths, gitDir);
+  // The file system's own clock is too coarse to tell two marks apart.
+  const seconds = (performance.timeOrigin + performance.now()) / 1000;
+  try {
+    fs.utimesSync(mark, seconds, seconds);
+  } catch {
+    makePrivateDir(folderOf(paths));
+    writeAtomic(mark, gitDir, { durable: true });
+  }
 }
 
 export function markBacklogClosed(paths: Paths, gitDir: string): void {

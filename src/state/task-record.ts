@@ -84,7 +84,12 @@ const taskSchema = z.looseObject({
   key: z.string(),
   label: z.string().optional(),
   title: z.string(),
+  /** Only the start, if there is a `prompt_digest`. `wholeTaskPrompt` gives the whole. */
   prompt: z.string(),
+  prompt_digest: z
+    .string()
+    .regex(/^[0-9a-f]{64}$/)
+    .optional(),
   source: z.object({
     file: z.string().optional(),
     heading: z.string().optional(),
@@ -118,6 +123,8 @@ const taskSchema = z.looseObject({
   /** How often its work was sent back, and how often its agents were started again after being cut off. */
   retries: z.int(),
   revivals: z.int(),
+  /** Replaces the run's limit on `retries`, once the user has asked for more. */
+  retry_limit: z.int().optional(),
   /** What its agents are about to be sent. */
   outbox: z.array(messageSchema).optional(),
   /** The user told it to go ahead, whatever has been spent. */
@@ -154,6 +161,8 @@ export const isWaiting = ({ attempts, size, hold, landed }: Task) =>
   attempts.length < size && !hold && !landed;
 
 export const hasLanded = ({ landed }: Task) => landed !== undefined && landed.missing_from === undefined;
+
+export const retryLimitOf = (task: Task, run: Run) => task.retry_limit ?? run.land?.retry ?? 0;
 
 export function runOf({ runs }: Backlog, task: Task): Run {
   const run = runs.findLast(({ id }) => id === task.run);

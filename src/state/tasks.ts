@@ -7,6 +7,7 @@ import { MusterError } from '../base/error.ts';
 import { makePrivateDir, parseJson, readIfExists, writeAtomic } from '../base/files.ts';
 import { withLock } from '../base/lock.ts';
 import { tasksLock } from './locks.ts';
+import { digestOf, PROMPT_START_CHARS, startOf } from './long-prompts.ts';
 import { markBacklogOpen } from './open-backlogs.ts';
 import type { Paths } from './paths.ts';
 import type { Agent } from './record.ts';
@@ -36,6 +37,30 @@ export function readBacklog(paths: Paths, gitDir: string): Backlog {
   });
 }
 
+const promptFile = (paths: Paths, gitDir: string, digest: string) =>
+  path.join(paths.repository(gitDir), 'task-prompts', digest);
+
+/** The backlog is read many times for each task, so it holds only the start of a long prompt. */
+function moveLongPromptsOut(paths: Paths, { git_dir, tasks }: Backlog): void {
+  for (const task of tasks.filter(({ prompt }) => prompt.length > PROMPT_START_CHARS)) {
+    const digest = digestOf(task.prompt);
+    const file = promptFile(paths, git_dir, digest);
+    makePrivateDir(path.dirname(file));
+    if (readIfExists(file) !== task.prompt) writeAtomic(file, task.prompt, { durable: true });
+    Object.assign(task, { prompt: startOf(task.prompt), prompt_digest: digest });
+  }
+}
+
+export function wholeTaskPrompt(paths: Paths, gitDir: string, { prompt, prompt_digest }: Task): string {
+  if (prompt_digest === undefined) return prompt;
+  const file = promptFile(paths, gitDir, prompt_digest);
+  const whole = readIfExists(file);
+  if (whole !== undefined && digestOf(whole) === prompt_digest) return whole;
+  throw new MusterError('usage', `Its prompt, in ${file}, is missing or altered.`, {
+    hint: 'run its plan again',
+  });
+}
+
 /** Lets `change` edit the backlog under its lock. Any change opens the backlog, so that the service looks at it. */
 export function updateBacklog<T>(
   paths: Paths,
@@ -46,6 +71,7 @@ export function updateBacklog<T>(
     const backlog = readBacklog(paths, gitDir);
     const before = JSON.stringify(backlog);
     const result = await change(backlog);
+    moveLongPromptsOut(paths, backlog);
     const after = JSON.stringify(backlog);
     if (after === before) return result;
     makePrivateDir(paths.repository(gitDir));

@@ -1,8 +1,10 @@
 import { expect, test } from 'vitest';
 import { checkpoint } from '../../src/fleet/checkpoint/checkpoint.ts';
 import { killAgents } from '../../src/fleet/kill/kill.ts';
+import { noteFailedStart } from '../../src/fleet/service/presence.ts';
 import { stopAgents } from '../../src/fleet/session/stop.ts';
 import { cancelTasks, retryTasks } from '../../src/fleet/tasks/manage.ts';
+import { submit } from '../../src/fleet/tasks/submit.ts';
 import { waitForWork } from '../../src/fleet/tasks/wait.ts';
 import { listHistory } from '../../src/fleet/undo/list-history.ts';
 import { undo } from '../../src/fleet/undo/undo.ts';
@@ -46,6 +48,7 @@ test('a plan lands in order, holds up only what depends on a failure, and ends w
   const again = await box.muster(args);
   expect(again.stdout).toContain('Skipped 3 tasks from an earlier run (landed)');
   expect(again.stdout).toContain('No task is new');
+  expect((await box.muster(['ls'])).stderr).toContain('1 task has not started and 1 task needs you');
   expect((await box.muster(['tasks'])).stdout).toMatch(/t3 +blocked +later .* waits for t2 to land/);
   expect(await box.json(['tasks', 'cancel', 'idle'])).toMatchObject([{ task: { state: 'cancelled' } }]);
 });
@@ -130,4 +133,15 @@ test('without --land, wait covers the queue, and a queued task starts from its b
   });
   expect(agents()[1]).toMatchObject({ base_commit: tip, branch_from: 'main' });
   await expect.poll(storedEnvironments).toEqual([]);
+});
+
+test("flagged work waits, and wait lands the rest itself if the service can't start", async () => {
+  const { box, planOf, task, subjects } = backlogSandbox({ files: { 'a.test.js': 'assert(1)\n' } });
+  const ctx = box.context({ self: ['false'] });
+  await submit(ctx, { land: true }, planOf({ flagged: 'rm a.test.js', plain: {} }));
+  noteFailedStart(box.paths);
+  const { problem } = await waitForWork(ctx, {});
+  expect(problem.message).toContain('so its work lands only by name');
+  expect(await task('flagged')).toMatchObject({ state: 'needs-you' });
+  expect(subjects()).toEqual(['job plain']);
 });

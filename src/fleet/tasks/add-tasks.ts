@@ -78,7 +78,7 @@ export function mergePlan(backlog: Backlog, plan: Plan, fresh: ReadonlyMap<strin
       const task = { id, origin: plan.origin, key, name, ...text, ...settings, attempts: [], ...NOT_STARTED };
       backlog.tasks[unstarted ? backlog.tasks.indexOf(unstarted) : backlog.tasks.length] = task;
       stored.set(key, task);
-    } else if (old) stored.set(key, unstarted ? Object.assign(old, text) : old);
+    } else if (old) stored.set(key, unstarted ? Object.assign(old, text, { prompt_digest: undefined }) : old);
   }
 
   const dropped = findDropped(plan, [...earlier.values()]);

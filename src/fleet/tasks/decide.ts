@@ -5,12 +5,14 @@
  */
 import { mayBeWorking, type Outcome, whyUnfinished } from '../../agents/outcome.ts';
 import type { Status } from '../../agents/status.ts';
+import { usageLimitOf } from '../../agents/usage-limit.ts';
 import { listed } from '../../base/words.ts';
 import {
   type Backlog,
   hasLanded,
   isWaiting,
   type Run,
+  retryLimitOf,
   runOf,
   type Task,
   taskName,
@@ -144,7 +146,7 @@ function judgeAtWork(task: Task, run: Run, agents: readonly Seen[]): Verdict | u
   const silence = agents.find((agent) => agent.silence)?.silence;
   if (silence) return working(silence);
   const busy = agents.filter(mayBeWorking).map(({ name }) => name);
-  const retry = task.retries > 0 ? ` (retry ${task.retries} of ${run.land?.retry})` : '';
+  const retry = task.retries > 0 ? ` (retry ${task.retries} of ${retryLimitOf(task, run)})` : '';
   if (busy.length > 0) return working(`${listed(busy, 3)} ${busy.length > 1 ? 'are' : 'is'} at work${retry}`);
   if (isWaiting(task)) return working(task.delay?.reason ?? 'waits for room for its other attempts');
   return agents.length === 0 ? working('is starting') : undefined;
@@ -189,6 +191,9 @@ function judgeFinished(task: Task, run: Run, agents: Seen[], blockers: Task[], n
  */
 function placesKept({ task, run, state, agents, step }: Standing): number {
   if (task.outbox && state === 'working') return task.outbox.length;
+  // A new agent would only run into the same limit.
+  const limited = agents.filter((agent) => agent.outcome === 'failed' && usageLimitOf(agent));
+  if (state === 'failed' && limited.length > 0) return limited.length;
   if (step === 'revive') return agents.filter((agent) => needsReviving(task, run, agent)).length;
   return state === 'working' && !isWaiting(task) && !agents.some(mayBeWorking) ? 1 : 0;
 }

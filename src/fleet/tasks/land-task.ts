@@ -2,10 +2,11 @@
  * Lands a task whose agents have finished, by the steps of `checkpoint` and `pick`. It never waits for an agent's
  * turn: work that is sent back makes the task a working one again, and other tasks land meanwhile.
  */
-import { MusterError, toError } from '../../base/error.ts';
+import { MusterError, toError, toProblem } from '../../base/error.ts';
 import { listed } from '../../base/words.ts';
+import { currentBranch } from '../../git/refs.ts';
 import type { Agent } from '../../state/record.ts';
-import { type Task, taskName } from '../../state/task-record.ts';
+import { retryLimitOf, type Task, taskName } from '../../state/task-record.ts';
 import { updateTask } from '../../state/tasks.ts';
 import { closeMerge, conflictRequest, markersRequest, openMerge } from '../checkpoint/resolve-conflict.ts';
 import { CheckError, failuresOfWork } from '../checks/failure-message.ts';
@@ -50,10 +51,10 @@ const MOST_WARNINGS = 10;
 
 function refusalOf(agent: Agent, error: unknown): Refusal {
   const isMendable =
-    error instanceof CheckError
-      ? error.failures.length > 0
-      : error instanceof ConflictError || error instanceof MarkersError;
-  return { error, faults: isMendable ? [{ agent, error: error as Fault['error'] }] : [], agentId: agent.id };
+    error instanceof ConflictError ||
+    error instanceof MarkersError ||
+    (error instanceof CheckError && error.failures.length > 0);
+  return { error, faults: isMendable ? [{ agent, error }] : [], agentId: agent.id };
 }
 
 /** Commits a merge that an agent was asked to resolve. Returns the refusal if conflicts are left. */
@@ -81,7 +82,10 @@ async function choose(ctx: Context, job: Job, agents: Agent[]): Promise<Choice |
     job.agents.some((seen) => seen.id === id && seen.outcome === 'finished'),
   );
   const unresolved: Refusal[] = [];
-  for (const agent of finished) unresolved.push(...[(await finishMerge(ctx, agent, job)) ?? []].flat());
+  for (const agent of finished) {
+    const refusal = await finishMerge(ctx, agent, job);
+    if (refusal) unresolved.push(refusal);
+  }
   const [only, rival] = candidates;
   if (only && !rival) return unresolved[0] ?? { agent: only };
 
@@ -173,7 +177,7 @@ async function tryToLand(ctx: Context, gitDir: string, standing: Standing): Prom
     if (problem) return undefined;
   }
   const target = await resolveTarget(ctx, first, task.into);
-  const { check, squash, retry } = run.land;
+  const { check, squash } = run.land;
   const checker = await openChecker(ctx, first, target, { check, ranksRivals: agents.length > 1 });
   if (checker.checks.length === 0) {
     throw new MusterError('usage', 'The config no longer has a check, and nothing lands unchecked.', {
@@ -191,10 +195,20 @@ async function tryToLand(ctx: Context, gitDir: string, standing: Standing): Prom
           () => undefined,
           (error) => (error instanceof UnfinishedError ? undefined : refusalOf(choice.agent, error)),
         );
-  if (!refusal || refusal.faults.length === 0 || task.retries >= retry) return refusal;
+  if (!refusal || refusal.faults.length === 0 || task.retries >= retryLimitOf(task, run)) return refusal;
   ctx.signal.throwIfAborted();
   await sendFaultsBack(ctx, job, refusal.faults);
   return undefined;
+}
+
+/** The hints of `checkpoint` and `pick` are about the branch that is checked out, and know nothing of tasks. */
+function hintFor({ id, into }: Task, { error, faults }: Refusal, checkedOut: string | undefined): string {
+  const retry = `muster tasks retry ${taskName(id)}`;
+  if (error instanceof CheckError && error.advice) return `${error.advice}; then: ${retry}`;
+  if (faults.length > 0) return `send it back again: ${retry}; or start afresh: ${retry} --fresh`;
+  const { hint = retry } = toProblem(error);
+  const isElsewhere = into !== checkedOut && /muster (checkpoint|pick)/.test(hint);
+  return isElsewhere ? `${hint}; to land it on the task's branch, add --into ${into}` : hint;
 }
 
 /** Takes a task one step towards its branch, as its `prompt` would have. Whatever stops it is stored in its record. */
@@ -206,8 +220,10 @@ export async function landTask(service: Context, gitDir: string, standing: Stand
   const attempt = caller ? tryToLand(ctx, gitDir, standing) : Promise.reject(lostEnvironment(standing.task));
   const refusal = await attempt.catch((error): Refusal => ({ error, faults: [] }));
   if (ctx.signal.aborted) return;
+  const checkedOut = refusal && (await currentBranch(ctx).catch(() => undefined));
   await updateTask(ctx.paths, gitDir, standing.task.id, (task) => {
     if (refusal && !task.landed) recordSetback(task, 'unlandable', refusal.error, refusal.agentId);
+    if (refusal && task.hold?.kind === 'unlandable') task.hold.hint = hintFor(task, refusal, checkedOut);
     // The warnings of a try that didn't land would come again with the one that does.
     if (task.landed && warnings.size > 0)
       task.warnings = [...(task.warnings ?? []), ...warnings].slice(0, MOST_WARNINGS);

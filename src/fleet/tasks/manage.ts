@@ -192,7 +192,10 @@ export function retryTasks(ctx: Context, input: z.input<typeof retryInput>): Pro
         }
         if (options.now) Object.assign(current, { after: [], ignores_cost: true });
         const history_read = historyOf(ctx.paths, gitDir).ids().at(-1) ?? 0;
-        Object.assign(current, { history_read, retries: 0, revivals: 0 });
+        const retries = keepsAgents ? current.retries : 0;
+        // The user asks for another go, so kept work goes back to its agent at least once, even with no `--retry`.
+        const retry_limit = keepsAgents ? retries + Math.max(run.land?.retry ?? 0, 1) : undefined;
+        Object.assign(current, { history_read, retries, retry_limit, revivals: 0 });
         for (const key of ['hold', 'delay', 'landed', 'announced', 'outbox']) delete current[key];
         delete currentRun.is_summed_up;
       });

@@ -34,6 +34,9 @@ export type Circumstances = {
   isComplete?: boolean;
 };
 
+/** A repository's history, with the ids of its entries listed once, newest first. */
+type Entries = { ids: number[]; read: History['read'] };
+
 /** Settles the attempts whose start was recorded as an intent, and not as a result. */
 function settleStarts(ctx: Context, gitDir: string, task: Task, agents: ReadonlyMap<string, Agent>): void {
   task.attempts = task.attempts.flatMap((attempt) => {
@@ -49,9 +52,9 @@ function settleStarts(ctx: Context, gitDir: string, task: Task, agents: Readonly
 }
 
 /** Finds the latest landing of one of the task's attempts, reading only the entries that may be news. */
-function findLanding(history: History, task: Task, onlyOn: string | undefined): TaskLanding | undefined {
+function findLanding(history: Entries, task: Task, onlyOn: string | undefined): TaskLanding | undefined {
   const attempts = new Set(task.attempts.map(({ id }) => id));
-  for (const id of history.ids().reverse()) {
+  for (const id of history.ids) {
     if (id <= task.history_read) break;
     let entry: ReturnType<History['read']>;
     try {
@@ -71,7 +74,7 @@ function findLanding(history: History, task: Task, onlyOn: string | undefined): 
 }
 
 /** Records a new landing of the task, or that its agents were killed without one. */
-function learnFate(history: History, task: Task, lands: boolean, present: Agent[], known: Circumstances) {
+function learnFate(history: Entries, task: Task, lands: boolean, present: Agent[], known: Circumstances) {
   const { landed } = task;
   // A landing or an undo that is under way has its entry before the branch has moved.
   if (present.some(({ phase }) => phase === 'landing' || phase === 'restoring')) return;
@@ -80,7 +83,9 @@ function learnFate(history: History, task: Task, lands: boolean, present: Agent[
   const hasNews = present.some(({ landing }) => landing && landing.commit !== landed?.commit);
   if (isSettled || !(isGone || hasNews || known.landing === task.id)) return;
 
-  const found = findLanding(history, task, lands ? task.into : undefined);
+  const found =
+    findLanding(history, task, task.into) ??
+    (isGone || !lands ? findLanding(history, task, undefined) : undefined);
   // After a hand checkpoint the agent may do more. The service lands the rest when it finishes.
   const goesOn =
     lands &&
@@ -100,7 +105,7 @@ function learnFate(history: History, task: Task, lands: boolean, present: Agent[
       history_read: found.entry,
     });
   } else if (isGone) {
-    task.history_read = history.ids().at(-1) ?? 0;
+    task.history_read = history.ids[0] ?? 0;
     if (!landed && task.hold?.kind !== 'cancelled')
       task.hold = {
         kind: 'cancelled',
@@ -132,10 +137,12 @@ async function verifyLandings(at: Place, branch: string, landings: readonly Task
 /** Edits `backlog`, whose lock the caller holds. */
 export async function reconcile(ctx: Context, backlog: Backlog, known: Circumstances = {}): Promise<void> {
   const { git_dir, runs, tasks } = backlog;
-  const history = historyOf(ctx.paths, git_dir);
   // A start records its intent under the backlog's lock, so none can begin after this look.
   const isStarting = !known.isScheduling && isLocked(schedulingLock(ctx.paths, git_dir));
   const agents = new Map(readAgents(ctx.paths).map((agent) => [agent.id, agent]));
+  // The history is listed after the agents, so it has the landing of any agent that is gone.
+  const { ids, read } = historyOf(ctx.paths, git_dir);
+  const history = { ids: ids().reverse(), read };
   const working = new Set(
     known.seen?.filter((each) => mayBeWorking(each) && !each.silence).map(({ id }) => id),
   );

@@ -3,7 +3,7 @@ import { toError, toProblem } from '../../base/error.ts';
 import { branchRef } from '../../git/refs.ts';
 import { historyOf } from '../../state/history.ts';
 import { type Backlog, isWaiting, type Task } from '../../state/task-record.ts';
-import { updateBacklog, updateTask } from '../../state/tasks.ts';
+import { updateBacklog, updateTask, wholeTaskPrompt } from '../../state/tasks.ts';
 import { withSchedulingLock } from '../agent/task-queue.ts';
 import type { Context } from '../context.ts';
 import { planStart } from '../start/plan.ts';
@@ -81,7 +81,7 @@ function revisionFor({ tasks }: Backlog, task: Task): string {
 
 async function startOne(ctx: Context, backlog: Backlog, standing: Standing): Promise<void> {
   const { task, run } = standing;
-  const { prompt, name, agents, model, closes, base } = task;
+  const { name, agents, model, closes, base } = task;
   const setBack = (current: Task, error: unknown) => recordSetback(current, 'unstartable', error);
   let caller: Context | undefined;
   let plan: StartPlan;
@@ -90,7 +90,7 @@ async function startOne(ctx: Context, backlog: Backlog, standing: Standing): Pro
     if (!caller) throw lostEnvironment(task);
     plan = await planStart(caller, {
       prompt: '',
-      tasks: [{ prompt, name, agents, model, closes }],
+      tasks: [{ prompt: wholeTaskPrompt(ctx.paths, backlog.git_dir, task), name, agents, model, closes }],
       base: revisionFor(backlog, task),
       branch: base.branch,
       dirty: false,

@@ -34,6 +34,7 @@ export type TaskJson = {
   retries: number;
   costUsd: number | null;
   warnings: string[];
+  /** The first 2,000 characters. */
   prompt: string;
   createdAt: string;
 };

@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type * as z from 'zod';
 import { startStopwatch } from '../../base/awake.ts';
-import type { Problem } from '../../base/error.ts';
+import { type Problem, toProblem } from '../../base/error.ts';
 import { listed } from '../../base/words.ts';
 import { hasLanded, isWaiting, taskName } from '../../state/task-record.ts';
 import { hasBacklog } from '../../state/tasks.ts';
@@ -11,11 +11,14 @@ import type { Context } from '../context.ts';
 import { followFleet } from '../feed/follow.ts';
 import { type WaitResult, waitFor, waitForAgents, waitInput } from '../feed/wait.ts';
 import { parseInput } from '../input.ts';
+import { sendNotice } from '../notices/send.ts';
 import { findProject } from '../project.ts';
+import { findService, hasFailedToStart } from '../service/presence.ts';
 import { createChangeDetector } from './changes.ts';
 import type { Standing } from './decide.ts';
 import { surveyTasks } from './survey.ts';
 import { tally } from './task-json.ts';
+import { type Tender, tendBacklog } from './tend.ts';
 
 type Options = Omit<z.infer<typeof waitInput>, 'names'>;
 
@@ -32,6 +35,13 @@ function isStuck({ task, run, state, isMoving }: Standing, latestRun: number | u
   return run.land !== undefined && state !== 'landed' && state !== 'cancelled';
 }
 
+const tenderOf = ({ warn }: Context): Tender => ({
+  report: (what, error) => warn(`${what}: ${toProblem(error).message}`),
+  resolve() {},
+  log() {},
+  notify: sendNotice,
+});
+
 /** Returns the problem if the time ran out, or if some tasks can't get there. */
 async function waitForTasks(ctx: Context, gitDir: string, options: Options): Promise<Problem | undefined> {
   const { until, timeoutMs = Number.POSITIVE_INFINITY } = options;
@@ -39,9 +49,11 @@ async function waitForTasks(ctx: Context, gitDir: string, options: Options): Pro
   const detector = createChangeDetector(ctx, gitDir);
   const done = new AbortController();
   const signal = AbortSignal.any([ctx.signal, done.signal]);
+  const standIn = tendBacklog({ ...ctx, signal }, tenderOf(ctx), gitDir);
   let isDue = true;
   const following = followFleet({ ...ctx, signal }, { gitDir }, ({ statuses }) => {
     isDue = detector.isDue(statuses) || isDue;
+    if (findService(ctx.paths)?.isStopped ?? hasFailedToStart(ctx.paths)) standIn.update(statuses);
   });
   const stopwatch = startStopwatch();
   try {
@@ -69,6 +81,7 @@ async function waitForTasks(ctx: Context, gitDir: string, options: Options): Pro
   } finally {
     stopwatch.stop();
     done.abort();
+    await standIn.settled();
     await following;
   }
 }

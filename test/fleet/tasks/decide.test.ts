@@ -14,6 +14,7 @@ const AGENTS = {
   asking: { status: 'waiting', outcome: 'needs-you', question: 'rm -rf build' },
   finished: { status: 'ready', outcome: 'finished' },
   failed: { status: 'exited', outcome: 'failed', exitCode: 3 },
+  limited: { status: 'ready', outcome: 'failed', detail: 'usage limit reached' },
   stopped: { status: 'stopped', outcome: 'interrupted' },
   cutOff: { status: 'stopped', outcome: 'interrupted', wasCutOff: true },
 };
@@ -50,6 +51,7 @@ test.for([
   ],
   ['an agent that asks keeps it', [{ agents: ['asking'] }, {}], ['needs-you', 'queued']],
   ['a failed task is not landed', [{ agents: ['failed'] }, {}], ['failed', 'queued +1']],
+  ['one that a usage limit stopped keeps its place', [{ agents: ['limited'] }, {}], ['failed', 'queued']],
   ['one finished attempt is enough', [{ agents: ['failed', 'finished'] }], ['working land']],
   ['no verdict comes before the last attempt', [{ agents: ['finished'], size: 3 }], ['working +1']],
   ['an agent that was cut off goes on first', [{ agents: ['cutOff'] }, {}], ['working revive', 'queued']],
