@@ -19,11 +19,7 @@ const NAMES = ['<tasks...>', 'each by its id, its name in the plan or one of its
 
 function report(app: App, command: Command, verb: string, changes: TaskChange[]): void {
   const describe = ({ task, problem }: TaskChange) =>
-    problem
-      ? []
-      : oneLine(
-          `${task.id} is ${stateLabel(task.state)}${task.state === 'cancelled' ? '' : `: ${task.reason}`}.`,
-        );
+    problem ? [] : oneLine(`${task.id}: ${stateLabel(task.state)} (${task.reason})`);
   answer(app, command.optsWithGlobals<JsonOption>(), changes, () =>
     changes.length > 0
       ? [...changes.flatMap(describe), ...renderKills(changes.flatMap(({ kills }) => kills))]

@@ -55,10 +55,9 @@ export function renderTasks(
     oneLine(task.reason),
   ]);
   // Of many tasks that wait for the same cause, the first shows the way.
-  const firstOf = new Map(tasks.toReversed().map((task) => [`${task.state} ${task.reason}`, task]));
-  const notes = tasks.flatMap((task) =>
-    task.state === 'landed' || firstOf.get(`${task.state} ${task.reason}`) === task ? notesOn(task) : [],
-  );
+  const waiting = tasks.filter(({ state }) => state === 'queued' || state === 'blocked');
+  const repeats = new Set(groupBy(waiting, ({ reason }) => reason).flatMap((same) => same.slice(1)));
+  const notes = tasks.filter((task) => !repeats.has(task)).flatMap(notesOn);
   return [...renderTable(COLUMNS, rows, colours, width), '', `${tally(tasks)}.`, ...notes.map(oneLine)];
 }
 

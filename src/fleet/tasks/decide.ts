@@ -160,7 +160,7 @@ function judgeUnfinished(task: Task, agents: readonly Seen[]): Verdict {
       agents.map((agent) => `${agent.name} ${whyUnfinished(agent)}`),
       3,
     ),
-    hint: `tell ${names} to go on, or start afresh: muster tasks retry ${taskName(task.id)}`,
+    hint: `resume ${names} or send a message; or start afresh: muster tasks retry ${taskName(task.id)}`,
   };
 }
 

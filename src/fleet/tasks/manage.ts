@@ -188,7 +188,7 @@ export function retryTasks(ctx: Context, input: z.input<typeof retryInput>): Pro
         if (!fs.existsSync(file)) leaveEnvironment(ctx, file);
         if (!keepsAgents) {
           currentRun.written_off = (currentRun.written_off ?? 0) + costOf(current);
-          Object.assign(current, { attempts: [], batch: undefined, warnings: undefined });
+          Object.assign(current, { attempts: [], batch: undefined });
         }
         if (options.now) Object.assign(current, { after: [], ignores_cost: true });
         const history_read = historyOf(ctx.paths, gitDir).ids().at(-1) ?? 0;
@@ -196,7 +196,7 @@ export function retryTasks(ctx: Context, input: z.input<typeof retryInput>): Pro
         // The user asks for another go, so kept work goes back to its agent at least once, even with no `--retry`.
         const retry_limit = keepsAgents ? retries + Math.max(run.land?.retry ?? 0, 1) : undefined;
         Object.assign(current, { history_read, retries, retry_limit, revivals: 0 });
-        for (const key of ['hold', 'delay', 'landed', 'announced', 'outbox']) delete current[key];
+        for (const key of ['hold', 'delay', 'landed', 'announced', 'warnings', 'outbox']) delete current[key];
         delete currentRun.is_summed_up;
       });
       return kills;

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type * as z from 'zod';
 import { startStopwatch } from '../../base/awake.ts';
 import { type Problem, toProblem } from '../../base/error.ts';
-import { listed } from '../../base/words.ts';
+import { count, listed } from '../../base/words.ts';
 import { hasLanded, isWaiting, taskName } from '../../state/task-record.ts';
 import { hasBacklog } from '../../state/tasks.ts';
 import { meansAll, selectAgents } from '../agent/find.ts';
@@ -17,7 +17,6 @@ import { findService, hasFailedToStart } from '../service/presence.ts';
 import { createChangeDetector } from './changes.ts';
 import type { Standing } from './decide.ts';
 import { surveyTasks } from './survey.ts';
-import { tally } from './task-json.ts';
 import { type Tender, tendBacklog } from './tend.ts';
 
 type Options = Omit<z.infer<typeof waitInput>, 'names'>;
@@ -51,6 +50,7 @@ async function waitForTasks(ctx: Context, gitDir: string, options: Options): Pro
   const signal = AbortSignal.any([ctx.signal, done.signal]);
   const standIn = tendBacklog({ ...ctx, signal }, tenderOf(ctx), gitDir);
   let isDue = true;
+  let shown = '';
   const following = followFleet({ ...ctx, signal }, { gitDir }, ({ statuses }) => {
     isDue = detector.isDue(statuses) || isDue;
     if (findService(ctx.paths)?.isStopped ?? hasFailedToStart(ctx.paths)) standIn.update(statuses);
@@ -74,7 +74,9 @@ async function waitForTasks(ctx: Context, gitDir: string, options: Options): Pro
       }
       if (stopwatch.read() >= timeoutMs)
         return { kind: 'timeout', message: `Timed out waiting for ${describe(pending)}.` };
-      ctx.progress(`Waiting for tasks: ${tally(pending)}`);
+      const line = `Waiting for ${count(pending.length, 'task')}`;
+      if (line !== shown) ctx.progress(line);
+      shown = line;
       while (!isDue && stopwatch.read() < timeoutMs)
         await Promise.race([following, sleep(100, undefined, { signal })]);
     }
