@@ -32,6 +32,8 @@ export function resolvePaths(env: Env) {
     trustBeginning: path.join(data, 'trust-began.json'),
     worktrees: path.join(data, 'worktrees'),
     trash: path.join(data, 'trash'),
+    /** Texts that the user is writing in their editor, or wrote for a command that then failed. */
+    drafts: path.join(data, 'drafts'),
     agents: path.join(data, 'agents'),
     agent: (id: string) => path.join(data, 'agents', id),
     repositories: path.join(data, 'repositories'),

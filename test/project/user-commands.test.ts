@@ -8,6 +8,7 @@ const RUNS_GIVEN_COMMANDS = {
   'coder/tools/terminals.ts': "the built-in agent's terminal, whose commands stay open for input",
   'fleet/session/launch.ts': "`shellCommand` words a command for the launcher's job file, and runs nothing",
   'fleet/workspace/user-command.ts': 'every other setup, teardown, check, reviewer and `notify`',
+  'ui/hand-over.ts': "the user's editor and pager, which need the terminal",
 };
 
 /** These files give a shell a constant script of muster's own, and pass all else as arguments. */
