@@ -54,6 +54,8 @@ export const COMMAND_GROUPS: Record<string, Entry[]> = {
     },
     { name: 'diff', summary: "Show all of an agent's work", load: () => import('./diff.ts') },
     { name: 'web', summary: 'Review and steer the fleet in a browser', load: () => import('./web.ts') },
+    { name: 'open', summary: "Open an agent's worktree in your editor", load: () => import('./open.ts') },
+    { name: 'shell', summary: "Open a shell in an agent's worktree", load: () => import('./shell.ts') },
     { name: 'path', summary: "Print the path of an agent's worktree", load: () => import('./path.ts') },
   ],
   Land: [

@@ -1,6 +1,8 @@
 import { describeSync } from '../base/sync-words.ts';
+import { agentHere } from '../fleet/agent/find.ts';
 import { syncAgents } from '../fleet/sync/sync.ts';
 import { oneLine } from '../ui/escape.ts';
+import { HERE } from './agent-argument.ts';
 import { answer, type Define, duration, examples, type Flags, JSON_FLAG, reportProblems } from './app.ts';
 
 export const define: Define = (command, app) => {
@@ -8,11 +10,13 @@ export const define: Define = (command, app) => {
     .description(
       "Bring each agent's base branch into it, and keep its uncommitted work: by rebase, or by merge if its branch is pushed or yours.",
     )
-    .argument('[names...]', 'the agents (default: all)')
+    .argument('[names...]', `the agents, or "all" (${HERE}, else all)`)
     .option('--resolve', 'hand a conflict to the agent, and wait until it is resolved')
     .option('--timeout <duration>', 'the longest wait for an agent to resolve one (default: 30m)', duration)
     .option(...JSON_FLAG)
-    .action(async (names: string[], options: Flags<typeof syncAgents> & { timeout?: number }) => {
+    .action(async (typed: string[], options: Flags<typeof syncAgents> & { timeout?: number }) => {
+      const here = typed.length === 0 && (await agentHere(app.ctx));
+      const names = here ? [here.name] : typed;
       const results = await syncAgents(app.ctx, { ...options, names, timeoutMs: options.timeout });
       answer(app, options, results, () =>
         results.length > 0

@@ -59,9 +59,9 @@ function parseChanges(output: string): FileChange[] {
 export async function listChanges(
   at: Place,
   revisions: string[],
-  options?: GitOptions,
+  { pathspecs = [], ...options }: GitOptions & { pathspecs?: readonly string[] } = {},
 ): Promise<FileChange[]> {
-  const args = ['diff', ...PLAIN, '--raw', '--numstat', '-z', ...revisions, '--'];
+  const args = ['diff', ...PLAIN, '--raw', '--numstat', '-z', ...revisions, '--', ...pathspecs];
   return parseChanges(await git(at, args, options));
 }
 
@@ -102,8 +102,13 @@ export async function changedSubmodules(at: Place, from: string, to: string) {
   );
 }
 
-export async function readPatch(at: Place, from: string, to: string): Promise<string> {
-  const args = ['diff', ...PLAIN, '--src-prefix=a/', '--dst-prefix=b/', from, to, '--'];
+export async function readPatch(
+  at: Place,
+  from: string,
+  to: string,
+  pathspecs: readonly string[] = [],
+): Promise<string> {
+  const args = ['diff', ...PLAIN, '--src-prefix=a/', '--dst-prefix=b/', from, to, '--', ...pathspecs];
   const patch = await git(at, args, { config: { 'core.quotePath': 'false' } });
   return patch && `${patch}\n`;
 }

@@ -35,13 +35,30 @@ export async function agentsInReach(ctx: Context): Promise<Agent[]> {
   return (await findProject(ctx))?.agents ?? readAgents(ctx.paths);
 }
 
+/** Returns the agent in whose worktree the caller is. */
+export async function agentHere(ctx: Context): Promise<Agent | undefined> {
+  const project = await findProject(ctx);
+  return project?.agents.find(({ host, worktree_path }) => !host && worktree_path === project.cwd);
+}
+
+/** A dot stands for the agent in whose worktree the caller is. */
+async function spellOut(ctx: Context, typed: string): Promise<string> {
+  if (typed !== '.') return typed;
+  const agent = await agentHere(ctx);
+  if (agent) return agent.id;
+  throw new MusterError('usage', "A dot names the agent whose worktree you are in, and this is no agent's.", {
+    hint: 'give a name; muster ls lists them',
+  });
+}
+
 export async function findAgents(ctx: Context, names: readonly string[]): Promise<Agent[]> {
   const candidates = await agentsInReach(ctx);
-  return [...new Set(names.map((name) => byName(ctx, name, candidates)))];
+  const spelt = await Promise.all(names.map((name) => spellOut(ctx, name)));
+  return [...new Set(spelt.map((name) => byName(ctx, name, candidates)))];
 }
 
 export async function findAgent(ctx: Context, name: string): Promise<Agent> {
-  return byName(ctx, name, await agentsInReach(ctx));
+  return byName(ctx, await spellOut(ctx, name), await agentsInReach(ctx));
 }
 
 export const meansAll = (names: readonly string[]) =>

@@ -1,4 +1,5 @@
 /** This folder shows an agent's work to a person. This file is `muster diff`; changed-files.ts serves the web page. */
+
 import * as z from 'zod';
 import { type DiffSize, type FileChange, listChanges, readPatch, sizeOf } from '../../git/diff.ts';
 import { combine } from '../../worktree/replay.ts';
@@ -6,11 +7,13 @@ import { findAgent } from '../agent/find.ts';
 import type { Context } from '../context.ts';
 import { parseInput } from '../input.ts';
 import { readWork, type Work } from '../work/read-work.ts';
+import { readPathspecs, toGitPathspec } from './pathspecs.ts';
 
 export const diffInput = z.object({
   name: z.string(),
   other: z.string().optional(),
   stat: z.boolean().default(false),
+  paths: z.array(z.string()).default([]),
 });
 
 export type Diff = DiffSize & { name: string; files: FileChange[]; patch?: string | undefined };
@@ -26,18 +29,19 @@ async function between(first: Work, second: Work): Promise<[string, string]> {
 
 /** Shows all of an agent's work since its base, committed or not. With `other`, it shows how that agent's differs. */
 export async function diffAgent(ctx: Context, input: z.input<typeof diffInput>): Promise<Diff> {
-  const { name, other, stat } = parseInput(diffInput, input);
+  const { name, other, stat, paths } = parseInput(diffInput, input);
   const agent = await findAgent(ctx, name);
+  const pathspecs = (await readPathspecs(ctx, agent, paths)).map(toGitPathspec);
   const work = await readWork(ctx, agent);
   const [from, to] =
     other === undefined
       ? [work.base, work.tree]
       : await between(work, await readWork(ctx, await findAgent(ctx, other)));
-  const files = await listChanges(work.repository, [from, to]);
+  const files = await listChanges(work.repository, [from, to], { pathspecs });
   return {
     name: agent.name,
     ...sizeOf(files),
     files,
-    patch: stat ? undefined : await readPatch(work.repository, from, to),
+    patch: stat ? undefined : await readPatch(work.repository, from, to, pathspecs),
   };
 }

@@ -1,0 +1,42 @@
+/** Turns the paths that a user types into ones that mean the same files of an agent's work, wherever git runs. */
+import path from 'node:path';
+import { MusterError } from '../../base/error.ts';
+import { isInside } from '../../base/files.ts';
+import type { Agent } from '../../state/record.ts';
+import type { Context } from '../context.ts';
+import { findProject } from '../project.ts';
+
+/** git's short ways of leaving a path out, and of starting at the top. */
+const MAGIC = /^:(?<excludes>[!^]|\(exclude\))?(?<fromTop>\/)?/;
+
+export type Pathspec = {
+  typed: string;
+  /** The path or pattern from the top of the repository. It is empty for the top itself. */
+  path: string;
+  excludes: boolean;
+};
+
+/** As with git, a relative path starts at the caller's folder. An absolute one may also be in the agent's worktree. */
+export async function readPathspecs(
+  ctx: Context,
+  agent: Agent,
+  paths: readonly string[],
+): Promise<Pathspec[]> {
+  if (paths.length === 0) return [];
+  const top = (await findProject(ctx))?.cwd;
+  return paths.map((typed) => {
+    const { excludes, fromTop } = MAGIC.exec(typed)?.groups ?? {};
+    const start = top === undefined || fromTop ? agent.worktree_path : ctx.cwd;
+    const absolute = path.resolve(start, typed.replace(MAGIC, ''));
+    const root = [agent.worktree_path, top, agent.checkout].find((each) => each && isInside(each, absolute));
+    if (root === undefined || typed === '' || typed.includes('\0')) {
+      throw new MusterError('usage', `"${typed}" is not a path in the repository.`, {
+        hint: 'give a file, a folder or a pattern, as you would to git',
+      });
+    }
+    return { typed, path: path.relative(root, absolute), excludes: excludes !== undefined };
+  });
+}
+
+export const toGitPathspec = ({ path: file, excludes }: Pathspec) =>
+  `:(top${excludes ? ',exclude' : ''})${file}`;
