@@ -9,8 +9,8 @@ export type Paths = ReturnType<typeof resolvePaths>;
 /** Returns a short, stable file name for a repository, or for any other path. */
 export function repositoryKey(gitDir: string): string {
   // The module is loaded here, because an `ls` that the service answers needs no key.
-  const { createHash } = process.getBuiltinModule('node:crypto');
-  return createHash('sha256').update(gitDir).digest('hex').slice(0, 16);
+  const crypto = process.getBuiltinModule('node:crypto');
+  return crypto.createHash('sha256').update(gitDir).digest('hex').slice(0, 16);
 }
 
 export function resolvePaths(env: Env) {
