@@ -49,7 +49,7 @@ test('the real claude leads two more from start to checkpoint', async () => {
   ]);
   expect(stdout).toBe(REPLY);
   const last = box.model.requests.findLast(isLead);
-  expect(last.body.tools.filter(({ name }) => name.startsWith('mcp__muster__'))).toHaveLength(18);
+  expect(last.body.tools.filter(({ name }) => name.startsWith('mcp__muster__'))).toHaveLength(19);
   expect(resultsOf(last)).toEqual(steps.map(([, , result]) => expect.stringMatching(result)));
   expect([box.repo.has('fix.txt'), box.repo.git('log', '-1', '--format=%s')]).toEqual([true, 'Fix it']);
   expect(box.sessions()).toEqual([]);

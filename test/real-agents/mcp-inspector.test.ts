@@ -32,7 +32,7 @@ test('the inspector lists the tools, and calls them with a new server each time'
       )
     ).structuredContent;
 
-  expect((await inspect('--method', 'tools/list')).tools).toHaveLength(18);
+  expect((await inspect('--method', 'tools/list')).tools).toHaveLength(19);
   const { conversation_id, denied } = await call('conversation_prompt', 'prompt=Take a note');
   expect([denied.length, box.repo.has('note.txt')]).toEqual([1, false]);
   const id = `conversation_id=${conversation_id}`;

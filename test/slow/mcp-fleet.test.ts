@@ -12,7 +12,7 @@ test('a client leads a fleet from start to kill', async () => {
   installTaker(box);
   const { client, call, ok, refused } = await connect(box);
   const { tools } = await client.listTools();
-  expect(tools).toHaveLength(18);
+  expect(tools).toHaveLength(19);
   for (const { inputSchema } of tools) expect(inputSchema.required).toContain('work_dir');
 
   const progress = [];
