@@ -22,15 +22,22 @@ export const runEnvironmentFile = (paths: Paths, gitDir: string, runId: number) 
 
 export const hasBacklog = (paths: Paths, gitDir: string) => fs.existsSync(fileOf(paths, gitDir));
 
+/** The last text that is known to fit the schema. Checking it again would be most of the cost of a survey. */
+let soundText: string | undefined;
+
 export function readBacklog(paths: Paths, gitDir: string): Backlog {
   const file = fileOf(paths, gitDir);
   const text = readIfExists(file);
   if (text === undefined) return { version: TASKS_VERSION, git_dir: gitDir, runs: [], tasks: [] };
+  // The file is moved when its repository is, so the git folder in it may be out of date.
+  if (text === soundText) return { ...(JSON.parse(text) as Backlog), git_dir: gitDir };
   const json = parseJson(z.unknown(), text);
   refuseNewer(file, json, TASKS_VERSION);
   const { data } = backlogSchema.safeParse(json);
-  // The file is moved when its repository is.
-  if (data) return { ...data, git_dir: gitDir };
+  if (data) {
+    soundText = text;
+    return { ...data, git_dir: gitDir };
+  }
   throw new MusterError('failed', `${file} is damaged.`, {
     outcome: 'left-as-is',
     hint: 'move it away to forget the tasks. Their agents and landings stay',
@@ -78,6 +85,7 @@ export function updateBacklog<T>(
     // The first mark outlasts a crash, and the second wakes a service that looked before the change was written.
     markBacklogOpen(paths, gitDir);
     writeAtomic(fileOf(paths, gitDir), after, { durable: true });
+    soundText = after;
     markBacklogOpen(paths, gitDir);
     return result;
   });

@@ -54,7 +54,7 @@ test('a plan lands in order, holds up only what depends on a failure, and ends w
 });
 
 test("a landing waits for the user's files, an undo holds it, and a retry lands it again", async () => {
-  const { box, run, reaches, task, subjects, agents, storedEnvironments } = backlogSandbox();
+  const { box, run, reaches, states, task, subjects, agents, storedEnvironments } = backlogSandbox();
   await run({ a: `${gate('a')}; echo theirs > README.md` });
   box.repo.write({ 'README.md': 'mine\n' });
   open(box, 'a');
@@ -75,6 +75,11 @@ test("a landing waits for the user's files, an undo holds it, and a retry lands 
   expect(subjects()).toEqual(['job a']);
   await checkpoint(box.context(), { name: agents().at(-1).name, kill: true });
   expect(await task('b')).toMatchObject({ state: 'landed', commit: box.repo.git('rev-parse', 'main') });
+
+  box.repo.git('reset', '--quiet', '--soft', 'HEAD~2');
+  expect(await states()).toEqual({ a: 'needs-you', b: 'needs-you' });
+  box.repo.git('commit', '--quiet', '--message', 'Both in one');
+  expect(await states()).toEqual({ a: 'landed', b: 'landed' });
 });
 
 test('the verdict picks among attempts that start as there is room, and an undecided one waits', async () => {

@@ -114,14 +114,19 @@ function learnFate(history: Entries, task: Task, lands: boolean, present: Agent[
   }
 }
 
-/** Marks the landings that their branch has lost or got back. While none is in doubt, that takes two git calls. */
+/** Marks the landings that their branch has lost or got back. While none is in doubt, that takes one git call. */
 async function verifyLandings(at: Place, branch: string, landings: readonly TaskLanding[]): Promise<void> {
   const ref = branchRef(branch);
+  async function listAbsent(tip: string, ...flags: string[]): Promise<string[]> {
+    const input = [...landings.map(({ witness }) => witness), `^${tip}`, ''].join('\n');
+    return splitLines(await git(at, ['rev-list', '--ignore-missing', ...flags, '--stdin'], { input }));
+  }
+  const wereAllThere = landings.every(({ missing_from }) => !missing_from);
+  if (wereAllThere && (await listAbsent(ref, '--max-count=1')).length === 0) return;
   const tip = await resolveCommit(at, ref);
   // A branch is usually deleted because it was merged.
   if (!tip) return;
-  const input = [...landings.map(({ witness }) => witness), `^${tip}`, ''].join('\n');
-  const absent = new Set(splitLines(await git(at, ['rev-list', '--ignore-missing', '--stdin'], { input })));
+  const absent = new Set(await listAbsent(tip));
   for (const landing of landings) {
     const { commit, before, witness, missing_from } = landing;
     if (missing_from ? missing_from === tip : !absent.has(witness)) continue;
