@@ -16,7 +16,7 @@ import type { WorkspaceSettings } from '../workspace/trial.ts';
 const SUBJECT_LENGTH = 72;
 
 /** The first line of a prompt, cut to fit a commit's subject. */
-export function subjectOf(prompt: string): string {
+function subjectOf(prompt: string): string {
   const [firstLine = ''] = /\S.*/.exec(prompt) ?? [];
   const line = firstLine.replace(/\p{Cc}+/gu, ' ').trim();
   const characters = [...line.slice(0, SUBJECT_LENGTH * 4)];
