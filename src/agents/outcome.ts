@@ -44,6 +44,10 @@ type StatusAndOutcome = {
 export const mayBeWorking = ({ status, outcome }: StatusAndOutcome) =>
   outcome === 'working' || outcome === 'needs-you' || status === 'unknown';
 
+/** An interrupted agent needs the user, unless it is stopped: the user most likely did that on purpose. */
+export const needsYou = ({ status, outcome }: StatusAndOutcome) =>
+  outcome === 'needs-you' || outcome === 'failed' || (outcome === 'interrupted' && status !== 'stopped');
+
 /** Says why an agent's work may be incomplete, in words that follow its name. Undefined if it finished. */
 export function whyUnfinished({ status, outcome, exitCode, detail }: StatusAndOutcome): string | undefined {
   switch (outcome) {

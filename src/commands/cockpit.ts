@@ -37,7 +37,7 @@ async function act(
   const name = agent.id;
   if (verb === 'attach') {
     const found = await findAgent(ctx, name);
-    return void (await screen.handOver(() => attachAgent(ctx, found, 'agent')));
+    return void (await screen.handOver(() => attachAgent(ctx, found, 'agent', 'visit')));
   }
   if (verb === 'send')
     return renderDelivery(

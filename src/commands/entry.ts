@@ -12,13 +12,17 @@ const SHORT_CUTS: ShortCut[] = [
     request: 'ls',
     flags: { '-a': 'all', '--all': 'all', '--json': 'json', '--usage': 'usage', '--total': 'total' },
   },
+  { names: ['status'], request: 'tally', flags: { '-a': 'all', '--all': 'all', '--json': 'json' } },
 ];
 
 async function takeShortCut([name = '', ...typed]: string[], nodeProcess: NodeJS.Process): Promise<boolean> {
   const found = SHORT_CUTS.find(({ names }) => names.includes(name));
   if (!found || !typed.every((flag) => Object.hasOwn(found.flags, flag))) return false;
   const options = Object.fromEntries(typed.map((flag) => [found.flags[flag], true]));
-  return (await import('./short-cut.ts')).printFromService(found.request, options, nodeProcess);
+  const { hasNoAgents, printFromService } = await import('./short-cut.ts');
+  // With no agents there is no service to ask, and yet a shell prompt waits for `status`, which then prints nothing.
+  if (name === 'status' && !options.json && hasNoAgents(nodeProcess.env)) return true;
+  return printFromService(found.request, options, nodeProcess);
 }
 
 /** Runs one command line and returns its exit code. */

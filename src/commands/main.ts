@@ -38,10 +38,17 @@ function abortOnSignals(nodeProcess: NodeJS.Process): AbortSignal {
   return controller.signal;
 }
 
-function usageProblem(error: CommanderError, command: string | undefined): Problem {
+async function usageProblem(error: CommanderError, command: string | undefined): Promise<Problem> {
   const [message = '', suggestion] = error.message
     .replace(/^error: /, '')
     .split(/\n\(Did you mean (.*)\?\)$/);
+  const unknown = command === undefined && /^unknown command '(.*)'$/s.exec(message)?.[1];
+  if (unknown)
+    return {
+      kind: 'usage',
+      message,
+      hint: (await import('./unknown-command.ts')).hintForUnknownCommand(unknown),
+    };
   const help = ['muster', command, '--help'].filter(Boolean).join(' ');
   return { kind: 'usage', message, hint: suggestion ? `did you mean ${suggestion}?` : `see: ${help}` };
 }
@@ -96,7 +103,8 @@ export async function main(typed: string[], nodeProcess: NodeJS.Process): Promis
   } catch (error) {
     if (error instanceof CommanderError && error.exitCode === 0) return 0;
     if (error instanceof CommanderError && error.code === 'commander.help') return EXIT_CODES.usage;
-    const problem = error instanceof CommanderError ? usageProblem(error, wanted?.name) : toProblem(error);
+    const problem =
+      error instanceof CommanderError ? await usageProblem(error, wanted?.name) : toProblem(error);
     if (problem.kind !== 'interrupted') terminal.error(problem);
     return EXIT_CODES[problem.kind];
   } finally {

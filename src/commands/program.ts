@@ -1,6 +1,7 @@
-import { Command, type ParseOptionsResult } from 'commander';
+import { Command, type HelpContext, type ParseOptionsResult } from 'commander';
 import { version } from '../../package.json';
-import { type App, type Entry, examples } from './app.ts';
+import type { App, Entry } from './app.ts';
+import { overview } from './overview.ts';
 import { COMMAND_GROUPS } from './registry.ts';
 
 /** Marks an argument as text while commander parses it. No real argument can hold a NUL. */
@@ -9,6 +10,10 @@ const TEXT_MARK = '\0';
 class MusterCommand extends Command {
   override createCommand(name?: string): Command {
     return new MusterCommand(name);
+  }
+
+  override helpInformation(context?: HelpContext): string {
+    return this.parent || this.args.includes('--all') ? super.helpInformation(context) : overview();
   }
 
   /** Takes Uzi's `-agents` for `--agents` and `--w` for `-w`, and "- fix this" for text, not a flag. */
@@ -62,13 +67,6 @@ export async function buildProgram(app: App, isWanted: (entry: Entry) => boolean
       // commander also throws each error, and `main` then prints it in muster's own form.
       outputError: () => {},
     });
-  examples(
-    program,
-    'muster prompt --agents=claude:2 "Add authentication"',
-    'muster ls -w',
-    'muster checkpoint sarah "feat: authentication"',
-    'muster kill all',
-  );
   for (const [heading, entries] of Object.entries(COMMAND_GROUPS)) {
     for (const entry of entries) {
       const command = program

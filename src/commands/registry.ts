@@ -33,6 +33,7 @@ export const COMMAND_GROUPS: Record<string, Entry[]> = {
     },
     { name: 'wait', summary: 'Wait until agents have finished their turns', load: () => import('./wait.ts') },
     { name: 'attach', summary: "Open an agent's terminal", load: () => import('./attach.ts') },
+    { name: 'next', summary: 'Go to the agent that has waited longest', load: () => import('./next.ts') },
   ],
   Look: [
     {
@@ -40,6 +41,11 @@ export const COMMAND_GROUPS: Record<string, Entry[]> = {
       aliases: ['l'],
       summary: 'List agents, with their status and changes',
       load: () => import('./ls.ts'),
+    },
+    {
+      name: 'status',
+      summary: 'Count the agents that need you, in one line',
+      load: () => import('./status.ts'),
     },
     {
       name: 'tasks',
@@ -155,6 +161,7 @@ export const COMMAND_GROUPS: Record<string, Entry[]> = {
       asksForTrust: true,
       load: () => import('./trust.ts'),
     },
+    { name: 'tmux', summary: 'Print lines for tmux.conf', load: () => import('./tmux.ts') },
     {
       name: 'completion',
       summary: 'Print a completion script for bash, zsh or fish',

@@ -5,10 +5,12 @@
 import * as z from 'zod';
 import type { Context } from '../fleet/context.ts';
 import { readListing } from '../fleet/list/listing.ts';
+import { tallyAgents } from '../fleet/status/tally.ts';
 import { defineRequest, type Request, type Service } from '../service/job.ts';
 import { createTerminal, type Printer } from '../ui/terminal.ts';
 import { toListingInput } from './ls-options.ts';
 import { printListing } from './ls-print.ts';
+import { printTally } from './status-print.ts';
 
 const streamSchema = z.object({ isTTY: z.boolean().default(false), columns: z.number().default(0) });
 
@@ -53,5 +55,8 @@ export const SHORT_CUT_REQUESTS: Record<string, Request> = {
     z.object({ all: flag, json: flag, usage: flag, total: flag }),
     async (ctx, terminal, options, { feed }) =>
       printListing(terminal, options, await readListing(ctx, toListingInput(options), feed.measurer.current)),
+  ),
+  tally: definePrinting(z.object({ all: flag, json: flag }), async (ctx, terminal, options, { feed }) =>
+    printTally(terminal, options, await tallyAgents(ctx, options, feed.measurer.current.statuses)),
   ),
 };

@@ -2,10 +2,26 @@
  * Has the service run a command, and prints what that printed. A listing is then little slower than Node's start, for
  * as long as this file imports no package and no use case. `short-cut-requests.ts` is the other end.
  */
+import type { Env } from '../base/env.ts';
 import { EXIT_CODES, errorCode, ignoring } from '../base/error.ts';
+import { listIfExists, readIfExists } from '../base/files.ts';
 import { askService } from '../fleet/service/client.ts';
 import { resolvePaths } from '../state/paths.ts';
 import type { Printed, PrintRequest } from './short-cut-requests.ts';
+
+/** Whether it is plain, without checking the state, that there is no agent. */
+export function hasNoAgents(env: Env): boolean {
+  try {
+    const paths = resolvePaths(env);
+    const state = readIfExists(paths.state);
+    return (
+      (state === undefined ? listIfExists(paths.agents) : Object.keys(JSON.parse(state).agents)).length === 0
+    );
+  } catch {
+    // The ordinary way reports what is wrong.
+    return false;
+  }
+}
 
 /** Returns false, having printed nothing, if the service gave no answer. */
 export async function printFromService(

@@ -1,17 +1,10 @@
 import pLimit from 'p-limit';
 import type { Env } from '../base/env.ts';
-import { type Ran, runAttached } from '../base/run.ts';
+import type { Ran } from '../base/run.ts';
 import { shellWord } from '../base/words.ts';
-import { type Pane, TAG_OPTION } from './panes.ts';
-import {
-  escapeFormat,
-  isServerGone,
-  type TmuxCommand,
-  tmux,
-  tmuxFailure,
-  tmuxPlace,
-  tryTmux,
-} from './tmux.ts';
+import { nameInBar } from './bar.ts';
+import { TAG_OPTION } from './panes.ts';
+import { escapeFormat, isServerGone, type TmuxCommand, tmuxFailure, tryTmux } from './tmux.ts';
 
 export type Window = {
   name: string;
@@ -21,6 +14,8 @@ export type Window = {
   argv: [string, string, ...string[]];
   /** A file that gets the end of the pane's raw output when the pane closes, even if the server is killed. */
   tailFile?: string | undefined;
+  /** The name for the status bar of a session that is opened with this window. */
+  owner?: string | undefined;
 };
 
 type Windows = [Window, ...Window[]];
@@ -101,6 +96,7 @@ function newSession(name: string, [first, ...rest]: Windows): TmuxCommand[] {
     ['set-option', '-t', `${session}:`, 'destroy-unattached', 'off'],
     // With this option on, the server would exit, and end every agent, as soon as nobody is attached.
     ['set-option', '-s', 'exit-unattached', 'off'],
+    ...(first.owner ? nameInBar(`${session}:`, first.owner) : []),
     ...settings(`${session}:{start}`, first),
     ...rest.flatMap((window) => addWindow(session, window)),
   ];
@@ -190,29 +186,3 @@ async function closeAll(env: Env, command: string, ids: string[]): Promise<void>
 export const closeSessions = (env: Env, sessionIds: string[]) => closeAll(env, 'kill-session', sessionIds);
 
 export const closePanes = (env: Env, paneIds: string[]) => closeAll(env, 'kill-pane', paneIds);
-
-export const serverSocket = async (env: Env) =>
-  (await tmux(env, [['display-message', '-p', '#{socket_path}']])).trim();
-
-/** Whether the caller is in a pane of the server that the agents are on. */
-export async function isInsideServer(env: Env): Promise<boolean> {
-  if (!env.TMUX) return false;
-  return env.TMUX.startsWith(`${await serverSocket(env)},`);
-}
-
-export const selectPane = (env: Env, { id }: Pane) =>
-  tmux(env, [
-    ['select-window', '-t', id],
-    ['select-pane', '-t', id],
-  ]);
-
-/**
- * Shows a pane on this terminal. A client that is inside the same server switches to it; otherwise a new one starts.
- */
-export async function attachTo(env: Env, pane: Pane): Promise<number> {
-  await selectPane(env, pane);
-  if (await isInsideServer(env)) {
-    return runAttached({ cwd: '/', env }, 'tmux', ['switch-client', '-t', pane.sessionId]);
-  }
-  return runAttached(tmuxPlace(env), 'tmux', ['attach-session', '-t', pane.sessionId]);
-}

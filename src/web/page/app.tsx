@@ -1,10 +1,10 @@
 import { useEffect, useMemo, useRef } from 'preact/hooks';
+import { needsYou } from '../../agents/outcome.ts';
 import { AgentPage } from './agent/agent-page.tsx';
 import { useLink, useTopic } from './api.ts';
 import { ComparePage } from './compare/compare-page.tsx';
 import { ConversationsPage } from './conversations/conversations-page.tsx';
 import { FleetPage } from './fleet/fleet-page.tsx';
-import { needsYou } from './fleet/groups.ts';
 import { FleetContext, useFleet } from './fleet/use-fleet.ts';
 import { Header } from './header.tsx';
 import { href, useRoute } from './route.ts';

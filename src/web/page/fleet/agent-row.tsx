@@ -1,3 +1,4 @@
+import { needsYou } from '../../../agents/outcome.ts';
 import { listed } from '../../../base/words.ts';
 import type { AgentJson } from '../../../fleet/status/agent-json.ts';
 import { oneLine } from '../../../ui/escape.ts';
@@ -8,7 +9,7 @@ import { Icon } from '../ui/icon.tsx';
 import { Since } from '../ui/since.tsx';
 import { AgentButtons, AgentStanding } from './agent-actions.tsx';
 import { AgentRequest } from './agent-request.tsx';
-import { needsYou, programName } from './groups.ts';
+import { programName } from './groups.ts';
 
 export function Cost({ usage: { costUsd, inputTokens, outputTokens } }: Pick<AgentJson, 'usage'>) {
   if (costUsd === null) return <Unknown what="Its cost" />;

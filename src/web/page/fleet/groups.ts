@@ -1,9 +1,6 @@
 /** How agents are arranged and named in the page. */
+import { needsYou } from '../../../agents/outcome.ts';
 import type { AgentJson } from '../../../fleet/status/agent-json.ts';
-
-/** An interrupted agent needs the user, unless it is stopped: the user most likely did that on purpose. */
-export const needsYou = ({ status, outcome }: AgentJson) =>
-  outcome === 'needs-you' || outcome === 'failed' || (outcome === 'interrupted' && status !== 'stopped');
 
 const folderName = (folder: string) => folder.split('/').findLast(Boolean) ?? folder;
 
