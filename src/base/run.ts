@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import os from 'node:os';
 import { afterAwake } from './awake.ts';
-import type { Place } from './env.ts';
+import { invocationAt, type Place } from './env.ts';
 import { errorCode, MusterError } from './error.ts';
 import { endProcesses, withDescendants } from './processes.ts';
 
@@ -50,9 +50,10 @@ export async function run(
   args: readonly string[],
   { input, timeoutMs, signal, maxBytes = Number.POSITIVE_INFINITY }: RunOptions = {},
 ): Promise<Ran> {
-  const child = spawn(file, args, {
-    cwd: place.cwd,
-    env: place.env,
+  const { argv, cwd, env } = invocationAt(place, [file, ...args]);
+  const child = spawn(argv[0], argv.slice(1), {
+    cwd,
+    env,
     stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],
   });
   // The process may exit without reading its input.
@@ -106,7 +107,14 @@ export async function run(
 /** Hands the terminal to a program until it ends. */
 export async function runAttached(place: Place, file: string, args: readonly string[]): Promise<number> {
   const { execa } = await import('execa');
-  const result = await execa(file, args, { ...place, extendEnv: false, reject: false, stdio: 'inherit' });
+  const { argv, cwd, env } = invocationAt(place, [file, ...args]);
+  const result = await execa(argv[0], argv.slice(1), {
+    cwd,
+    env,
+    extendEnv: false,
+    reject: false,
+    stdio: 'inherit',
+  });
   return result.exitCode ?? 1;
 }
 

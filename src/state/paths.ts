@@ -36,6 +36,8 @@ export function resolvePaths(env: Env) {
     drafts: path.join(data, 'drafts'),
     agents: path.join(data, 'agents'),
     agent: (id: string) => path.join(data, 'agents', id),
+    /** What a workspace's sandbox keeps between commands. `owner` is an agent's id, or a trial's or spare's name. */
+    sandbox: (owner: string) => path.join(data, 'sandboxes', owner),
     repositories: path.join(data, 'repositories'),
     repository: (gitDir: string) => path.join(data, 'repositories', repositoryKey(gitDir)),
     /** A killed agent's metadata, for as long as it can be brought back. */

@@ -15,6 +15,7 @@ const ROWS = [
   ['fleet'],
   ['coder'],
   ['agents', 'worktree', 'ports', 'plans'],
+  ['sandbox'],
   ['git', 'tmux', 'state', 'config', 'permissions', 'socket'],
   ['base'],
 ];
