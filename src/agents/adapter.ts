@@ -16,6 +16,8 @@ export type Launch = {
   model: string | undefined;
   /** The conversation to return to. */
   conversation: string | undefined;
+  /** Another agent's conversation to start from a copy of, as `forkPoint` gave it. Never set with `conversation`. */
+  fork?: string | undefined;
   /** The agent's private metadata folder. */
   dir: string;
   worktree: string;
@@ -120,6 +122,8 @@ export type Adapter = {
   answer?(channel: Channel, dialog: Dialog, answer: Answer): Promise<void>;
   /** The id of a conversation that can be returned to. */
   conversation?(records: AdapterRecords): string | undefined;
+  /** Names the conversation for `launch` to fork in another worktree. A program that can't fork one lacks this. */
+  forkPoint?(records: AdapterRecords): string | undefined;
   /** The last thing that the model said to the user, in any launch. Errors and what subagents said don't count. */
   lastMessage?(records: AdapterRecords): string | undefined;
   /** Adds up the tokens and cost of all the program's launches. */

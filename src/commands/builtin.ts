@@ -8,7 +8,7 @@ import { readIfExists } from '../base/files.ts';
 import { runChat } from '../chat/chat.ts';
 import { type Conversations, openConversations } from '../chat/current-conversation.ts';
 import { addUsage, NO_USAGE } from '../coder/conversations/log.ts';
-import { readConversation } from '../coder/conversations/store.ts';
+import { forkConversation, readConversation } from '../coder/conversations/store.ts';
 import type { OpenConversation } from '../conversation/open.ts';
 import type { Context } from '../fleet/context.ts';
 import { type CoderState, coderStateSchema } from '../socket/protocol.ts';
@@ -19,7 +19,7 @@ import { createTranscript } from '../ui/transcript.ts';
 import type { App } from './app.ts';
 import { addCoderOptions, type CoderFlags } from './coder-options.ts';
 
-type Options = CoderFlags & { promptFile: string; events: string };
+type Options = CoderFlags & { promptFile: string; events: string; fork?: string };
 
 const UNKNOWN_USAGE = { inputTokens: null, outputTokens: null, costUsd: null };
 
@@ -85,6 +85,7 @@ export async function runBuiltin({ ctx: outer, terminal }: App, args: string[]):
   const options = addCoderOptions(new Command().exitOverride())
     .requiredOption('--prompt-file <path>')
     .requiredOption('--events <dir>')
+    .option('--fork <id>')
     .parse(args, { from: 'user' })
     .opts<Options>();
   const ctx = { ...outer, paths: pathsAround(options.events, outer.env) };
@@ -97,6 +98,7 @@ export async function runBuiltin({ ctx: outer, terminal }: App, args: string[]):
   });
   const conversations = await openConversations(ctx, {
     ...options,
+    resume: options.fork ? await forkConversation(ctx.paths, options.fork, ctx.cwd) : options.resume,
     cwd: ctx.cwd,
     onState: reporter(ctx, options.events),
     onInput: async (text) => void (await composer)(text),

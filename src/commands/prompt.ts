@@ -1,11 +1,12 @@
 import { InvalidArgumentError } from 'commander';
-import { count } from '../base/words.ts';
+import { MusterError } from '../base/error.ts';
+import { count, shellWord } from '../base/words.ts';
 import { checkText } from '../fleet/input.ts';
-import { type Started, startProblem } from '../fleet/start/start.ts';
+import { openProject } from '../fleet/project.ts';
+import type { Started } from '../fleet/start/start.ts';
 import { findSkipped, type Submitted, submit } from '../fleet/tasks/submit.ts';
 import { shortId } from '../git/refs.ts';
 import type { Plan } from '../plans/plan.ts';
-import { oneLine } from '../ui/escape.ts';
 import {
   type App,
   answer,
@@ -14,30 +15,31 @@ import {
   examples,
   type Flags,
   JSON_FLAG,
-  reportProblems,
   wholeNumber,
 } from './app.ts';
 import { addPlanOptions, type PlanOptions, readPlanOptions } from './plan-options.ts';
+import { printStarted, reportFailedStarts } from './start-report.ts';
 import { textArgument } from './text-argument.ts';
 
-type Options = Omit<Flags<typeof submit>, 'agents'> &
+type Options = Omit<Flags<typeof submit>, 'agents' | 'prompt'> &
   PlanOptions & {
     agents?: string[];
     file?: string;
+    /** False with `--no-prompt`. */
+    prompt: boolean;
   };
 
 function headline({ agents, bases }: Started): string {
   const from = new Set(
-    bases.map(({ label, commit, branch, dirty }) => {
+    bases.map(({ label, commit, branch, dirty, pull }) => {
+      if (pull) return pull.url;
       if (branch) return `the branch ${branch}`;
       if (dirty) return `${label} with your uncommitted changes`;
       return commit.startsWith(label) ? label : `${label} (${shortId(commit)})`;
     }),
   );
   const queued = agents.filter(({ status }) => status === 'queued').length;
-  return oneLine(
-    `Started ${count(agents.length - queued, 'agent')}${queued > 0 ? ` and queued ${queued}` : ''} from ${[...from].join(', ')}`,
-  );
+  return `Started ${count(agents.length - queued, 'agent')}${queued > 0 ? ` and queued ${queued}` : ''} from ${[...from].join(', ')}`;
 }
 
 /** Prints what would start. A prompt by itself is a plan of one task. */
@@ -72,9 +74,38 @@ function dollars(value: string): number {
   throw new InvalidArgumentError('It must be a sum in US dollars above 0, such as 20 or 2.50.');
 }
 
+/** Returns whether every agent or task that was asked for has been started or stored. */
+async function start(app: App, options: Options, prompt: string): Promise<boolean> {
+  const plan = await readPlanOptions(app, prompt, options);
+  if (options.dryRun) return printPlan(app, options, plan, prompt).then(() => false);
+  const input = { ...options, prompt, noPrompt: !options.prompt, agents: options.agents?.join(',') };
+  const started = await submit(app.ctx, input, plan);
+  await printStarted(app, options, started, headline(started));
+  if (plan || started.tasks.length > 0) await printTasks(app, options, started, plan);
+  reportFailedStarts(app, started);
+  return started.failures.length === 0;
+}
+
+async function startFromEditor(app: App, options: Options): Promise<void> {
+  // Nobody should write a task only to learn that there is no repository.
+  await openProject(app.ctx);
+  await (await import('../ui/editor.ts')).withEditedText(app.ctx, {
+    name: 'prompt.md',
+    help: ['Write the task above. With no text, nothing is started.'],
+    async use(text) {
+      if (text !== '') return start(app, options, text);
+      throw new MusterError('usage', 'The prompt is empty, so nothing was started.', {
+        hint: 'for an agent that waits for you: muster prompt --no-prompt',
+      });
+    },
+    wasUsed: (isStarted) => isStarted,
+    recovery: (file) => `To start from it, add: --file ${shellWord(file)}`,
+  });
+}
+
 export const define: Define = (command, app) => {
   command
-    .argument('[text...]', 'the task')
+    .argument('[text...]', 'the task (default: write it in your editor)')
     .option(
       '--agents <list>',
       'programs and counts, such as claude:2,codex (default: defaultAgents, else claude, else builtin)',
@@ -85,8 +116,10 @@ export const define: Define = (command, app) => {
     .option('--name <name>', 'name the agent; further ones get NAME-2, NAME-3')
     .option('--base <ref>', 'the branch or commit to start from (default: where you stand)')
     .option('--branch <name>', 'continue an existing branch, which kill then leaves in place')
+    .option('--pr <number>', "continue a GitHub pull request's branch, by its number or address")
     .option('--dirty', 'start from your uncommitted changes; they stay yours, and are not landed')
-    .option('--file <path>', 'read the task from a file, or from standard input with -');
+    .option('--file <path>', 'read the task from a file, or from standard input with -')
+    .option('--no-prompt', 'give no task; the agents wait for you');
   addPlanOptions(command)
     .option('--max-running <n>', 'queue agents while this many of the repository are at work', wholeNumber(1))
     .option('--again', 'start every task of the plan, even those that an earlier prompt added')
@@ -106,21 +139,11 @@ export const define: Define = (command, app) => {
     .option('--config <path>', 'use this file instead of muster.yaml or uzi.yaml')
     .option(...JSON_FLAG)
     .action(async (words: string[], options: Options) => {
-      const prompt = await textArgument(app, words, options.file);
-      const plan = await readPlanOptions(app, prompt, options);
-      if (options.dryRun) return printPlan(app, options, plan, prompt);
-      const started = await submit(app.ctx, { ...options, prompt, agents: options.agents?.join(',') }, plan);
-      const { terminal } = app;
-      if (options.json) terminal.json(started.agents);
-      else if (started.agents.length > 0) {
-        const { renderAgents } = await import('../ui/agent-table.ts');
-        terminal.print([
-          headline(started),
-          ...renderAgents(started.agents, { colours: terminal.colours, width: terminal.width() }),
-        ]);
-      }
-      if (plan || started.tasks.length > 0) await printTasks(app, options, started, plan);
-      reportProblems(app, started.failures.map(startProblem));
+      const { stdin, stdout } = app.terminal.streams;
+      const sources = [words[0], options.file, options.tasks, options.issue];
+      const needsText = options.prompt && sources.every((source) => source === undefined);
+      if (needsText && stdin.isTTY && stdout.isTTY) await startFromEditor(app, options);
+      else await start(app, options, await textArgument(app, words, options.file));
     });
   examples(
     command,
@@ -131,5 +154,6 @@ export const define: Define = (command, app) => {
     'muster prompt --tasks plan.md --max-running 4 --land --retry 2',
     'muster prompt --tasks specs/001-login/tasks.md --dry-run',
     'muster prompt --issue 12',
+    'muster prompt --pr 34 "Address the review"',
   );
 };

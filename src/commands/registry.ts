@@ -10,6 +10,18 @@ export const COMMAND_GROUPS: Record<string, Entry[]> = {
       asksForTrust: true,
       load: () => import('./prompt.ts'),
     },
+    {
+      name: 'fork',
+      summary: "Start another attempt from an agent's work",
+      asksForTrust: true,
+      load: () => import('./fork.ts'),
+    },
+    {
+      name: 'adopt',
+      summary: 'Start an agent in a worktree of yours',
+      asksForTrust: true,
+      load: () => import('./adopt.ts'),
+    },
     { name: 'send', summary: 'Send a message to one agent', load: () => import('./send.ts') },
     {
       name: 'broadcast',

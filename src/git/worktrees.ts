@@ -4,7 +4,7 @@ import type { Place } from '../base/env.ts';
 import { ignoring } from '../base/error.ts';
 import { listIfExists, readIfExists, realPathIfExists } from '../base/files.ts';
 import { askGit, git } from './git.ts';
-import { shortRef } from './refs.ts';
+import { currentBranch, shortRef } from './refs.ts';
 
 type Checkout = { path: string; branch: string | undefined };
 
@@ -96,4 +96,15 @@ export function suspendedBranch(adminDir: string): string | undefined {
     if (name) return shortRef(name.trim());
   }
   return undefined;
+}
+
+/** The branch that a worktree is on, or will return to after a rebase or bisect. git runs only if HEAD is no plain file. */
+export async function branchAt(worktree: Place & { adminDir: string }): Promise<string | undefined> {
+  const [, named] =
+    /^ref: refs\/heads\/(.+)/.exec(readIfExists(path.join(worktree.adminDir, 'HEAD')) ?? '') ?? [];
+  // A reftable repository has this placeholder there.
+  const branch = named === '.invalid' ? await currentBranch(worktree) : named;
+  const suspended = branch ? undefined : suspendedBranch(worktree.adminDir);
+  // An operation that began on a detached HEAD names no branch.
+  return branch ?? (/^(detached HEAD|[0-9a-f]{40,64})$/.test(suspended ?? '') ? undefined : suspended);
 }

@@ -2,6 +2,7 @@
 
 import type { Readable, Writable } from 'node:stream';
 import { findConversation, usageStep } from '../fleet/agent/adapter-records.ts';
+import { readOtherBranch } from '../fleet/agent/branch.ts';
 import type { Context } from '../fleet/context.ts';
 import { answerRequest } from '../fleet/messages/approve-deny.ts';
 import { judgeAction } from '../fleet/messages/auto-approve.ts';
@@ -39,6 +40,7 @@ const AGENT_STEPS: { declaration: StepDeclaration }[] = [
   lastMessageStep,
   measureOnHost,
   readFrame,
+  readOtherBranch,
   readOutput,
   runIn,
   screenOf,

@@ -2,6 +2,7 @@
  * The operations that only the user may ask for, through the web page. They have no guards against a model's input,
  * and `answer` would let a model approve an agent's request.
  */
+
 import * as z from 'zod';
 import { checksInput, hunksInput, readFileChange, recallChecks } from '../fleet/changes/changed-files.ts';
 import { pick, pickInput } from '../fleet/compare/pick.ts';
@@ -9,6 +10,7 @@ import { answerAgent, answerInput } from '../fleet/messages/approve-deny.ts';
 import { logsInput, readLogs } from '../fleet/session/logs.ts';
 import { resumeAgents, resumeInput } from '../fleet/session/resume.ts';
 import { stopAgents, stopInput } from '../fleet/session/stop.ts';
+import { forkAgent, forkInput } from '../fleet/start/fork.ts';
 import { listHistory } from '../fleet/undo/list-history.ts';
 import { undo, undoInput } from '../fleet/undo/undo.ts';
 import { defineOperation } from './operation.ts';
@@ -16,6 +18,7 @@ import { defineOperation } from './operation.ts';
 export const USER_OPERATIONS = {
   answer: defineOperation({ effect: 'changes', input: answerInput, run: answerAgent }),
   pick: defineOperation({ effect: 'changes', input: pickInput, run: pick }),
+  fork: defineOperation({ effect: 'adds', input: forkInput, run: forkAgent }),
   stop: defineOperation({ effect: 'changes', input: stopInput, run: stopAgents }),
   resume: defineOperation({ effect: 'adds', input: resumeInput, run: resumeAgents }),
   undo: defineOperation({ effect: 'changes', input: undoInput, run: undo }),

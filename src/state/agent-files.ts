@@ -17,6 +17,8 @@ const AGENT_FILES = {
   prompt: 'archived',
   /** The prompt that the agent was started with, if its record holds only the start. */
   'whole-prompt': 'archived',
+  /** A fork's first message, and the conversation that it starts from. */
+  'fork.json': 'archived',
   /** On a host, the project's settings as they were sent with the agent. */
   'muster.yaml': 'archived',
   /** Which commits the agent made, and which of them have landed. */

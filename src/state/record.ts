@@ -52,6 +52,19 @@ export const hostAddressSchema = z.intersection(
 
 export type HostAddress = z.infer<typeof hostAddressSchema>;
 
+const pullSchema = z.object({
+  url: z.string(),
+  /** The remote for the repository that the request goes into. */
+  remote: z.string(),
+  /** The request's branch and the one that it goes into, as the forge names them. */
+  branch: z.string(),
+  into: z.string(),
+  /** The `OWNER/REPO` that has the request's branch, if that is not the remote's. */
+  fork: z.string().optional(),
+});
+
+export type Pull = z.infer<typeof pullSchema>;
+
 /** The schema is loose, so that fields from a later release survive when this release rewrites the record. */
 export const agentSchema = z.looseObject({
   // These fields are the ones that Uzi's records have.
@@ -101,6 +114,10 @@ export const agentSchema = z.looseObject({
   copied: z.array(z.string()).optional(),
   /** The branch is the user's own, so it is never rewritten or deleted. */
   keeps_branch: z.boolean().optional(),
+  /** The worktree is the user's own, which `adopt` took over, so it is never set up, torn down or deleted. */
+  keeps_worktree: z.boolean().optional(),
+  /** The pull request that the agent was started on. */
+  pull: pullSchema.optional(),
   /** The first base held the user's uncommitted changes. */
   dirty_base: z.boolean().optional(),
   /** The program was given the prompt in an earlier launch. */
@@ -128,11 +145,13 @@ export const RECORDS_VERSION = 2;
 export const recordsVersionSchema = z.literal([1, RECORDS_VERSION]);
 
 /**
- * Version 2 differs only in `prompt_digest`. A release that doesn't know that field would take the start of a prompt for
- * the whole, so it must refuse a file that has one.
+ * Version 2 differs only in `prompt_digest` and `keeps_worktree`. A release that doesn't know those would take the start
+ * of a prompt for the whole, or delete the user's folder, so it must refuse a file that has one.
  */
 export const versionFor = (agents: readonly Agent[]) =>
-  agents.some(({ prompt_digest }) => prompt_digest !== undefined) ? RECORDS_VERSION : 1;
+  agents.some(({ prompt_digest, keeps_worktree }) => prompt_digest !== undefined || keeps_worktree)
+    ? RECORDS_VERSION
+    : 1;
 
 export type StoredProgram = Agent['program'];
 

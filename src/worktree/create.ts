@@ -82,7 +82,12 @@ export async function attachHead(worktree: Worktree, ref: string): Promise<void>
   }
 }
 
-async function checkOutSnapshot(worktree: Worktree, { commit, head, staged }: Snapshot, options: GitOptions) {
+/** Makes the files those of `commit` and the index that of `staged`, either of which may be a tree. HEAD stays. */
+export async function checkOutSnapshot(
+  worktree: Worktree,
+  { commit, head, staged }: Snapshot,
+  options: GitOptions = {},
+) {
   await git(worktree, ['read-tree', '--reset', '-u', '--no-recurse-submodules', commit], options);
   // A sparse checkout leaves out the work that lies beyond its patterns.
   const work = await changedPaths(worktree, head, commit, 'AMT');

@@ -2,7 +2,7 @@
 import * as z from 'zod';
 import { MusterError } from '../../base/error.ts';
 import { coderStateSchema, type Steer } from '../../socket/protocol.ts';
-import type { Adapter, Channel } from '../adapter.ts';
+import type { Adapter, AdapterRecords, Channel } from '../adapter.ts';
 import { type HookEvent, payloadsOf } from '../events.ts';
 import { endingOf } from '../outcome.ts';
 
@@ -28,14 +28,17 @@ async function tell(channel: Channel, request: Steer): Promise<void> {
   await (await import('../../socket/socket.ts')).call(state.socket, request);
 }
 
+const conversation = ({ history }: AdapterRecords) => lastState(history)?.conversation;
+
 export const builtin: Adapter = {
   name: BUILTIN,
-  launch: ({ promptFile, model, conversation, dir }) => ({
+  launch: ({ promptFile, model, conversation, fork, dir }) => ({
     args: [
       `--prompt-file=${promptFile}`,
       `--events=${dir}`,
       ...(model ? [`--model=${model}`] : []),
       ...(conversation ? [`--resume=${conversation}`] : []),
+      ...(fork ? [`--fork=${fork}`] : []),
     ],
   }),
   read({ events }) {
@@ -64,7 +67,11 @@ export const builtin: Adapter = {
       request: String(serial),
       answer: answer === 'approve' ? 'once' : 'deny',
     }),
-  conversation: ({ history }) => lastState(history)?.conversation,
+  conversation,
+  forkPoint: (records) =>
+    payloadsOf(records.history, 'state', coderStateSchema).some(({ turns }) => turns > 0)
+      ? conversation(records)
+      : undefined,
   lastMessage: ({ history }) => payloadsOf(history, 'said', z.object({ text: z.string() })).at(-1)?.text,
   usage: ({ history }) => lastState(history)?.usage,
 };

@@ -88,12 +88,16 @@ export function transcriptsOf({ history, worktree }: AdapterRecords): string[] {
   );
 }
 
-export function conversation(records: AdapterRecords): string | undefined {
+/** The latest transcript. A fork is given its path, since Claude Code looks for an id among one folder's conversations. */
+export function forkPoint(records: AdapterRecords): string | undefined {
   const latest = transcriptsOf(records).at(-1);
   // Claude Code refuses to resume a conversation in which nothing was said.
-  return latest && readIfExists(latest)?.includes('"type":"user"')
-    ? path.basename(latest, '.jsonl')
-    : undefined;
+  return latest && readIfExists(latest)?.includes('"type":"user"') ? latest : undefined;
+}
+
+export function conversation(records: AdapterRecords): string | undefined {
+  const latest = forkPoint(records);
+  return latest && path.basename(latest, '.jsonl');
 }
 
 const spokenSchema = z.object({
@@ -150,7 +154,11 @@ export function usage(records: AdapterRecords): Usage {
     ...transcriptsIn(path.join(file.replace(/\.jsonl$/, ''), 'subagents')),
   ]);
   // Replies are counted once by id, because each is written once for each of its blocks, and again in a fork.
-  const replies = [...new Map(files.flatMap(repliesIn).map((reply) => [reply.id, reply.usage])).values()];
+  const byId = new Map(files.flatMap(repliesIn).map((reply) => [reply.id, reply.usage]));
+  // What this agent inherited counts for the agent that it was forked from.
+  for (const { fork } of payloadsOf(records.history, 'launch', z.object({ fork: z.string() })))
+    for (const { id } of repliesIn(fork)) byId.delete(id);
+  const replies = [...byId.values()];
   const sum = (count: (used: Reply['usage']) => number) =>
     replies.reduce((total, used) => total + count(used), 0) || null;
   return {

@@ -65,18 +65,19 @@ function promptPlan({ prompt, promptFile }: Launch): { words: string[]; stdin?: 
 }
 
 export function launch(request: Launch): LaunchPlan {
-  const { model, conversation, dir, worktree, env } = request;
+  const { model, conversation, fork, dir, worktree, env } = request;
   const configDir = path.resolve(worktree, env.CLAUDE_CONFIG_DIR || path.join(env.HOME ?? '/', '.claude'));
   const { words, stdin } = promptPlan(request);
   const args = [
     ...(model === undefined ? [] : ['--model', model]),
     ...(conversation === undefined ? [] : ['--resume', conversation]),
+    ...(fork === undefined ? [] : ['--resume', fork, '--fork-session']),
     ...words,
   ];
   // These flags chose the first conversation. On a resume they would select a different one, or be refused.
   const firstOnly = ['--session-id', '--resume', '-r', '--continue', '-c', '--fork-session', '--from-pr'];
-  const own = withoutFlags(request.own ?? [], conversation === undefined ? [] : firstOnly);
-  const notes = { configDir };
+  const own = withoutFlags(request.own ?? [], (conversation ?? fork) === undefined ? [] : firstOnly);
+  const notes = { configDir, ...(fork && { fork }) };
 
   // Claude Code uses only the last --settings, so the user's settings and muster's are merged into one file.
   const given = givenSettings(flagValue(own, '--settings'), worktree);

@@ -7,7 +7,14 @@ import { countEvents } from '../events.ts';
 import { INTERRUPTED } from '../outcome.ts';
 import { asksForTrust, readDialog } from './claude-dialog.ts';
 import { endingByHooks, lastEnding } from './claude-ending.ts';
-import { conversation, lastMessage, type ProcessStatus, processStatus, usage } from './claude-files.ts';
+import {
+  conversation,
+  forkPoint,
+  lastMessage,
+  type ProcessStatus,
+  processStatus,
+  usage,
+} from './claude-files.ts';
 import { answer, deliver } from './claude-input.ts';
 import { launch } from './claude-launch.ts';
 import { type Panel, readEnding, readScreen, type Screen } from './claude-screen.ts';
@@ -90,6 +97,7 @@ export const claude: Adapter = {
   deliver,
   answer,
   conversation,
+  forkPoint,
   lastMessage,
   usage,
 };

@@ -65,7 +65,7 @@ function hookArgs(own: readonly string[]): string[] {
   return [...hooks.map(({ setting }) => setting), state].flatMap((setting) => ['-c', setting]);
 }
 
-function launch({ prompt, model, conversation, own = [] }: Launch): LaunchPlan {
+function launch({ prompt, model, conversation, fork, worktree, own = [] }: Launch): LaunchPlan {
   const has = (flag: RegExp) => own.some((word) => flag.test(word));
   if (model !== undefined && has(/^(?:-m|--model(?:=|$))/)) {
     throw new MusterError(
@@ -77,14 +77,16 @@ function launch({ prompt, model, conversation, own = [] }: Launch): LaunchPlan {
     );
   }
   // Even as an argument, a prompt that starts with ! is run as a shell command.
-  const words = [conversation, prompt.trimStart().startsWith('!') ? ` ${prompt}` : prompt].flatMap(
+  const words = [conversation ?? fork, prompt.trimStart().startsWith('!') ? ` ${prompt}` : prompt].flatMap(
     (word) => word || [],
   );
   return {
-    leading: conversation ? ['resume'] : [],
+    leading: (conversation && ['resume']) || (fork ? ['fork'] : []),
     args: [
       // Without this flag, Codex's shared server would continue the turn after the agent was stopped.
       ...(has(/^--(?:no-daemon|remote)(?:=|$)/) ? [] : ['--no-daemon']),
+      // Without this flag, Codex would ask whether a fork is to work in the other agent's folder.
+      ...(fork && !has(/^(?:-C|--cd(?:=|$))/) ? [`--cd=${worktree}`] : []),
       ...hookArgs(own),
       ...(model === undefined ? [] : [`--model=${model}`]),
       ...(words.length > 0 ? ['--', ...words] : []),
@@ -212,6 +214,7 @@ export const codex: Adapter = {
   deliver,
   answer,
   conversation,
+  forkPoint: conversation,
   lastMessage,
   usage,
 };

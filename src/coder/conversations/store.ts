@@ -138,6 +138,23 @@ export function readConversation(paths: Paths, id: string): Pick<Conversation, '
   return readLog(fileOf(paths, id));
 }
 
+/**
+ * Starts a conversation in `cwd` with the messages of another, and returns its id. The other's file changes, grants and
+ * usage stay behind, so that a rewind in the copy never touches the first folder.
+ */
+export async function forkConversation(paths: Paths, id: string, cwd: string): Promise<string> {
+  const { messages, compactions, settings } = readConversation(paths, id).thread;
+  const copy = await createConversation(paths, realPathIfExists(cwd) ?? cwd);
+  try {
+    copy.append({ type: 'settings', ...settings });
+    for (const message of messages) copy.append({ type: 'message', message });
+    for (const compaction of compactions) copy.append(compaction);
+    return copy.header.id;
+  } finally {
+    await copy.release();
+  }
+}
+
 /** Whether a work folder has this conversation, even one that `listConversations` leaves out. */
 export const hasConversation = (paths: Paths, cwd: string, id: string) =>
   listIfExists(dirOf(paths, cwd)).includes(`${id}.jsonl`);

@@ -26,6 +26,15 @@ const STALE_GIT_LOCK_MS = 10 * 60_000;
 async function lostWorktree(ctx: Context, agent: Agent): Promise<Fault> {
   const repository = repositoryOf(ctx, agent);
   const folder = agent.worktree_path;
+  if (agent.keeps_worktree) {
+    // Whoever made the folder may have removed it on purpose, so it is not made again.
+    const message = `${folder}, which it adopted, is no longer a worktree`;
+    return {
+      level: 'problem',
+      message,
+      hint: `forget the agent, which leaves its branch: muster kill ${agent.name}`,
+    };
+  }
   const hasContent = hasWorkingFiles(folder);
   const found = {
     level: 'problem',

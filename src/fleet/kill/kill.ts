@@ -54,6 +54,7 @@ async function checkRemovableHere(ctx: Context, agent: Agent): Promise<void> {
     new MusterError('failed', `${agent.name} was not removed: ${reason}.`, {
       hint: `${advice}: muster kill ${agent.name} --force`,
     });
+  if (agent.keeps_worktree) return;
   const worktree = findOwnWorktree(ctx, agent);
   if (!worktree) {
     if (listIfExists(agent.worktree_path).length === 0) return;
@@ -77,6 +78,18 @@ function describeKept(ctx: Context, agent: Agent, kept: Kept | undefined): KillR
   if (!kept) return null;
   const { id, ...summary } = kept;
   return { ...summary, folder: keptFolder(ctx, agent.git_dir, { id }) };
+}
+
+/** Names the folder if it is still there, and the agent's branches that muster didn't make. */
+function describeLeft(agent: Agent, saved: Saved | undefined): string[] {
+  const { branch_name, worktree_path } = agent;
+  const switchedTo = isLocal(agent) && saved?.branch !== branch_name && saved?.branch;
+  return [
+    ...(isLocal(agent) && fs.existsSync(worktree_path) ? [worktree_path] : []),
+    ...[agent.keeps_branch && branch_name, switchedTo].flatMap((branch) =>
+      branch ? `the branch ${branch}` : [],
+    ),
+  ];
 }
 
 /** Gives each snapshot its ref, and records the intent to remove the agents in the state and in the history. */
@@ -152,10 +165,7 @@ export async function removeAgents(
     killed: !refusals.has(agent),
     snapshot: saved.get(agent.id)?.unlanded ? (saved.get(agent.id)?.ref ?? null) : null,
     kept: describeKept(ctx, agent, saved.get(agent.id)?.kept),
-    left: [
-      ...(isLocal(agent) && fs.existsSync(agent.worktree_path) ? [agent.worktree_path] : []),
-      ...(agent.keeps_branch ? [`the branch ${agent.branch_name}`] : []),
-    ],
+    left: describeLeft(agent, saved.get(agent.id)),
     problem: refusals.get(agent) ?? teardownProblems.get(agent),
   }));
 }

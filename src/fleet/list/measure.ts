@@ -19,7 +19,7 @@ export async function measureSize(ctx: Context, agent: Agent, tipOf = baseTipOf)
     if (!worktree) return { fault: 'its worktree is missing' };
     const work = await measureAgent(ctx, worktree, agent, tipOf);
     const bulk = work.isBulky ? { version: work.version, total: work.paths.length } : undefined;
-    return { size: work, work, bulk };
+    return { size: work, work, bulk, otherBranch: work.otherBranch };
   } catch (error) {
     const { message, output } = toProblem(error);
     return { fault: output?.trim() || message };

@@ -6,7 +6,6 @@ import { mayBeWorking } from '../../agents/outcome.ts';
 import { MusterError, toProblem } from '../../base/error.ts';
 import { tryLock, withLock } from '../../base/lock.ts';
 import { admissionLock, agentLock } from '../../state/locks.ts';
-import { requireWholePrompt } from '../../state/long-prompts.ts';
 import { type Agent, isQueued } from '../../state/record.ts';
 import { patchAgents, readAgents } from '../../state/store.ts';
 import { worktreeOf } from '../agent/locations.ts';
@@ -14,7 +13,7 @@ import { asQueuer, dequeue } from '../agent/queued.ts';
 import type { Context } from '../context.ts';
 import { configOf } from '../project.ts';
 import { reread } from '../recovery/lock-agents.ts';
-import { openAgentWindows, prepareWindows, wasPrompted } from '../session/launch.ts';
+import { firstPromptOf, openAgentWindows, prepareWindows, wasPrompted } from '../session/launch.ts';
 import { type AgentStatus, readAgentStatuses } from '../status/read-status.ts';
 import { messageWithoutHint } from '../trust/refusal.ts';
 
@@ -44,11 +43,7 @@ async function open(outer: Context, agent: Agent): Promise<void> {
   }
   worktreeOf(ctx, agent);
   const config = await configOf(ctx, agent);
-  await openAgentWindows(
-    ctx,
-    agent,
-    prepareWindows(ctx, agent, config, requireWholePrompt(ctx.paths, agent)),
-  );
+  await openAgentWindows(ctx, agent, prepareWindows(ctx, agent, config, firstPromptOf(ctx, agent)));
 }
 
 /**

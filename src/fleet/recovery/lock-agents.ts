@@ -8,6 +8,7 @@ import { acquireLock, holdingLocks, tryLock } from '../../base/lock.ts';
 import { agentLock } from '../../state/locks.ts';
 import type { Agent } from '../../state/record.ts';
 import { readAgents } from '../../state/store.ts';
+import { followRename } from '../agent/branch.ts';
 import type { Context } from '../context.ts';
 import { finishInterrupted } from './finish-interrupted.ts';
 
@@ -53,7 +54,7 @@ export async function withAgents<T>(
     }
     const current: Agent[] = [];
     for (const agent of reread(ctx, agents)) current.push(...(await finishInterrupted(ctx, agent)));
-    return action(current);
+    return action(await Promise.all(current.map((agent) => followRename(ctx, agent))));
   });
 }
 

@@ -49,7 +49,8 @@ function ownAdminDir(ctx: Context, { agent, kept }: Deletion): string | undefine
 }
 
 function removeWorktree(ctx: Context, item: Deletion): (string | undefined)[] {
-  const { id, git_dir, worktree_path } = item.agent;
+  const { id, git_dir, worktree_path, keeps_worktree } = item.agent;
+  if (keeps_worktree) return [];
   const adminDir = ownAdminDir(ctx, item);
   const kept = item.kept && keptFolder(ctx, git_dir, item.kept);
   if (adminDir && kept) moveAside(worktree_path, kept);

@@ -96,7 +96,8 @@ type SaveResult = {
 async function saveHere(ctx: Context, agent: Agent, force: boolean): Promise<SaveResult> {
   const saved = await snapshotAgent(ctx, agent);
   const worktree = saved && (findOwnWorktree(ctx, agent) ?? standInWorktree(ctx, agent));
-  if (!saved || !worktree) return { saved, leavesWorkOnHost: false };
+  // An adopted worktree stays where it is, so nothing has to be moved out of it.
+  if (!saved || !worktree || agent.keeps_worktree) return { saved, leavesWorkOnHost: false };
   const kept = await keepRest(ctx, agent, worktree, { snapshot: saved.commit }).catch((error) =>
     failToKeep(ctx, agent, error, force),
   );

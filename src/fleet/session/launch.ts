@@ -3,6 +3,7 @@
  * and reading output. This file prepares the windows for the program and the dev server, in each of which
  * agents/launcher.sh runs a job.
  */
+
 import fs from 'node:fs';
 import path from 'node:path';
 import { appendEvent, HOOK_VARIABLE, installHook } from '../../agents/events.ts';
@@ -12,6 +13,8 @@ import { noteLaunch } from '../../agents/stored-ending.ts';
 import { expectNothing, expectTurn, wasLastSeenAskingForTrust } from '../../agents/turn.ts';
 import { makePrivateDir, writeAtomic } from '../../base/files.ts';
 import type { Config } from '../../config/load.ts';
+import { readForkNote } from '../../state/fork-note.ts';
+import { requireWholePrompt } from '../../state/long-prompts.ts';
 import type { Agent } from '../../state/record.ts';
 import { listPanes } from '../../tmux/panes.ts';
 import { openSession, openWindows, type Window } from '../../tmux/sessions.ts';
@@ -35,6 +38,10 @@ function withPorts(command: string, agent: Agent): string {
     (whole, bare, braced) => ports[bare ?? braced] ?? whole,
   );
 }
+
+/** What the agent's program is told first: its prompt, or for a fork, how to go on from what it inherited. */
+export const firstPromptOf = (ctx: Context, agent: Agent) =>
+  readForkNote(ctx.paths, agent.id)?.opening ?? requireWholePrompt(ctx.paths, agent);
 
 /** Whether the agent's program has been given its first prompt, which a later launch then must not repeat. */
 export function wasPrompted(ctx: Context, agent: Agent): boolean {
@@ -74,7 +81,8 @@ export function prepareWindows(
 
   const cwd = agent.worktree_path;
   const env = { ...environmentOf(ctx, agent), ...(agent.prompted && { MUSTER_RESUMED: '1' }) };
-  const setup = config.setup?.length && !fs.existsSync(setupMarker(slot.dir)) ? config.setup : undefined;
+  const isSetUp = agent.keeps_worktree || fs.existsSync(setupMarker(slot.dir));
+  const setup = config.setup?.length && !isSetUp ? config.setup : undefined;
   const launch = {
     prompt,
     promptFile,
@@ -82,7 +90,9 @@ export function prepareWindows(
     worktree: cwd,
     env: { ...env, ...config.agents[agent.model]?.env },
   };
-  const plan = planLaunch(agent.program, { ...launch, conversation: conversationOf(ctx, agent) });
+  const conversation = conversationOf(ctx, agent);
+  const fork = conversation === undefined ? readForkNote(ctx.paths, agent.id)?.conversation : undefined;
+  const plan = planLaunch(agent.program, { ...launch, conversation, fork });
   for (const [name, content] of Object.entries(plan.files ?? {}))
     writeAtomic(path.join(slot.dir, name), content);
   const hook = agent.program.adapter ? { [HOOK_VARIABLE]: installHook(slot.dir) } : {};

@@ -3,7 +3,6 @@ import { findExecutable } from '../../agents/program.ts';
 import { MusterError, type Problem, toProblem } from '../../base/error.ts';
 import { BUILTIN_WORD, selfCommand } from '../../base/self.ts';
 import type { Config } from '../../config/load.ts';
-import { requireWholePrompt } from '../../state/long-prompts.ts';
 import { type Agent, timestamp } from '../../state/record.ts';
 import { updateState } from '../../state/store.ts';
 import { closePanes } from '../../tmux/sessions.ts';
@@ -21,7 +20,7 @@ import { withAgents } from '../recovery/lock-agents.ts';
 import { perMachine } from '../remote-steps.ts';
 import { readAgentStatuses } from '../status/read-status.ts';
 import { endAgentProcesses } from './end-processes.ts';
-import { openAgentWindows, prepareWindows, wasPrompted } from './launch.ts';
+import { firstPromptOf, openAgentWindows, prepareWindows, wasPrompted } from './launch.ts';
 
 export const resumeInput = z.object({ names, again: z.boolean().default(false) });
 
@@ -89,7 +88,7 @@ async function resumeOneHere(
   });
   await copyInto(worktree);
   const conversation = conversationOf(ctx, agent);
-  const prompt = opening ?? (agent.prompted ? '' : requireWholePrompt(ctx.paths, agent));
+  const prompt = opening ?? (agent.prompted ? '' : firstPromptOf(ctx, agent));
   // The new windows open before the old ones close, so that the session survives for anyone who is attached.
   await openAgentWindows(ctx, agent, prepareWindows(ctx, agent, config, prompt));
   await closePanes(
@@ -135,7 +134,7 @@ export async function resumeAgents(ctx: Context, input: z.input<typeof resumeInp
             ctx,
             agent,
             await configOf(agent),
-            again ? requireWholePrompt(ctx.paths, agent) : undefined,
+            again ? firstPromptOf(ctx, agent) : undefined,
           );
         } catch (error) {
           return { ...untouched, problem: toProblem(error) };

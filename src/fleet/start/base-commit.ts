@@ -1,4 +1,5 @@
-/** Choosing the commit from which agents start, by `--base`, `--branch` and `--dirty`. */
+/** Choosing the commit from which agents start, by `--base`, `--branch`, `--pr` and `--dirty`. */
+
 import path from 'node:path';
 import { MusterError } from '../../base/error.ts';
 import { removeAll, uniqueId } from '../../base/files.ts';
@@ -15,6 +16,7 @@ import {
 } from '../../git/refs.ts';
 import { readSetting } from '../../git/repository.ts';
 import { adminDirAt, listCheckouts } from '../../git/worktrees.ts';
+import type { Pull } from '../../state/record.ts';
 import { findFaults } from '../../worktree/content/faults.ts';
 import { describeUnwanted } from '../../worktree/content/unwanted.ts';
 import { writeWorkTree } from '../../worktree/measure.ts';
@@ -31,9 +33,21 @@ export type Base = {
   branch?: string | undefined;
   /** `commit` holds the user's uncommitted changes. */
   dirty?: boolean | undefined;
+  /** Where the agent's branch is to be put, if it starts with commits beyond `commit` that it doesn't have yet. */
+  tip?: string | undefined;
+  /** Where `branch` is until it is put at `tip`, if it exists. */
+  formerTip?: string | undefined;
+  /** The user's own worktree to go on in. */
+  folder?: string | undefined;
+  pull?: Pull | undefined;
 };
 
-type Choice = { base?: string | undefined; branch?: string | undefined; dirty?: boolean };
+type Choice = {
+  base?: string | undefined;
+  branch?: string | undefined;
+  dirty?: boolean;
+  pr?: string | undefined;
+};
 
 async function knownBranches(project: Project): Promise<string[]> {
   return [...(await listRefs(project, 'refs/heads', 'refs/remotes')).keys()].map(shortRef);
@@ -140,6 +154,15 @@ export async function chooseBase(ctx: Context, project: Project, choice: Choice)
       'usage',
       '--dirty starts from where you stand, so it goes with neither --base nor --branch.',
     );
+  }
+  if (choice.pr !== undefined) {
+    if (choice.dirty || (choice.base ?? choice.branch) !== undefined)
+      throw new MusterError(
+        'usage',
+        '--pr says where to start, so it goes with none of --base, --branch and --dirty.',
+      );
+    await refuseIgnoreStat(project);
+    return (await import('./pull-base.ts')).pullRequestBase(ctx, project, choice.pr);
   }
   const [base] = await Promise.all([resolveBase(project, choice.base), refuseIgnoreStat(project)]);
   if (choice.branch !== undefined) return continueBranch(project, base, shortRef(choice.branch));

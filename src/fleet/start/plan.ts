@@ -8,6 +8,7 @@ import { selfCommand } from '../../base/self.ts';
 import { listed } from '../../base/words.ts';
 import { checkAgentCount, expandAgents } from '../../config/agents-spec.ts';
 import type { Config } from '../../config/load.ts';
+import type { Agent } from '../../state/record.ts';
 import { findCopies, findCopiesAndHooks } from '../../worktree/copy.ts';
 import { checkBranchTemplate } from '../agent/name-templates.ts';
 import type { Context } from '../context.ts';
@@ -43,29 +44,49 @@ export type Task = z.infer<typeof taskSchema>;
 /** `prompt` starts one batch, and `tasks` one batch each. A task's own choices override the command's. */
 export const startInput = z.object({
   prompt: z.string().default(''),
+  /** The agents get no prompt, and wait for the user. */
+  noPrompt: z.boolean().default(false),
   tasks: z.array(taskSchema).min(1).optional(),
   ...choices,
   host: z.string().optional(),
   config: z.string().optional(),
   branch: z.string().optional(),
+  pr: z.string().optional(),
   dirty: z.boolean().default(false),
   maxRunning: z.int().min(1).optional(),
 });
 
 type Input = z.infer<typeof startInput>;
 
+/** What a use case has settled by itself, where `prompt` would go by its input. */
+type Settled = {
+  /** The conversation whose workers the agents are. */
+  lead?: Lead | undefined;
+  base?: Base;
+  /** The agent whose program and model to use, unless the input names programs. */
+  like?: Agent;
+};
+
 /**
  * Returns a function that checks one task and plans its batch. Tasks that name the same base share one lookup of it.
  */
-function batchPlanner(ctx: Context, project: Project, config: Config, input: Input, lead: Lead | undefined) {
+function batchPlanner(ctx: Context, project: Project, config: Config, input: Input, settled: Settled) {
+  const { lead } = settled;
   const bases = new Map<string | undefined, Base>();
   return async (task: Task): Promise<BatchPlan> => {
-    const { prompt, agents = input.agents, model = input.model, base: revision = input.base } = task;
-    checkText(prompt, 'prompt');
+    const { agents = input.agents, base: revision = input.base } = task;
+    const like = agents === undefined ? settled.like : undefined;
+    const model = task.model ?? input.model ?? like?.program.model;
+    if (!input.noPrompt) checkText(task.prompt, 'prompt');
     const name = task.name === undefined ? undefined : checkName(task.name);
-    const wanted = expandAgents(agents, defaultAgents(ctx, config, input.host));
-    const base = bases.get(revision) ?? (await chooseBase(ctx, project, { ...input, base: revision }));
+    const wanted = like ? [like.model] : expandAgents(agents, defaultAgents(ctx, config, input.host));
+    const base =
+      settled.base ?? bases.get(revision) ?? (await chooseBase(ctx, project, { ...input, base: revision }));
     bases.set(revision, base);
+    const prompt =
+      task.prompt && base.pull
+        ? `${task.prompt}\n\nThis branch is the pull request ${base.pull.url}`
+        : task.prompt;
 
     // A program's relative path is taken from the checkout if config gave it, and from the current folder if the
     // command line did.
@@ -100,8 +121,17 @@ function batchPlanner(ctx: Context, project: Project, config: Config, input: Inp
   };
 }
 
+function refuseForHost({ branch, pr, maxRunning }: Input): void {
+  const flag = (branch && '--branch') || (pr && '--pr') || (maxRunning && '--max-running');
+  if (flag) throw new MusterError('usage', `${flag} doesn't go with --host.`, { hint: `leave out ${flag}` });
+}
+
 /** Checks everything that can be checked before anything is made. */
-export async function planStart(ctx: Context, input: Input, lead?: Lead): Promise<StartPlan> {
+export async function planStart(ctx: Context, input: Input, settled: Settled = {}): Promise<StartPlan> {
+  const { lead } = settled;
+  if (input.noPrompt && (input.prompt !== '' || input.tasks))
+    throw new MusterError('usage', 'There is both a task and --no-prompt.', { hint: 'give one of them' });
+  if (input.host !== undefined) refuseForHost(input);
   if (input.tasks && (input.prompt !== '' || input.name !== undefined)) {
     throw new MusterError('usage', '--tasks goes with neither a prompt nor --name.', {
       hint: 'a YAML task file can name each task',
@@ -112,7 +142,7 @@ export async function planStart(ctx: Context, input: Input, lead?: Lead): Promis
   refuseWorker(ctx, project);
   const configFile = input.config === undefined ? undefined : path.resolve(ctx.cwd, input.config);
   const config = await readConfig(ctx, project.checkout, configFile);
-  const planBatch = batchPlanner(ctx, project, config, input, lead);
+  const planBatch = batchPlanner(ctx, project, config, input, settled);
   const batches: BatchPlan[] = [];
   let total = 0;
   for (const task of tasks) {
@@ -125,9 +155,11 @@ export async function planStart(ctx: Context, input: Input, lead?: Lead): Promis
     total += batch.members.length;
     checkAgentCount(Math.max(total, tasks.length));
   }
-  if (input.branch !== undefined && total > 1) {
+  if (total > 1 && batches.some(({ base }) => (base.branch ?? base.folder) !== undefined)) {
     throw new MusterError('usage', 'Only one agent can continue a branch.', {
-      hint: `to start several from it: --base ${input.branch}`,
+      hint: input.branch
+        ? `to start several from it: --base ${input.branch}`
+        : 'start one, and then more with: muster fork',
     });
   }
   await checkBranchTemplate(project, config.branchName);
@@ -136,9 +168,6 @@ export async function planStart(ctx: Context, input: Input, lead?: Lead): Promis
   const find = input.host === undefined ? findCopiesAndHooks : findCopies;
   const copied = await find({ ...project, cwd: project.checkout }, config.copy, ctx.warn);
   if (input.host !== undefined) {
-    const flag = (input.branch && '--branch') || (input.maxRunning && '--max-running');
-    if (flag)
-      throw new MusterError('usage', `${flag} doesn't go with --host.`, { hint: `leave out ${flag}` });
     const host = await (await ctx.hosts()).resolveHost(ctx, input.host, config);
     if (copied.length > 0) ctx.warn(`Ignored files are not sent to ${host.name}: ${listed(copied, 3)}.`);
     return { ...plan, copied: [], maxRunning: undefined, host };
@@ -148,5 +177,10 @@ export async function planStart(ctx: Context, input: Input, lead?: Lead): Promis
       hint: 'install tmux 3.2 or later',
     });
   }
-  return { ...plan, copied, maxRunning: input.maxRunning ?? config.maxRunning };
+  // An agent that waits for the user is not at work, so it needs no place in the queue.
+  return {
+    ...plan,
+    copied,
+    maxRunning: input.noPrompt ? undefined : (input.maxRunning ?? config.maxRunning),
+  };
 }

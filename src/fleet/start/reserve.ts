@@ -22,6 +22,10 @@ export type BatchPlan = {
    * has taken it while the task waited.
    */
   task?: { batch: string | undefined };
+  /** The existing batch that the agents join. */
+  joins?: string;
+  /** Gives an agent what it starts with besides its checkout. */
+  furnish?(agent: Agent): Promise<void>;
 };
 
 export type StartPlan = {
@@ -55,13 +59,15 @@ export async function reserveAgents(
     const now = timestamp();
     const assignPorts = await allocator.portAssigner(config);
     const reserved: Agent[] = [];
-    for (const { prompt, base, name: wanted, closes, members, task } of plan.batches) {
+    for (const { prompt, base, name: wanted, closes, members, task, joins } of plan.batches) {
       if (wanted && !task && allocator.hasName(wanted)) {
         throw new MusterError('usage', `An agent here is already named ${wanted}.`, {
           hint: `choose another name, or: muster kill ${wanted}`,
         });
       }
-      const batch = task?.batch ?? allocator.batch();
+      if (base.folder && allocator.everyone.some(({ worktree_path }) => worktree_path === base.folder))
+        throw new MusterError('usage', `Another command has just adopted ${base.folder}.`);
+      const batch = joins ?? task?.batch ?? allocator.batch();
       for (const { id, program } of members) {
         const name = allocator.name(wanted);
         const ownBranch = allocator.branch(
@@ -72,7 +78,7 @@ export async function reserveAgents(
           branch_from: base.label,
           branch_name: base.branch ?? ownBranch,
           prompt,
-          worktree_path: folders.get(id) ?? allocator.folder(root, ownBranch),
+          worktree_path: base.folder ?? folders.get(id) ?? allocator.folder(root, ownBranch),
           ...(await assignPorts()),
           model: program.name,
           created_at: now,
@@ -89,7 +95,9 @@ export async function reserveAgents(
           base_commit: base.commit,
           base_ref: base.ref,
           copied: plan.copied.length > 0 ? plan.copied : undefined,
-          keeps_branch: base.branch === undefined ? undefined : true,
+          keeps_branch: (base.branch ?? base.folder) === undefined ? undefined : true,
+          keeps_worktree: base.folder === undefined ? undefined : true,
+          pull: base.pull,
           dirty_base: base.dirty,
           host: plan.host,
           queued_under: plan.maxRunning,

@@ -10,14 +10,12 @@ import { type Problem, toProblem } from '../../base/error.ts';
 import { acquireLock, holdingLocks, type Lock } from '../../base/lock.ts';
 import { count } from '../../base/words.ts';
 import type { Config } from '../../config/load.ts';
-import { git } from '../../git/git.ts';
 import { readAutoModes } from '../../state/background-auto.ts';
 import { agentLock } from '../../state/locks.ts';
-import { requireWholePrompt, wholePrompt } from '../../state/long-prompts.ts';
+import { wholePrompt } from '../../state/long-prompts.ts';
 import type { Agent } from '../../state/record.ts';
 import { patchAgents } from '../../state/store.ts';
 import { sessionOpener } from '../../tmux/sessions.ts';
-import { onNewBranch } from '../../worktree/create.ts';
 import { markProvided } from '../../worktree/kept/provided.ts';
 import { mapStatuses } from '../agent/concurrency.ts';
 import { worktreeOf } from '../agent/locations.ts';
@@ -35,11 +33,11 @@ import { expireKept } from '../removal/kept-expiry.ts';
 import { deleteAgents } from '../removal/remove.ts';
 import { ensureService } from '../service/ensure.ts';
 import { endSessions } from '../session/end-processes.ts';
-import { prepareWindows } from '../session/launch.ts';
+import { firstPromptOf, prepareWindows } from '../session/launch.ts';
 import { type AgentJson, toAgentJson } from '../status/agent-json.ts';
 import { type AgentStatus, hasSignals, readAgentStatuses } from '../status/read-status.ts';
-import { fillWorkspace, registerWorkspace } from '../workspace/workspace.ts';
 import type { Base } from './base-commit.ts';
+import { checkOut } from './check-out.ts';
 import { planStart, startInput } from './plan.ts';
 import type { StartPlan } from './reserve.ts';
 import { reserveAgents } from './reserve.ts';
@@ -65,9 +63,10 @@ export function startProblem({ name, problem }: Failure): Problem {
 async function bringUp(
   ctx: Context,
   agents: Agent[],
-  config: Config,
+  { config, batches }: StartPlan,
   spares: ReadonlyMap<string, Spare>,
 ): Promise<{ live: Agent[]; failures: Failure[] }> {
+  const batchOf = new Map(batches.flatMap((batch) => batch.members.map(({ id }) => [id, batch] as const)));
   const checkouts = pLimit(parallelism());
   const openSession = sessionOpener(ctx.env);
   const problems = new Map<Agent, Problem>();
@@ -76,27 +75,15 @@ async function bringUp(
 
   const moved = moveSpares(ctx, agents, spares);
 
-  async function checkOut(agent: Agent): Promise<void> {
-    const head = agent.keeps_branch ? [agent.branch_name] : onNewBranch(agent.branch_name, agent.base_commit);
-    await registerWorkspace(ctx, agent, agent.worktree_path, head);
-    await checkouts(async () => {
-      ctx.signal.throwIfAborted();
-      const worktree = worktreeOf(ctx, agent);
-      const commit = agent.keeps_branch ? await git(worktree, ['rev-parse', 'HEAD']) : agent.base_commit;
-      await fillWorkspace(worktree, commit);
-    });
-  }
-
   async function startHere(agent: Agent): Promise<void> {
     const spare = spares.get(agent.id);
-    await (spare ? moved.then(() => takeOver(ctx, spare, agent, config)) : checkOut(agent));
+    const batch = batchOf.get(agent.id);
+    if (spare) await moved.then(() => takeOver(ctx, spare, agent, config));
+    else await checkOut(ctx, agent, batch?.base ?? {}, checkouts);
+    await batch?.furnish?.(agent);
     await markProvided(worktreeOf(ctx, agent));
     if (agent.queued_under) keepEnvironment(ctx, agent);
-    else
-      await openSession(
-        agent.session,
-        prepareWindows(ctx, agent, config, requireWholePrompt(ctx.paths, agent)),
-      );
+    else await openSession(agent.session, prepareWindows(ctx, agent, config, firstPromptOf(ctx, agent)));
   }
 
   async function startOne(agent: Agent): Promise<void> {
@@ -114,7 +101,7 @@ async function bringUp(
   await endSessions(ctx, failed);
   await deleteAgents(
     ctx,
-    failed.map((agent) => ({ agent, tip: agent.base_commit })),
+    failed.map((agent) => ({ agent, tip: batchOf.get(agent.id)?.base.tip ?? agent.base_commit })),
   );
   return { live, failures: [...problems].map(([{ id, name }, problem]) => ({ id, name, problem })) };
 }
@@ -131,7 +118,9 @@ async function carryOut(
   for (const id of ids) hold(await acquireLock(agentLock(ctx.paths, id)));
   const { project, config } = plan;
   const root = worktreeRoot(ctx, project.checkout, config.worktreeRoot);
-  const isContinuing = plan.batches.some(({ base }) => base.branch !== undefined);
+  const isContinuing = plan.batches.some(
+    ({ base }) => (base.branch ?? base.tip ?? base.folder) !== undefined,
+  );
   const wanted = isContinuing || plan.host ? 0 : ids.length;
   const claims = await claimSpares(ctx, project.gitDir, { root, count: wanted, hold });
   const spares = new Map(claims.map((claim, n) => [ids[n] ?? '', claim]));
@@ -142,16 +131,16 @@ async function carryOut(
     for (const claim of claims) putBack(ctx, claim);
     throw error;
   });
-  return bringUp(ctx, agents, config, spares);
+  return bringUp(ctx, agents, plan, spares);
 }
 
 /**
  * Describes an agent that was just started. The first measuring of a worktree is slow, so it is skipped for an agent
  * that has only begun.
  */
-async function describeStarted(ctx: Context, status: AgentStatus): Promise<AgentJson> {
+async function describeStarted(ctx: Context, status: AgentStatus, inherits: boolean): Promise<AgentJson> {
   const { agent } = status;
-  const hasOnlyBegun = mayBeWorking(status) && !agent.keeps_branch;
+  const hasOnlyBegun = mayBeWorking(status) && !agent.keeps_branch && !inherits;
   const measurements = hasOnlyBegun
     ? {}
     : await (await import('../list/measure.ts')).measure(ctx, agent, false);
@@ -175,7 +164,8 @@ export async function startPlanned(ctx: Context, plan: StartPlan): Promise<Start
       "muster can't tell when this program has finished, so it holds its place in the queue until it exits.",
     );
   }
-  const agents = await mapStatuses(statuses, (status) => describeStarted(ctx, status));
+  const inherits = plan.batches.some(({ furnish }) => furnish);
+  const agents = await mapStatuses(statuses, (status) => describeStarted(ctx, status, inherits));
   if (poolSize(ctx, plan.project.gitDir, plan.config) > 0) requestRefill(ctx, plan.project);
   return { bases: plan.batches.map(({ base }) => base), agents, failures };
 }
@@ -186,5 +176,5 @@ export async function startAgents(
   input: z.input<typeof startInput>,
   lead?: Lead,
 ): Promise<Started> {
-  return startPlanned(ctx, await planStart(ctx, parseInput(startInput, input), lead));
+  return startPlanned(ctx, await planStart(ctx, parseInput(startInput, input), { lead }));
 }

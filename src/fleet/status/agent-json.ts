@@ -34,6 +34,7 @@ export type AgentJson = {
   /** The outcome of the agent's latest turn. Unlike the status, it is still known after the program has ended. */
   outcome: Outcome;
   batch: string;
+  /** The branch that its worktree is on, or with a detached HEAD, the one that it was given. */
   branch: string;
   base: string;
   worktree: string;
@@ -101,6 +102,8 @@ export type Measurements = {
   /** Set if the work is too large to store in git just to show it. `total` counts its files. */
   bulk?: { version: string; total: number } | undefined;
   conflicts?: string[] | undefined;
+  /** The branch that the agent is on, if that is not the one in its record. */
+  otherBranch?: string | undefined;
 };
 
 function devState({ agent, devPane, status }: AgentStatus, answers: boolean | undefined): AgentJson['dev'] {
@@ -111,7 +114,17 @@ function devState({ agent, devPane, status }: AgentStatus, answers: boolean | un
 
 export function toAgentJson(
   seen: AgentStatus,
-  { size, answers, fault, usage, conflicts, lastMessage, work, standing = work?.standing }: Measurements,
+  {
+    size,
+    answers,
+    fault,
+    usage,
+    conflicts,
+    lastMessage,
+    otherBranch,
+    work,
+    standing = work?.standing,
+  }: Measurements,
   auto: AutoMode,
 ): AgentJson {
   const { agent, pane } = seen;
@@ -121,7 +134,7 @@ export function toAgentJson(
     status: seen.status,
     outcome: seen.outcome,
     batch: agent.batch,
-    branch: agent.branch_name,
+    branch: otherBranch ?? agent.branch_name,
     base: agent.branch_from,
     worktree: agent.worktree_path,
     session: pane?.session ?? agent.session,

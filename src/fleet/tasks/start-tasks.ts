@@ -94,6 +94,7 @@ async function startOne(ctx: Context, backlog: Backlog, standing: Standing): Pro
       base: revisionFor(backlog, task),
       branch: base.branch,
       dirty: false,
+      noPrompt: false,
       host: run.host,
       config: run.config_file,
     });

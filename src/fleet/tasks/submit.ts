@@ -60,6 +60,9 @@ function refuseStrayFlags(options: Options, plan: Plan | undefined): void {
       options.dirty ? 'commit your changes first' : 'use --into',
     );
   }
+  const single = (options.pr !== undefined && '--pr') || (options.noPrompt && '--no-prompt');
+  if (single && (plan || options.land))
+    throw refuse(`${single} goes with none of --tasks, --issue and --land.`, `leave out ${single}`);
   if (!plan && (options.again || options.maxCost !== undefined)) {
     const flag = options.again ? '--again' : '--max-cost';
     throw refuse(

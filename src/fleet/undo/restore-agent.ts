@@ -6,7 +6,7 @@ import { nameKept } from '../../base/kept-words.ts';
 import { withLock } from '../../base/lock.ts';
 import { git } from '../../git/git.ts';
 import { branchRef, resolveCommit } from '../../git/refs.ts';
-import { listCheckouts } from '../../git/worktrees.ts';
+import { adminDirOf, listCheckouts } from '../../git/worktrees.ts';
 import type { Saved } from '../../state/history.ts';
 import { agentLock } from '../../state/locks.ts';
 import { type Agent, timestamp } from '../../state/record.ts';
@@ -42,7 +42,12 @@ async function enrol(ctx: Context, project: Project, old: Agent, saved: Saved, o
       at !== undefined &&
       allocator.refs.get(branchRef(branch)) === at &&
       !checkouts.some((each) => each.branch === branch);
-    const reusesBranch = old.keeps_branch === true && isIdle(old.branch_name, saved.tip);
+    // An adopted worktree was left in place, and is taken as it is by now. If it is gone, the agent gets a new one.
+    const reusesWorktree =
+      old.keeps_worktree === true &&
+      adminDirOf(project.gitDir, old.worktree_path) !== undefined &&
+      !allocator.everyone.some(({ worktree_path }) => worktree_path === old.worktree_path);
+    const reusesBranch = reusesWorktree || (old.keeps_branch === true && isIdle(old.branch_name, saved.tip));
     const name = allocator.name(old.name);
     const assignPorts = await allocator.portAssigner(config);
     const agent = allocator.add({
@@ -53,7 +58,10 @@ async function enrol(ctx: Context, project: Project, old: Agent, saved: Saved, o
       session: allocator.session(old.base_commit, name, name === old.name ? old.session : undefined),
       branch_name: reusesBranch ? old.branch_name : allocator.branch(old.branch_name),
       keeps_branch: reusesBranch || undefined,
-      worktree_path: allocator.folder(path.dirname(old.worktree_path), path.basename(old.worktree_path)),
+      keeps_worktree: reusesWorktree || undefined,
+      worktree_path: reusesWorktree
+        ? old.worktree_path
+        : allocator.folder(path.dirname(old.worktree_path), path.basename(old.worktree_path)),
       phase: 'restoring',
       operation,
       adopted: undefined,
@@ -107,6 +115,7 @@ async function restoreWorktreeHere(
   otherBranch: string | undefined,
 ): Promise<Agent> {
   await withArchivedMetadata(ctx, agent, async () => {
+    if (agent.keeps_worktree) return;
     makePrivateDir(path.dirname(agent.worktree_path));
     const tip = saved.tip ?? saved.head;
     const checkout = agent.keeps_branch ? [agent.branch_name] : onNewBranch(agent.branch_name, tip);

@@ -9,7 +9,7 @@ import { MusterError } from '../../base/error.ts';
 import { writeInternalCommit } from '../../git/commits.ts';
 import { type ReflogEntry, readReflog } from '../../git/reflog.ts';
 import { branchRef, resolveCommit, treeOf } from '../../git/refs.ts';
-import { mergeHeads, operationInProgress } from '../../git/worktrees.ts';
+import { branchAt, mergeHeads, operationInProgress } from '../../git/worktrees.ts';
 import { type Agent, hasFiles, objectId } from '../../state/record.ts';
 import { withSetupOutput } from '../../worktree/content/setup-output.ts';
 import type { Extent } from '../../worktree/measure.ts';
@@ -161,6 +161,8 @@ export function sharedTips(): typeof baseTipOf {
 export type Measured = Extent & {
   agent: Agent;
   base: string;
+  /** The branch that a local agent is on, if that is not the one in its record. */
+  otherBranch?: string | undefined;
   /** Whether the work is too large to be stored in git merely to show it. */
   isBulky: boolean;
   /** A token that changes whenever the work may have changed. */
@@ -215,6 +217,7 @@ export async function measureAgent(
       return (await traceLineage(worktree, ctx.paths, subject)).base;
     });
   }
+  const current = survey.branch ?? (await branchAt(worktree));
   const extent = await measureWork(worktree, survey, base);
   const subject = {
     head,
@@ -228,6 +231,7 @@ export async function measureAgent(
     ...extent,
     agent,
     base,
+    otherBranch: current === agent.branch_name ? undefined : current,
     standing: await readStanding(ctx, worktree, agent, subject),
     isBulky: survey.bytes > BULKY.bytes || survey.untracked.length > BULKY.files,
     version: `${base} ${survey.fingerprint ?? Date.now()}`,

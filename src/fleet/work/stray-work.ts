@@ -2,6 +2,7 @@
  * Work that an agent has put where a landing doesn't look: in a stash, on a branch that it left, or in a
  * repository of its own. While there is any, muster must not say that the target has all of its work.
  */
+
 import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
@@ -17,6 +18,7 @@ import { branchRef, listRefs, mergeBases, shortRef } from '../../git/refs.ts';
 import { readStatus } from '../../git/status.ts';
 import { readLedger } from '../../state/ledger.ts';
 import { type Agent, hasFiles } from '../../state/record.ts';
+import { readAgents } from '../../state/store.ts';
 import type { Change } from '../../worktree/replay.ts';
 import { listIndex } from '../../worktree/snapshot.ts';
 import type { Context } from '../context.ts';
@@ -108,6 +110,7 @@ function branchesVisited(agent: Agent, moves: readonly ReflogEntry[]): Set<strin
 }
 
 async function findLeftBranches(
+  ctx: Context,
   { repository: at, head }: Work,
   agent: Agent,
   made: ReadonlySet<string>,
@@ -115,7 +118,13 @@ async function findLeftBranches(
   isHeld: IsHeld,
 ): Promise<Stray[]> {
   const strays: Stray[] = [];
+  // A fork and its source share commits, and neither has left the other's branch behind.
+  const others = readAgents(ctx.paths).filter(
+    ({ id, git_dir }) => id !== agent.id && git_dir === agent.git_dir,
+  );
+  const theirs = new Set(others.map(({ branch_name }) => branchRef(branch_name)));
   for (const [ref, tip] of await listRefs(at, 'refs/heads')) {
+    if (theirs.has(ref)) continue;
     const isOwnBranch = ref === branchRef(agent.branch_name);
     if (tip === head || tip === onto || !(isOwnBranch || made.has(tip))) continue;
     // The base branch is skipped, because any commit of the agent's on it has landed.
@@ -181,7 +190,7 @@ async function findStraysHere(ctx: Context, agent: Agent, work: Work, onto: stri
   };
   const found = await Promise.all([
     files ? findNested(work, agent) : findDisowned(agent),
-    findLeftBranches(work, agent, made, onto, isHeld),
+    findLeftBranches(ctx, work, agent, made, onto, isHeld),
     findStashes(at, agent, branches, made, isHeld),
   ]);
   return found.flat();

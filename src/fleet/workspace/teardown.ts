@@ -51,7 +51,7 @@ export async function requireTeardownTrust(
   const configOf = configReader(ctx, (_, agent) =>
     readConfig(ctx, agent.checkout, agent.config_file, ['teardown']),
   );
-  for (const agent of agents) {
+  for (const agent of agents.filter(({ keeps_worktree }) => !keeps_worktree)) {
     // Any other fault in the config is reported when the teardown is due.
     const problem = await configOf(agent).then(
       () => undefined,
@@ -78,6 +78,7 @@ export function teardownRunner(
     safeConfigOf(stored, agent, ['teardown']),
   );
   return async (agent) => {
+    if (agent.keeps_worktree) return;
     // A typing slip in the config must not keep anyone from cleaning up.
     const config = await configOf(agent).catch((error) =>
       ctx.warn(`No teardown was run: ${toProblem(error).message}`),

@@ -31,6 +31,7 @@ export const measureOnHost = defineStep({
     usage: usageSchema.optional(),
     tree: objectId.optional(),
     unfinished: z.string().optional(),
+    otherBranch: z.string().optional(),
   }),
   async run(ctx, agent, withUsage) {
     const { work, size, ...rest } = await measureHere(ctx, agent, withUsage);

@@ -3,7 +3,7 @@ import { Button } from '../ui/button.tsx';
 import { openDialog } from '../ui/dialog.tsx';
 import { toast } from '../ui/toasts.tsx';
 import { useCall } from '../ui/use-call.ts';
-import { CheckpointDialog, KillDialog, SendDialog, SyncDialog } from './agent-dialogs.tsx';
+import { CheckpointDialog, ForkDialog, KillDialog, SendDialog, SyncDialog } from './agent-dialogs.tsx';
 
 /** Says how the agent stands to its base. If it is behind, that is a button which syncs it. */
 export function AgentStanding({ agent }: { agent: AgentJson }) {
@@ -51,6 +51,11 @@ export function AgentButtons({ agent, compact = false }: { agent: AgentJson; com
       />
       {!compact && <AgentStanding agent={agent} />}
       <Button icon="land" {...labelled('Checkpoint')} data-key="c" onClick={opens(CheckpointDialog)} />
+      {!compact && !agent.host && (
+        <Button icon="branch" onClick={opens(ForkDialog)}>
+          Fork
+        </Button>
+      )}
       <Button
         icon={isOver ? 'play' : 'stop'}
         {...labelled(isOver ? 'Resume' : 'Stop')}

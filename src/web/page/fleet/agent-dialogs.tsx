@@ -62,6 +62,41 @@ export function CheckpointDialog({ agent, close }: Props) {
   );
 }
 
+export function ForkDialog({ agent, close }: Props) {
+  const [text, setText] = useDraft(`fork:${agent.id}`);
+  const [conversation, setConversation] = useState(true);
+  const { run, busy, problem, fail } = useCall({ inline: true });
+  async function fork() {
+    const prompt = text.trim() ? text : undefined;
+    const forked = await run('fork', agent.repository, { name: agent.id, prompt, conversation });
+    if (!forked) return;
+    const [failure] = forked.failures;
+    if (failure) return fail(failure.problem);
+    const how = forked.continuing.length > 0 ? 'with its conversation' : 'in a new conversation';
+    toast.done(`Forked ${agent.name}'s work as ${forked.agents[0]?.name}, ${how}.`);
+    setText('', text);
+    close();
+  }
+  return (
+    <Dialog
+      title={`Fork ${agent.name}`}
+      onClose={close}
+      problem={problem}
+      submit={{ label: 'Fork', run: fork, busy }}
+    >
+      <p class="muted">
+        Another attempt starts from its work as it stands. With no text, it carries on with the task.
+      </p>
+      <TextArea label="What the fork is to do" value={text} onChange={setText} readOnly={busy} />
+      <Checkbox
+        label="Go on from its conversation, if its program can"
+        value={conversation}
+        onChange={setConversation}
+      />
+    </Dialog>
+  );
+}
+
 export function SyncDialog({ agent, close }: Props) {
   const [resolve, setResolve] = useState(false);
   const { run, busy, problem, fail } = useCall({ inline: true });
