@@ -1,6 +1,7 @@
 /** The record that `state.json` holds for each agent. */
 
 import * as z from 'zod';
+import { sandboxGrantsSchema } from './sandbox-grants.ts';
 
 // zod would compile each schema to code on first use, which a short-lived command never earns back.
 z.config({ jitless: true });
@@ -133,6 +134,8 @@ export const agentSchema = z.looseObject({
   host: hostAddressSchema.optional(),
   /** The name of the host's copy of the repository. It stays the same when the local repository is moved. */
   mirror: z.string().optional(),
+  /** Set if the agent, and all code that it can influence, runs in a sandbox. */
+  sandbox: sandboxGrantsSchema.optional(),
   /** The agent was imported from Uzi, so its pane runs a shell into which the program's command was typed. */
   adopted: z.boolean().optional(),
 });
