@@ -17,7 +17,10 @@ const script = (box, shell, text, args) =>
 
 test('a state write that is cut short leaves the old state, and the work', async () => {
   const box = sandbox();
-  const sarah = await box.start('sarah', { prompt: 'long '.repeat(10_000) });
+  const sarah = await box.start('sarah');
+  // Unknown keys are carried over, so this one makes every write of the state large.
+  const state = JSON.parse(fs.readFileSync(box.paths.state, 'utf8'));
+  fs.writeFileSync(box.paths.state, JSON.stringify({ ...state, padding: 'x'.repeat(50_000) }));
   sarah.write({ 'x.txt': 'x\n' });
   const look = () => [fs.readFileSync(box.paths.state, 'utf8'), box.repo.git('rev-parse', 'main')];
   const before = look();
