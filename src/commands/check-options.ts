@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { duration, repeatable, wholeNumber } from './app.ts';
+import { EDIT_FLAG } from './edit-message.ts';
 
 export function addIncludeOption(command: Command): Command {
   return command.option(
@@ -24,7 +25,10 @@ export function addCheckOptions(
 /** The flags of the commands that land work. */
 export function addLandingOptions(command: Command): Command {
   return addCheckOptions(command, 'ask the reviewer again (a landing always runs the checks)')
+    .option('-m, --message <text>', 'for the commit of pending work, or of a squash (default: from the task)')
+    .option(...EDIT_FLAG)
     .option('--squash', 'land all the work as one commit')
+    .option('--no-squash', "keep the agent's commits, although the config says squash")
     .option(
       '--retry <n>',
       'up to n times, send the agent a failed check, or ask for a test that would settle the verdict, and check again',

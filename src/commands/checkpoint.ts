@@ -6,8 +6,10 @@ import { renderKills, renderLanding } from '../ui/reports.ts';
 import type { Colours } from '../ui/terminal.ts';
 import { answer, type Define, examples, type Flags, JSON_FLAG, reportProblems } from './app.ts';
 import { addLandingOptions } from './check-options.ts';
+import { type EditOption, messageEditor } from './edit-message.ts';
 
-type Options = Flags<typeof checkpointAll> & { all?: boolean; timeout?: number };
+type Options = Flags<typeof checkpointAll> &
+  EditOption & { all?: boolean; message?: string; timeout?: number };
 
 function render(result: QueueResult, colours: Colours): string[] {
   if (result.outcome === 'skipped') return [oneLine(`Skipped ${result.name}: ${result.reason}`)];
@@ -23,7 +25,7 @@ export const define: Define = (command, app) => {
       "Commit an agent's pending work, rebase its commits onto your branch, check the result, and fast-forward your branch.",
     )
     .argument('[name]', 'the agent')
-    .argument('[message...]', 'for the commit of pending work, or of a squash (default: from the prompt)')
+    .argument('[message...]', 'the same as --message')
     .option('--all', 'land every finished task in turn, each checked on top of those before')
     .option('--best-guess', "with --all, land a task's first attempt even if the verdict is undecided")
     .option('--resolve', 'hand a conflict to the agent, and land once it is resolved')
@@ -36,15 +38,25 @@ export const define: Define = (command, app) => {
           hint: 'see: muster checkpoint --help',
         });
       }
+      if (options.message !== undefined && (options.all || words.length > 0)) {
+        throw options.all
+          ? new MusterError('usage', 'One message does not fit every task.', {
+              hint: 'use --edit with --all',
+            })
+          : new MusterError('usage', 'The message is given twice.', {
+              hint: 'put all of it in quotes after -m',
+            });
+      }
+      const edit = messageEditor(app.ctx, options);
       const input = {
         ...options,
         timeoutMs: options.timeout,
-        message: words.length > 0 ? words.join(' ') : undefined,
+        message: words.length > 0 ? words.join(' ') : options.message,
       };
       const outcome =
         name === undefined
-          ? await checkpointAll(app.ctx, input)
-          : await checkpoint(app.ctx, { ...input, name });
+          ? await checkpointAll(app.ctx, input, edit)
+          : await checkpoint(app.ctx, { ...input, name }, edit);
       const results = [outcome].flat();
       answer(app, options, outcome, () =>
         results.length > 0

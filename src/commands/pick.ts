@@ -6,8 +6,9 @@ import { chooseOne } from '../ui/confirm.ts';
 import { renderKills, renderLanding } from '../ui/reports.ts';
 import { answer, type Define, examples, type Flags, JSON_FLAG, reportProblems, wholeNumber } from './app.ts';
 import { addLandingOptions } from './check-options.ts';
+import { type EditOption, messageEditor } from './edit-message.ts';
 
-type Options = Flags<typeof pick> & { timeout?: number };
+type Options = Flags<typeof pick> & EditOption & { timeout?: number };
 
 export const define: Define = (command, app) => {
   addLandingOptions(command)
@@ -15,10 +16,6 @@ export const define: Define = (command, app) => {
       'Land the attempt that is shown to work, exactly as it was checked, and kill the others that are not at work. If nothing is shown, ask, or with no terminal land nothing and exit 4. One undo reverses it all.',
     )
     .argument('[name]', 'land this attempt, of whichever batch and finished or not, instead of the best')
-    .option(
-      '-m, --message <text>',
-      'for the commit of pending work, or of a squash (default: from the prompt)',
-    )
     .option('--batch <id>', 'pick from this batch, as ls names it (default: the one that has work)')
     .option('--best-guess', 'land the first attempt even if the verdict is undecided')
     .option('--wait', 'wait until the attempts have finished, and judge each as it does')
@@ -40,7 +37,7 @@ export const define: Define = (command, app) => {
       }
       const canAsk = streams.stdin.isTTY && streams.stdout.isTTY && !options.json;
       const input = { ...options, name, timeoutMs: options.timeout };
-      const picked = await pick(app.ctx, input, canAsk ? ask : undefined);
+      const picked = await pick(app.ctx, input, canAsk ? ask : undefined, messageEditor(app.ctx, options));
       answer(app, options, picked, ({ attempts, landed, kills }) => [
         ...(isShown ? [] : renderComparison(attempts, colours, width())),
         ...(landed ? renderLanding(landed, colours) : []),

@@ -2,6 +2,7 @@ import { type Published, publish } from '../fleet/pr/publish.ts';
 import { oneLine } from '../ui/escape.ts';
 import { answer, type Define, examples, type Flags, JSON_FLAG, reportProblems } from './app.ts';
 import { addIncludeOption } from './check-options.ts';
+import { EDIT_FLAG, type EditOption, messageEditor } from './edit-message.ts';
 
 function render({ name, remote, branch, into, outcome, url }: Published): string[] {
   const next = {
@@ -18,14 +19,15 @@ export const define: Define = (command, app) => {
       "Commit an agent's pending work, push its branch, and open a pull request through gh. Without gh, print the address at which to open one.",
     )
     .argument('<name>', 'the agent')
-    .option('-m, --message <text>', 'for the commit of pending work (default: from the prompt)')
+    .option('-m, --message <text>', 'for the commit of pending work (default: from the task)')
+    .option(...EDIT_FLAG)
     .option('--title <text>', "the pull request's title (default: the message's first line)")
     .option('--body <text>', 'its description (default: the prompt)')
     .option('--into <branch>', "the branch to merge into (default: the agent's base branch)")
     .option('--draft', 'open it as a draft')
     .option(...JSON_FLAG)
-    .action(async (name: string, options: Flags<typeof publish>) => {
-      const published = await publish(app.ctx, { ...options, name });
+    .action(async (name: string, options: Flags<typeof publish> & EditOption) => {
+      const published = await publish(app.ctx, { ...options, name }, messageEditor(app.ctx, options));
       answer(app, options, published, render);
       reportProblems(app, [published.problem]);
     });

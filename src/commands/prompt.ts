@@ -136,6 +136,7 @@ export const define: Define = (command, app) => {
     )
     .option('--check <command>', 'with --land, check with this shell command instead of those in config')
     .option('--squash', "with --land, land each task's work as one commit")
+    .option('--no-squash', "with --land, keep the agents' commits, although the config says squash")
     .option('--config <path>', 'use this file instead of muster.yaml or uzi.yaml')
     .option(...JSON_FLAG)
     .action(async (words: string[], options: Options) => {

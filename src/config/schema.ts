@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { MAX_AGENTS_PER_COMMAND, MAX_POOL } from '../base/limits.ts';
+import { adviser } from './adviser.ts';
 import { AGENTS_FORM, parseAgentCounts } from './agents-spec.ts';
 import { checks, timeout } from './checks.ts';
 import { CODER_KEYS, CODER_USER_KEYS } from './coder.ts';
@@ -7,7 +8,6 @@ import { listOf, mappingOf, parsed, section, text, yesOrNo } from './fields.ts';
 import { hosts } from './hosts.ts';
 import { portRange } from './port-range.ts';
 import { PROVIDER_KEYS } from './providers.ts';
-import { reviewer } from './reviewer.ts';
 
 const WORDS_FORM =
   'a list of words, with any placeholder in quotes, such as [aider, --message-file, "{promptFile}"]';
@@ -87,7 +87,9 @@ export const PROJECT_KEYS = {
   notify: text('a shell command, such as: notify-send muster "$MUSTER_MESSAGE"').optional(),
   check: checks.optional(),
   checkTimeout: timeout.optional(),
-  reviewer: reviewer.optional(),
+  reviewer: adviser.optional(),
+  commitMessage: adviser.optional(),
+  squash: yesOrNo.optional(),
   maxRunning: wholeNumber(1, 9999, 4).optional(),
   team: section(
     { maxWorkers: wholeNumber(1, MAX_AGENTS_PER_COMMAND, 4).optional() },

@@ -43,6 +43,14 @@ export const TEMPLATE: Entry[] = [
     ],
     example: { model: 'ollama/qwen3' },
   },
+  {
+    key: 'commitMessage',
+    about: [
+      'A model, or a command, that writes commit messages from the task, the diff and your recent ones.',
+    ],
+    example: { model: 'ollama/qwen3' },
+  },
+  { key: 'squash', about: ["Lands each agent's work as one commit."], example: true },
   { key: 'maxRunning', about: ['How many agents may work at once. Further ones are queued.'], example: 4 },
   { key: 'team', about: ['How many workers one chat may have at once.'], example: { maxWorkers: 4 } },
   {

@@ -1,4 +1,5 @@
 /** Reads GitHub issues as tasks, through `gh`. */
+
 import * as z from 'zod';
 import type { Place } from '../base/env.ts';
 import { MusterError } from '../base/error.ts';
@@ -8,6 +9,7 @@ import { findForge } from '../git/forge-url.ts';
 import { gh } from '../git/gh.ts';
 import { findPushRemote } from '../git/remotes.ts';
 import { type Draft, paragraphs } from './draft.ts';
+import { issueNote } from './source-note.ts';
 
 const ADDRESS = /^(https?:\/\/[\w.:-]+)\/([\w.-]+\/[\w.-]+)\/(issues|pull)\/(\d+)\/?(?:[?#]\S*)?$/;
 const SHORT = /^(?:([\w.-]+\/[\w.-]+)#|#)?(\d{1,9})$/;
@@ -53,11 +55,7 @@ async function readIssue(at: Place, args: string[], home: string | undefined): P
   return {
     id: closes,
     title: issue.title,
-    text: paragraphs(
-      issue.title,
-      issue.body?.replaceAll('\r\n', '\n'),
-      `This task is the issue ${issue.url}`,
-    ),
+    text: paragraphs(issue.title, issue.body?.replaceAll('\r\n', '\n'), issueNote(issue.url)),
     references: [],
     closed: issue.state === 'CLOSED' ? { reason: 'closed', isDone: true } : undefined,
     closes,

@@ -125,7 +125,7 @@ function sort(nodes: readonly Node[]) {
 }
 
 function toTask({ id, needs, group }: Node, draft: Draft, prompt: string): PlannedTask {
-  const { isIdProvisional, title, source, where, closes, name, agents, base, model } = draft;
+  const { isIdProvisional, title, source, where, closes, message, name, agents, base, model } = draft;
   const after = [...needs].map((needed) => needed.id);
   return {
     id,
@@ -138,6 +138,7 @@ function toTask({ id, needs, group }: Node, draft: Draft, prompt: string): Plann
     source,
     where,
     closes,
+    message,
     name,
     agents,
     base,

@@ -37,6 +37,8 @@ export type PlannedTask = {
   where: string;
   /** The issue that the task's commit closes, such as `#12` or `owner/repo#12`. */
   closes?: string | undefined;
+  /** The message for the task's commit. */
+  message?: string | undefined;
   name?: string | undefined;
   agents?: string | undefined;
   base?: string | undefined;

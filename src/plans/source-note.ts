@@ -24,6 +24,12 @@ export async function locatorFor(at: Place, target: string): Promise<Locator> {
   return { name, forAgent: (file) => (committed.has(name(file)) ? name(file) : file) };
 }
 
+const ADVICE = 'Read that file if you need more context, but leave it as it is, and do only this task.';
+
+const ISSUE_NOTE = /\n\nThis task is the issue \S+$/;
+
+export const issueNote = (url: string) => `This task is the issue ${url}`;
+
 /** It gives no line, which the next edit would make wrong. Agents that each ticked their box would conflict. */
 export function withSourceNote(
   { id, label = id, text, source }: Draft,
@@ -32,8 +38,11 @@ export function withSourceNote(
 ): string {
   const which = label === undefined ? 'This task is' : `This is task ${label}`;
   const place = source.heading && `, under ${format === 'task-master' ? 'the tag ' : ''}"${source.heading}"`;
-  return paragraphs(
-    text,
-    `${which} from ${file}${place ?? ''}. Read that file if you need more context, but leave it as it is, and do only this task.`,
-  );
+  return paragraphs(text, `${which} from ${file}${place ?? ''}. ${ADVICE}`);
+}
+
+/** Gives back the task's own words. The note is for the agent alone, and may hold a path of this machine. */
+export function withoutSourceNote(prompt: string): string {
+  const hasNote = prompt.endsWith(ADVICE) || ISSUE_NOTE.test(prompt);
+  return hasNote ? prompt.slice(0, Math.max(0, prompt.lastIndexOf('\n\nThis '))) : prompt;
 }

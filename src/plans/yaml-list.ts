@@ -16,6 +16,9 @@ const agents = listOf(text(AGENTS_FORM), AGENTS_FORM)
 
 const TASK_FORM = 'the text of a task, in quotes if it holds ": ", or a mapping with prompt';
 
+/** Every command reads every agent's record, which holds its message. */
+const LONGEST_MESSAGE = 4000;
+
 const AFTER_FORM = 'the name of a task, or a list of names';
 
 const task = z.preprocess(
@@ -25,6 +28,9 @@ const task = z.preprocess(
       prompt: word(TASK_FORM),
       id: word('a name for the task').optional(),
       after: listOf(word(AFTER_FORM), AFTER_FORM).default([]),
+      message: parsed(`a commit message of at most ${LONGEST_MESSAGE} characters`, (message) =>
+        message && message.length <= LONGEST_MESSAGE ? message : undefined,
+      ).optional(),
       name: word("an agent's name").optional(),
       agents: agents.optional(),
       base: word('a branch or commit').optional(),
@@ -51,8 +57,8 @@ function parseTaskYaml(file: string, source: string): YamlTask[] {
 function refuseCutPrompts(file: string, source: string, tasks: YamlTask[]): void {
   for (const [n, line] of source.split(/\r\n?|\n/).entries()) {
     const at = line.search(/ #\d/);
-    const before = line.slice(0, Math.max(at, 0)).replace(/^\s*(- +)?(prompt: +)?/i, '');
-    if (before && tasks.some(({ prompt }) => prompt.endsWith(before)))
+    const before = line.slice(0, Math.max(at, 0)).replace(/^\s*(- +)?((prompt|message): +)?/i, '');
+    if (before && tasks.some(({ prompt, message }) => prompt.endsWith(before) || message?.endsWith(before)))
       throw lineFault(file, n + 1, 'YAML reads the text from # on as a comment.', 'put the task in quotes');
   }
 }

@@ -125,6 +125,8 @@ export const agentSchema = z.looseObject({
   prompted: z.boolean().optional(),
   /** The issue that its work closes, such as `#12`. */
   closes: z.string().optional(),
+  /** The commit message that its task gives. */
+  message: z.string().optional(),
   /** The conversation that started the agent as its worker. */
   lead: z.string().optional(),
   /**

@@ -16,7 +16,7 @@ const runSchema = z.looseObject({
   max_running: z.int().optional(),
   max_cost: z.number().optional(),
   /** Set by `--land`. */
-  land: z.object({ retry: z.int(), check: z.string().optional(), squash: z.boolean() }).optional(),
+  land: z.object({ retry: z.int(), check: z.string().optional(), squash: z.boolean().optional() }).optional(),
   /** What agents cost that have since been replaced by `tasks retry`. */
   written_off: z.number().optional(),
   /** The closing notice has been sent, and the run has not gone on since. */
@@ -97,6 +97,7 @@ const taskSchema = z.looseObject({
     issue: z.string().optional(),
   }),
   closes: z.string().optional(),
+  message: z.string().optional(),
   name: z.string().optional(),
   agents: z.string().optional(),
   model: z.string().optional(),

@@ -25,6 +25,11 @@ const programSchema = z.object({
   env: z.record(z.string(), z.string()).optional(),
 });
 
+const adviserSchema = z.union([
+  z.object({ model: z.string(), timeoutMs: z.number().optional() }),
+  z.object({ command: z.string(), timeoutMs: z.number().optional() }),
+]);
+
 /** The settings of a project that need trust. */
 const guardedSchema = z
   .object({
@@ -33,10 +38,8 @@ const guardedSchema = z
     check: z.array(z.object({ name: z.string(), command: z.string(), timeoutMs: z.number().optional() })),
     devCommand: z.string(),
     notify: z.string(),
-    reviewer: z.union([
-      z.object({ model: z.string(), timeoutMs: z.number().optional() }),
-      z.object({ command: z.string(), timeoutMs: z.number().optional() }),
-    ]),
+    reviewer: adviserSchema,
+    commitMessage: adviserSchema,
     agents: z.record(z.string(), programSchema),
     /** Only the programs that neither muster nor the project's `agents` defines. */
     defaultAgents: words,

@@ -27,11 +27,26 @@ export function renderSkipped(skipped: Plan['skipped']): string[] {
 
 /** A task as `--dry-run --json` shows it. `known` is the stored task on account of which it would be skipped. */
 export function toPreview(
-  { id, label, title, prompt, after, group, source, closes, name, agents, base, model }: PlannedTask,
+  { id, label, title, prompt, after, group, source, closes, message, name, agents, base, model }: PlannedTask,
   known: TaskJson | undefined,
 ) {
   const stored = known && { id: known.id, state: known.state };
-  return { id, label, title, after, group, source, closes, name, agents, base, model, prompt, known: stored };
+  return {
+    id,
+    label,
+    title,
+    after,
+    group,
+    source,
+    closes,
+    message,
+    name,
+    agents,
+    base,
+    model,
+    prompt,
+    known: stored,
+  };
 }
 
 type Preview = Pick<Plan, 'skipped'> & { tasks: ReturnType<typeof toPreview>[] };

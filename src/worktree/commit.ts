@@ -3,12 +3,12 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { Place } from '../base/env.ts';
 import { MusterError } from '../base/error.ts';
-import { makePrivateDir, uniqueId } from '../base/files.ts';
+import { lstatIfExists, makePrivateDir, uniqueId } from '../base/files.ts';
 import type { Ran } from '../base/run.ts';
 import { type Signing, writeCommit } from '../git/commits.ts';
 import { askGit, tryGit } from '../git/git.ts';
 import { readSetting } from '../git/repository.ts';
-import { COMMIT_HOOKS, type HookPlace, hookSettings } from './hooks.ts';
+import { COMMIT_HOOKS, type HookPlace, hookSettings, installedHooks } from './hooks.ts';
 import { type Survey, stageWork } from './survey.ts';
 import type { Worktree } from './worktree.ts';
 
@@ -18,6 +18,18 @@ const HOOKS_TIMEOUT_MS = 30 * 60_000;
 const LACKS_PROGRAM = /: (command )?not found$|Cannot find (module|package)/m;
 const SETUP_HINT =
   'the work is kept. The hook seems to lack a program, as a worktree has no ignored files such as node_modules: provide them with setup: or copy: in muster.yaml, or install them there';
+
+export class MessageError extends MusterError {
+  constructor(output: string) {
+    super('failed', "The repository's commit-msg hook refused the message.", {
+      outcome: 'nothing-landed',
+      output,
+      hint: LACKS_PROGRAM.test(output)
+        ? SETUP_HINT
+        : 'the work is kept; give a message that the hook accepts with -m "…" or --edit, or have one written by setting commitMessage: in muster.yaml',
+    });
+  }
+}
 
 export async function signingFor(at: Place, attended: boolean): Promise<Signing> {
   if ((await readSetting(at, 'commit.gpgSign', 'bool')) !== 'true') return undefined;
@@ -36,12 +48,18 @@ export async function commitWork(
   await stageWork(worktree, survey, undefined);
   const isEmpty = (await askGit(worktree, ['diff-index', '--cached', '--quiet', 'HEAD', '--'])) !== undefined;
   if (isEmpty && !fs.existsSync(path.join(worktree.adminDir, 'MERGE_HEAD'))) return;
+  const draftWrittenAt = () => lstatIfExists(path.join(worktree.adminDir, 'COMMIT_EDITMSG'))?.mtimeMs;
+  const earlierDraft = draftWrittenAt();
   const ran = await tryGit(worktree, ['commit', '--quiet', '--cleanup=whitespace', '--file=-'], {
     input: message,
     config: await hookSettings(worktree, COMMIT_HOOKS),
     timeoutMs: HOOKS_TIMEOUT_MS,
   });
   if (ran.code === 0) return;
+  // git writes the draft only once pre-commit has passed, and exits with 128 for a failure of its own.
+  const isMessageRefused = ran.code === 1 && !ran.timedOut && draftWrittenAt() !== earlierDraft;
+  if (isMessageRefused && (await installedHooks(worktree, ['commit-msg'])).length > 0)
+    throw new MessageError(ran.stdout + ran.stderr);
   throw new MusterError('failed', `git commit ${ran.timedOut ? 'timed out' : 'was refused'}.`, {
     outcome: 'nothing-landed',
     output: ran.stdout + ran.stderr,
@@ -77,9 +95,5 @@ export async function runMessageHook(at: HookPlace, scratchDir: string, message:
 export async function applyMessageHook(at: HookPlace, scratchDir: string, message: string): Promise<string> {
   const { ran, message: accepted } = await runMessageHook(at, scratchDir, message);
   if (ran.code === 0) return accepted;
-  throw new MusterError('failed', "The repository's commit-msg hook refused the message.", {
-    outcome: 'nothing-landed',
-    output: ran.stderr,
-    hint: LACKS_PROGRAM.test(ran.stderr) ? SETUP_HINT : 'give a message that it accepts',
-  });
+  throw new MessageError(ran.stderr);
 }

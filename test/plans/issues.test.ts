@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { checkpoint } from '../../src/fleet/checkpoint/checkpoint.ts';
-import { withClosing } from '../../src/fleet/landing/closes.ts';
+import { withClosing } from '../../src/fleet/commit-message/closes.ts';
 import { startAgents } from '../../src/fleet/start/start.ts';
 import { readIssuePlan } from '../../src/plans/read-plan.ts';
 import { sandbox, writeFiles } from '../support/sandbox.ts';
@@ -47,7 +47,7 @@ test('an issue is one task, however it is named', async () => {
 });
 
 test.each([
-  ['pending work', [], {}, 'Totals are wrong\n\nCloses #12'],
+  ['pending work', [], {}, 'Totals are wrong\n\na\n- [ ] b\n\nCloses #12'],
   ['its own commits', ['one', 'two'], {}, 'two\n\nCloses #12\n\none'],
   ['a squash', ['one'], { squash: true, message: 'Mine' }, 'Mine\n\nCloses #12'],
 ])('landing %s closes the issue', async (_, commits, options, log) => {
@@ -68,5 +68,5 @@ test.each([
   ['Add, fixes #12', 'Add, fixes #12'],
   ['Add, fixes #123', 'Add, fixes #123\n\nCloses #12\n'],
 ])('%j closes its issue once, and keeps its trailers last', (message, closing) => {
-  expect(withClosing({ closes: '#12' }, message)).toBe(closing);
+  expect(withClosing(['#12'], message)).toBe(closing);
 });

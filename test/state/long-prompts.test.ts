@@ -2,7 +2,6 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { killAgents } from '../../src/fleet/kill/kill.ts';
-import { defaultMessage } from '../../src/fleet/landing/commit-pending.ts';
 import { resumeAgents } from '../../src/fleet/session/resume.ts';
 import { stopAgents } from '../../src/fleet/session/stop.ts';
 import { undo } from '../../src/fleet/undo/undo.ts';
@@ -65,14 +64,15 @@ test('a migration that fails, or died half done, loses nothing and is done again
 test.each([
   ['blank lines on top', `${'\n'.repeat(PROMPT_START_CHARS)}Fix the cart\nnow`],
   ['a character across the cut', `Fix the cart\n${'😀'.repeat(PROMPT_START_CHARS)}`],
-])('the start of a prompt with %s is sound, and gives the commit its subject', (_, prompt) => {
+])('the start of a prompt with %s is sound, and has its first words', (_, prompt) => {
   const { paths } = sandbox();
   const twins = ['a', 'b'].map((id) => ({ id, git_dir: '/shop/.git', prompt }));
   shortenPrompts(twins, ({ id }) => paths.agent(id));
   for (const agent of twins) {
     expect(prompt).toContain(agent.prompt);
     expect(agent.prompt.isWellFormed()).toBe(true);
-    expect([defaultMessage(agent), findWholePrompt(paths, agent)]).toEqual(['Fix the cart', prompt]);
+    expect(agent.prompt).toMatch(/^Fix the cart\n/);
+    expect(findWholePrompt(paths, agent)).toBe(prompt);
   }
 });
 

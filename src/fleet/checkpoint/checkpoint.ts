@@ -7,6 +7,7 @@ import type { Agent } from '../../state/record.ts';
 import { findAgent } from '../agent/find.ts';
 import { CheckError } from '../checks/failure-message.ts';
 import { type Checker, openChecker } from '../checks/run-checks.ts';
+import { type EditMessage, withMessage } from '../commit-message/choose.ts';
 import type { Context } from '../context.ts';
 import { checkText, parseInput } from '../input.ts';
 import { openJournal } from '../journal/journal.ts';
@@ -15,13 +16,13 @@ import { ConflictError } from '../landing/can-land.ts';
 import { requireFinished, withoutWorking } from '../landing/finished-work.ts';
 import { type Landed, land } from '../landing/land.ts';
 import { killsAfterLanding } from '../landing/move-target.ts';
-import { type LandOptions, landingOptions } from '../landing/options.ts';
+import { type LandOptions, landingOptions, squashes } from '../landing/options.ts';
 import type { LandingPlan } from '../landing/plan.ts';
 import { MarkersError } from '../landing/refuse-content.ts';
 import { failureMessage, sendBack } from '../landing/send-back.ts';
 import { withAgent } from '../recovery/lock-agents.ts';
 import { readWork } from '../work/read-work.ts';
-import { resolveTarget, type Target, withLandingLock } from '../work/target-branch.ts';
+import { resolveTarget, type Target, tipAt, tipOf, withLandingLock } from '../work/target-branch.ts';
 import { requireTeardownTrust } from '../workspace/teardown.ts';
 import { askToRemoveMarkers, resolveConflict } from './resolve-conflict.ts';
 
@@ -60,7 +61,7 @@ function landOnce(ctx: Context, agent: Agent, target: Target, options: OnceOptio
 }
 
 /** Lands, letting the agent resolve conflicts and fix failed checks if asked. No lock is held while the agent works. */
-export async function landWithHelp(
+async function landWithHelp(
   ctx: Context,
   agent: Agent,
   target: Target,
@@ -90,6 +91,22 @@ export async function landWithHelp(
   }
 }
 
+type Request = Omit<Options, 'squash'> & { squash?: boolean | undefined; edit?: EditMessage | undefined };
+
+/** Checkpoints one agent: settles whether to squash and what the user wants to say, and lands. */
+export function checkpointAgent(ctx: Context, agent: Agent, target: Target, request: Request) {
+  const { checker, dryRun, include } = request;
+  const squash = squashes(request.squash, checker);
+  const edit = dryRun ? undefined : request.edit;
+  return withMessage(
+    ctx,
+    agent,
+    { message: request.message, checkout: checker.trialSettings.checkout, squash, edit },
+    async () => readWork(ctx, agent, tipAt(target, await tipOf(target)), include),
+    (message) => landWithHelp(ctx, agent, target, { ...request, squash, message }),
+  );
+}
+
 /** Lands exactly the work of a plan that a person has seen and approved, on the target as it is by now. */
 export function landApproved(
   ctx: Context,
@@ -110,12 +127,21 @@ export function landApproved(
   });
 }
 
-export async function checkpoint(ctx: Context, input: z.input<typeof checkpointInput>): Promise<Checkpoint> {
+export async function checkpoint(
+  ctx: Context,
+  input: z.input<typeof checkpointInput>,
+  edit?: EditMessage,
+): Promise<Checkpoint> {
   const options = parseInput(checkpointInput, input);
   if (options.message !== undefined) checkText(options.message, 'message');
   const agent = await findAgent(ctx, options.name);
   const target = await resolveTarget(ctx, agent, options.into);
   const checker = await openChecker(ctx, agent, target, options);
   if (options.kill && !options.dryRun) await requireTeardownTrust(ctx, [agent]);
-  return landWithHelp(ctx, agent, target, { ...options, checker, journal: openJournal(ctx, 'checkpoint') });
+  return checkpointAgent(ctx, agent, target, {
+    ...options,
+    checker,
+    edit,
+    journal: openJournal(ctx, 'checkpoint'),
+  });
 }

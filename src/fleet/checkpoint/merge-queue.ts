@@ -6,6 +6,7 @@ import { MusterError, type Problem, toProblem } from '../../base/error.ts';
 import { listed } from '../../base/words.ts';
 import type { Agent } from '../../state/record.ts';
 import { type Checker, openChecker } from '../checks/run-checks.ts';
+import type { EditMessage } from '../commit-message/choose.ts';
 import { findWinner } from '../compare/batch-winner.ts';
 import { whyNoWinner } from '../compare/no-winner.ts';
 import { isEligible } from '../compare/rank.ts';
@@ -25,7 +26,7 @@ import { readWork } from '../work/read-work.ts';
 import { refuseStrays } from '../work/stray-work.ts';
 import { resolveTarget, type Target, tipAt, tipOf } from '../work/target-branch.ts';
 import { requireTeardownTrust } from '../workspace/teardown.ts';
-import { type Checkpoint, checkpointOptions, landWithHelp } from './checkpoint.ts';
+import { type Checkpoint, checkpointAgent, checkpointOptions } from './checkpoint.ts';
 
 /** An agent that did not land. `reason` says why, and `problem` is present if that was a failure. */
 export type Skipped = { name: string; outcome: 'skipped'; reason: string; problem?: Problem };
@@ -77,6 +78,7 @@ async function chooseAmong(
 export async function checkpointAll(
   ctx: Context,
   input: z.input<typeof checkpointAllInput>,
+  edit?: EditMessage,
 ): Promise<QueueResult[]> {
   const options = parseInput(checkpointAllInput, input);
   const { agents } = await openProject(ctx);
@@ -152,7 +154,7 @@ export async function checkpointAll(
         continue;
       }
       try {
-        const result = await landWithHelp(ctx, agent, target, {
+        const result = await checkpointAgent(ctx, agent, target, {
           ...options,
           isUnnamed: true,
           // A batch has had its retries while it was judged, except on work that a conflict kept from being checked.
@@ -160,6 +162,7 @@ export async function checkpointAll(
           checker,
           journal,
           rehearsal,
+          edit,
         });
         results.push(result);
         if (result.outcome !== 'nothing') winner = agent;

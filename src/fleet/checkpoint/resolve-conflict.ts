@@ -7,9 +7,11 @@ import type { Agent } from '../../state/record.ts';
 import { commitWork, signingFor } from '../../worktree/commit.ts';
 import { clearSetupOutput } from '../../worktree/content/setup-output.ts';
 import { findWorktree, worktreeOf } from '../agent/locations.ts';
+import { messagesFor } from '../commit-message/choose.ts';
+import { defaultMessage } from '../commit-message/default-message.ts';
 import type { Context } from '../context.ts';
 import { ConflictError } from '../landing/can-land.ts';
-import { commitPending, defaultMessage } from '../landing/commit-pending.ts';
+import { commitPending } from '../landing/commit-pending.ts';
 import {
   contentId,
   filesWithMarkers,
@@ -29,17 +31,12 @@ async function isMerging(ctx: Context, agent: Agent): Promise<boolean> {
 }
 
 /** Commits the agent's work and merges the target into its worktree, leaving the conflicts there. */
-async function beginMerge(
-  ctx: Context,
-  agent: Agent,
-  target: Target,
-  message: string | undefined,
-): Promise<void> {
+async function beginMerge(ctx: Context, agent: Agent, target: Target, message: string): Promise<void> {
   const worktree = worktreeOf(ctx, agent);
   if (!(await isMerging(ctx, agent))) {
     const tip = await tipOf(target);
     const work = await readWork(ctx, agent, tipAt(target, tip));
-    await commitPending(work, message ?? defaultMessage(agent), await signingFor(worktree, ctx.attended));
+    await commitPending(work, message, await signingFor(worktree, ctx.attended));
     await clearSetupOutput(worktree, work.files?.survey.fromSetup ?? [], tip);
     const flags = [
       '--no-ff',
@@ -78,12 +75,7 @@ async function findUnresolved(ctx: Context, agent: Agent, target: Target): Promi
 }
 
 /** Begins the merge, or takes up one that is open, and returns the files that are in conflict. */
-async function openMergeHere(
-  ctx: Context,
-  agent: Agent,
-  target: Target,
-  message: string | undefined,
-): Promise<string[]> {
+async function openMergeHere(ctx: Context, agent: Agent, target: Target, message: string): Promise<string[]> {
   await beginMerge(ctx, agent, target, message);
   return findUnresolved(ctx, agent, target);
 }
@@ -95,6 +87,16 @@ declare module '../context.ts' {
 }
 
 export const openMerge = perMachine(openMergeHere, (hosts) => hosts.openMerge);
+
+/** Like `openMerge`, with the message for the pending work chosen on the user's machine. It takes the agent's lock. */
+export function prepareMerge(ctx: Context, agent: Agent, target: Target, given?: string): Promise<string[]> {
+  return withAgent(ctx, agent, async (current) => {
+    const work = await readWork(ctx, current);
+    // A merge that is already open is not committed here, so no writer is asked about it.
+    const message = given ?? (work.unfinished ? defaultMessage(ctx, current) : undefined);
+    return openMerge(ctx, current, target, await messagesFor(ctx, current, work, { message }).pending());
+  });
+}
 
 /** Returns the files that are still in conflict. If there are none, it commits the merge. */
 async function closeMergeHere(ctx: Context, agent: Agent, target: Target): Promise<string[]> {
@@ -154,7 +156,7 @@ export async function resolveConflict(
   const { name } = agent;
   // The agent's turn must end first, or its edits would get mixed up with the merge.
   if (hasSignals(agent)) await awaitTurns(ctx, [agent], timeoutMs);
-  const open = await withAgent(ctx, agent, (current) => openMerge(ctx, current, target, message));
+  const open = await prepareMerge(ctx, agent, target, message);
   if (open.length > 0) {
     ctx.progress(`Asking ${name} to resolve ${listed(open, 3)}`);
     await sendBack(ctx, agent, conflictRequest(target.branch, open), timeoutMs);

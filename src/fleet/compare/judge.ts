@@ -12,6 +12,7 @@ import type { Exempt } from '../evidence/cross-examine.ts';
 import { type Evidence, gatherEvidence, NO_EVIDENCE } from '../evidence/evidence.ts';
 import { overturnsLoneFailure } from '../evidence/lone-failure.ts';
 import type { Comparison } from '../evidence/new-tests.ts';
+import { squashes } from '../landing/options.ts';
 import { reread } from '../recovery/lock-agents.ts';
 import type { Review } from '../review/review.ts';
 import { type AgentStatus, readAgentStatuses } from '../status/read-status.ts';
@@ -156,8 +157,9 @@ export function judgeAttempts(
   agents: readonly Agent[],
   target: Target,
   checker: Checker,
-  { jobs, cache = true, tip, awaitAgent, ...terms }: JudgeOptions,
+  { jobs, cache = true, tip, awaitAgent, ...asked }: JudgeOptions,
 ): Promise<Judged[]> {
+  const terms = { ...asked, squash: squashes(asked.squash, checker) };
   return checker.withProbe(jobs, async (probe) => {
     async function readSetting(): Promise<Setting> {
       const onto = tip ?? (await tipOf(target));

@@ -4,7 +4,9 @@ import { MusterError, type Problem } from '../../base/error.ts';
 import { listed } from '../../base/words.ts';
 import type { Agent } from '../../state/record.ts';
 import { findAgent } from '../agent/find.ts';
+import { repositoryOf } from '../agent/locations.ts';
 import { type Checker, openChecker } from '../checks/run-checks.ts';
+import { type EditMessage, withMessage } from '../commit-message/choose.ts';
 import type { Context } from '../context.ts';
 import { checkText, parseInput } from '../input.ts';
 import { openJournal } from '../journal/journal.ts';
@@ -12,10 +14,11 @@ import { type KillResult, removeAgents } from '../kill/kill.ts';
 import { requireFinished, withoutWorking } from '../landing/finished-work.ts';
 import { type Landed, land } from '../landing/land.ts';
 import { killsAfterLanding } from '../landing/move-target.ts';
-import { landingOptions } from '../landing/options.ts';
+import { landingOptions, squashes } from '../landing/options.ts';
 import { awaitTurns } from '../landing/send-back.ts';
 import { openProject } from '../project.ts';
 import { reread, withAgent, withAgents } from '../recovery/lock-agents.ts';
+import { readWork } from '../work/read-work.ts';
 import { resolveTarget, type Target, withLandingLock } from '../work/target-branch.ts';
 import { requireTeardownTrust } from '../workspace/teardown.ts';
 import { findWinner } from './batch-winner.ts';
@@ -116,7 +119,7 @@ async function choose(
 }
 
 /** One history entry holds the landing and the kills, so one undo reverses both. */
-function landAndKill(ctx: Context, contest: Contest, winner: Choice, options: Options) {
+function landAndKill(ctx: Context, contest: Contest, winner: Choice, options: Options & { squash: boolean }) {
   const { batch, target, checker } = contest;
   const journal = openJournal(ctx, 'pick');
   return withLandingLock(ctx, winner.agent.git_dir, async () => {
@@ -135,7 +138,12 @@ function landAndKill(ctx: Context, contest: Contest, winner: Choice, options: Op
   });
 }
 
-export async function pick(ctx: Context, input: z.input<typeof pickInput>, ask?: AskChoice): Promise<Picked> {
+export async function pick(
+  ctx: Context,
+  input: z.input<typeof pickInput>,
+  ask?: AskChoice,
+  edit?: EditMessage,
+): Promise<Picked> {
   const options = parseInput(pickInput, input);
   if (options.message !== undefined) checkText(options.message, 'message');
   const contest = await openContest(ctx, options);
@@ -159,5 +167,14 @@ export async function pick(ctx: Context, input: z.input<typeof pickInput>, ask?:
   const { name, flags, unfinished } = winner.attempt;
   if (flags.length > 0) ctx.warn(`${name} ${listed(flags, 3)}. Review that; muster undo takes it back.`);
   if (unfinished) ctx.warn(`${name} ${unfinished}, so its work may be incomplete.`);
-  return { name, attempts, ...(await landAndKill(ctx, contest, winner, options)) };
+  const { agent, pinned } = winner;
+  const squash = squashes(options.squash, checker);
+  const ending = await withMessage(
+    ctx,
+    agent,
+    { message: options.message, checkout: checker.trialSettings.checkout, squash, edit },
+    async () => (pinned ? { ...pinned, repository: repositoryOf(ctx, agent) } : readWork(ctx, agent)),
+    (message) => landAndKill(ctx, contest, winner, { ...options, squash, message }),
+  );
+  return { name, attempts, ...ending };
 }

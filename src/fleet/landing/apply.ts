@@ -11,9 +11,9 @@ import { filesInTheWay, resetBranch } from '../../worktree/move-branch.ts';
 import { ownCommits, planRebase, writeRebase } from '../../worktree/replay.ts';
 import { surveyWorktree } from '../../worktree/survey.ts';
 import { metadataFile } from '../agent/locations.ts';
+import { issuesOf, leftOpen, withClosing } from '../commit-message/closes.ts';
 import type { Context } from '../context.ts';
 import { refuseCopies } from './can-land.ts';
-import { lacksClosing, withClosing } from './closes.ts';
 import type { Committed } from './commit.ts';
 import { afterLanding, moveTarget } from './move-target.ts';
 import type { LandOptions } from './options.ts';
@@ -50,13 +50,13 @@ async function buildCommits(ctx: Context, plan: LandingPlan, committed: Committe
     applyMessageHook(work.files?.worktree ?? target, metadataFile(ctx, agent, 'git'), message);
   const last = steps?.at(-1)?.commit;
   if (!steps || !last) {
-    const message = await throughHook(committed.message);
+    const message = await throughHook(await committed.messages.whole());
     return writeCommit(target, { tree, parents: [onto], message }, committed.signing);
   }
-  if (!steps.every(({ commit }) => lacksClosing(agent, commit.message)))
-    return writeRebase(target, steps, onto, committed.signing);
+  const open = leftOpen(issuesOf(agent), steps.map(({ commit }) => commit.message).join('\n'));
+  if (open.length === 0) return writeRebase(target, steps, onto, committed.signing);
   // The agent committed all its work itself, and never mentioned its issue.
-  const message = await throughHook(withClosing(agent, last.message));
+  const message = await throughHook(withClosing(open, last.message));
   const parent = await writeRebase(target, steps.slice(0, -1), onto, committed.signing);
   return writeCommit(target, { tree, parents: [parent], message, author: last.author }, committed.signing);
 }

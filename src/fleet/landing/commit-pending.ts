@@ -13,19 +13,6 @@ import type { Work } from '../work/read-work.ts';
 import { withHookTrial } from '../workspace/hook-trial.ts';
 import type { WorkspaceSettings } from '../workspace/trial.ts';
 
-const SUBJECT_LENGTH = 72;
-
-/** The first line of a prompt, cut to fit a commit's subject. */
-function subjectOf(prompt: string): string {
-  const [firstLine = ''] = /\S.*/.exec(prompt) ?? [];
-  const line = firstLine.replace(/\p{Cc}+/gu, ' ').trim();
-  const characters = [...line.slice(0, SUBJECT_LENGTH * 4)];
-  if (characters.length > SUBJECT_LENGTH) return `${characters.slice(0, SUBJECT_LENGTH - 3).join('')}...`;
-  return line;
-}
-
-export const defaultMessage = ({ prompt, name }: Agent) => subjectOf(prompt) || `Work of ${name}`;
-
 /** Commits what is pending in the agent's worktree, and returns its last commit. */
 export async function commitPending(work: Work, message: string, signing: Signing): Promise<string> {
   if (!work.files) return work.head;

@@ -3,11 +3,11 @@ import { MusterError } from '../../base/error.ts';
 import type { Signing } from '../../git/commits.ts';
 import { treeOf } from '../../git/refs.ts';
 import { signingFor } from '../../worktree/commit.ts';
+import { type Messages, messagesFor } from '../commit-message/choose.ts';
 import type { Context } from '../context.ts';
 import { readWork } from '../work/read-work.ts';
 import { tipAt } from '../work/target-branch.ts';
-import { withClosing } from './closes.ts';
-import { adoptCommit, commitElsewhere, commitPending, defaultMessage } from './commit-pending.ts';
+import { adoptCommit, commitElsewhere, commitPending } from './commit-pending.ts';
 import { runMissedHooks } from './missed-hooks.ts';
 import type { LandOptions } from './options.ts';
 import type { LandingPlan } from './plan.ts';
@@ -21,7 +21,7 @@ export type Committed = {
   agentHead: string;
   /** Whether the worktree holds newer work, which does not land. */
   leavesNewerWork: boolean;
-  message: string;
+  messages: Messages;
   signing: Signing;
 };
 
@@ -47,7 +47,11 @@ export async function commitLanding(
   const { agent, target, work } = plan;
   const { trialSettings } = options.checker;
   await runMissedHooks(ctx, agent, trialSettings, work, { keepsMessages: !options.squash, undone: 'landed' });
-  const message = withClosing(agent, options.message ?? defaultMessage(agent));
+  const messages = messagesFor(ctx, agent, work, {
+    message: options.message,
+    checkout: trialSettings.checkout,
+  });
+  const message = await (options.squash ? messages.whole() : messages.pending());
   const signing = await signingFor(target, ctx.attended);
   const leavesNewerWork = await hasNewerWork(ctx, plan, options);
   if (leavesNewerWork)
@@ -58,11 +62,11 @@ export async function commitLanding(
   if (work.files && !leavesNewerWork) {
     const head = await commitPending(work, message, signing);
     const tree = await committedTree(plan, head, options);
-    return { head, tree, agentHead: head, leavesNewerWork, message, signing };
+    return { head, tree, agentHead: head, leavesNewerWork, messages, signing };
   }
   const head = await commitElsewhere(ctx, agent, trialSettings, work, message, signing);
   const tree = await committedTree(plan, head, options);
-  return { head, tree, agentHead: await handToAgent(ctx, plan, head), leavesNewerWork, message, signing };
+  return { head, tree, agentHead: await handToAgent(ctx, plan, head), leavesNewerWork, messages, signing };
 }
 
 /** Returns the tree of `head`. Throws if a person approved the work and the commit holds anything else. */

@@ -7,6 +7,7 @@ import { MusterError } from '../../base/error.ts';
 import { writeInternalCommit } from '../../git/commits.ts';
 import { type DiffSize, sizeOf } from '../../git/diff.ts';
 import type { LogEntry } from '../../git/log.ts';
+import { firstLine } from '../../plans/draft.ts';
 import type { Agent } from '../../state/record.ts';
 import type { CheckResult } from '../checks/run-checks.ts';
 import type { Context } from '../context.ts';
@@ -62,12 +63,22 @@ export async function land(
       if (plan.tree !== checkedTree) checks = await checkLanding(ctx, plan, options);
     }
     const applied = await applyLanding(ctx, plan, committed, options);
-    if (applied) return { ...report('landed', plan, checks), ...applied };
+    if (!applied) continue;
+    if (options.message === undefined && !options.squash) warnOfUnusedMessage(ctx, agent, applied.commits);
+    return { ...report('landed', plan, checks), ...applied };
   }
   throw new MusterError('failed', `${target.branch} kept moving during the checkpoint.`, {
     outcome: 'nothing-landed',
     hint: 'try again',
   });
+}
+
+/** An agent that commits all its work leaves no commit to which its task's message could go. */
+function warnOfUnusedMessage(ctx: Context, { name, message }: Agent, commits: readonly LogEntry[]): void {
+  if (message === undefined || commits.some(({ subject }) => subject.includes(firstLine(message)))) return;
+  ctx.warn(
+    `${name}'s commits landed with their own messages, not its task's. A squash would have used that.`,
+  );
 }
 
 function report(outcome: Landed['outcome'], plan: LandingPlan, checks: CheckResult[]): Landed {

@@ -8,12 +8,17 @@ import { includeInput } from './refuse-content.ts';
 export const landingOptions = {
   ...checkInput,
   into: z.string().optional(),
-  squash: z.boolean().default(false),
+  /** Without it, the config decides. */
+  squash: z.boolean().optional(),
   include: includeInput,
   retry: z.int().min(0).default(0),
   /** The time limit for each wait for an agent. */
   timeoutMs: z.number().min(0).optional(),
 };
+
+/** Whether work lands as one commit, given what the caller `asked` for. */
+export const squashes = (asked: boolean | undefined, { trialSettings }: Checker) =>
+  asked ?? trialSettings.config.squash ?? false;
 
 export type LandOptions = PlanOptions & {
   message?: string | undefined;

@@ -17,7 +17,7 @@ type Request = {
   /** The remote-tracking ref of the agent's branch. */
   pushedRef: string;
   /** The message for a single commit of all the work, which is made if its commits can't be copied one by one. */
-  message: string;
+  message(): Promise<string>;
   signing: Signing;
 };
 
@@ -74,7 +74,7 @@ export async function outgoingCommit(
       throw refusal(agent, work, 'its pull request has commits that it lacks', true);
     const parent = earlier.at(-1)?.id ?? start;
     if ((await treeOf(at, parent)) === tree) return parent;
-    const commit = { tree, parents: [parent], message: request.message, author: own.at(-1)?.author };
+    const commit = { tree, parents: [parent], message: await request.message(), author: own.at(-1)?.author };
     return writeCommit(at, commit, request.signing);
   }
   throw refusal(agent, work, "its work doesn't apply without that", !!pushed);

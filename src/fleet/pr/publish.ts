@@ -12,16 +12,20 @@ import { findForge, newRequestAddress, suitsGh } from '../../git/forge-url.ts';
 import { git } from '../../git/git.ts';
 import { branchRef, isValidBranchName, mergeBases, resolveCommit, shortRef, treeOf } from '../../git/refs.ts';
 import { findPushRemote, type Remote } from '../../git/remotes.ts';
+import { firstLine } from '../../plans/draft.ts';
 import { wholePrompt } from '../../state/long-prompts.ts';
 import type { Agent } from '../../state/record.ts';
 import { signingFor } from '../../worktree/commit.ts';
 import { findAgent } from '../agent/find.ts';
 import { repositoryOf } from '../agent/locations.ts';
+import { type EditMessage, messagesFor, withMessage } from '../commit-message/choose.ts';
+import { issuesOf, withClosing } from '../commit-message/closes.ts';
+import { printable } from '../commit-message/default-message.ts';
+import { withoutSecrets } from '../commit-message/secrets.ts';
 import type { Context } from '../context.ts';
 import { checkText, parseInput } from '../input.ts';
 import { refuseUnfinished } from '../landing/can-land.ts';
-import { withClosing } from '../landing/closes.ts';
-import { adoptCommit, commitElsewhere, commitPending, defaultMessage } from '../landing/commit-pending.ts';
+import { adoptCommit, commitElsewhere, commitPending } from '../landing/commit-pending.ts';
 import { runMissedHooks } from '../landing/missed-hooks.ts';
 import { includeInput } from '../landing/refuse-content.ts';
 import { warnOfLeftBehind } from '../landing/warn-left-behind.ts';
@@ -61,6 +65,10 @@ export type Published = {
 
 /** GitHub refuses a body of more than 65,536 characters. */
 const BODY_LENGTH = 60_000;
+const TITLE_LENGTH = 256;
+
+const titleOf = (message: string) =>
+  [...printable(firstLine(message.trim()))].slice(0, TITLE_LENGTH).join('');
 
 /** Chooses the branch to merge into, by its name on the remote: `into`, the agent's base, or the user's current branch. */
 async function chooseTarget(ctx: Context, agent: Agent, remote: Remote, into: string | undefined) {
@@ -97,9 +105,9 @@ function asPushError(error: unknown): never {
   throw problem.outcome === 'nothing-landed' ? toError({ ...problem, outcome: 'nothing-pushed' }) : error;
 }
 
-type Push = { remote: Remote; into: string; message: string; include: string[] };
+type Push = { remote: Remote; into: string; message: string | undefined; include: string[] };
 
-async function commitAndPush(ctx: Context, agent: Agent, { remote, into, message, include }: Push) {
+async function commitAndPush(ctx: Context, agent: Agent, { remote, into, message: given, include }: Push) {
   const at = repositoryOf(ctx, agent);
   const tracking = (branch: string) => `refs/remotes/${remote.name}/${branch}`;
   const [onto, baseTip] = await Promise.all([resolveCommit(at, tracking(into)), baseTipOf(at, agent)]);
@@ -120,6 +128,8 @@ async function commitAndPush(ctx: Context, agent: Agent, { remote, into, message
 
   const trialSettings = { ...agent, config: await safeConfigOf(ctx, agent), copied: agent.copied ?? [] };
   await runMissedHooks(ctx, agent, trialSettings, work, { keepsMessages: true, undone: 'pushed' });
+  const messages = messagesFor(ctx, agent, work, { message: given });
+  const message = await messages.pending();
   const signing = await signingFor(at, ctx.attended);
   const head = work.files
     ? await commitPending(work, message, signing)
@@ -127,7 +137,7 @@ async function commitAndPush(ctx: Context, agent: Agent, { remote, into, message
   const commit = await outgoingCommit(agent, work, head, {
     onto,
     pushedRef: tracking(agent.branch_name),
-    message,
+    message: messages.whole,
     signing,
   });
   // The refusals are deliberately repeated, because a hook or the agent may have added files to the commit.
@@ -145,11 +155,15 @@ async function commitAndPush(ctx: Context, agent: Agent, { remote, into, message
     );
   if (earlier > 0)
     ctx.warn(`The push included ${count(earlier, 'commit')} of the base that ${remote.name} lacked.`);
-  return commit;
+  return { commit, messages };
 }
 
 /** Commits the agent's pending work, pushes its branch, and opens or finds its pull request. */
-export async function publish(ctx: Context, input: z.input<typeof publishInput>): Promise<Published> {
+export async function publish(
+  ctx: Context,
+  input: z.input<typeof publishInput>,
+  edit?: EditMessage,
+): Promise<Published> {
   const options = parseInput(publishInput, input);
   if (options.message !== undefined) checkText(options.message, 'message');
   if (options.title !== undefined) checkText(options.title, 'title');
@@ -163,9 +177,14 @@ export async function publish(ctx: Context, input: z.input<typeof publishInput>)
     });
   }
   const into = await chooseTarget(ctx, agent, remote, options.into);
-  const message = withClosing(agent, options.message ?? defaultMessage(agent));
-  const commit = await withAgent(ctx, agent, (current) =>
-    commitAndPush(ctx, current, { remote, into, message, include: options.include }),
+  const { include } = options;
+  const { commit, messages } = await withMessage(
+    ctx,
+    agent,
+    { message: options.message, squash: false, edit },
+    () => readWork(ctx, agent, undefined, include),
+    (message) =>
+      withAgent(ctx, agent, (current) => commitAndPush(ctx, current, { remote, into, message, include })),
   ).catch(asPushError);
 
   const { name, branch_name: branch } = agent;
@@ -177,8 +196,10 @@ export async function publish(ctx: Context, input: z.input<typeof publishInput>)
     const found = await findRequest(at, forge, branch);
     if (found?.state === 'open' || found?.state === 'draft')
       return { ...pushed, outcome: 'found', url: found.url, into: found.into };
-    const title = options.title ?? defaultMessage({ ...agent, prompt: message });
-    const body = withClosing(agent, options.body ?? wholePrompt(ctx, agent).slice(0, BODY_LENGTH));
+    const title = options.title ?? titleOf(await messages.whole());
+    const description =
+      options.body ?? withoutSecrets(wholePrompt(ctx, agent), ctx.env).slice(0, BODY_LENGTH);
+    const body = withClosing(issuesOf(agent), description);
     const request = { branch, into, title, body, draft: options.draft };
     return { ...pushed, outcome: 'opened', url: await createRequest(at, forge, request) };
   } catch (error) {

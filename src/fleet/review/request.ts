@@ -1,9 +1,9 @@
 /** Words the request that a reviewer gets: the task, and each attempt's evidence and diff under a letter. */
 import { fenced, listed } from '../../base/words.ts';
+import { fairShare, fitPatch, fitText } from '../adviser/fit.ts';
 import type { CrossRun } from '../evidence/cross-examine.ts';
 import type { Evidence } from '../evidence/evidence.ts';
 import { HIDDEN } from './anonymise.ts';
-import { fairShare, fitPatch, fitText } from './fit.ts';
 
 /** One distinct change. `names` has every attempt that made exactly this change. */
 export type Candidate = { names: string[]; tree: string; checks: string[]; evidence: Evidence };

@@ -5,16 +5,15 @@
 
 import type { Place } from '../../base/env.ts';
 import { MusterError, type Problem, toProblem } from '../../base/error.ts';
-import type { ReviewerSettings } from '../../config/reviewer.ts';
-import { git } from '../../git/git.ts';
+import type { AdviserSettings } from '../../config/adviser.ts';
 import { wholePrompt } from '../../state/long-prompts.ts';
 import type { Agent } from '../../state/record.ts';
+import { type Adviser, openAdviser, type Role, readPatchForAdviser } from '../adviser/adviser.ts';
 import type { Context } from '../context.ts';
 import type { WorkspaceSettings } from '../workspace/trial.ts';
 import { anonymiser } from './anonymise.ts';
 import { type Answer, readAnswer } from './answer.ts';
 import { type Candidate, compileDossier, inBothOrders, LETTERS, type Request } from './request.ts';
-import { openReviewer, type Reviewer } from './reviewers.ts';
 import { storedAnswer } from './stored-answers.ts';
 
 export type Review = {
@@ -46,7 +45,7 @@ export type Tie = {
 };
 
 export type ReviewOptions = {
-  settings: ReviewerSettings;
+  settings: AdviserSettings;
   workspace: WorkspaceSettings;
   reusesAnswers: boolean;
 };
@@ -72,17 +71,19 @@ const BLANK = {
   problem: null,
 };
 
-/** The reviewer can open no file, so it gets more context than usual. A file over a megabyte counts as binary. */
-function readPatch({ at, base }: Tie, tree: string): Promise<string> {
-  return git(at, ['diff-tree', '-r', '-p', '--find-renames', '--unified=10', base, tree], {
-    config: { 'core.bigFileThreshold': '1m', 'core.quotePath': 'false' },
-    env: { GIT_DIFF_OPTS: undefined },
-  });
-}
+const REVIEWER: Role = {
+  key: 'reviewer',
+  title: 'Reviewer',
+  system: 'You are a careful, impartial reviewer of code.',
+  timeoutMs: 5 * 60_000,
+};
+
+/** The reviewer can open no file, so it gets more context than usual. */
+const readPatch = ({ at, base }: Tie, tree: string) => readPatchForAdviser(at, base, tree, 10);
 
 async function askOnce(
   ctx: Context,
-  reviewer: Reviewer,
+  reviewer: Adviser,
   request: Request,
   options: ReviewOptions,
 ): Promise<Round> {
@@ -140,7 +141,7 @@ function conclude(forward: Round, backward: Round): Finding {
 }
 
 async function askInBothOrders(ctx: Context, tie: Tie, options: ReviewOptions): Promise<Review> {
-  const reviewer = await openReviewer(ctx, options.settings, options.workspace);
+  const reviewer = await openAdviser(ctx, REVIEWER, options.settings, options.workspace);
   const shown = tie.candidates.slice(0, LETTERS.length);
   // The order of the trees' ids says nothing of rank or author, and is the same for the next command.
   const exhibits = await Promise.all(

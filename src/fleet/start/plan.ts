@@ -36,6 +36,7 @@ const taskSchema = z.object({
     .string()
     .regex(/^([\w.-]+\/[\w.-]+)?#\d+$/)
     .optional(),
+  message: z.string().optional(),
   where: z.string().optional(),
 });
 
@@ -116,6 +117,7 @@ function batchPlanner(ctx: Context, project: Project, config: Config, input: Inp
       base,
       name,
       closes: task.closes,
+      message: task.message,
       members: members.map((program) => ({ id: uniqueId(), program })),
     };
   };

@@ -16,6 +16,7 @@ export type BatchPlan = {
   base: Base;
   name: string | undefined;
   closes?: string | undefined;
+  message?: string | undefined;
   members: { id: string; program: Program }[];
   /**
    * Set for the attempts at a stored task. They join its `batch` if it has one, and their name is numbered if an agent
@@ -59,7 +60,7 @@ export async function reserveAgents(
     const now = timestamp();
     const assignPorts = await allocator.portAssigner(config);
     const reserved: Agent[] = [];
-    for (const { prompt, base, name: wanted, closes, members, task, joins } of plan.batches) {
+    for (const { prompt, base, name: wanted, closes, message, members, task, joins } of plan.batches) {
       if (wanted && !task && allocator.hasName(wanted)) {
         throw new MusterError('usage', `An agent here is already named ${wanted}.`, {
           hint: `choose another name, or: muster kill ${wanted}`,
@@ -102,6 +103,7 @@ export async function reserveAgents(
           host: plan.host,
           queued_under: plan.maxRunning,
           closes,
+          message,
           lead: plan.lead?.conversation,
         });
         reserved.push(agent);

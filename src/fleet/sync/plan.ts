@@ -12,8 +12,8 @@ import { signingFor } from '../../worktree/commit.ts';
 import { withoutEditsTo } from '../../worktree/content/setup-output.ts';
 import { combine, ownCommits, planRebase, writeRebase } from '../../worktree/replay.ts';
 import { type Snapshot, stagedIn } from '../../worktree/snapshot.ts';
+import { defaultMessage } from '../commit-message/default-message.ts';
 import type { Context } from '../context.ts';
-import { defaultMessage } from '../landing/commit-pending.ts';
 import { refuseEntangled } from '../work/explain-lineage.ts';
 import type { Work } from '../work/read-work.ts';
 import { carrySnapshot } from './apply.ts';
@@ -100,7 +100,7 @@ async function writeHead(
       const commit = {
         tree,
         parents: [floor],
-        message: defaultMessage(agent),
+        message: agent.message ?? defaultMessage(ctx, agent),
         author: commits.at(-1)?.author,
       };
       return { method: 'rebase', head: await writeCommit(at, commit, signing) };

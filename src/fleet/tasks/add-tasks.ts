@@ -67,8 +67,16 @@ export function mergePlan(backlog: Backlog, plan: Plan, fresh: ReadonlyMap<strin
     );
 
   for (const planned of plan.tasks) {
-    const { id: key, label, title, prompt, source, closes, name } = planned;
-    const text = { label, title, prompt, source, closes, after: [...new Set(planned.after.flatMap(idsOf))] };
+    const { id: key, label, title, prompt, source, closes, message, name } = planned;
+    const text = {
+      label,
+      title,
+      prompt,
+      source,
+      closes,
+      message,
+      after: [...new Set(planned.after.flatMap(idsOf))],
+    };
     const old = earlier.get(key);
     const unstarted = old?.attempts.length === 0 ? old : undefined;
     const settings = fresh.get(key);

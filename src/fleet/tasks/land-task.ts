@@ -8,7 +8,8 @@ import { currentBranch } from '../../git/refs.ts';
 import type { Agent } from '../../state/record.ts';
 import { retryLimitOf, type Task, taskName } from '../../state/task-record.ts';
 import { updateTask } from '../../state/tasks.ts';
-import { closeMerge, conflictRequest, markersRequest, openMerge } from '../checkpoint/resolve-conflict.ts';
+import { MessageError } from '../../worktree/commit.ts';
+import { closeMerge, conflictRequest, markersRequest, prepareMerge } from '../checkpoint/resolve-conflict.ts';
 import { CheckError, failuresOfWork } from '../checks/failure-message.ts';
 import { type Checker, openChecker } from '../checks/run-checks.ts';
 import { type Judged, judgeAttempts } from '../compare/judge.ts';
@@ -21,6 +22,7 @@ import { openJournal } from '../journal/journal.ts';
 import { ConflictError } from '../landing/can-land.ts';
 import { requireFinished, UnfinishedError } from '../landing/finished-work.ts';
 import { type Landed, land } from '../landing/land.ts';
+import { squashes } from '../landing/options.ts';
 import { planLanding } from '../landing/plan.ts';
 import { MarkersError } from '../landing/refuse-content.ts';
 import { failureMessage } from '../landing/send-back.ts';
@@ -148,7 +150,7 @@ async function requestFor(ctx: Context, { agent, error }: Fault, { target }: Job
     return failureMessage(target.branch, error.failures);
   }
   if (error instanceof MarkersError) return markersRequest(error.files);
-  const open = await withAgent(ctx, agent, (current) => openMerge(ctx, current, target, undefined));
+  const open = await prepareMerge(ctx, agent, target);
   return open.length > 0 ? conflictRequest(target.branch, open) : undefined;
 }
 
@@ -186,7 +188,7 @@ async function tryToLand(ctx: Context, gitDir: string, standing: Standing): Prom
   }
   await requireTeardownTrust(ctx, agents);
 
-  const job = { ...standing, gitDir, target, checker, squash };
+  const job = { ...standing, gitDir, target, checker, squash: squashes(squash, checker) };
   const choice = await choose(ctx, job, agents);
   const refusal =
     'faults' in choice
@@ -202,11 +204,19 @@ async function tryToLand(ctx: Context, gitDir: string, standing: Standing): Prom
 }
 
 /** The hints of `checkpoint` and `pick` are about the branch that is checked out, and know nothing of tasks. */
-function hintFor({ id, into }: Task, { error, faults }: Refusal, checkedOut: string | undefined): string {
+function hintFor(
+  { id, into, attempts }: Task,
+  { error, faults, agentId }: Refusal,
+  checkedOut: string | undefined,
+): string {
   const retry = `muster tasks retry ${taskName(id)}`;
   if (error instanceof CheckError && error.advice) return `${error.advice}; then: ${retry}`;
   if (faults.length > 0) return `send it back again: ${retry}; or start afresh: ${retry} --fresh`;
-  const { hint = retry } = toProblem(error);
+  const name = attempts.find((attempt) => attempt.id === agentId)?.name ?? 'NAME';
+  const hint =
+    error instanceof MessageError
+      ? `land it with a message that the hook accepts: muster checkpoint ${name} -m MESSAGE`
+      : (toProblem(error).hint ?? retry);
   const isElsewhere = into !== checkedOut && /muster (checkpoint|pick)/.test(hint);
   return isElsewhere ? `${hint}; to land it on the task's branch, add --into ${into}` : hint;
 }

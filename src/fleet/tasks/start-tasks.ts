@@ -81,7 +81,7 @@ function revisionFor({ tasks }: Backlog, task: Task): string {
 
 async function startOne(ctx: Context, backlog: Backlog, standing: Standing): Promise<void> {
   const { task, run } = standing;
-  const { name, agents, model, closes, base } = task;
+  const { name, agents, model, closes, message, base } = task;
   const setBack = (current: Task, error: unknown) => recordSetback(current, 'unstartable', error);
   let caller: Context | undefined;
   let plan: StartPlan;
@@ -90,7 +90,9 @@ async function startOne(ctx: Context, backlog: Backlog, standing: Standing): Pro
     if (!caller) throw lostEnvironment(task);
     plan = await planStart(caller, {
       prompt: '',
-      tasks: [{ prompt: wholeTaskPrompt(ctx.paths, backlog.git_dir, task), name, agents, model, closes }],
+      tasks: [
+        { prompt: wholeTaskPrompt(ctx.paths, backlog.git_dir, task), name, agents, model, closes, message },
+      ],
       base: revisionFor(backlog, task),
       branch: base.branch,
       dirty: false,

@@ -28,7 +28,7 @@ export const submitInput = startInput.omit({ tasks: true }).extend({
   retry: z.int().min(0).optional(),
   into: z.string().optional(),
   check: z.string().trim().min(1).optional(),
-  squash: z.boolean().default(false),
+  squash: z.boolean().optional(),
   maxCost: z.number().positive().optional(),
   again: z.boolean().default(false),
 });

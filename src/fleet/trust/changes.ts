@@ -49,9 +49,10 @@ function programChange(
 
 const timeoutNote = (timeoutMs: number | undefined) => (timeoutMs ? ` (timeout ${timeoutMs / 1000}s)` : '');
 
-function reviewerLine(reviewer: NonNullable<Guarded['reviewer']>): string {
-  const who = 'model' in reviewer ? `model: ${reviewer.model}` : `command: ${reviewer.command}`;
-  return who + timeoutNote(reviewer.timeoutMs);
+function adviserLines(adviser: Guarded['reviewer']): string[] | null {
+  if (!adviser) return null;
+  const who = 'model' in adviser ? `model: ${adviser.model}` : `command: ${adviser.command}`;
+  return [who + timeoutNote(adviser.timeoutMs)];
 }
 
 function linesOf(settings: Guarded, key: Exclude<GuardedKey, 'agents'>): string[] | null {
@@ -62,7 +63,7 @@ function linesOf(settings: Guarded, key: Exclude<GuardedKey, 'agents'>): string[
     });
     return lines ?? null;
   }
-  if (key === 'reviewer') return settings.reviewer ? [reviewerLine(settings.reviewer)] : null;
+  if (key === 'reviewer' || key === 'commitMessage') return adviserLines(settings[key]);
   if (key === 'budget')
     return settings.budget ? Object.entries(settings.budget).map((limit) => limit.join(': ')) : null;
   const value = settings[key];

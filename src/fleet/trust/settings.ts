@@ -21,8 +21,9 @@ const NEEDS_TRUST: Record<keyof typeof PROJECT_KEYS, boolean> = {
   notify: true,
   agents: true,
   defaultAgents: true,
-  // `reviewer` runs a command, or spends the user's key on a command that otherwise calls no model.
+  // These two run a command, or spend the user's key on a command that otherwise calls no model.
   reviewer: true,
+  commitMessage: true,
   // `copy` hands the user's ignored files to an agent, and `worktreeRoot` writes outside the repository.
   copy: true,
   worktreeRoot: true,
@@ -39,6 +40,7 @@ const NEEDS_TRUST: Record<keyof typeof PROJECT_KEYS, boolean> = {
   portRange: false,
   ports: false,
   setupInputs: false,
+  squash: false,
   team: false,
 };
 
@@ -83,6 +85,7 @@ export function guardedPart(layers: Layers, worktreeinclude: string[]): Guarded 
     devCommand,
     notify,
     reviewer: project.reviewer,
+    commitMessage: project.commitMessage,
     copy,
     worktreeRoot,
     agents: unlessEmpty(agents),

@@ -55,14 +55,14 @@ const mergeOnHost = defineStep({
     branch: z.string().regex(/^\S+$/),
     ref: z.string().regex(/^refs\/\S+$/),
     tip: objectId,
-    isOpening: z.boolean(),
+    /** The message for the pending work, with which the merge is opened. Without one, the merge is closed. */
     message: z.string().optional(),
   }),
   output: z.array(z.string()),
-  async run(ctx, agent, { branch, ref, tip, isOpening, message }) {
+  async run(ctx, agent, { branch, ref, tip, message }) {
     const target = { ...repositoryOf(ctx, agent), branch, ref };
     await changeRefs(target, [{ ref, to: tip }], 'resolve');
-    return isOpening ? openMerge(ctx, agent, target, message) : closeMerge(ctx, agent, target);
+    return message === undefined ? closeMerge(ctx, agent, target) : openMerge(ctx, agent, target, message);
   },
 });
 

@@ -9,12 +9,12 @@ import { clip } from '../../coder/tools/bounds.ts';
 import { landApproved } from '../../fleet/checkpoint/checkpoint.ts';
 import { CheckError, describeFailure, endOfOutput } from '../../fleet/checks/failure-message.ts';
 import { openChecker } from '../../fleet/checks/run-checks.ts';
+import { messagesFor } from '../../fleet/commit-message/choose.ts';
 import { type Attempt, compare } from '../../fleet/compare/compare.ts';
 import type { Context } from '../../fleet/context.ts';
 import { checkText } from '../../fleet/input.ts';
 import { ConflictError } from '../../fleet/landing/can-land.ts';
 import { flagsBeforeRunning, flagsOf } from '../../fleet/landing/check.ts';
-import { defaultMessage } from '../../fleet/landing/commit-pending.ts';
 import { planLanding } from '../../fleet/landing/plan.ts';
 import { ContentError } from '../../fleet/landing/refuse-content.ts';
 import { readAgentStatus } from '../../fleet/status/read-status.ts';
@@ -24,6 +24,7 @@ import { shortId } from '../../git/refs.ts';
 import { briefEvidence, briefVerdict } from '../../operations/brief-verdict.ts';
 import { wholePrompt } from '../../state/long-prompts.ts';
 import type { Agent } from '../../state/record.ts';
+import { MessageError } from '../../worktree/commit.ts';
 import { findWorker, findWorkers, namesOf, paragraphs, teamTool } from './define.ts';
 
 const FAILURE_LINES = 20;
@@ -91,6 +92,8 @@ function forLead(error: unknown, { name, dirty_base, landing }: Agent): never {
     const hint = `tell ${name} to take that out of its work, then land again; only the user can let it through`;
     throw toError({ ...toProblem(error), hint });
   }
+  if (error instanceof MessageError)
+    throw toError({ ...toProblem(error), hint: 'land again with a message that the hook accepts' });
   if (!(error instanceof ConflictError || error instanceof CheckError)) throw error;
   const conflictAdvice =
     dirty_base && !landing
@@ -132,16 +135,16 @@ const landWorker = teamTool({
   kind: 'other',
   input: z.strictObject({
     name: z.string(),
-    message: z.string().optional().describe('The commit message. Default: the first line of its task'),
+    message: z.string().optional().describe('The commit message. Default: one from its task'),
   }),
   async prepare(input, call) {
     const { ctx } = call;
     const worker = findWorker(call, input.name);
-    const message = input.message ?? defaultMessage(worker);
-    checkText(message, 'message');
+    if (input.message !== undefined) checkText(input.message, 'message');
     const { plan, patch, checker, flags } = await propose(ctx, worker).catch((error) =>
       forLead(error, worker),
     );
+    const message = await messagesFor(ctx, worker, plan.work, { message: input.message }).whole();
     const unfinished = whyUnfinished(await readAgentStatus(ctx, worker));
     const doubts = unfinished ? [unfinished, ...flags] : flags;
     const doubt = doubts.length > 0 ? `; note that ${worker.name} ${listed(doubts, 4)}` : '';

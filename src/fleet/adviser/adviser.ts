@@ -1,4 +1,7 @@
-/** The two kinds of reviewer, a model and a command, behind one interface. */
+/**
+ * An adviser is a model or a command that the config names to answer one request in text: the reviewer, or the writer
+ * of commit messages. This file puts the two kinds behind one interface.
+ */
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
@@ -6,6 +9,7 @@ import * as z from 'zod';
 import { OWNER_VARIABLE } from '../../agents/owned-processes.ts';
 import { afterAwake } from '../../base/awake.ts';
 import { formatDuration } from '../../base/duration.ts';
+import type { Place } from '../../base/env.ts';
 import { MusterError } from '../../base/error.ts';
 import { parseJson, removeAll, uniqueId } from '../../base/files.ts';
 import { lastLines } from '../../base/words.ts';
@@ -13,7 +17,8 @@ import type { BaseRuntime } from '../../coder/base/runtime.ts';
 import { resolveModel } from '../../coder/models/choose.ts';
 import { openResolved } from '../../coder/models/index.ts';
 import { openRuntime } from '../../coder/open-runtime.ts';
-import type { ReviewerSettings } from '../../config/reviewer.ts';
+import type { AdviserSettings } from '../../config/adviser.ts';
+import { git } from '../../git/git.ts';
 import type { Context } from '../context.ts';
 import type { WorkspaceSettings } from '../workspace/trial.ts';
 import { runUserCommand } from '../workspace/user-command.ts';
@@ -21,21 +26,30 @@ import { runUserCommand } from '../workspace/user-command.ts';
 /** `fault` is set for a reply that was paid for but must not be read as an answer. */
 export type Reply = { text: string; costUsd: number | null; fault?: string | undefined };
 
-export type Reviewer = {
-  /** Tells this reviewer's stored answers from another's. */
+/** What an adviser is for. */
+export type Role = {
+  /** The config key that names it. */
+  key: string;
+  /** What a line of progress calls it. */
+  title: string;
+  /** A model's system prompt. */
+  system: string;
+  /** How long it has to answer, unless the config says. */
+  timeoutMs: number;
+};
+
+export type Adviser = {
+  /** Tells this adviser's stored answers from another's. */
   identity: string[];
   /** How many characters of task and diffs it can be shown. */
   room: number;
   ask(request: string): Promise<Reply>;
 };
 
-const DEFAULT_TIMEOUT_MS = 5 * 60_000;
 const MOST_CHARACTERS = 120_000;
 
 /** Code takes three or four characters a token, so this leaves a model room for the instructions and its reply. */
 const CHARACTERS_PER_TOKEN = 2;
-
-const SYSTEM_PROMPT = 'You are a careful, impartial reviewer of code.';
 
 const STOP_FAULTS = {
   end: undefined,
@@ -43,17 +57,17 @@ const STOP_FAULTS = {
   refusal: 'The model refused to answer.',
 };
 
-const timedOut = (timeoutMs: number) =>
+const timedOut = ({ key, timeoutMs }: Role) =>
   new MusterError('timeout', `It gave no answer within ${formatDuration(timeoutMs)}.`, {
-    hint: 'give it longer with timeout: under reviewer',
+    hint: `give it longer with timeout: under ${key}`,
   });
 
-async function openModelReviewer(
+async function openModelAdviser(
   ctx: Context,
   runtime: BaseRuntime,
   id: string,
-  timeoutMs: number,
-): Promise<Reviewer> {
+  role: Role,
+): Promise<Adviser> {
   const target = resolveModel(runtime, id);
   const model = await openResolved(runtime, target);
   return {
@@ -61,20 +75,20 @@ async function openModelReviewer(
     room: Math.min(MOST_CHARACTERS, model.contextTokens * CHARACTERS_PER_TOKEN),
     async ask(text) {
       const deadline = new AbortController();
-      const cancelDeadline = afterAwake(timeoutMs, () => deadline.abort());
+      const cancelDeadline = afterAwake(role.timeoutMs, () => deadline.abort());
       try {
         const { message, usage, stop } = await model.complete({
-          system: SYSTEM_PROMPT,
+          system: role.system,
           messages: [{ role: 'user', text }],
           tools: [],
           signal: AbortSignal.any([ctx.signal, deadline.signal]),
           onText() {},
           onReasoning() {},
-          onRetry: (reason) => ctx.progress(`Reviewer: ${reason}`),
+          onRetry: (reason) => ctx.progress(`${role.title}: ${reason}`),
         });
         return { text: message.text, costUsd: usage.costUsd, fault: STOP_FAULTS[stop] };
       } catch (error) {
-        throw deadline.signal.aborted ? timedOut(timeoutMs) : error;
+        throw deadline.signal.aborted ? timedOut(role) : error;
       } finally {
         cancelDeadline();
       }
@@ -96,12 +110,12 @@ function readOutput(output: string): Reply {
   return { text: result, costUsd: total_cost_usd, fault: is_error ? 'It reported an error.' : undefined };
 }
 
-function openCommandReviewer(
+function openCommandAdviser(
   ctx: Context,
   runtime: BaseRuntime,
   { command, checkout }: { command: string; checkout: string },
-  timeoutMs: number,
-): Reviewer {
+  role: Role,
+): Adviser {
   // With an owner, the command counts as an agent's process, so a diff can't talk it into running `muster trust`.
   const env = { ...ctx.env, MUSTER_CHECKOUT: checkout, [OWNER_VARIABLE]: uniqueId() };
   return {
@@ -109,10 +123,10 @@ function openCommandReviewer(
     room: MOST_CHARACTERS,
     async ask(input) {
       // An empty folder, away from the worktrees, gives a program with tools no agent's files or instructions to find.
-      const cwd = fs.mkdtempSync(path.join(os.tmpdir(), 'muster-review-'));
-      const options = { input, timeoutMs, signal: ctx.signal, separatesErrors: true };
+      const cwd = fs.mkdtempSync(path.join(os.tmpdir(), 'muster-adviser-'));
+      const options = { input, timeoutMs: role.timeoutMs, signal: ctx.signal, separatesErrors: true };
       const ran = await runUserCommand({ cwd, env }, command, options).finally(() => removeAll(cwd));
-      if (ran.timedOut) throw timedOut(timeoutMs);
+      if (ran.timedOut) throw timedOut(role);
       if (ran.exitCode === 0) return readOutput(ran.output);
       const ending = ran.signal ? `was ended by ${ran.signal}` : `exited with code ${ran.exitCode}`;
       throw new MusterError('failed', `Its command ${ending}.`, {
@@ -126,14 +140,23 @@ function openCommandReviewer(
   };
 }
 
-export async function openReviewer(
+export async function openAdviser(
   ctx: Context,
-  settings: ReviewerSettings,
-  { config, checkout }: WorkspaceSettings,
-): Promise<Reviewer> {
+  role: Role,
+  settings: AdviserSettings,
+  { config, checkout }: Pick<WorkspaceSettings, 'config' | 'checkout'>,
+): Promise<Adviser> {
   const runtime = openRuntime({ env: ctx.env, paths: ctx.paths, config });
-  const timeoutMs = settings.timeoutMs ?? DEFAULT_TIMEOUT_MS;
+  const timed = { ...role, timeoutMs: settings.timeoutMs ?? role.timeoutMs };
   return 'model' in settings
-    ? openModelReviewer(ctx, runtime, settings.model, timeoutMs)
-    : openCommandReviewer(ctx, runtime, { command: settings.command, checkout }, timeoutMs);
+    ? openModelAdviser(ctx, runtime, settings.model, timed)
+    : openCommandAdviser(ctx, runtime, { command: settings.command, checkout }, timed);
+}
+
+/** The patch between two trees, with `context` lines around each change. A file over a megabyte counts as binary. */
+export function readPatchForAdviser(at: Place, from: string, to: string, context: number): Promise<string> {
+  return git(at, ['diff-tree', '-r', '-p', '--find-renames', `--unified=${context}`, from, to], {
+    config: { 'core.bigFileThreshold': '1m', 'core.quotePath': 'false' },
+    env: { GIT_DIFF_OPTS: undefined },
+  });
 }

@@ -2,19 +2,19 @@ import * as z from 'zod';
 import { timeout } from './checks.ts';
 import { parsed, section } from './fields.ts';
 
-export type ReviewerSettings = ({ model: string } | { command: string }) & { timeoutMs?: number | undefined };
+export type AdviserSettings = ({ model: string } | { command: string }) & { timeoutMs?: number | undefined };
 
 const FORM = 'either {model: PROVIDER/NAME} or {command: a shell command}, with a timeout if you like';
 
-/** The `reviewer` key says who is asked about attempts that the tests leave tied. */
-export const reviewer = section(
+/** Who is asked, for the keys `reviewer` and `commitMessage`. */
+export const adviser = section(
   {
     model: parsed('PROVIDER/NAME, such as openai/gpt-5', (id) => id || undefined).optional(),
     command: parsed('a shell command, such as: claude -p', (command) => command || undefined).optional(),
     timeout: timeout.optional(),
   },
   FORM,
-).transform((value, context): ReviewerSettings => {
+).transform((value, context): AdviserSettings => {
   const { model, command, timeout: timeoutMs } = value;
   if (model !== undefined && command === undefined) return { model, timeoutMs };
   if (command !== undefined && model === undefined) return { command, timeoutMs };

@@ -1,4 +1,4 @@
-/** Shortens what a reviewer is shown, and marks every cut. */
+/** Shortens what an adviser is shown, and marks every cut. */
 import { count } from '../../base/words.ts';
 
 const MOST_FILES = 40;

@@ -1,0 +1,34 @@
+/** Makes a commit or a pull request close the issues that its task was about. */
+import type { Agent } from '../../state/record.ts';
+
+/** The words with which GitHub closes an issue. */
+const CLOSING = /\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +((?:[\w.-]{1,100}\/[\w.-]{1,100})?#\d+)/gi;
+const TRAILER = /^[\w-]+: |^\s/;
+
+/** The issues that a text closes, such as `#12`. */
+export const closedBy = (text: string) => [
+  ...new Set([...text.matchAll(CLOSING)].map(([, issue = '']) => issue)),
+];
+
+/** The issue that an agent was started on, if there is one. */
+export const issuesOf = ({ closes }: Agent) => (closes === undefined ? [] : [closes]);
+
+export function leftOpen(issues: readonly string[], text: string): string[] {
+  const closed = new Set(closedBy(text));
+  return issues.filter((issue) => !closed.has(issue));
+}
+
+/** git sees trailers such as `Signed-off-by` only in the last paragraph, so the lines go above them. */
+export function withClosing(issues: readonly string[], message: string): string {
+  const lines = leftOpen(issues, message).map((issue) => `Closes ${issue}`);
+  if (lines.length === 0) return message;
+  const paragraphs = message.trimEnd().split('\n\n');
+  const hasTrailers =
+    paragraphs.length > 1 &&
+    paragraphs
+      .at(-1)
+      ?.split('\n')
+      .every((line) => TRAILER.test(line));
+  paragraphs.splice(hasTrailers ? -1 : paragraphs.length, 0, lines.join('\n'));
+  return `${paragraphs.join('\n\n').trimStart()}\n`;
+}
