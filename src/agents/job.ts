@@ -35,14 +35,18 @@ export type JobProgress = {
 
 /** These variables are left out of a job, because the caller's values describe the wrong terminal or folder. */
 const FROM_THE_PANE = /^(TERM|TERM_PROGRAM|TERM_PROGRAM_VERSION|TMUX|TMUX_PANE|COLUMNS|LINES|PWD|OLDPWD|_)$/;
-const SHELL_NAME = /^[A-Za-z_]\w*$/;
+/** The names that the launcher can export. Setting IFS would change how it passes on arguments in bash 3.2. */
+const SHELL_NAME = /^(?!IFS$)[A-Za-z_]\w*$/;
 
 export const paneTag = (agentId: string, role: string) => `${agentId}:${role}`;
 
 export const jobFile = ({ dir, role }: JobSlot, kind: JobFileKind) => path.join(dir, `${role}.${kind}`);
 
+function field(kind: string, value: string): string {
+  return `${value.includes('\n') ? `${kind} ${Buffer.byteLength(value)}` : kind}\n${value}\n`;
+}
+
 function encodeJob({ argv, cwd, env, log, stdin, setup = [], base }: Job): string {
-  const field = (kind: string, value: string) => `${kind} ${value.split('\n').length}\n${value}\n`;
   const variables = Object.entries(env).filter(
     ([name, value]) => value !== undefined && !FROM_THE_PANE.test(name),
   );

@@ -1,8 +1,9 @@
 #!/bin/sh
 # Runs one pane's command as described by the file $1.job, and records how it went in files beside it.
 #
-# A job is a series of fields: a line "KIND N", then the N lines of the value. Values are only ever read
-# into variables and passed on in quotes, so no text in a job can become shell syntax.
+# A job is a series of fields: a line "KIND", then a line with the value. For a value of several lines, the first line
+# is "KIND BYTES". Values are only ever read into variables and passed on in quotes, so no text in a job can become
+# shell syntax.
 
 if [ "$2" != clean ]; then
   # A busybox image may have env only in /bin.
@@ -43,14 +44,15 @@ trap : INT QUIT TERM
 exec 3<"$_m_files.job"
 # The job file is removed as soon as it is open, because it holds the caller's environment, keys included.
 /bin/rm -f "$_m_files.job"
-while IFS=' ' read -r _m_kind _m_lines <&3; do
-  IFS= read -r _m_value <&3
-  while [ "$_m_lines" -gt 1 ]; do
-    IFS= read -r _m_line <&3
-    _m_value="$_m_value
-$_m_line"
-    _m_lines=$((_m_lines - 1))
-  done
+while IFS=' ' read -r _m_kind _m_bytes <&3; do
+  if [ -z "$_m_bytes" ]; then
+    IFS= read -r _m_value <&3
+  else
+    # Joining the lines here would take seconds for a long prompt in macOS's shell. The dot protects final newlines.
+    _m_value=$(command -p dd bs="$_m_bytes" count=1 <&3 2>/dev/null && echo .) || finish 126
+    _m_value=${_m_value%.}
+    read -r _m_rest <&3
+  fi
   case $_m_kind in
     cwd) cd "$_m_value" || finish 126 ;;
     # With `command`, exporting a variable that is read-only in this shell fails without ending the shell.

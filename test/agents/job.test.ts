@@ -31,6 +31,12 @@ describe.each([['dash'], ['bash', '--posix']])('the launcher under %s', (shell, 
     fc.assert(property, { numRuns: 60 });
   });
 
+  test('passes a long text of many lines exactly, and the field after it', (context) => {
+    const text = `${'naïve \\ line\n'.repeat(7000)}\n`;
+    const { stdout } = launcher(context).launch({ argv: ['/usr/bin/printf', '%s|%s', text, 'next'] });
+    expect(stdout).toBe(`${text}|next`);
+  });
+
   test('passes variables exactly, also those that a shell has no name for', (context) => {
     const { launch } = launcher(context);
     const name = fc.constantFrom('A', 'b_2', 'my.key', 'x-y', 'IFS', 'PATH', 'HOME', 'CDPATH', 'ENV');
