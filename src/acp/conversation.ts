@@ -31,7 +31,7 @@ const STOP_REASONS = {
 
 export function realFolder(cwd: string): string {
   if (!path.isAbsolute(cwd)) throw new MusterError('usage', `cwd must be an absolute path, not ${cwd}.`);
-  const real = ignoring(['ENOENT', 'ENOTDIR'], () => fs.realpathSync(cwd));
+  const real = ignoring(['ENOENT', 'ENOTDIR'], () => fs.realpathSync.native(cwd));
   if (!real || !fs.statSync(real).isDirectory()) throw new MusterError('usage', `${cwd} is not a folder.`);
   return real;
 }

@@ -1,27 +1,63 @@
+import { isInside, realPathIfExists } from '../base/files.ts';
 import { endProcesses, type Process, withDescendants } from '../base/processes.ts';
+import { isShelter } from '../base/sheltered.ts';
 
 /** Everything that an agent starts inherits this variable, even across `setsid`, `nohup` and the death of a parent. */
 export const OWNER_VARIABLE = 'MUSTER_AGENT_ID';
 
+/** An agent, a trial or a spare: the value of its processes' mark, and its worktree. */
+export type Owner = { id: string; folder: string };
+
+/** A shared SSH connection stays in the folder of the command that opened it, but serves all of the user's commands. */
+const SHARED_CONNECTION = /^(\/usr\/bin\/)?ssh[: ]/;
+
 /**
- * Picks the processes that certainly belong to these agents: those that have an agent's id in their environment or are
- * in a pane's process group, and the descendants of both. A process's working folder proves nothing, because the user's
- * own shell may be in the worktree.
+ * Picks the opaque processes that the owners left detached. Only macOS has any. There the mark can't be read from a
+ * shell, so an orphan is judged together with its descendants. None may be on a terminal of the user's, and each whose
+ * environment can be read must bear the mark. If that leaves no evidence, the orphan must be working in the worktree.
  */
-export function ownedProcesses(table: Process[], agentIds: Set<string>, panePids: Set<number>): Process[] {
-  const owners = new Map(table.map((entry) => [entry, entry.variable(OWNER_VARIABLE)]));
-  const isOurs = (entry: Process) => agentIds.has(owners.get(entry) ?? '');
-  const owned = withDescendants(table, (entry) => isOurs(entry) || panePids.has(entry.group));
+function detachedOpaque(
+  table: Process[],
+  owners: readonly Owner[],
+  isMarked: (entry: Process) => boolean,
+  terminals: Set<string | undefined>,
+): Process[] {
+  const isInWorktree = (entry: Process) =>
+    owners.some(({ folder }) => isInside(realPathIfExists(folder) ?? folder, entry.folder() ?? ''));
+  return table.filter((orphan) => {
+    if (orphan.parent !== 1 || !orphan.isOpaque()) return false;
+    if (isShelter(orphan) || SHARED_CONNECTION.test(orphan.commandLine())) return false;
+    const family = withDescendants(table, (entry) => entry === orphan);
+    if (family.some(({ terminal }) => terminal !== undefined && !terminals.has(terminal))) return false;
+    const readable = family.filter((entry) => !entry.isOpaque());
+    return readable.length > 0 ? readable.every(isMarked) : isInWorktree(orphan);
+  });
+}
+
+/**
+ * Picks the processes that belong to these owners: those that have an owner's id in their environment or are in a
+ * pane's process group, and the descendants of both. A process's working folder alone proves nothing, because the
+ * user's own shell may be in the worktree.
+ */
+export function ownedProcesses(
+  table: Process[],
+  owners: readonly Owner[],
+  panePids: number[] = [],
+): Process[] {
+  const ids = new Set(owners.map(({ id }) => id));
+  const isMarked = (entry: Process) => ids.has(entry.variable(OWNER_VARIABLE) ?? '');
+  const inPanes = table.filter(({ group }) => panePids.includes(group));
+  const terminals = new Set(inPanes.map(({ terminal }) => terminal));
+  const unmarked = new Set([...inPanes, ...detachedOpaque(table, owners, isMarked, terminals)]);
+  const owned = withDescendants(table, (entry) => unmarked.has(entry) || isMarked(entry));
   // This process and its children are spared, because an agent may run muster to end itself.
   const self = new Set(withDescendants(table, ({ pid }) => pid === process.pid));
   return owned.filter((entry) => !self.has(entry));
 }
 
-/** Ends the processes of these agents, and returns the pids of any that would not end. */
-export function endOwnedProcesses(agentIds: string[], panePids: number[]): Promise<number[]> {
-  const ids = new Set(agentIds);
-  const pids = new Set(panePids);
-  return endProcesses((table) => ownedProcesses(table, ids, pids));
+/** Ends the processes of these owners, and returns the pids of any that would not end. */
+export function endOwnedProcesses(owners: readonly Owner[], panePids: number[] = []): Promise<number[]> {
+  return endProcesses((table) => ownedProcesses(table, owners, panePids));
 }
 
 /**

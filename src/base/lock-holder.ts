@@ -1,14 +1,14 @@
 /**
  * Identifies the process that holds a lock. A holder's name is `PID-ID_START_SPACE@HOSTNAME`. START tells its process
  * from a later one with the same pid. SPACE names the set of processes among which the pid has a meaning, since a
- * data folder can be shared with containers and other machines. Earlier releases wrote neither START nor SPACE.
+ * data folder can be shared with containers and other machines, and a laptop's host name changes with its network.
+ * Earlier releases wrote neither START nor SPACE.
  */
 
-import fs from 'node:fs';
 import os from 'node:os';
-import { ignoring } from './error.ts';
 import { uniqueId } from './files.ts';
-import { childProcess, inspectProcess, isAlive } from './processes.ts';
+import { isAlive } from './processes.ts';
+import { system } from './system/index.ts';
 
 type Holder = {
   pid: number;
@@ -17,31 +17,16 @@ type Holder = {
   hostName: string;
 };
 
-const UNREADABLE = ['ENOENT', 'EACCES', 'EPERM'];
-
 const ownHostName = () => encodeURIComponent(os.hostname());
 const asWord = (text: string) => text.replace(/[^a-z0-9]/gi, '');
-
-/**
- * Identifies one boot of one machine, and on Linux one pid namespace. Unlike the host name, this can't change while a
- * process runs.
- */
-function readSpace(): string {
-  const parts = ignoring(UNREADABLE, () =>
-    process.platform === 'linux'
-      ? [fs.readFileSync('/proc/sys/kernel/random/boot_id', 'utf8'), fs.readlinkSync('/proc/self/ns/pid')]
-      : [
-          childProcess().spawnSync('/usr/sbin/sysctl', ['-n', 'kern.bootsessionuuid'], { encoding: 'utf8' })
-            .stdout,
-        ],
-  );
-  return asWord(parts?.join('') ?? '');
-}
 
 let self: { started: string; space: string } | undefined;
 
 function ownIdentity() {
-  self ??= { started: asWord(inspectProcess(process.pid)?.started ?? ''), space: readSpace() };
+  self ??= {
+    started: asWord(system.inspectProcess(process.pid)?.started ?? ''),
+    space: asWord(system.processSpace()),
+  };
   return self;
 }
 
@@ -68,6 +53,6 @@ export const hasDied = (holder: Holder) => isNearby(holder) && !isAlive(holder.p
 
 /** Finds the process that took the lock, if it is alive and can be seen from here. A reused pid doesn't match. */
 export function findProcess(holder: Holder): { isStopped: boolean } | undefined {
-  const found = isNearby(holder) ? inspectProcess(holder.pid) : undefined;
+  const found = isNearby(holder) ? system.inspectProcess(holder.pid) : undefined;
   return found && asWord(found.started) === holder.started ? found : undefined;
 }

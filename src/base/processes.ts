@@ -1,82 +1,19 @@
-import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { errorCode, ignoring } from './error.ts';
+import { system } from './system/index.ts';
+import type { Process } from './system/system.ts';
 
-/** Only macOS needs this module here, and loading it would slow every `ls`. */
-export const childProcess = () => process.getBuiltinModule('node:child_process');
+export type { Process };
 
-export type Process = {
-  pid: number;
-  parent: number;
-  group: number;
-  /** When the process started. Together with the pid, this tells it from a later process that reuses the number. */
-  started: string;
-  /** The value that a variable had when the process started, if it can be read. */
-  variable(name: string): string | undefined;
-};
-
-const GONE_OR_FOREIGN = ['ENOENT', 'ESRCH', 'EACCES', 'EPERM'];
+const GONE_OR_FOREIGN = ['ESRCH', 'EPERM'];
 const TERM_GRACE_MS = 2000;
 const KILL_GRACE_MS = 3000;
 
-function readProc(pid: string | number, file: string): string {
-  return ignoring(GONE_OR_FOREIGN, () => fs.readFileSync(`/proc/${pid}/${file}`, 'latin1')) ?? '';
-}
-
-/**
- * Returns the fields of /proc/PID/stat that follow the name, or undefined if the process is gone or a zombie. The
- * name may itself contain spaces and brackets.
- */
-function readStat(pid: string | number): string[] | undefined {
-  const stat = readProc(pid, 'stat');
-  const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-  return stat === '' || fields[0] === 'Z' ? undefined : fields;
-}
-
-function linuxProcess(pid: string | number): Process[] {
-  const fields = readStat(pid);
-  if (!fields) return [];
-  const variable = (name: string) =>
-    readProc(pid, 'environ')
-      .split('\0')
-      .find((entry) => entry.startsWith(`${name}=`))
-      ?.slice(name.length + 1);
-  return [
-    {
-      pid: Number(pid),
-      parent: Number(fields[1]),
-      group: Number(fields[2]),
-      started: fields[19] ?? '',
-      variable,
-    },
-  ];
-}
-
-function macProcesses(): Process[] {
-  const listing = childProcess().execFileSync(
-    '/bin/ps',
-    ['-xEww', '-o', 'pid=,ppid=,pgid=,state=,lstart=,command='],
-    {
-      encoding: 'utf8',
-      env: { LC_ALL: 'C' },
-      maxBuffer: Number.POSITIVE_INFINITY,
-    },
-  );
-  return listing.split('\n').flatMap((line) => {
-    const [pid, parent, group, state, ...rest] = line.trim().split(/ +/);
-    if (!state || state.startsWith('Z')) return [];
-    const variable = (name: string) =>
-      rest.findLast((word) => word.startsWith(`${name}=`))?.slice(name.length + 1);
-    const started = rest.slice(0, 5).join(' ');
-    return [{ pid: Number(pid), parent: Number(parent), group: Number(group), started, variable }];
-  });
-}
-
 /** Lists the live processes. Zombies are left out, because they hold nothing and can't be ended. */
-export function listProcesses(): Process[] {
-  if (process.platform !== 'linux') return macProcesses();
-  return fs.readdirSync('/proc').flatMap((name) => (/^\d+$/.test(name) ? linuxProcess(name) : []));
-}
+export const listProcesses = () => system.listProcesses();
+
+/** Tells a process from every other, including a later one with the same pid. */
+export const identity = ({ pid, started }: Process) => `${pid} ${started}`;
 
 export function isAlive(pid: number): boolean {
   try {
@@ -84,23 +21,7 @@ export function isAlive(pid: number): boolean {
   } catch (error) {
     return errorCode(error) === 'EPERM';
   }
-  return process.platform !== 'linux' || linuxProcess(pid).length > 0;
-}
-
-/** Says when a process started and whether it is suspended, as by Ctrl+Z. Returns undefined if it is gone. */
-export function inspectProcess(pid: number): { started: string; isStopped: boolean } | undefined {
-  if (process.platform === 'linux') {
-    const fields = readStat(pid);
-    return fields && { started: fields[19] ?? '', isStopped: /^t$/i.test(fields[0] ?? '') };
-  }
-  // The start time is read in UTC, because a laptop can wake in another time zone.
-  const { stdout } = childProcess().spawnSync('/bin/ps', ['-o', 'state=,lstart=', '-p', String(pid)], {
-    encoding: 'utf8',
-    env: { LC_ALL: 'C', TZ: 'UTC' },
-  });
-  const [state, ...started] = (stdout ?? '').trim().split(/ +/);
-  if (!state || state.startsWith('Z')) return undefined;
-  return { started: started.join(' '), isStopped: state.startsWith('T') };
+  return !system.isZombie(pid);
 }
 
 export function withDescendants(table: Process[], isRoot: (candidate: Process) => boolean): Process[] {
@@ -120,7 +41,6 @@ export function withDescendants(table: Process[], isRoot: (candidate: Process) =
  * processes forked meanwhile end too. Returns the pids that would not end.
  */
 export async function endProcesses(select: (table: Process[]) => Process[]): Promise<number[]> {
-  const identity = ({ pid, started }: Process) => `${pid} ${started}`;
   const signalled = new Set<string>();
   const begun = Date.now();
   for (let pause = 5; ; pause = Math.min(pause * 2, 100)) {

@@ -10,11 +10,12 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { Place } from './env.ts';
 import { uniqueId } from './files.ts';
-import { listProcesses } from './processes.ts';
+import { listProcesses, type Process } from './processes.ts';
 
-const LABEL_VARIABLE = 'MUSTER_SHELTERED';
-/** Only the outer shell keeps the label, so a daemon that the program starts isn't taken for the program. */
-const WRAPPER = `(unset ${LABEL_VARIABLE}; exec "$@"); exit $?`;
+/** The shell stays until the program ends, and bears the label as its name. A daemon that the program starts has none. */
+const WRAPPER = '"$@"; exit $?';
+/** The label is an argument, because macOS doesn't show a shell's environment. */
+const LABEL_PREFIX = 'muster-sheltered:';
 const MAX_OUTPUT_BYTES = 64 * 1024;
 
 type Shelter = {
@@ -23,6 +24,8 @@ type Shelter = {
   /** The folder in which the output file is created. The file is unlinked as soon as it is open. */
   scratchDir: string;
 };
+
+const nameFor = (label: string) => LABEL_PREFIX + encodeURIComponent(label);
 
 export async function runSheltered(
   { cwd, env }: Place,
@@ -33,9 +36,9 @@ export async function runSheltered(
   const descriptor = fs.openSync(file, 'wx+', 0o600);
   try {
     fs.unlinkSync(file);
-    const child = spawn('/bin/sh', ['-c', WRAPPER, 'sh', ...argv], {
+    const child = spawn('/bin/sh', ['-c', WRAPPER, nameFor(label), ...argv], {
       cwd,
-      env: { ...env, [LABEL_VARIABLE]: label },
+      env,
       detached: true,
       stdio: ['ignore', descriptor, descriptor],
     });
@@ -48,6 +51,8 @@ export async function runSheltered(
   }
 }
 
+export const isShelter = (entry: Process) => entry.commandLine().includes(`${WRAPPER} ${LABEL_PREFIX}`);
+
 export function isSheltering(label: string): boolean {
-  return listProcesses().some((each) => each.variable(LABEL_VARIABLE) === label);
+  return listProcesses().some((entry) => entry.commandLine().includes(`${WRAPPER} ${nameFor(label)} `));
 }

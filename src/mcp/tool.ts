@@ -49,7 +49,7 @@ function resolveWorkDir(given: string): string {
   const hint = "give the absolute path of the project's folder";
   if (!path.isAbsolute(given))
     throw new MusterError('usage', `work_dir must be an absolute path, and "${given}" is not.`, { hint });
-  const real = ignoring(['ENOENT', 'ENOTDIR', 'ERR_INVALID_ARG_VALUE'], () => fs.realpathSync(given));
+  const real = ignoring(['ENOENT', 'ENOTDIR', 'ERR_INVALID_ARG_VALUE'], () => fs.realpathSync.native(given));
   if (real && fs.statSync(real).isDirectory()) return real;
   throw new MusterError('usage', `There is no folder ${given}.`, { hint });
 }

@@ -2,6 +2,7 @@ import type { Env } from '../base/env.ts';
 import { MusterError } from '../base/error.ts';
 import { uniqueId } from '../base/files.ts';
 import { run } from '../base/run.ts';
+import { system } from '../base/system/index.ts';
 import type { Pane } from './panes.ts';
 import { isServerGone, type TmuxCommand, tmuxFailure, tryTmux } from './tmux.ts';
 
@@ -59,8 +60,8 @@ export const KEYS = { enter: '\r', escape: '\x1b', down: '\x1b[B', up: '\x1b[A' 
 
 /** Returns the longest line, in bytes, that reaches the program whole. Only a terminal in line mode has a limit. */
 export async function lineLimit(env: Env, pane: Pane): Promise<number> {
-  const linux = process.platform === 'linux';
-  const { stdout } = await run({ cwd: '/', env }, 'stty', [linux ? '-F' : '-f', pane.tty, '-a']);
+  const [stty, ...args] = system.terminalSettings(pane.tty);
+  const { stdout } = await run({ cwd: '/', env }, stty, args);
   if (!/(^|\s)icanon/.test(stdout)) return Number.POSITIVE_INFINITY;
-  return linux ? 4095 : 1023;
+  return system.longestLine;
 }

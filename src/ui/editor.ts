@@ -1,4 +1,5 @@
 /** Opens the user's editor, on a text that they are to write or on a folder. */
+
 import fs from 'node:fs';
 import path from 'node:path';
 import { findExecutable } from '../agents/program.ts';
@@ -6,6 +7,7 @@ import type { Place } from '../base/env.ts';
 import { MusterError } from '../base/error.ts';
 import { makePrivateDir, removeAll, uniqueId } from '../base/files.ts';
 import { readTextFile } from '../base/read-text.ts';
+import { system } from '../base/system/index.ts';
 import type { Context } from '../fleet/context.ts';
 import { tryGit } from '../git/git.ts';
 import { handOverToSetting, NOT_FOUND } from './hand-over.ts';
@@ -50,8 +52,7 @@ export type FolderEditor = {
 /** git's editor is set for messages, so for a folder it comes after `chosen`, VISUAL, EDITOR and a desktop's editor. */
 export async function findFolderEditor(place: Place, chosen?: string): Promise<FolderEditor> {
   const { env } = place;
-  const hasDesktop =
-    !env.SSH_CONNECTION && (process.platform === 'darwin' || env.DISPLAY || env.WAYLAND_DISPLAY);
+  const hasDesktop = !env.SSH_CONNECTION && system.hasDesktop(env);
   // The terminal of VS Code and its relatives reaches its window even over SSH.
   const usual = hasDesktop || env.TERM_PROGRAM === 'vscode' ? USUAL_WINDOWED : [];
   const editor =

@@ -1,11 +1,12 @@
 /** A data folder has at most one server. This file records that server, finds it and stops it. */
+
 import path from 'node:path';
 import * as z from 'zod';
 import { ignoring, MusterError } from '../base/error.ts';
 import { parseJson, readIfExists, removeAll, writeAtomic } from '../base/files.ts';
 import { withLock } from '../base/lock.ts';
 import { poll } from '../base/poll.ts';
-import { isAlive, listProcesses } from '../base/processes.ts';
+import { system } from '../base/system/index.ts';
 import type { Context } from '../fleet/context.ts';
 import { webLock } from '../state/locks.ts';
 import { pageUrl } from './address.ts';
@@ -33,9 +34,8 @@ export type Serving = { running: true; url: string } & Omit<Instance, 'version' 
 const recordFile = ({ paths }: Context) => path.join(paths.data, 'web.json');
 
 function birthOf(pid: number): string | undefined {
-  const found = isAlive(pid) ? listProcesses().find((entry) => entry.pid === pid) : undefined;
-  // Linux counts a process's start time from the boot, so the boot's id is added.
-  return found && `${found.started} ${readIfExists('/proc/sys/kernel/random/boot_id') ?? ''}`.trim();
+  const found = system.inspectProcess(pid);
+  return found && `${found.started} ${system.startedSince()}`.trim();
 }
 
 const isRunning = ({ pid, birth }: Instance) => birthOf(pid) === birth;

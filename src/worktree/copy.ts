@@ -1,4 +1,5 @@
 /** Copying the ignored files that a worktree needs, such as `.env` or `node_modules`, from the user's checkout. */
+
 import fs from 'node:fs';
 import path from 'node:path';
 import type { Place } from '../base/env.ts';
@@ -12,6 +13,7 @@ import {
   uniqueId,
 } from '../base/files.ts';
 import { run } from '../base/run.ts';
+import { system } from '../base/system/index.ts';
 import { listed } from '../base/words.ts';
 import { askGit, git, splitNul } from '../git/git.ts';
 import { findIgnoredHooks } from './hooks.ts';
@@ -19,9 +21,6 @@ import { readIncludePatterns } from './include-file.ts';
 import { findEggInfo } from './repoint/python.ts';
 import { repoint } from './repoint/repoint.ts';
 import type { Worktree } from './worktree.ts';
-
-/** With either set of flags, cp clones a file where the file system can, and copies it where it can't. */
-const CP_FLAGS = process.platform === 'darwin' ? ['-cRPp'] : ['-a', '--reflink=auto'];
 
 const PACKAGE_FOLDERS = ['node_modules', '.venv', 'venv'];
 
@@ -125,12 +124,25 @@ async function sourceOf({ checkout, env, copied }: Worktree, entry: string): Pro
   return (await ignoredAmong({ cwd: checkout, env }, [target])).size > 0 ? real : from;
 }
 
+/** Clones the files where the file system can, and copies them where it can't. */
+async function copyTree(worktree: Worktree, entry: string, to: string): Promise<void> {
+  const from = await sourceOf(worktree, entry);
+  let output = '';
+  for (const [cp, ...flags] of system.copyCommands) {
+    const { code, stderr } = await run(worktree, cp, [...flags, from, to]);
+    if (code === 0) return;
+    output = stderr;
+    // Given a folder that exists, the next cp would copy into it. So it isn't tried unless this one's remains are gone.
+    ignoring(['EACCES'], () => removeAll(to));
+    if (lstatIfExists(to)) break;
+  }
+  throw new MusterError('failed', `Couldn't copy ${entry} into the worktree.`, { output });
+}
+
 /** Copies and repoints `entry`, and returns whether the copy names the worktree's path. A failed copy is removed. */
 async function copy(worktree: Worktree, entry: string, to: string): Promise<boolean> {
   try {
-    const { code, stderr } = await run(worktree, 'cp', [...CP_FLAGS, await sourceOf(worktree, entry), to]);
-    if (code !== 0)
-      throw new MusterError('failed', `Couldn't copy ${entry} into the worktree.`, { output: stderr });
+    await copyTree(worktree, entry, to);
     return await repoint(worktree, entry, to);
   } catch (error) {
     ignoring(['EACCES'], () => removeAll(to));

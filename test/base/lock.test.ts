@@ -4,7 +4,7 @@ import path from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { acquireLock, confirmLock, isLocked, tryLock, withLock } from '../../src/base/lock.ts';
 import { newHolderName } from '../../src/base/lock-holder.ts';
-import { inspectProcess } from '../../src/base/processes.ts';
+import { system } from '../../src/base/system/index.ts';
 import { sandbox } from '../support/sandbox.ts';
 import { sourceScript } from '../support/source-script.ts';
 
@@ -139,7 +139,7 @@ test('a suspended holder keeps its lock however old, whatever the host is called
   const file = path.join(box.root, 'one');
   const { child } = await holderOf(box, file);
   child.kill('SIGSTOP');
-  await expect.poll(() => inspectProcess(child.pid).isStopped).toBe(true);
+  await expect.poll(() => system.inspectProcess(child.pid).isStopped).toBe(true);
   const fence = path.join(`${file}.lock`, fs.readdirSync(`${file}.lock`)[0]);
   fs.renameSync(fence, fence.replace(/@[^@]*$/, '@its-old-name'));
   fs.utimesSync(`${file}.lock`, longAgo, longAgo);

@@ -77,6 +77,9 @@ process.stdout.write('\\x1b[?2004hlistening\\n');`,
 export const screenOf = (box, agent, window = 'agent') =>
   box.tmux('capture-pane', '-p', '-J', '-t', `=${agent.session}:${window}`);
 
+/** Shell text that runs the command after it in a new session. macOS has no `setsid`. */
+export const SETSID = 'perl -MPOSIX -e "setsid; exec @ARGV"';
+
 /** Shell text that waits until the test calls `open` with the same name. */
 export const gate = (name) => `until [ -e "$SANDBOX/${name}.open" ]; do sleep 0.05; done`;
 

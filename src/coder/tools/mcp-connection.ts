@@ -4,7 +4,13 @@ import { version } from '../../../package.json';
 import type { Place } from '../../base/env.ts';
 import { MusterError, toProblem } from '../../base/error.ts';
 import { uniqueId } from '../../base/files.ts';
-import { endProcesses, type Process } from '../../base/processes.ts';
+import {
+  endProcesses,
+  identity,
+  listProcesses,
+  type Process,
+  withDescendants,
+} from '../../base/processes.ts';
 import { lastLines } from '../../base/words.ts';
 
 export type McpServer = { name: string } & (
@@ -41,12 +47,14 @@ function transportFor(server: McpServer, { cwd, env }: Place) {
 
 /**
  * Finds a server's remaining processes. The SDK ends only the one that it started, which is often a wrapper such as
- * npx.
+ * npx. `family` is what descended from that one, since on macOS not every process shows its mark.
  */
-function leftBehind(table: Process[], mark: string): Process[] {
+function leftBehind(table: Process[], mark: string, family: Set<string>): Process[] {
   const ourGroup = table.find(({ pid }) => pid === process.pid)?.group;
   // A process that has left the process group, such as a tmux server, is meant to outlive the MCP server.
-  return table.filter(({ group, variable }) => group === ourGroup && variable(MARK) === mark);
+  return table.filter(
+    (entry) => entry.group === ourGroup && (family.has(identity(entry)) || entry.variable(MARK) === mark),
+  );
 }
 
 async function disconnect(
@@ -61,8 +69,9 @@ async function disconnect(
     clearTimeout(timer);
     return client.close();
   }
+  const family = new Set(withDescendants(listProcesses(), ({ pid }) => pid === transport.pid).map(identity));
   await client.close();
-  await endProcesses((table) => leftBehind(table, mark));
+  await endProcesses((table) => leftBehind(table, mark, family));
 }
 
 /** Starts or connects to a server, and lists its tools. On failure, the error's `output` is the end of its stderr. */

@@ -1,4 +1,5 @@
 /** Runs the model's shell commands, and keeps track of their processes so that they can be ended later. */
+
 import { spawn } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
@@ -7,7 +8,14 @@ import { TERMINAL_VARIABLE } from '../../agents/owned-processes.ts';
 import type { Place } from '../../base/env.ts';
 import { MusterError } from '../../base/error.ts';
 import { uniqueId } from '../../base/files.ts';
-import { endProcesses, listProcesses, type Process, withDescendants } from '../../base/processes.ts';
+import {
+  endProcesses,
+  identity,
+  listProcesses,
+  type Process,
+  withDescendants,
+} from '../../base/processes.ts';
+import { system } from '../../base/system/index.ts';
 import { unreadOutput } from './terminal-output.ts';
 
 /** How long to wait for more output after the shell has exited, if another process still holds the pipe open. */
@@ -31,24 +39,27 @@ export type Terminal = {
   takeOutput(): string;
   /** Picks this terminal's processes from the table, including those that the shell left running. */
   processes(table: Process[]): Process[];
-  closePipe(): void;
+  close(): void;
 };
 
 const digest = (text: string) => createHash('sha256').update(text).digest('hex').slice(0, 16);
-const identity = ({ pid, started }: Process) => `${pid} ${started}`;
 
 async function launch({ cwd, env }: Place, command: string, id: string, mark: string): Promise<Terminal> {
   const shell = fs.existsSync('/bin/bash') ? '/bin/bash' : '/bin/sh';
+  const badge = system.badge(TERMINAL_VARIABLE, mark);
   // One pipe for both streams keeps their lines in order.
   const child = spawn('/bin/sh', ['-c', 'exec "$0" -c "$1" 2>&1', shell, command], {
     cwd,
     env: { ...env, ...UNATTENDED, [TERMINAL_VARIABLE]: mark },
     detached: true,
-    stdio: ['ignore', 'pipe', 'ignore'],
+    stdio: ['ignore', 'pipe', 'ignore', ...badge.stdio],
   });
-  await once(child, 'spawn');
+  await once(child, 'spawn').catch((error) => {
+    badge.release();
+    throw error;
+  });
   const output = unreadOutput();
-  child.stdout.setEncoding('utf8').on('data', output.add);
+  child.stdout?.setEncoding('utf8').on('data', output.add);
   // After the shell exits, its pid may be reused as another group's id. So the group's members are recorded at exit.
   let leftBehind: Set<string> | undefined;
   const isInGroup = (entry: Process) =>
@@ -73,7 +84,10 @@ async function launch({ cwd, env }: Place, command: string, id: string, mark: st
     takeOutput: output.take,
     processes: (table) =>
       withDescendants(table, (entry) => isInGroup(entry) || entry.variable(TERMINAL_VARIABLE) === mark),
-    closePipe: () => child.stdout.destroy(),
+    close() {
+      child.stdout?.destroy();
+      badge.release();
+    },
   };
   return terminal;
 }
@@ -95,8 +109,8 @@ export function openTerminals(cwd: string, conversationId: string) {
   const turnPrefix = (turn: string) => `${owner}${digest(turn)}:`;
   const open = new Map<string, { terminal: Terminal; mark: string }>();
 
-  function forget({ id, closePipe }: Terminal): void {
-    closePipe();
+  function forget({ id, close }: Terminal): void {
+    close();
     open.delete(id);
   }
 

@@ -108,7 +108,7 @@ async function makeSpare(
         const { output } = failed.outcome;
         throw new MusterError('failed', `setup (${failed.command}) failed in a spare worktree.`, { output });
       });
-      await endOwnedProcesses([id], []);
+      await endOwnedProcesses([{ id, folder: spare.folder }]);
       writeSpare(ctx, {
         ...spare,
         ready: true,

@@ -11,7 +11,9 @@ const VIEWPOINT =
 /** These change git's answers too, but can hold a credential or suit only one repository, so the service drops them. */
 const ONE_CALLERS_GIT = /^GIT_(CONFIG_(COUNT|PARAMETERS)|ATTR_SOURCE|NO_REPLACE_OBJECTS|REPLACE_REF_BASE)$/;
 
-const IDENTITY = /^(PATH|USER|LOGNAME|SHELL|TMPDIR|TZ|LANG|LC_\w+|XDG_(DATA_HOME|CACHE_HOME|RUNTIME_DIR))$/;
+/** On macOS, DEVELOPER_DIR chooses the git that /usr/bin/git runs. */
+const IDENTITY =
+  /^(PATH|DEVELOPER_DIR|USER|LOGNAME|SHELL|TMPDIR|TZ|LANG|LC_\w+|XDG_(DATA_HOME|CACHE_HOME|RUNTIME_DIR))$/;
 
 /** The desktop's notifier needs these. */
 const DESKTOP = /^(DISPLAY|WAYLAND_DISPLAY|DBUS_SESSION_BUS_ADDRESS|WSL_(DISTRO_NAME|INTEROP))$/;

@@ -28,7 +28,7 @@ export async function endAgentProcesses(ctx: Context, agents: readonly Agent[]):
     );
   const livePids = ours.filter((pane) => !pane.dead).map((pane) => pane.pid);
   const survivors = await endOwnedProcesses(
-    agents.map((agent) => agent.id),
+    agents.map((agent) => ({ id: agent.id, folder: agent.worktree_path })),
     livePids,
   );
   if (survivors.length > 0) ctx.warn(`These processes would not end: ${listed(survivors.map(String))}.`);

@@ -107,7 +107,7 @@ export function runTeardown(
  * are marked with the name of the folder.
  */
 export async function discardWorkspace(ctx: Context, gitDir: string, folder: string): Promise<void> {
-  await endOwnedProcesses([path.basename(folder)], []);
+  await endOwnedProcesses([{ id: path.basename(folder), folder }]);
   const trashed = await withWorktreeList(ctx, gitDir, () => {
     const adminDir = findAdminDir(gitDir, folder);
     if (adminDir) removeAll(adminDir);

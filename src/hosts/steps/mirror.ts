@@ -53,7 +53,7 @@ export const MIRROR: Step<z.infer<typeof mirrorInput>, string> = {
       };
       for (const [name, value] of Object.entries(settings))
         if (value) await git(ctx, ['config', '--file', path.join(dir, 'config'), name, value]);
-      return fs.realpathSync(dir);
+      return fs.realpathSync.native(dir);
     }),
 };
 

@@ -5,10 +5,12 @@
  * On Linux, all of a process's watches share one ordered queue, which a change joins before its system call returns.
  * Other systems promise no such order, so their events are only hints.
  */
+
 import fs from 'node:fs';
 import path from 'node:path';
 import { errorCode } from '../../base/error.ts';
 import { makePrivateDir, readIfExists, uniqueId } from '../../base/files.ts';
+import { system } from '../../base/system/index.ts';
 
 /** `isRename` is true if the entry was made, removed or moved, and false if it was only written to. */
 type OnEvent = (name: string, isRename: boolean) => void;
@@ -29,7 +31,7 @@ const MARKER_TIMEOUT_MS = 250;
 export function systemLimits(): WatchLimits {
   const setting = (name: string) => Number(readIfExists(`/proc/sys/fs/inotify/${name}`));
   return {
-    isOrdered: process.platform === 'linux',
+    isOrdered: system.ordersFileEvents,
     watches: (setting('max_user_watches') || 8192) / 2,
     queue: setting('max_queued_events') || 16_384,
   };

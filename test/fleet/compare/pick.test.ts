@@ -9,6 +9,7 @@ import { pick } from '../../../src/fleet/compare/pick.ts';
 import { waitForAgents } from '../../../src/fleet/feed/wait.ts';
 import { undo } from '../../../src/fleet/undo/undo.ts';
 import { sandbox } from '../../support/sandbox.ts';
+import { SETSID } from '../../support/stubs.ts';
 
 const FILES = {
   '.gitignore': '.env\nbuilt\n',
@@ -93,7 +94,7 @@ describe('compare', () => {
   });
 
   test('a check that hangs is ended with all that it started, and not remembered', async () => {
-    const hang = 'setsid sleep 600 & echo $! >> "$SANDBOX/runs"; sleep 600';
+    const hang = `${SETSID} sleep 600 & echo $! >> "$SANDBOX/runs"; sleep 600`;
     const { box, runs } = await attempts([{ 'x.txt': 'x\n' }], `check: {command: '${hang}', timeout: 1s}\n`);
     for (const _ of [1, 2])
       expect(await compare(box.context(), {})).toMatchObject([

@@ -1,7 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { notifierCommands } from '../../../src/fleet/notices/desktop.ts';
+import { linux } from '../../../src/base/system/linux.ts';
+import { macos } from '../../../src/base/system/macos.ts';
 import { sendNotice } from '../../../src/fleet/notices/send.ts';
 import { sandbox } from '../../support/sandbox.ts';
 
@@ -41,10 +42,10 @@ test('the desktop is used if the config is broken, but not for a user who is els
 });
 
 test("text is never markup for a Linux notifier, nor a part of macOS's script", () => {
-  const [notifySend, gdbus] = notifierCommands('linux', 'muster: shop', '-u <a>&"\\n');
+  const [notifySend, gdbus] = linux.notifiers('muster: shop', '-u <a>&"\\n');
   expect(notifySend.slice(-3)).toEqual(['--', 'muster: shop', '-u &lt;a&gt;&amp;"\\\\n']);
   expect(gdbus).toContain('"-u &lt;a&gt;&amp;\\"\\\\n"');
-  const [osascript] = notifierCommands('darwin', 'muster: shop', TRICKY);
+  const [osascript] = macos().notifiers('muster: shop', TRICKY);
   expect(osascript.slice(-2)).toEqual(['muster: shop', TRICKY]);
   expect(osascript.slice(0, -2).join()).not.toContain('touch');
 });

@@ -1,0 +1,39 @@
+/** Programs are named by their whole paths, because Homebrew can put GNU's, which take other flags, first on PATH. */
+import { type Ask, inspectProcess, listProcesses, openBadge } from './macos-processes.ts';
+import type { System } from './system.ts';
+
+const APPLESCRIPT = [
+  'on run argv',
+  'display notification (item 2 of argv) with title (item 1 of argv)',
+  'end run',
+];
+
+const askProgram: Ask = (file, args) => {
+  // The module is loaded here, because loading it at the start would slow every `ls`.
+  const { spawnSync } = process.getBuiltinModule('node:child_process');
+  // Times are read in UTC, because a laptop can wake in another time zone.
+  const env = { LC_CTYPE: 'UTF-8', TZ: 'UTC' };
+  return spawnSync(file, args, { encoding: 'utf8', env, maxBuffer: Number.POSITIVE_INFINITY }).stdout ?? '';
+};
+
+export function macos(ask = askProgram): System {
+  return {
+    listProcesses: () => listProcesses(ask),
+    inspectProcess: (pid) => inspectProcess(ask, pid),
+    isZombie: () => false,
+    processSpace: () => ask('/usr/sbin/sysctl', ['-n', 'kern.bootsessionuuid']),
+    // `started` is a date here.
+    startedSince: () => '',
+    badge: openBadge,
+    // -c clones. It fails across volumes, and in macOS 13 also on a file system that can't clone.
+    copyCommands: [
+      ['/bin/cp', '-cRPp'],
+      ['/bin/cp', '-RPp'],
+    ],
+    terminalSettings: (device) => ['/bin/stty', '-f', device, '-a'],
+    longestLine: 1023,
+    ordersFileEvents: false,
+    hasDesktop: () => true,
+    notifiers: (title, body) => [['osascript', ...APPLESCRIPT.flatMap((line) => ['-e', line]), title, body]],
+  };
+}
