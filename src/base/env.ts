@@ -2,7 +2,17 @@ export type Env = Readonly<Record<string, string | undefined>>;
 
 export type Argv = readonly [string, ...string[]];
 
-export type Invocation = { argv: Argv; cwd: string; env: Env };
+export type Invocation = {
+  argv: Argv;
+  cwd: string;
+  env: Env;
+  /** In a sandbox, the command keeps its terminal. Otherwise it can't open /dev/tty. */
+  sharesTerminal?: boolean | undefined;
+  /** In a sandbox, what the command starts may outlive it. Otherwise that ends with it. */
+  leavesChildren?: boolean | undefined;
+};
+
+type Manner = Pick<Invocation, 'sharesTerminal' | 'leavesChildren'>;
 
 /** Turns a command into one that runs the same inside a sandbox. */
 export type Confine = (invocation: Invocation) => Invocation;
@@ -11,8 +21,8 @@ export type Confine = (invocation: Invocation) => Invocation;
 export type Place = { readonly cwd: string; readonly env: Env; readonly confine?: Confine | undefined };
 
 /** Returns what must be started for `argv` to run in `place`. */
-export function invocationAt({ cwd, env, confine }: Place, argv: Argv): Invocation {
-  return confine ? confine({ argv, cwd, env }) : { argv, cwd, env };
+export function invocationAt({ cwd, env, confine }: Place, argv: Argv, manner: Manner = {}): Invocation {
+  return confine ? confine({ argv, cwd, env, ...manner }) : { argv, cwd, env };
 }
 
 export function omitEnv(env: Env, isOmitted: (name: string) => boolean): Env {

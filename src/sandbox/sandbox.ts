@@ -1,34 +1,39 @@
-/** This folder confines a workspace's commands with bubblewrap. This file says what one workspace's sandbox shows. */
+/**
+ * This folder confines a workspace's commands with bubblewrap. Each command gets a new sandbox, and those of one
+ * workspace share its worktree, its git folder and a home folder. This file puts the parts together.
+ */
 import type { Confine } from '../base/env.ts';
-import type { Paths } from '../state/paths.ts';
-import type { SandboxGrants } from '../state/sandbox-grants.ts';
-import { bubblewrap, type Mount } from './bubblewrap.ts';
+import { requireBubblewrap } from './available.ts';
+import { type Mount, underBubblewrap } from './bubblewrap.ts';
+import { environmentInside } from './environment.ts';
+import { ensureOwnFiles, ownFiles } from './home.ts';
+import { layoutOf } from './layout.ts';
+import { SANDBOX_HOME, SANDBOX_TMP, type SandboxedWorkspace, type User } from './workspace.ts';
 
-export type SandboxedWorkspace = {
-  /** The agent's id, or the name of a trial or a spare. It names the sandbox's own folder, `paths.sandbox(owner)`. */
-  owner: string;
-  /** The worktree, which is writable inside. */
-  folder: string;
-  git_dir: string;
-  checkout: string;
-  grants: SandboxGrants;
+/** What some commands get beyond what all of their workspace's do. */
+export type Extras = {
+  /** These are applied last. */
+  mounts?: readonly Mount[];
+  /** Files to show as the user's tools are. */
+  tools?: readonly string[];
+  /** The names of variables to let in. */
+  variables?: readonly string[];
 };
 
-/** Returns the function that moves a command into the workspace's sandbox. `mounts` are applied last. */
-export function confinement(
-  paths: Paths,
-  workspace: SandboxedWorkspace,
-  mounts: readonly Mount[] = [],
-): Confine {
-  return ({ argv, cwd, env }) => {
-    const layout: Mount[] = [
-      { kind: 'empty', at: '/tmp' },
-      { kind: 'empty', at: '/run' },
-      { kind: 'empty', at: paths.data },
-      { kind: 'readable', at: workspace.checkout },
-      { kind: 'readable', at: workspace.git_dir },
-      { kind: 'writable', at: workspace.folder },
+/** Returns the function that moves a command into the workspace's sandbox. Nothing is done until that is called. */
+export function confinement(user: User, workspace: SandboxedWorkspace, extras: Extras = {}): Confine {
+  const { owner, grants } = workspace;
+  return (invocation) => {
+    const bwrap = requireBubblewrap(user.env);
+    ensureOwnFiles(user.paths, owner, grants);
+    const own = ownFiles(user.paths, owner);
+    const mounts: Mount[] = [
+      ...layoutOf(user, workspace, extras.tools ?? []),
+      { kind: 'writable', at: SANDBOX_HOME, source: own.home },
+      { kind: 'writable', at: SANDBOX_TMP, source: own.tmp },
+      ...(extras.mounts ?? []),
     ];
-    return { argv: bubblewrap([...layout, ...mounts], cwd, argv), cwd, env };
+    const env = environmentInside(invocation.env, [...grants.env, ...(extras.variables ?? [])]);
+    return underBubblewrap({ bwrap, filterFile: own.filter, mounts }, { ...invocation, env });
   };
 }

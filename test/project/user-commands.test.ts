@@ -16,6 +16,7 @@ const RUNS_FIXED_SCRIPTS = [
   'base/sheltered.ts',
   'hosts/machines/kubernetes.ts',
   'hosts/machines/pod.ts',
+  'sandbox/bubblewrap.ts',
   'worktree/kept/git-state.ts',
   'worktree/move-branch.ts',
   'worktree/shift.ts',
