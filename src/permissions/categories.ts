@@ -1,7 +1,7 @@
 /** Groups actions into the categories that a user can grant to the coder for a whole conversation. */
 import path from 'node:path';
 import type { Action } from '../base/action.ts';
-import type { Words } from './match.ts';
+import { foldName, type Words } from './match.ts';
 import { isStream } from './reach.ts';
 import { type ShellPart, splitShell } from './shell.ts';
 
@@ -12,7 +12,7 @@ const SERVES =
   /^(dev|start|serve|server|preview|watch|runserver|http\.server|up|vite|uvicorn|gunicorn|nodemon|http-server)$/;
 
 function categoryOf([file, ...args]: Words): string {
-  const name = path.basename(file ?? '');
+  const name = foldName(path.basename(file ?? ''));
   const operands = args
     .filter((arg) => !arg?.startsWith('-'))
     .slice(0, 2)

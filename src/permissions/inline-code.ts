@@ -7,7 +7,7 @@ type CodeFindings = {
   doubt?: string | undefined;
 };
 
-const INTERPRETER = /^(node|tsx|ts-node|bun|deno|python|perl|ruby|php|lua|Rscript)$/;
+const INTERPRETER = /^(node|tsx|ts-node|bun|deno|python|perl|ruby|php|lua|rscript)$/;
 
 const STARTS_PROGRAMS =
   /\b(child_process|subprocess|execa|Open3|pty\.spawn|Bun\.(spawn|\$)|Deno\.(run|Command))|\bos\.(system|exec|spawn|popen|kill)|\b(system|popen|shell_exec|passthru|killpg|process\.kill)\s*[("']|\bfrom os import\b/;

@@ -4,6 +4,17 @@ import path from 'node:path';
 /** A command's words. Undefined stands for a word that is only known when the command runs, such as `$FILE`. */
 export type Words = (string | undefined)[];
 
+/**
+ * Gives one spelling to all the names that macOS takes for the same file: it ignores case and Unicode form, and HFS+
+ * ignores invisible characters too. Linux can mount such a file system, so whatever restricts folds names everywhere.
+ */
+export const foldName = (name: string) =>
+  name
+    .replace(/\p{Cf}/gu, '')
+    .toUpperCase()
+    .toLowerCase()
+    .normalize();
+
 /** `*` stands for any text. The pattern is matched piece by piece, without the backtracking of a regular expression. */
 export function matchesWildcard(pattern: string, text: string): boolean {
   const [first = '', ...rest] = pattern.split('*');
@@ -63,8 +74,19 @@ function matchOperands(patterns: string[], args: Words): Match {
   return next >= patterns.length ? 'yes' : 'no';
 }
 
-/** The match for `ask` and `deny` rules. It also sees through a program's path, added flags and reordered flags. */
+/** A flag keeps its case, since `-d` and `-D` differ. Any other word may name a program or a file. */
+const foldWord = (word: string) => (isFlag(word) ? word : foldName(word));
+
+/**
+ * The match for `ask` and `deny` rules. It also sees through a program's path, the case of names, added flags and
+ * reordered flags.
+ */
 export function mayMatch(rule: string, words: Words): Match {
+  const folded = words.map((word) => word?.replace(/\S+/g, foldWord));
+  return matchLoosely(rule.replace(/\S+/g, foldWord), folded);
+}
+
+function matchLoosely(rule: string, words: Words): Match {
   const [name = '', ...patterns] = wordsOf(rule);
   const [file, ...args] = words;
   if (file === undefined) return 'no';

@@ -4,7 +4,7 @@
 import path from 'node:path';
 import type { Action } from '../base/action.ts';
 import { type Match, matchesWildcard, mayMatch, spellsOut, surelyMatches, type Words } from './match.ts';
-import { expandHome, follow, isInWorktree, matchesPath, type Scope } from './paths.ts';
+import { expandHome, follow, isInWorktree, mayMatchPath, type Scope, surelyMatchesPath } from './paths.ts';
 import { type Reach, reachOfRun, reachOfSetting, resolve, type Target } from './reach.ts';
 import { type ShellPart, splitShell } from './shell.ts';
 import { SOME_FILE } from './shell-state.ts';
@@ -60,7 +60,7 @@ const unreadablePart = (why: string): Part => ({
 function matchTarget(scope: Scope, rule: string, { file, use }: Target): Match {
   const { kind, pattern } = kindOf(rule);
   if (file === undefined || kind !== (use === 'write' ? 'write' : 'read')) return 'no';
-  if (matchesPath(scope, pattern, file)) return 'yes';
+  if (mayMatchPath(scope, pattern, file)) return 'yes';
   // A file that a search of the worktree finds could be any file in it, so a relative pattern may match.
   return file.includes(SOME_FILE) && !/^[~/]/.test(pattern) ? 'maybe' : 'no';
 }
@@ -69,7 +69,7 @@ function matchTarget(scope: Scope, rule: string, { file, use }: Target): Match {
 function allowsTarget(scope: Scope, rule: string, { file, use }: Target): boolean {
   const { kind, pattern } = kindOf(rule);
   const isEnough = kind === 'write' || (kind === 'read' && use === 'read');
-  return isEnough && file !== undefined && matchesPath(scope, pattern, file);
+  return isEnough && file !== undefined && surelyMatchesPath(scope, pattern, file);
 }
 
 function cautionsOf(scope: Scope, { targets, effects }: Reach, words: Words = []): Caution[] {
@@ -97,7 +97,7 @@ function filePart(scope: Scope, use: 'read' | 'write', file: string | undefined)
   if (file === undefined) return unreadablePart(`which file it would ${use} can't be told`);
   const targets = [{ file, use, index: Number.POSITIVE_INFINITY }];
   return {
-    ...namedPart(use, file, (pattern) => matchesPath(scope, pattern, file)),
+    ...namedPart(use, file, (pattern) => surelyMatchesPath(scope, pattern, file)),
     matches: (rule) => matchTargets(scope, rule, targets),
     cautions: cautionsOf(scope, { targets, effects: [] }),
   };
@@ -162,7 +162,7 @@ function partsOfAction(scope: Scope, action: Exclude<Action, { type: 'trust' }>)
       return [fetchPart(action.url)];
     default:
       return action.paths.map((file) =>
-        filePart(scope, action.type, follow(scope.worktree, expandHome(scope, file))),
+        filePart(scope, action.type, follow(scope.worktree, expandHome(scope, file), scope.aliases)),
       );
   }
 }
@@ -172,7 +172,7 @@ export function partsOf(
   action: Exclude<Action, { type: 'trust' }>,
   confined: Confined = [],
 ): Part[] {
-  const parts = partsOfAction(scope, action);
+  const parts = partsOfAction({ ...scope, aliases: new Map() }, action);
   return confined.some((type) => type === action.type)
     ? parts.map((part) => ({ ...part, cautions: [] }))
     : parts;

@@ -255,7 +255,9 @@ function walkRun(walk: Walk, args: Arg[], state: ShellState, input: Values, alte
     hasVirtualEnv,
   };
   const name = programOf(args[0]);
-  if (name === 'eval' || name === 'trap') {
+  // The shell knows its own commands only by their exact names.
+  const isBuiltin = args[0]?.text === name;
+  if (isBuiltin && (name === 'eval' || name === 'trap')) {
     const script = name === 'trap' ? rest.slice(0, 1) : rest;
     if (script.includes(undefined)) return giveUp(walk, state, `${name} runs text that is only known then`);
     walk.parts.push({ ...self, args: args.slice(0, 1) });
@@ -290,7 +292,7 @@ function walkRun(walk: Walk, args: Arg[], state: ShellState, input: Values, alte
       wrapped.assignments.length > 0,
     ),
   );
-  if (first && /^(builtin|command|time)$/.test(name)) return first;
+  if (first && isBuiltin && /^(builtin|command|time)$/.test(name)) return first;
   return always(
     state,
     name === 'find' ? outputOf({ words: args, input, state, scope: walk.scope }) : first?.output,

@@ -1,5 +1,7 @@
 /** Recognises the commands that run other commands, and extracts what each would run. */
+
 import path from 'node:path';
+import { foldName } from './match.ts';
 import { SOME_FILE, union, type Values } from './shell-state.ts';
 import { type Arg, literal, oneOf, splitFields } from './shell-words.ts';
 
@@ -68,8 +70,9 @@ const SCRIPT_RUNNERS = new Set(['concurrently', 'hyperfine']);
 
 export const SHELLS = new Set(['sh', 'bash', 'dash', 'zsh', 'ksh']);
 
-/** The name of the program that a word runs, without its folder or version: `muster@latest` runs `muster`. */
-export const programOf = (file: Arg | undefined) => path.basename(file?.text ?? '').replace(/(?<=.)@.*/s, '');
+/** The name of the program that a word runs, without its folder, case or version: `Muster@latest` runs `muster`. */
+export const programOf = (file: Arg | undefined) =>
+  foldName(path.basename(file?.text ?? '')).replace(/(?<=.)@.*/s, '');
 
 const nothing = (own: Arg[]): Wrapped => ({ own, commands: [], scripts: [], assignments: [] });
 

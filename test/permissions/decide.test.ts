@@ -219,3 +219,59 @@ describe('rules', () => {
     );
   });
 });
+
+describe('names that a file system may take for the same', () => {
+  const read = (file, ...rest) => verdict({ type: 'read', paths: [file] }, ...rest);
+  const write = (file, ...rest) => verdict({ type: 'write', paths: [file] }, ...rest);
+
+  test.each([
+    'Git push',
+    'SUDO ls',
+    'Env GIT push',
+    'Bash -c "git push"',
+    'cat ~/.SSH/id_ed25519',
+    'echo x > .GIT',
+    'Node -e "child_process.exec(x)"',
+    // These are not the shell's own commands, so the folder stays the same.
+    'EVAL "cd src"; rm ../x',
+    'COMMAND cd src && rm ../x',
+  ])('asks about %j', (command) => expect(shell(command, { allow: ['read:~/'] })).toBe('ask'));
+
+  test('deny ignores case and Unicode form, but not in a flag', () => {
+    const rules = { deny: ['read:.env', 'write:caf\u00e9/**', 'rm notes.md', 'git branch -D *'] };
+    expect([read('src/.ENV', rules), write('CAFE\u0301/menu', rules)]).toEqual(['deny', 'deny']);
+    expect([shell('cat .Env', rules), shell('RM Notes.MD', rules)]).toEqual(['deny', 'deny']);
+    expect(shell('Git branch -D old', rules)).toBe('deny');
+    expect(shell('git branch -d old', { ...rules, defaults: false })).toBe('allow');
+  });
+
+  test('allow is exact', () => {
+    const rules = { allow: ['make', 'write:docs/**'] };
+    expect([shell('Make', rules, true), write('Docs/a', rules, true)]).toEqual(['ask', 'ask']);
+  });
+
+  test("a link in a rule's own path is followed", () => {
+    fs.mkdirSync(path.join(home, 'private/tmp'), { recursive: true });
+    fs.symlinkSync('private/tmp', path.join(home, 'tmp'));
+    for (const pattern of ['~/tmp', '~/tmp/**', `${home}/tmp/*.log`]) {
+      for (const file of ['~/tmp/a.log', '~/private/tmp/a.log']) {
+        expect(write(file, { allow: [`write:${pattern}`] })).toBe('allow');
+        expect(write(file, { deny: [`write:${pattern}`] })).toBe('deny');
+      }
+      expect(write('~/private/a.log', { allow: [`write:${pattern}`] })).toBe('ask');
+    }
+    expect(write('src/a.ts', { deny: ['write:alias/*.ts'] })).toBe('deny');
+    expect(write('src/a.ts', { deny: ['write:alias'] })).toBe('deny');
+  });
+
+  test('a denied name stays denied when it is a link', () => {
+    fs.symlinkSync('settings', path.join(worktree, 'src/.secret'));
+    const rules = { deny: ['read:.secret'] };
+    expect([read('src/.secret', rules), shell('cd src; cat .secret', rules)]).toEqual(['deny', 'deny']);
+  });
+
+  test('a link in the worktree never widens an allow rule', () => {
+    for (const pattern of ['out/**', `${worktree}/out`, 'out'])
+      expect(write('out/file', { allow: [`write:${pattern}`] })).toBe('ask');
+  });
+});

@@ -1,14 +1,15 @@
 /** Keeps the file tools inside the work folder and out of `.git`, wherever symbolic links lead. */
+
 import path from 'node:path';
 import { MusterError } from '../../base/error.ts';
 import { isInside, lstatIfExists } from '../../base/files.ts';
+import { foldName } from '../../permissions/match.ts';
 import { follow } from '../../permissions/paths.ts';
 
 /** `real` is the absolute path with every link resolved. `name` is that path relative to the work folder. */
 export type WorkPath = { real: string; name: string };
 
-/** Some file systems treat `.GIT` as `.git`, and HFS+ also ignores invisible characters in a name. */
-export const isGitName = (name: string) => name.replace(/\p{Cf}/gu, '').toLowerCase() === '.git';
+export const isGitName = (name: string) => foldName(name) === '.git';
 
 function refusal(cwd: string, target: string, real: string): string | undefined {
   if (!isInside(cwd, real)) return `leads outside the work folder, ${cwd}`;
