@@ -112,6 +112,7 @@ export function prepareWindows(
     base: agent.base_commit,
     env: { ...launch.env, ...hook, ...plan.env },
   });
+  program.owner = agent.name;
   if (agent.program.patterns) {
     program.tailFile = lastOutputFile(ctx, agent);
     // The file is replaced and not emptied, since the last launch's pane may still write to the old one.
