@@ -120,6 +120,8 @@ export type Adapter = {
   deliver?(channel: Channel, message: Message): Promise<{ confirmed: boolean }>;
   /** Answers the `trust` or `tool` dialog that is open. An approval covers only this one request. */
   answer?(channel: Channel, dialog: Dialog, answer: Answer): Promise<void>;
+  /** Answers the open question with these of its `choices`, which are counted from 1. */
+  choose?(channel: Channel, dialog: Dialog, numbers: readonly number[]): Promise<void>;
   /** The id of a conversation that can be returned to. */
   conversation?(records: AdapterRecords): string | undefined;
   /** Names the conversation for `launch` to fork in another worktree. A program that can't fork one lacks this. */

@@ -1,23 +1,23 @@
 /** Runs the cockpit, the full-screen list that `ls -w` shows in a terminal. Its state and view are in `ui/cockpit/`. */
 
 import { isDeepStrictEqual } from 'node:util';
-import { EXIT_CODES, MusterError, toProblem } from '../base/error.ts';
-import { findAgent } from '../fleet/agent/find.ts';
+import { EXIT_CODES, toProblem } from '../base/error.ts';
 import { diffAgent } from '../fleet/changes/diff.ts';
 import type { Context } from '../fleet/context.ts';
 import { watchFleet } from '../fleet/feed/watch.ts';
-import { attachAgent } from '../fleet/session/attach.ts';
+import { findProject } from '../fleet/project.ts';
 import { readScreen } from '../fleet/session/logs.ts';
 import type { AgentJson } from '../fleet/status/agent-json.ts';
 import { messageWithoutHint } from '../fleet/trust/refusal.ts';
-import { type Cockpit, type Intent, press, selected, withAgents } from '../ui/cockpit/state.ts';
+import { press } from '../ui/cockpit/keys.ts';
+import { type Cockpit, type Intent, selected, withAgents } from '../ui/cockpit/state.ts';
 import { type Banner, renderCockpit } from '../ui/cockpit/view.ts';
 import { renderPatch } from '../ui/diff.ts';
 import { oneLine, visible } from '../ui/escape.ts';
 import { type LiveScreen, openLiveScreen } from '../ui/live-screen.ts';
-import { renderDelivery, renderKills, renderLanding } from '../ui/reports.ts';
-import { type Colours, PLAIN } from '../ui/terminal.ts';
+import type { Colours } from '../ui/terminal.ts';
 import type { App } from './app.ts';
+import { ACTIONS, type Result, start } from './cockpit-actions.ts';
 import type { LsOptions } from './ls-options.ts';
 
 const MAX_PREVIEW_CHARACTERS = 200_000;
@@ -26,41 +26,6 @@ const BANNER_MS = 8000;
 /** With `--all`, the agent may belong to a repository other than the current one, so calls run in the agent's. */
 const contextFor = (ctx: Context, agent: AgentJson, all: boolean | undefined) =>
   all ? { ...ctx, cwd: agent.repository } : ctx;
-
-/** Does to an agent what a key asked for, and returns the line for the banner. */
-async function act(
-  ctx: Context,
-  screen: LiveScreen,
-  { verb, agent, text }: Extract<Intent, { agent: AgentJson }>,
-): Promise<string | undefined> {
-  // The agent is addressed by id, because its name may have passed to another agent since the list was drawn.
-  const name = agent.id;
-  if (verb === 'attach') {
-    const found = await findAgent(ctx, name);
-    return void (await screen.handOver(() => attachAgent(ctx, found, 'agent', 'visit')));
-  }
-  if (verb === 'send')
-    return renderDelivery(
-      await (await import('../fleet/messages/send.ts')).sendMessage(ctx, { name, message: text }),
-    )[0];
-  if (verb === 'checkpoint') {
-    const { checkpoint } = await import('../fleet/checkpoint/checkpoint.ts');
-    return renderLanding(await checkpoint(ctx, { name, message: text.trim() || undefined }), PLAIN)[0];
-  }
-  if (verb === 'kill') {
-    const results = await (await import('../fleet/kill/kill.ts')).killAgents(ctx, { names: [name] });
-    for (const { problem } of results)
-      if (problem) throw new MusterError(problem.kind, problem.message, problem);
-    return renderKills(results)[0];
-  }
-  if (!agent.request) throw new MusterError('failed', `${agent.name} is not asking anything.`);
-  await (await import('../fleet/messages/approve-deny.ts')).answerAgent(ctx, {
-    name,
-    answer: verb,
-    request: agent.request.id,
-  });
-  return `${verb === 'approve' ? 'Approved' : 'Denied'} for ${agent.name}: ${agent.request.summary}`;
-}
 
 async function readPreview(
   ctx: Context,
@@ -117,7 +82,9 @@ function createPreview(
 export async function runCockpit(app: App, options: LsOptions): Promise<void> {
   const { colours, streams, alert } = app.terminal;
   const quit = new AbortController();
-  let cockpit: Cockpit = { agents: [], showing: 'screen', scroll: 0 };
+  // Where there is no checkout, the list says so, or with `--all` does without one.
+  const project = await findProject(app.ctx).catch(() => undefined);
+  let cockpit: Cockpit = { agents: [], repository: project?.checkout, showing: 'screen', scroll: 0 };
   let banner: (Banner & { until: number }) | undefined;
   let screen: LiveScreen | undefined;
   let drawn: AgentJson[] = [];
@@ -132,16 +99,28 @@ export async function runCockpit(app: App, options: LsOptions): Promise<void> {
     redraw,
   );
 
+  function showResult(result: Result): void {
+    if (typeof result === 'object') cockpit = { ...cockpit, report: result, scroll: 0 };
+    show(typeof result === 'string' ? result : undefined);
+  }
+  const showError = (error: unknown) => show(messageWithoutHint(error), true);
+
   function carryOut(intent: Intent, open: LiveScreen): void {
-    if (intent.verb === 'interrupt') app.exitCode = EXIT_CODES.interrupted;
-    if (!('agent' in intent)) {
+    if (intent.verb === 'start') {
+      show('Starting...');
+      cockpit = { ...cockpit, unstartedTask: undefined };
+      start(project ? ctx : { ...ctx, cwd: intent.repository }, intent).then(showResult, (error) => {
+        cockpit = { ...cockpit, unstartedTask: intent.task };
+        showError(error);
+      });
+    } else if ('agent' in intent) {
+      show(`${intent.verb === 'pick best' ? 'pick' : `${intent.verb} ${intent.agent.name}`}...`);
+      const inRepository = contextFor(ctx, intent.agent, options.all);
+      ACTIONS[intent.verb](inRepository, intent, { screen: open, colours }).then(showResult, showError);
+    } else {
+      if (intent.verb === 'interrupt') app.exitCode = EXIT_CODES.interrupted;
       quit.abort();
-      return;
     }
-    show(`${intent.verb} ${intent.agent.name}...`);
-    act(contextFor(ctx, intent.agent, options.all), open, intent).then(show, (error) =>
-      show(messageWithoutHint(error), true),
-    );
   }
 
   function open(): LiveScreen {

@@ -1,3 +1,3 @@
-import { defineAnswer } from './answer.ts';
+import { defineAnswer } from './approve-deny.ts';
 
 export const define = defineAnswer('deny', 'Denied');

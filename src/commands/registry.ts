@@ -38,6 +38,11 @@ export const COMMAND_GROUPS: Record<string, Entry[]> = {
     { name: 'approve', summary: 'Say yes to what an agent is asking', load: () => import('./approve.ts') },
     { name: 'deny', summary: 'Say no to what an agent is asking', load: () => import('./deny.ts') },
     {
+      name: 'answer',
+      summary: "Answer an agent's question with a choice",
+      load: () => import('./answer.ts'),
+    },
+    {
       name: 'auto',
       aliases: ['a'],
       summary: "Answer agents' requests by your rules",

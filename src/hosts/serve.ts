@@ -4,6 +4,7 @@ import type { Readable, Writable } from 'node:stream';
 import { findConversation, usageStep } from '../fleet/agent/adapter-records.ts';
 import { readOtherBranch } from '../fleet/agent/branch.ts';
 import type { Context } from '../fleet/context.ts';
+import { chooseAnswer } from '../fleet/messages/answer-question.ts';
 import { answerRequest } from '../fleet/messages/approve-deny.ts';
 import { judgeAction } from '../fleet/messages/auto-approve.ts';
 import { deliver } from '../fleet/messages/send.ts';
@@ -33,6 +34,7 @@ import { type Step, serveSteps } from './transport/stream.ts';
 /** The steps that act on one live agent. */
 const AGENT_STEPS: { declaration: StepDeclaration }[] = [
   answerRequest,
+  chooseAnswer,
   deliver,
   findConversation,
   judgeAction,

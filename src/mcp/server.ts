@@ -22,7 +22,7 @@ const MAX_PROGRESS_LENGTH = 400;
 const INSTRUCTIONS = [
   'muster runs coding agents. Every tool takes work_dir, the absolute path of the project.',
   'The fleet_ tools run several at once, each in its own git worktree: fleet_start, then fleet_wait, then fleet_compare or fleet_diff, then fleet_checkpoint for the work to keep, and fleet_kill.',
-  'Only the user can answer an agent that is waiting, with `muster approve`, `muster deny` or `muster attach`.',
+  'Only the user can answer an agent that is waiting, with `muster approve`, `muster deny`, `muster answer` or `muster attach`.',
   "The conversation_ tools talk to muster's built-in agent, which works in work_dir itself.",
   'Hints are written for the command line: `muster prompt` is fleet_start, and a flag such as --dry-run is the input dry_run.',
 ].join(' ');

@@ -6,6 +6,7 @@
 import * as z from 'zod';
 import { checksInput, hunksInput, readFileChange, recallChecks } from '../fleet/changes/changed-files.ts';
 import { pick, pickInput } from '../fleet/compare/pick.ts';
+import { answerQuestion, questionInput } from '../fleet/messages/answer-question.ts';
 import { answerAgent, answerInput } from '../fleet/messages/approve-deny.ts';
 import { logsInput, readLogs } from '../fleet/session/logs.ts';
 import { resumeAgents, resumeInput } from '../fleet/session/resume.ts';
@@ -17,6 +18,7 @@ import { defineOperation } from './operation.ts';
 
 export const USER_OPERATIONS = {
   answer: defineOperation({ effect: 'changes', input: answerInput, run: answerAgent }),
+  choose: defineOperation({ effect: 'changes', input: questionInput, run: answerQuestion }),
   pick: defineOperation({ effect: 'changes', input: pickInput, run: pick }),
   fork: defineOperation({ effect: 'adds', input: forkInput, run: forkAgent }),
   stop: defineOperation({ effect: 'changes', input: stopInput, run: stopAgents }),

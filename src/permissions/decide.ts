@@ -45,6 +45,7 @@ const DEFAULT_ASK = [
   // With these commands an agent could give itself permission.
   'muster trust',
   'muster approve',
+  'muster answer',
   'muster auto',
   'muster a',
   'read:~/.ssh',

@@ -8,6 +8,7 @@ import { listed } from '../base/words.ts';
 import type { PrView } from '../fleet/pr/pr-status.ts';
 import type { AgentJson } from '../fleet/status/agent-json.ts';
 import { oneLine } from './escape.ts';
+import { renderLastMessage } from './last-message.ts';
 import { type Column, fit, renderTable } from './table.ts';
 import type { Colours } from './terminal.ts';
 import { formatCost, formatTokens } from './usage.ts';
@@ -57,14 +58,31 @@ function addressCell({ url, dev }: AgentJson, colours: Colours): string {
   return dev === 'up' ? url : colours.dim(`${url.replace('http://localhost', '')} (${dev})`);
 }
 
-function promptCell(agent: AgentJson, colours: Colours): string {
-  const { prompt, outcome, request, conflicts, limit } = agent;
-  // A program's own message tends to give the time last, where a narrow table would cut it off.
-  const detail = limit?.resets ? describeLimit(limit) : agent.detail;
+/** A program's own message about a limit tends to give the time last, where it could be cut off. */
+function detailOf({ detail, limit, outcome }: AgentJson): string | null {
+  if (limit?.resets) return describeLimit(limit);
+  return detail === outcome ? null : detail;
+}
+
+/** Whether the agent's `detail` says what is wrong, and not just what it is busy with. */
+function isInTrouble({ failed, limit, reachable, status, added }: AgentJson): boolean {
+  const isUnmeasured = added === null && status !== 'starting';
+  return failed || Boolean(limit) || !reachable || status === 'queued' || isUnmeasured;
+}
+
+/** The lines under an agent's row that give its error. */
+function errorLines(agent: AgentJson, colours: Colours, width: number): string[] {
+  const lines = isInTrouble(agent) ? renderLastMessage(detailOf(agent), '  ↳ ', width) : [];
+  return lines.map((line) => colours[agent.limit ? 'yellow' : 'red'](line));
+}
+
+function promptCell(agent: AgentJson, colours: Colours, hasErrorLines: boolean): string {
+  const { prompt, request, conflicts } = agent;
+  const detail = hasErrorLines && isInTrouble(agent) ? null : detailOf(agent);
   const brief = (text: string) => fit(oneLine(text.slice(0, MAX_PROMPT_WIDTH * 4)), MAX_PROMPT_WIDTH);
   if (request) return colours.yellow(`asks: ${brief(request.summary)}`);
   return [
-    ...(detail === null || detail === outcome ? [] : [colours.yellow(`[${brief(detail)}]`)]),
+    ...(detail === null ? [] : [colours.yellow(`[${brief(detail)}]`)]),
     ...(conflicts?.length ? [colours.red(`[conflicts with ${oneLine(listed(conflicts, 3))}]`)] : []),
     brief(prompt),
   ].join(' ');
@@ -113,10 +131,11 @@ export type TableOptions = {
   batches?: boolean | undefined;
 };
 
-export function renderAgents(
+/** Gives each agent's lines: its row, and in a terminal its error below that. A piped table has one line an agent. */
+export function renderAgentRows(
   agents: readonly Row[],
   { colours, width, all, usage, pr, batches = hasSeveralBatches(agents) }: TableOptions,
-): string[] {
+): { heading: string; rows: string[][] } {
   // A table with no width is piped, perhaps to a script that counts on Uzi's columns, so its batch gets no column.
   const hasBatchColumn = batches && width !== undefined;
   const batchNote = ({ batch }: Row) => (batches && !hasBatchColumn ? `[batch ${oneLine(batch)}] ` : '');
@@ -141,12 +160,26 @@ export function renderAgents(
     ...(usage ? USAGE_FIELDS : []),
     ...(all ? [project] : []),
     ...(hasBatchColumn ? [BATCH_FIELD] : []),
-    { title: 'PROMPT', least: 10, cell: (agent) => notes(agent) + promptCell(agent, colours) },
+    {
+      title: 'PROMPT',
+      least: 10,
+      cell: (agent) => notes(agent) + promptCell(agent, colours, width !== undefined),
+    },
   ];
-  return renderTable(
+  const [heading = '', ...lines] = renderTable(
     fields,
     agents.map((agent) => fields.map(({ cell }) => cell(agent, colours))),
     colours,
     width,
   );
+  const rows = agents.map((agent, n) => [
+    lines[n] ?? '',
+    ...(width === undefined ? [] : errorLines(agent, colours, width)),
+  ]);
+  return { heading, rows };
+}
+
+export function renderAgents(agents: readonly Row[], options: TableOptions): string[] {
+  const { heading, rows } = renderAgentRows(agents, options);
+  return [heading, ...rows.flat()];
 }

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { writeFiles } from '../support/sandbox.ts';
 import { geminiApi } from './support/gemini-api.ts';
+import { answerForm, askForm, FORM_ANSWERS, FORM_RESULT, lastResult } from './support/questions.ts';
 import { realSandbox } from './support/sandbox.ts';
 import { FILE_CONTENT, TOKENS } from './support/script.ts';
 
@@ -57,8 +58,11 @@ test('gemini, from the first prompt to a checkpoint', async () => {
     kind: 'question',
     summary: 'Which colour?',
   });
-  sarah.press('Enter');
-  await sarah.until('ready');
+  await answerForm(box, sarah, ['blue']);
+  expect(lastResult(box)).toContain('Blue');
+  await turn(askForm('ask_user'));
+  await answerForm(box, sarah, FORM_ANSWERS);
+  expect(lastResult(box)).toMatch(FORM_RESULT);
 
   for (const [message, heard = message] of [
     ['!touch shell.txt'],

@@ -3,6 +3,7 @@ import path from 'node:path';
 import { expect, test } from 'vitest';
 import { writeFiles } from '../support/sandbox.ts';
 import { chatCompletions } from './support/chat-completions.ts';
+import { answerForm, askForm, FORM_ANSWERS, FORM_RESULT, lastResult } from './support/questions.ts';
 import { realSandbox } from './support/sandbox.ts';
 import { FILE_CONTENT, TOKENS } from './support/script.ts';
 
@@ -86,9 +87,11 @@ test('opencode, from the first prompt to a checkpoint', async () => {
     kind: 'question',
     summary: 'Which colour?',
   });
-  await expect.poll(sarah.screen).toContain('esc dismiss');
-  sarah.press('Enter');
-  await sarah.until('ready');
+  await answerForm(box, sarah, ['blue']);
+  expect(lastResult(box)).toContain('Blue');
+  await turn(askForm('question'));
+  await answerForm(box, sarah, FORM_ANSWERS);
+  expect(lastResult(box)).toMatch(FORM_RESULT);
 
   await must('send', 'sarah', '--raw', '!touch raw.txt');
   await expect.poll(() => sarah.has('raw.txt')).toBe(true);

@@ -121,3 +121,28 @@ test("the cockpit's a and d answer the request on show", async () => {
   }
   expect(ann.keys()).toBe(YES + NO);
 });
+
+test('one command answers several agents, and --trust approves nothing but trust', async () => {
+  const { box, ann } = await setUp();
+  const agents = [ann, await startReplay(box, 'bob'), await startReplay(box, 'cy')];
+  const [, bob, cy] = agents;
+  const keys = () => agents.map((agent) => agent.keys());
+  await Promise.all([ann.show('trust'), bob.show('trust'), cy.show('command', 'rm a')]);
+  expect(await box.json(['approve', '--trust'])).toMatchObject([{ name: 'ann' }, { name: 'bob' }]);
+  expect(keys()).toEqual(['\r', '\r', '']);
+
+  await Promise.all([ann.show('command', 'rm b'), bob.show('question')]);
+  expect(await box.muster(['deny', 'ann', 'bob', 'cy'])).toMatchObject({
+    exitCode: 1,
+    stdout: 'ann asked: Run: rm b\nDenied.\ncy asked: Run: rm a\nDenied.',
+    stderr: expect.stringContaining('muster answer bob NUMBER'),
+  });
+  await ann.show('command', 'rm c');
+  expect(await box.json(['approve', 'all'])).toMatchObject([{ name: 'ann' }]);
+  expect((await box.muster(['answer', 'bob'])).stdout).toContain(
+    'Which colour?\n  1. Red (warm)\n  2. Blue (cold)',
+  );
+  expect((await box.muster(['answer', 'bob', 'green'])).exitCode).toBe(2);
+  expect((await box.muster(['answer', 'bob', 'red'])).stdout).toContain('Answered: Red');
+  expect(keys()).toEqual([`\r${NO}${YES}`, '\r\r', NO]);
+});

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { readIfExists } from '../../src/base/files.ts';
 import { sandbox } from '../support/sandbox.ts';
 import { inTerminal } from '../support/shell-pane.ts';
 import { open } from '../support/stubs.ts';
@@ -40,4 +41,39 @@ test('the cockpit sorts, previews, sends, attaches, checkpoints and kills', asyn
   pane.press('q');
   expect(await pane.ended()).toEqual({ exitCode: 0, modesRestored: true });
   expect(await box.json(['ls'])).toMatchObject([{ name: 'bob', status: 'waiting' }]);
+});
+
+test('the cockpit lists its keys, starts agents, opens the editor, syncs, compares and picks', async () => {
+  const box = sandbox({ config: TAKER_CONFIG, env: { VISUAL: 'editor-stub' } });
+  installTaker(box);
+  box.program('editor-stub', 'echo "$1" > "$HOME/edited"');
+  const pane = inTerminal(box, ['ls', '-w'], { height: 24 });
+  await pane.shows('No agents.');
+  pane.press('?');
+  await pane.shows(/Keys.*Compare the attempts.*Quit/s);
+
+  pane.press('x', 'n', 'write notes.txt', 'Enter', 'no-such-program', 'Enter');
+  await pane.shows("Can't find the program no-such-program");
+  pane.press('n');
+  await pane.shows(/New task in \S+: write notes.txt/);
+  pane.press('Enter', 'taker:2', 'Enter');
+  await pane.shows(/ready.*\n.*ready/);
+  const [, name] = /› (\w+)/.exec(pane.screen());
+
+  pane.press('e');
+  const { worktree } = (await box.json(['ls'])).find((agent) => agent.name === name);
+  await expect.poll(() => readIfExists(`${box.home}/edited`)).toBe(`${worktree}\n`);
+  await pane.shows(`› ${name}`);
+  box.repo.git('commit', '--allow-empty', '-m', 'Move on');
+  pane.press('u');
+  await pane.shows(`Synced ${name} with main`);
+
+  pane.press('v');
+  await pane.shows(/── compare b1 .*\nRANK/);
+  pane.press('p');
+  await pane.shows(`Land ${name} and kill the rest of b1?`);
+  pane.press('y');
+  await pane.shows(new RegExp(`Landed ${name}'s work on main.*Killed `, 's'));
+  expect(box.repo.has('notes.txt')).toBe(true);
+  expect(await box.json(['ls'])).toMatchObject([{ name }]);
 });

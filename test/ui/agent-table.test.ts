@@ -17,6 +17,7 @@ const agent = (name, batch, repository = '/shop') => ({
   url: 'http://localhost:3000',
   dev: 'up',
   detail: null,
+  reachable: true,
   prompt: 'Fix the total of the cart',
   lastMessage: `${name} could not reproduce this.`,
 });
@@ -74,4 +75,31 @@ test('how an agent stands to its base fits 80 columns, and leaves the DIFF of a 
     expect.stringMatching(/\+120\/-14 +http\S+ {2}\[in rebase\] Fix/),
     expect.stringMatching(/\+0\/-0 +http\S+ {2}\[landed\] Fix/),
   ]);
+});
+
+const ERROR =
+  'API Error: 400 Your credit balance is too low to access the API. Please go to Plans to upgrade.';
+const failing = (name) => ({ ...agent(name, 'b1'), outcome: 'failed', failed: true, detail: ERROR });
+
+test('an error has lines of its own in a terminal, and stays in its row in a pipe', () => {
+  const busy = { ...agent('john', 'b1'), status: 'starting', added: null, detail: 'running setup' };
+  expect(table([failing('sarah'), busy], 80).slice(1)).toEqual([
+    expect.stringMatching(/^sarah .* Fix the total of the /),
+    '  ↳ API Error: 400 Your credit balance is too low to access the API. Please go',
+    '    to Plans to upgrade.',
+    expect.stringMatching(/^john .* \[running setup]/),
+  ]);
+  expect(table([failing('sarah')]).slice(1)).toEqual([expect.stringContaining(`[${ERROR}] Fix`)]);
+});
+
+test('however many rows have errors, the cockpit shows the selected one with its error, and counts the hidden', () => {
+  const agents = Array.from({ length: 12 }, (_, n) => (n % 3 ? failing(`a${n}`) : agent(`a${n}`, 'b1')));
+  for (const { id, failed } of agents) {
+    const cockpit = { agents, selectedId: id, showing: 'screen', scroll: 0 };
+    const text = renderCockpit(cockpit, { colours: PLAIN, preview: [] }, { width: 80, height: 24 }).join(
+      '\n',
+    );
+    expect(text).toMatch(new RegExp(`\n› ${id} .*${failed ? '\n +↳ API' : ''}`));
+    expect(text).toContain(`  ${12 - text.match(/ claude /g).length} more\n── ${id}: screen`);
+  }
 });

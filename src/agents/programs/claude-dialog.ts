@@ -7,6 +7,7 @@ import { widthOf } from '../../base/text-width.ts';
 import type { Answer, Signals } from '../adapter.ts';
 import type { Dialog } from '../dialog.ts';
 import { countEvents, payloadsOf } from '../events.ts';
+import { askToSubmit, choicesIn, readRows, SUBMIT } from '../question.ts';
 import { endingByHooks } from './claude-ending.ts';
 import type { ProcessStatus } from './claude-files.ts';
 import type { Panel } from './claude-screen.ts';
@@ -107,6 +108,16 @@ function toolDialog(panel: Panel, { events }: Signals, own: ProcessStatus | unde
   return { kind: 'tool', summary, ...(isCertain && candidates[0]), serial, since };
 }
 
+export const questionRows = ({ rows }: Panel) => readRows(rows, 4).rows;
+
+function questionDialog(panel: Panel, since: number | undefined): Dialog {
+  const rows = questionRows(panel);
+  const common = { kind: 'question', serial: since, since } as const;
+  if (rows.map(({ label }) => label).join() === `${SUBMIT.label},Cancel`)
+    return { ...common, summary: askToSubmit(panel.question.replace(/ +/g, ' ')), choices: [SUBMIT] };
+  return { ...common, summary: panel.question || 'A question', ...choicesIn(rows, /^Type something/) };
+}
+
 export function readDialog(panel: Panel, signals: Signals, own: ProcessStatus | undefined): Dialog {
   const { title, question, options, lines } = panel;
   const since = own?.status === 'waiting' ? own.statusUpdatedAt : undefined;
@@ -123,7 +134,7 @@ export function readDialog(panel: Panel, signals: Signals, own: ProcessStatus | 
   // The model chooses a question's words and options, so a question can look like a permission request.
   const isQuestion =
     own?.waitingFor === 'input needed' || lines.some((line) => /^(❯ )?\d+\. Type something/.test(line));
-  if (isQuestion) return { kind: 'question', summary: question || 'A question', serial: since, since };
+  if (isQuestion) return questionDialog(panel, since);
   // The menu at a usage limit doesn't say when the limit lifts, but the error that ended the turn does.
   if (options.some(({ label }) => label.startsWith('Stop and wait for limit to reset'))) {
     const summary = `Usage limit reached. ${endingByHooks(signals.events)?.detail ?? ''}`.trim();

@@ -6,8 +6,9 @@ import { KEYS } from '../../tmux/input.ts';
 import type { Answer, Channel, Message, Readout, Signals } from '../adapter.ts';
 import type { Dialog } from '../dialog.ts';
 import { countEvents } from '../events.ts';
+import { chooseWithCursor } from '../question.ts';
 import { isShowing, waitFor } from './channel.ts';
-import { ANSWERS } from './claude-dialog.ts';
+import { ANSWERS, questionRows } from './claude-dialog.ts';
 import { processStatus } from './claude-files.ts';
 import { readScreen, type Screen } from './claude-screen.ts';
 
@@ -99,18 +100,30 @@ export async function deliver(channel: Channel, { text, raw }: Message): Promise
   return { confirmed: false };
 }
 
-export async function answer(channel: Channel, dialog: Dialog, choice: Answer): Promise<void> {
-  const cursorOf = ({ panel }: View) => panel?.options.findIndex(({ selected }) => selected) ?? -1;
-  const gone = () => fail('The request changed before it could be answered, so nothing was answered.');
+const cursorOf = ({ panel }: View) => panel?.options.findIndex(({ selected }) => selected) ?? -1;
+const gone = () => fail('The request changed before it could be answered, so nothing was answered.');
 
+/** Waits until the dialog takes keys, and returns the view then. */
+async function focus(channel: Channel, dialog: Dialog): Promise<View | undefined> {
   await sleep(GUARD_MS, undefined, { signal: channel.signal });
-  let view: View | undefined = viewOf(await channel.read());
+  const view = viewOf(await channel.read());
   if (!isShowing(view.activity, dialog)) gone();
+  if (!view.input?.text) return view;
   // A draft would receive the keys that are meant for the dialog, so it is put aside.
-  if (view.input?.text) {
-    await channel.type(STASH);
-    view = await waitForView(channel, (now) => cursorOf(now) >= 0);
-  }
+  await channel.type(STASH);
+  return waitForView(channel, (now) => cursorOf(now) >= 0);
+}
+
+export async function choose(channel: Channel, dialog: Dialog, numbers: readonly number[]): Promise<void> {
+  await focus(channel, dialog);
+  await chooseWithCursor(channel, dialog, numbers, ({ screen }) => {
+    const { panel } = readScreen(screen);
+    return panel ? questionRows(panel) : [];
+  });
+}
+
+export async function answer(channel: Channel, dialog: Dialog, choice: Answer): Promise<void> {
+  let view = await focus(channel, dialog);
   // The cursor moves one step at a time, so that Enter is pressed only on an option that was seen to be selected.
   for (let steps = view?.panel?.options.length ?? 0; view && steps > 0; steps--) {
     if (!isShowing(view.activity, dialog)) gone();

@@ -19,6 +19,8 @@ export type Panel = {
   /** The line above the options. */
   question: string;
   options: Option[];
+  /** The rows below the body, as they are drawn. */
+  rows: string[];
   /** The number of this request among several that were made at once. */
   position: number;
   width: number;
@@ -109,6 +111,7 @@ function readPanel(rows: string[]): Panel {
     body: inside.slice(open + 1, Math.max(close, 0)).map((row) => row.replace(/^ (│ ?)?/, '')),
     question: readQuestion(below.slice(0, start)),
     options,
+    rows: below,
     position: Number(position ?? 1),
     width: (inside[close] ?? rows[top] ?? '').length,
     hasHints: KEY_HINTS.test(rows.at(-1) ?? ''),

@@ -15,7 +15,7 @@ import {
   processStatus,
   usage,
 } from './claude-files.ts';
-import { answer, deliver } from './claude-input.ts';
+import { answer, choose, deliver } from './claude-input.ts';
 import { launch } from './claude-launch.ts';
 import { type Panel, readEnding, readScreen, type Screen } from './claude-screen.ts';
 
@@ -96,6 +96,7 @@ export const claude: Adapter = {
   lastEnding,
   deliver,
   answer,
+  choose,
   conversation,
   forkPoint,
   lastMessage,

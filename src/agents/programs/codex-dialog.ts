@@ -5,9 +5,10 @@ import * as z from 'zod';
 import type { Action } from '../../base/action.ts';
 import type { Answer, Signals } from '../adapter.ts';
 import type { Dialog } from '../dialog.ts';
-import { payloadsOf } from '../events.ts';
+import { countEvents, payloadsOf } from '../events.ts';
+import { choicesIn, readRows } from '../question.ts';
 import type { Choice, DialogView } from './codex-screen.ts';
-import { withoutSpaces } from './screen-text.ts';
+import { rowsOf, withoutSpaces } from './screen-text.ts';
 
 const requestSchema = z.object({
   turn_id: z.string(),
@@ -98,16 +99,26 @@ function paragraphs(lines: string[]): string[] {
     .filter(Boolean);
 }
 
+export const questionRows = ({ screen }: Signals) => readRows(rowsOf(screen), 4).rows;
+
+const QUESTION = /^ {2}Question (\d+)\/\d+/;
+
 export function describeDialog(view: DialogView, signals: Signals): Dialog {
   const { above } = view;
-  const question = above.findLastIndex((line) => /^ {2}Question \d+\/\d+/.test(line));
+  const question = above.findLastIndex((line) => QUESTION.test(line));
   const heading = above.findLastIndex((line) => HEADING.test(line));
   // The model writes a question's choices, so they could imitate a request. Questions are therefore recognised first.
   if (
     question >= 0 &&
     (question > heading || view.choices.some(({ label }) => /^None of the above/.test(label)))
-  )
-    return { kind: 'question', summary: paragraphs(above.slice(question + 1))[0] ?? 'A question' };
+  ) {
+    return {
+      kind: 'question',
+      summary: paragraphs(above.slice(question + 1))[0] ?? 'A question',
+      serial: `${countEvents(signals.events, 'UserPromptSubmit')} ${QUESTION.exec(above[question] ?? '')?.[1]}`,
+      ...(view.choices.length > 0 && choicesIn(questionRows(signals), /^None of the above/)),
+    };
+  }
 
   const yes = choiceFor(view, 'approve');
   if (yes?.label.startsWith('Trust')) {

@@ -18,8 +18,9 @@ import type {
 import type { Dialog } from '../dialog.ts';
 import { hookCommand } from '../events.ts';
 import { type Ending, endingOf, INTERRUPTED, type TurnReport } from '../outcome.ts';
+import { chooseWithCursor } from '../question.ts';
 import { isShowing, waitFor } from './channel.ts';
-import { choiceFor, describeDialog } from './codex-dialog.ts';
+import { choiceFor, describeDialog, questionRows } from './codex-dialog.ts';
 import { needsAction, readScreen } from './codex-screen.ts';
 import {
   conversation,
@@ -213,6 +214,7 @@ export const codex: Adapter = {
   lastEnding,
   deliver,
   answer,
+  choose: (channel, dialog, numbers) => chooseWithCursor(channel, dialog, numbers, questionRows),
   conversation,
   forkPoint: conversation,
   lastMessage,

@@ -7,13 +7,23 @@ import path from 'node:path';
 import * as z from 'zod';
 import type { Action } from '../../base/action.ts';
 import type { Dialog } from '../dialog.ts';
+import { askToSubmit, choicesIn, readRows, SUBMIT } from '../question.ts';
 import type { Call, Entry } from './gemini-chats.ts';
 import { type Box, optionKey, readToolRequest, type ToolRequest } from './gemini-screen.ts';
 import { withoutSpaces } from './screen-text.ts';
 
 const shellArgs = z.object({ command: z.string(), dir_path: z.string().optional() });
 const fileArgs = z.object({ file_path: z.string() });
-const questionArgs = z.object({ questions: z.array(z.object({ question: z.string() })) });
+const questionArgs = z.object({
+  questions: z.array(
+    z.object({
+      question: z.string(),
+      type: z.string().default('choice'),
+      multiSelect: z.boolean().default(false),
+      options: z.array(z.object({ label: z.string(), description: z.string().default('') })).optional(),
+    }),
+  ),
+});
 
 /** These tools are known not to be subagents. A subagent's requests look the same, but are in another transcript. */
 const PLAIN_TOOL =
@@ -63,6 +73,29 @@ function describe(action: Action | undefined, { tool, heading, question }: ToolR
   return tool ? `${tool}: ${heading}` : question || 'Allow a tool?';
 }
 
+export const questionRows = (box: Box) => readRows(box, 2).rows;
+
+/** A long list scrolls, so the choices come from the transcript if that has the question that is shown. */
+function readQuestion(box: Box, calls: Call[]): Omit<Dialog, 'kind'> {
+  const { rows, start } = readRows(box, 2);
+  const isFrame = (line: string) => /^(← .* →|▲|\(Select all that apply\)|Enter to .*|)$/.test(line);
+  const [first = '', ...rest] = box
+    .slice(0, start)
+    .map((line) => line.trim())
+    .filter((line) => !isFrame(line))
+    .slice(1);
+  if (first === 'Review your answers:' && rows.length === 0)
+    return { summary: askToSubmit(rest.join(' ')), choices: [SUBMIT] };
+  const shown = [first, ...rest].join(' ');
+  const asked = calls.flatMap(({ args }) => questionArgs.safeParse(args).data?.questions ?? []);
+  const letters = (text: string) => text.replace(/[^\p{L}\p{N}]/gu, '');
+  const [match, other] =
+    asked.length === 1 ? asked : asked.filter(({ question }) => letters(question) === letters(shown));
+  if (match?.type === 'choice' && match.options && !other)
+    return { summary: match.question, choices: match.options, multiple: match.multiSelect };
+  return { summary: match?.question ?? shown, ...choicesIn(rows, /^Enter a custom value/) };
+}
+
 /** `reply` is the model's latest reply, if the transcript was found. */
 export function readDialog(box: Box, reply: Entry | undefined, worktree: string): Dialog {
   const calls = reply?.toolCalls.filter(({ status }) => status === 'scheduled') ?? [];
@@ -77,11 +110,8 @@ export function readDialog(box: Box, reply: Entry | undefined, worktree: string)
     };
   }
   const [first = 'A dialog is open', second = first] = box.map((line) => line.trim()).filter(Boolean);
-  if (first === 'Answer Questions') {
-    const asked = calls.flatMap(({ args }) => questionArgs.safeParse(args).data?.questions ?? []);
-    const summary = asked.map(({ question }) => question).join(' ') || second;
-    return { kind: 'question', summary, serial: reply?.id };
-  }
+  if (first === 'Answer Questions')
+    return { kind: 'question', ...readQuestion(box, calls), serial: reply?.id };
   if (optionKey(box, 'Trust folder (') && optionKey(box, "Don't trust")) {
     const summary = 'Do you trust the files in this folder?';
     return { kind: 'trust', summary, action: { type: 'trust', folder: worktree } };

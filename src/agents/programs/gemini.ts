@@ -6,6 +6,7 @@ import os from 'node:os';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
+import { KEYS } from '../../tmux/input.ts';
 import type {
   Activity,
   Adapter,
@@ -18,10 +19,11 @@ import type {
 } from '../adapter.ts';
 import { launchTime, payloadsOf } from '../events.ts';
 import { type Ending, endingOf, INTERRUPTED, type TurnReport } from '../outcome.ts';
+import { chooseWithCursor, SUBMIT, watchRows } from '../question.ts';
 import { isShowing, refusal, waitFor } from './channel.ts';
 import { withoutFlags } from './flags.ts';
 import { chatsOf, conversation, type Entry, isMessage, lastMessage, usage } from './gemini-chats.ts';
-import { readDialog } from './gemini-dialog.ts';
+import { questionRows, readDialog } from './gemini-dialog.ts';
 import { type Input, optionKey, readBox, readInput } from './gemini-screen.ts';
 import { inheritTrust } from './gemini-trust.ts';
 
@@ -254,6 +256,13 @@ export const gemini: Adapter = {
     if (dialog.kind !== 'trust' || answer !== 'approve') return;
     // Gemini CLI restarts after it is trusted. Keys sent to the exiting process would be lost, so wait for it to go.
     await waitFor(channel, STEP_TIMEOUT_MS, ({ signals }) => signals.title.trim() === '');
+  },
+  async choose(channel, dialog, numbers) {
+    const rowsOf = ({ screen }: Signals) => questionRows(readBox(screen) ?? []);
+    if (dialog.choices?.[0] !== SUBMIT) return chooseWithCursor(channel, dialog, numbers, rowsOf);
+    // The page that submits the answers has no list.
+    await watchRows(channel, dialog, rowsOf)();
+    await channel.type(KEYS.enter);
   },
   conversation,
   lastMessage,

@@ -2,6 +2,7 @@
  * Parses opencode's screen. Dialogs and the input box are in a panel at the very bottom, below all that the model says.
  */
 import type { Dialog } from '../dialog.ts';
+import { askToSubmit, choicesIn, readRows, SUBMIT } from '../question.ts';
 
 type Input = {
   /** What is typed and not yet sent. */
@@ -64,17 +65,38 @@ function readPopUp(lines: string[]): Dialog | undefined {
   return undefined;
 }
 
-export function readDialog(screen: string): Dialog | undefined {
+/** The lines of the dialog at the bottom of the screen, without those that hold only the sidebar. */
+function dialogPanel(screen: string): string[] {
   const lines = screen.trimEnd().split('\n');
-  const popUp = readPopUp(lines);
-  if (popUp || readInput(screen)) return popUp;
   const end = lines.findLastIndex((line) => PANEL.test(line)) + 1;
-  if (end === 0 || lines.length - end > 2) return undefined;
-  const panel = panelTo(lines, end, 2).filter((line) => /^ {1,8}\S/.test(line));
+  if (end === 0 || lines.length - end > 2) return [];
+  return panelTo(lines, end, 2).filter((line) => /^ {1,8}\S/.test(line));
+}
+
+const withoutSidebar = (line: string) => line.slice(0, line.search(/\S/)) + leftPart(line);
+
+export const questionRows = (screen: string) => readRows(dialogPanel(screen).map(withoutSidebar), 2).rows;
+
+/** The last line of a question's panel has its keys. Its first has a tab for each question, if the keys include Tab. */
+function readQuestion(panel: string[]): Dialog {
+  const keys = panel.at(-1) ?? '';
+  const lines = panel.slice(keys.includes('⇆ tab') ? 1 : 0, -1).map(withoutSidebar);
+  const { rows, start } = readRows(lines, 2);
+  const [first = '', ...rest] = lines.slice(0, start).map((line) => line.trim());
+  if (first === 'Review' && !keys.includes('↑↓ select'))
+    return { kind: 'question', summary: askToSubmit(rest.join(' ')), choices: [SUBMIT] };
+  const summary = [first, ...rest].join(' ').replace(/ \(select all that apply\)$/, '');
+  return { kind: 'question', summary, ...choicesIn(rows, /^Type your own answer/) };
+}
+
+export function readDialog(screen: string): Dialog | undefined {
+  const popUp = readPopUp(screen.trimEnd().split('\n'));
+  if (popUp || readInput(screen)) return popUp;
+  const panel = dialogPanel(screen);
   const [first = '', title = '', body = ''] = panel.map(leftPart);
   const keys = panel.slice(-2).join(' ');
   if (first === '△ Permission required' && keys.includes('Allow once'))
     return { kind: 'tool', summary: body.startsWith('$ ') ? `bash: ${body.slice(2)}` : title.slice(2) };
-  if (/esc dismiss/.test(keys)) return { kind: 'question', summary: first };
+  if (/esc dismiss/.test(keys)) return readQuestion(panel);
   return first.startsWith('△ ') ? { kind: 'other', summary: first.slice(2) } : undefined;
 }

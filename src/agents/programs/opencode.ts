@@ -20,13 +20,15 @@ import type {
   Signals,
 } from '../adapter.ts';
 import { pasteAndSubmit } from '../deliver.ts';
+import type { Dialog } from '../dialog.ts';
 import { appendEvent, countEvents, payloadsOf } from '../events.ts';
 import { INTERRUPTED } from '../outcome.ts';
+import { isTicked, SUBMIT, watchRows } from '../question.ts';
 import { isShowing, refusal, waitFor } from './channel.ts';
 import { withoutFlags } from './flags.ts';
 import { conversation, dialogOf, lastEnding, lastMessage, replay, usage } from './opencode-events.ts';
 import pluginSource from './opencode-plugin.js?raw';
-import { readDialog, readInput } from './opencode-screen.ts';
+import { questionRows, readDialog, readInput } from './opencode-screen.ts';
 
 const PLUGIN = 'muster-plugin.js';
 /** opencode puts --prompt through its input box, which has been seen to leave a longer prompt unsubmitted. */
@@ -73,6 +75,8 @@ function launch({ prompt, promptFile, model, conversation, dir, env, own = [] }:
   };
 }
 
+const DRAWING_MS = 3000;
+
 const hasPlugin = ({ events }: Signals) => events.some(({ name }) => name === 'loaded');
 
 /**
@@ -87,6 +91,10 @@ function read(signals: Signals): Activity | undefined {
   const input = readInput(signals.screen);
   // opencode shows permission requests before questions, so the same order is used here.
   const request = requests.find(({ questions }) => !questions) ?? requests[0];
+  // Only the screen says which of several questions is open, and it is drawn a moment after the plugin reports them.
+  if (request?.questions && shown?.kind === 'question')
+    return { status: 'waiting', dialog: { ...dialogOf(request), ...shown } };
+  if (request?.questions && Math.abs(Date.now() - request.at) < DRAWING_MS) return { status: 'running' };
   if (request) return { status: 'waiting', dialog: dialogOf(request) };
   if (!hasPlugin(signals)) {
     if (shown) return { status: 'waiting', dialog: shown };
@@ -157,6 +165,20 @@ async function deliver(channel: Channel, message: Message): Promise<{ confirmed:
   return { confirmed: (await waitFor(channel, ORDER_TIMEOUT_MS, isTaken)) === true };
 }
 
+/** Only colour shows opencode's cursor, so a choice is taken by its number. Tab leaves a list that takes several. */
+async function choose(channel: Channel, dialog: Dialog, numbers: readonly number[]): Promise<void> {
+  const until = watchRows(channel, dialog, ({ screen }) => questionRows(screen));
+  const rows = await until();
+  if (!dialog.multiple) return channel.type(dialog.choices?.[0] === SUBMIT ? KEYS.enter : String(numbers[0]));
+  for (let number = 1; number <= (dialog.choices?.length ?? 0); number++) {
+    const isWanted = numbers.includes(number);
+    if (isTicked(rows, number) === isWanted) continue;
+    await channel.type(String(number));
+    await until((now) => isTicked(now, number) === isWanted);
+  }
+  await channel.type('\t');
+}
+
 export const opencode: Adapter = {
   name: 'opencode',
   launch,
@@ -179,6 +201,7 @@ export const opencode: Adapter = {
     else
       throw refusal(channel, "muster's plugin doesn't know this request, so it can't be approved from here.");
   },
+  choose,
   conversation,
   lastMessage,
   usage,

@@ -1,7 +1,7 @@
 /** The channel through which an adapter types into its program and reads the result. */
 
 import type { Channel } from '../../agents/adapter.ts';
-import type { Dialog } from '../../agents/dialog.ts';
+import { type Dialog, isYesOrNo } from '../../agents/dialog.ts';
 import { MusterError } from '../../base/error.ts';
 import { withLock } from '../../base/lock.ts';
 import { inputLock } from '../../state/locks.ts';
@@ -35,16 +35,19 @@ function notThere({ name }: Agent, status: string): MusterError {
   );
 }
 
-export function dialogInTheWay({ name }: Agent, { kind, summary }: Dialog, outcome: string): MusterError {
-  const answerable = kind === 'tool' || kind === 'trust';
+/** The command with which the user can answer a dialog. */
+export function howToAnswer(name: string, dialog: Pick<Dialog, 'kind' | 'choices' | 'multiple'>): string {
+  if (isYesOrNo(dialog)) return `muster approve ${name}, or muster deny ${name}`;
+  return dialog.choices
+    ? `muster answer ${name} NUMBER${dialog.multiple ? '...' : ''}`
+    : `muster attach ${name}`;
+}
+
+export function dialogInTheWay({ name }: Agent, dialog: Dialog, outcome: string): MusterError {
   return new MusterError(
     'failed',
-    `${name} is waiting for an answer, so ${outcome}. It asks: ${summary.slice(0, 200)}`,
-    {
-      hint: answerable
-        ? `answer first: muster approve ${name}, or muster deny ${name}`
-        : `answer it first: muster attach ${name}`,
-    },
+    `${name} is waiting for an answer, so ${outcome}. It asks: ${dialog.summary.slice(0, 200)}`,
+    { hint: `answer first: ${howToAnswer(name, dialog)}` },
   );
 }
 

@@ -16,14 +16,32 @@ export const dialogSchema = z.object({
   id: z.string(),
   kind: z.enum(['trust', 'tool', 'question', 'other']),
   summary: z.string(),
+  /** These two are there only for a question whose choices are known. */
+  choices: z.array(z.object({ label: z.string(), description: z.string() })).optional(),
+  multiple: z.boolean().optional(),
 });
 
 export const requestJsonSchema = dialogSchema.extend({ action: actionSchema.nullable(), since: z.string() });
 
 export type RequestJson = z.infer<typeof requestJsonSchema>;
 
-export function toRequestJson({ id, kind, summary, action, since }: Request): RequestJson {
-  return { id, kind, summary, action: action ?? null, since: timestamp(since) };
+export function toRequestJson({
+  id,
+  kind,
+  summary,
+  action,
+  since,
+  choices,
+  multiple = false,
+}: Request): RequestJson {
+  return {
+    id,
+    kind,
+    summary,
+    ...(choices && { choices, multiple }),
+    action: action ?? null,
+    since: timestamp(since),
+  };
 }
 
 /** An agent as `ls --json` shows it. Fields may be added, never changed. */

@@ -42,7 +42,10 @@ describe('status', () => {
   test.each([
     ['shell', { status: 'waiting', dialog: { kind: 'tool', summary: 'bash: touch o.txt; env | grep npm_' } }],
     ['write', { status: 'waiting', dialog: { kind: 'tool', summary: 'Edit src/n.txt' } }],
-    ['question', { status: 'waiting', dialog: { kind: 'question', summary: 'Which colour?' } }],
+    [
+      'question',
+      { status: 'waiting', dialog: expect.objectContaining({ kind: 'question', summary: 'Which colour?' }) },
+    ],
     ['palette', { status: 'waiting', dialog: { kind: 'other', summary: 'Commands' } }],
     ['palette-wide', { status: 'waiting', dialog: { kind: 'other', summary: 'Commands' } }],
     ['home', { status: 'ready', turns: 0 }],

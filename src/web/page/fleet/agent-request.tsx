@@ -1,8 +1,10 @@
 import { useEffect, useState } from 'preact/hooks';
 import type { AgentJson, RequestJson } from '../../../fleet/status/agent-json.ts';
 import { visible } from '../../../ui/escape.ts';
+import './agent-request.css';
 import { href } from '../route.ts';
 import { Button } from '../ui/button.tsx';
+import { Checkbox } from '../ui/fields.tsx';
 import { toast } from '../ui/toasts.tsx';
 import { useCall } from '../ui/use-call.ts';
 import { REACTION_MS } from '../ui/use-steady-list.ts';
@@ -28,9 +30,40 @@ function Request({ agent, request }: { agent: AgentJson; request: RequestJson })
         toast.done(`${answer === 'approve' ? 'Approved' : 'Denied'} ${agent.name}'s request.`);
     },
   });
+  const [ticked, setTicked] = useState<number[]>([]);
+  async function choose(numbers: number[]) {
+    const input = { name: agent.id, choices: numbers.map(String), request: request.id };
+    if (await run('choose', agent.repository, input)) toast.done(`Answered ${agent.name}'s question.`);
+  }
+  const toggle = (number: number) =>
+    setTicked(ticked.includes(number) ? ticked.filter((each) => each !== number) : [...ticked, number]);
+  const choices = request.choices?.map(({ label, description }, n) => (
+    <div class="row" key={label}>
+      {request.multiple ? (
+        <Checkbox label={visible(label)} value={ticked.includes(n + 1)} onChange={() => toggle(n + 1)} />
+      ) : (
+        <Button small busy={busy} disabled={isNew} onClick={() => choose([n + 1])}>
+          {visible(label)}
+        </Button>
+      )}
+      {description !== label && <span class="small">{visible(description)}</span>}
+    </div>
+  ));
   return (
     <fieldset class="agent-request" aria-label={`${agent.name} asks`}>
       <pre>{visible(request.summary)}</pre>
+      {choices && <div class="agent-choices">{choices}</div>}
+      {request.multiple && (
+        <Button
+          small
+          kind="primary"
+          busy={busy}
+          disabled={ticked.length === 0}
+          onClick={() => choose(ticked)}
+        >
+          Answer
+        </Button>
+      )}
       {request.kind === 'tool' || request.kind === 'trust' ? (
         <div class="row">
           {request.action?.type === 'write' && (
