@@ -1,9 +1,9 @@
 /** Turns the program name that a user gives into a command and an adapter, and plans the program's launch. */
-import fs from 'node:fs';
 import path from 'node:path';
 import which from 'which';
 import type { Env, Place } from '../base/env.ts';
 import { ignoring, MusterError } from '../base/error.ts';
+import { readFirstBytes } from '../base/files.ts';
 import { fitsArgument } from '../base/limits.ts';
 import { BUILTIN_WORD } from '../base/self.ts';
 import { listed, nearest } from '../base/words.ts';
@@ -36,13 +36,8 @@ export function findExecutable({ cwd, env }: Place, name: string): string | unde
  * found".
  */
 function missingInterpreter(place: Place, file: string): string | undefined {
-  const head = Buffer.alloc(256);
-  ignoring(['EACCES'], () => {
-    const descriptor = fs.openSync(file, 'r');
-    fs.readSync(descriptor, head);
-    fs.closeSync(descriptor);
-  });
-  const [, first, second] = /^#! *(\/[^ \t\n\0]+)(?: +([^- \t\n\0][^ \t\n\0]*))?/.exec(head.toString()) ?? [];
+  const head = ignoring(['EACCES'], () => readFirstBytes(file, 256).toString()) ?? '';
+  const [, first, second] = /^#! *(\/[^ \t\n\0]+)(?: +([^- \t\n\0][^ \t\n\0]*))?/.exec(head) ?? [];
   const interpreter = first === '/usr/bin/env' ? second : first;
   return interpreter && !findExecutable(place, interpreter) ? interpreter : undefined;
 }

@@ -98,6 +98,18 @@ export function readLastBytes(file: string, most: number): { bytes: Buffer; isWh
   }
 }
 
+/** Reads at most the first `most` bytes of a file of any size. A missing file counts as empty. */
+export function readFirstBytes(file: string, most: number): Buffer {
+  const descriptor = ignoring(ABSENT, () => fs.openSync(file, 'r'));
+  if (descriptor === undefined) return Buffer.alloc(0);
+  try {
+    const head = Buffer.allocUnsafe(most);
+    return head.subarray(0, fs.readSync(descriptor, head));
+  } finally {
+    fs.closeSync(descriptor);
+  }
+}
+
 export function readTail(file: string, maxBytes: number): { text: string; isWhole: boolean } {
   const { bytes, isWhole } = readLastBytes(file, maxBytes);
   return { text: bytes.toString(), isWhole };

@@ -6,6 +6,7 @@ import { readAgentStatus } from '../../src/fleet/status/read-status.ts';
 import { writeFiles } from '../support/sandbox.ts';
 import { gate, open } from '../support/stubs.ts';
 import { anthropic } from './support/anthropic.ts';
+import { checkFork } from './support/forking.ts';
 import { realSandbox } from './support/sandbox.ts';
 import { FILE_CONTENT, REPLY, TOKENS } from './support/script.ts';
 
@@ -330,4 +331,9 @@ test('it has not finished at a usage limit that it will go on from', async () =>
     detail: expect.stringContaining('5-hour limit'),
     limit,
   });
+});
+
+test('a fork goes on from the conversation, in its own worktree', async () => {
+  const box = await setUp();
+  await checkFork(box, await box.begin(['SAY<<first answer>>']));
 });

@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { writeFiles } from '../support/sandbox.ts';
+import { checkFork } from './support/forking.ts';
 import { responses } from './support/responses.ts';
 import { realSandbox } from './support/sandbox.ts';
 import { FILE_CONTENT, REPLY, TOKENS } from './support/script.ts';
@@ -197,4 +198,9 @@ test('a usage limit shows with its end', async () => {
     outcome: 'failed',
     limit: { resets: expect.stringMatching(/\d{4} \d+:\d\d [AP]M$/) },
   });
+});
+
+test('a fork goes on from the conversation, in its own worktree', async () => {
+  const box = await codexSandbox();
+  await checkFork(box, await box.begin('SAY<<first answer>>'));
 });

@@ -1,6 +1,6 @@
 /** Reads the file in which Codex records a conversation. Only this file has the token counts and full API errors. */
 import * as z from 'zod';
-import { lstatIfExists, parseJson, readTail } from '../../base/files.ts';
+import { lstatIfExists, parseJson, readFirstBytes, readTail } from '../../base/files.ts';
 import type { Usage } from '../../base/usage.ts';
 import type { AdapterRecords } from '../adapter.ts';
 import { type HookEvent, payloadsOf } from '../events.ts';
@@ -17,9 +17,11 @@ const turnSchema = z.object({
   error: z.object({ message: z.string() }).nullish(),
 });
 
+const countSchema = z.object({ input_tokens: z.number(), output_tokens: z.number() });
+
 const tokensSchema = z.object({
   type: z.literal('token_count'),
-  info: z.object({ total_token_usage: z.object({ input_tokens: z.number(), output_tokens: z.number() }) }),
+  info: z.object({ total_token_usage: countSchema, last_token_usage: countSchema.optional() }),
 });
 
 /**
@@ -32,14 +34,17 @@ const FAR_BYTES = 16 * 1024 * 1024;
 export const promptsIn = (events: readonly HookEvent[]) =>
   payloadsOf(events, 'UserPromptSubmit', promptSchema).filter(({ agent_id }) => !agent_id);
 
-function lastRecord<T>(file: string, maxBytes: number, payload: z.ZodType<T>): T | undefined {
+function findRecord<T>(lines: readonly string[], payload: z.ZodType<T>): T | undefined {
   const schema = z.object({ payload });
-  for (const line of readTail(file, maxBytes).text.split('\n').reverse()) {
+  for (const line of lines) {
     const record = line.includes('"event_msg"') ? parseJson(schema, line) : undefined;
     if (record) return record.payload;
   }
   return undefined;
 }
+
+const lastRecord = <T>(file: string, maxBytes: number, payload: z.ZodType<T>) =>
+  findRecord(readTail(file, maxBytes).text.split('\n').reverse(), payload);
 
 /** The latest start or end of a turn in this launch. */
 export function lastTurn(events: readonly HookEvent[]): z.infer<typeof turnSchema> | undefined {
@@ -84,17 +89,30 @@ export function lastMessage({ history }: AdapterRecords): string | undefined {
   );
 }
 
+/** A fork goes on counting from its source's total. That is what its first count has beyond the reply that it is for. */
+function inheritedBy(file: string): z.infer<typeof countSchema> {
+  const firstLines = (maxBytes: number) => readFirstBytes(file, maxBytes).toString().split('\n');
+  const near = firstLines(NEAR_BYTES);
+  const first = near[0]?.includes('"forked_from_id":"')
+    ? (findRecord(near, tokensSchema) ?? findRecord(firstLines(FAR_BYTES), tokensSchema))
+    : undefined;
+  const { total_token_usage: total, last_token_usage: own } = first?.info ?? {};
+  if (!total || !own) return { input_tokens: 0, output_tokens: 0 };
+  return {
+    input_tokens: total.input_tokens - own.input_tokens,
+    output_tokens: total.output_tokens - own.output_tokens,
+  };
+}
+
 /** Adds up the transcripts' totals, each of which keeps counting after a resume. Codex reports no cost. */
 export function usage({ history }: AdapterRecords): Usage | undefined {
   const files = new Set(promptsIn(history).flatMap(({ transcript_path }) => transcript_path ?? []));
   const totals = [...files].flatMap((file) => {
     const record = lastRecord(file, NEAR_BYTES, tokensSchema) ?? lastRecord(file, FAR_BYTES, tokensSchema);
-    return record?.info.total_token_usage ?? [];
+    return record ? { total: record.info.total_token_usage, inherited: inheritedBy(file) } : [];
   });
   if (totals.length === 0) return undefined;
-  return {
-    inputTokens: totals.reduce((sum, total) => sum + total.input_tokens, 0),
-    outputTokens: totals.reduce((sum, total) => sum + total.output_tokens, 0),
-    costUsd: null,
-  };
+  const sum = (key: keyof z.infer<typeof countSchema>) =>
+    totals.reduce((tokens, { total, inherited }) => tokens + total[key] - inherited[key], 0);
+  return { inputTokens: sum('input_tokens'), outputTokens: sum('output_tokens'), costUsd: null };
 }

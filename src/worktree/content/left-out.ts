@@ -1,8 +1,7 @@
 /** Picks out the untracked files of a worktree that are secrets or junk, and so are no part of its work. */
-import fs from 'node:fs';
 import path from 'node:path';
 import { ignoring } from '../../base/error.ts';
-import { lstatIfExists } from '../../base/files.ts';
+import { lstatIfExists, readFirstBytes } from '../../base/files.ts';
 import { filteredFiles } from '../../git/filters.ts';
 import type { Status } from '../../git/status.ts';
 import type { Worktree } from '../worktree.ts';
@@ -21,14 +20,9 @@ import {
 const SAMPLE_BYTES = 32 * 1024;
 
 function readSample(file: string, size: number): string {
-  const descriptor = ignoring(['ENOENT', 'ENOTDIR', 'EACCES'], () => fs.openSync(file, 'r'));
-  if (descriptor === undefined) return '';
-  try {
-    const sample = Buffer.allocUnsafe(Math.min(size, SAMPLE_BYTES));
-    return sample.toString('latin1', 0, fs.readSync(descriptor, sample));
-  } finally {
-    fs.closeSync(descriptor);
-  }
+  return (
+    ignoring(['EACCES'], () => readFirstBytes(file, Math.min(size, SAMPLE_BYTES)).toString('latin1')) ?? ''
+  );
 }
 
 /** The size of each regular file, by its path in the worktree. */

@@ -30,9 +30,9 @@ export async function realSandbox({ dialect, env = (_url) => ({}), ...options })
   /** Like `box.muster`, but throws unless the command succeeds. */
   const must = (...args) => box.muster(args, { reject: true });
 
-  /** Starts an agent through the built command. `args` are the rest of `muster prompt`'s. */
-  async function launch(name, args, input = undefined) {
-    const [started] = await box.json(['prompt', '--name', name, ...args], { input });
+  /** Starts an agent through the built command. `args` are the rest of `command`'s. */
+  async function launch(name, args, input = undefined, command = 'prompt') {
+    const [started] = await box.json([command, '--name', name, ...args], { input });
     const view = async () => (await box.json(['ls'])).find((agent) => agent.name === name);
     return {
       ...started,
