@@ -1,5 +1,6 @@
 import { type Published, publish } from '../fleet/pr/publish.ts';
 import { oneLine } from '../ui/escape.ts';
+import { NAME_ARGUMENT, nameOrHere } from './agent-argument.ts';
 import { answer, type Define, examples, type Flags, JSON_FLAG, reportProblems } from './app.ts';
 import { addIncludeOption } from './check-options.ts';
 import { EDIT_FLAG, type EditOption, messageEditor } from './edit-message.ts';
@@ -18,7 +19,7 @@ export const define: Define = (command, app) => {
     .description(
       "Commit an agent's pending work, push its branch, and open a pull request through gh. Without gh, print the address at which to open one.",
     )
-    .argument('<name>', 'the agent')
+    .argument(...NAME_ARGUMENT)
     .option('-m, --message <text>', 'for the commit of pending work (default: from the task)')
     .option(...EDIT_FLAG)
     .option('--title <text>', "the pull request's title (default: the message's first line)")
@@ -26,7 +27,8 @@ export const define: Define = (command, app) => {
     .option('--into <branch>', "the branch to merge into (default: the agent's base branch)")
     .option('--draft', 'open it as a draft')
     .option(...JSON_FLAG)
-    .action(async (name: string, options: Flags<typeof publish> & EditOption) => {
+    .action(async (typed: string | undefined, options: Flags<typeof publish> & EditOption) => {
+      const name = await nameOrHere(app, typed);
       const published = await publish(app.ctx, { ...options, name }, messageEditor(app.ctx, options));
       answer(app, options, published, render);
       reportProblems(app, [published.problem]);

@@ -18,7 +18,6 @@ const viewSchema = z.object({
   baseRefName: z.string(),
   headRefName: z.string(),
   isCrossRepository: z.boolean(),
-  maintainerCanModify: z.boolean(),
   // Both are empty if the fork has been deleted.
   headRepository: z.object({ name: NAME }).nullable().catch(null),
   headRepositoryOwner: z.object({ login: NAME }).nullable().catch(null),

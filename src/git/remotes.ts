@@ -17,17 +17,20 @@ export async function findPushRemote(at: Place): Promise<Remote | undefined> {
 
 export const withoutCredentials = (text: string) => text.replace(/:\/\/[^/\s]*@/g, '://');
 
-/** Creates or fast-forwards one branch of the remote, and sends no other ref. */
+/** Creates or fast-forwards one branch of a remote, given by its name or address, and sends no other ref. */
 export async function pushBranch(
   at: Place,
-  { name }: Remote,
+  remote: string,
   commit: string,
   branch: string,
   config: Record<string, string> = {},
 ): Promise<void> {
   const refspec = `${commit}:${branchRef(branch)}`;
-  const ran = await tryGit(at, ['push', '--porcelain', '--no-follow-tags', '--', name, refspec], { config });
+  const ran = await tryGit(at, ['push', '--porcelain', '--no-follow-tags', '--', remote, refspec], {
+    config,
+  });
   if (ran.code === 0) return;
+  const name = withoutCredentials(remote);
   if (/^!.*\[rejected\] \((non-fast-forward|fetch first)\)/m.test(ran.stdout)) {
     throw new MusterError('failed', `${branch} on ${name} has commits that yours lacks.`, {
       outcome: 'nothing-pushed',

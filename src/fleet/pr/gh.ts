@@ -43,22 +43,35 @@ function summarise(checks: z.infer<typeof checkSchema>[]): PullRequest['checks']
 const ghPr = (at: Place, forge: Forge, args: string[], options: RunOptions) =>
   gh(at, ['pr', ...args, `--repo=${forge.home}`], options);
 
+const JSON_FIELDS = `--json=${Object.keys(requestSchema.shape).join(',')}`;
+
+type Found = PullRequest & { into: string };
+
+/** Reads the pull request at an address. */
+export async function readRequest(at: Place, url: string, timeoutMs?: number): Promise<Found> {
+  const found = parseJson(requestSchema, await gh(at, ['pr', 'view', url, JSON_FIELDS], { timeoutMs }));
+  if (found) return describe(found);
+  throw new MusterError('failed', `gh's answer for ${url} can't be read.`);
+}
+
 /** Finds the branch's open pull request, or else its latest one. */
 export async function findRequest(
   at: Place,
   forge: Forge,
   branch: string,
   timeoutMs?: number,
-): Promise<(PullRequest & { into: string }) | undefined> {
-  const fields = Object.keys(requestSchema.shape).join(',');
-  const args = ['list', `--head=${branch}`, '--state=all', `--json=${fields}`];
+): Promise<Found | undefined> {
+  const args = ['list', `--head=${branch}`, '--state=all', JSON_FIELDS];
   const all = parseJson(z.array(requestSchema), await ghPr(at, forge, args, { timeoutMs }));
   if (!all) throw new MusterError('failed', "gh's list of pull requests can't be read.");
   // Someone's fork may have a branch of the same name.
   const own = all.filter(({ isCrossRepository }) => !isCrossRepository);
   const found = own.find(({ state }) => state === 'OPEN') ?? own[0];
-  if (!found) return undefined;
-  const { number, url, state, isDraft, baseRefName, statusCheckRollup } = found;
+  return found && describe(found);
+}
+
+function describe(request: z.infer<typeof requestSchema>): Found {
+  const { number, url, state, isDraft, baseRefName, statusCheckRollup } = request;
   return {
     state: state === 'OPEN' && isDraft ? 'draft' : STATES[state],
     number,

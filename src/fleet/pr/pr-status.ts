@@ -2,9 +2,10 @@ import pLimit from 'p-limit';
 import { MusterError, toProblem } from '../../base/error.ts';
 import { type Forge, findForge, suitsGh } from '../../git/forge-url.ts';
 import { findPushRemote } from '../../git/remotes.ts';
+import { readAgents } from '../../state/store.ts';
 import type { Context } from '../context.ts';
 import type { AgentJson } from '../status/agent-json.ts';
-import { findRequest, type PullRequest } from './gh.ts';
+import { findRequest, type PullRequest, readRequest } from './gh.ts';
 
 export type PrView = PullRequest | { state: 'none' | 'unknown'; number: null; url: null; checks: null };
 
@@ -30,14 +31,24 @@ export async function withPullRequests(
   const deadline = Date.now() + deadlineMs;
   const forges = new Map<string, Promise<Forge>>();
   const reasons = new Set<string>();
-  async function readState({ repository, branch }: AgentJson): Promise<PrView> {
+  const records = readAgents(ctx.paths);
+  function timeLeft(): number {
+    const left = deadline - Date.now();
+    if (left <= 0) throw new MusterError('timeout', 'gh pr list gave no answer in time.');
+    return left;
+  }
+  async function find({ id, repository, branch }: AgentJson): Promise<PullRequest | undefined> {
+    const at = { cwd: repository, env: ctx.env };
+    // The request that an agent was started on may come from a fork, where no search by branch finds it.
+    const pull = records.find((record) => record.id === id && record.branch_name === branch)?.pull;
+    if (pull) return readRequest(at, pull.url, timeLeft());
+    const finding = forges.get(repository) ?? forgeOf(ctx, repository);
+    forges.set(repository, finding);
+    return findRequest(at, await finding, branch, timeLeft());
+  }
+  async function readState(agent: AgentJson): Promise<PrView> {
     try {
-      const finding = forges.get(repository) ?? forgeOf(ctx, repository);
-      forges.set(repository, finding);
-      const forge = await finding;
-      const left = deadline - Date.now();
-      if (left <= 0) throw new MusterError('timeout', 'gh pr list gave no answer in time.');
-      const found = await findRequest({ cwd: repository, env: ctx.env }, forge, branch, left);
+      const found = await find(agent);
       if (!found) return without('none');
       return { state: found.state, number: found.number, url: found.url, checks: found.checks };
     } catch (error) {

@@ -5,13 +5,13 @@
 
 import * as z from 'zod';
 import { findExecutable } from '../../agents/program.ts';
+import type { Place } from '../../base/env.ts';
 import { MusterError, type Problem, toError, toProblem } from '../../base/error.ts';
 import { count } from '../../base/words.ts';
 import type { Signing } from '../../git/commits.ts';
 import { findForge, newRequestAddress, suitsGh } from '../../git/forge-url.ts';
 import { git } from '../../git/git.ts';
-import { branchRef, isValidBranchName, mergeBases, resolveCommit, shortRef, treeOf } from '../../git/refs.ts';
-import { findPushRemote, type Remote } from '../../git/remotes.ts';
+import { mergeBases, resolveCommit, treeOf } from '../../git/refs.ts';
 import { firstLine } from '../../plans/draft.ts';
 import { wholePrompt } from '../../state/long-prompts.ts';
 import type { Agent } from '../../state/record.ts';
@@ -34,9 +34,9 @@ import { withAgent } from '../recovery/lock-agents.ts';
 import { refuseEntangled } from '../work/explain-lineage.ts';
 import { baseTipOf, readWork, type Work } from '../work/read-work.ts';
 import { refuseOrWarnOfStrays } from '../work/stray-work.ts';
-import { resolveTarget } from '../work/target-branch.ts';
 import type { WorkspaceSettings } from '../workspace/trial.ts';
-import { createRequest, findRequest } from './gh.ts';
+import { chooseDestination, type Destination } from './destination.ts';
+import { createRequest, findRequest, type PullRequest, readRequest } from './gh.ts';
 import { outgoingCommit } from './outgoing.ts';
 import { pushWork } from './push.ts';
 import { refuseFaultyPush, refusePrivateWork } from './refuse-private.ts';
@@ -70,19 +70,6 @@ const TITLE_LENGTH = 256;
 const titleOf = (message: string) =>
   [...printable(firstLine(message.trim()))].slice(0, TITLE_LENGTH).join('');
 
-/** Chooses the branch to merge into, by its name on the remote: `into`, the agent's base, or the user's current branch. */
-async function chooseTarget(ctx: Context, agent: Agent, remote: Remote, into: string | undefined) {
-  const base = agent.base_ref === branchRef(agent.branch_name) ? undefined : agent.base_ref;
-  const ref = into ?? base ?? (await resolveTarget(ctx, agent, undefined)).branch;
-  const name = shortRef(ref.replace(/^refs\/remotes\/[^/]+\//, ''));
-  const branch = name.startsWith(`${remote.name}/`) ? name.slice(remote.name.length + 1) : name;
-  if (branch !== agent.branch_name && (await isValidBranchName(repositoryOf(ctx, agent), branch)))
-    return branch;
-  throw new MusterError('usage', `A pull request from ${agent.branch_name} can't go into ${branch}.`, {
-    hint: 'name another branch with --into BRANCH',
-  });
-}
-
 /** Commits work whose worktree isn't on this machine. The agent must take the commit, or its next push would diverge. */
 async function commitFetched(
   ctx: Context,
@@ -105,9 +92,10 @@ function asPushError(error: unknown): never {
   throw problem.outcome === 'nothing-landed' ? toError({ ...problem, outcome: 'nothing-pushed' }) : error;
 }
 
-type Push = { remote: Remote; into: string; message: string | undefined; include: string[] };
+type Push = { destination: Destination; message: string | undefined; include: string[] };
 
-async function commitAndPush(ctx: Context, agent: Agent, { remote, into, message: given, include }: Push) {
+async function commitAndPush(ctx: Context, agent: Agent, { destination, message: given, include }: Push) {
+  const { remote, into, fork } = destination;
   const at = repositoryOf(ctx, agent);
   const tracking = (branch: string) => `refs/remotes/${remote.name}/${branch}`;
   const [onto, baseTip] = await Promise.all([resolveCommit(at, tracking(into)), baseTipOf(at, agent)]);
@@ -136,7 +124,7 @@ async function commitAndPush(ctx: Context, agent: Agent, { remote, into, message
     : await commitFetched(ctx, agent, trialSettings, work, message, signing);
   const commit = await outgoingCommit(agent, work, head, {
     onto,
-    pushedRef: tracking(agent.branch_name),
+    pushedRef: tracking(destination.branch),
     message: messages.whole,
     signing,
   });
@@ -147,8 +135,8 @@ async function commitAndPush(ctx: Context, agent: Agent, { remote, into, message
   const [start = work.base] = commit === head || !baseTip ? [] : await mergeBases(at, commit, [baseTip]);
   const earlier = Number(await git(at, ['rev-list', '--count', ...unpushed(start), '--']));
   ctx.signal.throwIfAborted();
-  ctx.progress(`Pushing ${agent.branch_name} to ${remote.name}`);
-  await pushWork(ctx, agent, trialSettings, work, { remote, commit });
+  ctx.progress(`Pushing ${destination.branch} to ${fork?.name ?? remote.name}`);
+  await pushWork(ctx, agent, trialSettings, work, { ...destination, commit });
   if (commit !== head)
     ctx.warn(
       `${agent.name}'s branch holds commits that its base no longer has, so its own were pushed as copies, without those.`,
@@ -156,6 +144,19 @@ async function commitAndPush(ctx: Context, agent: Agent, { remote, into, message
   if (earlier > 0)
     ctx.warn(`The push included ${count(earlier, 'commit')} of the base that ${remote.name} lacked.`);
   return { commit, messages };
+}
+
+const isOpen = ({ state }: PullRequest) => state === 'open' || state === 'draft';
+
+/** A request from someone's fork is only ever updated. If it has been closed, no other is opened in their name. */
+async function withForksRequest(at: Place, pushed: Published, url: string): Promise<Published> {
+  try {
+    const found = await readRequest(at, url);
+    if (isOpen(found)) return { ...pushed, outcome: 'found', url, into: found.into };
+    throw new MusterError('failed', `${url} is ${found.state}, so it doesn't show the push.`);
+  } catch (error) {
+    return { ...pushed, problem: toProblem(error) };
+  }
 }
 
 /** Commits the agent's pending work, pushes its branch, and opens or finds its pull request. */
@@ -170,13 +171,8 @@ export async function publish(
   if (options.body) checkText(options.body, 'body');
   const agent = await findAgent(ctx, options.name);
   const at = repositoryOf(ctx, agent);
-  const remote = await findPushRemote(at);
-  if (!remote) {
-    throw new MusterError('usage', 'There is no remote to push to.', {
-      hint: 'add one called origin, or choose one: git config remote.pushDefault NAME',
-    });
-  }
-  const into = await chooseTarget(ctx, agent, remote, options.into);
+  const destination = await withAgent(ctx, agent, (current) => chooseDestination(ctx, current, options.into));
+  const { remote, branch, into, fork } = destination;
   const { include } = options;
   const { commit, messages } = await withMessage(
     ctx,
@@ -184,18 +180,21 @@ export async function publish(
     { message: options.message, squash: false, edit },
     () => readWork(ctx, agent, undefined, include),
     (message) =>
-      withAgent(ctx, agent, (current) => commitAndPush(ctx, current, { remote, into, message, include })),
+      withAgent(ctx, agent, (current) => commitAndPush(ctx, current, { destination, message, include })),
   ).catch(asPushError);
 
-  const { name, branch_name: branch } = agent;
+  const { name } = agent;
+  if (fork) {
+    const pushed: Published = { name, remote: fork.name, branch, into, commit, outcome: 'pushed', url: null };
+    return withForksRequest(at, pushed, fork.request);
+  }
   const forge = findForge(remote.url);
   const url = (forge && newRequestAddress(forge, branch, into)) ?? null;
   const pushed: Published = { name, remote: remote.name, branch, into, commit, outcome: 'pushed', url };
   if (!forge || !suitsGh(forge) || !findExecutable(ctx, 'gh')) return pushed;
   try {
     const found = await findRequest(at, forge, branch);
-    if (found?.state === 'open' || found?.state === 'draft')
-      return { ...pushed, outcome: 'found', url: found.url, into: found.into };
+    if (found && isOpen(found)) return { ...pushed, outcome: 'found', url: found.url, into: found.into };
     const title = options.title ?? titleOf(await messages.whole());
     const description =
       options.body ?? withoutSecrets(wholePrompt(ctx, agent), ctx.env).slice(0, BODY_LENGTH);

@@ -9,6 +9,7 @@ import type { Context } from '../context.ts';
 import type { Work } from '../work/read-work.ts';
 import { withHookTrial } from '../workspace/hook-trial.ts';
 import type { WorkspaceSettings } from '../workspace/trial.ts';
+import type { Destination } from './destination.ts';
 
 /** Returns git settings that make a remote's relative path absolute, since git would resolve it from the worktree. */
 async function absoluteAddresses(checkout: Place, { name }: Remote): Promise<Record<string, string>> {
@@ -17,22 +18,23 @@ async function absoluteAddresses(checkout: Place, { name }: Remote): Promise<Rec
   return Object.fromEntries(relative.map((url) => [`url.${path.resolve(checkout.cwd, url)}.insteadOf`, url]));
 }
 
-/** Pushes `commit` as the agent's branch. A pre-push hook tests the files around it, so it runs among the agent's. */
+/** Pushes `commit` to its destination. A pre-push hook tests the files around it, so it runs among the agent's. */
 export async function pushWork(
   ctx: Context,
   agent: Agent,
   trialSettings: WorkspaceSettings,
   { repository, files }: Work,
-  { remote, commit }: { remote: Remote; commit: string },
+  { remote, branch, fork, commit }: Destination & { commit: string },
 ): Promise<void> {
+  const to = fork?.url ?? remote.name;
   const hooks = await installedHooks(repository, ['pre-push']);
-  if (hooks.length === 0) return pushBranch(repository, remote, commit, agent.branch_name);
+  if (hooks.length === 0) return pushBranch(repository, to, commit, branch);
   async function pushFrom(worktree: Worktree): Promise<void> {
     const settings = {
       ...(await hookSettings(worktree, hooks)),
       ...(await absoluteAddresses(repository, remote)),
     };
-    await pushBranch(worktree, remote, commit, agent.branch_name, settings);
+    await pushBranch(worktree, to, commit, branch, settings);
   }
   if (files) return pushFrom(files.worktree);
   return withHookTrial(ctx, agent, trialSettings, { head: commit, tree: commit }, pushFrom);

@@ -66,13 +66,23 @@ async function planBranch(
   );
 }
 
+/** The `OWNER/REPO` that has the request's branch, if that is not the repository that it goes into. */
+function forkOf({ url, isCrossRepository, headRepository, headRepositoryOwner }: RequestView) {
+  if (!isCrossRepository) return undefined;
+  if (headRepository && headRepositoryOwner) return `${headRepositoryOwner.login}/${headRepository.name}`;
+  throw new MusterError('failed', `${url} comes from a fork that has been deleted.`, {
+    hint: 'check it out with gh pr checkout, and start from that branch with --base',
+  });
+}
+
 export async function pullRequestBase(ctx: Context, project: Project, typed: string): Promise<Base> {
   const view = await viewRequest(project, typed);
-  const { number, url, headRefName, baseRefName, headRepository, headRepositoryOwner } = view;
+  const { number, url, headRefName, baseRefName } = view;
   if (view.state !== 'OPEN')
     throw new MusterError('usage', `${url} is ${view.state.toLowerCase()}.`, {
       hint: 'give an open pull request',
     });
+  const fork = forkOf(view);
   const remote = await findRemoteFor(project, homeOfRequest(url));
   if (!remote) {
     throw new MusterError('usage', `${url} is in a repository that is no remote of this one.`, {
@@ -85,11 +95,8 @@ export async function pullRequestBase(ctx: Context, project: Project, typed: str
 
   const { ref, onto, tip } = await fetchRequest(ctx, project, remote, view);
   // A fork's branch is often called main, so it gets a name of its own here.
-  const branch = view.isCrossRepository ? `pr-${number}` : headRefName;
+  const branch = fork ? `pr-${number}` : headRefName;
   const [commit = tip] = await mergeBases(project, tip, [onto]);
-  const fork = view.isCrossRepository
-    ? `${headRepositoryOwner?.login ?? 'a deleted fork'}/${headRepository?.name ?? ''}`
-    : undefined;
   if (fork) ctx.warn(`${url} comes from a fork, whose code setup, the checks and the agent will run as you.`);
   const pull = { url, remote: remote.name, branch: headRefName, into: baseRefName, fork };
   return { label: shortRef(ref), ref, commit, branch, pull, ...(await planBranch(project, branch, tip)) };

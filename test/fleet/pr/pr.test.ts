@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import which from 'which';
+import { killAgents } from '../../../src/fleet/kill/kill.ts';
 import { withPullRequests } from '../../../src/fleet/pr/pr-status.ts';
 import { publish } from '../../../src/fleet/pr/publish.ts';
 import { findForge, newRequestAddress } from '../../../src/git/forge-url.ts';
@@ -61,6 +62,29 @@ test('pr commits, pushes and opens; then finds; and never forces', async () => {
   sarah.git('commit', '--amend', '--message', 'rewritten');
   await expect(pr('sarah')).rejects.toThrow('has commits that yours lacks');
   expect(remote.git('rev-parse', sarah.branch)).toBe(commit);
+});
+
+test('pr and kill follow a branch that the agent renames or leaves, but pr pushes to no base', async () => {
+  const { box, remote, pr } = withRemote();
+  const sarah = await box.start('sarah');
+  const commit = sarah.commit({ 'a.txt': 'a\n' });
+  sarah.git('branch', '--move', 'fix/login');
+  expect(await box.json(['ls'])).toMatchObject([{ branch: 'fix/login', added: 1 }]);
+  expect(await pr('sarah')).toMatchObject({ branch: 'fix/login', commit, outcome: 'opened' });
+
+  box.repo.git('switch', '--quiet', '--detach');
+  sarah.git('switch', '--quiet', 'main');
+  await expect(pr('sarah')).rejects.toThrow('would skip the review');
+  sarah.git('switch', '--quiet', '--create', 'second', commit);
+  sarah.write({ 'b.txt': 'b\n' });
+  expect(await pr('sarah')).toMatchObject({ branch: 'second' });
+
+  // The user's new branch has the name that muster once gave the agent's.
+  box.repo.git('branch', sarah.branch);
+  await killAgents(box.context(), { names: ['sarah'] });
+  const branches = (repository) => repository.git('branch', '--list', '[a-z]*', '--format=%(refname:short)');
+  expect(branches(remote)).toBe('fix/login\nmain\nsecond');
+  expect(branches(box.repo)).toBe(`fix/login\nmain\n${sarah.branch}\nsecond`);
 });
 
 test('copied files and uncommitted changes are never published', async () => {
