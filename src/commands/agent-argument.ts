@@ -20,6 +20,14 @@ export async function namesOrHere(app: App, typed: string[]): Promise<string[]> 
   return typed.length > 0 ? typed : [await nameOrHere(app, undefined)];
 }
 
+/** For a command to which no names mean all the agents. */
+export async function namesOrHereOrAll({ ctx }: App, typed: string[]): Promise<string[]> {
+  const here = typed.length === 0 && (await agentHere(ctx));
+  return here ? [here.name] : typed;
+}
+
+export const ALL_NAMES_ARGUMENT = ['[names...]', `the agents, or "all" (${HERE}, else all)`] as const;
+
 /**
  * Parts `NAME TEXT...`. Only a first argument with a space in it starts the text, since no name has one. A single
  * word is always a name, so that a misspelt one is refused, and not sent to the wrong agent as a message.

@@ -5,6 +5,7 @@ import { turnAutoOff, turnAutoOn } from '../fleet/messages/background-auto.ts';
 import type { AuditEntry } from '../state/audit.ts';
 import { oneLine } from '../ui/escape.ts';
 import type { Colours } from '../ui/terminal.ts';
+import { HERE, namesOrHereOrAll } from './agent-argument.ts';
 import { type App, answer, type Define, examples, type Flags, JSON_FLAG } from './app.ts';
 
 type Options = Flags<typeof runAuto> & { log?: boolean; background?: boolean; off?: boolean };
@@ -39,7 +40,7 @@ export const define: Define = (command, app) => {
     .description(
       'Approve folder trust and tool requests, except what your approvals: rules or the defaults deny or keep for you. Rules are not a sandbox.',
     )
-    .argument('[names...]', 'the agents (default: all, and those started later)')
+    .argument('[names...]', `the agents (${HERE}, else all and those started later)`)
     .option('--strict', 'approve only what a rule allows')
     .option('-a, --all', 'the agents of all repositories')
     .option('--once', 'answer what is open now, and return')
@@ -57,7 +58,7 @@ export const define: Define = (command, app) => {
     .action(async (names: string[], options: Options) => {
       if (options.background || options.off) return switchBackground(app, names, options);
       const { ctx, terminal } = app;
-      const input = { ...options, names };
+      const input = { ...options, names: options.all ? names : await namesOrHereOrAll(app, names) };
       const line = (entry: AuditEntry) => render(entry, terminal.colours);
       if (options.log) {
         return answer(app, options, await readDecisions(ctx, input), (entries) =>

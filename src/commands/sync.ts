@@ -1,8 +1,7 @@
 import { describeSync } from '../base/sync-words.ts';
-import { agentHere } from '../fleet/agent/find.ts';
 import { syncAgents } from '../fleet/sync/sync.ts';
 import { oneLine } from '../ui/escape.ts';
-import { HERE } from './agent-argument.ts';
+import { ALL_NAMES_ARGUMENT, namesOrHereOrAll } from './agent-argument.ts';
 import { answer, type Define, duration, examples, type Flags, JSON_FLAG, reportProblems } from './app.ts';
 
 export const define: Define = (command, app) => {
@@ -10,13 +9,12 @@ export const define: Define = (command, app) => {
     .description(
       "Bring each agent's base branch into it, and keep its uncommitted work: by rebase, or by merge if its branch is pushed or yours.",
     )
-    .argument('[names...]', `the agents, or "all" (${HERE}, else all)`)
+    .argument(...ALL_NAMES_ARGUMENT)
     .option('--resolve', 'hand a conflict to the agent, and wait until it is resolved')
     .option('--timeout <duration>', 'the longest wait for an agent to resolve one (default: 30m)', duration)
     .option(...JSON_FLAG)
     .action(async (typed: string[], options: Flags<typeof syncAgents> & { timeout?: number }) => {
-      const here = typed.length === 0 && (await agentHere(app.ctx));
-      const names = here ? [here.name] : typed;
+      const names = await namesOrHereOrAll(app, typed);
       const results = await syncAgents(app.ctx, { ...options, names, timeoutMs: options.timeout });
       answer(app, options, results, () =>
         results.length > 0

@@ -5,6 +5,7 @@ import { listed } from '../base/words.ts';
 import type { Waited } from '../fleet/feed/wait.ts';
 import { waitForWork } from '../fleet/tasks/wait.ts';
 import { oneLine } from '../ui/escape.ts';
+import { ALL_NAMES_ARGUMENT, namesOrHereOrAll } from './agent-argument.ts';
 import { answer, type Define, duration, examples, type Flags, JSON_FLAG, reportProblems } from './app.ts';
 
 type Options = Flags<typeof waitForWork> & { timeout?: number };
@@ -26,12 +27,13 @@ function render({ name, status, outcome, exitCode, detail, request }: Waited): s
 
 export const define: Define = (command, app) => {
   command
-    .argument('[names...]', 'the agents (default: all)')
+    .argument(...ALL_NAMES_ARGUMENT)
     .option('--any', 'return as soon as one gets there')
     .option('--until <status>', 'one or more statuses, with commas between (default: ready,exited)', statuses)
     .option('--timeout <duration>', 'give up with exit code 5 after this long, such as 90s or 10m', duration)
     .option(...JSON_FLAG)
-    .action(async (names: string[], options: Options) => {
+    .action(async (typed: string[], options: Options) => {
+      const names = await namesOrHereOrAll(app, typed);
       const { agents, problem } = await waitForWork(app.ctx, {
         ...options,
         names,

@@ -32,6 +32,8 @@ export const landingSchema = z.object({
   commit: objectId,
   /** The last of the agent's commits that this landing included. */
   head: objectId,
+  /** Only a part of the work landed, which doesn't finish the agent's task. */
+  is_partial: z.boolean().optional(),
 });
 
 /** All that is needed to reach an agent's host again, even if the host has been removed from the config. */

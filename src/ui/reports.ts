@@ -35,15 +35,17 @@ export function renderLanding(landed: Landed, colours: Colours): string[] {
       ? `; passed ${oneLine(listed(landed.checks.map((check) => check.name)))}`
       : '; no check was run';
   const size = `${count(landed.files.length, 'file')}, ${diffCell(landed, colours)}${passed}`;
+  const work = `${name}'s ${landed.partial ? 'chosen files' : 'work'}`;
   if (landed.outcome === 'dry-run') {
     return [
-      `${name}'s work would land on ${into}: ${size}. Nothing was changed.`,
+      `${work} would land on ${into}: ${size}. Nothing was changed.`,
       ...landed.files.map((file) => `  ${oneLine(file)}`),
     ];
   }
   return [
-    `Landed ${name}'s work on ${into}: ${count(landed.commits.length, 'commit')}, ${size}`,
+    `Landed ${work} on ${into}: ${count(landed.commits.length, 'commit')}, ${size}`,
     ...landed.commits.map(({ id, subject }) => `  ${colours.yellow(shortId(id))} ${oneLine(subject)}`),
+    ...(landed.partial ? [`The rest is still ${name}'s work.`] : []),
   ];
 }
 

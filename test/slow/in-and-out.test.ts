@@ -22,6 +22,11 @@ test('inside a worktree, commands default to its agent, and a misspelt name is s
   expect((await box.json(['diff', '--', 'a.js'], here)).files).toMatchObject([{ path: 'src/a.js' }]);
   expect(await box.json(['send', 'add a test'], here)).toMatchObject({ name: 'sarah' });
   expect((await box.muster(['send', 'jhon', 'stop'], here)).stderr).toContain('did you mean john?');
+  expect(await box.json(['checkpoint', '--only', 'a.js'], here)).toMatchObject({
+    into: 'main',
+    files: ['src/a.js'],
+  });
+  expect(await box.json(['resume'], here)).toMatchObject([{ name: 'sarah' }]);
   expect(await box.muster(['kill'])).toMatchObject({ exitCode: 2 });
   expect(await box.json(['kill'], here)).toMatchObject([{ name: 'sarah', killed: true }]);
 });
@@ -39,4 +44,14 @@ test("shell has the agent's variables but not the mark that kill ends, and diff 
   sarah.write({ 'a.txt': 'new\n' });
   box.repo.git('config', 'core.pager', 'sed "s/^/$LESS /"');
   expect(await inTerminal(box, ['diff', 'sarah'])).toContain('FRX +new');
+});
+
+test('with no text, prompt takes the task from the editor, and --no-prompt gives none', async () => {
+  const box = sandbox({ env: { GIT_EDITOR: 'edit', VISUAL: 'edit' } });
+  box.program('edit', ':');
+  expect(await inTerminal(box, ['prompt', '--agents', 'idle'])).toContain('nothing was started');
+  box.program('edit', 'printf "# Login\\n\\nFix it.\\n" | cat - "$1" > "$1.new"; mv "$1.new" "$1"');
+  expect(await inTerminal(box, ['prompt', '--agents', 'idle'])).toContain('exit 0');
+  await box.json(['prompt', '--agents', 'idle', '--no-prompt']);
+  expect((await box.json(['ls'])).map(({ prompt }) => prompt).sort()).toEqual(['', '# Login\n\nFix it.']);
 });

@@ -5,6 +5,7 @@
 import * as z from 'zod';
 import type { Agent } from '../../state/record.ts';
 import { findAgent } from '../agent/find.ts';
+import { readPathspecs } from '../changes/pathspecs.ts';
 import { CheckError } from '../checks/failure-message.ts';
 import { type Checker, openChecker } from '../checks/run-checks.ts';
 import { type EditMessage, withMessage } from '../commit-message/choose.ts';
@@ -17,6 +18,7 @@ import { requireFinished, withoutWorking } from '../landing/finished-work.ts';
 import { type Landed, land } from '../landing/land.ts';
 import { killsAfterLanding } from '../landing/move-target.ts';
 import { type LandOptions, landingOptions, squashes } from '../landing/options.ts';
+import { choosePart, onlyInput } from '../landing/part.ts';
 import type { LandingPlan } from '../landing/plan.ts';
 import { MarkersError } from '../landing/refuse-content.ts';
 import { failureMessage, sendBack } from '../landing/send-back.ts';
@@ -33,7 +35,11 @@ export const checkpointOptions = z.object({
   resolve: z.boolean().default(false),
 });
 
-export const checkpointInput = checkpointOptions.extend({ name: z.string(), message: z.string().optional() });
+export const checkpointInput = checkpointOptions.extend({
+  name: z.string(),
+  message: z.string().optional(),
+  only: onlyInput,
+});
 
 export type Checkpoint = Landed & { kill?: KillResult | undefined };
 
@@ -95,14 +101,15 @@ type Request = Omit<Options, 'squash'> & { squash?: boolean | undefined; edit?: 
 
 /** Checkpoints one agent: settles whether to squash and what the user wants to say, and lands. */
 export function checkpointAgent(ctx: Context, agent: Agent, target: Target, request: Request) {
-  const { checker, dryRun, include } = request;
+  const { checker, dryRun, include, only } = request;
   const squash = squashes(request.squash, checker);
   const edit = dryRun ? undefined : request.edit;
   return withMessage(
     ctx,
     agent,
     { message: request.message, checkout: checker.trialSettings.checkout, squash, edit },
-    async () => readWork(ctx, agent, tipAt(target, await tipOf(target)), include),
+    async () =>
+      choosePart(agent, await readWork(ctx, agent, tipAt(target, await tipOf(target)), include), only),
     (message) => landWithHelp(ctx, agent, target, { ...request, squash, message }),
   );
 }
@@ -140,6 +147,7 @@ export async function checkpoint(
   if (options.kill && !options.dryRun) await requireTeardownTrust(ctx, [agent]);
   return checkpointAgent(ctx, agent, target, {
     ...options,
+    only: await readPathspecs(ctx, agent, options.only),
     checker,
     edit,
     journal: openJournal(ctx, 'checkpoint'),

@@ -10,13 +10,13 @@ import type { Context } from '../context.ts';
 import { checkText } from '../input.ts';
 import { readSafeConfig } from '../project.ts';
 import type { Work } from '../work/read-work.ts';
-import { issuesOf, withClosing } from './closes.ts';
+import { issuesOf, withClosing, withoutClosing } from './closes.ts';
 import { defaultMessage, taskOf } from './default-message.ts';
 
 /** `checkout` is where the config is read, which by default is where the agent was started. */
 type Sources = { message?: string | undefined; checkout?: string };
 
-type Described = Pick<Work, 'repository' | 'base' | 'head' | 'tree'>;
+type Described = Pick<Work, 'repository' | 'base' | 'head' | 'tree' | 'isPart'>;
 
 export type Messages = {
   /** The message for one commit of all the work. */
@@ -55,7 +55,11 @@ async function askWriter(ctx: Context, agent: Agent, work: Described, from: stri
 /** The writer is asked only for a message that is wanted, and only once for it. */
 export function messagesFor(ctx: Context, agent: Agent, work: Described, sources: Sources): Messages {
   const { message: given = agent.message, checkout = agent.checkout } = sources;
-  const closing = (message: string) => withClosing(issuesOf(agent), message);
+  function closing(message: string): string {
+    const closed = withClosing(issuesOf(agent), message);
+    // A part of the work closes an issue only if the user's own message says so.
+    return work.isPart ? (sources.message ?? withoutClosing(closed)) : closed;
+  }
   const known = new Map<string, string>();
   async function since(from: string): Promise<string> {
     const message =

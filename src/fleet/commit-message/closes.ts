@@ -10,6 +10,9 @@ export const closedBy = (text: string) => [
   ...new Set([...text.matchAll(CLOSING)].map(([, issue = '']) => issue)),
 ];
 
+/** Makes a text only mention the issues that it would close. */
+export const withoutClosing = (text: string) => text.replace(CLOSING, 'Refs $1');
+
 /** The issue that an agent was started on, if there is one. */
 export const issuesOf = ({ closes }: Agent) => (closes === undefined ? [] : [closes]);
 

@@ -8,8 +8,8 @@ import { type Target, tipAt, tipOf } from '../work/target-branch.ts';
 export type Winner = { id: string; name: string };
 
 /**
- * Finds the attempt that the target has at the same task as the agent `one`. A landing that was reset away, or went
- * to another branch, leaves the task open. The history is read too, since the winner may have been killed.
+ * Finds the attempt that the target has at the same task as the agent `one`. A landing that was reset away, went to
+ * another branch or was only a part leaves the task open. The history is read too, since the winner may have been killed.
  */
 export async function findWinner(
   ctx: Context,
@@ -21,11 +21,14 @@ export async function findWinner(
     .filter((entry) => !entry.undone_by || entry.kept_landed)
     .flatMap((entry) => entry.landings);
   const recorded = landings
-    .filter(({ batch }) => batch === one.batch)
+    .filter(({ batch, is_partial }) => batch === one.batch && !is_partial)
     .map(({ agent_id, name, commit, before }) => ({ id: agent_id, name, commit, floors: [before] }));
   // An old landing's history entry may have expired, and then only the agent's record has it.
   const remembered = agents.flatMap(({ batch, id, name, landing }) =>
-    landing && batch === one.batch && !recorded.some(({ commit }) => commit === landing.commit)
+    landing &&
+    !landing.is_partial &&
+    batch === one.batch &&
+    !recorded.some(({ commit }) => commit === landing.commit)
       ? [{ id, name, commit: landing.commit, floors: [] }]
       : [],
   );

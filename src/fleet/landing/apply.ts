@@ -54,7 +54,7 @@ async function buildCommits(ctx: Context, plan: LandingPlan, committed: Committe
     return writeCommit(target, { tree, parents: [onto], message }, committed.signing);
   }
   const open = leftOpen(issuesOf(agent), steps.map(({ commit }) => commit.message).join('\n'));
-  if (open.length === 0) return writeRebase(target, steps, onto, committed.signing);
+  if (open.length === 0 || work.isPart) return writeRebase(target, steps, onto, committed.signing);
   // The agent committed all its work itself, and never mentioned its issue.
   const message = await throughHook(withClosing(open, last.message));
   const parent = await writeRebase(target, steps.slice(0, -1), onto, committed.signing);
@@ -92,7 +92,13 @@ export async function applyLanding(
   // The log is read first, so that nothing which the report needs can fail once the branch has moved.
   const commits = await readLog(target, onto, commit);
   confirmLock(agentLock(ctx.paths, agent.id));
-  const move = { branch: target.branch, before: onto, commit, head: committed.agentHead };
+  const move = {
+    branch: target.branch,
+    before: onto,
+    commit,
+    head: committed.agentHead,
+    is_partial: plan.work.isPart,
+  };
   if (!(await moveTarget(ctx, agent, target, options.journal, move))) return undefined;
   await afterLanding(ctx, agent, async () => {
     if (!committed.leavesNewerWork && (await moveAgent(plan, committed.head, commit)))

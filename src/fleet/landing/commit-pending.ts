@@ -1,6 +1,7 @@
 /** Turns an agent's uncommitted work into a commit, with the repository's hooks and signing. */
 
 import type { Signing } from '../../git/commits.ts';
+import { changedPaths } from '../../git/diff.ts';
 import { git, tryGit } from '../../git/git.ts';
 import { treeOf } from '../../git/refs.ts';
 import type { Agent } from '../../state/record.ts';
@@ -69,7 +70,10 @@ async function adoptCommitHere(
       .code !== 0
   )
     return false;
-  await tryGit(files.worktree, ['reset', '--quiet', '--mixed']);
+  // What the agent has staged in other files stays staged. An ignored file is its work only as long as it is.
+  const paths = await changedPaths(files.worktree, parent, commit);
+  const reset = ['--literal-pathspecs', 'reset', '--quiet', '--pathspec-from-file=-', '--pathspec-file-nul'];
+  if (paths.length > 0) await tryGit(files.worktree, reset, { input: paths.join('\0') });
   return true;
 }
 

@@ -10,6 +10,7 @@ import { tipAt } from '../work/target-branch.ts';
 import { adoptCommit, commitElsewhere, commitPending } from './commit-pending.ts';
 import { runMissedHooks } from './missed-hooks.ts';
 import type { LandOptions } from './options.ts';
+import { handPartToAgent } from './part.ts';
 import type { LandingPlan } from './plan.ts';
 
 export type Committed = {
@@ -54,7 +55,7 @@ export async function commitLanding(
   const message = await (options.squash ? messages.whole() : messages.pending());
   const signing = await signingFor(target, ctx.attended);
   const leavesNewerWork = await hasNewerWork(ctx, plan, options);
-  if (leavesNewerWork)
+  if (leavesNewerWork && !work.isPart)
     ctx.warn(
       `What ${agent.name} has done since the ${options.isApproved ? 'request' : 'check'} stays in its worktree.`,
     );
@@ -66,7 +67,15 @@ export async function commitLanding(
   }
   const head = await commitElsewhere(ctx, agent, trialSettings, work, message, signing);
   const tree = await committedTree(plan, head, options);
-  return { head, tree, agentHead: await handToAgent(ctx, plan, head), leavesNewerWork, messages, signing };
+  const agentHead = work.isPart
+    ? await handPartToAgent(
+        ctx,
+        agent,
+        { whole: plan.current, part: work },
+        { commit: head, message, signing },
+      )
+    : await handToAgent(ctx, plan, head);
+  return { head, tree, agentHead, leavesNewerWork, messages, signing };
 }
 
 /** Returns the tree of `head`. Throws if a person approved the work and the commit holds anything else. */

@@ -28,6 +28,8 @@ export type Landed = DiffSize & {
   commits: LogEntry[];
   files: string[];
   checks: CheckResult[];
+  /** Set if `only` left some of the agent's work out. */
+  partial?: true | undefined;
   /** When nothing landed: why the target may still lack some of the agent's earlier work. Absent if it has it all. */
   note?: string | undefined;
   /** When nothing landed: whether that is because the agent has never had any work. */
@@ -92,6 +94,7 @@ function report(outcome: Landed['outcome'], plan: LandingPlan, checks: CheckResu
     files: plan.changes.map(({ path }) => path),
     ...sizeOf(plan.changes),
     checks,
+    partial: plan.work.isPart,
   };
 }
 

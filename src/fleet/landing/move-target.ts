@@ -51,7 +51,7 @@ export async function moveTarget(
   agent: Agent,
   target: Target,
   journal: Journal,
-  move: Pick<Landing, 'branch' | 'before' | 'commit' | 'head'>,
+  move: Pick<Landing, 'branch' | 'before' | 'commit' | 'head' | 'is_partial'>,
 ): Promise<boolean> {
   const operation = journal.idFor(agent.git_dir);
   await patchAgents(ctx.paths, [agent], { phase: 'landing', operation });

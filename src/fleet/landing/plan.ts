@@ -2,12 +2,14 @@
 import { MusterError } from '../../base/error.ts';
 import { type FileChange, listChanges } from '../../git/diff.ts';
 import type { Agent } from '../../state/record.ts';
+import type { Pathspec } from '../changes/pathspecs.ts';
 import type { Context } from '../context.ts';
 import { explainShortfall, refuseEntangled } from '../work/explain-lineage.ts';
 import { type Pinned, readWork, type Work } from '../work/read-work.ts';
 import { refuseOrWarnOfStrays } from '../work/stray-work.ts';
 import { type Target, tipAt, tipOf } from '../work/target-branch.ts';
 import { landingTree, refuseUnfinished } from './can-land.ts';
+import { choosePart } from './part.ts';
 import { refuseFaultyHistory } from './refuse-content.ts';
 import { warnOfLeftBehind } from './warn-left-behind.ts';
 
@@ -15,6 +17,8 @@ export type PlanOptions = {
   squash: boolean;
   /** Paths that may land whatever they hold. */
   include?: readonly string[] | undefined;
+  /** Land only the files that these select. */
+  only?: readonly Pathspec[] | undefined;
   /** Land the work as it was when it was judged, whatever the agent has done since. */
   pinned?: Pinned | undefined;
   /** Links the dry runs of several landings: `tip` is where the earlier ones would have left the target. */
@@ -27,7 +31,7 @@ export type LandingPlan = {
   include: readonly string[];
   /** The agent's work as the plan found it. */
   current: Work;
-  /** The work that lands. This is `current` itself, unless the agent has changed its work since it was pinned. */
+  /** The work that lands. This is `current` itself, unless it is a part, or the agent has changed what was pinned. */
   work: Work;
   /** The commit of the target on which the work lands. */
   onto: string;
@@ -49,7 +53,7 @@ export async function planLanding(
   ctx: Context,
   agent: Agent,
   target: Target,
-  { squash, include = [], pinned, rehearsal }: PlanOptions,
+  { squash, include = [], only, pinned, rehearsal }: PlanOptions,
 ): Promise<LandingPlan> {
   const { branch } = target;
   if (branch === agent.branch_name) {
@@ -59,7 +63,7 @@ export async function planLanding(
   }
   const onto = rehearsal?.tip ?? (await tipOf(target));
   const current = await readWork(ctx, agent, tipAt(target, onto), include);
-  const work = chooseWork(current, pinned);
+  const work = await choosePart(agent, chooseWork(current, pinned), only);
   refuseUnfinished(agent, work);
   refuseEntangled(agent, work, branch);
   const tree = await landingTree(ctx, agent, target, { base: work.base, work: work.tree }, onto, include);

@@ -48,11 +48,15 @@ export async function finishInterrupted(ctx: Context, agent: Agent): Promise<Age
   if (agent.phase === 'landing') {
     const landing = entry?.landings.findLast(({ agent_id }) => agent_id === agent.id);
     if (!landing) return keep();
-    const { branch, before, commit, head } = landing;
+    const { branch, before, commit, head, is_partial } = landing;
     const repository = repositoryOf(ctx, agent);
     await waitForMove(repository, { branch, from: before, to: commit }, ctx.signal);
     if (await isOnBranch(repository, landing)) {
-      return keep({ landing: { branch, commit, head }, base_commit: head, base_ref: branchRef(branch) });
+      return keep({
+        landing: { branch, commit, head, is_partial },
+        base_commit: head,
+        base_ref: branchRef(branch),
+      });
     }
     retract((stored) =>
       Object.assign(stored, { landings: stored.landings.filter((each) => each.commit !== commit) }),

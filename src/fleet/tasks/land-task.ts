@@ -78,7 +78,9 @@ function faultsOf({ agent, attempt }: Judged, branch: string): Fault[] {
 /** Chooses the attempt to land: the only one, the one that the user has begun to land, or the verdict's. */
 async function choose(ctx: Context, job: Job, agents: Agent[]): Promise<Choice | Refusal> {
   const { task, target, checker, squash } = job;
-  const begun = agents.filter(({ landing }) => landing?.branch === target.branch).slice(0, 1);
+  const begun = agents
+    .filter(({ landing }) => landing?.branch === target.branch && !landing.is_partial)
+    .slice(0, 1);
   const candidates = begun.length > 0 ? begun : agents;
   const finished = candidates.filter(({ id }) =>
     job.agents.some((seen) => seen.id === id && seen.outcome === 'finished'),

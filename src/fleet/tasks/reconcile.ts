@@ -52,7 +52,12 @@ function settleStarts(ctx: Context, gitDir: string, task: Task, agents: Readonly
 }
 
 /** Finds the latest landing of one of the task's attempts, reading only the entries that may be news. */
-function findLanding(history: Entries, task: Task, onlyOn: string | undefined): TaskLanding | undefined {
+function findLanding(
+  history: Entries,
+  task: Task,
+  onlyOn: string | undefined,
+  takesPart: boolean,
+): TaskLanding | undefined {
   const attempts = new Set(task.attempts.map(({ id }) => id));
   for (const id of history.ids) {
     if (id <= task.history_read) break;
@@ -63,7 +68,8 @@ function findLanding(history: Entries, task: Task, onlyOn: string | undefined): 
       // `history` and `doctor` report an entry that can't be read.
     }
     const landing = entry?.landings.findLast(
-      ({ agent_id, branch }) => attempts.has(agent_id) && branch === (onlyOn ?? branch),
+      ({ agent_id, branch, is_partial }) =>
+        attempts.has(agent_id) && branch === (onlyOn ?? branch) && (takesPart || !is_partial),
     );
     if (!landing) continue;
     const { branch, before, commit, name } = landing;
@@ -83,9 +89,11 @@ function learnFate(history: Entries, task: Task, lands: boolean, present: Agent[
   const hasNews = present.some(({ landing }) => landing && landing.commit !== landed?.commit);
   if (isSettled || !(isGone || hasNews || known.landing === task.id)) return;
 
+  // A part of the work finishes a task only when no more can follow.
+  const takesPart = isGone || (known.isComplete === true && known.landing === task.id);
   const found =
-    findLanding(history, task, task.into) ??
-    (isGone || !lands ? findLanding(history, task, undefined) : undefined);
+    findLanding(history, task, task.into, takesPart) ??
+    (isGone || !lands ? findLanding(history, task, undefined, takesPart) : undefined);
   // After a hand checkpoint the agent may do more. The service lands the rest when it finishes.
   const goesOn =
     lands &&

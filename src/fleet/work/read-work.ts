@@ -93,6 +93,8 @@ export type Work = {
   fromSetup?: string[] | undefined;
   /** The paths that the user wants in `tree`, whatever they hold. */
   included?: readonly string[];
+  /** Set if this is only the part that `checkpoint --only` chose. */
+  isPart?: true;
   /** The worktree and its state. This is absent when the worktree is gone or on another machine. */
   files?: { worktree: Worktree; survey: Survey };
 };
