@@ -8,6 +8,7 @@ import type { Usage } from '../base/usage.ts';
 import type { Dialog } from './dialog.ts';
 import type { HookEvent } from './events.ts';
 import type { Ending, TurnReport } from './outcome.ts';
+import type { SandboxPlan, SandboxRequest } from './sandboxed/plan.ts';
 
 export type Launch = {
   /** Empty when the program is to start with no prompt. */
@@ -126,6 +127,10 @@ export type Adapter = {
   conversation?(records: AdapterRecords): string | undefined;
   /** Names the conversation for `launch` to fork in another worktree. A program that can't fork one lacks this. */
   forkPoint?(records: AdapterRecords): string | undefined;
+  /** The file of the conversation that `forkPoint` gives, and the name that it would have in a sandboxed program's folder. */
+  conversationFile?(records: AdapterRecords): { file: string; name: string } | undefined;
+  /** What the program needs in a sandbox. An adapter without this is refused one. */
+  inSandbox?(request: SandboxRequest): SandboxPlan;
   /** The last thing that the model said to the user, in any launch. Errors and what subagents said don't count. */
   lastMessage?(records: AdapterRecords): string | undefined;
   /** Adds up the tokens and cost of all the program's launches. */

@@ -3,11 +3,13 @@
  * JSON payload with spaces between them, and RS again. JSON can't hold a raw RS, so a half-written record never spoils
  * the next.
  */
+
 import fs from 'node:fs';
 import * as z from 'zod';
 import { parseJson, readIfExists, writeAtomic } from '../base/files.ts';
 import { agentFile } from '../state/agent-files.ts';
 import hookScript from './hook.sh?raw';
+import { withOwnPathsOnly } from './sandboxed/reported-paths.ts';
 
 export type HookEvent = { name: string; at: number; payload: unknown };
 
@@ -46,7 +48,8 @@ export function parseEvents(log: string): HookEvent[] {
   });
 }
 
-export const readEvents = (dir: string) => parseEvents(readIfExists(eventLog(dir)) ?? '');
+export const readEvents = (dir: string) =>
+  withOwnPathsOnly(dir, parseEvents(readIfExists(eventLog(dir)) ?? ''));
 
 export function sinceLaunch(history: readonly HookEvent[]): readonly HookEvent[] {
   return history.slice(

@@ -1,7 +1,7 @@
 /** A job is the command that one tmux pane runs. This file writes jobs for launcher.sh, and reads their progress. */
 import fs from 'node:fs';
 import path from 'node:path';
-import type { Env } from '../base/env.ts';
+import type { Confine, Env } from '../base/env.ts';
 import { lstatIfExists, makePrivateDir, readIfExists, writeAtomic } from '../base/files.ts';
 import { agentFile, type JobFileKind } from '../state/agent-files.ts';
 import type { Window } from '../tmux/sessions.ts';
@@ -12,6 +12,8 @@ type Job = {
   argv: readonly string[];
   cwd: string;
   env: Env;
+  /** Puts the command, and its setup, in a sandbox. The launcher itself stays outside. */
+  confine?: Confine | undefined;
   /** Copy the output to this file, and give the command no input. */
   log?: string;
   /** A file to read in place of the terminal. */
@@ -46,7 +48,16 @@ function field(kind: string, value: string): string {
   return `${value.includes('\n') ? `${kind} ${Buffer.byteLength(value)}` : kind}\n${value}\n`;
 }
 
-function encodeJob({ argv, cwd, env, log, stdin, setup = [], base }: Job): string {
+/** The words to put before a command so that it runs in the job's sandbox, and the environment that they need. */
+function entranceOf({ cwd, env, confine }: Job): { entrance: string[]; env: Env } {
+  if (!confine) return { entrance: [], env };
+  const confined = confine({ argv: ['true'], cwd, env, sharesTerminal: true, leavesChildren: true });
+  return { entrance: confined.argv.slice(0, -1), env: confined.env };
+}
+
+function encodeJob(job: Job): string {
+  const { argv, cwd, log, stdin, setup = [], base } = job;
+  const { entrance, env } = entranceOf(job);
   const variables = Object.entries(env).filter(
     ([name, value]) => value !== undefined && !FROM_THE_PANE.test(name),
   );
@@ -61,12 +72,14 @@ function encodeJob({ argv, cwd, env, log, stdin, setup = [], base }: Job): strin
   return [
     field('cwd', cwd),
     ...assignments(true).map((assignment) => field('env', assignment)),
-    ...command.map((word) => field('arg', word)),
+    ...entrance.map((word) => field('arg', word)),
     log ? field('log', log) : '',
     stdin ? field('stdin', stdin) : '',
     base && setup.length > 0 ? field('record-setup', base) : '',
     ...(setup === 'await' ? [field('await-setup', '')] : setup.map((step) => field('setup', step))),
     setup !== 'await' && setup.length > 0 ? field('setup-done', '') : '',
+    field('command', ''),
+    ...command.map((word) => field('arg', word)),
   ].join('');
 }
 

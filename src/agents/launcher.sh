@@ -4,6 +4,9 @@
 # A job is a series of fields: a line "KIND", then a line with the value. For a value of several lines, the first line
 # is "KIND BYTES". Values are only ever read into variables and passed on in quotes, so no text in a job can become
 # shell syntax.
+#
+# The "arg" fields are collected in "$@". Those before the field "command" are the words that enter the agent's
+# sandbox, if it has one, so whatever touches the worktree is run behind them.
 
 if [ "$2" != clean ]; then
   # A busybox image may have env only in /bin.
@@ -27,14 +30,14 @@ finish() {
 # Ends the record of what setup wrote, if one is open. From then on, changes are the agent's.
 end_setup_record() {
   [ "$_m_files" = "$_m_dir/agent" ] && [ -e "$_m_dir/setup-before" ] || return 0
-  /bin/sh "$_m_dir/record-setup.sh" "$_m_dir" end 3<&-
+  /bin/sh "$_m_dir/record-setup.sh" "$_m_dir" end "$@" 3<&-
 }
 
 # Moves back the agent's files that were copied aside in case setup overwrote them. See worktree/kept/shield.ts.
 unshield_files() {
   [ -d "$_m_dir/shielded" ] || return 0
   _m_move='for file; do mkdir -p "$0/${file%/*}" && mv -f "$file" "$0/$file"; done'
-  (cd "$_m_dir/shielded" && find . -type f -exec /bin/sh -c "$_m_move" "$OLDPWD" {} +)
+  "$@" /bin/sh -c 'cd "$1" && find . -type f -exec /bin/sh -c "$0" "$OLDPWD" {} +' "$_m_move" "$_m_dir/shielded" 3<&-
 }
 
 # These signals are meant for the command. If the launcher exited on one, the command would be hung up on while it
@@ -60,26 +63,28 @@ while IFS=' ' read -r _m_kind _m_bytes <&3; do
     arg) set -- "$@" "$_m_value" ;;
     log) _m_log=$_m_value ;;
     stdin) _m_stdin=$_m_value ;;
-    record-setup) /bin/sh "$_m_dir/record-setup.sh" "$_m_dir" begin "$_m_value" 3<&- ;;
+    record-setup) /bin/sh "$_m_dir/record-setup.sh" "$_m_dir" begin "$_m_value" "$@" 3<&- ;;
     setup)
       [ -e "$_m_files.setup" ] || echo >"$_m_dir/setup.began"
       echo >"$_m_files.setup"
       printf 'muster: setup: %s\n' "$_m_value"
-      /bin/sh -c "$_m_value" 3<&- || {
+      "$@" /bin/sh -c "$_m_value" 3<&- || {
         _m_code=$?
         echo "muster: setup failed with exit code $_m_code"
-        unshield_files
-        end_setup_record
+        unshield_files "$@"
+        end_setup_record "$@"
         finish "$_m_code"
       }
       ;;
     setup-done)
-      unshield_files
-      end_setup_record
+      unshield_files "$@"
+      end_setup_record "$@"
       # Let the file system's clock tick, so that setup.done is newer than everything that setup wrote.
       command -p sleep 0.02
       echo >"$_m_dir/setup.done"
       ;;
+    # An earlier launch's setup may have been cut short with its record still open, even if this launch has none.
+    command) end_setup_record "$@" ;;
     await-setup)
       echo 'muster: waiting for setup'
       until [ -e "$_m_dir/setup.done" ]; do
@@ -90,8 +95,6 @@ while IFS=' ' read -r _m_kind _m_bytes <&3; do
   esac
 done
 exec 3<&-
-# An earlier launch's setup may have been cut short with its record still open, even if this launch has none.
-end_setup_record
 
 echo >"$_m_files.started"
 if [ -n "$_m_log" ]; then

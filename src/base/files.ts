@@ -10,9 +10,24 @@ export function uniqueId(): string {
   return Buffer.from(crypto.getRandomValues(new Uint8Array(6))).toString('hex');
 }
 
+/** A pipe or a device counts as missing. An agent can put one where a file is expected, and reading it would never end. */
+function withOpenFile<T>(file: string, read: (descriptor: number, size: number) => T): T | undefined {
+  const descriptor = ignoring(ABSENT, () =>
+    fs.openSync(file, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK),
+  );
+  if (descriptor === undefined) return undefined;
+  try {
+    const stats = fs.fstatSync(descriptor);
+    return stats.isFIFO() || stats.isCharacterDevice() ? undefined : read(descriptor, stats.size);
+  } finally {
+    fs.closeSync(descriptor);
+  }
+}
+
 export function readIfExists(file: string): string | undefined {
   // A watcher asks for many absent files, and a thrown error costs far more than a call to lstat.
-  return lstatIfExists(file) && ignoring(ABSENT, () => fs.readFileSync(file, 'utf8'));
+  if (!lstatIfExists(file)) return undefined;
+  return withOpenFile(file, (descriptor) => fs.readFileSync(descriptor, 'utf8'));
 }
 
 export function listIfExists(dir: string): string[] {
@@ -86,28 +101,18 @@ export function createAtomic(file: string, content: string): boolean {
 
 /** Reads at most the last `most` bytes of a file of any size. A missing file counts as empty. */
 export function readLastBytes(file: string, most: number): { bytes: Buffer; isWhole: boolean } {
-  const descriptor = ignoring(ABSENT, () => fs.openSync(file, 'r'));
-  if (descriptor === undefined) return { bytes: Buffer.alloc(0), isWhole: true };
-  try {
-    const { size } = fs.fstatSync(descriptor);
+  const last = withOpenFile(file, (descriptor, size) => {
     const tail = Buffer.alloc(Math.min(size, most));
     const length = fs.readSync(descriptor, tail, { position: size - tail.length });
     return { bytes: tail.subarray(0, length), isWhole: size <= most };
-  } finally {
-    fs.closeSync(descriptor);
-  }
+  });
+  return last ?? { bytes: Buffer.alloc(0), isWhole: true };
 }
 
 /** Reads at most the first `most` bytes of a file of any size. A missing file counts as empty. */
 export function readFirstBytes(file: string, most: number): Buffer {
-  const descriptor = ignoring(ABSENT, () => fs.openSync(file, 'r'));
-  if (descriptor === undefined) return Buffer.alloc(0);
-  try {
-    const head = Buffer.allocUnsafe(most);
-    return head.subarray(0, fs.readSync(descriptor, head));
-  } finally {
-    fs.closeSync(descriptor);
-  }
+  const head = Buffer.allocUnsafe(most);
+  return head.subarray(0, withOpenFile(file, (descriptor) => fs.readSync(descriptor, head)) ?? 0);
 }
 
 export function readTail(file: string, maxBytes: number): { text: string; isWhole: boolean } {

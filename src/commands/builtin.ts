@@ -1,8 +1,10 @@
 /** What runs in the window of an agent whose program is `builtin`: the chat, which reports its state to the fleet. */
+
 import fs from 'node:fs';
 import { Command } from 'commander';
 import { appendEvent, payloadsOf, readEvents, transcriptFile } from '../agents/events.ts';
 import { tidyMessage } from '../agents/last-message.ts';
+import { programFolder } from '../agents/sandboxed/plan.ts';
 import { ignoring } from '../base/error.ts';
 import { readIfExists } from '../base/files.ts';
 import { runChat } from '../chat/chat.ts';
@@ -11,8 +13,9 @@ import { addUsage, NO_USAGE } from '../coder/conversations/log.ts';
 import { forkConversation, readConversation } from '../coder/conversations/store.ts';
 import type { OpenConversation } from '../conversation/open.ts';
 import type { Context } from '../fleet/context.ts';
+import { SANDBOX_VARIABLE } from '../sandbox/workspace.ts';
 import { type CoderState, coderStateSchema } from '../socket/protocol.ts';
-import { pathsAround } from '../state/paths.ts';
+import { pathsAround, resolvePaths } from '../state/paths.ts';
 import { oneLine, visible } from '../ui/escape.ts';
 import { PLAIN } from '../ui/terminal.ts';
 import { createTranscript } from '../ui/transcript.ts';
@@ -88,10 +91,14 @@ export async function runBuiltin({ ctx: outer, terminal }: App, args: string[]):
     .option('--fork <id>')
     .parse(args, { from: 'user' })
     .opts<Options>();
-  const ctx = { ...outer, paths: pathsAround(options.events, outer.env) };
+  const paths = outer.env[SANDBOX_VARIABLE]
+    ? resolvePaths({ ...outer.env, XDG_DATA_HOME: programFolder(options.events) })
+    : pathsAround(options.events, outer.env);
+  const ctx = { ...outer, paths };
   const first = fs.readFileSync(options.promptFile, 'utf8');
   const transcript = transcriptFile(options.events);
-  fs.rmSync(transcript, { force: true });
+  // The file is emptied, because in a sandbox it can't be removed.
+  ifPossible(() => fs.truncateSync(transcript));
   let onReady: (submit: (text: string) => void) => void = () => {};
   const composer = new Promise<(text: string) => void>((resolve) => {
     onReady = resolve;

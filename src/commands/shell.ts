@@ -12,7 +12,8 @@ export const define: Define = (command, app) => {
       const { ctx, terminal } = app;
       const agent = await findAgent(ctx, await nameOrHere(app, name));
       const place = placeToVisit(ctx, agent);
-      if (terminal.streams.stdin.isTTY) terminal.note(`In ${agent.name}'s worktree. Leave it with exit.`);
+      const where = agent.sandbox ? 'worktree and sandbox' : 'worktree';
+      if (terminal.streams.stdin.isTTY) terminal.note(`In ${agent.name}'s ${where}. Leave it with exit.`);
       app.exitCode = await handOver(place, ctx.env.SHELL || '/bin/sh', []);
     });
   examples(command, 'muster shell sarah');

@@ -75,7 +75,10 @@ export async function readLayers(source: ConfigSource): Promise<Layers> {
 
 /** The project's settings override the user's, which override the defaults. */
 export function mergeLayers({ user, project }: Layers): Config {
-  return { ...DEFAULTS, ...user, ...project, agents: { ...user.agents, ...project.agents } };
+  const agents = { ...user.agents, ...project.agents };
+  // A project can turn the sandbox on, unless the user has turned it off.
+  const sandbox = (user.sandbox ?? project.sandbox) && { sandbox: { ...project.sandbox, ...user.sandbox } };
+  return { ...DEFAULTS, ...user, ...project, agents, ...sandbox };
 }
 
 /** Reads the config without regard to trust. A use case must read a project's settings through `fleet/project.ts`. */

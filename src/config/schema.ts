@@ -8,6 +8,7 @@ import { listOf, mappingOf, parsed, section, text, yesOrNo } from './fields.ts';
 import { hosts } from './hosts.ts';
 import { portRange } from './port-range.ts';
 import { PROVIDER_KEYS } from './providers.ts';
+import { projectSandbox, userSandbox } from './sandbox.ts';
 
 const WORDS_FORM =
   'a list of words, with any placeholder in quotes, such as [aider, --message-file, "{promptFile}"]';
@@ -97,6 +98,7 @@ export const PROJECT_KEYS = {
   ).optional(),
   pool: wholeNumber(0, MAX_POOL, 4).optional(),
   setupInputs: listOf(text('a pattern'), 'a list of patterns, such as [package-lock.json, proto]').optional(),
+  sandbox: projectSandbox.optional(),
   ...CODER_KEYS,
   keepDays: wholeNumber(0, 36_500, 30).optional(),
 };
@@ -123,7 +125,10 @@ export const USER_KEYS = {
 
 export const projectSchema = section(PROJECT_KEYS, FILE_FORM);
 
-export const userSchema = section({ ...PROJECT_KEYS, ...USER_KEYS }, FILE_FORM);
+export const userSchema = section(
+  { ...PROJECT_KEYS, ...USER_KEYS, sandbox: userSandbox.optional() },
+  FILE_FORM,
+);
 
 export type Settings = z.infer<typeof userSchema>;
 

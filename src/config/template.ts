@@ -51,6 +51,11 @@ export const TEMPLATE: Entry[] = [
     example: { model: 'ollama/qwen3' },
   },
   { key: 'squash', about: ["Lands each agent's work as one commit."], example: true },
+  {
+    key: 'sandbox',
+    about: ['Runs each agent, and every check of its work, in a sandbox. It needs Linux and bubblewrap.'],
+    example: true,
+  },
   { key: 'maxRunning', about: ['How many agents may work at once. Further ones are queued.'], example: 4 },
   { key: 'team', about: ['How many workers one chat may have at once.'], example: { maxWorkers: 4 } },
   {

@@ -1,4 +1,5 @@
 import fs from 'node:fs';
+import { readGivenSettings } from '../coder/base/given-settings.ts';
 import { openRuntime } from '../coder/open-runtime.ts';
 import type { CoderRuntime } from '../coder/runtime.ts';
 import type { Context } from '../fleet/context.ts';
@@ -20,7 +21,9 @@ export async function runtimeFor(
   // damaged.
   const project = fs.existsSync(cwd) ? await findProject({ ...ctx, cwd }).catch(() => undefined) : undefined;
   const agent = project?.agents.find(({ worktree_path }) => worktree_path === project.cwd);
-  const config = await readSafeConfig(ctx, project?.checkout ?? cwd, agent?.config_file, ['budget']);
+  const config =
+    readGivenSettings(ctx.paths) ??
+    (await readSafeConfig(ctx, project?.checkout ?? cwd, agent?.config_file, ['budget']));
   if (browserHeadful) config.browser = { ...config.browser, headful: true };
   const runtime = openRuntime({ env: ctx.env, paths: ctx.paths, config });
   if (!project || agent || ctx.env.MUSTER_AGENT) return runtime;

@@ -20,17 +20,10 @@ type Rules = {
 
 export type Decision = { verdict: 'allow' | 'ask' | 'deny'; reason: string };
 
-/** These are left to the user even if a rule allows them. */
-const DEFAULT_ASK = [
+/** No sandbox can take these back, since they act over the network. */
+const PUBLISHING = [
   'git push',
   'git send-pack',
-  // These reach the branches, stashes and settings that all worktrees share.
-  'git update-ref',
-  'git branch -D',
-  'git stash clear',
-  'git stash drop',
-  'git worktree remove',
-  'git config --global',
   'gh pr merge',
   'gh release',
   'gh repo delete',
@@ -39,6 +32,18 @@ const DEFAULT_ASK = [
   'yarn publish',
   'cargo publish',
   'docker push',
+];
+
+/** These are left to the user even if a rule allows them. */
+const DEFAULT_ASK = [
+  ...PUBLISHING,
+  // These reach the branches, stashes and settings that all worktrees share.
+  'git update-ref',
+  'git branch -D',
+  'git stash clear',
+  'git stash drop',
+  'git worktree remove',
+  'git config --global',
   'sudo',
   'doas',
   'su',
@@ -53,12 +58,17 @@ const DEFAULT_ASK = [
   'read:~/.gnupg',
 ];
 
-function decidePart(part: Part, rules: Rules, strict: boolean): Decision {
+/** `isHeld` says that a sandbox keeps the part from reaching the user's files. */
+function decidePart(part: Part, rules: Rules, strict: boolean, isHeld = false): Decision {
   const { allow = [], ask = [], deny = [], defaults = true } = rules;
   const denial = deny.find((rule) => part.matches(rule) === 'yes');
   if (denial) return { verdict: 'deny', reason: `the rule "${denial}" denies it` };
-  if (part.unreadable) return { verdict: 'ask', reason: `it can't be read whole: ${part.unreadable}` };
-  const reserved = [...ask, ...deny, ...(defaults ? DEFAULT_ASK : [])].find(
+  // What can't be read can't be checked against the user's rules either.
+  const mustBeRead = !isHeld || strict || ask.length + deny.length > 0;
+  if (part.unreadable && mustBeRead)
+    return { verdict: 'ask', reason: `it can't be read whole: ${part.unreadable}` };
+  const keptByDefault = isHeld ? PUBLISHING : DEFAULT_ASK;
+  const reserved = [...ask, ...deny, ...(defaults ? keptByDefault : [])].find(
     (rule) => part.matches(rule) !== 'no',
   );
   if (reserved)
@@ -66,13 +76,17 @@ function decidePart(part: Part, rules: Rules, strict: boolean): Decision {
       verdict: 'ask',
       reason: `the rule "${reserved}" ${deny.includes(reserved) ? 'may apply' : 'keeps it for you'}`,
     };
-  const caution = defaults ? part.cautions.find(({ isLiftedBy }) => !allow.some(isLiftedBy)) : undefined;
+  const caution =
+    defaults && !isHeld ? part.cautions.find(({ isLiftedBy }) => !allow.some(isLiftedBy)) : undefined;
   if (caution) return { verdict: 'ask', reason: caution.why };
   const allowance = allow.find(part.isAllowedBy);
   if (allowance) return { verdict: 'allow', reason: `the rule "${allowance}" allows it` };
   return strict && !part.needsNoRule
     ? { verdict: 'ask', reason: `no rule allows ${part.label.slice(0, 80)}` }
-    : { verdict: 'allow', reason: 'no rule is against it' };
+    : {
+        verdict: 'allow',
+        reason: isHeld ? 'the sandbox holds it, and no rule is against it' : 'no rule is against it',
+      };
 }
 
 export type Policy = Scope & {
@@ -82,6 +96,7 @@ export type Policy = Scope & {
   /** The folders, besides the worktree, that a program may name when it asks to trust the worktree. */
   repository: string[];
   confined?: Confined;
+  isSandboxed?: boolean;
 };
 
 function decideTrust({ rules, strict, worktree, repository }: Policy, folder: string): Decision {
@@ -103,8 +118,10 @@ export function decide(action: Action | undefined, policy: Policy): Decision {
   const parts = action ? partsOf(policy, action, policy.confined) : [];
   // A command that is only a redirection has no part that a rule could allow.
   const isEmpty = policy.strict && parts.every(({ needsNoRule }) => needsNoRule);
+  // A program's other tools, such as those of MCP servers, may act on other machines.
+  const isHeld = policy.isSandboxed && action?.type !== 'tool';
   const decisions = parts
-    .map((part) => decidePart(part, policy.rules, policy.strict))
+    .map((part) => decidePart(part, policy.rules, policy.strict, isHeld))
     .filter(({ verdict }) => !(isEmpty && verdict === 'allow'));
   const worst = ['deny', 'ask', 'allow'].flatMap(
     (verdict) => decisions.find((decision) => decision.verdict === verdict) ?? [],

@@ -22,6 +22,7 @@ const MAX_REQUEST_BYTES = 7 * MAX_TEXT_BYTES;
 const MAX_UPDATE_BYTES = 256 * 1024 * 1024;
 const MAX_BACKLOG_BYTES = 1024 * 1024;
 const TIMEOUT_MS = 30_000;
+const LONGEST_PATH = 100;
 
 export type Handlers = {
   steer(request: Steer): void | Promise<void>;
@@ -102,6 +103,15 @@ function refusal(reason: string): MusterError {
   return new MusterError('failed', `The built-in agent did not take that: ${withoutFullStop(reason)}.`);
 }
 
+/** A sandboxed coder's socket may have too long a path out here. Linux can then reach it by way of its open folder. */
+function connect(file: string): net.Socket {
+  if (Buffer.byteLength(file) <= LONGEST_PATH || !fs.existsSync(file)) return net.connect(file);
+  const folder = fs.openSync(path.dirname(file), 'r');
+  return net
+    .connect(`/proc/self/fd/${folder}/${path.basename(file)}`)
+    .once('close', () => fs.closeSync(folder));
+}
+
 /** Sends the request, passes on each line that comes back, and resolves when the other side closes. */
 async function exchange(socket: net.Socket, request: SocketRequest, onLine: (line: string) => void) {
   onLines(socket, MAX_UPDATE_BYTES, onLine);
@@ -113,9 +123,7 @@ async function exchange(socket: net.Socket, request: SocketRequest, onLine: (lin
 
 /** Resolves once the coder has taken the request. */
 export async function call(file: string, request: Steer): Promise<void> {
-  const socket = net
-    .connect(file)
-    .setTimeout(TIMEOUT_MS, () => socket.destroy(new Error('it gave no answer')));
+  const socket = connect(file).setTimeout(TIMEOUT_MS, () => socket.destroy(new Error('it gave no answer')));
   let error: string | undefined = 'it ended before it answered';
   await exchange(socket, request, (line) => {
     ({ error } = parseJson(replySchema, line) ?? { error: 'its answer is not understood' });
@@ -130,7 +138,7 @@ export async function follow(
   { signal, ...watch }: Omit<Watch, 'type'> & { signal: AbortSignal },
 ): Promise<void> {
   if (signal.aborted) return;
-  const socket = net.connect(file);
+  const socket = connect(file);
   const leave = () => socket.destroy();
   signal.addEventListener('abort', leave);
   await exchange(socket, { type: 'watch', ...watch }, (line) => {

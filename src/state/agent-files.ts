@@ -43,6 +43,8 @@ const AGENT_FILES = {
   events: 'archived',
   /** The built-in agent's conversation as plain text, for `logs`. */
   transcript: 'archived',
+  /** A sandboxed program's settings and conversations. It writes these itself, so nothing here is trusted. */
+  program: 'archived',
   /** A note that a message was sent, so that the program doesn't count as idle before it starts on it. */
   'expected.json': 'archived',
   /** The state in which the program was last seen, and when that state began. */

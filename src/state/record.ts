@@ -152,11 +152,12 @@ export const RECORDS_VERSION = 2;
 export const recordsVersionSchema = z.literal([1, RECORDS_VERSION]);
 
 /**
- * Version 2 differs only in `prompt_digest` and `keeps_worktree`. A release that doesn't know those would take the start
- * of a prompt for the whole, or delete the user's folder, so it must refuse a file that has one.
+ * Version 2 differs only in `prompt_digest`, `keeps_worktree` and `sandbox`. A release that doesn't know those would take
+ * the start of a prompt for the whole, delete the user's folder, or run an agent outside its sandbox, so it must refuse a
+ * file that has one.
  */
 export const versionFor = (agents: readonly Agent[]) =>
-  agents.some(({ prompt_digest, keeps_worktree }) => prompt_digest !== undefined || keeps_worktree)
+  agents.some((agent) => agent.prompt_digest !== undefined || agent.keeps_worktree || agent.sandbox)
     ? RECORDS_VERSION
     : 1;
 

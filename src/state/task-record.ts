@@ -13,6 +13,8 @@ const runSchema = z.looseObject({
   cwd: z.string(),
   config_file: z.string().optional(),
   host: z.string().optional(),
+  /** It is settled once, so that no task's edit to the config can let the later ones out. */
+  sandbox: z.boolean().optional(),
   max_running: z.int().optional(),
   max_cost: z.number().optional(),
   /** Set by `--land`. */

@@ -1,4 +1,5 @@
 /** Reaches a built-in worker's conversation: over its socket while it runs, and from its log at any time. */
+
 import { BUILTIN } from '../agents/programs/builtin.ts';
 import { MusterError } from '../base/error.ts';
 import { readConversation } from '../coder/conversations/store.ts';
@@ -7,6 +8,7 @@ import { conversationOf } from '../fleet/agent/adapter-records.ts';
 import { findAgent } from '../fleet/agent/find.ts';
 import type { Context } from '../fleet/context.ts';
 import { toFeedStatus } from '../fleet/feed/update.ts';
+import { coderPathsOf } from '../fleet/sandbox/builtin.ts';
 import { readAgentStatus } from '../fleet/status/read-status.ts';
 import { call, follow } from '../socket/socket.ts';
 import { applyUpdate, type View } from '../socket/view.ts';
@@ -16,7 +18,7 @@ export const isBuiltin = ({ program }: Agent) => program.adapter === BUILTIN;
 
 export function storedMessages(ctx: Context, worker: Agent): StoredMessage[] {
   const id = conversationOf(ctx, worker);
-  return id === undefined ? [] : readConversation(ctx.paths, id).thread.messages;
+  return id === undefined ? [] : readConversation(coderPathsOf(ctx, worker), id).thread.messages;
 }
 
 /**

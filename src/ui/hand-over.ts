@@ -2,7 +2,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import os from 'node:os';
-import type { Place } from '../base/env.ts';
+import { invocationAt, type Place } from '../base/env.ts';
 import { MusterError } from '../base/error.ts';
 
 /** The exit code with which a shell says that it found no such command. */
@@ -30,9 +30,10 @@ export function handOver(
   input?: string,
 ): Promise<number> {
   return ignoringKeys(async () => {
-    const child = spawn(file, args, {
-      cwd: place.cwd,
-      env: place.env,
+    const { argv, cwd, env } = invocationAt(place, [file, ...args], { sharesTerminal: true });
+    const child = spawn(argv[0], argv.slice(1), {
+      cwd,
+      env,
       stdio: [input === undefined ? 'inherit' : 'pipe', 'inherit', 'inherit'],
     });
     // A pager that is quit early doesn't read the rest.

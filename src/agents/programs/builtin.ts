@@ -72,6 +72,16 @@ export const builtin: Adapter = {
     payloadsOf(records.history, 'state', coderStateSchema).some(({ turns }) => turns > 0)
       ? conversation(records)
       : undefined,
+  inSandbox: () => ({
+    variables: [
+      'ANTHROPIC_BASE_URL',
+      'OPENAI_BASE_URL',
+      'DEEPSEEK_BASE_URL',
+      'DUCKDUCKGO_BASE_URL',
+      'OLLAMA_HOST',
+    ],
+    reports: ['transcript'],
+  }),
   lastMessage: ({ history }) => payloadsOf(history, 'said', z.object({ text: z.string() })).at(-1)?.text,
   usage: ({ history }) => lastState(history)?.usage,
 };

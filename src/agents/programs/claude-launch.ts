@@ -1,11 +1,13 @@
-import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
-import { ignoring, MusterError } from '../../base/error.ts';
-import { parseJson } from '../../base/files.ts';
+import { MusterError } from '../../base/error.ts';
+import { isInside, parseJson } from '../../base/files.ts';
 import { fitsArgument } from '../../base/limits.ts';
+import { readWithin } from '../../sandbox/agent-folder.ts';
+import { SANDBOX_VARIABLE } from '../../sandbox/workspace.ts';
 import type { Launch, LaunchPlan } from '../adapter.ts';
 import { HOOK_VARIABLE, hookCommand } from '../events.ts';
+import { readUsersFile } from '../sandboxed/plan.ts';
 import statusLineScript from './claude-status-line.sh?raw';
 import { flagValue, withoutFlags } from './flags.ts';
 
@@ -27,13 +29,18 @@ const settingsSchema = z.looseObject({
 });
 const statusLineSchema = settingsSchema.pick({ statusLine: true });
 
-const readText = (file: string) =>
-  ignoring(['ENOENT', 'ENOTDIR', 'EISDIR', 'EACCES'], () => fs.readFileSync(file, 'utf8'));
+/** A sandboxed agent could replace a file in its worktree with a link to one that it isn't meant to read. */
+function readText({ worktree, env }: Launch, file: string): string | undefined {
+  const isAgents = env[SANDBOX_VARIABLE] && isInside(worktree, file);
+  return isAgents ? readWithin(worktree, file)?.toString() : readUsersFile(file);
+}
 
 /** Reads the settings that the user gave with --settings. Returns undefined if they name a file that can't be read. */
-function givenSettings(value: string | undefined, worktree: string) {
+function givenSettings(value: string | undefined, request: Launch) {
   if (value === undefined) return {};
-  const text = value.trimStart().startsWith('{') ? value : readText(path.resolve(worktree, value));
+  const text = value.trimStart().startsWith('{')
+    ? value
+    : readText(request, path.resolve(request.worktree, value));
   if (text === undefined) return undefined;
   const settings = parseJson(settingsSchema, text);
   if (settings) return settings;
@@ -43,7 +50,8 @@ function givenSettings(value: string | undefined, worktree: string) {
 }
 
 /** Finds the status line that the user's settings files would show without muster's. */
-function configuredStatusLine({ worktree, env, own = [] }: Launch, configDir: string) {
+function configuredStatusLine(request: Launch, configDir: string) {
+  const { worktree, env, own = [] } = request;
   const sources = flagValue(own, '--setting-sources') ?? 'user,project,local';
   const files = [
     ['local', path.join(worktree, '.claude/settings.local.json')],
@@ -53,7 +61,7 @@ function configuredStatusLine({ worktree, env, own = [] }: Launch, configDir: st
   ] as const;
   return files
     .filter(([source]) => sources.includes(source))
-    .map(([, file]) => parseJson(statusLineSchema, readText(file))?.statusLine)
+    .map(([, file]) => parseJson(statusLineSchema, readText(request, file))?.statusLine)
     .find(Boolean);
 }
 
@@ -80,7 +88,7 @@ export function launch(request: Launch): LaunchPlan {
   const notes = { configDir, ...(fork && { fork }) };
 
   // Claude Code uses only the last --settings, so the user's settings and muster's are merged into one file.
-  const given = givenSettings(flagValue(own, '--settings'), worktree);
+  const given = givenSettings(flagValue(own, '--settings'), request);
   // The agent's setup may still create the missing file, so the user's flag is kept and muster's hooks are given up.
   if (!given) return { own, args, stdin, notes };
 

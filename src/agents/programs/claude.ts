@@ -1,10 +1,12 @@
 /** The adapter for Claude Code. It reads the status from hooks, from the process's status file and from the screen. */
 
 import { createHash } from 'node:crypto';
+import path from 'node:path';
 import type { Activity, Adapter, Signals } from '../adapter.ts';
 import type { Dialog } from '../dialog.ts';
 import { countEvents } from '../events.ts';
 import { INTERRUPTED } from '../outcome.ts';
+import { claudeInSandbox } from '../sandboxed/claude.ts';
 import { asksForTrust, readDialog } from './claude-dialog.ts';
 import { endingByHooks, lastEnding } from './claude-ending.ts';
 import {
@@ -99,6 +101,11 @@ export const claude: Adapter = {
   choose,
   conversation,
   forkPoint,
+  conversationFile(records) {
+    const file = forkPoint(records);
+    return file === undefined ? undefined : { file, name: `inherited/${path.basename(file)}` };
+  },
+  inSandbox: claudeInSandbox,
   lastMessage,
   usage,
 };

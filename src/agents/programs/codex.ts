@@ -1,4 +1,5 @@
 /** The adapter for Codex. It reads the status from hooks, the transcript, the terminal's title and the screen. */
+
 import { createHash } from 'node:crypto';
 import * as z from 'zod';
 import { MusterError } from '../../base/error.ts';
@@ -19,6 +20,7 @@ import type { Dialog } from '../dialog.ts';
 import { hookCommand } from '../events.ts';
 import { type Ending, endingOf, INTERRUPTED, type TurnReport } from '../outcome.ts';
 import { chooseWithCursor } from '../question.ts';
+import { codexInSandbox } from '../sandboxed/codex.ts';
 import { isShowing, waitFor } from './channel.ts';
 import { choiceFor, describeDialog, questionRows } from './codex-dialog.ts';
 import { needsAction, readScreen } from './codex-screen.ts';
@@ -217,6 +219,12 @@ export const codex: Adapter = {
   choose: (channel, dialog, numbers) => chooseWithCursor(channel, dialog, numbers, questionRows),
   conversation,
   forkPoint: conversation,
+  conversationFile({ history }) {
+    const file = promptsIn(history).findLast(({ transcript_path }) => transcript_path)?.transcript_path;
+    // Codex finds a conversation by its id, in sessions/YEAR/MONTH/DAY.
+    return file ? { file, name: ['sessions', ...file.split('/').slice(-4)].join('/') } : undefined;
+  },
+  inSandbox: codexInSandbox,
   lastMessage,
   usage,
 };

@@ -122,7 +122,7 @@ export function createConversation(paths: Paths, cwd: string, parent?: string): 
   return open(paths, file, header.id);
 }
 
-function fileOf(paths: Paths, id: string): string {
+export function conversationFile(paths: Paths, id: string): string {
   const files = /^\w+$/.test(id) ? allDirs(paths).map((dir) => path.join(dir, `${id}.jsonl`)) : [];
   const file = files.find((candidate) => fs.existsSync(candidate));
   if (file) return file;
@@ -130,12 +130,12 @@ function fileOf(paths: Paths, id: string): string {
 }
 
 export async function openConversation(paths: Paths, id: string): Promise<Conversation> {
-  return open(paths, fileOf(paths, id), id);
+  return open(paths, conversationFile(paths, id), id);
 }
 
 /** Reads a conversation without taking its lock, so this works while it is open elsewhere. */
 export function readConversation(paths: Paths, id: string): Pick<Conversation, 'header' | 'thread'> {
-  return readLog(fileOf(paths, id));
+  return readLog(conversationFile(paths, id));
 }
 
 /**

@@ -16,6 +16,7 @@ import { checkKept } from './kept.ts';
 import { checkMovedHistory } from './moved-history.ts';
 import { checkPool } from './pool.ts';
 import { checkRecords, checkStateFile } from './records.ts';
+import { checkSandbox } from './sandbox.ts';
 import { checkService } from './service.ts';
 import { checkSessions } from './sessions.ts';
 import { checkPrograms, checkTools } from './tools.ts';
@@ -83,6 +84,7 @@ export async function diagnose(ctx: Context, input: z.input<typeof doctorInput>)
     return undefined;
   });
   await report(await checkPrograms(ctx, here?.checkout));
+  await report(await checkSandbox(ctx, here?.checkout));
   if (here) await report(await checkTrust(ctx, here));
   await report(checkRecords(ctx));
   await report(await checkWorktrees(ctx, here));

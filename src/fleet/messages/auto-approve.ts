@@ -53,6 +53,7 @@ export const judgeAction = defineStep({
   run: async (ctx, agent, { action, ...policy }) =>
     decide(action, {
       ...policy,
+      isSandboxed: agent.sandbox !== undefined,
       worktree: agent.worktree_path,
       home: realPathIfExists(ctx.paths.home) ?? ctx.paths.home,
       repository: [

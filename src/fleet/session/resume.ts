@@ -18,6 +18,7 @@ import { logAction } from '../journal/journal.ts';
 import { configReader } from '../project.ts';
 import { withAgents } from '../recovery/lock-agents.ts';
 import { perMachine } from '../remote-steps.ts';
+import { chooseSandbox } from '../sandbox/grants.ts';
 import { readAgentStatuses } from '../status/read-status.ts';
 import { endAgentProcesses } from './end-processes.ts';
 import { firstPromptOf, openAgentWindows, prepareWindows, wasPrompted } from './launch.ts';
@@ -85,6 +86,10 @@ async function resumeOneHere(
     program: locateProgram(ctx, stopped),
     prompted: wasPrompted(ctx, stopped),
     adopted: undefined,
+    // What the user has since let in, or shut out, applies from now on.
+    sandbox:
+      stopped.sandbox &&
+      (await chooseSandbox(ctx, config, { ...stopped, gitDir: stopped.git_dir }, { sandbox: true })),
   });
   await copyInto(worktree);
   const conversation = conversationOf(ctx, agent);

@@ -17,25 +17,26 @@ export function defaultAgents(ctx: Context, config: Config, host?: string): Agen
   return config.defaultAgents ?? [{ program: hasClaude() ? 'claude' : BUILTIN, count: 1 }];
 }
 
-/** Refuses a built-in agent that has no model to use, so that this shows before anything is made. */
+/** Returns a built-in agent's model. It throws if there is none to use, so that this shows before anything is made. */
 export async function checkModel(
   ctx: Context,
   config: Config,
   { stored, env }: Program,
   isDefault: boolean,
-): Promise<void> {
-  if (stored.adapter !== BUILTIN) return;
+): Promise<string | undefined> {
+  if (stored.adapter !== BUILTIN) return undefined;
   const [{ openRuntime }, { resolveSettings }] = await Promise.all([
     import('../../coder/open-runtime.ts'),
     import('../../coder/settings.ts'),
   ]);
   const profile = optionOf(stored.command, '--profile');
   try {
-    await resolveSettings(
+    const settings = await resolveSettings(
       openRuntime({ env: { ...ctx.env, ...env }, paths: ctx.paths, config }),
       { model: stored.model, profile },
       {},
     );
+    return settings.model;
   } catch (error) {
     if (!isDefault || config.defaultAgents || !(error instanceof MusterError)) throw error;
     throw new MusterError(

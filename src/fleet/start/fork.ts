@@ -2,6 +2,7 @@
  * `muster fork`. A fork is another attempt in an agent's batch. It has that agent's base, so what it inherits is its
  * work too: the commits on a branch of its own, and the rest as uncommitted changes.
  */
+
 import * as z from 'zod';
 import { findAdapter } from '../../agents/programs/index.ts';
 import { MusterError } from '../../base/error.ts';
@@ -23,11 +24,12 @@ import { checkText, parseInput } from '../input.ts';
 import { refuseUnfinished } from '../landing/can-land.ts';
 import { findProject } from '../project.ts';
 import { withAgent } from '../recovery/lock-agents.ts';
+import { carryConversation } from '../sandbox/carry-conversation.ts';
 import { readWork } from '../work/read-work.ts';
 import { planStart, startInput } from './plan.ts';
 import { type Started, startPlanned } from './start.ts';
 
-export const forkInput = startInput.pick({ agents: true, model: true }).extend({
+export const forkInput = startInput.pick({ agents: true, model: true, sandbox: true }).extend({
   name: z.string(),
   /** The name for the fork. */
   as: z.string().optional(),
@@ -86,14 +88,16 @@ export async function forkAgent(outer: Context, input: z.input<typeof forkInput>
   const task = requireWholePrompt(ctx.paths, source);
   const prompt = paragraphs(task, options.prompt);
   const adapter = options.conversation ? findAdapter(source.program.adapter) : undefined;
-  const conversation = adapter?.forkPoint?.(adapterRecordsOf(ctx, source));
+  const forkPoint = adapter?.forkPoint?.(adapterRecordsOf(ctx, source));
   const continuing = new Set<string>();
 
   async function furnish(fork: Agent): Promise<void> {
     await checkOutSnapshot(worktreeOf(ctx, fork), snapshot);
     makePrivateDir(ctx.paths.agent(fork.id));
     addToLedger(ctx.paths, fork.id, ledger);
-    if (conversation !== undefined && fork.program.adapter === adapter?.name) {
+    const same = fork.program.adapter === adapter?.name ? forkPoint : undefined;
+    const conversation = same && fork.sandbox ? carryConversation(ctx, source, fork, same) : same;
+    if (conversation !== undefined) {
       continuing.add(fork.id);
       const opening = paragraphs(movedNotice(source, fork), options.prompt ?? CARRY_ON);
       return writeForkNote(ctx.paths, fork.id, { opening, conversation });
@@ -103,7 +107,17 @@ export async function forkAgent(outer: Context, input: z.input<typeof forkInput>
   }
 
   const { agents, model, as: name } = options;
-  const request = { prompt, noPrompt: prompt === '', agents, model, name, config: source.config_file };
+  // A fork runs the code that it inherits, so it stays in a sandbox whatever config says by now.
+  const sandbox = source.sandbox ? true : options.sandbox;
+  const request = {
+    prompt,
+    noPrompt: prompt === '',
+    agents,
+    model,
+    name,
+    config: source.config_file,
+    sandbox,
+  };
   const plan = await planStart(ctx, parseInput(startInput, request), {
     base: {
       label: source.branch_from,

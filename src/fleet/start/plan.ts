@@ -15,6 +15,7 @@ import type { Context } from '../context.ts';
 import { checkText } from '../input.ts';
 import type { Project } from '../project.ts';
 import { openProject, readConfig } from '../project.ts';
+import { chooseSandbox, refuseUnconfinable } from '../sandbox/grants.ts';
 import type { Base } from './base-commit.ts';
 import { chooseBase } from './base-commit.ts';
 import { checkModel, defaultAgents } from './default-program.ts';
@@ -55,6 +56,8 @@ export const startInput = z.object({
   pr: z.string().optional(),
   dirty: z.boolean().default(false),
   maxRunning: z.int().min(1).optional(),
+  /** The default is what config says. */
+  sandbox: z.boolean().optional(),
 });
 
 type Input = z.infer<typeof startInput>;
@@ -106,8 +109,11 @@ function batchPlanner(ctx: Context, project: Project, config: Config, input: Inp
       const resolved = resolveProgram(program, lookup);
       const held = lead ? heldTo(lead, resolved, config) : resolved;
       checkPromptFits(held, prompt);
-      await checkModel(ctx, config, held, agents === undefined);
-      return held;
+      const settledModel = await checkModel(ctx, config, held, agents === undefined);
+      if (!input.sandbox) return held;
+      refuseUnconfinable(held);
+      // A sandboxed built-in agent gets only its model's key, so it can't choose the model by the keys that it finds.
+      return { ...held, stored: { ...held.stored, model: settledModel ?? held.stored.model } };
     }
     const programs: Program[] = [];
     for (const each of new Set(wanted)) programs.push(await findProgram(each));
@@ -144,7 +150,8 @@ export async function planStart(ctx: Context, input: Input, settled: Settled = {
   refuseWorker(ctx, project);
   const configFile = input.config === undefined ? undefined : path.resolve(ctx.cwd, input.config);
   const config = await readConfig(ctx, project.checkout, configFile);
-  const planBatch = batchPlanner(ctx, project, config, input, settled);
+  const sandbox = await chooseSandbox(ctx, config, project, input);
+  const planBatch = batchPlanner(ctx, project, config, { ...input, sandbox: sandbox !== undefined }, settled);
   const batches: BatchPlan[] = [];
   let total = 0;
   for (const task of tasks) {
@@ -165,7 +172,7 @@ export async function planStart(ctx: Context, input: Input, settled: Settled = {
     });
   }
   await checkBranchTemplate(project, config.branchName);
-  const plan = { project, config, configFile, batches, lead };
+  const plan = { project, config, configFile, batches, lead, sandbox };
   // Git hooks are not copied to a host. They run on this machine, when the remote agent's work lands.
   const find = input.host === undefined ? findCopiesAndHooks : findCopies;
   const copied = await find({ ...project, cwd: project.checkout }, config.copy, ctx.warn);

@@ -3,6 +3,7 @@ import { MusterError } from '../../base/error.ts';
 import type { Config } from '../../config/load.ts';
 import { originUrl } from '../../git/repository.ts';
 import { type Agent, type HostAddress, timestamp } from '../../state/record.ts';
+import type { SandboxGrants } from '../../state/sandbox-grants.ts';
 import { withAllocator } from '../agent/allocate.ts';
 import { branchName } from '../agent/name-templates.ts';
 import type { Context } from '../context.ts';
@@ -36,6 +37,7 @@ export type StartPlan = {
   copied: string[];
   maxRunning: number | undefined;
   host?: HostAddress;
+  sandbox: SandboxGrants | undefined;
   batches: BatchPlan[];
   lead: Lead | undefined;
 };
@@ -101,6 +103,7 @@ export async function reserveAgents(
           pull: base.pull,
           dirty_base: base.dirty,
           host: plan.host,
+          sandbox: plan.sandbox,
           queued_under: plan.maxRunning,
           closes,
           message,

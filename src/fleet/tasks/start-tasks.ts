@@ -98,6 +98,7 @@ async function startOne(ctx: Context, backlog: Backlog, standing: Standing): Pro
       dirty: false,
       noPrompt: false,
       host: run.host,
+      sandbox: run.sandbox,
       config: run.config_file,
     });
   } catch (error) {

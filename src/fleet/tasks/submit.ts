@@ -116,6 +116,7 @@ function addRun(ctx: Context, backlog: Backlog, options: Options, { start }: Che
     cwd: ctx.cwd,
     config_file: start.configFile,
     host,
+    sandbox: start.sandbox ? true : options.sandbox,
     // The config's limit is about this machine.
     max_running: options.maxRunning ?? (host === undefined ? start.config.maxRunning : undefined),
     max_cost: options.maxCost,

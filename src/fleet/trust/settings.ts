@@ -39,6 +39,8 @@ const NEEDS_TRUST: Record<keyof typeof PROJECT_KEYS, boolean> = {
   pool: false,
   portRange: false,
   ports: false,
+  // A project's `sandbox` can only confine agents more.
+  sandbox: false,
   setupInputs: false,
   squash: false,
   team: false,

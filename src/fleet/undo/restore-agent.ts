@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { programFolder } from '../../agents/sandboxed/plan.ts';
 import { MusterError } from '../../base/error.ts';
 import { makePrivateDir, removeAll } from '../../base/files.ts';
 import { nameKept } from '../../base/kept-words.ts';
@@ -102,7 +103,12 @@ export async function withArchivedMetadata(
   restore: () => Promise<void>,
 ): Promise<void> {
   const archive = ctx.paths.archive(agent.git_dir, agent.id);
-  if (fs.existsSync(archive)) fs.cpSync(archive, ctx.paths.agent(agent.id), { recursive: true });
+  // A sandboxed program's folder may hold links, and sockets or pipes, which can't be copied.
+  const filter = (file: string) => !(fs.lstatSync(file).isSocket() || fs.lstatSync(file).isFIFO());
+  if (fs.existsSync(archive)) {
+    removeAll(programFolder(ctx.paths.agent(agent.id)));
+    fs.cpSync(archive, ctx.paths.agent(agent.id), { recursive: true, verbatimSymlinks: true, filter });
+  }
   await restore();
   removeAll(archive);
 }

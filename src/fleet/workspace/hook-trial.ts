@@ -18,7 +18,7 @@ export function withHookTrial<T>(
 ): Promise<T> {
   // A remote agent's code is not to be run on this machine by setup or teardown, so those two see its base instead.
   const start = isLocal(agent) ? head : agent.base_commit;
-  return withTrial(ctx, settings, start, async (trial) => {
+  return withTrial(ctx, { ...settings, sandbox: agent.sandbox }, start, async (trial) => {
     const checkOut = (files: string) =>
       git(trial, ['read-tree', '--reset', '-u', '--no-recurse-submodules', files]);
     try {

@@ -1,4 +1,5 @@
 /** The teardown of an agent's workspace, and the trust that the user must have given its commands. */
+
 import { MusterError, toProblem } from '../../base/error.ts';
 import type { Config } from '../../config/load.ts';
 import type { Agent } from '../../state/record.ts';
@@ -6,6 +7,7 @@ import { findOwnWorktree } from '../agent/own-worktree.ts';
 import type { Context } from '../context.ts';
 import { configReader, readConfig, safeConfigOf } from '../project.ts';
 import { perMachine } from '../remote-steps.ts';
+import { sandboxOf } from '../sandbox/enter.ts';
 import { UntrustedError } from '../trust/refusal.ts';
 import { withStoredTrustOnly } from '../trust/unattended.ts';
 import { environmentOf } from './environment.ts';
@@ -16,7 +18,8 @@ async function tearDownHere(ctx: Context, agent: Agent, { teardown = [] }: Confi
   const worktree = findOwnWorktree(ctx, agent);
   if (!worktree) return ctx.warn(`No teardown was run for ${agent.name}: its worktree is missing.`);
   ctx.progress(`Running teardown for ${agent.name}`);
-  const failed = await runTeardown({ cwd: worktree.cwd, env: environmentOf(ctx, agent) }, teardown, {
+  const place = { cwd: worktree.cwd, env: environmentOf(ctx, agent), confine: sandboxOf(ctx, agent) };
+  const failed = await runTeardown(place, teardown, {
     // A removal that was cancelled before this point still goes through, so the agent still needs its teardown.
     signal: ctx.signal.aborted ? undefined : ctx.signal,
     sharesTerminal: true,

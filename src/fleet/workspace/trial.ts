@@ -8,6 +8,7 @@ import { listIfExists, makePrivateDir, uniqueId } from '../../base/files.ts';
 import { confirmLock, isLocked, withLock } from '../../base/lock.ts';
 import type { Config } from '../../config/load.ts';
 import { trialLock } from '../../state/locks.ts';
+import type { SandboxGrants } from '../../state/sandbox-grants.ts';
 import type { Worktree } from '../../worktree/worktree.ts';
 import type { Context } from '../context.ts';
 import { workspaceEnvironment } from './environment.ts';
@@ -22,7 +23,14 @@ import {
 } from './workspace.ts';
 
 /** What it takes to make a worktree of this repository ready to run. */
-export type WorkspaceSettings = { git_dir: string; checkout: string; config: Config; copied: string[] };
+export type WorkspaceSettings = {
+  git_dir: string;
+  checkout: string;
+  config: Config;
+  copied: string[];
+  /** Set if the code to be run is a sandboxed agent's. */
+  sandbox?: SandboxGrants | undefined;
+};
 
 export class SetupError extends MusterError {
   constructor(readonly failed: FailedCommand) {

@@ -8,7 +8,7 @@ import { Socket } from 'node:net';
 import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAwake } from '../../base/awake.ts';
-import type { Place } from '../../base/env.ts';
+import { invocationAt, type Place } from '../../base/env.ts';
 import { MusterError } from '../../base/error.ts';
 import { endProcesses, withDescendants } from '../../base/processes.ts';
 
@@ -77,16 +77,19 @@ export async function runUserCommand(
   const begun = performance.now();
   // One pipe for both streams keeps their lines in order.
   const args = separatesErrors ? ['-c', command] : ['-c', 'exec /bin/sh -c "$1" 2>&1', 'sh', command];
-  const child = execa('/bin/sh', args, {
-    cwd: place.cwd,
-    env: place.env,
+  // A sandboxed command never gets the user's terminal.
+  const { argv, cwd, env } = invocationAt(place, ['/bin/sh', ...args], { leavesChildren });
+  const child = execa(argv[0], argv.slice(1), {
+    cwd,
+    env,
     extendEnv: false,
     reject: false,
     buffer: false,
     cleanup: false,
-    detached: !sharesTerminal,
+    detached: !sharesTerminal || place.confine !== undefined,
     ...(input === undefined ? { stdin: 'ignore' } : { input }),
-    stderr: separatesErrors ? 'pipe' : 'ignore',
+    // bubblewrap says on stderr why it can't start.
+    stderr: separatesErrors || place.confine ? 'pipe' : 'ignore',
   });
   const readOutput = keepTail(child.stdout);
   const readErrors = child.stderr && keepTail(child.stderr);
@@ -110,12 +113,13 @@ export async function runUserCommand(
 
   signal.throwIfAborted();
   if (sharesTerminal && child.signalCode === 'SIGINT') throw new MusterError('interrupted', 'Interrupted.');
+  const errors = readErrors?.() ?? '';
   return {
     exitCode: hasExited ? child.exitCode : null,
     signal: hasExited ? child.signalCode : null,
     timedOut: !hasExited && deadline.signal.aborted,
-    output: readOutput(),
-    ...(readErrors && { errors: readErrors() }),
+    output: readOutput() + (separatesErrors ? '' : errors),
+    ...(separatesErrors && { errors }),
     durationMs,
   };
 }

@@ -4,6 +4,8 @@
 #   record-setup.sh DIR begin BASE    before setup; BASE is the commit that the work starts after
 #   record-setup.sh DIR end           after setup, whether or not that succeeded
 #
+# Any further words enter the worktree's sandbox. git then runs behind them, and only the record is written outside.
+#
 # DIR/setup-before exists between the two. DIR/setup-runs gains one entry for each run. setup-record.ts reads
 # both and describes their format. No object is stored, and the worktree's own index is left alone.
 
@@ -25,16 +27,26 @@ list_edits() {
     with_index diff-index --cached -z "$1" --
 }
 
+# Does the same, behind the words that follow the commit, if there are any.
+list_edits_behind() {
+  commit=$1
+  shift
+  if [ $# -eq 0 ]; then list_edits "$commit"; else "$@" /bin/sh "$0" /tmp list "$commit"; fi
+}
+
 case $2 in
+  list) list_edits "$3" ;;
   begin)
+    shift 2
     # After a run that was cut short, what it left is still setup's.
     [ -e "$before" ] && exit
-    { printf 'version 1 base %s\n' "$3" && list_edits "$3"; } >"$draft" && mv "$draft" "$before"
+    { printf 'version 1 base %s\n' "$1" && list_edits_behind "$@"; } >"$draft" && mv "$draft" "$before"
     ;;
   end)
+    shift 2
     read -r _ _ _ base <"$before" || exit
     { [ ! -e "$runs" ] || cat "$runs"; } >"$draft" &&
-      { cat "$before" && echo after && list_edits "$base"; } >>"$draft" &&
+      { cat "$before" && echo after && list_edits_behind "$base" "$@"; } >>"$draft" &&
       mv "$draft" "$runs"
     status=$?
     # The file goes even if recording failed, because while it exists every change is taken for setup's.

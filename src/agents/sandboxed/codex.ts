@@ -1,0 +1,41 @@
+import path from 'node:path';
+import { readUsersFile, type SandboxPlan, type SandboxRequest } from './plan.ts';
+
+const EXTENSIONS = ['AGENTS.md', 'prompts', 'rules', 'hooks.json'];
+
+const SANDBOX_FLAG =
+  /^(-s|--sandbox|--yolo|--dangerously-bypass-approvals)|\b(sandbox_mode|default_permissions)\s*=/;
+
+/** Leaves out the MCP servers, whose settings tend to hold the keys of other services. */
+function withoutServers(config: string): string {
+  const tables = config.split(/^(?=[ \t]*\[+[\w"' .-]+.*\][ \t]*(?:#.*)?\r?$)/m);
+  return tables.filter((table) => !/^\s*\[\s*"?mcp_servers\b/.test(table)).join('');
+}
+
+export function codexInSandbox({ folder, checkout, env, own }: SandboxRequest): SandboxPlan {
+  const home = path.resolve(checkout, env.CODEX_HOME || path.join(env.HOME ?? '/', '.codex'));
+  const usual = (name: string) => path.join(home, name);
+  const config = withoutServers(readUsersFile(usual('config.toml')) ?? '');
+  const providerKeys = [...config.matchAll(/\benv_key\s*=\s*["'](\w+)["']/g)].flatMap(
+    ([, name]) => name ?? [],
+  );
+  const hasChosen = [...own, ...config.split('\n')].some((text) =>
+    SANDBOX_FLAG.test(text.replace(/^\s*#.*/, '')),
+  );
+  return {
+    variables: [
+      'OPENAI_API_KEY',
+      'OPENAI_BASE_URL',
+      'CODEX_API_KEY',
+      'CODEX_CA_CERTIFICATE',
+      ...providerKeys,
+    ],
+    env: { CODEX_HOME: folder },
+    // Codex's own sandbox can't commit in a worktree, and for root it can't start inside another.
+    args: hasChosen ? [] : ['--sandbox=danger-full-access'],
+    copies: { 'config.toml': config },
+    readable: Object.fromEntries(EXTENSIONS.map((name) => [name, usual(name)])),
+    logins: { 'auth.json': usual('auth.json') },
+    usualName: '.codex',
+  };
+}

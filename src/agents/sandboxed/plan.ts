@@ -1,0 +1,43 @@
+/**
+ * This folder says what each program needs in a sandbox. There it gets a folder of its own in place of its usual one in
+ * the user's home, so that no hook or setting which it writes can run outside. This file has what those plans share.
+ */
+import fs from 'node:fs';
+import type { Env } from '../../base/env.ts';
+import { ignoring } from '../../base/error.ts';
+import { agentFile } from '../../state/agent-files.ts';
+
+/** The one folder among an agent's metadata that its sandboxed program can write. muster trusts nothing in it. */
+export const programFolder = (agentDir: string) => agentFile(agentDir, 'program');
+
+export type SandboxRequest = {
+  /** The program's folder, which has the same path inside and outside. */
+  folder: string;
+  checkout: string;
+  /** The environment that the program would have had outside. */
+  env: Env;
+  /** The user's own arguments for the program. */
+  own: readonly string[];
+};
+
+/** In `copies`, `readable` and `logins`, each key is a name in the program's folder. */
+export type SandboxPlan = {
+  /** The user's variables that the program needs. A * stands for any text. */
+  variables: string[];
+  env?: Env;
+  /** Arguments that go after the user's own. */
+  args?: string[];
+  /** Files that are written afresh at each launch. One with no content is skipped. */
+  copies?: Record<string, string | undefined>;
+  /** The user's files to link to, read-only. */
+  readable?: Record<string, string>;
+  /** The user's files to link to, writable. A login can't be copied, because renewing it revokes the old one. */
+  logins?: Record<string, string>;
+  /** The name in the home folder at which the user's scripts expect the program's folder. */
+  usualName?: string;
+  /** The files in the metadata folder, besides the event log, to which the program appends. */
+  reports?: string[];
+};
+
+export const readUsersFile = (file: string) =>
+  ignoring(['ENOENT', 'ENOTDIR', 'EISDIR', 'EACCES'], () => fs.readFileSync(file, 'utf8'));
