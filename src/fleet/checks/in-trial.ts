@@ -79,9 +79,9 @@ export async function settleChecks<T extends Checked>(
   return isDisturbed ? attempt() : first;
 }
 
-function runChecksHere(
+/** Checks `commit` in a fresh trial on this machine. */
+export function checkInFreshTrial(
   ctx: Context,
-  _: Agent,
   settings: WorkspaceSettings,
   checks: Check[],
   commit: string,
@@ -93,6 +93,14 @@ function runChecksHere(
     }),
   );
 }
+
+const runChecksHere = (
+  ctx: Context,
+  _: Agent,
+  settings: WorkspaceSettings,
+  checks: Check[],
+  commit: string,
+) => checkInFreshTrial(ctx, settings, checks, commit);
 
 declare module '../context.ts' {
   interface Hosts {

@@ -4,15 +4,18 @@
  */
 import fs from 'node:fs';
 import path from 'node:path';
+import { findExecutable } from '../../agents/program.ts';
+import type { Place } from '../../base/env.ts';
 import { errorCode, MusterError } from '../../base/error.ts';
 import { lstatIfExists } from '../../base/files.ts';
 import { readTextFile } from '../../base/read-text.ts';
-import { proposeDevCommand } from '../../config/dev-command.ts';
+import { type Listing, type Proposal, proposeSettings } from '../../config/detect/propose.ts';
 import { isMapping, knownSpelling } from '../../config/fields.ts';
 import { findProjectFile } from '../../config/load.ts';
 import { PROJECT_KEYS } from '../../config/schema.ts';
 import { renderTemplate } from '../../config/template.ts';
 import { readYaml } from '../../config/yaml.ts';
+import { git, splitNul } from '../../git/git.ts';
 import type { Context } from '../context.ts';
 import { openProject, readConfig } from '../project.ts';
 import { isCalledByAgent } from '../trust/caller.ts';
@@ -27,6 +30,8 @@ export type Initialised = {
   proposedFrom: string | null;
   /** The keys that were taken from uzi.yaml. */
   carriedOver: string[];
+  /** The patterns and commands that were guessed from the project's files. The field is absent if none were. */
+  proposed?: Partial<Record<'copy' | 'setup' | 'check', string[]>>;
   /** The settings that still need `muster trust`. The field is absent if none do. */
   untrusted?: string[];
 };
@@ -60,29 +65,63 @@ async function trustWhatWasWritten(ctx: Context, checkout: string, carried: obje
   return untrusted.map(nameOf);
 }
 
+async function listFiles(checkout: Place): Promise<Listing> {
+  const list = async (...flags: string[]) => splitNul(await git(checkout, ['ls-files', '-z', ...flags]));
+  const others = ['--others', '--exclude-standard'];
+  const [tracked, ignored] = await Promise.all([list(), list(...others, '--ignored', '--directory')]);
+  // In a repository that has nothing yet, the first commit will presumably hold all that isn't ignored.
+  return { tracked: tracked.length > 0 ? tracked : await list(...others), ignored };
+}
+
+/** A proposal as one would write it by hand, with no list around a single command. */
+function toValues({ copy, setup, check, dev }: Proposal) {
+  const checks = Object.values(check);
+  return {
+    copy: copy.length > 0 ? copy : undefined,
+    setup: setup.length > 1 ? setup : setup[0],
+    check: checks.length > 1 ? check : checks[0],
+    devCommand: dev?.command,
+    ports: dev?.ports,
+  };
+}
+
+async function findOwnFile(ctx: Context) {
+  const { checkout } = await openProject(ctx, 'go to your project, or make this one: git init');
+  return { checkout, file: path.join(checkout, 'muster.yaml') };
+}
+
+export const isInitialised = async (ctx: Context) =>
+  lstatIfExists((await findOwnFile(ctx)).file) !== undefined;
+
 /** Writes muster.yaml at the root of the user's checkout, unless there is one. */
 export async function initProject(ctx: Context): Promise<Initialised> {
-  const { checkout } = await openProject(ctx, 'go to your project, or make this one: git init');
-  const file = path.join(checkout, 'muster.yaml');
+  const { checkout, file } = await findOwnFile(ctx);
   const exists = new MusterError('failed', `${file} already exists. Nothing was changed.`, {
-    hint: 'edit it, or move it away and run muster init again',
+    hint: 'edit it, try it with muster init --verify, or move it away and run muster init again',
   });
   if (lstatIfExists(file)) throw exists;
 
+  const at = { cwd: checkout, env: ctx.env };
   const carried = await readUziValues(ctx, checkout);
-  const proposal = carried.devCommand ? undefined : proposeDevCommand(checkout);
-  const devCommand = typeof carried.devCommand === 'string' ? carried.devCommand : proposal?.command;
+  const proposal = proposeSettings(checkout, await listFiles(at));
+  // A server that needs ports of its own can't go with other ports that were carried over.
+  const dev = carried.devCommand || (carried.ports && proposal.dev?.ports) ? undefined : proposal.dev;
   try {
-    fs.writeFileSync(file, renderTemplate({ ...carried, devCommand }), { flag: 'wx' });
+    fs.writeFileSync(file, renderTemplate({ ...toValues({ ...proposal, dev }), ...carried }), { flag: 'wx' });
   } catch (error) {
     throw errorCode(error) === 'EEXIST' ? exists : error;
   }
+  for (const program of proposal.programs)
+    if (!findExecutable(at, program)) ctx.warn(`This project uses ${program}, which is not on your PATH.`);
   const untrusted = await trustWhatWasWritten(ctx, checkout, carried);
+  const guesses = { copy: proposal.copy, setup: proposal.setup, check: Object.values(proposal.check) };
+  const proposed = Object.entries(guesses).filter(([key, values]) => values.length > 0 && !(key in carried));
   return {
     file,
-    devCommand: devCommand ?? null,
-    proposedFrom: proposal?.source ?? null,
+    devCommand: typeof carried.devCommand === 'string' ? carried.devCommand : (dev?.command ?? null),
+    proposedFrom: dev?.source ?? null,
     carriedOver: Object.keys(carried),
+    ...(proposed.length > 0 && { proposed: Object.fromEntries(proposed) }),
     ...(untrusted.length > 0 && { untrusted }),
   };
 }

@@ -5,6 +5,7 @@ import { PROJECT_KEYS } from '../../../src/config/schema.ts';
 import { renderTemplate, TEMPLATE } from '../../../src/config/template.ts';
 import { readConfig } from '../../../src/fleet/project.ts';
 import { initProject } from '../../../src/fleet/setup/init.ts';
+import { findCopies } from '../../../src/worktree/copy.ts';
 import { sandbox } from '../../support/sandbox.ts';
 
 const configIn = (box) => readConfig(box.context(), box.repo.dir);
@@ -12,32 +13,52 @@ const app = (scripts, lock?: string) => ({
   'package.json': JSON.stringify({ scripts, devDependencies: { tool: '1' } }),
   ...(lock && { [lock]: '' }),
 });
-const NPM = 'package-lock.json';
 
-test.each([
-  [app({ dev: 'vite' }, NPM), 'npm ci && npm run dev -- --port $PORT --strictPort'],
-  [app({ dev: 'next dev' }, 'pnpm-lock.yaml'), 'pnpm install --frozen-lockfile && pnpm run dev --port $PORT'],
-  [app({ dev: 'astro dev' }, 'yarn.lock'), 'yarn install --frozen-lockfile && yarn run dev --port $PORT'],
-  [app({ dev: 'nuxt dev' }, 'bun.lock'), 'bun install --frozen-lockfile && bun run dev --port $PORT'],
-  [app({ start: 'ng serve' }), 'npm install --no-package-lock && npm run start -- --port $PORT'],
-  [
-    app({ start: 'node .', dev: 'tsc && cross-env A=1 next dev' }, NPM),
-    'npm ci && npm run dev -- --port $PORT',
-  ],
-  [app({ dev: 'vite build && node server.js' }, NPM), 'npm ci && npm run dev'],
-  [app({ dev: 'vite --port $PORT' }, NPM), 'npm ci && npm run dev'],
-  [app({ dev: 'vite-node server.ts' }, NPM), 'npm ci && npm run dev'],
-  [{ 'package.json': '\ufeff{"scripts": {"start": "node server.js"}}' }, 'npm run start'],
-  [{ 'manage.py': '', ...app({ dev: 'vite' }) }, 'python3 manage.py runserver $PORT'],
-  [{ 'manage.py': '', 'uv.lock': '' }, 'uv run python manage.py runserver $PORT'],
-  [{ 'bin/rails': '' }, 'bin/rails server --port $PORT'],
-  [app({ test: 'vitest' }), null],
-  [{ 'package.json': '{ not JSON' }, null],
-  [{ 'package.json': '{"scripts": {"dev": 7}}' }, null],
-])('%j gets the devCommand %s', async (files, devCommand) => {
-  const box = sandbox({ files });
-  expect(await initProject(box.context())).toMatchObject({ devCommand });
-  expect((await configIn(box)).devCommand ?? null).toBe(devCommand);
+test('what is proposed is written, trusted, and reads back the same', async () => {
+  const files = {
+    ...app({ dev: 'vite', test: 'vitest' }, 'package-lock.json'),
+    'go.mod': '',
+    '.gitignore': '.env*\nnode_modules\nyarn.lock\n',
+    'apps/[id]/a.js': '',
+  };
+  const box = sandbox({ files, env: { MUSTER_TRUST: '' } });
+  const ignored = ['.env', '.env.production', 'apps/[id]/.env.local', 'node_modules/x/.env', 'yarn.lock'];
+  box.repo.write(Object.fromEntries(ignored.map((name) => [name, ''])));
+  await initProject(box.context());
+  const config = await configIn(box);
+  expect(config).toMatchObject({
+    setup: ['npm ci', 'go mod download'],
+    check: [
+      { name: 'npm', command: 'npm test' },
+      { name: 'go', command: 'go test ./...' },
+    ],
+    devCommand: 'npm run dev -- --port $PORT --strictPort',
+  });
+  const copies = await findCopies({ cwd: box.repo.dir, env: box.env }, config.copy, () => {});
+  expect(copies).toEqual(['.env', 'apps/[id]/.env.local']);
+});
+
+test('--verify runs the settings in a fresh worktree, and again once the file exists', async () => {
+  const files = { ...app({ test: 'x' }, 'package-lock.json'), '.gitignore': '.env\n' };
+  const box = sandbox({ files, env: { MUSTER_TRUST: '' } });
+  box.repo.write({ '.env': 'A=1\n', uncommitted: '' });
+  box.program(
+    'npm',
+    'if [ $1 = ci ]; then touch installed; else cat .env installed && ! cat uncommitted; fi',
+  );
+  expect(await box.json(['init', '--verify'])).toMatchObject({
+    proposed: { copy: ['/.env'], setup: ['npm ci'], check: ['npm test'] },
+    verified: { passed: true, copied: ['.env'], checks: [{ command: 'npm test', passed: true }] },
+  });
+
+  box.program('npm', 'echo no network; exit 1');
+  const failed = await box.muster(['init', '--verify']);
+  expect(failed).toMatchObject({ exitCode: 4, stderr: expect.stringContaining('no network') });
+  expect(failed.stdout).toMatch(/\.env\n +failed +npm ci/);
+  expect([box.repo.has('installed'), box.repo.git('worktree', 'list').includes('\n')]).toEqual([
+    false,
+    false,
+  ]);
 });
 
 test('the template has every key, and each example is valid', async () => {
@@ -56,7 +77,7 @@ test("uzi.yaml's settings mean the same afterwards, and the file stays", async (
     proposedFrom: null,
     carriedOver: ['devCommand', 'portRange'],
   });
-  expect(await configIn(box)).toEqual(before);
+  expect(await configIn(box)).toEqual({ ...before, setup: ['npm install --no-package-lock'] });
   expect(box.repo.git('status', '--porcelain')).toBe('?? muster.yaml');
 });
 
