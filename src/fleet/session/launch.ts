@@ -8,7 +8,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { appendEvent, HOOK_VARIABLE, installHook } from '../../agents/events.ts';
 import { prepareJob, readJobProgress, setupMarker } from '../../agents/job.ts';
-import { planLaunch } from '../../agents/program.ts';
+import { findExecutable, planLaunch } from '../../agents/program.ts';
 import { noteLaunch } from '../../agents/stored-ending.ts';
 import { expectNothing, expectTurn, wasLastSeenAskingForTrust } from '../../agents/turn.ts';
 import { makePrivateDir, writeAtomic } from '../../base/files.ts';
@@ -27,8 +27,15 @@ import { noteLauncher } from '../service/launcher.ts';
 import { lastOutputFile } from '../status/outcome.ts';
 import { environmentOf, portVariables, promptFileOf } from '../workspace/environment.ts';
 
-/** The arguments with which the launcher runs a shell command. */
-export const shellCommand = (command: string) => ['/bin/sh', '-c', command];
+/**
+ * The arguments with which the launcher runs `devCommand`, or the command of `muster run`. Uzi typed both into an
+ * interactive shell, so people write them with such words as `source`, which /bin/sh may lack.
+ */
+export function shellCommand({ env }: Context, command: string): string[] {
+  const bash = findExecutable({ cwd: '/', env }, 'bash');
+  // Without --norc, bash reads ~/.bashrc when it seems to have been started over SSH.
+  return bash ? [bash, '--norc', '-c', command] : ['/bin/sh', '-c', command];
+}
 
 /** Replaces `$PORT` and `$PORT_NAME` in the command's text, as Uzi does, so they work inside single quotes too. */
 function withPorts(command: string, agent: Agent): string {
@@ -120,7 +127,7 @@ export function prepareWindows(
   }
   if (!config.devCommand || agent.port === undefined) return [program];
   const dev = {
-    argv: shellCommand(withPorts(config.devCommand, agent)),
+    argv: shellCommand(ctx, withPorts(config.devCommand, agent)),
     cwd,
     env,
     setup: setup && ('await' as const),

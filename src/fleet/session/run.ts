@@ -77,7 +77,7 @@ async function runInHere(
   const { cwd } = worktreeOf(ctx, agent);
   const slot = slotOf(ctx, agent, RUN_ROLE_PREFIX + uniqueId());
   const log = jobFile(slot, 'log');
-  const job = { argv: shellCommand(command), cwd, env: environmentOf(ctx, agent), log };
+  const job = { argv: shellCommand(ctx, command), cwd, env: environmentOf(ctx, agent), log };
   try {
     await withWindows(ctx, agent, () => openAgentWindows(ctx, agent, [prepareJob(slot, job, 'run')]));
     const exitCode = await awaitExit(ctx, agent, slot);
