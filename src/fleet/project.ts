@@ -26,7 +26,8 @@ export async function findProject(ctx: Context): Promise<Project | undefined> {
   const { gitDir, root } = repository;
   const agents = readAgents(ctx.paths).filter((agent) => agent.git_dir === gitDir);
   const checkout = agents.find((agent) => agent.worktree_path === root)?.checkout ?? root;
-  return { cwd: root, env: ctx.env, gitDir, checkout, agents };
+  // An agent may have the default branch checked out, but a caller in the bare repository is not in its worktree.
+  return { cwd: repository.isBare ? checkout : root, env: ctx.env, gitDir, checkout, agents };
 }
 
 /** Finds the project with no call to git, but only at the top of a checkout that agents were started from. */
@@ -43,6 +44,14 @@ export async function openProject(ctx: Context, hint = 'go to your project first
   const project = await findProject(ctx);
   if (project) return project;
   throw new MusterError('usage', `${ctx.cwd} is not in a git repository.`, { hint });
+}
+
+/** Throws in a bare repository whose default branch has no worktree. `need` says what takes one. */
+export function requireFiles({ checkout, gitDir }: Project, need: string): void {
+  if (checkout !== gitDir) return;
+  throw new MusterError('usage', `This bare repository's default branch has no worktree, and ${need}.`, {
+    hint: 'make one with git worktree add DIR BRANCH, or run muster in another worktree',
+  });
 }
 
 async function readUserConfig(ctx: Context): Promise<Config> {

@@ -17,7 +17,7 @@ import { renderTemplate } from '../../config/template.ts';
 import { readYaml } from '../../config/yaml.ts';
 import { git, splitNul } from '../../git/git.ts';
 import type { Context } from '../context.ts';
-import { openProject, readConfig } from '../project.ts';
+import { openProject, readConfig, requireFiles } from '../project.ts';
 import { isCalledByAgent } from '../trust/caller.ts';
 import { nameOf } from '../trust/changes.ts';
 import { findTrustState } from '../trust/gate.ts';
@@ -86,7 +86,9 @@ function toValues({ copy, setup, check, dev }: Proposal) {
 }
 
 async function findOwnFile(ctx: Context) {
-  const { checkout } = await openProject(ctx, 'go to your project, or make this one: git init');
+  const project = await openProject(ctx, 'go to your project, or make this one: git init');
+  requireFiles(project, 'muster.yaml belongs in one');
+  const { checkout } = project;
   return { checkout, file: path.join(checkout, 'muster.yaml') };
 }
 

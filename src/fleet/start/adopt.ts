@@ -29,6 +29,7 @@ async function findAdoptee(ctx: Context, typed: string): Promise<Adoptee> {
   if (!given || !lstatIfExists(given)?.isDirectory()) throw refuse(`There is no folder ${typed}.`);
   const repository = await findRepository({ cwd: given, env: ctx.env });
   if (!repository) throw refuse(`${given} is not in a git repository.`);
+  if (repository.isBare) throw refuse(`${given} is a bare repository, and not one of its worktrees.`);
   const { gitDir, root } = repository;
   const adminDir = adminDirOf(gitDir, root);
   if (!adminDir) {

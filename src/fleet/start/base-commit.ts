@@ -5,6 +5,7 @@ import { MusterError } from '../../base/error.ts';
 import { removeAll, uniqueId } from '../../base/files.ts';
 import { nearest } from '../../base/words.ts';
 import { writeInternalCommit } from '../../git/commits.ts';
+import { git, splitLines } from '../../git/git.ts';
 import {
   branchRef,
   fullBranchRef,
@@ -22,7 +23,7 @@ import { describeUnwanted } from '../../worktree/content/unwanted.ts';
 import { writeWorkTree } from '../../worktree/measure.ts';
 import { isDirty, surveyWorktree } from '../../worktree/survey.ts';
 import type { Context } from '../context.ts';
-import type { Project } from '../project.ts';
+import { type Project, requireFiles } from '../project.ts';
 
 /** Where a batch starts. */
 export type Base = {
@@ -148,7 +149,17 @@ async function refuseIgnoreStat(project: Project): Promise<void> {
   });
 }
 
+/** Settings are read from a checkout, so with none, agents would start without their setup and land without checks. */
+async function refuseUnreadSettings(project: Project): Promise<void> {
+  if (project.checkout !== project.gitDir || !(await resolveCommit(project, 'HEAD'))) return;
+  const listing = await git(project, ['ls-tree', '--name-only', 'HEAD', '--', 'muster.yaml', 'uzi.yaml']);
+  const [file] = splitLines(listing);
+  if (file) requireFiles(project, `its ${file} is read from one`);
+}
+
 export async function chooseBase(ctx: Context, project: Project, choice: Choice): Promise<Base> {
+  await refuseUnreadSettings(project);
+  if (choice.dirty) requireFiles(project, '--dirty takes the changes in one');
   if (choice.dirty && (choice.base ?? choice.branch) !== undefined) {
     throw new MusterError(
       'usage',
