@@ -31,7 +31,15 @@ export function claudeInSandbox({ folder, checkout, env }: SandboxRequest): Sand
   const moved = env.CLAUDE_CONFIG_DIR && path.resolve(checkout, env.CLAUDE_CONFIG_DIR);
   const usual = (name: string) => path.join(moved || path.join(home, '.claude'), name);
   return {
-    variables: ['ANTHROPIC_*', 'CLAUDE_CODE_*', 'DISABLE_*', 'MAX_*_TOKENS', 'BASH_*_MS', 'MCP_*TIMEOUT'],
+    variables: [
+      'ANTHROPIC_*',
+      'CLAUDE_CODE_*',
+      'DISABLE_*',
+      'ENABLE_TOOL_SEARCH',
+      'MAX_*_TOKENS',
+      'BASH_*_MS',
+      'MCP_*TIMEOUT',
+    ],
     // An update could only be installed in the sandbox's own home folder.
     env: { CLAUDE_CONFIG_DIR: folder, DISABLE_AUTOUPDATER: '1' },
     copies: {

@@ -8,8 +8,8 @@ const SANDBOX_FLAG =
 
 /** Leaves out the MCP servers, whose settings tend to hold the keys of other services. */
 function withoutServers(config: string): string {
-  const tables = config.split(/^(?=[ \t]*\[+[\w"' .-]+.*\][ \t]*(?:#.*)?\r?$)/m);
-  return tables.filter((table) => !/^\s*\[\s*"?mcp_servers\b/.test(table)).join('');
+  const tables = config.split(/^(?=[ \t]*\[+[ \t]*\w.*\][ \t]*(?:#.*)?$)/m);
+  return tables.filter((table) => !/^\s*\[\s*mcp_servers\b/.test(table)).join('');
 }
 
 export function codexInSandbox({ folder, checkout, env, own }: SandboxRequest): SandboxPlan {

@@ -96,11 +96,11 @@ export function checkInFreshTrial(
 
 const runChecksHere = (
   ctx: Context,
-  _: Agent,
+  { sandbox }: Agent,
   settings: WorkspaceSettings,
   checks: Check[],
   commit: string,
-) => checkInFreshTrial(ctx, settings, checks, commit);
+) => checkInFreshTrial(ctx, { ...settings, sandbox }, checks, commit);
 
 declare module '../context.ts' {
   interface Hosts {

@@ -23,6 +23,8 @@ import { shieldFromSetup } from '../../worktree/kept/shield.ts';
 import { conversationOf } from '../agent/adapter-records.ts';
 import { panesOf, slotOf, worktreeOf } from '../agent/locations.ts';
 import type { Context } from '../context.ts';
+import { sandboxOf } from '../sandbox/enter.ts';
+import { prepareSandbox } from '../sandbox/program.ts';
 import { noteLauncher } from '../service/launcher.ts';
 import { lastOutputFile } from '../status/outcome.ts';
 import { environmentOf, portVariables, promptFileOf } from '../workspace/environment.ts';
@@ -90,16 +92,18 @@ export function prepareWindows(
   const env = { ...environmentOf(ctx, agent), ...(agent.prompted && { MUSTER_RESUMED: '1' }) };
   const isSetUp = agent.keeps_worktree || fs.existsSync(setupMarker(slot.dir));
   const setup = config.setup?.length && !isSetUp ? config.setup : undefined;
+  const programEnv = { ...env, ...config.agents[agent.model]?.env };
+  const sandbox = prepareSandbox(ctx, agent, config, programEnv);
   const launch = {
     prompt,
     promptFile,
     dir: slot.dir,
     worktree: cwd,
-    env: { ...env, ...config.agents[agent.model]?.env },
+    env: { ...programEnv, ...sandbox?.env },
   };
   const conversation = conversationOf(ctx, agent);
   const fork = conversation === undefined ? readForkNote(ctx.paths, agent.id)?.conversation : undefined;
-  const plan = planLaunch(agent.program, { ...launch, conversation, fork });
+  const plan = planLaunch(sandbox?.program ?? agent.program, { ...launch, conversation, fork });
   for (const [name, content] of Object.entries(plan.files ?? {}))
     writeAtomic(path.join(slot.dir, name), content);
   const hook = agent.program.adapter ? { [HOOK_VARIABLE]: installHook(slot.dir) } : {};
@@ -118,6 +122,10 @@ export function prepareWindows(
     setup,
     base: agent.base_commit,
     env: { ...launch.env, ...hook, ...plan.env },
+    confine: sandbox?.confine({
+      files: Object.keys(plan.files ?? {}),
+      variables: Object.keys({ ...hook, ...plan.env }),
+    }),
   });
   program.owner = agent.name;
   if (agent.program.patterns) {
@@ -130,6 +138,7 @@ export function prepareWindows(
     argv: shellCommand(ctx, withPorts(config.devCommand, agent)),
     cwd,
     env,
+    confine: sandboxOf(ctx, agent),
     setup: setup && ('await' as const),
   };
   return [program, prepareJob(slotOf(ctx, agent, 'dev'), dev)];

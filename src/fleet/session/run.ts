@@ -1,4 +1,5 @@
 /** `muster run`, which runs a shell command in a new window of each agent's session and collects the output. */
+
 import fs from 'node:fs';
 import * as z from 'zod';
 import { clearJob, type JobSlot, jobFile, prepareJob, readJobProgress } from '../../agents/job.ts';
@@ -19,6 +20,7 @@ import { paneOf, slotOf, worktreeOf } from '../agent/locations.ts';
 import { type Context, parallelism } from '../context.ts';
 import { checkText, names, parseInput } from '../input.ts';
 import { defineStep } from '../remote-steps.ts';
+import { sandboxOf } from '../sandbox/enter.ts';
 import { environmentOf } from '../workspace/environment.ts';
 import { openAgentWindows, shellCommand } from './launch.ts';
 
@@ -77,7 +79,13 @@ async function runInHere(
   const { cwd } = worktreeOf(ctx, agent);
   const slot = slotOf(ctx, agent, RUN_ROLE_PREFIX + uniqueId());
   const log = jobFile(slot, 'log');
-  const job = { argv: shellCommand(ctx, command), cwd, env: environmentOf(ctx, agent), log };
+  const job = {
+    argv: shellCommand(ctx, command),
+    cwd,
+    env: environmentOf(ctx, agent),
+    confine: sandboxOf(ctx, agent),
+    log,
+  };
   try {
     await withWindows(ctx, agent, () => openAgentWindows(ctx, agent, [prepareJob(slot, job, 'run')]));
     const exitCode = await awaitExit(ctx, agent, slot);

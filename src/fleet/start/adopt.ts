@@ -17,7 +17,7 @@ import { planStart, startInput } from './plan.ts';
 import { type Started, startPlanned } from './start.ts';
 
 export const adoptInput = startInput
-  .pick({ prompt: true, agents: true, model: true, name: true, base: true, config: true })
+  .pick({ prompt: true, agents: true, model: true, name: true, base: true, config: true, sandbox: true })
   .extend({ path: z.string().min(1) });
 
 type Adoptee = Place & { gitDir: string; adminDir: string };
