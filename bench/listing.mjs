@@ -6,7 +6,7 @@ import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import WebSocket from 'ws';
 import { sourceFile, until, withScene } from './scene.mjs';
-import { faster, median, ms, ROUNDS, time, within } from './timing.mjs';
+import { alternate, atMost, faster, median, ms, ROUNDS, time, within } from './timing.mjs';
 import { megabytes, openWatch, peakMegabytes, servicePid, startFleet } from './watching.mjs';
 
 const UZI_LS = `while [ $# -gt 0 ]; do
@@ -54,6 +54,19 @@ export const ls = () =>
       beside('The same, with no service', times.alone),
       { work: 'The first `ls` after they started, one run', muster: ms(first), result: '' },
     ];
+  });
+
+export const status = () =>
+  withScene(5000, async (scene) => {
+    // Each sample is the mean of ten runs, since one is too short to time well.
+    const ten = (action) => () => time(() => Array.from({ length: 10 }, action)) / 10;
+    const bare = ten(() => scene.run(process.execPath, ['-e', '0']));
+    const empty = await alternate([ten(() => assert.equal(scene.muster('status'), '')), bare]);
+    startFleet(scene);
+    await servicePid(scene);
+    await scene.quiet();
+    const full = await alternate([ten(() => assert.match(scene.muster('status'), /\d/)), bare]);
+    return [atMost('`status`, no agents', empty, 2), atMost('`status`, 32 agents', full, 2)];
   });
 
 /** Subscribes to the fleet as the page does. `agents()` gives the latest rows. */

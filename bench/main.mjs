@@ -10,7 +10,7 @@ import { compare } from './compare.mjs';
 import { bulky, growth } from './growth.mjs';
 import { pods } from './hosts.mjs';
 import { kill, prompt, startup, warm } from './lifecycle.mjs';
-import { handEdit, ls, memory } from './listing.mjs';
+import { handEdit, ls, memory, status } from './listing.mjs';
 import { scoreRanking } from './ranking.mjs';
 import { checkpointAll, longPrompts } from './scale.mjs';
 import { ROUNDS } from './timing.mjs';
@@ -21,6 +21,7 @@ const BENCHES = {
   prompt,
   warm,
   ls,
+  status,
   idle,
   latency,
   handEdit,

@@ -6,9 +6,9 @@ import path from 'node:path';
 import { ATTEMPTS, DONE, TASK } from '../../examples/scripted-agent/attempts.mjs';
 import { CHECKOUT } from '../scratch.mjs';
 
-const PROGRAMS = ATTEMPTS.map((_, n) => `scripted-${n + 1}`);
+export const PROGRAMS = ATTEMPTS.map((_, n) => `scripted-${n + 1}`);
 
-async function setUp({ root, home, command, run, say, copyExample }) {
+export async function setUp({ root, home, command, run, say, copyExample }) {
   await run(['tmux', '-V']);
   fs.symlinkSync(path.join(CHECKOUT, 'dist/cli.js'), command);
   await copyExample();

@@ -7,6 +7,7 @@ import { writeFiles } from '../support/sandbox.ts';
 import { gate, open } from '../support/stubs.ts';
 import { anthropic } from './support/anthropic.ts';
 import { checkFork } from './support/forking.ts';
+import { answerForm, askForm, FORM_ANSWERS, FORM_RESULT, lastResult } from './support/questions.ts';
 import { realSandbox } from './support/sandbox.ts';
 import { FILE_CONTENT, REPLY, TOKENS } from './support/script.ts';
 
@@ -175,12 +176,11 @@ test('queued turns, Esc, an API error, a question and look-alike prose', async (
   await box.send('ASK<<Which colour?>>');
   await ann.until({ status: 'waiting', request: { kind: 'question', summary: 'Which colour?' } });
   expect((await box.muster(['approve', 'ann'])).exitCode).toBe(1);
-  // As a user would, since a new dialog ignores Enter. In the empty input box it does nothing.
-  const pressEnter = () => {
-    ann.press('Enter');
-    return ann.screen();
-  };
-  await expect.poll(pressEnter).not.toContain('Type something');
+  await answerForm(box, ann, ['blue']);
+  expect(lastResult(box)).toContain('Blue');
+  await box.send(askForm('AskUserQuestion'));
+  await answerForm(box, ann, FORM_ANSWERS);
+  expect(lastResult(box)).toMatch(FORM_RESULT);
   await box.finish();
 
   await box.say('SAY<<Do you want to proceed?\n❯ 1. Yes\n  2. No\n\ntab to amend · esc to cancel>>');
