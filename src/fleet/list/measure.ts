@@ -1,6 +1,9 @@
 /** Measures the slow parts of an agent's row: the size of its work, whether its port answers, and its usage. */
 
+import { readJobProgress } from '../../agents/job.ts';
+import { ownedProcesses } from '../../agents/owned-processes.ts';
 import { toProblem } from '../../base/error.ts';
+import { isHeldByStranger } from '../../ports/holder.ts';
 import { portAnswers } from '../../ports/probe.ts';
 import type { Agent } from '../../state/record.ts';
 import { hasFiles } from '../../state/record.ts';
@@ -26,10 +29,18 @@ export async function measureSize(ctx: Context, agent: Agent, tipOf = baseTipOf)
   }
 }
 
+/** Once the dev command has ended, the port may have gone to anyone, unless the agent has started its server again. */
+async function devServerAnswers(ctx: Context, { id, port, worktree_path }: Agent): Promise<boolean> {
+  if (port === undefined || !(await portAnswers(port))) return false;
+  const { exitCode } = readJobProgress({ dir: ctx.paths.agent(id), agentId: id, role: 'dev' });
+  if (exitCode === undefined) return true;
+  return !isHeldByStranger(port, (table) => ownedProcesses(table, [{ id, folder: worktree_path }]));
+}
+
 /** Measures what no file event tells of: whether a local agent's port answers, and its usage. */
 export async function measureProgram(ctx: Context, agent: Agent, withUsage: boolean): Promise<Measurements> {
   return {
-    answers: agent.port !== undefined && (await portAnswers(agent.port)),
+    answers: await devServerAnswers(ctx, agent),
     usage: withUsage ? (await import('../agent/adapter-records.ts')).usageOf(ctx, agent) : undefined,
   };
 }

@@ -108,7 +108,7 @@ export type AgentJson = {
 /** The facts about an agent that take longer to find out than its status. */
 export type Measurements = {
   size?: DiffSize | undefined;
-  /** Whether anything listens on the agent's port. */
+  /** Whether something listens on the agent's port that is not known to be another's. */
   answers?: boolean | undefined;
   /** Why the work can't be measured. */
   fault?: string | undefined;
@@ -126,7 +126,8 @@ export type Measurements = {
 
 function devState({ agent, devPane, status }: AgentStatus, answers: boolean | undefined): AgentJson['dev'] {
   if (agent.port === undefined) return null;
-  if (answers) return 'up';
+  // Whatever answers while the agent has no dev window, as when it is stopped, is some other program.
+  if (answers && devPane) return 'up';
   return (devPane ? !devPane.dead : status === 'starting') ? 'starting' : 'down';
 }
 

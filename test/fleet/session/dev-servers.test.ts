@@ -38,6 +38,17 @@ test('a port held on IPv6 alone is passed over, and a server there counts as ans
   expect(await devStates(box)).toEqual(['up']);
 });
 
+test("once the dev command has ended, only the agent's own server on its port counts", async (context) => {
+  skipUnless(context, process.platform === 'linux', 'only Linux says whose a socket is');
+  const box = sandbox({ config: 'devCommand: exit 1\nportRange: 21212-21219' });
+  box.program('server', SERVER);
+  box.program('restarter', 'exec server $PORT');
+  const ann = await box.start('ann');
+  await box.start('bob', { agents: 'restarter' });
+  await holdPort(ann.port, '127.0.0.1');
+  await expect.poll(() => devStates(box)).toEqual(['down', 'up']);
+});
+
 test('ports are unique across repositories', async () => {
   const config = 'devCommand: exec idle\nportRange: 21220-21229';
   const box = sandbox({ config });
