@@ -1,37 +1,46 @@
 /** The operations that a model may ask for. Each MCP tool names the inputs that it offers, and no other gets through. */
 
 import * as z from 'zod';
+import { MusterError } from '../base/error.ts';
 import { findAgent } from '../fleet/agent/find.ts';
 import { diffAgent, diffInput } from '../fleet/changes/diff.ts';
 import { checkpoint, checkpointInput } from '../fleet/checkpoint/checkpoint.ts';
 import { compare, compareInput } from '../fleet/compare/compare.ts';
 import { conflictsInput, findConflicts } from '../fleet/conflicts/conflicts.ts';
+import type { Context } from '../fleet/context.ts';
 import { waitInput } from '../fleet/feed/wait.ts';
 import { parseInput } from '../fleet/input.ts';
 import { killAgents, killInput } from '../fleet/kill/kill.ts';
 import { listAgents, listInput } from '../fleet/list/list.ts';
 import { sendInput, sendMessage } from '../fleet/messages/send.ts';
 import { startInput } from '../fleet/start/plan.ts';
-import { startAgents } from '../fleet/start/start.ts';
 import { withWholePrompts } from '../fleet/status/whole-prompts.ts';
 import { syncAgents, syncInput } from '../fleet/sync/sync.ts';
 import { cancelInput, cancelTasks, listTasks, retryInput, retryTasks } from '../fleet/tasks/manage.ts';
-import { submit } from '../fleet/tasks/submit.ts';
+import { type Submitted, submit } from '../fleet/tasks/submit.ts';
 import { waitForWork } from '../fleet/tasks/wait.ts';
+import { planOfList } from '../plans/read-plan.ts';
 import { checkModelMessage, checkModelTasks, refuseFlagLike } from './model-input.ts';
 import { defineOperation } from './operation.ts';
 
 const CHECK_IS_PRIVILEGED = { check: 'replaces the checks in config' };
 
+/** The input is parsed before `submit` sees it, so that none of that one's further inputs gets through. */
+async function start(ctx: Context, input: z.input<typeof startInput>): Promise<Submitted> {
+  const { tasks, ...options } = parseInput(startInput, input);
+  if (tasks && (options.prompt !== '' || options.name !== undefined)) {
+    throw new MusterError('usage', 'tasks goes with neither a prompt nor a name.', {
+      hint: 'give each task its own',
+    });
+  }
+  return submit(ctx, options, tasks && planOfList(tasks));
+}
+
 export const MODEL_OPERATIONS = {
   start: defineOperation({
     effect: 'adds',
     input: startInput,
-    // `submit` queues on a host. The input is parsed first, so that none of its further inputs gets through.
-    async run(ctx, input) {
-      const { tasks, ...rest } = parseInput(startInput, input);
-      return tasks ? { ...(await startAgents(ctx, input)), tasks: [] } : submit(ctx, rest);
-    },
+    run: start,
     privileged: { config: 'names a file that chooses what is run' },
     revisions: ['base', 'branch'],
     async guard(ctx, { prompt = '', agents, model, tasks = [{ prompt }] }, refusal) {

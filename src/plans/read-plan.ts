@@ -3,13 +3,14 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { Place } from '../base/env.ts';
 import { ignoring, MusterError } from '../base/error.ts';
+import { uniqueId } from '../base/files.ts';
 import { readText, readTextFile } from '../base/read-text.ts';
 import { readBacklogFolder } from './backlog-md.ts';
 import { type Draft, firstLine, type Warn } from './draft.ts';
 import { readIssues } from './issues.ts';
 import { orderTasks } from './order.ts';
 import { type Parsed, parsePlan } from './parse.ts';
-import type { Plan } from './plan.ts';
+import type { Plan, PlannedTask } from './plan.ts';
 import { locatorFor, withSourceNote } from './source-note.ts';
 import { MAX_TASK_MASTER_BYTES } from './task-master.ts';
 
@@ -90,6 +91,27 @@ export function planOfPrompt(prompt: string): Plan {
   return {
     origin: '-',
     tasks: [{ id: 'prompt', title, prompt, after: [], source: {}, where: 'the prompt' }],
+    skipped: [],
+  };
+}
+
+type Listed = Pick<PlannedTask, 'prompt' | 'name' | 'agents' | 'base' | 'model' | 'closes'> & {
+  where?: string | undefined;
+};
+
+/** Makes a plan of tasks that a program gives as data. They depend on nothing, and are new every time. */
+export function planOfList(tasks: readonly Listed[]): Plan {
+  return {
+    origin: 'list',
+    isPartial: true,
+    tasks: tasks.map(({ where, ...task }, n) => ({
+      ...task,
+      id: uniqueId(),
+      title: firstLine(task.prompt.trimStart()),
+      after: [],
+      source: {},
+      where: where ?? `task ${n + 1}`,
+    })),
     skipped: [],
   };
 }
