@@ -1,7 +1,7 @@
 /** The table of whose tests pass on whose code. */
-import path from 'node:path';
 import { listed } from '../base/words.ts';
 import type { Attempt } from '../fleet/compare/compare.ts';
+import { matrixRows, titleOfSet } from '../fleet/compare/matrix.ts';
 import type { CrossRun } from '../fleet/evidence/cross-examine.ts';
 import { oneLine } from './escape.ts';
 import { renderTable } from './table.ts';
@@ -13,36 +13,19 @@ function resultCell(result: CrossRun['result'], colours: Colours): string {
   return result === 'unfit' ? colours.yellow(result) : colours.dim('-');
 }
 
-/** An author with several sets of tests has a column for each, told apart by their files. */
-function titleOf({ author, files }: CrossRun, sets: readonly CrossRun[]): string {
-  const isOnlySet = sets.filter((set) => set.author === author).length === 1;
-  return oneLine(
-    `${author}'s ${
-      isOnlySet
-        ? 'tests'
-        : listed(
-            files.map((file) => path.basename(file)),
-            1,
-          )
-    }`,
-  );
-}
-
 /** Gives no lines if no attempt has a test that fails on the target. */
 export function renderMatrix(
   attempts: readonly Attempt[],
   colours: Colours,
   width: number | undefined,
 ): string[] {
-  const examined = attempts.filter(({ evidence }) =>
-    evidence.tests.some(({ result }) => result !== 'not-run'),
-  );
+  const examined = matrixRows(attempts);
   const [first] = examined;
   if (!first) return [];
   const sets = first.evidence.tests;
   const columns = [
     { title: 'ON THE CODE OF' },
-    ...sets.map((set) => ({ title: titleOf(set, sets), least: 5 })),
+    ...sets.map((set) => ({ title: oneLine(titleOfSet(set, sets)), least: 5 })),
   ];
   const targetRow = [oneLine(first.into), ...sets.map(() => resultCell('fail', colours))];
   const rows = examined.map(({ name, evidence }) => [

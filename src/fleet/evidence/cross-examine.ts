@@ -2,6 +2,7 @@
 import { lastLines } from '../../base/words.ts';
 import { mergeTrees } from '../../git/merge.ts';
 import type { Agent } from '../../state/record.ts';
+import type { CheckResult } from '../checks/result.ts';
 import { kindOf } from './change-kind.ts';
 import { type Comparison, failedChecks, type TestSet } from './new-tests.ts';
 import { findPrivateNames, namesAddedBy, namesBehindFailure } from './private-names.ts';
@@ -22,8 +23,10 @@ export type CrossRun = {
    */
   result: 'pass' | 'fail' | 'unfit' | 'no-code' | 'not-run';
   names?: string[];
-  /** The end of what a failed run printed. */
+  /** The end of what the run printed. An attempt's own checks may stand for the run of its own tests. */
   output?: string;
+  /** The end of what these tests printed on the target's code. Only their author's own run has this. */
+  targetOutput?: string;
 };
 
 type Result = Pick<CrossRun, 'result' | 'names' | 'output'>;
@@ -37,6 +40,12 @@ export const MOST_CROSS_RUNS = 60;
 export type Exempt = { trees: Set<string>; sets: Set<number> };
 
 const OUTPUT_LINES = 40;
+
+/** What the checks that failed printed, or what all of them did if none failed. */
+function printedBy(results: readonly CheckResult[]): string {
+  const failed = results.filter(({ passed }) => !passed);
+  return (failed.length > 0 ? failed : results).map(({ output }) => output).join('\n');
+}
 
 /** Gives the result where it is known without a run. */
 function foregoneResult({ author, set }: Exam, entrant: Entrant): Result | undefined {
@@ -62,16 +71,16 @@ async function runExam(comparison: Comparison, exam: Exam, entrant: Entrant): Pr
   const tree = await treeFor(comparison, exam, entrant);
   if (!tree) return { result: 'not-run' };
   const results = await comparison.probe(entrant.agent, tree, comparison.onto, exam.set.selection);
-  if (results.every(({ passed }) => passed)) return { result: 'pass' };
+  const printed = printedBy(results);
+  const output = lastLines(printed, OUTPUT_LINES);
+  if (results.every(({ passed }) => passed)) return { result: 'pass', output };
   if (failedChecks(results).length === 0) return { result: 'not-run' };
 
-  const printed = results.flatMap(({ passed, output }) => (passed ? [] : output)).join('\n');
   const names = namesBehindFailure(await exam.privateNames(), {
     tests: exam.author.work.tests.filter(({ path }) => exam.set.edits.some((edit) => edit.path === path)),
     rivalNames: namesAddedBy(entrant.work.rest),
     output: printed,
   });
-  const output = lastLines(printed, OUTPUT_LINES);
   return names.length > 0 ? { result: 'unfit', names, output } : { result: 'fail', output };
 }
 
@@ -104,7 +113,12 @@ export async function crossExamine(
 
   async function resultOf(exam: Exam, index: number, entrant: Entrant): Promise<CrossRun> {
     const { author, set } = exam;
-    const about = { author: author.agent.name, files: set.files, failsOnTarget: set.failsOnTarget };
+    const about = {
+      author: author.agent.name,
+      files: set.files,
+      failsOnTarget: set.failsOnTarget,
+      ...(entrant === author && { targetOutput: lastLines(printedBy(set.onTarget.results), OUTPUT_LINES) }),
+    };
     const asRun = entrant.work.tree === author.work.tree ? author : entrant;
     const foregone = foregoneResult(exam, asRun);
     if (foregone) return { ...about, ...foregone };

@@ -31,7 +31,7 @@ export type TestSet = {
   /** False if the target fails those checks anyway, so that the tests' own part in that is unknown. */
   failsOnTarget: boolean;
   /** The run in which these tests were tried on the target's code. */
-  onTarget: { tree: string; selection: Selection };
+  onTarget: { tree: string; selection: Selection; results: CheckResult[] };
 };
 
 /** Each set costs a run on the target and one on every rival, so further files share a set. */
@@ -82,7 +82,12 @@ export async function findTestSets(
     if (checks.length === 0) return [];
     const failsOnTarget = isSelective || newlyFailed.length > 0;
     return [
-      { ...group, selection: { ...tried, checks }, failsOnTarget, onTarget: { tree, selection: tried } },
+      {
+        ...group,
+        selection: { ...tried, checks },
+        failsOnTarget,
+        onTarget: { tree, selection: tried, results: withThem },
+      },
     ];
   }
 
