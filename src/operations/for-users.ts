@@ -4,10 +4,12 @@
  */
 
 import * as z from 'zod';
-import { checksInput, hunksInput, readFileChange, recallChecks } from '../fleet/changes/changed-files.ts';
+import { checksInput, recallChecks } from '../fleet/basis/known-checks.ts';
+import { hunksInput, readFileChange } from '../fleet/changes/changed-files.ts';
 import { pick, pickInput } from '../fleet/compare/pick.ts';
 import { answerQuestion, questionInput } from '../fleet/messages/answer-question.ts';
 import { answerAgent, answerInput } from '../fleet/messages/approve-deny.ts';
+import { autoOffInput, autoOnInput, turnAutoOff, turnAutoOn } from '../fleet/messages/background-auto.ts';
 import { logsInput, readLogs } from '../fleet/session/logs.ts';
 import { resumeAgents, resumeInput } from '../fleet/session/resume.ts';
 import { stopAgents, stopInput } from '../fleet/session/stop.ts';
@@ -24,6 +26,8 @@ export const USER_OPERATIONS = {
   stop: defineOperation({ effect: 'changes', input: stopInput, run: stopAgents }),
   resume: defineOperation({ effect: 'adds', input: resumeInput, run: resumeAgents }),
   undo: defineOperation({ effect: 'changes', input: undoInput, run: undo }),
+  autoOn: defineOperation({ effect: 'changes', input: autoOnInput, run: turnAutoOn }),
+  autoOff: defineOperation({ effect: 'changes', input: autoOffInput, run: turnAutoOff }),
   history: defineOperation({ effect: 'reads', input: z.object({}), run: listHistory }),
   logs: defineOperation({ effect: 'reads', input: logsInput, run: readLogs }),
   hunks: defineOperation({ effect: 'reads', input: hunksInput, run: readFileChange }),

@@ -172,7 +172,7 @@ export function historyIn(repositoryDir: string) {
     else fs.rmSync(fileOf(id), { force: true });
   }
 
-  return { ids, read, add, amend, remove };
+  return { dir, ids, read, add, amend, remove };
 }
 
 export function namesIn({ names, landings, removals, syncs = [] }: Entry): string[] {

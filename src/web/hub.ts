@@ -5,7 +5,7 @@
 import { MusterError, type Problem, toProblem } from '../base/error.ts';
 import type { Topic, WebContext } from './api/define.ts';
 import type { Frame } from './api/protocol.ts';
-import type { Asking, Wanted } from './requests.ts';
+import type { Wanted } from './requests.ts';
 
 /** The unsent text for one page is at most twice this limit, plus one whole value and one change. */
 export const MAX_IN_FLIGHT_CHARS = 256 * 1024;
@@ -21,10 +21,10 @@ type Source = { whole?: unknown; problem?: Problem; subscribers: Set<Subscriber>
 
 export type Hub = ReturnType<typeof createHub>;
 
-export function createHub(topics: Record<string, Topic>, contextFor: (asking: Asking) => WebContext) {
+export function createHub(topics: Record<string, Topic>, contextFor: (wanted: Wanted[number]) => WebContext) {
   const sources = new Map<string, Source>();
 
-  function openSource(name: string, { topic: wanted, ...asking }: Wanted[number]): Source {
+  function openSource(name: string, wanted: Wanted[number]): Source {
     const stopping = new AbortController();
     const source: Source = {
       subscribers: new Set(),
@@ -35,10 +35,10 @@ export function createHub(topics: Record<string, Topic>, contextFor: (asking: As
     };
     let last: string | undefined;
     async function run(): Promise<never> {
-      const topic = Object.hasOwn(topics, wanted) ? topics[wanted] : undefined;
-      if (!topic) throw new MusterError('usage', `There is no topic ${wanted}.`);
-      const ctx = { ...contextFor(asking), signal: stopping.signal };
-      await topic.run(ctx, asking.input as never, (data) => {
+      const topic = Object.hasOwn(topics, wanted.topic) ? topics[wanted.topic] : undefined;
+      if (!topic) throw new MusterError('usage', `There is no topic ${wanted.topic}.`);
+      const ctx = { ...contextFor(wanted), signal: stopping.signal };
+      await topic.run(ctx, wanted.input as never, (data) => {
         const text = topic.fold ? undefined : JSON.stringify(data);
         if (text !== undefined && text === last) return;
         last = text;

@@ -15,6 +15,7 @@ import type { Context } from '../fleet/context.ts';
 import { holdConversations } from './api/conversations.ts';
 import type { Call, WebContext } from './api/define.ts';
 import { CALLS, TOPICS } from './api/index.ts';
+import { holdJudgements } from './api/judgements.ts';
 import { type Reply, SUBPROTOCOL } from './api/protocol.ts';
 import { createScope } from './api/scope.ts';
 import { COMMON_HEADERS, loadAssets } from './assets.ts';
@@ -50,19 +51,22 @@ export async function serveWeb(ctx: Context, { address, port, token, roots, ...o
   const folderOf = createScope(ctx, roots);
   const quiet = { ...ctx, attended: false, progress() {} };
   const conversations = holdConversations(quiet);
-  const contextFor = ({ cwd }: Asking): WebContext => ({
+  const judgements = holdJudgements();
+  const contextFor = (name: string, { cwd }: Asking): WebContext => ({
     ...quiet,
-    cwd: folderOf(cwd),
+    cwd: folderOf(name, cwd),
     roots,
     conversations,
+    judgements,
   });
-  const hub = createHub(TOPICS, contextFor);
+  // A topic reads the same things again and again, so it would repeat each warning without end.
+  const hub = createHub(TOPICS, (wanted) => ({ ...contextFor(wanted.topic, wanted), warn() {} }));
   const running = new Set<Promise<unknown>>();
 
-  async function perform(call: Call, asking: Asking): Promise<Reply> {
+  async function perform(name: string, call: Call, asking: Asking): Promise<Reply> {
     const warnings: string[] = [];
     try {
-      const here = { ...contextFor(asking), warn: (message: string) => void warnings.push(message) };
+      const here = { ...contextFor(name, asking), warn: (message: string) => void warnings.push(message) };
       return { result: (await call(here, (asking.input ?? {}) as never)) ?? null, warnings };
     } catch (error) {
       return { problem: toProblem(error), warnings };
@@ -84,9 +88,10 @@ export async function serveWeb(ctx: Context, { address, port, token, roots, ...o
       return RESPONSE_ALREADY_SENT;
     })
     .post('/api/:call', async (c) => {
-      const call = calls.get(c.req.param('call'));
+      const name = c.req.param('call');
+      const call = calls.get(name);
       if (!call) return c.notFound();
-      const performing = perform(call, await readBody(c.env.incoming, askingSchema));
+      const performing = perform(name, call, await readBody(c.env.incoming, askingSchema));
       const answering = performing
         .then(() => finished(c.env.outgoing, { signal: AbortSignal.timeout(REPLY_GRACE_MS) }))
         .catch(() => {})

@@ -201,6 +201,6 @@ test('the app runs in a frame that is kept from the page, and the checks run on 
   await page.getByRole('button', { name: 'Run the checks' }).click();
   await page.getByText('passed', { exact: true }).waitFor();
   ada.write({ 'verdict.txt': 'worse\n' });
-  await page.getByText('has changed since these ran').waitFor();
+  await page.getByText('no longer holds').waitFor();
   expect(errors).toEqual([]);
 });

@@ -6,40 +6,15 @@ import { killAgents } from '../../src/fleet/kill/kill.ts';
 import { listAgents } from '../../src/fleet/list/list.ts';
 import { listHistory } from '../../src/fleet/undo/list-history.ts';
 import { startReplay } from '../support/codex-replay.ts';
+import { open, openAt } from '../support/fleet-page.ts';
 import { sandbox, writeFiles } from '../support/sandbox.ts';
 import { screenOf } from '../support/stubs.ts';
 import { syncScene } from '../support/sync.ts';
-import { openPage, startWeb } from '../support/web.ts';
+import { startWeb } from '../support/web.ts';
 
 const MARKUP = '<img src=x onerror=alert(1)> $(touch owned)';
 /** The keys of Codex's "Yes, proceed" and "No, and tell Codex". */
 const [YES, NO] = ['1', '3'];
-
-const open = async (context, box, options) => openAt(context, await startWeb(box, options));
-
-async function openAt(context, web) {
-  const { page, errors } = await openPage(context, web);
-  const dialog = page.getByRole('dialog');
-  const button = (name, within = page) => within.getByRole('button', { name, exact: true });
-  const toasts = page.getByRole('region', { name: 'Notifications' });
-  return {
-    ...{ web, page, errors, dialog, button, toasts },
-    item: (name) => page.getByRole('listitem', { name, exact: true }),
-    order: () => page.locator('li[aria-label]').evaluateAll((items) => items.map((item) => item.ariaLabel)),
-    shows: (locator, text) => expect.poll(() => locator.innerText()).toMatch(text),
-    async confirm(name) {
-      await button(name, dialog).click();
-      await dialog.waitFor({ state: 'detached' });
-    },
-    async fitsPhone() {
-      await page.setViewportSize({ width: 390, height: 800 });
-      expect(
-        await page.locator('html, main').evaluateAll((all) => all.map((each) => each.scrollWidth)),
-      ).toEqual([390, 390]);
-      await page.setViewportSize({ width: 1280, height: 720 });
-    },
-  };
-}
 
 const namesIn = async (box) => (await listAgents(box.context(), { all: true })).map(({ name }) => name);
 
@@ -60,14 +35,13 @@ test('agents are started, sent to, landed, killed and brought back', async (cont
   expect(await dialog.getByLabel('Run on').count()).toBe(0);
   await dialog.getByText('More options').click();
   await dialog.getByLabel('Other programs').fill('no-such-program');
-  await button('Start', dialog).click();
+  await button('Start 2 idle and 1 no-such-program', dialog).click();
   await shows(dialog.getByRole('alert'), /Can't find the program no-such-program.*Hint/s);
   await page.reload();
   await button('Start agents').click();
   expect(await dialog.getByLabel('Prompt').inputValue()).toBe(MARKUP);
   await dialog.getByLabel('Other programs').fill('');
-  await dialog.getByLabel('idle').fill('2');
-  await confirm('Start 2 agents');
+  await confirm('Start 2 idle');
   const started = await listAgents(box.context(), {});
   expect(started).toMatchObject([{ prompt: MARKUP }, { prompt: MARKUP }]);
   const [ann, bob] = started;
@@ -139,7 +113,7 @@ test('a start that partly fails says who did not start, and keeps the prompt', a
   const { dialog, button, toasts, order, shows, confirm } = await open(context, box);
   await button('Start agents').click();
   await dialog.getByLabel('Prompt').fill('a task');
-  await confirm('Start 2 agents');
+  await confirm('Start 2 idle');
   const [name, ...others] = await namesIn(box);
   expect(others).toEqual([]);
   await shows(toasts, new RegExp(`Started ${name}\\..*did not start.*no more ptys`, 's'));
@@ -164,7 +138,7 @@ test('agents start on the host that is chosen, and are watched there until it go
   await button('Start agents').click();
   await dialog.getByLabel('Run on').selectOption('far');
   await dialog.getByLabel('Prompt').fill('a task');
-  await confirm('Start 1 agent');
+  await confirm('Start 1 echoer on far');
   const [agent] = await box.json(['ls']);
   expect([agent.host, box.sessions()]).toEqual(['far', []]);
   await shows(item(agent.name), 'on far');
@@ -259,8 +233,10 @@ test('a batch is ranked, picked from and put back, and conflicts are forecast', 
     files: { 'price.txt': '1\n', 'price.test.js': 'one\ntwo\n' },
     config: 'check: grep -qx 2 price.txt || { echo wrong price; exit 1; }\n',
   });
-  const { page, errors, dialog, button, item, order, shows, confirm, fitsPhone } = await open(context, box);
-  const go = (name) => page.getByRole('link', { name, exact: true }).click();
+  const { page, errors, dialog, button, go, item, order, shows, confirm, fitsPhone } = await open(
+    context,
+    box,
+  );
   await go('Compare');
   await page.getByText('Nothing to compare yet').waitFor();
 
@@ -293,7 +269,9 @@ test('a batch is ranked, picked from and put back, and conflicts are forecast', 
   await go('Checks');
   await shows(item(wrong.name), /failed.*wrong price/s);
   box.at(wrong.worktree).write({ 'more.txt': 'x\n' });
-  await shows(item(wrong.name), 'changed since');
+  await page.getByText(`no longer holds: ${wrong.name} has different work now`).waitFor();
+  expect(await item(wrong.name).innerText()).not.toContain('failed');
+  await shows(item(right.name), 'passed');
 
   await go('Conflicts');
   const cellsOf = (name) =>

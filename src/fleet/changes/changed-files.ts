@@ -4,15 +4,12 @@ import { MusterError } from '../../base/error.ts';
 import { type DiffSize, listVersions, sizeOf, type VersionedChange } from '../../git/diff.ts';
 import { readHunks } from '../../git/hunks.ts';
 import { type Agent, objectId } from '../../state/record.ts';
-import { combine } from '../../worktree/replay.ts';
 import { findAgent } from '../agent/find.ts';
 import { repositoryOf } from '../agent/locations.ts';
-import { type CheckResult, openChecker } from '../checks/run-checks.ts';
 import type { Context } from '../context.ts';
 import { parseInput } from '../input.ts';
 import { measure } from '../list/measure.ts';
 import { readWork } from '../work/read-work.ts';
-import { resolveTarget, tipAt, tipOf } from '../work/target-branch.ts';
 
 const MAX_LISTED_FILES = 1000;
 
@@ -64,27 +61,4 @@ export async function readFileChange(ctx: Context, input: z.input<typeof hunksIn
   const { name, before, after } = parseInput(hunksInput, input);
   if (!before && !after) throw new MusterError('usage', 'Give at least one version of the file.');
   return readHunks(repositoryOf(ctx, await findAgent(ctx, name)), before, after);
-}
-
-export type KnownChecks = {
-  checks: { name: string; command: string }[];
-  /** The branch that the work is checked on top of. */
-  target: string;
-  /** The tree that would be checked now. It is null if the work conflicts with the target. */
-  tree: string | null;
-  results: CheckResult[] | null;
-};
-
-export const checksInput = z.object({ name: z.string() });
-
-/** Returns the stored check results for the work as it would land now. It runs no check. */
-export async function recallChecks(ctx: Context, input: z.input<typeof checksInput>): Promise<KnownChecks> {
-  const agent = await findAgent(ctx, parseInput(checksInput, input).name);
-  const target = await resolveTarget(ctx, agent, undefined);
-  const checker = await openChecker(ctx, agent, target);
-  const known = { checks: checker.checks, target: target.branch, tree: null, results: null };
-  const onto = await tipOf(target);
-  const { repository, base, tree: work } = await readWork(ctx, agent, tipAt(target, onto));
-  const { tree, conflicts } = await combine(repository, { base, work }, onto);
-  return conflicts.length > 0 ? known : { ...known, tree, results: checker.recall(agent, tree) ?? null };
 }

@@ -47,6 +47,8 @@ export type Probe = (
 
 export type Checker = {
   checks: Check[];
+  /** Differs whenever the checks do, or how a trial is set up for them. */
+  version: string;
   trialSettings: WorkspaceSettings;
   /** Runs every check on `tree`, as a commit on top of `onto`, in a fresh trial on the agent's machine. */
   run(agent: Agent, tree: string, onto: string): Promise<CheckResult[]>;
@@ -184,6 +186,7 @@ export async function openChecker(
 
   return {
     checks,
+    version: stored.versionOf(checks),
     trialSettings,
     withProbe,
     run: (agent, tree, onto) => check({ agent, tree, onto, checks: wholeChecks }, 'fresh', inFreshTrial),

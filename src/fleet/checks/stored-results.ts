@@ -58,6 +58,8 @@ export function openStoredResults(ctx: Context, { git_dir, checkout, config, cop
   }
 
   return {
+    /** Differs whenever something other than the tree does that a result of these checks depends on. */
+    versionOf: (checks: readonly Check[]) => hashOf([checks, config.setup, copiesStamp]),
     recall(subject: Subject): CheckResult[] | undefined {
       const results = parseJson(z.array(resultSchema), readIfExists(fileFor(subject)));
       return results?.map((result) => ({ ...result, cached: true }));

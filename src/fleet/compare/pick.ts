@@ -1,6 +1,6 @@
 /** `pick` lands the attempt that the verdict allows, exactly as it was checked, and kills the others. */
 import * as z from 'zod';
-import { MusterError, type Problem } from '../../base/error.ts';
+import { MusterError, type Problem, toProblem } from '../../base/error.ts';
 import { listed } from '../../base/words.ts';
 import type { Agent } from '../../state/record.ts';
 import { findAgent } from '../agent/find.ts';
@@ -37,6 +37,8 @@ export const pickInput = z.object({
   keep: z.boolean().default(false),
   bestGuess: z.boolean().default(false),
   jobs: z.int().min(1).optional(),
+  /** The flags that the user has been shown. If this is given, an attempt that has any other doesn't land. */
+  acceptedFlags: z.array(z.string()).optional(),
 });
 
 type Options = z.infer<typeof pickInput>;
@@ -165,7 +167,16 @@ export async function pick(
   }
 
   const { name, flags, unfinished } = winner.attempt;
-  if (flags.length > 0) ctx.warn(`${name} ${listed(flags, 3)}. Review that; muster undo takes it back.`);
+  const unseen = flags.filter((flag) => options.acceptedFlags?.includes(flag) === false);
+  if (unseen.length > 0) {
+    const refusal = new MusterError('check', `The checks found that ${name} ${listed(unseen, 3)}.`, {
+      outcome: 'nothing-landed',
+      hint: 'review that, and pick it again if it is right',
+    });
+    return { name: null, attempts, landed: null, kills: [], problem: toProblem(refusal) };
+  }
+  if (flags.length > 0 && !options.acceptedFlags)
+    ctx.warn(`${name} ${listed(flags, 3)}. Review that; muster undo takes it back.`);
   if (unfinished) ctx.warn(`${name} ${unfinished}, so its work may be incomplete.`);
   const { agent, pinned } = winner;
   const squash = squashes(options.squash, checker);

@@ -14,12 +14,21 @@ import type { FeedStatus } from './update.ts';
 /** If there is a `problem`, `agents` is the last list that could be read. */
 export type FleetUpdate = { agents: AgentJson[]; problem?: Problem | undefined };
 
-type WatchListeners = { onUpdate(update: FleetUpdate): void; alert?: Alert };
+type WatchListeners = {
+  onUpdate(update: FleetUpdate): void;
+  /** Is given all that is going wrong in the background. Without it, each problem is a warning when it begins. */
+  onProblems?(problems: string[]): void;
+  alert?: Alert;
+};
 
 const PROBLEMS_EVERY_MS = 10_000;
 
-/** Returns a listener that warns of each problem in the background when it begins. */
-function createWarner(ctx: Context, gitDir: string | undefined): (statuses: readonly FeedStatus[]) => void {
+/** Returns a listener that reports the problems in the background, which it reads every few seconds. */
+function createProblemReporter(
+  ctx: Context,
+  gitDir: string | undefined,
+  onProblems: WatchListeners['onProblems'],
+): (statuses: readonly FeedStatus[]) => void {
   let known: string[] = [];
   let dueAt = 0;
   return latestOnly(async (statuses) => {
@@ -27,7 +36,8 @@ function createWarner(ctx: Context, gitDir: string | undefined): (statuses: read
     dueAt = Date.now() + PROBLEMS_EVERY_MS;
     const agents = statuses.map(({ agent }) => agent);
     const problems = await backgroundProblems(ctx, gitDir, agents).catch(() => known);
-    for (const problem of problems) if (!known.includes(problem)) ctx.warn(problem);
+    if (onProblems) onProblems(problems);
+    else for (const problem of problems) if (!known.includes(problem)) ctx.warn(problem);
     known = problems;
   });
 }
@@ -36,16 +46,16 @@ function createWarner(ctx: Context, gitDir: string | undefined): (statuses: read
 export async function watchFleet(
   ctx: Context,
   input: z.input<typeof listInput>,
-  { onUpdate, alert }: WatchListeners,
+  { onUpdate, onProblems, alert }: WatchListeners,
 ): Promise<void> {
   const { all, usage } = parseInput(listInput, input);
   const project = all ? undefined : await openProject(ctx, OUTSIDE_HINT);
   const notifier = createCommandNotifier(ctx, alert);
-  const warnOfProblems = createWarner(ctx, project?.gitDir);
+  const reportProblems = createProblemReporter(ctx, project?.gitDir, onProblems);
   const wanted = { gitDir: project?.gitDir, rows: { usage, checkout: project?.checkout } };
   await followFleet(ctx, wanted, ({ statuses, readAt, rows, problem }) => {
     if (!problem) notifier.take({ statuses, readAt });
-    warnOfProblems(statuses);
+    reportProblems(statuses);
     onUpdate({ agents: rows, problem });
   });
 }

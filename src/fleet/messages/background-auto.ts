@@ -18,8 +18,8 @@ import { isCalledByAgent } from '../trust/caller.ts';
 
 const SERVICE_START_MS = 10_000;
 
-const onInput = z.object({ strict: z.boolean().default(false) });
-const offInput = z.object({ all: z.boolean().default(false) });
+export const autoOnInput = z.object({ strict: z.boolean().default(false) });
+export const autoOffInput = z.object({ all: z.boolean().default(false) });
 
 export type AutoSetting = { repository: string; strict: boolean; since: string };
 
@@ -29,9 +29,11 @@ const toSetting = ({ checkout, strict, since }: BackgroundAuto): AutoSetting => 
   since,
 });
 
+export const listAutoSettings = (ctx: Context) => listBackgroundAuto(ctx.paths).map(toSetting);
+
 /** Has the service answer the requests of this repository's agents, present and future. */
-export async function turnAutoOn(ctx: Context, input: z.input<typeof onInput>): Promise<AutoSetting> {
-  const { strict } = parseInput(onInput, input);
+export async function turnAutoOn(ctx: Context, input: z.input<typeof autoOnInput>): Promise<AutoSetting> {
+  const { strict } = parseInput(autoOnInput, input);
   const { gitDir, checkout, agents } = await openProject(ctx);
   if (isCalledByAgent(ctx)) {
     throw new MusterError('usage', "An agent can't turn on the answering of its own requests.", {
@@ -60,8 +62,8 @@ async function awaitService(ctx: Context): Promise<void> {
 }
 
 /** Returns the settings that were on. */
-export async function turnAutoOff(ctx: Context, input: z.input<typeof offInput>): Promise<AutoSetting[]> {
-  const { all } = parseInput(offInput, input);
+export async function turnAutoOff(ctx: Context, input: z.input<typeof autoOffInput>): Promise<AutoSetting[]> {
+  const { all } = parseInput(autoOffInput, input);
   const project = all
     ? undefined
     : await openProject(ctx, 'go to your project, or add -a for all repositories');

@@ -1,11 +1,13 @@
 import type { Context } from '../../fleet/context.ts';
 import type { Conversations } from './conversations.ts';
+import type { Judgements } from './judgements.ts';
 
 /** The context of one call or topic. A call gets the server's signal, so closing a tab can't stop a landing halfway. */
 export type WebContext = Context & {
   /** The real paths of the folders given to `muster web`. */
   roots: readonly string[];
   conversations: Conversations;
+  judgements: Judgements;
 };
 
 /** The function behind a route. It must check its own input, which comes straight from the request. */

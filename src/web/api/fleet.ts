@@ -1,13 +1,31 @@
 /** The calls and the topic that concern the whole fleet. */
+import * as z from 'zod';
+import { findAgent } from '../../fleet/agent/find.ts';
 import { type FleetUpdate, watchFleet } from '../../fleet/feed/watch.ts';
+import { parseInput } from '../../fleet/input.ts';
+import { type AutoSetting, listAutoSettings } from '../../fleet/messages/background-auto.ts';
 import { openProject, readSafeConfig } from '../../fleet/project.ts';
 import { listPrograms, listRepositories } from '../../fleet/start/form-options.ts';
+import type { AgentJson } from '../../fleet/status/agent-json.ts';
+import { listFormerCheckouts } from '../../fleet/undo/former-checkouts.ts';
 import { MODEL_OPERATIONS } from '../../operations/for-models.ts';
 import { USER_OPERATIONS } from '../../operations/for-users.ts';
+import { PROMPT_START_CHARS, startOf, wholePrompt } from '../../state/long-prompts.ts';
+import { agentsReader } from '../../state/store.ts';
 import type { Call, Topic, WebContext } from './define.ts';
 
-/** Prompts are cut to this length, because one may be 1 MiB and the whole fleet is sent at each change. */
-const MAX_PROMPT_CHARS = 2000;
+const repositoriesInput = z.object({ withFormer: z.boolean().default(false) });
+const promptInput = z.object({ name: z.string() });
+
+/** `withFormer` adds the repositories whose agents have all been killed. */
+async function repositories(ctx: WebContext, input: z.input<typeof repositoriesInput>): Promise<string[]> {
+  const former = parseInput(repositoriesInput, input).withFormer ? listFormerCheckouts(ctx) : [];
+  return [...new Set([...(await listRepositories(ctx, ctx.roots)), ...former])];
+}
+
+async function prompt(ctx: WebContext, input: z.input<typeof promptInput>): Promise<string> {
+  return wholePrompt(ctx, await findAgent(ctx, parseInput(promptInput, input).name));
+}
 
 /** Gives only the hosts' names, because their settings may hold keys. */
 async function hosts(ctx: WebContext): Promise<string[]> {
@@ -26,24 +44,40 @@ const { list, wait, ...operations } = { ...MODEL_OPERATIONS, ...USER_OPERATIONS 
 
 export const FLEET_CALLS = {
   ...callsOf(operations),
-  repositories: (ctx) => listRepositories(ctx, ctx.roots),
+  repositories,
+  prompt,
   programs: listPrograms,
   hosts,
 } satisfies Record<string, Call>;
 
-const fleet: Topic<undefined, FleetUpdate> = {
-  run: (ctx, _, send) =>
-    watchFleet(
-      ctx,
-      { all: true, usage: true },
-      {
-        onUpdate: ({ agents, problem }) =>
-          send({
-            agents: agents.map((agent) => ({ ...agent, prompt: agent.prompt.slice(0, MAX_PROMPT_CHARS) })),
-            problem,
-          }),
-      },
-    ),
+export type FleetView = FleetUpdate & {
+  /** The repositories in which `auto --background` is on. */
+  auto: AutoSetting[];
+  /** What is going wrong in the service. */
+  backgroundProblems: string[];
+};
+
+/** A prompt may be 1 MiB and the whole fleet is sent at each change, so a long one is cut, and ends in an ellipsis. */
+function withMarkedPrompt(agent: AgentJson, isStoredCut: boolean): AgentJson {
+  const isCut = isStoredCut || agent.prompt.length > PROMPT_START_CHARS;
+  return isCut ? { ...agent, prompt: `${startOf(agent.prompt)}…` } : agent;
+}
+
+const fleet: Topic<undefined, FleetView> = {
+  run(ctx, _, send) {
+    const records = agentsReader(ctx.paths);
+    let backgroundProblems: string[] = [];
+    let cut = new Set<string>();
+    function onUpdate({ agents, problem }: FleetUpdate): void {
+      if (!problem) cut = new Set(records().flatMap(({ id, prompt_digest }) => (prompt_digest ? id : [])));
+      const marked = agents.map((agent) => withMarkedPrompt(agent, cut.has(agent.id)));
+      send({ agents: marked, problem, auto: listAutoSettings(ctx), backgroundProblems });
+    }
+    function onProblems(problems: string[]): void {
+      backgroundProblems = problems;
+    }
+    return watchFleet(ctx, { all: true, usage: true }, { onUpdate, onProblems });
+  },
 };
 
 export const FLEET_TOPICS = { fleet };

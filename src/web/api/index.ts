@@ -6,8 +6,24 @@
 import { AGENT_CALLS, AGENT_TOPICS } from './agent.ts';
 import { CONVERSATION_CALLS, CONVERSATION_TOPICS } from './conversation.ts';
 import { FLEET_CALLS, FLEET_TOPICS } from './fleet.ts';
+import { REPOSITORY_CALLS, REPOSITORY_TOPICS } from './repository.ts';
+import { RESULT_CALLS, RESULT_TOPICS } from './results.ts';
 import { TASK_CALLS, TASK_TOPICS } from './tasks.ts';
 
-export const CALLS = { ...FLEET_CALLS, ...TASK_CALLS, ...AGENT_CALLS, ...CONVERSATION_CALLS };
+export const CALLS = {
+  ...FLEET_CALLS,
+  ...REPOSITORY_CALLS,
+  ...RESULT_CALLS,
+  ...TASK_CALLS,
+  ...AGENT_CALLS,
+  ...CONVERSATION_CALLS,
+};
 
-export const TOPICS = { ...FLEET_TOPICS, ...TASK_TOPICS, ...AGENT_TOPICS, ...CONVERSATION_TOPICS };
+export const TOPICS = {
+  ...FLEET_TOPICS,
+  ...REPOSITORY_TOPICS,
+  ...RESULT_TOPICS,
+  ...TASK_TOPICS,
+  ...AGENT_TOPICS,
+  ...CONVERSATION_TOPICS,
+};

@@ -1,8 +1,13 @@
-/** The call and the topic behind the Tasks view. Its actions are operations, so they are in fleet.ts. */
+/** The calls and the topic behind the Tasks view. Retry and cancel are operations, so they are in fleet.ts. */
+import { Readable } from 'node:stream';
+import * as z from 'zod';
+import { parseInput } from '../../fleet/input.ts';
 import { findProject } from '../../fleet/project.ts';
 import { listRepositories } from '../../fleet/start/form-options.ts';
+import { submit, submitInput } from '../../fleet/tasks/submit.ts';
 import type { TaskJson } from '../../fleet/tasks/task-json.ts';
 import { watchTasks } from '../../fleet/tasks/watch.ts';
+import { readPlan } from '../../plans/read-plan.ts';
 import { hasBacklog } from '../../state/tasks.ts';
 import type { Call, Topic, WebContext } from './define.ts';
 
@@ -20,7 +25,18 @@ async function backlogs(ctx: WebContext): Promise<string[]> {
   return [...folders.values()];
 }
 
-export const TASK_CALLS = { backlogs } satisfies Record<string, Call>;
+const planInput = submitInput
+  .pick({ agents: true, maxRunning: true, land: true })
+  .extend({ plan: z.string().min(1) });
+
+/** Runs the plan in a file or folder. A page has no standard input, so `-` is a file's name like any other. */
+async function startPlan(ctx: WebContext, input: z.input<typeof planInput>) {
+  const { plan, ...options } = parseInput(planInput, input);
+  const request = { tasks: plan === '-' ? './-' : plan, stdin: Readable.from([]) };
+  return submit(ctx, options, await readPlan(ctx, request));
+}
+
+export const TASK_CALLS = { backlogs, startPlan } satisfies Record<string, Call>;
 
 const tasks: Topic<undefined, TaskRow[]> = {
   run: (ctx, _, send) => watchTasks(ctx, (all) => send(all.map(({ prompt, ...row }) => row))),

@@ -57,6 +57,16 @@ export function useTopic<Name extends keyof Topics, Value = DataOf<Name>>(
   return state.name === name ? state : {};
 }
 
+/** Like `useTopic`, for a result that must not be shown unless it is known to hold. A `problem` leaves no `value`. */
+export function useCurrent<Name extends keyof Topics>(
+  topic: Name,
+  cwd: string | undefined,
+  input: Parameters<Topics[Name]['run']>[1],
+): { value?: DataOf<Name> | undefined; problem?: Problem | undefined } {
+  const { value, problem } = useTopic(topic, cwd, input);
+  return problem ? { problem } : { value };
+}
+
 export function useLink(): Link {
   const [link, setLink] = useState<Link>('connecting');
   useEffect(() => watchLink(setLink), []);

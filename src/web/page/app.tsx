@@ -1,11 +1,12 @@
 import { useEffect, useMemo, useRef } from 'preact/hooks';
 import { needsYou } from '../../agents/outcome.ts';
+import { visible } from '../../ui/escape.ts';
 import { AgentPage } from './agent/agent-page.tsx';
 import { useLink, useTopic } from './api.ts';
 import { ComparePage } from './compare/compare-page.tsx';
 import { ConversationsPage } from './conversations/conversations-page.tsx';
 import { FleetPage } from './fleet/fleet-page.tsx';
-import { FleetContext, useFleet } from './fleet/use-fleet.ts';
+import { FleetContext, NO_FLEET, useFleet } from './fleet/use-fleet.ts';
 import { Header } from './header.tsx';
 import { href, useRoute } from './route.ts';
 import { TasksPage } from './tasks/tasks-page.tsx';
@@ -65,7 +66,7 @@ export function App() {
   const link = useLink();
   const { value, problem } = useTopic('fleet', undefined, undefined);
   const fleet = useMemo(
-    () => ({ agents: value?.agents, problem: problem ?? value?.problem }),
+    () => ({ ...NO_FLEET, ...value, problem: problem ?? value?.problem }),
     [value, problem],
   );
   const conversations = useTopic('conversations', undefined, undefined).value?.rows;
@@ -101,6 +102,11 @@ export function App() {
           <ProblemNotice problem={fleet.problem}>
             <p class="muted small">The fleet can't be read, so what you see may be old.</p>
           </ProblemNotice>
+        )}
+        {link === 'live' && fleet.backgroundProblems.length > 0 && (
+          <Notice tone="warn">
+            <p>{visible(fleet.backgroundProblems.join('\n'))}</p>
+          </Notice>
         )}
       </div>
       <main ref={main} tabIndex={-1} data-link={link}>

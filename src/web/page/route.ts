@@ -23,5 +23,8 @@ export function navigate(...parts: string[]): void {
   location.hash = href(...parts);
 }
 
-/** Navigates without adding an entry to the browser's history, so that Back skips the old address. */
-export const redirect = (...parts: string[]) => location.replace(href(...parts));
+/** Changes the address in place, so that Back skips the old one and an open dialog stays open. */
+export function redirect(...parts: string[]): void {
+  history.replaceState(history.state, '', href(...parts));
+  queueMicrotask(() => route.set(partsNow()));
+}

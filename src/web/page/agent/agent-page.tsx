@@ -1,9 +1,10 @@
 /** This folder is the page of one agent, with tabs for its terminal, its diff, its dev server and its checks. */
 import type { AgentJson } from '../../../fleet/status/agent-json.ts';
-import { oneLine, visible } from '../../../ui/escape.ts';
+import { oneLine } from '../../../ui/escape.ts';
 import { formatCost } from '../../../ui/usage.ts';
 import { AgentButtons } from '../fleet/agent-actions.tsx';
 import { AgentRequest } from '../fleet/agent-request.tsx';
+import { TrustNotice } from '../fleet/trust-notice.tsx';
 import { href } from '../route.ts';
 import { DiffSize, StatusBadge } from '../ui/badge.tsx';
 import { Icon } from '../ui/icon.tsx';
@@ -12,6 +13,7 @@ import { AgentChecks } from './checks.tsx';
 import { DevFrame } from './dev-frame.tsx';
 import { AgentDiff } from './diff.tsx';
 import { Log } from './log.tsx';
+import { Prompt } from './prompt.tsx';
 import { AgentTerminal } from './terminal.tsx';
 
 function AgentApp({ agent }: { agent: AgentJson }) {
@@ -36,7 +38,7 @@ const TABS = [
 ] as const;
 
 function Heading({ agent }: { agent: AgentJson }) {
-  const { name, program, host, base, detail, conflicts, prompt, usage } = agent;
+  const { name, program, host, base, detail, conflicts, usage } = agent;
   return (
     <header class="stack agent-heading">
       <div class="row">
@@ -55,14 +57,12 @@ function Heading({ agent }: { agent: AgentJson }) {
           <AgentButtons agent={agent} />
         </div>
       </div>
-      <details class="agent-task">
-        <summary class="truncate muted">{oneLine(prompt)}</summary>
-        <p class="output">{visible(prompt)}</p>
-      </details>
+      <Prompt agent={agent} />
       {detail && <p class="muted small">{oneLine(detail)}</p>}
       {Boolean(conflicts?.length) && (
         <p class="agent-clash small">Conflicts with {oneLine(conflicts?.join(', ') ?? '')}</p>
       )}
+      <TrustNotice repository={agent.repository} />
       <AgentRequest agent={agent} />
     </header>
   );

@@ -1,52 +1,34 @@
-import { useEffect, useState } from 'preact/hooks';
-import type { Problem } from '../../../base/error.ts';
 import { listed } from '../../../base/words.ts';
-import type { KnownChecks } from '../../../fleet/changes/changed-files.ts';
+import type { KnownChecks } from '../../../fleet/basis/known-checks.ts';
+import type { CheckResult } from '../../../fleet/checks/result.ts';
 import type { Attempt } from '../../../fleet/compare/compare.ts';
 import type { AgentJson } from '../../../fleet/status/agent-json.ts';
-import { visible } from '../../../ui/escape.ts';
-import { call, useTopic } from '../api.ts';
+import { oneLine, visible } from '../../../ui/escape.ts';
+import { useCurrent } from '../api.ts';
 import { Button } from '../ui/button.tsx';
 import { Empty, Loading } from '../ui/empty.tsx';
 import { Notice, ProblemNotice } from '../ui/notice.tsx';
-import { createStore } from '../ui/store.ts';
+import { useCall } from '../ui/use-call.ts';
 import { CheckResults } from './check-results.tsx';
+import { Outdated } from './outdated.tsx';
 
-type Run = { isRunning: boolean; attempt?: Attempt | undefined; problem?: Problem | undefined };
-
-/** Holds each agent's run by its id, so that the run goes on and keeps its result while another tab is shown. */
-const runs = createStore<Record<string, Run>>({});
-
-async function runChecks({ id, repository }: AgentJson): Promise<void> {
-  const set = (run: Run) => runs.set({ ...runs.get(), [id]: run });
-  set({ ...runs.get()[id], isRunning: true, problem: undefined });
-  const reply = await call('compare', repository, { names: [id], cache: false });
-  const [attempt] = 'result' in reply ? reply.result : [];
-  set({ isRunning: false, attempt, problem: 'problem' in reply ? reply.problem : attempt?.problem });
+function whyNotRun({ conflicts, isEmpty, target }: KnownChecks): string | undefined {
+  if (conflicts.length > 0)
+    return `The work conflicts with ${target} in ${listed(conflicts)}, so it can't be checked.`;
+  return isEmpty ? `The work adds nothing to ${target}, so there is nothing to check.` : undefined;
 }
 
-function whyNotRun({ outcome, conflicts }: Attempt, target: string): string | undefined {
-  if (outcome === 'conflict')
-    return `The work conflicts with ${target} in ${listed(conflicts)}, so nothing was run.`;
-  return outcome === 'empty' ? `The work adds nothing to ${target}, so nothing was run.` : undefined;
+/** The page's own run says more than a stored result, but one that contradicts it is from a later command. */
+function latestResults(stored: CheckResult[] | null, attempt: Attempt | undefined): CheckResult[] {
+  const own = attempt?.checks ?? [];
+  return stored?.some(({ passed }, n) => passed !== own[n]?.passed) ? stored : own;
 }
 
-export function AgentChecks({ agent }: { agent: AgentJson }) {
-  const { id, repository } = agent;
-  const { isRunning = false, attempt, problem } = runs.use()[id] ?? {};
-  const version = useTopic('changes', repository, { name: id, evenIfBulky: false }).value?.version;
-  const [known, setKnown] = useState<{ result: KnownChecks } | { problem: Problem }>();
-  useEffect(() => {
-    let isCurrent = true;
-    void call('knownChecks', repository, { name: id }).then((reply) => isCurrent && setKnown(reply));
-    return () => {
-      isCurrent = false;
-    };
-  }, [id, version, attempt]);
-  if (!known) return <Loading />;
-  if ('problem' in known) return <ProblemNotice problem={known.problem} />;
-
-  const { checks, target, tree, results } = known.result;
+export function AgentChecks({ agent: { id, name, repository } }: { agent: AgentJson }) {
+  const { value: known, problem } = useCurrent('checks', repository, { name: id });
+  const { run, busy } = useCall();
+  if (!known) return problem ? <ProblemNotice problem={problem} /> : <Loading />;
+  const { checks, target, judgement, progress } = known;
   if (checks.length === 0) {
     return (
       <Empty icon="check" title="No checks">
@@ -56,27 +38,41 @@ export function AgentChecks({ agent }: { agent: AgentJson }) {
       </Empty>
     );
   }
-  const isFresh = attempt?.tree === tree;
-  const reason = isFresh && whyNotRun(attempt, target);
-  const shown = (isFresh ? attempt.checks : (results ?? attempt?.checks)) ?? [];
+
+  const isRunning = busy || progress !== undefined;
+  const [judged] = judgement?.attempts ?? [];
+  const attempt = judgement?.unaffected.includes(id) ? judged : undefined;
+  const reason = whyNotRun(known);
+  const results = reason ? [] : latestResults(known.results, attempt);
+  const flags = attempt?.flags ?? known.flags;
+  const failure = known.problem ?? attempt?.problem;
   return (
     <div class="stack">
       <div class="row">
-        <Button kind="primary" icon="play" busy={isRunning} onClick={() => runChecks(agent)}>
+        <Button
+          kind="primary"
+          icon="play"
+          busy={isRunning}
+          onClick={() => run('runChecks', repository, { name: id })}
+        >
           {isRunning ? 'Running…' : 'Run the checks'}
         </Button>
-        <span class="muted small">In a throwaway copy of the work, on top of {target}.</span>
+        <span class="muted small">In a throwaway copy of the work, on top of {oneLine(target)}.</span>
       </div>
-      {problem && <ProblemNotice problem={problem} />}
+      {failure && <ProblemNotice problem={failure} />}
       {reason && <Notice tone="warn">{visible(reason)}</Notice>}
-      {isFresh && attempt.flags.length > 0 && (
-        <Notice tone="warn">{visible(attempt.flags.join('\n'))}</Notice>
+      {flags.length > 0 && (
+        <Notice tone="warn">
+          {name} {oneLine(listed(flags))}.
+        </Notice>
       )}
-      {!isFresh && !results && shown.length > 0 && (
-        <Notice tone="warn">The work or {target} has changed since these ran.</Notice>
+      {judgement && !attempt && results.length === 0 && (
+        <Outdated what="run" {...judgement}>
+          {judged?.checks.length ? <CheckResults checks={judged.checks} /> : undefined}
+        </Outdated>
       )}
-      <CheckResults checks={shown} />
-      {shown.length === 0 && !reason && !isRunning && (
+      <CheckResults checks={results} />
+      {results.length === 0 && !reason && !isRunning && (
         <Empty icon="check" title="Not checked yet">
           <p>
             No result is known for the work as it stands. To be run:{' '}

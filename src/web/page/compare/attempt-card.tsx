@@ -3,7 +3,7 @@ import { count, listed } from '../../../base/words.ts';
 import type { Attempt } from '../../../fleet/compare/compare.ts';
 import type { Outcome } from '../../../fleet/compare/rank.ts';
 import type { AgentJson } from '../../../fleet/status/agent-json.ts';
-import { oneLine } from '../../../ui/escape.ts';
+import { oneLine, visible } from '../../../ui/escape.ts';
 import { CheckResults } from '../agent/check-results.tsx';
 import { DevFrame } from '../agent/dev-frame.tsx';
 import { AgentDiff } from '../agent/diff.tsx';
@@ -34,8 +34,8 @@ const OUTCOMES: Record<Outcome, [Tone, string]> = {
   error: ['bad', "can't be read"],
 };
 
-function Findings({ attempt, isStale }: { attempt: Attempt; isStale: boolean | undefined }) {
-  const { outcome, checks, conflicts, flags, sameAs, problem, lastMessage } = attempt;
+function Findings({ attempt }: { attempt: Attempt }) {
+  const { outcome, checks, conflicts, flags, sameAs, problem } = attempt;
   const [tone, word] = OUTCOMES[outcome];
   return (
     <>
@@ -48,12 +48,11 @@ function Findings({ attempt, isStale }: { attempt: Attempt; isStale: boolean | u
         ))}
         {checks.some(({ cached }) => cached) && <Badge>cached</Badge>}
         {sameAs && <Badge>same as {sameAs}</Badge>}
-        {isStale && <Badge tone="warn">changed since</Badge>}
       </p>
       {conflicts.length > 0 && (
         <p class="finding tone-bad">
           <Icon name="branch" />
-          Conflicts with your branch in {oneLine(listed(conflicts, 5))}
+          Conflicts with {oneLine(attempt.into)} in {oneLine(listed(conflicts, 5))}
         </p>
       )}
       {flags.map((flag) => (
@@ -62,13 +61,19 @@ function Findings({ attempt, isStale }: { attempt: Attempt; isStale: boolean | u
           It {oneLine(flag)}
         </p>
       ))}
-      {lastMessage && (
-        <p class="last-message muted small" title={oneLine(lastMessage)}>
-          It last said: <q>{oneLine(lastMessage)}</q>
-        </p>
-      )}
       {problem && <ProblemNotice problem={problem} />}
     </>
+  );
+}
+
+function LastMessage({ text }: { text: string }) {
+  return (
+    <details class="last-message small">
+      <summary class="muted">
+        It last said: <q>{oneLine(text)}</q>
+      </summary>
+      <p class="output">{visible(text)}</p>
+    </details>
   );
 }
 
@@ -88,18 +93,19 @@ function Checks({ attempt }: { attempt: Attempt | undefined }) {
 
 type Props = {
   agent: AgentJson;
-  attempt?: Attempt;
-  isStale?: boolean;
-  /** The attempt that holds the verdict, once the batch is ranked. */
+  /** What the last ranking found of this attempt, for as long as that holds. */
+  attempt: Attempt | undefined;
+  /** The attempt that has the verdict, for as long as the whole ranking holds. */
   first: Attempt | undefined;
-  /** The verdict allows this attempt to land, and the batch has not changed since. */
+  /** The verdict allows this attempt to land. */
   isRecommended: boolean;
   isPicked: boolean;
   check: string | undefined;
   pane: (typeof PANES)[number]['id'] | undefined;
 };
 
-export function AttemptCard({ agent, attempt, isStale, first, isRecommended, isPicked, check, pane }: Props) {
+export function AttemptCard({ agent, attempt, first, isRecommended, isPicked, check, pane }: Props) {
+  const lastMessage = agent.lastMessage ?? attempt?.lastMessage;
   const hasLanded = isPicked && agent.added === 0 && agent.removed === 0;
   const pick = () =>
     openDialog((close) => (
@@ -108,7 +114,7 @@ export function AttemptCard({ agent, attempt, isStale, first, isRecommended, isP
   return (
     <li class={isRecommended ? 'card attempt first' : 'card attempt'} aria-label={agent.name}>
       <header>
-        {attempt && (
+        {attempt && first && (
           <span class="rank" title={`Rank ${attempt.rank}`}>
             {attempt.rank}
           </span>
@@ -137,7 +143,8 @@ export function AttemptCard({ agent, attempt, isStale, first, isRecommended, isP
             cost <Cost usage={agent.usage} />
           </span>
         </p>
-        {attempt && <Findings attempt={attempt} isStale={isStale} />}
+        {attempt && <Findings attempt={attempt} />}
+        {lastMessage && <LastMessage text={lastMessage} />}
         <AgentRequest agent={agent} />
       </div>
       <div class="attempt-pane">

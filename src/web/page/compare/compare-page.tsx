@@ -32,6 +32,11 @@ function likeliest(agents: AgentJson[]): AgentJson | undefined {
   return (batches.find(({ length }) => length > 1) ?? batches[0])?.[0];
 }
 
+function labelOf({ prompt, name }: AgentJson): string {
+  const text = oneLine(prompt) || name;
+  return text.length > MAX_OPTION_CHARS ? `${text.slice(0, MAX_OPTION_CHARS)}…` : text;
+}
+
 function BatchSelect({
   agents,
   repository,
@@ -52,7 +57,7 @@ function BatchSelect({
         ([first, ...rest]) =>
           first && (
             <option key={first.batch} value={first.batch}>
-              {oneLine(first.prompt).slice(0, MAX_OPTION_CHARS) || first.name} ({rest.length + 1})
+              {labelOf(first)} ({rest.length + 1})
             </option>
           ),
       )}
@@ -60,7 +65,7 @@ function BatchSelect({
   );
 }
 
-/** Shows `#/compare/REPOSITORY/BATCH[/PANE]`, or `#/compare/REPOSITORY/conflicts`. */
+/** Shows `#/compare/REPOSITORY/BATCH[/PANE]`, or `#/compare/REPOSITORY/conflicts[/BATCH]` with the batch to return to. */
 export function ComparePage() {
   const { agents } = useFleet();
   const [, repository, batch, pane] = useRoute();
@@ -88,10 +93,11 @@ export function ComparePage() {
 
   const isForecast = batch === FORECAST;
   const repositories = [...new Set([...repositoriesOf(agents), repository])];
-  const attempts = isForecast ? (first ? [first.batch] : []) : [batch];
+  const chosen = isForecast ? (pane ?? first?.batch) : batch;
+  const withBatch = chosen ? [chosen] : [];
   const tabs = [
-    { id: 'attempts', label: 'Attempts', href: href('compare', repository, ...attempts) },
-    { id: FORECAST, label: 'Conflicts', href: href('compare', repository, FORECAST) },
+    { id: 'attempts', label: 'Attempts', href: href('compare', repository, ...withBatch) },
+    { id: FORECAST, label: 'Conflicts', href: href('compare', repository, FORECAST, ...withBatch) },
   ];
   return (
     <div class="page wide compare">

@@ -3,11 +3,10 @@ import type { ConflictReport } from '../../../fleet/conflicts/conflicts.ts';
 import type { Conflict } from '../../../fleet/conflicts/trial-merges.ts';
 import type { AgentJson } from '../../../fleet/status/agent-json.ts';
 import { oneLine } from '../../../ui/escape.ts';
-import { historyVersion } from '../fleet/undo-dialog.tsx';
+import { useCurrent } from '../api.ts';
 import { href } from '../route.ts';
 import { Empty, Loading } from '../ui/empty.tsx';
 import { ProblemNotice } from '../ui/notice.tsx';
-import { useQuery } from '../ui/use-query.ts';
 
 function Cell({ tone, mark, meaning }: { tone: string; mark: string | number; meaning: string }) {
   return (
@@ -18,13 +17,9 @@ function Cell({ tone, mark, meaning }: { tone: string; mark: string | number; me
   );
 }
 
-function Matrix({
-  report: { conflicts, problems },
-  agents,
-}: {
-  report: ConflictReport;
-  agents: AgentJson[];
-}) {
+type MatrixProps = { report: Omit<ConflictReport, 'merges'>; branch: string; agents: AgentJson[] };
+
+function Matrix({ report: { conflicts, problems }, branch, agents }: MatrixProps) {
   const keyOf = (a: string, b: string | undefined) => JSON.stringify(b === undefined ? [a] : [a, b].sort());
   const found = new Map(conflicts.map((each) => [keyOf(each.a, each.target ? undefined : each.b), each]));
   const isUnread = (agent: AgentJson | undefined) => agent && Object.hasOwn(problems, agent.name);
@@ -55,7 +50,7 @@ function Matrix({
         <thead>
           <tr>
             <td />
-            <th scope="col">{conflicts.find(({ target }) => target)?.b ?? 'your branch'}</th>
+            <th scope="col">{oneLine(branch)}</th>
             {agents.map(({ id, name }) => (
               <th key={id} scope="col">
                 {name}
@@ -93,13 +88,10 @@ function Details({ conflicts }: { conflicts: Conflict[] }) {
   );
 }
 
-/** Shows which agents of one repository would conflict, and asks again whenever their work changes. */
+/** Shows which agents of one repository would conflict. The server tries the merges again after each change. */
 export function Forecast({ repository, agents }: { repository: string; agents: AgentJson[] }) {
-  const version = JSON.stringify([
-    historyVersion.use(),
-    agents.map(({ id, added, removed, conflicts }) => [id, added, removed, conflicts]),
-  ]);
-  const { value: report, problem } = useQuery('conflicts', repository, {}, version);
+  const { value: report, problem } = useCurrent('conflicts', repository, undefined);
+  const branch = useCurrent('branch', repository, undefined).value ?? 'your branch';
   if (!report) return problem ? <ProblemNotice problem={problem} /> : <Loading>Trying the merges…</Loading>;
   const names = new Set([...report.order.flat(), ...Object.keys(report.problems)]);
   if (names.size === 0)
@@ -114,7 +106,7 @@ export function Forecast({ repository, agents }: { repository: string; agents: A
   return (
     <div class="forecast">
       <div class="stack">
-        <Matrix report={report} agents={agents.filter(({ name }) => names.has(name))} />
+        <Matrix report={report} branch={branch} agents={agents.filter(({ name }) => names.has(name))} />
         <p class="muted small">
           A number counts the files in conflict. ✓ merges cleanly. – is two attempts at one task, which are
           not merged. Agents with no work are left out.

@@ -7,8 +7,8 @@ import type { AgentJson } from '../../../fleet/status/agent-json.ts';
 import { oneLine } from '../../../ui/escape.ts';
 import { batchOf } from '../fleet/groups.ts';
 import { useLandingFields } from '../fleet/landing-fields.tsx';
+import { useLandingPreview } from '../fleet/landing-preview.tsx';
 import { describeLanding, reportKills } from '../fleet/reports.ts';
-import { historyChanged } from '../fleet/undo-dialog.tsx';
 import { useFleet } from '../fleet/use-fleet.ts';
 import { Dialog } from '../ui/dialog.tsx';
 import { Checkbox } from '../ui/fields.tsx';
@@ -45,11 +45,15 @@ export function PickDialog({ agent, check, flags, first, close }: Props) {
   const [killsOthers, setKillsOthers] = useState(true);
   const { run, busy, problem, fail } = useCall({ inline: true });
   const landing = useLandingFields(agent, busy);
+  // A flag that only the pick's own run finds stops the pick, and is then shown like the others.
+  const [found, setFound] = useState(flags);
+  const { into, branchName, ...preview } = useLandingPreview(agent, found);
 
   async function pick() {
-    const input = { ...landing.input, check, keep: !killsOthers || others.length === 0 };
+    const keep = !killsOthers || others.length === 0;
+    const input = { ...landing.input, into, check, keep, acceptedFlags: preview.flags };
     const picked = await run('pick', agent.repository, input);
-    historyChanged();
+    setFound(picked?.attempts[0]?.flags ?? []);
     if (picked?.problem) return fail(picked.problem);
     if (!picked?.landed) return;
     toast.done(`${describeLanding(picked.landed)} ${reportKills(picked.kills)}`);
@@ -60,19 +64,15 @@ export function PickDialog({ agent, check, flags, first, close }: Props) {
     <Dialog
       title={`Pick ${agent.name}?`}
       onClose={close}
-      problem={problem}
-      submit={{ label: 'Pick', run: pick, busy }}
+      problem={problem ?? preview.problem}
+      submit={{ label: 'Pick', run: pick, busy, disabled: !into }}
     >
       <p class="muted">
-        Its work, as it is now, lands on the branch that you have checked out, if it passes{' '}
+        Its work, as it is now, lands on {branchName}, if it passes{' '}
         {check ? <code>{check}</code> : "the repository's checks"}. One undo takes it all back.
       </p>
       {first && <OwnChoice name={agent.name} first={first} />}
-      {flags.length > 0 && (
-        <Notice tone="warn">
-          {agent.name} {oneLine(listed(flags, 3))}.
-        </Notice>
-      )}
+      {preview.warnings}
       {unfinished && (
         <Notice tone="warn">
           {agent.name} {oneLine(unfinished)}, so its work may be incomplete.

@@ -8,6 +8,7 @@ import { toast } from '../ui/toasts.tsx';
 import { useCall } from '../ui/use-call.ts';
 import { useDraft } from '../ui/use-draft.ts';
 import { useLandingFields } from './landing-fields.tsx';
+import { useLandingPreview } from './landing-preview.tsx';
 import { describeLanding, reportKills } from './reports.ts';
 import { announce } from './undo-dialog.tsx';
 
@@ -35,8 +36,9 @@ export function CheckpointDialog({ agent, close }: Props) {
   const [kill, setKill] = useState(false);
   const { run, busy, problem } = useCall({ inline: true });
   const landing = useLandingFields(agent, busy);
+  const { into, branchName, ...preview } = useLandingPreview(agent);
   async function land() {
-    const landed = await run('checkpoint', agent.repository, { ...landing.input, kill });
+    const landed = await run('checkpoint', agent.repository, { ...landing.input, into, kill });
     if (!landed) return;
     const text = `${describeLanding(landed)} ${reportKills(landed.kill ? [landed.kill] : [])}`;
     if (landed.outcome === 'landed' || landed.kill?.killed)
@@ -49,13 +51,13 @@ export function CheckpointDialog({ agent, close }: Props) {
     <Dialog
       title={`Checkpoint ${agent.name}`}
       onClose={close}
-      problem={problem}
-      submit={{ label: 'Land', run: land, busy }}
+      problem={problem ?? preview.problem}
+      submit={{ label: 'Land', run: land, busy, disabled: !into }}
     >
       <p class="muted">
-        Its work, committed or not, lands on the branch that you have checked out, if it passes the
-        repository's checks.
+        Its work, committed or not, lands on {branchName}, if it passes the repository's checks.
       </p>
+      {preview.warnings}
       {landing.fields}
       <Checkbox label={`Kill ${agent.name} afterwards`} value={kill} onChange={setKill} />
     </Dialog>

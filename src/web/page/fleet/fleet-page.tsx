@@ -10,10 +10,12 @@ import { Empty } from '../ui/empty.tsx';
 import { Icon } from '../ui/icon.tsx';
 import { useSteadyList } from '../ui/use-steady-list.ts';
 import { AgentRow } from './agent-row.tsx';
+import { AutoButton } from './auto-dialog.tsx';
 import { batchOf, groupAgents, matches, repositoriesOf, repositoryName } from './groups.ts';
 import { HistoryDialog } from './history-dialog.tsx';
 import { NoFleetYet } from './no-fleet-yet.tsx';
 import { StartButton } from './start-dialog.tsx';
+import { TrustNotice } from './trust-notice.tsx';
 import { useFleet } from './use-fleet.ts';
 import { useFleetKeys } from './use-keys.ts';
 
@@ -25,8 +27,12 @@ const KEYS = {
   x: 'kill',
   n: 'start',
   h: 'history',
+  a: 'auto',
   '/': 'filter',
 };
+
+/** Each costs a subscription. The notice of any further repository shows on its agents' own pages. */
+const MAX_TRUST_NOTICES = 12;
 
 function summarise(agents: AgentJson[]): string {
   const { costUsd, unknown } = totalUsage(agents);
@@ -109,8 +115,14 @@ export function FleetPage() {
         >
           History
         </Button>
+        <AutoButton />
         <StartButton />
       </div>
+      {repositoriesOf(agents)
+        .slice(0, MAX_TRUST_NOTICES)
+        .map((repository) => (
+          <TrustNotice key={repository} repository={repository} />
+        ))}
       {agents.length === 0 ? (
         <div class="card">
           <Empty icon="fleet" title="No agents yet">

@@ -1,5 +1,5 @@
 /** How agents are arranged and named in the page. */
-import { needsYou } from '../../../agents/outcome.ts';
+import { needsYou, statusLabel } from '../../../agents/outcome.ts';
 import type { AgentJson } from '../../../fleet/status/agent-json.ts';
 
 const folderName = (folder: string) => folder.split('/').findLast(Boolean) ?? folder;
@@ -42,7 +42,8 @@ export function groupAgents(agents: readonly AgentJson[]): Group[] {
 
 export function matches(agent: AgentJson, filter: string): boolean {
   const { name, status, outcome, prompt, repository, host } = agent;
-  const text = [name, programName(agent), status, outcome, prompt, folderName(repository), host]
+  const states = [status, outcome, statusLabel(agent), needsYou(agent) ? 'needs you' : ''];
+  const text = [name, programName(agent), ...states, prompt, folderName(repository), host]
     .join('\n')
     .toLowerCase();
   return filter

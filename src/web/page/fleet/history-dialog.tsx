@@ -1,12 +1,13 @@
 import { useState } from 'preact/hooks';
 import { listed } from '../../../base/words.ts';
 import type { HistoryView } from '../../../fleet/undo/list-history.ts';
+import { useCurrent } from '../api.ts';
 import { Badge } from '../ui/badge.tsx';
 import { Button } from '../ui/button.tsx';
 import { Dialog } from '../ui/dialog.tsx';
 import { Loading } from '../ui/empty.tsx';
+import { ProblemNotice } from '../ui/notice.tsx';
 import { Since } from '../ui/since.tsx';
-import { useQuery } from '../ui/use-query.ts';
 import { useRepository } from './repository-field.tsx';
 import { askToUndo, describeLandings } from './undo-dialog.tsx';
 
@@ -40,25 +41,29 @@ function Entry({ repository, entry }: { repository: string; entry: HistoryView }
   );
 }
 
-export function HistoryDialog({ close }: { close(): void }) {
-  const { repository, field, problem: unlisted } = useRepository();
-  const { value: entries, problem } = useQuery('history', repository, undefined, '', Boolean(repository));
+function Entries({ repository }: { repository: string }) {
+  const { value: entries, problem } = useCurrent('history', repository, undefined);
   const [most, setMost] = useState(PAGE_ENTRIES);
+  if (!entries) return problem ? <ProblemNotice problem={problem} /> : <Loading />;
+  if (entries.length === 0) return <p class="muted">muster has done nothing in this repository yet.</p>;
   return (
-    <Dialog title="History" onClose={close} problem={problem ?? unlisted}>
+    <>
+      <ol class="history">
+        {entries.slice(0, most).map((entry) => (
+          <Entry key={entry.id} repository={repository} entry={entry} />
+        ))}
+      </ol>
+      {entries.length > most && <Button onClick={() => setMost(most + PAGE_ENTRIES)}>Show older</Button>}
+    </>
+  );
+}
+
+export function HistoryDialog({ close }: { close(): void }) {
+  const { repository, field, problem } = useRepository({ withFormer: true });
+  return (
+    <Dialog title="History" onClose={close} problem={problem}>
       {field}
-      {repository && !entries && !problem && <Loading />}
-      {entries?.length === 0 && <p class="muted">muster has done nothing in this repository yet.</p>}
-      {repository && entries && (
-        <ol class="history">
-          {entries.slice(0, most).map((entry) => (
-            <Entry key={entry.id} repository={repository} entry={entry} />
-          ))}
-        </ol>
-      )}
-      {entries && entries.length > most && (
-        <Button onClick={() => setMost(most + PAGE_ENTRIES)}>Show older</Button>
-      )}
+      {repository && <Entries repository={repository} />}
     </Dialog>
   );
 }

@@ -1,9 +1,12 @@
-/** Puts the results of kills and landings into words. */
+/** Puts the results of starts, kills and landings into words. */
+
+import type { Problem } from '../../../base/error.ts';
 import { nameKept } from '../../../base/kept-words.ts';
 import { describeNothing } from '../../../base/landing-words.ts';
 import { count, listed } from '../../../base/words.ts';
 import type { KillResult } from '../../../fleet/kill/kill.ts';
 import type { Landed } from '../../../fleet/landing/land.ts';
+import type { Started } from '../../../fleet/start/start.ts';
 import { toast } from '../ui/toasts.tsx';
 
 /** Returns a sentence on the agents that were killed. Problems and leftovers are shown as toasts that stay. */
@@ -18,6 +21,15 @@ export function reportKills(results: KillResult[]): string {
   return killed.length > 0
     ? `Killed ${listed(killed.map(({ name }) => name))}.${saved}${others.join('')}`
     : '';
+}
+
+export const problemOfStart = ({ name, problem }: Started['failures'][number]): Problem => ({
+  ...problem,
+  message: `${name} did not start. ${problem.message}`,
+});
+
+export function reportFailedStarts(failures: Started['failures']): void {
+  for (const failure of failures) toast.problem(problemOfStart(failure));
 }
 
 export function describeLanding(landed: Landed): string {

@@ -7,20 +7,16 @@ import { repositoryName } from './groups.ts';
 const OTHER = '';
 
 /**
- * The repositories in which this page has landed or killed. The server may no longer list one that has no agent left.
+ * Gives a field for choosing a repository, and the choice, which the browser tab remembers. `withFormer` also offers
+ * those whose agents have all been killed.
  */
-export const touchedRepositories = new Set<string>();
-
-/** Gives a field for choosing a repository, and the choice, which the browser tab remembers. */
-export function useRepository() {
+export function useRepository({ withFormer = false } = {}) {
   const [chosen, choose] = useDraft('repository');
-  const { value, problem } = useQuery('repositories', undefined, undefined);
-  const known = [
-    ...new Set([...(value ?? []), ...(value ? touchedRepositories : []), ...(chosen ? [chosen] : [])]),
-  ];
+  const { value, problem } = useQuery('repositories', undefined, { withFormer });
+  const known = value ?? [];
   const [typed, setTyped] = useState<string>();
   const isTyping = typed !== undefined || (value !== undefined && known.length === 0);
-  const repository = isTyping ? typed?.trim() : chosen || known[0];
+  const repository = isTyping ? typed?.trim() : (known.find((folder) => folder === chosen) ?? known[0]);
 
   function select(folder: string): void {
     setTyped(folder === OTHER ? '' : undefined);

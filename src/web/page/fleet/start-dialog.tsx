@@ -1,6 +1,6 @@
 import { useState } from 'preact/hooks';
 import { count, listed } from '../../../base/words.ts';
-import type { AgentCount } from '../../../config/agents-spec.ts';
+import { type AgentCount, parseAgentCounts } from '../../../config/agents-spec.ts';
 import { Button } from '../ui/button.tsx';
 import { Dialog, openDialog } from '../ui/dialog.tsx';
 import { Loading } from '../ui/empty.tsx';
@@ -10,7 +10,10 @@ import { toast } from '../ui/toasts.tsx';
 import { useCall } from '../ui/use-call.ts';
 import { useDraft } from '../ui/use-draft.ts';
 import { useQuery } from '../ui/use-query.ts';
+import { programName } from './groups.ts';
+import { problemOfStart, reportFailedStarts } from './reports.ts';
 import { useRepository } from './repository-field.tsx';
+import { TrustNotice } from './trust-notice.tsx';
 
 export function StartButton() {
   return (
@@ -77,6 +80,28 @@ function useHost(repository: string | undefined) {
   return { host, field, isKnown: hosts !== undefined || chosen === '' };
 }
 
+/** Gives the programs on offer with their counts, which the browser tab remembers for each repository. */
+function useCounts(repository: string | undefined, offered: readonly AgentCount[] = []) {
+  const [draft, setDraft] = useDraft(`start:counts:${repository}`);
+  const chosen = new Map<string, number>(JSON.parse(draft || '[]'));
+  return {
+    programs: offered.map(({ program, count }) => ({ program, count: chosen.get(program) ?? count })),
+    setCount: (program: string, count: number) => setDraft(JSON.stringify([...chosen.set(program, count)])),
+  };
+}
+
+const MAX_LABEL_CHARS = 32;
+
+/** Says what will start, as in "Start 2 claude and 1 codex", or only how many if that would be too long for a button. */
+function describeStart(agents: string, host: string | undefined): string {
+  const counts = parseAgentCounts(agents);
+  if (!counts) return 'Start';
+  const where = host ? ` on ${host}` : '';
+  const each = listed(counts.map((wanted) => `${wanted.count} ${programName(wanted)}`)) + where;
+  const total = counts.reduce((sum, wanted) => sum + wanted.count, 0);
+  return `Start ${each.length > MAX_LABEL_CHARS ? count(total, 'agent') + where : each}`;
+}
+
 function StartDialog({ close }: { close(): void }) {
   const { repository, field, problem: unlisted } = useRepository();
   const offered = useQuery('programs', repository, undefined, '', Boolean(repository));
@@ -87,19 +112,14 @@ function StartDialog({ close }: { close(): void }) {
   const [model, setModel] = useDraft('start:model');
   const [base, setBase] = useDraft('start:base');
   const [hasOptions] = useState(Boolean(other || name || model || base));
-  const [counts, setCounts] = useState(new Map<string, number>());
+  const { programs, setCount } = useCounts(repository, offered.value);
   const { run, busy, problem, fail } = useCall({ inline: true });
 
-  const programs = (offered.value ?? []).map(({ program, count }) => ({
-    program,
-    count: counts.get(program) ?? count,
-  }));
-  const total = programs.reduce((sum, each) => sum + each.count, 0);
+  const wanted = programs.filter((each) => each.count > 0).map((each) => `${each.program}:${each.count}`);
+  const agents = [...wanted, other.trim()].filter(Boolean).join(',');
   const given = (text: string) => text.trim() || undefined;
 
   async function start() {
-    const wanted = programs.filter((each) => each.count > 0).map((each) => `${each.program}:${each.count}`);
-    const agents = [...wanted, other.trim()].filter(Boolean).join(',');
     const started = await run('start', repository, {
       prompt,
       agents,
@@ -109,14 +129,11 @@ function StartDialog({ close }: { close(): void }) {
       host: hostChoice.host,
     });
     if (!started) return;
-    const failures = started.failures.map(({ name, problem }) => ({
-      ...problem,
-      message: `${name} did not start. ${problem.message}`,
-    }));
-    if (started.agents.length === 0 && failures[0]) return fail(failures[0]);
+    const { failures } = started;
+    if (started.agents.length === 0 && failures[0]) return fail(problemOfStart(failures[0]));
     const names = started.agents.map((agent) => agent.name);
     toast.done(`Started ${listed(names, 8)}${hostChoice.host ? ` on ${hostChoice.host}` : ''}.`);
-    for (const failure of failures) toast.problem(failure);
+    reportFailedStarts(failures);
     // After a failure the draft is kept, so that the user can try again.
     if (failures.length === 0) {
       setPrompt('', prompt);
@@ -125,8 +142,8 @@ function StartDialog({ close }: { close(): void }) {
     close();
   }
 
-  const label = given(other) || total === 0 ? 'Start' : `Start ${count(total, 'agent')}`;
-  const disabled = !offered.value || !hostChoice.isKnown || !given(prompt) || (total === 0 && !given(other));
+  const label = describeStart(agents, hostChoice.host);
+  const disabled = !offered.value || !hostChoice.isKnown || !given(prompt) || agents === '';
   return (
     <Dialog
       title="Start agents"
@@ -135,6 +152,7 @@ function StartDialog({ close }: { close(): void }) {
       submit={{ label, run: start, busy, disabled }}
     >
       {field}
+      {repository && <TrustNotice repository={repository} />}
       {hostChoice.field}
       <TextArea
         label="Prompt"
@@ -144,10 +162,7 @@ function StartDialog({ close }: { close(): void }) {
         placeholder="Each agent makes its own attempt at this."
       />
       {offered.value ? (
-        <Counts
-          programs={programs}
-          onChange={(program, count) => setCounts(new Map(counts).set(program, count))}
-        />
+        <Counts programs={programs} onChange={setCount} />
       ) : offered.problem ? (
         <ProblemNotice problem={offered.problem} />
       ) : (

@@ -5,14 +5,8 @@ import { call } from '../api.ts';
 import { Dialog, openDialog } from '../ui/dialog.tsx';
 import { Checkbox } from '../ui/fields.tsx';
 import { Since } from '../ui/since.tsx';
-import { createStore } from '../ui/store.ts';
 import { toast } from '../ui/toasts.tsx';
 import { useCall } from '../ui/use-call.ts';
-import { touchedRepositories } from './repository-field.tsx';
-
-/** Goes up whenever this page lands, kills or undoes, so that the views that depend on history query it again. */
-export const historyVersion = createStore(0);
-export const historyChanged = () => historyVersion.set(historyVersion.get() + 1);
 
 export const describeLandings = ({ landed }: HistoryView) =>
   listed(
@@ -30,8 +24,6 @@ export async function announce(
   action: string,
   name: string,
 ): Promise<void> {
-  historyChanged();
-  touchedRepositories.add(repository);
   const reply = await call('history', repository, undefined);
   const entry =
     'result' in reply
@@ -47,7 +39,6 @@ function UndoDialog({ repository, entry, close }: { repository: string; entry: H
   const { run, busy, problem } = useCall({ inline: true });
   async function undo() {
     const undone = await run('undo', repository, { id: entry.id, keepLanded });
-    historyChanged();
     if (!undone) return;
     const { action, id, branch, restored, unsynced, problems } = undone;
     const back = listed(restored.map(({ name, was }) => (name === was ? name : `${was} (now ${name})`)));

@@ -7,10 +7,13 @@ import { useTopic } from '../api.ts';
 import { repositoryName } from '../fleet/groups.ts';
 import { useFleet } from '../fleet/use-fleet.ts';
 import { navigate, redirect } from '../route.ts';
+import { Button } from '../ui/button.tsx';
+import { openDialog } from '../ui/dialog.tsx';
 import { Empty, Loading } from '../ui/empty.tsx';
 import { ProblemNotice } from '../ui/notice.tsx';
 import { Since } from '../ui/since.tsx';
 import { useQuery } from '../ui/use-query.ts';
+import { PlanDialog } from './plan-dialog.tsx';
 import { STATES } from './states.ts';
 import { TaskItem } from './task-item.tsx';
 import './tasks.css';
@@ -31,7 +34,7 @@ function planName(tasks: TaskRow[]): string {
   const [file, other] = new Set(tasks.map(({ source }) => source.file));
   if (file) return other ? file.slice(0, file.lastIndexOf('/') + 1) || './' : file;
   if (tasks.some(({ source }) => source.issue)) return 'Issues';
-  return tasks.length > 1 ? 'Standard input' : 'A prompt';
+  return tasks.length > 1 ? 'A list of tasks' : 'A prompt';
 }
 
 type RunProps = { repository: string; tasks: [TaskRow, ...TaskRow[]]; all: ReadonlyMap<string, TaskRow> };
@@ -113,6 +116,13 @@ export function TasksPage({ repository }: { repository: string | undefined }) {
             ))}
           </select>
         )}
+        <Button
+          kind="primary"
+          icon="plus"
+          onClick={() => openDialog((close) => <PlanDialog close={close} />)}
+        >
+          Run a plan
+        </Button>
       </div>
       {repository ? (
         <Backlog repository={repository} />

@@ -1,6 +1,7 @@
 import type { ComponentChildren } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { Problem } from '../../../base/error.ts';
+import { closeOnBack } from './back-button.ts';
 import { Button } from './button.tsx';
 import { ProblemNotice } from './notice.tsx';
 import { createStore } from './store.ts';
@@ -15,7 +16,9 @@ export const openDialog = (draw: Draw) => current.set({ id: ++serial, draw });
 
 export function CurrentDialog() {
   const open = current.use();
-  return open && <div key={open.id}>{open.draw(() => current.get() === open && current.set(undefined))}</div>;
+  const close = () => current.get() === open && current.set(undefined);
+  useLayoutEffect(() => open && closeOnBack(close), [open]);
+  return open && <div key={open.id}>{open.draw(close)}</div>;
 }
 
 type Props = {
