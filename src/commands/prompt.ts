@@ -143,7 +143,9 @@ export const define: Define = (command, app) => {
       const { stdin, stdout } = app.terminal.streams;
       const sources = [words[0], options.file, options.tasks, options.issue];
       const needsText = options.prompt && sources.every((source) => source === undefined);
-      if (needsText && stdin.isTTY && stdout.isTTY) await startFromEditor(app, options);
+      // A pull request is enough to start on, so with no text its agent waits for the user.
+      if (needsText && options.pr !== undefined) await start(app, { ...options, prompt: false }, '');
+      else if (needsText && stdin.isTTY && stdout.isTTY) await startFromEditor(app, options);
       else await start(app, options, await textArgument(app, words, options.file));
     });
   examples(

@@ -27,3 +27,15 @@ test('after /new in its window, an agent is still steered, counted and resumed',
   await expect.poll(() => screenOf(box, sarah)).toContain('first');
   expect(await turn('fourth')).toEqual(['first', 400]);
 });
+
+test('a fork goes on from a copy of the conversation, and counts only its own tokens', async () => {
+  const { box, model } = await coderScene(() => ({ text: 'done', usage: { input: 100, output: 1 } }));
+  await box.start('sarah', { agents: 'builtin', prompt: 'first' });
+  await box.json(['wait']);
+  const [twin] = await box.json(['fork', 'sarah', 'second']);
+  await box.json(['wait']);
+  const [first, answer, opening] = model.requests.at(-1).messages.map(({ text }) => text);
+  expect([first, answer]).toEqual(['first', 'done']);
+  expect(opening).toContain(`You now work in ${twin.worktree}`);
+  expect((await box.json(['ls'])).map(({ usage }) => usage.inputTokens)).toEqual([100, 100]);
+});

@@ -61,11 +61,11 @@ test("an agent continues a request's branch, pr updates that request, and kill l
 test("work on a request from a fork's main goes to that fork, and nowhere else", async () => {
   const { box, ctx, hub, setState } = withRequest('visitor', 'main');
   const before = hub('acme').git('for-each-ref');
-  const sarah = await box.start('sarah', { pr: '7' });
-  expect(sarah.branch).toBe('pr-7');
+  const [sarah] = await box.json(['prompt', '--name', 'sarah', '--agents', 'idle', '--pr', '7']);
+  expect(sarah).toMatchObject({ branch: 'pr-7', prompt: '' });
   expect(await withPullRequests(ctx, [sarah])).toMatchObject([{ pr: { state: 'open', number: 7 } }]);
 
-  const commit = sarah.commit({ 'more.txt': 'm\n' });
+  const commit = box.at(sarah.worktree).commit({ 'more.txt': 'm\n' });
   expect(await publish(ctx, { name: 'sarah' })).toMatchObject({ outcome: 'found', remote: 'visitor/shop' });
   expect(hub('visitor').git('rev-parse', 'main')).toBe(commit);
   expect(hub('acme').git('for-each-ref')).toBe(before);

@@ -131,6 +131,7 @@ export async function forkAgent(outer: Context, input: z.input<typeof forkInput>
   const batches = plan.batches.map((batch) => ({
     ...batch,
     closes: source.closes,
+    message: source.message,
     joins: source.batch,
     furnish,
   }));
