@@ -43,7 +43,8 @@ export const MODEL_OPERATIONS = {
     run: start,
     privileged: { config: 'names a file that chooses what is run' },
     revisions: ['base', 'branch'],
-    async guard(ctx, { prompt = '', agents, model, tasks = [{ prompt }] }, refusal) {
+    async guard(ctx, { prompt = '', agents, model, tasks = [{ prompt }], sandbox }, refusal) {
+      if (sandbox === false) throw refusal('only the user can turn the sandbox off', 'leave out sandbox');
       for (const { base } of tasks) refuseFlagLike('base', base, refusal);
       const filledIn = tasks.map((task) => ({ agents, model, ...task }));
       await checkModelTasks(ctx, filledIn, refusal);

@@ -52,8 +52,12 @@ export type Checker = {
   trialSettings: WorkspaceSettings;
   /** Runs every check on `tree`, as a commit on top of `onto`, in a fresh trial on the agent's machine. */
   run(agent: Agent, tree: string, onto: string): Promise<CheckResult[]>;
-  /** Lets `action` probe many trees, `jobs` at a time, in trials that are removed when it ends. */
-  withProbe<T>(jobs: number | undefined, action: (probe: Probe) => Promise<T>): Promise<T>;
+  /** Lets `action` probe trees made from these agents' work, `jobs` at a time, in trials that are removed when it ends. */
+  withProbe<T>(
+    agents: readonly Agent[],
+    jobs: number | undefined,
+    action: (probe: Probe) => Promise<T>,
+  ): Promise<T>;
   /** The results that an earlier command got for `tree`. */
   recall(agent: Agent, tree: string): CheckResult[] | undefined;
   /** Forgets this command's results, for a retry, after which more than the work may have changed. */
@@ -111,7 +115,7 @@ export async function openChecker(
     fresh: new Map<string, Promise<CheckResult[]>>(),
     shared: new Map<string, Promise<CheckResult[]>>(),
   };
-  const keyOf = (run: Run) => JSON.stringify([run.agent.host, run.tree, run.checks]);
+  const keyOf = (run: Run) => JSON.stringify([run.agent.host, run.agent.sandbox, run.tree, run.checks]);
   const inFreshTrial: Runner = (run, commit) => runChecks(ctx, run.agent, trialSettings, run.checks, commit);
 
   async function execute(run: Run, runner: Runner) {
@@ -153,13 +157,19 @@ export async function openChecker(
     return results.map((result) => (failsToo(result) ? { ...result, inconclusive } : result));
   }
 
-  async function withProbe<T>(jobs: number | undefined, action: (probe: Probe) => Promise<T>): Promise<T> {
+  async function withProbe<T>(
+    agents: readonly Agent[],
+    jobs: number | undefined,
+    action: (probe: Probe) => Promise<T>,
+  ): Promise<T> {
     const perMachine = Math.min(MOST_JOBS, parallelism());
     const limit = agentLimit(perMachine, jobs);
     // Runs that are still queued when the action fails must not open more trials.
     const ending = new AbortController();
     const inScope = { ...ctx, signal: AbortSignal.any([ctx.signal, ending.signal]) };
-    const trials = openSharedTrials(inScope, trialSettings, jobs ?? perMachine);
+    // A probed tree may mix one agent's tests with another's code, so one sandboxed agent puts them all inside.
+    const sandbox = agents.find((each) => each.sandbox)?.sandbox;
+    const trials = openSharedTrials(inScope, { ...trialSettings, sandbox }, jobs ?? perMachine);
     const running: Promise<unknown>[] = [];
     const runner: Runner = (run, commit) => {
       const checked = limit(run.agent, async () => {

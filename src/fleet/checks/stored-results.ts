@@ -53,7 +53,12 @@ export function openStoredResults(ctx: Context, { git_dir, checkout, config, cop
   const copiesStamp = hashOf(copied.map((entry) => stampOf(path.join(checkout, entry))));
 
   function fileFor({ agent, tree, checks }: Subject): string {
-    const key = hashOf([tree, JSON.stringify([checks, config.setup]), agent.host ?? copiesStamp]);
+    const key = hashOf([
+      tree,
+      JSON.stringify([checks, config.setup]),
+      agent.host ?? copiesStamp,
+      ...(agent.sandbox ? [agent.sandbox] : []),
+    ]);
     return path.join(resultsDir(ctx, git_dir), `${key}.json`);
   }
 

@@ -160,7 +160,7 @@ export function judgeAttempts(
   { jobs, cache = true, tip, awaitAgent, ...asked }: JudgeOptions,
 ): Promise<Judged[]> {
   const terms = { ...asked, squash: squashes(asked.squash, checker) };
-  return checker.withProbe(jobs, async (probe) => {
+  return checker.withProbe(agents, jobs, async (probe) => {
     async function readSetting(): Promise<Setting> {
       const onto = tip ?? (await tipOf(target));
       const tree = await treeOf(target, onto);

@@ -85,6 +85,8 @@ export type AgentJson = {
   usage: Usage;
   /** The name of the agent's host, or null if it runs on this machine. */
   host: string | null;
+  /** Whether it, and every check of its work, runs in a sandbox. */
+  sandboxed: boolean;
   /** False if its host didn't answer, so that nothing current is known of it. */
   reachable: boolean;
   /** The agents, and the branch, that its work would conflict with. Null if that is not known. */
@@ -174,6 +176,7 @@ export function toAgentJson(
     request: seen.request ? toRequestJson(seen.request) : null,
     failed: seen.failed ?? false,
     host: agent.host?.name ?? null,
+    sandboxed: agent.sandbox !== undefined,
     reachable: seen.silence === undefined,
     conflicts: conflicts ?? null,
     lead: agent.lead ?? null,
