@@ -18,7 +18,29 @@ type Manner = Pick<Invocation, 'sharesTerminal' | 'leavesChildren'>;
 export type Confine = (invocation: Invocation) => Invocation;
 
 /** Where a process runs, and with what environment. With `confine`, it runs in a sandbox. */
-export type Place = { readonly cwd: string; readonly env: Env; readonly confine?: Confine | undefined };
+export type Place = {
+  readonly cwd: string;
+  readonly env: Env;
+  readonly confine?: Confine | undefined;
+  readonly privateGit?: PrivateGit | undefined;
+};
+
+/** The git folder that a sandbox has in place of the repository's. sandbox/git/ implements it. */
+export type PrivateGit = {
+  /** The repository's git folder and the worktree's admin folder. Inside, these paths lead to the private ones. */
+  gitDir: string;
+  realAdminDir: string;
+  /** A folder for the files that muster hands to git. The sandbox can write there while that git runs. */
+  scratchDir: string;
+  /** Where to ask git, outside, about the repository's own refs, objects and settings. */
+  repository: Place;
+  /** Brings the private folder and the repository up to date with each other. */
+  exchange(): Promise<void>;
+  /** The sandbox for muster's own git commands, in which `scratchDir` and `folder` are writable too. */
+  confine(folder?: string): Confine;
+  /** Returns where a path, as git inside knows it, is on disk. */
+  locate(file: string): string;
+};
 
 /** Returns what must be started for `argv` to run in `place`. */
 export function invocationAt({ cwd, env, confine }: Place, argv: Argv, manner: Manner = {}): Invocation {

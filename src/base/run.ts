@@ -10,6 +10,9 @@ import { endProcesses, withDescendants } from './processes.ts';
 
 export type RunOptions = {
   input?: string | undefined;
+  /** Open files to read and write in place of `input` and the result's `stdout`, for data that isn't text. */
+  stdin?: number;
+  stdout?: number;
   /** After this long the process and its descendants are ended. */
   timeoutMs?: number | undefined;
   /** Aborting this ends the process and its descendants, as the time limit does. */
@@ -48,13 +51,13 @@ export async function run(
   place: Place,
   file: string,
   args: readonly string[],
-  { input, timeoutMs, signal, maxBytes = Number.POSITIVE_INFINITY }: RunOptions = {},
+  { input, timeoutMs, signal, maxBytes = Number.POSITIVE_INFINITY, ...files }: RunOptions = {},
 ): Promise<Ran> {
   const { argv, cwd, env } = invocationAt(place, [file, ...args]);
   const child = spawn(argv[0], argv.slice(1), {
     cwd,
     env,
-    stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],
+    stdio: [files.stdin ?? (input === undefined ? 'ignore' : 'pipe'), files.stdout ?? 'pipe', 'pipe'],
   });
   // The process may exit without reading its input.
   child.stdin?.on('error', () => {}).end(input);

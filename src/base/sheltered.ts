@@ -8,7 +8,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
-import type { Place } from './env.ts';
+import { type Argv, invocationAt, type Place } from './env.ts';
 import { uniqueId } from './files.ts';
 import { listProcesses, type Process } from './processes.ts';
 
@@ -28,10 +28,11 @@ type Shelter = {
 const nameFor = (label: string) => LABEL_PREFIX + encodeURIComponent(label);
 
 export async function runSheltered(
-  { cwd, env }: Place,
-  argv: readonly string[],
+  place: Place,
+  command: Argv,
   { label, scratchDir }: Shelter,
 ): Promise<{ code: number; output: string }> {
+  const { argv, cwd, env } = invocationAt(place, command);
   const file = path.join(scratchDir, `muster-output-${uniqueId()}`);
   const descriptor = fs.openSync(file, 'wx+', 0o600);
   try {

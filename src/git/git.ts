@@ -5,6 +5,7 @@
 import type { Env, Place } from '../base/env.ts';
 import { MusterError } from '../base/error.ts';
 import { type Ran, type RunOptions, run } from '../base/run.ts';
+import { refuseForgedNames, whereGitRuns } from './confined.ts';
 
 export type GitOptions = RunOptions & {
   env?: Env;
@@ -13,18 +14,25 @@ export type GitOptions = RunOptions & {
   index?: string | undefined;
 };
 
+const commandOf = (args: readonly string[]) => args.find((arg) => !arg.startsWith('-')) ?? '';
+
 /** Runs git and returns how it ended. A failing exit code is the caller's to judge. */
-export function tryGit(at: Place, args: readonly string[], options: GitOptions = {}): Promise<Ran> {
+export async function tryGit(at: Place, args: readonly string[], options: GitOptions = {}): Promise<Ran> {
   const { config, index, env } = options;
   // With a private index, splitting is turned off: git would write the shared half among the worktree's own files.
   const settings = { ...config, ...(index && { 'core.splitIndex': 'false' }) };
   const flags = Object.entries(settings).flatMap(([key, value]) => ['-c', `${key}=${value}`]);
-  const place = { cwd: at.cwd, env: { ...at.env, GIT_TERMINAL_PROMPT: '0', GIT_INDEX_FILE: index, ...env } };
-  return run(place, 'git', [...flags, ...args], options);
+  const variables = { GIT_TERMINAL_PROMPT: '0', GIT_INDEX_FILE: index, ...env };
+  const command = commandOf(args);
+  const ran = await whereGitRuns(at, { command, index }, (place) =>
+    run({ ...place, env: { ...place.env, ...variables } }, 'git', [...flags, ...args], options),
+  );
+  refuseForgedNames(at, command, ran.stdout);
+  return ran;
 }
 
 export function gitFailure(args: readonly string[], { stdout, stderr }: Ran): MusterError {
-  return new MusterError('failed', `git ${args.find((arg) => !arg.startsWith('-'))} failed.`, {
+  return new MusterError('failed', `git ${commandOf(args)} failed.`, {
     output: stderr || stdout,
   });
 }

@@ -32,5 +32,6 @@ export async function readReflog(at: Place, ref: string): Promise<ReflogEntry[]>
       const time = Number(/@\{(\d+)\}$/.exec(selector)?.[1] ?? 0);
       return { commit, parents: parents.split(' ').filter(Boolean), stamp, subject, at: time, message };
     })
+    .filter(({ commit, parents }) => [commit, ...parents].every((id) => /^[0-9a-f]+$/.test(id)))
     .reverse();
 }

@@ -37,7 +37,9 @@ export async function fullBranchRef(at: Place, revision: string): Promise<string
 /** Full ref names under `prefixes`, each with its object id. */
 export async function listRefs(at: Place, ...prefixes: string[]): Promise<Map<string, string>> {
   const output = await git(at, ['for-each-ref', '--format=%(refname) %(objectname)', ...prefixes]);
-  return new Map(splitLines(output).map((line) => line.split(' ') as [string, string]));
+  return new Map(
+    [...output.matchAll(/^(refs\/[^ \n]+) ([0-9a-f]+)$/gm)].map(([, ref = '', id = '']) => [ref, id]),
+  );
 }
 
 export async function isAncestor(at: Place, ancestor: string, descendant: string): Promise<boolean> {

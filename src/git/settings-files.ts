@@ -26,24 +26,37 @@ export function usualSettingsFiles({ env }: Place, gitDir: string): string[] {
   ];
 }
 
-/** The usual files, followed by those that git read and those that the settings name. */
-export async function listSettingsFiles(at: Place, gitDir: string): Promise<string[]> {
+/** One value of a setting. A key with no `value` is true. `source` is the file that has it, if a file does. */
+export type Setting = { scope: string; source: string | undefined; key: string; value: string | undefined };
+
+/** Lists the settings in the order that git reads them, so the last value of a key is the one that counts. */
+export async function listSettings(at: Place): Promise<Setting[]> {
+  const listing = await git(at, ['config', '--list', '--show-scope', '--show-origin', '-z']);
+  return [...listing.matchAll(/([^\0]*)\0([^\0]*)\0([^\n\0]*)(?:\n([^\0]*))?\0/g)].map(
+    ([, scope = '', origin = '', key = '', value]) => {
+      const source = origin.startsWith('file:')
+        ? path.resolve(at.cwd, origin.slice('file:'.length))
+        : undefined;
+      return { scope, source, key, value };
+    },
+  );
+}
+
+/** The usual files, followed by those that `settings` came from and those that they name. */
+export function sourcesOf(at: Place, gitDir: string, settings: readonly Setting[]): string[] {
   const files = new Set(usualSettingsFiles(at, gitDir));
   const resolve = (from: string, file: string) =>
     file.startsWith('~/') ? path.join(homeOf(at.env), file.slice(2)) : path.resolve(from, file);
-  const listing = await git(at, ['config', '--list', '--show-origin', '-z']);
-  for (const [, origin = '', key = '', value = ''] of listing.matchAll(
-    /([^\0]*)\0([^\n\0]*)\n?([^\0]*)\0/g,
-  )) {
-    const source = origin.startsWith('file:')
-      ? path.resolve(at.cwd, origin.slice('file:'.length))
-      : undefined;
+  for (const { source, key, value = '' } of settings) {
     if (source) files.add(source);
     if (NAMES_RULES.test(key)) files.add(resolve(at.cwd, value));
     if (NAMES_CONFIG.test(key)) files.add(resolve(source ? path.dirname(source) : at.cwd, value));
   }
   return [...files];
 }
+
+export const listSettingsFiles = async (at: Place, gitDir: string) =>
+  sourcesOf(at, gitDir, await listSettings(at));
 
 function stampFile(file: string): string {
   try {

@@ -32,7 +32,7 @@ function parseStatus(output: string): Status {
     const fields = entry.split(' ');
     const [kind = '', second, third] = fields;
     if (kind === '#') {
-      if (second === 'branch.oid' && third !== '(initial)') status.head = third;
+      if (second === 'branch.oid' && /^[0-9a-f]+$/.test(third ?? '')) status.head = third;
       if (second === 'branch.head' && third !== '(detached)') status.branch = third;
       continue;
     }

@@ -3,6 +3,7 @@ import path from 'node:path';
 import type { Place } from '../base/env.ts';
 import { ignoring } from '../base/error.ts';
 import { listIfExists, readIfExists, realPathIfExists } from '../base/files.ts';
+import { readPlainFile } from '../base/plain-file.ts';
 import { askGit, git } from './git.ts';
 import { currentBranch, shortRef } from './refs.ts';
 
@@ -75,7 +76,7 @@ export async function operationInProgress(at: Place, adminDir: string): Promise<
   const operation = Object.entries(OPERATION_MARKERS).find(([file]) => has(file))?.[1];
   if (operation) return operation;
   // Between two commits of a longer cherry-pick or revert, only the list of those still to do is left.
-  const todo = readIfExists(path.join(adminDir, 'sequencer/todo'));
+  const todo = readPlainFile(path.join(adminDir, 'sequencer/todo'));
   if (todo) return todo.startsWith('revert') ? 'revert' : 'cherry-pick';
   for (const ref of has('reftable') ? REF_MARKERS : []) {
     const id = await askGit(at, ['rev-parse', '--verify', '--quiet', ref], { env: { GIT_DIR: adminDir } });
@@ -86,13 +87,13 @@ export async function operationInProgress(at: Place, adminDir: string): Promise<
 
 /** Lists the commits that an open merge is bringing in. git keeps these in a file, even in a reftable repository. */
 export function mergeHeads(adminDir: string): string[] {
-  return readIfExists(path.join(adminDir, 'MERGE_HEAD'))?.match(/^[0-9a-f]{40,64}$/gm) ?? [];
+  return readPlainFile(path.join(adminDir, 'MERGE_HEAD'))?.match(/^[0-9a-f]{40,64}$/gm) ?? [];
 }
 
 /** Returns the branch that a rebase or bisect in progress has left, and to which it will return HEAD. */
 export function suspendedBranch(adminDir: string): string | undefined {
   for (const file of ['rebase-merge/head-name', 'rebase-apply/head-name', 'BISECT_START']) {
-    const name = readIfExists(path.join(adminDir, file));
+    const name = readPlainFile(path.join(adminDir, file));
     if (name) return shortRef(name.trim());
   }
   return undefined;
@@ -101,7 +102,7 @@ export function suspendedBranch(adminDir: string): string | undefined {
 /** The branch that a worktree is on, or will return to after a rebase or bisect. git runs only if HEAD is no plain file. */
 export async function branchAt(worktree: Place & { adminDir: string }): Promise<string | undefined> {
   const [, named] =
-    /^ref: refs\/heads\/(.+)/.exec(readIfExists(path.join(worktree.adminDir, 'HEAD')) ?? '') ?? [];
+    /^ref: refs\/heads\/(.+)/.exec(readPlainFile(path.join(worktree.adminDir, 'HEAD')) ?? '') ?? [];
   // A reftable repository has this placeholder there.
   const branch = named === '.invalid' ? await currentBranch(worktree) : named;
   const suspended = branch ? undefined : suspendedBranch(worktree.adminDir);

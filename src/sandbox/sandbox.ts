@@ -6,6 +6,7 @@ import type { Confine } from '../base/env.ts';
 import { requireBubblewrap } from './available.ts';
 import { type Mount, underBubblewrap } from './bubblewrap.ts';
 import { environmentInside } from './environment.ts';
+import { GIT_VARIABLES, gitMounts } from './git/mounts.ts';
 import { ensureOwnFiles, ownFiles } from './home.ts';
 import { layoutOf } from './layout.ts';
 import { SANDBOX_HOME, SANDBOX_TMP, type SandboxedWorkspace, type User } from './workspace.ts';
@@ -31,9 +32,13 @@ export function confinement(user: User, workspace: SandboxedWorkspace, extras: E
       ...layoutOf(user, workspace, extras.tools ?? []),
       { kind: 'writable', at: SANDBOX_HOME, source: own.home },
       { kind: 'writable', at: SANDBOX_TMP, source: own.tmp },
+      ...gitMounts(user.paths, workspace),
       ...(extras.mounts ?? []),
     ];
     const env = environmentInside(invocation.env, [...grants.env, ...(extras.variables ?? [])]);
-    return underBubblewrap({ bwrap, filterFile: own.filter, mounts }, { ...invocation, env });
+    return underBubblewrap(
+      { bwrap, filterFile: own.filter, mounts },
+      { ...invocation, env: { ...env, ...GIT_VARIABLES } },
+    );
   };
 }

@@ -29,6 +29,11 @@ export const JOBS: Job[] = [
     run: async (ctx, { feed }) => (await import('../hosts/keeper.ts')).keepHosts(ctx, feed),
   },
   {
+    name: 'the exchange with sandboxes',
+    isNeeded: (_ctx, agents) => agents.some(({ sandbox }) => sandbox),
+    run: async (ctx, service) => (await import('./exchange-job.ts')).runExchanges(ctx, service),
+  },
+  {
     name: 'auto --background',
     isNeeded: ({ paths }, agents) =>
       listBackgroundAuto(paths).some(({ gitDir }) => agents.some(({ git_dir }) => git_dir === gitDir)),

@@ -84,6 +84,9 @@ export const tasksLock = (paths: Paths, gitDir: string) => paths.lock(`tasks-${r
 export const worktreeListLock = (paths: Paths, gitDir: string) =>
   paths.lock(`worktrees-${repositoryKey(gitDir)}`);
 
+/** Held while a sandbox's private git folder and its repository are brought up to date with each other. */
+export const exchangeLock = (paths: Paths, owner: string) => paths.lock(`exchange-${owner}`);
+
 /** Held while a watcher records that it is the one to announce some events. */
 export const noticesLock = (paths: Paths) => paths.lock('notices');
 

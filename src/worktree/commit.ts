@@ -4,13 +4,14 @@ import path from 'node:path';
 import type { Place } from '../base/env.ts';
 import { MusterError } from '../base/error.ts';
 import { lstatIfExists, makePrivateDir, uniqueId } from '../base/files.ts';
+import { readPlainFile } from '../base/plain-file.ts';
 import type { Ran } from '../base/run.ts';
 import { type Signing, writeCommit } from '../git/commits.ts';
 import { askGit, tryGit } from '../git/git.ts';
 import { readSetting } from '../git/repository.ts';
 import { COMMIT_HOOKS, type HookPlace, hookSettings, installedHooks } from './hooks.ts';
 import { type Survey, stageWork } from './survey.ts';
-import type { Worktree } from './worktree.ts';
+import { handoverDir, type Worktree } from './worktree.ts';
 
 /** A signer gets longer when a person is at the terminal, who may be typing a passphrase or finding a key. */
 const SIGNING_TIMEOUT_MS = { attended: 120_000, unattended: 15_000 };
@@ -44,7 +45,9 @@ export async function commitWork(
   signing: Signing,
 ): Promise<void> {
   // Hooks may rightly take minutes, so a throwaway commit first tests the signer under its own shorter time limit.
-  if (signing) await writeCommit(worktree, { tree: 'HEAD^{tree}', parents: [], message }, signing);
+  // A sandbox has no key, so a commit made there is signed only as it lands.
+  if (signing && !worktree.confine)
+    await writeCommit(worktree, { tree: 'HEAD^{tree}', parents: [], message }, signing);
   await stageWork(worktree, survey, undefined);
   const isEmpty = (await askGit(worktree, ['diff-index', '--cached', '--quiet', 'HEAD', '--'])) !== undefined;
   if (isEmpty && !fs.existsSync(path.join(worktree.adminDir, 'MERGE_HEAD'))) return;
@@ -80,12 +83,13 @@ export async function runHook(at: HookPlace, hook: string, args: string[] = []):
 
 /** Runs the commit-msg hook. Returns how the hook ended, and the message as the hook left it. */
 export async function runMessageHook(at: HookPlace, scratchDir: string, message: string) {
-  makePrivateDir(scratchDir);
-  const file = path.join(scratchDir, `message-${uniqueId()}`);
-  fs.writeFileSync(file, `${message.trimEnd()}\n`);
+  const folder = handoverDir({ ...at, scratchDir });
+  makePrivateDir(folder);
+  const file = path.join(folder, `message-${uniqueId()}`);
+  fs.writeFileSync(file, `${message.trimEnd()}\n`, { flag: 'wx' });
   try {
     const ran = await runHook(at, 'commit-msg', [file]);
-    return { ran, message: ran.code === 0 ? fs.readFileSync(file, 'utf8') : message };
+    return { ran, message: ran.code === 0 ? (readPlainFile(file) ?? message) : message };
   } finally {
     fs.rmSync(file, { force: true });
   }

@@ -5,6 +5,7 @@ import path from 'node:path';
 import type { Place } from '../base/env.ts';
 import { MusterError, toProblem } from '../base/error.ts';
 import { readIfExists, removeAll } from '../base/files.ts';
+import { readPlainFile } from '../base/plain-file.ts';
 import { lastLines } from '../base/words.ts';
 import { changedPaths } from '../git/diff.ts';
 import { askGit, type GitOptions, git, splitNul, tryGit } from '../git/git.ts';
@@ -74,7 +75,7 @@ export async function runCheckoutHook(worktree: Worktree, from: string, to: stri
 export async function attachHead(worktree: Worktree, ref: string): Promise<void> {
   const head = path.join(worktree.adminDir, 'HEAD');
   // A reftable repository has a placeholder in this file, and never a commit's id.
-  if (/^[0-9a-f]+\n$/.test(readIfExists(head) ?? '')) {
+  if (/^[0-9a-f]+\n$/.test(readPlainFile(head) ?? '')) {
     fs.writeFileSync(`${head}.lock`, `ref: ${ref}\n`, { flag: 'wx' });
     fs.renameSync(`${head}.lock`, head);
   } else {
@@ -135,6 +136,9 @@ export async function restoreFiles(worktree: Worktree, snapshot: Snapshot): Prom
  * step, so a worktree without an index is known to be an interrupted restore.
  */
 export function finishRestore(worktree: Worktree, kept?: string): void {
-  if (kept) fs.copyFileSync(kept, unfinishedIndex(worktree));
+  if (kept) {
+    fs.unlinkSync(unfinishedIndex(worktree));
+    fs.copyFileSync(kept, unfinishedIndex(worktree), fs.constants.COPYFILE_EXCL);
+  }
   fs.renameSync(unfinishedIndex(worktree), path.join(worktree.adminDir, 'index'));
 }

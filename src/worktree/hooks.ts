@@ -50,7 +50,8 @@ export async function installedHooks(at: Place, hooks: readonly string[]): Promi
  * name a hook leaves the question open. `adminDir` is the worktree's folder in `.git/worktrees`.
  */
 export async function mayHaveHook(worktree: Place & { adminDir: string }, hook: string): Promise<boolean> {
-  if (lstatIfExists(path.join(worktree.adminDir, '../../hooks', hook))) return true;
+  const gitDir = worktree.privateGit?.gitDir ?? path.join(worktree.adminDir, '../..');
+  if (lstatIfExists(path.join(gitDir, 'hooks', hook))) return true;
   const { code } = await tryGit(worktree, ['config', '--get-regexp', '^(core\\.hookspath$|hook\\.)']);
   return code !== 1;
 }

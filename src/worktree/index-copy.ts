@@ -3,23 +3,21 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import type { Place } from '../base/env.ts';
-import { ignoring } from '../base/error.ts';
-import { listIfExists, makePrivateDir, readLastBytes, removeAll, uniqueId } from '../base/files.ts';
+import { listIfExists, makePrivateDir, removeAll, uniqueId } from '../base/files.ts';
+import { withPlainFile } from '../base/plain-file.ts';
 import { git } from '../git/git.ts';
-import type { Worktree } from './worktree.ts';
+import { handoverDir, type Worktree } from './worktree.ts';
 
 const realIndex = ({ adminDir }: Worktree) => path.join(adminDir, 'index');
 
 /** Returns false if the index `from` doesn't exist. */
 function copyIndex(from: string, to: string): boolean {
-  const copy = () => {
-    const { mtimeMs } = fs.statSync(from);
-    fs.copyFileSync(from, to);
-    // git re-reads files that are as new as the index. A later time on the copy would hide their edits.
-    fs.utimesSync(to, new Date(), Math.floor(mtimeMs / 1000));
-    return true;
-  };
-  return ignoring(['ENOENT'], copy) ?? false;
+  const source = withPlainFile(from, (fd) => ({ stat: fs.fstatSync(fd), content: fs.readFileSync(fd) }));
+  if (!source) return false;
+  fs.writeFileSync(to, source.content, { flag: 'wx' });
+  // git re-reads files that are as new as the index. A later time on the copy would hide their edits.
+  fs.lutimesSync(to, new Date(), Math.floor(source.stat.mtimeMs / 1000));
+  return true;
 }
 
 /**
@@ -27,15 +25,19 @@ function copyIndex(from: string, to: string): boolean {
  * that.
  */
 function versionOf(index: string): string {
-  const checksum = readLastBytes(index, 20).bytes.toString('hex');
+  const tail = Buffer.alloc(20);
+  withPlainFile(index, (fd) =>
+    fs.readSync(fd, tail, { position: Math.max(0, fs.fstatSync(fd).size - tail.length) }),
+  );
+  const checksum = tail.toString('hex');
   if (/[^0]/.test(checksum)) return checksum;
   const stat = fs.statSync(index, { bigint: true, throwIfNoEntry: false });
   return `${stat?.ino}-${stat?.ctimeNs}-${stat?.size}`;
 }
 
-function scratchFile({ scratchDir }: Worktree): string {
-  makePrivateDir(scratchDir);
-  return path.join(scratchDir, `scratch-${uniqueId()}`);
+function scratchFile(worktree: Worktree): string {
+  makePrivateDir(handoverDir(worktree));
+  return path.join(handoverDir(worktree), `scratch-${uniqueId()}`);
 }
 
 async function copyRealIndex(worktree: Worktree, to: string): Promise<void> {
@@ -47,15 +49,19 @@ async function copyRealIndex(worktree: Worktree, to: string): Promise<void> {
  * one. The copy is named for the version that it was made from, so it is replaced when the agent stages or commits.
  */
 export async function shadowIndex(worktree: Worktree): Promise<string> {
+  await worktree.privateGit?.exchange();
+  const folder = handoverDir(worktree);
+  // What is found with the copy is remembered there.
+  if (folder !== worktree.scratchDir) makePrivateDir(worktree.scratchDir);
   const name = `index-${versionOf(realIndex(worktree))}`;
-  const shadow = path.join(worktree.scratchDir, name);
+  const shadow = path.join(folder, name);
   if (fs.existsSync(shadow)) return shadow;
   const staged = scratchFile(worktree);
   await copyRealIndex(worktree, staged);
   fs.renameSync(staged, shadow);
-  for (const other of listIfExists(worktree.scratchDir)) {
+  for (const other of listIfExists(folder)) {
     if (other.startsWith('index-') && !other.startsWith(name))
-      fs.rmSync(path.join(worktree.scratchDir, other), { force: true });
+      fs.rmSync(path.join(folder, other), { force: true });
   }
   return shadow;
 }

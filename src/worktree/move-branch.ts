@@ -1,12 +1,13 @@
 /** Moving a branch together with the files of its checkout, without losing uncommitted work there. */
 import fs from 'node:fs';
 import path from 'node:path';
-import type { Place } from '../base/env.ts';
+import type { Argv, Place } from '../base/env.ts';
 import { type ErrorKind, MusterError } from '../base/error.ts';
 import { listIfExists, lstatIfExists, realPathIfExists } from '../base/files.ts';
 import { poll } from '../base/poll.ts';
 import { isSheltering, runSheltered } from '../base/sheltered.ts';
 import { listed } from '../base/words.ts';
+import { whereGitRuns } from '../git/confined.ts';
 import { changedPaths } from '../git/diff.ts';
 import { git } from '../git/git.ts';
 import { branchRef, changeRefs, currentBranch, resolveCommit } from '../git/refs.ts';
@@ -81,10 +82,12 @@ export async function refuseToOverwrite(checkout: Place, from: string, to: strin
 
 const labelOf = ({ from, to }: Move) => `${from}..${to}`;
 
-function runForMove(checkout: Place, move: Move, argv: string[]) {
+function runForMove(checkout: Place, move: Move, argv: Argv) {
   const env = { ...checkout.env, GIT_TERMINAL_PROMPT: '0', GIT_REFLOG_ACTION: 'muster' };
   const shelter = { label: labelOf(move), scratchDir: adminDirAt(checkout.cwd) };
-  return runSheltered({ cwd: checkout.cwd, env }, argv, shelter);
+  return whereGitRuns({ ...checkout, env }, { command: 'merge' }, (place) =>
+    runSheltered(place, argv, shelter),
+  );
 }
 
 /**
@@ -105,7 +108,7 @@ git read-tree -m -u --no-recurse-submodules "$2" "$3" && git update-ref -m 'must
 
 /** Puts a clean worktree and its branch on any commit, without the post-checkout hook. Returns false if git refuses. */
 export async function resetBranch(worktree: Place, move: Move): Promise<boolean> {
-  const argv = ['/bin/sh', '-c', RESET, 'sh', branchRef(move.branch), move.from, move.to];
+  const argv: Argv = ['/bin/sh', '-c', RESET, 'sh', branchRef(move.branch), move.from, move.to];
   return (await runForMove(worktree, move, argv)).code === 0;
 }
 

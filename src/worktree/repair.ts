@@ -18,16 +18,17 @@ export const hasWorkingFiles = (folder: string) => listIfExists(folder).some((na
 
 /**
  * Makes `folder` a worktree again, keeping whatever files it has. An empty one gets the files that git
- * still knows: those of its old index if `adminDir` is left, else those of `branch`.
+ * still knows: those of its old index if `adminDir` is left, else those of `branch`. `enter` gives the place in
+ * which git works on the folder, once it is a worktree.
  */
 export async function reviveWorktree(
   repository: Place,
   folder: string,
   branch: string,
   adminDir: string | undefined,
+  enter: () => Place,
 ): Promise<void> {
   const isEmpty = !hasWorkingFiles(folder);
-  const worktree = { ...repository, cwd: folder };
   if (adminDir) linkWorktree(folder, adminDir);
   else {
     // git registers only an empty folder, so an empty one is registered and the real one is linked instead.
@@ -36,9 +37,9 @@ export async function reviveWorktree(
     linkWorktree(folder, adminDirAt(standIn));
     fs.rmSync(standIn, { recursive: true });
     // Unlike read-tree, this marks what a sparse checkout leaves out, which would otherwise count as deleted.
-    await git(worktree, ['reset', '--quiet', '--mixed', '--no-recurse-submodules']);
+    await git(enter(), ['reset', '--quiet', '--mixed', '--no-recurse-submodules']);
   }
-  if (isEmpty) await git(worktree, ['checkout-index', '--all', '--index']);
+  if (isEmpty) await git(enter(), ['checkout-index', '--all', '--index']);
 }
 
 /** The commit at which a worktree's HEAD last was, according to its reflog. */

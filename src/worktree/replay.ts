@@ -58,13 +58,22 @@ export async function planRebase(
   return tree === expected ? steps : undefined;
 }
 
-/** Writes the planned commits and returns the last. A commit that already has the right parent and tree is reused. */
-export async function writeRebase(at: Place, steps: Step[], onto: string, signing: Signing): Promise<string> {
+/**
+ * Writes the planned commits and returns the last. A commit that already has the right parent and tree is reused, unless
+ * it must be signed and the commits `areUnsigned`.
+ */
+export async function writeRebase(
+  at: Place,
+  steps: Step[],
+  onto: string,
+  signing: Signing,
+  { areUnsigned = false } = {},
+): Promise<string> {
   let tip = onto;
   for (const { commit, tree } of steps) {
     const isUnchanged = commit.parents[0] === tip && commit.tree === tree;
     const copy: NewCommit = { tree, parents: [tip], message: commit.message, author: commit.author };
-    tip = isUnchanged ? commit.id : await writeCommit(at, copy, signing);
+    tip = isUnchanged && !(signing && areUnsigned) ? commit.id : await writeCommit(at, copy, signing);
   }
   return tip;
 }

@@ -10,13 +10,14 @@ import { makePrivateDir, removeAll } from '../base/files.ts';
 import { poll } from '../base/poll.ts';
 import { isSheltering, runSheltered } from '../base/sheltered.ts';
 import { listed } from '../base/words.ts';
+import { whereGitRuns } from '../git/confined.ts';
 import { type Edit, listEdits, listIndexEdits, revertEdits } from '../git/edits.ts';
 import { git, tryGit } from '../git/git.ts';
 import { branchRef, isAncestor, resolveCommit } from '../git/refs.ts';
 import { readStatus } from '../git/status.ts';
 import { type Snapshot, stagedIn } from './snapshot.ts';
 import { isSparse } from './sparse.ts';
-import type { Worktree } from './worktree.ts';
+import { handoverDir, type Worktree } from './worktree.ts';
 
 export type Shift = { from: Snapshot; to: Snapshot };
 
@@ -37,7 +38,7 @@ rm -f "$index"
 git update-index -q --refresh || :
 [ -z "$sparse" ] || git sparse-checkout reapply || :`;
 
-const privateIndex = ({ scratchDir }: Worktree) => path.join(scratchDir, 'shift');
+const privateIndex = (worktree: Worktree) => path.join(handoverDir(worktree), 'shift');
 
 const labelOf = ({ adminDir }: Worktree) => `shift ${adminDir}`;
 
@@ -91,7 +92,7 @@ function submoduleMoves(worktree: Place, edits: readonly Edit[]) {
 
 /** Makes sure that a submodule can be put on `commit`, and fetches that if it is missing. */
 async function prepareSubmodule(worktree: Place, folder: string, commit: string): Promise<void> {
-  const at = { cwd: path.join(worktree.cwd, folder), env: worktree.env };
+  const at = { ...worktree, cwd: path.join(worktree.cwd, folder) };
   const refusal = (cause: string) =>
     new MusterError('failed', `The submodule ${folder} has to move, and ${cause}.`, {
       outcome: 'nothing-changed',
@@ -105,7 +106,7 @@ async function prepareSubmodule(worktree: Place, folder: string, commit: string)
 /** Fills the private index with `tree`, and then with what is on disk now at each of the edits' paths. */
 async function readFromDisk(worktree: Worktree, tree: string, edits: readonly Edit[]): Promise<string> {
   const index = privateIndex(worktree);
-  makePrivateDir(worktree.scratchDir);
+  makePrivateDir(path.dirname(index));
   removeAll(`${index}.lock`);
   await git(worktree, ['read-tree', '--no-sparse-checkout', '--no-recurse-submodules', tree], { index });
   const present = edits.filter(
@@ -123,10 +124,10 @@ function runScript(worktree: Worktree, branch: string, { from, to }: Shift, edit
   const commits = [from.head, to.head, stagedIn(from), stagedIn(to), from.commit, to.commit];
   const submodules = submoduleMoves(worktree, edits).flatMap(({ folder, commit }) => [folder, commit]);
   const args = [branchRef(branch), ...commits, privateIndex(worktree), isSparse(worktree) ? 'yes' : ''];
-  return runSheltered(worktree, ['/bin/sh', '-c', SCRIPT, 'sh', ...args, ...submodules], {
-    label: labelOf(worktree),
-    scratchDir: worktree.adminDir,
-  });
+  const shelter = { label: labelOf(worktree), scratchDir: worktree.adminDir };
+  return whereGitRuns(worktree, { command: 'read-tree' }, (place) =>
+    runSheltered(place, ['/bin/sh', '-c', SCRIPT, 'sh', ...args, ...submodules], shelter),
+  );
 }
 
 /** Puts back each entry of `index` that is as the change between `trees` leaves it. */

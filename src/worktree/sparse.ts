@@ -4,11 +4,12 @@ import { lstatIfExists } from '../base/files.ts';
 import { changedPaths } from '../git/diff.ts';
 import { git } from '../git/git.ts';
 import { resolveCommit } from '../git/refs.ts';
+import { makeRoomFor } from './kept/link-tree.ts';
 import type { Worktree } from './worktree.ts';
 
-const patternsFile = ({ adminDir }: Worktree) => path.join(adminDir, 'info/sparse-checkout');
+const PATTERNS = 'info/sparse-checkout';
 
-export const isSparse = (worktree: Worktree) => fs.existsSync(patternsFile(worktree));
+export const isSparse = ({ adminDir }: Worktree) => fs.existsSync(path.join(adminDir, PATTERNS));
 
 /**
  * Gives a sparse worktree all of its files if `commit` changes any that its patterns leave out. A check would
@@ -19,6 +20,6 @@ export async function widenToChanges(worktree: Worktree, commit: string): Promis
   if (!parent) return;
   const changed = await changedPaths(worktree, parent, commit, 'AMT');
   if (changed.every((file) => lstatIfExists(path.join(worktree.cwd, file)))) return;
-  fs.writeFileSync(patternsFile(worktree), '/*\n');
+  fs.writeFileSync(makeRoomFor(worktree.adminDir, PATTERNS), '/*\n', { flag: 'wx' });
   await git(worktree, ['read-tree', '-m', '-u', '--no-recurse-submodules', 'HEAD']);
 }

@@ -48,7 +48,7 @@ async function standsInForIgnoredFolder(worktree: Worktree, link: string): Promi
   const target = ignoring(['ENOENT', 'EINVAL'], () => fs.readlinkSync(file));
   if (!target || isInside(worktree.cwd, path.resolve(path.dirname(file), target))) return false;
   if (!fs.existsSync(worktree.checkout)) return false;
-  const asked = await tryGit({ ...worktree, cwd: worktree.checkout }, [
+  const asked = await tryGit({ cwd: worktree.checkout, env: worktree.env }, [
     'check-ignore',
     '--no-index',
     '--',

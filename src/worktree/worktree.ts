@@ -7,7 +7,7 @@ import type { Place } from '../base/env.ts';
 
 /** A folder that is known to be the git worktree that muster expects there. Pass it as a `Place` to run git in it. */
 export type Worktree = Place & {
-  /** The folder in which git keeps this worktree's HEAD and index. */
+  /** The folder in which git keeps this worktree's HEAD and index. For a sandboxed one, that is the private one. */
   adminDir: string;
   /** A private folder for muster's own copies of the index. */
   scratchDir: string;
@@ -20,3 +20,10 @@ export type Worktree = Place & {
   /** Paths that the user wants in the work, whatever would otherwise leave them out. */
   included?: readonly string[];
 };
+
+/** The admin folder by which the repository knows the worktree. */
+export const registrationOf = ({ privateGit, adminDir }: Worktree) => privateGit?.realAdminDir ?? adminDir;
+
+/** The folder for the files that muster hands to git in this worktree. */
+export const handoverDir = ({ privateGit, scratchDir }: Pick<Worktree, 'privateGit' | 'scratchDir'>) =>
+  privateGit?.scratchDir ?? scratchDir;

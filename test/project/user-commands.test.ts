@@ -17,7 +17,6 @@ const RUNS_FIXED_SCRIPTS = [
   'hosts/machines/kubernetes.ts',
   'hosts/machines/pod.ts',
   'sandbox/bubblewrap.ts',
-  'worktree/kept/git-state.ts',
   'worktree/move-branch.ts',
   'worktree/shift.ts',
   'worktree/trash.ts',

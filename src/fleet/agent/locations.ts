@@ -13,6 +13,7 @@ import { hasFiles } from '../../state/record.ts';
 import type { Pane } from '../../tmux/panes.ts';
 import type { Worktree } from '../../worktree/worktree.ts';
 import type { Context } from '../context.ts';
+import { inSandboxOf } from './in-sandbox.ts';
 
 export function slotOf(ctx: Context, agent: Agent, role = 'agent'): JobSlot {
   return { dir: ctx.paths.agent(agent.id), agentId: agent.id, role };
@@ -53,7 +54,7 @@ export function findWorktree(ctx: Context, agent: Agent): Worktree | undefined {
   const adminDir = !agent.host && adminDirOf(agent.git_dir, agent.worktree_path);
   if (!adminDir) return undefined;
   const scratchDir = metadataFile(ctx, agent, 'git');
-  return {
+  return inSandboxOf(ctx, agent, {
     cwd: agent.worktree_path,
     env: ctx.env,
     adminDir,
@@ -61,7 +62,7 @@ export function findWorktree(ctx: Context, agent: Agent): Worktree | undefined {
     checkout: agent.checkout,
     copied: agent.copied ?? [],
     setupRecordDir: ctx.paths.agent(agent.id),
-  };
+  });
 }
 
 export function worktreeOf(ctx: Context, agent: Agent): Worktree {

@@ -1,16 +1,17 @@
 /** Finds an agent's worktree even when it is damaged, so that what is left of it can be saved. */
 
 import path from 'node:path';
-import { listIfExists, lstatIfExists, makePrivateDir } from '../../base/files.ts';
+import { listIfExists, lstatIfExists, makePrivateDir, writeAtomic } from '../../base/files.ts';
 import { findAdminDir } from '../../git/worktrees.ts';
 import type { Agent } from '../../state/record.ts';
 import type { Worktree } from '../../worktree/worktree.ts';
 import type { Context } from '../context.ts';
+import { inSandboxOf } from './in-sandbox.ts';
 import { findWorktree, metadataFile } from './locations.ts';
 
 /** A worktree in which git can't find the admin folder by itself, and is told where that is. */
 function directedWorktree(ctx: Context, agent: Agent, cwd: string, adminDir: string): Worktree {
-  return {
+  return inSandboxOf(ctx, agent, {
     cwd,
     env: { ...ctx.env, GIT_DIR: adminDir, GIT_WORK_TREE: cwd },
     adminDir,
@@ -18,7 +19,7 @@ function directedWorktree(ctx: Context, agent: Agent, cwd: string, adminDir: str
     checkout: agent.checkout,
     copied: agent.copied ?? [],
     setupRecordDir: ctx.paths.agent(agent.id),
-  };
+  });
 }
 
 /**
@@ -40,5 +41,7 @@ export function standInWorktree(ctx: Context, agent: Agent): Worktree | undefine
   if (!adminDir || listIfExists(agent.worktree_path).length > 0) return undefined;
   const folder = metadataFile(ctx, agent, 'git/stand-in');
   makePrivateDir(folder);
+  // A sandbox goes by this file to put the private admin folder in the real one's place.
+  if (agent.sandbox) writeAtomic(path.join(folder, '.git'), `gitdir: ${adminDir}\n`);
   return directedWorktree(ctx, agent, folder, adminDir);
 }

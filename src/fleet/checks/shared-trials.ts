@@ -4,11 +4,11 @@
  */
 import fs from 'node:fs';
 import path from 'node:path';
-import { removeAll } from '../../base/files.ts';
 import type { Check } from '../../config/checks.ts';
 import { type Edit, listEdits } from '../../git/edits.ts';
 import { git, splitNul } from '../../git/git.ts';
 import { treeOf } from '../../git/refs.ts';
+import { removeFiles } from '../../worktree/remove-files.ts';
 import { isSparse } from '../../worktree/sparse.ts';
 import { writeTreeWith } from '../../worktree/trees.ts';
 import type { Worktree } from '../../worktree/worktree.ts';
@@ -91,14 +91,15 @@ async function editsIfSuitable(
  * second. A folder that is tagged as a cache, like Cargo's, stays: its tool knows when it is out of date.
  */
 async function removeLeftovers({ worktree, provided }: SharedTrial): Promise<void> {
-  for (const entry of await listUntracked(worktree)) {
+  const leftovers = (await listUntracked(worktree)).filter((entry) => {
     const file = path.join(worktree.cwd, entry);
     const holdsProvided = entry.endsWith('/') && [...provided].some((each) => each.startsWith(entry));
     const isProvided = [...provided].some(
       (each) => entry === each || (each.endsWith('/') && entry.startsWith(each)),
     );
-    if (!isProvided && !holdsProvided && !fs.existsSync(path.join(file, 'CACHEDIR.TAG'))) removeAll(file);
-  }
+    return !isProvided && !holdsProvided && !fs.existsSync(path.join(file, 'CACHEDIR.TAG'));
+  });
+  await removeFiles(worktree, leftovers);
 }
 
 /** Gives the trial the files of `commit`, with what setup did to them. Returns a tree or commit that holds them. */

@@ -8,6 +8,7 @@ import { patchAgents } from '../../state/store.ts';
 import { updateBacklog } from '../../state/tasks.ts';
 import { moveTrust } from '../../state/trust.ts';
 import { hasWorkingFiles, reviveWorktree } from '../../worktree/repair.ts';
+import { worktreeOf } from '../agent/locations.ts';
 import type { Context } from '../context.ts';
 import type { Project } from '../project.ts';
 import type { Fault } from './finding.ts';
@@ -71,7 +72,8 @@ export function lostRepository(ctx: Context, agent: Agent, here: Project | undef
   const repair = async () => {
     const { folder, adminDir } = found;
     const hadFiles = hasWorkingFiles(folder);
-    await reviveWorktree(here, folder, agent.branch_name, adminDir);
+    const moved = { ...agent, git_dir: here.gitDir, checkout: here.checkout, worktree_path: folder };
+    await reviveWorktree(here, folder, agent.branch_name, adminDir, () => worktreeOf(ctx, moved));
     if (!hadFiles) fs.rmSync(setupMarker(ctx.paths.agent(agent.id)), { force: true });
     return `${await rejoin(ctx, agent, here, folder)}${hadFiles ? '' : ', and its missing worktree checked out again'}`;
   };

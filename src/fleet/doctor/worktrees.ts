@@ -9,7 +9,7 @@ import { type Agent, hasFiles } from '../../state/record.ts';
 import { readAgents } from '../../state/store.ts';
 import { hasWorkingFiles, lastKnownHead, reviveWorktree } from '../../worktree/repair.ts';
 import type { Worktree } from '../../worktree/worktree.ts';
-import { findWorktree, repositoryOf } from '../agent/locations.ts';
+import { findWorktree, repositoryOf, worktreeOf } from '../agent/locations.ts';
 import { withWorktreeList } from '../agent/worktree-list.ts';
 import type { Context } from '../context.ts';
 import { readAllSpares } from '../pool/spare-records.ts';
@@ -62,7 +62,7 @@ async function lostWorktree(ctx: Context, agent: Agent): Promise<Fault> {
   if (adminDir || (await resolveCommit(repository, branchRef(agent.branch_name)))) {
     const repair = async () => {
       await withWorktreeList(ctx, agent.git_dir, () =>
-        reviveWorktree(repository, folder, agent.branch_name, adminDir),
+        reviveWorktree(repository, folder, agent.branch_name, adminDir, () => worktreeOf(ctx, agent)),
       );
       if (hasContent) return 'registered again, with its files as they were';
       fs.rmSync(setupMarker(ctx.paths.agent(agent.id)), { force: true });

@@ -12,6 +12,7 @@ import { listOpenBacklogs } from '../../state/open-backlogs.ts';
 import type { Agent } from '../../state/record.ts';
 import { patchAgents, readAgents } from '../../state/store.ts';
 import { secureFiles } from '../../worktree/kept/set-aside.ts';
+import { registrationOf } from '../../worktree/worktree.ts';
 import { mapAgents } from '../agent/concurrency.ts';
 import { meansAll, selectAgents } from '../agent/find.ts';
 import { groupByRepository, repositoryOf } from '../agent/locations.ts';
@@ -61,7 +62,7 @@ async function checkRemovableHere(ctx: Context, agent: Agent): Promise<void> {
     const reason = `${agent.worktree_path} is no longer a worktree of ${agent.git_dir}, so its files can't be saved`;
     throw refuse(reason, 'try muster doctor --fix, or forget the agent and keep the folder');
   }
-  if (fs.existsSync(path.join(worktree.adminDir, 'locked'))) {
+  if (fs.existsSync(path.join(registrationOf(worktree), 'locked'))) {
     throw refuse('its worktree is locked', 'run git worktree unlock, or remove it anyway');
   }
 }
@@ -83,7 +84,7 @@ function describeKept(ctx: Context, agent: Agent, kept: Kept | undefined): KillR
 /** Names the folder if it is still there, and the agent's branches that muster didn't make. */
 function describeLeft(agent: Agent, saved: Saved | undefined): string[] {
   const { branch_name, worktree_path } = agent;
-  const switchedTo = isLocal(agent) && saved?.branch !== branch_name && saved?.branch;
+  const switchedTo = isLocal(agent) && !agent.sandbox && saved?.branch !== branch_name && saved?.branch;
   return [
     ...(isLocal(agent) && fs.existsSync(worktree_path) ? [worktree_path] : []),
     ...[agent.keeps_branch && branch_name, switchedTo].flatMap((branch) =>

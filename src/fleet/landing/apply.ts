@@ -54,10 +54,11 @@ async function buildCommits(ctx: Context, plan: LandingPlan, committed: Committe
     return writeCommit(target, { tree, parents: [onto], message }, committed.signing);
   }
   const open = leftOpen(issuesOf(agent), steps.map(({ commit }) => commit.message).join('\n'));
-  if (open.length === 0 || work.isPart) return writeRebase(target, steps, onto, committed.signing);
+  const origin = { areUnsigned: agent.sandbox !== undefined };
+  if (open.length === 0 || work.isPart) return writeRebase(target, steps, onto, committed.signing, origin);
   // The agent committed all its work itself, and never mentioned its issue.
   const message = await throughHook(withClosing(open, last.message));
-  const parent = await writeRebase(target, steps.slice(0, -1), onto, committed.signing);
+  const parent = await writeRebase(target, steps.slice(0, -1), onto, committed.signing, origin);
   return writeCommit(target, { tree, parents: [parent], message, author: last.author }, committed.signing);
 }
 

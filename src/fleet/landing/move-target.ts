@@ -1,9 +1,11 @@
 /** Moves the target, which nothing else in a landing changes. Once the branch has moved, the landing has succeeded. */
 import { toProblem } from '../../base/error.ts';
+import { withoutHooks } from '../../git/confined.ts';
 import type { Landing } from '../../state/history.ts';
 import { addToLedger } from '../../state/ledger.ts';
 import type { Agent } from '../../state/record.ts';
 import { patchAgents } from '../../state/store.ts';
+import { installedHooks } from '../../worktree/hooks.ts';
 import { moveBranch } from '../../worktree/move-branch.ts';
 import type { Context } from '../context.ts';
 import type { Journal } from '../journal/journal.ts';
@@ -69,8 +71,10 @@ export async function moveTarget(
   // right however the attempt ended.
   const recordResult = () => finishInterrupted(ctx, { ...agent, phase: 'landing', operation });
   const { branch, before: from, commit: to } = move;
+  // A post-merge hook would run, outside the sandbox, on files that the agent wrote, and may be one of them.
+  const place = agent.sandbox ? { ...target, env: withoutHooks(target.env) } : target;
   // `moveBranch` deliberately examines the user's checkout again, because they may have edited it since the plan.
-  const hasMoved = await moveBranch(target, { branch, from, to }, 'forward').catch(async (error) => {
+  const hasMoved = await moveBranch(place, { branch, from, to }, 'forward').catch(async (error) => {
     if (await isOnBranch(target, landing)) return true;
     await recordResult();
     throw error;
@@ -82,6 +86,8 @@ export async function moveTarget(
   await afterLanding(ctx, agent, async () => {
     await recordResult();
     addToLedger(ctx.paths, agent.id, { landings: [{ ...landing, is_undone: false }] });
+    if (agent.sandbox && (await installedHooks(target, ['post-merge'])).length > 0)
+      ctx.warn(`Your post-merge hook was not run, because ${agent.name}'s work comes from a sandbox.`);
   });
   return true;
 }

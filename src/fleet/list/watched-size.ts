@@ -1,11 +1,12 @@
 /** The size of one local agent's work, with what is needed to tell whether it still holds. */
 import path from 'node:path';
 import { lstatIfExists } from '../../base/files.ts';
+import { sharedPlace } from '../../git/confined.ts';
 import { type Agent, hasFiles } from '../../state/record.ts';
 import type { FileEvents } from '../../worktree/watch/file-events.ts';
 import type { RefsWatch } from '../../worktree/watch/refs-watch.ts';
 import { type WorktreeWatch, watchWorktree } from '../../worktree/watch/worktree-watch.ts';
-import type { Worktree } from '../../worktree/worktree.ts';
+import { registrationOf, type Worktree } from '../../worktree/worktree.ts';
 import { findWorktree } from '../agent/locations.ts';
 import type { Context } from '../context.ts';
 import type { Measurements } from '../status/agent-json.ts';
@@ -66,8 +67,11 @@ export function watchSize(ctx: Context, first: Agent, { events, refs, onChange }
   async function readTips(): Promise<string | undefined> {
     if (!site) return undefined;
     const { worktree } = site;
-    const names = [`worktrees/${path.basename(worktree.adminDir)}/HEAD`, agent.base_ref ?? []].flat();
-    return Promise.all(names.map((name) => refs.tipOf(worktree, name))).then(String, () => undefined);
+    const names = [`worktrees/${path.basename(registrationOf(worktree))}/HEAD`, agent.base_ref ?? []].flat();
+    return Promise.all(names.map((name) => refs.tipOf(sharedPlace(worktree), name))).then(
+      String,
+      () => undefined,
+    );
   }
 
   const baseTip: typeof baseTipOf = (at, subject) => baseTipOf(at, subject, refs.tipOf);

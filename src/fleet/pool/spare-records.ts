@@ -4,8 +4,10 @@ import path from 'node:path';
 import * as z from 'zod';
 import { listIfExists, makePrivateDir, parseJson, readIfExists, writeAtomic } from '../../base/files.ts';
 import type { Config } from '../../config/load.ts';
+import { SANDBOXED_MARKER } from '../../git/confined.ts';
 import { adminDirOf } from '../../git/worktrees.ts';
 import { objectId } from '../../state/record.ts';
+import { sandboxGrantsSchema } from '../../state/sandbox-grants.ts';
 import type { Context } from '../context.ts';
 
 const spareSchema = z.object({
@@ -21,6 +23,8 @@ const spareSchema = z.object({
   copied: z.array(z.string()),
   /** The setup commands that have been run in it. */
   setup: z.array(z.string()),
+  /** Set if its setup ran in a sandbox. Only a sandboxed agent can then take it. */
+  sandbox: sandboxGrantsSchema.optional(),
   /** Absent from a spare of an earlier release, whose copies may still lead to the user's checkout. */
   repointed: z.boolean().optional(),
   /** False if it is certain that no post-checkout hook ran in it. */
@@ -49,7 +53,10 @@ export const copyStamp = (ctx: Context, spare: Spare) => `${spareFile(ctx, spare
 /** Checks with git too, because the spare's folder may have been deleted, or its repository cloned afresh. */
 export function isReady({ ready, git_dir, folder }: Spare): boolean {
   const adminDir = ready && adminDirOf(git_dir, folder);
-  return Boolean(adminDir && fs.existsSync(path.join(adminDir, 'index')));
+  // A sandboxed spare has its index in its private git folder.
+  return Boolean(
+    adminDir && ['index', SANDBOXED_MARKER].some((name) => fs.existsSync(path.join(adminDir, name))),
+  );
 }
 
 /** Whether an agent whose worktree belongs in the folder `root` can take this spare. */

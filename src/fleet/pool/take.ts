@@ -10,12 +10,17 @@ import { changedPaths } from '../../git/diff.ts';
 import { git } from '../../git/git.ts';
 import { branchRef, changeRefs } from '../../git/refs.ts';
 import { adminDirAt } from '../../git/worktrees.ts';
+import { layoutIfAny } from '../../sandbox/git/layout.ts';
+import { handPrivateGitOver } from '../../sandbox/git/private-git.ts';
+import { handHomeOver } from '../../sandbox/home.ts';
 import { spareLock } from '../../state/locks.ts';
 import type { Agent } from '../../state/record.ts';
 import { inheritSetupRecord, recordHookOutput } from '../../worktree/content/setup-record.ts';
 import { copyInto } from '../../worktree/copy.ts';
 import { attachHead, runCheckoutHook } from '../../worktree/create.ts';
 import { linkWorktree } from '../../worktree/repair.ts';
+import { emptyTrash, moveToTrash } from '../../worktree/trash.ts';
+import { registrationOf } from '../../worktree/worktree.ts';
 import { repositoryOf, worktreeOf } from '../agent/locations.ts';
 import { withWorktreeList } from '../agent/worktree-list.ts';
 import type { Context } from '../context.ts';
@@ -34,7 +39,8 @@ import {
  * A claimed spare's index is renamed to `index.spare`. A worktree without an index counts as half made, so a takeover
  * that is cut short is rolled back.
  */
-const indexOf = (spare: Spare, name: 'index' | 'index.spare') => path.join(adminDirAt(spare.folder), name);
+const indexOf = (ctx: Context, spare: Spare, name: 'index' | 'index.spare') =>
+  path.join(layoutIfAny(ctx.paths, spare.id)?.admin ?? adminDirAt(spare.folder), name);
 
 /**
  * Takes up to `count` spares in `root` out of the pool. Their locks are given to `hold`. The caller passes each spare
@@ -43,19 +49,24 @@ const indexOf = (spare: Spare, name: 'index' | 'index.spare') => path.join(admin
 export async function claimSpares(
   ctx: Context,
   gitDir: string,
-  { root, count, hold }: { root: string; count: number; hold(lock: Lock): void },
+  {
+    root,
+    count,
+    isSandboxed,
+    hold,
+  }: { root: string; count: number; isSandboxed?: boolean; hold(lock: Lock): void },
 ): Promise<Spare[]> {
   const claims: Spare[] = [];
   for (const spare of readSpares(ctx, gitDir)) {
     if (claims.length === count) break;
-    if (!isUsable(spare, root)) continue;
+    if (!isUsable(spare, root) || (spare.sandbox && !isSandboxed)) continue;
     const lock = await tryLock(spareLock(ctx.paths, spare.id));
     if (!lock) continue;
     hold(lock);
     const current = rereadSpare(ctx, spare);
     if (current && isUsable(current, root)) {
       writeSpare(ctx, { ...spare, ready: false });
-      fs.renameSync(indexOf(spare, 'index'), indexOf(spare, 'index.spare'));
+      fs.renameSync(indexOf(ctx, spare, 'index'), indexOf(ctx, spare, 'index.spare'));
       claims.push(spare);
     }
   }
@@ -64,7 +75,7 @@ export async function claimSpares(
 
 /** Puts back a spare that no agent was recorded for. */
 export function putBack(ctx: Context, spare: Spare): void {
-  fs.renameSync(indexOf(spare, 'index.spare'), indexOf(spare, 'index'));
+  fs.renameSync(indexOf(ctx, spare, 'index.spare'), indexOf(ctx, spare, 'index'));
   writeSpare(ctx, spare);
 }
 
@@ -114,7 +125,13 @@ async function dropStaleCopies(ctx: Context, spare: Spare, agent: Agent): Promis
 export async function takeOver(ctx: Context, spare: Spare, agent: Agent, config: Config): Promise<void> {
   ctx.signal.throwIfAborted();
   const worktree = worktreeOf(ctx, agent);
-  const { adminDir } = worktree;
+  const { adminDir, privateGit } = worktree;
+  if (spare.sandbox && agent.sandbox) {
+    handPrivateGitOver(ctx.paths, spare.id, agent.id, worktree.cwd);
+    handHomeOver(ctx.paths, spare.id, agent.id, agent.sandbox);
+    emptyTrash(ctx.env, ctx.paths.trash, [moveToTrash(ctx.paths.trash, ctx.paths.sandbox(spare.id))]);
+  }
+  await privateGit?.exchange();
   const staleCopies = await dropStaleCopies(ctx, spare, agent);
   const index = path.join(adminDir, 'index.spare');
   const changed =
@@ -134,6 +151,7 @@ export async function takeOver(ctx: Context, spare: Spare, agent: Agent, config:
   const isSetupUndone = losesEdits || (await differsFromIndex());
   await attachHead(worktree, branchRef(agent.branch_name));
   fs.renameSync(index, path.join(adminDir, 'index'));
+  await privateGit?.exchange();
   forgetSpare(ctx, spare);
   const hooked = changed.length > 0 && (await runCheckoutHook(worktree, spare.commit, agent.base_commit));
   await copyInto(worktree);
@@ -142,12 +160,17 @@ export async function takeOver(ctx: Context, spare: Spare, agent: Agent, config:
   const isSetUp =
     spare.setup.length > 0 &&
     !isSetupUndone &&
+    Boolean(spare.sandbox) === Boolean(agent.sandbox) &&
     spare.setup.join('\0') === config.setup?.join('\0') &&
     staleCopies.length + newCopies.length === 0 &&
     !(changed.length > 0 && (await touchesInputs(changed, spare.setup, config.setupInputs)));
   makePrivateDir(ctx.paths.agent(agent.id));
   if (spare.setup.length > 0)
-    inheritSetupRecord(path.join(adminDir, 'muster'), ctx.paths.agent(agent.id), agent.base_commit);
+    inheritSetupRecord(
+      path.join(registrationOf(worktree), 'muster'),
+      ctx.paths.agent(agent.id),
+      agent.base_commit,
+    );
   if (hooked || spare.hooked !== false) await recordHookOutput(worktree, agent.base_commit);
   if (isSetUp) fs.writeFileSync(setupMarker(ctx.paths.agent(agent.id)), '');
 }

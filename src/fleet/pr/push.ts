@@ -10,6 +10,7 @@ import type { Work } from '../work/read-work.ts';
 import { withHookTrial } from '../workspace/hook-trial.ts';
 import type { WorkspaceSettings } from '../workspace/trial.ts';
 import type { Destination } from './destination.ts';
+import { pushFromSandbox } from './sandboxed-push.ts';
 
 /** Returns git settings that make a remote's relative path absolute, since git would resolve it from the worktree. */
 async function absoluteAddresses(checkout: Place, { name }: Remote): Promise<Record<string, string>> {
@@ -30,6 +31,8 @@ export async function pushWork(
   const hooks = await installedHooks(repository, ['pre-push']);
   if (hooks.length === 0) return pushBranch(repository, to, commit, branch);
   async function pushFrom(worktree: Worktree): Promise<void> {
+    if (worktree.confine)
+      return pushFromSandbox(repository, worktree, { to, url: fork?.url ?? remote.url, commit, branch });
     const settings = {
       ...(await hookSettings(worktree, hooks)),
       ...(await absoluteAddresses(repository, remote)),

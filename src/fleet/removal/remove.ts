@@ -15,6 +15,7 @@ import type { Agent } from '../../state/record.ts';
 import { forgetAgents } from '../../state/store.ts';
 import { moveAside, sortOut } from '../../worktree/kept/set-aside.ts';
 import { emptyTrash, moveToTrash } from '../../worktree/trash.ts';
+import { registrationOf } from '../../worktree/worktree.ts';
 import { groupByRepository, repositoryOf } from '../agent/locations.ts';
 import { findOwnWorktree } from '../agent/own-worktree.ts';
 import { withWorktreeList } from '../agent/worktree-list.ts';
@@ -45,7 +46,8 @@ function ownAdminDir(ctx: Context, { agent, kept }: Deletion): string | undefine
   // A restore that was cut short may have been in the middle of replacing `.git`.
   if (agent.phase === 'restoring') return findAdminDir(agent.git_dir, agent.worktree_path);
   // If the agent replaced `.git` with a repository of its own, the worktree is deleted only when that is being kept.
-  return kept ? findOwnWorktree(ctx, agent)?.adminDir : adminDirOf(agent.git_dir, agent.worktree_path);
+  const worktree = kept && findOwnWorktree(ctx, agent);
+  return worktree ? registrationOf(worktree) : adminDirOf(agent.git_dir, agent.worktree_path);
 }
 
 function removeWorktree(ctx: Context, item: Deletion): (string | undefined)[] {
@@ -123,6 +125,7 @@ export async function deleteAgents(ctx: Context, items: readonly Deletion[]): Pr
   for (const { agent, keepsMetadata } of items) {
     if (keepsMetadata) archiveMetadata(ctx, agent);
     trashed.push(moveToTrash(ctx.paths.trash, ctx.paths.agent(agent.id)));
+    trashed.push(moveToTrash(ctx.paths.trash, ctx.paths.sandbox(agent.id)));
   }
   await forgetAgents(
     ctx.paths,

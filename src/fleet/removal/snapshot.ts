@@ -6,11 +6,13 @@ import type { Place } from '../../base/env.ts';
 import { writeInternalCommit } from '../../git/commits.ts';
 import { branchRef, isAncestor, resolveCommit } from '../../git/refs.ts';
 import { findAdminDir } from '../../git/worktrees.ts';
+import { requireComplete } from '../../sandbox/git/objects.ts';
 import type { Saved } from '../../state/history.ts';
 import type { Agent } from '../../state/record.ts';
 import { addsOnlySetupOutput } from '../../worktree/content/setup-output.ts';
 import { type Snapshot, takeSnapshot } from '../../worktree/snapshot.ts';
 import { surveyWorktree } from '../../worktree/survey.ts';
+import { exchangeWith } from '../agent/in-sandbox.ts';
 import { repositoryOf } from '../agent/locations.ts';
 import { findOwnWorktree, standInWorktree } from '../agent/own-worktree.ts';
 import type { Context } from '../context.ts';
@@ -58,6 +60,7 @@ async function snapshotCommits(
 export async function snapshotAgent(ctx: Context, agent: Agent): Promise<Saved | undefined> {
   if (!fs.existsSync(agent.git_dir)) return undefined;
   const repository = repositoryOf(ctx, agent);
+  await exchangeWith(ctx, agent);
   const worktree = findOwnWorktree(ctx, agent);
   const survey = worktree && (await surveyWorktree(worktree));
   const isOnItsBranch = survey?.branch === agent.branch_name;
@@ -69,6 +72,7 @@ export async function snapshotAgent(ctx: Context, agent: Agent): Promise<Saved |
       ? await takeSnapshot(worktree, survey, tip ?? survey.head ?? agent.base_commit, message)
       : await snapshotCommits(repository, agent, tip, message);
   if (!snapshot) return undefined;
+  if (worktree?.privateGit) await requireComplete(worktree.privateGit.repository, snapshot.commit, tip);
 
   // A kill deletes the reflog, which tells the agent's own commits from those that it took in. Tracing the lineage
   // copies those facts into the ledger. If that fails, the work is still saved.

@@ -6,6 +6,7 @@ import { MusterError } from '../../base/error.ts';
 import { isInside, realPathIfExists } from '../../base/files.ts';
 import type { Config } from '../../config/load.ts';
 import { requireSandbox } from '../../sandbox/available.ts';
+import { refuseUnsupported } from '../../sandbox/git/supported.ts';
 import type { SandboxGrants } from '../../state/sandbox-grants.ts';
 import type { Context } from '../context.ts';
 
@@ -56,6 +57,7 @@ export async function chooseSandbox(
   }
   if (!ctx.env.MUSTER_SANDBOX_UNFINISHED) throw new MusterError('usage', 'The sandbox is not available yet.');
   const grants = grantsFrom(ctx, config, repository);
+  refuseUnsupported(repository.gitDir);
   await requireSandbox(ctx.env);
   for (const file of [...grants.readable, ...grants.writable])
     if (!realPathIfExists(file)) ctx.warn(`${file} doesn't exist, so the sandbox won't have it.`);

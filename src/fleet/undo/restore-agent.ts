@@ -82,7 +82,9 @@ async function fillAsSaved(ctx: Context, agent: Agent, saved: Saved, otherBranch
   if (kept) await putBackGitState(worktree, { gitDir: agent.git_dir, branch: agent.branch_name }, kept);
 
   const wasOnItsOwn = saved.branch !== undefined && saved.head === (saved.tip ?? saved.head);
-  const branch = otherBranch ?? (wasOnItsOwn ? agent.branch_name : undefined);
+  // The other branches of a sandboxed agent were never in the repository, and come back from the kept folder.
+  const wasKept = agent.sandbox && kept?.manifest.refs[branchRef(saved.branch ?? '')] === saved.head;
+  const branch = (wasKept ? saved.branch : otherBranch) ?? (wasOnItsOwn ? agent.branch_name : undefined);
   if (branch) await git(worktree, ['symbolic-ref', 'HEAD', branchRef(branch)]);
   else await git(worktree, ['update-ref', '--no-deref', 'HEAD', saved.head]);
 
@@ -93,6 +95,7 @@ async function fillAsSaved(ctx: Context, agent: Agent, saved: Saved, otherBranch
   await markProvided(worktree, kept?.manifest.paths);
   if (kept) await putBackFiles(worktree, agent.git_dir, kept);
   finishRestore(worktree, kept && keptIndex(kept));
+  await worktree.privateGit?.exchange();
   if (kept) discardKept(ctx, kept.folder);
 }
 

@@ -17,6 +17,7 @@ import { measureWork, writeWorkTree } from '../../worktree/measure.ts';
 import { remembered } from '../../worktree/remembered.ts';
 import { isDirty, type Survey, surveyWorktree } from '../../worktree/survey.ts';
 import type { Worktree } from '../../worktree/worktree.ts';
+import { exchangeWith } from '../agent/in-sandbox.ts';
 import { findWorktree, repositoryOf } from '../agent/locations.ts';
 import type { Context } from '../context.ts';
 import { perMachine } from '../remote-steps.ts';
@@ -112,6 +113,7 @@ async function readWorkHere(
   const found = hasFiles(agent) ? findWorktree(ctx, agent) : undefined;
   const worktree = found && { ...found, included };
   const files = worktree && { worktree, survey: await surveyWorktree(worktree) };
+  if (!found && hasFiles(agent)) await exchangeWith(ctx, agent);
   const hasBegun = hasFiles(agent) || agent.phase === 'removing';
   const head =
     files?.survey.head ??
@@ -183,9 +185,11 @@ export async function measureAgent(
   tipOf = baseTipOf,
   onto?: Tip,
 ): Promise<Measured> {
+  await worktree.privateGit?.exchange();
+  const shared = worktree.privateGit ? repositoryOf(ctx, agent) : worktree;
   const [survey, branch, unfinished] = await Promise.all([
     surveyWorktree(worktree),
-    baseBranchOf(worktree, agent, tipOf),
+    baseBranchOf(shared, agent, tipOf),
     operationInProgress(worktree, worktree.adminDir),
   ]);
   const head = survey.head ?? agent.base_commit;
@@ -212,11 +216,11 @@ export async function measureAgent(
     ];
     base = await rememberId('base', key.join(' '), async () => {
       const [traced, moves] = await Promise.all([
-        historyHead(worktree, head, merging),
+        historyHead(shared, head, merging),
         readReflog(worktree, 'HEAD'),
       ]);
       const subject = { agent, head: traced, moves, base: branch, onto };
-      return (await traceLineage(worktree, ctx.paths, subject)).base;
+      return (await traceLineage(shared, ctx.paths, subject)).base;
     });
   }
   const current = survey.branch ?? (await branchAt(worktree));
@@ -234,7 +238,7 @@ export async function measureAgent(
     agent,
     base,
     otherBranch: current === agent.branch_name ? undefined : current,
-    standing: await readStanding(ctx, worktree, agent, subject),
+    standing: await readStanding(ctx, shared, agent, subject),
     isBulky: survey.bytes > BULKY.bytes || survey.untracked.length > BULKY.files,
     version: `${base} ${survey.fingerprint ?? Date.now()}`,
     tree: () =>

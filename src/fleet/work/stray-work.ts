@@ -109,21 +109,26 @@ function branchesVisited(agent: Agent, moves: readonly ReflogEntry[]): Set<strin
   return new Set([agent.branch_name, ...switches]);
 }
 
+/** A sandboxed agent's branches and stash are in its private git folder. */
+const placeOfRefs = ({ repository, files }: Work) =>
+  files?.worktree.privateGit ? files.worktree : repository;
+
 async function findLeftBranches(
   ctx: Context,
-  { repository: at, head }: Work,
+  work: Work,
   agent: Agent,
   made: ReadonlySet<string>,
   onto: string,
   isHeld: IsHeld,
 ): Promise<Stray[]> {
+  const { repository: at, head } = work;
   const strays: Stray[] = [];
   // A fork and its source share commits, and neither has left the other's branch behind.
   const others = readAgents(ctx.paths).filter(
     ({ id, git_dir }) => id !== agent.id && git_dir === agent.git_dir,
   );
   const theirs = new Set(others.map(({ branch_name }) => branchRef(branch_name)));
-  for (const [ref, tip] of await listRefs(at, 'refs/heads')) {
+  for (const [ref, tip] of await listRefs(placeOfRefs(work), 'refs/heads')) {
     if (theirs.has(ref)) continue;
     const isOwnBranch = ref === branchRef(agent.branch_name);
     if (tip === head || tip === onto || !(isOwnBranch || made.has(tip))) continue;
@@ -191,7 +196,7 @@ async function findStraysHere(ctx: Context, agent: Agent, work: Work, onto: stri
   const found = await Promise.all([
     files ? findNested(work, agent) : findDisowned(agent),
     findLeftBranches(ctx, work, agent, made, onto, isHeld),
-    findStashes(at, agent, branches, made, isHeld),
+    findStashes(placeOfRefs(work), agent, branches, made, isHeld),
   ]);
   return found.flat();
 }

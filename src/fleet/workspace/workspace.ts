@@ -11,12 +11,14 @@ import { endOwnedProcesses } from '../../agents/owned-processes.ts';
 import type { Place } from '../../base/env.ts';
 import { removeAll } from '../../base/files.ts';
 import { adminDirAt, findAdminDir } from '../../git/worktrees.ts';
+import type { SandboxGrants } from '../../state/sandbox-grants.ts';
 import { recordHookOutput } from '../../worktree/content/setup-record.ts';
 import { copyInto } from '../../worktree/copy.ts';
 import { fillWorktree, registerWorktree, runCheckoutHook } from '../../worktree/create.ts';
 import { widenToChanges } from '../../worktree/sparse.ts';
 import { emptyTrash, moveToTrash } from '../../worktree/trash.ts';
 import type { Worktree } from '../../worktree/worktree.ts';
+import { inSandbox } from '../agent/in-sandbox.ts';
 import { repositoryOf } from '../agent/locations.ts';
 import { withWorktreeList } from '../agent/worktree-list.ts';
 import type { Context } from '../context.ts';
@@ -44,14 +46,16 @@ export function registerWorkspace(
 /** Registers the worktree of a trial or a spare. Such a worktree has no branch and no metadata folder. */
 export async function registerDetached(
   ctx: Context,
-  repository: Repository & { copied: readonly string[] },
+  repository: Repository & { copied: readonly string[]; sandbox?: SandboxGrants | undefined },
   place: Place,
   commit: string,
 ): Promise<Worktree> {
   await registerWorkspace(ctx, repository, place.cwd, ['--detach', commit]);
   const adminDir = adminDirAt(place.cwd);
   const scratchDir = path.join(adminDir, 'muster');
-  return { ...place, adminDir, scratchDir, checkout: repository.checkout, copied: repository.copied };
+  const { git_dir, checkout, copied, sandbox: grants } = repository;
+  const worktree = { ...place, adminDir, scratchDir, checkout, copied };
+  return grants ? inSandbox(ctx, worktree, { owner: path.basename(place.cwd), git_dir, grants }) : worktree;
 }
 
 /**
@@ -113,5 +117,6 @@ export async function discardWorkspace(ctx: Context, gitDir: string, folder: str
     if (adminDir) removeAll(adminDir);
     return moveToTrash(ctx.paths.trash, folder);
   });
-  emptyTrash(ctx.env, ctx.paths.trash, [trashed]);
+  const sandbox = moveToTrash(ctx.paths.trash, ctx.paths.sandbox(path.basename(folder)));
+  emptyTrash(ctx.env, ctx.paths.trash, [trashed, sandbox]);
 }

@@ -1,12 +1,11 @@
 /** What `setup` wrote is no work for as long as the agent leaves it as it is, even if the agent commits it. */
-import fs from 'node:fs';
-import path from 'node:path';
 import type { Place } from '../../base/env.ts';
 import { changedPaths } from '../../git/diff.ts';
 import { type Edit, listEdits, listIndexEdits, revertEdits } from '../../git/edits.ts';
 import { git } from '../../git/git.ts';
 import type { Status } from '../../git/status.ts';
 import { withIndexOf, withScratchIndex } from '../index-copy.ts';
+import { removeFiles } from '../remove-files.ts';
 import type { Worktree } from '../worktree.ts';
 import { keyOf, readSetupRecord } from './setup-record.ts';
 import { isIncluded } from './unwanted.ts';
@@ -71,7 +70,7 @@ export async function clearSetupOutput(
   const incoming = new Set(await changedPaths(worktree, 'HEAD', other));
   for (const { path: file, before } of edits.filter((edit) => incoming.has(edit.path))) {
     if (before) await git(worktree, ['checkout-index', '--force', '--index', '--', file]);
-    else fs.rmSync(path.join(worktree.cwd, file), { force: true });
+    else await removeFiles(worktree, [file]);
   }
 }
 

@@ -8,7 +8,9 @@
 import fs from 'node:fs';
 import type { Place } from '../../base/env.ts';
 import { lstatIfExists, makePrivateDir, readIfExists, writeAtomic } from '../../base/files.ts';
+import { readPlainFile } from '../../base/plain-file.ts';
 import { run } from '../../base/run.ts';
+import { whereGitRuns } from '../../git/confined.ts';
 import { type Edit, parseEdits } from '../../git/edits.ts';
 import { agentFile } from '../../state/agent-files.ts';
 import { installedHooks } from '../hooks.ts';
@@ -46,8 +48,8 @@ export function parseSetupRecord(text: string): SetupRecord {
 /** Reads the record in `dir`. The result is empty if no setup has been recorded there. */
 export function readSetupRecord(dir: string): SetupRecord {
   // In this order, a run that ends between the two reads is not missed.
-  const before = readIfExists(beforeFile(dir)) ?? '';
-  return parseSetupRecord((readIfExists(runsFile(dir)) ?? '') + before);
+  const before = readPlainFile(beforeFile(dir)) ?? '';
+  return parseSetupRecord((readPlainFile(runsFile(dir)) ?? '') + before);
 }
 
 /** Returns a cache key that changes whenever the record does. */
@@ -62,6 +64,26 @@ export function installSetupRecorder(dir: string): string {
   return file;
 }
 
+function copyRecord(from: string, to: string): void {
+  for (const fileIn of [beforeFile, runsFile]) {
+    const text = readPlainFile(fileIn(from));
+    if (text === undefined) fs.rmSync(fileIn(to), { force: true });
+    else writeAtomic(fileIn(to), text);
+  }
+}
+
+/** Runs the script on the record in `dir`. A sandbox can't write there, so it works on a copy. */
+async function runRecorder(worktree: Place, dir: string, args: string[]): Promise<void> {
+  const recorder = installSetupRecorder(dir);
+  const copy = worktree.privateGit?.scratchDir;
+  await whereGitRuns(worktree, { command: 'update-index' }, async (place) => {
+    if (!copy) return run(place, '/bin/sh', [recorder, dir, ...args]);
+    copyRecord(dir, copy);
+    await run(place, '/bin/sh', [installSetupRecorder(copy), copy, ...args]);
+    return copyRecord(copy, dir);
+  });
+}
+
 /** Records into `dir` what `setUp` writes in a spare, which has no launcher to do that. The spare is at `base`. */
 export async function recordingSetup(
   worktree: Place,
@@ -69,10 +91,9 @@ export async function recordingSetup(
   base: string,
   setUp: () => Promise<void>,
 ): Promise<void> {
-  const recorder = installSetupRecorder(dir);
-  await run(worktree, '/bin/sh', [recorder, dir, 'begin', base]);
+  await runRecorder(worktree, dir, ['begin', base]);
   await setUp();
-  await run(worktree, '/bin/sh', [recorder, dir, 'end']);
+  await runRecorder(worktree, dir, ['end']);
 }
 
 /** Opens a run before which there was no work, so that every edit since `base` is setup's when the run ends. */
@@ -86,9 +107,9 @@ const openRunOnCleanWorktree = (dir: string, base: string) =>
 export async function recordHookOutput(worktree: Worktree, commit: string): Promise<void> {
   const dir = worktree.setupRecordDir;
   if (!dir || (await installedHooks(worktree, ['post-checkout'])).length === 0) return;
-  const recorder = installSetupRecorder(dir);
+  makePrivateDir(dir);
   openRunOnCleanWorktree(dir, commit);
-  await run(worktree, '/bin/sh', [recorder, dir, 'end']);
+  await runRecorder(worktree, dir, ['end']);
 }
 
 /**

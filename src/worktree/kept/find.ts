@@ -89,6 +89,7 @@ export async function searchWorktree(worktree: Place, { isSaved, isProvided }: R
   /** Whether git says that the nested repository around `folder` tracks nothing in it. */
   async function isUntracked(folder: RawPath): Promise<boolean> {
     const inside = {
+      ...worktree,
       env: { ...worktree.env, GIT_DIR: undefined, GIT_WORK_TREE: undefined },
       cwd: absolute(folder),
     };

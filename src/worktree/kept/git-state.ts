@@ -5,9 +5,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import type { Place } from '../../base/env.ts';
-import { MusterError } from '../../base/error.ts';
 import { listIfExists, lstatIfExists, readTail } from '../../base/files.ts';
-import { run } from '../../base/run.ts';
 import { git, splitLines, splitNul } from '../../git/git.ts';
 import { type ReflogEntry, readReflog } from '../../git/reflog.ts';
 import { listRefs } from '../../git/refs.ts';
@@ -65,7 +63,9 @@ export function stateEntries(adminDir: string): string[] {
 /** Every word in an operation's files that could be an object id. A rebase's list of steps has abbreviated ids. */
 function idsInStateFiles(adminDir: string): string[] {
   const inFolder = (folder: string) =>
-    listIfExists(path.join(adminDir, folder)).map((name) => `${folder}/${name}`);
+    lstatIfExists(path.join(adminDir, folder))?.isDirectory()
+      ? listIfExists(path.join(adminDir, folder)).map((name) => `${folder}/${name}`)
+      : [];
   const names = ['MERGE_HEAD', 'MERGE_AUTOSTASH', 'BISECT_START', 'BISECT_LOG'];
   return [...names, ...['rebase-merge', 'rebase-apply', 'sequencer'].flatMap(inFolder)]
     .map((name) => path.join(adminDir, name))
@@ -151,16 +151,18 @@ export async function packObjects(
   pack: string,
 ): Promise<void> {
   const input = `${[...new Set(objects), `^${snapshot}`].join('\n')}\n`;
-  await runOnFile(at, 'exec git pack-objects --quiet --revs --missing=allow-any --stdout >"$1"', pack, input);
+  const args = ['pack-objects', '--quiet', '--revs', '--missing=allow-any', '--stdout'];
+  await withOpenFile(pack, 'w', (stdout) => git(at, args, { input, stdout }));
 }
 
 /** Adds the objects of a pack to the repository. */
 export async function unpackObjects(at: Place, pack: string): Promise<void> {
-  if (fs.existsSync(pack)) await runOnFile(at, 'exec git unpack-objects -q <"$1"', pack);
+  if (fs.existsSync(pack))
+    await withOpenFile(pack, 'r', (stdin) => git(at, ['unpack-objects', '-q'], { stdin }));
 }
 
-/** A pack is binary and can be large, so a shell joins git to the file. */
-async function runOnFile(at: Place, script: string, file: string, input?: string): Promise<void> {
-  const ran = await run(at, '/bin/sh', ['-c', script, 'sh', file], { input });
-  if (ran.code !== 0) throw new MusterError('failed', `git failed on ${file}.`, { output: ran.stderr });
+/** A pack is binary and can be large, so git is given the open file. */
+async function withOpenFile(file: string, flags: string, use: (descriptor: number) => Promise<unknown>) {
+  const descriptor = fs.openSync(file, flags);
+  await use(descriptor).finally(() => fs.closeSync(descriptor));
 }

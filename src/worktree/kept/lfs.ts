@@ -2,6 +2,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import type { Place } from '../../base/env.ts';
+import { sharedPlace } from '../../git/confined.ts';
 import { git } from '../../git/git.ts';
 import { readSetting } from '../../git/repository.ts';
 import { linkEntries } from './link-tree.ts';
@@ -10,7 +11,7 @@ import { linkEntries } from './link-tree.ts';
 const POINTER_LIMIT = 1024;
 
 async function storeOf(at: Place, gitDir: string): Promise<string> {
-  return path.resolve(gitDir, (await readSetting(at, 'lfs.storage')) ?? 'lfs', 'objects');
+  return path.resolve(gitDir, (await readSetting(sharedPlace(at), 'lfs.storage')) ?? 'lfs', 'objects');
 }
 
 const entryOf = (oid: string) => `${oid.slice(0, 2)}/${oid.slice(2, 4)}/${oid}`;

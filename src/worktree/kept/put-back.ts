@@ -1,10 +1,11 @@
 /** Gives a new worktree what a kept folder holds. The folder stays as it is, so an interrupted undo can begin again. */
 import fs from 'node:fs';
 import path from 'node:path';
-import { listIfExists, readIfExists, realPathIfExists, uniqueId, writeAtomic } from '../../base/files.ts';
+import { listIfExists, lstatIfExists, readIfExists, uniqueId, writeAtomic } from '../../base/files.ts';
+import { onDisk } from '../../git/confined.ts';
 import { git } from '../../git/git.ts';
 import { branchRef } from '../../git/refs.ts';
-import type { Worktree } from '../worktree.ts';
+import { registrationOf, type Worktree } from '../worktree.ts';
 import { stateEntries, unpackObjects } from './git-state.ts';
 import { putBackLfsContent } from './lfs.ts';
 import { linkEntries } from './link-tree.ts';
@@ -36,6 +37,7 @@ export async function putBackGitState(
   { folder, manifest }: KeptFolder,
 ): Promise<void> {
   const { admin, pack, lfs } = partsOf(folder);
+  await worktree.privateGit?.exchange();
   await unpackObjects(worktree, pack);
   await putBackLfsContent(worktree, gitDir, lfs);
   await putBackSharedRefs(worktree, manifest);
@@ -46,21 +48,28 @@ export async function putBackGitState(
 
 /** The index as the agent left it, if it was kept. */
 export function keptIndex({ folder }: KeptFolder): string | undefined {
-  return realPathIfExists(path.join(partsOf(folder).admin, 'index'));
+  const index = path.join(partsOf(folder).admin, 'index');
+  return lstatIfExists(index)?.isFile() ? index : undefined;
 }
 
 /** A submodule's checkout and its repository name each other, and either may have moved, so both are rewritten. */
 async function rejoinSubmodule(worktree: Worktree, { folder, repository }: Manifest['submodules'][number]) {
   const checkout = path.join(worktree.cwd, folder);
-  const gitDir = path.join(worktree.adminDir, repository);
+  const gitDir = path.join(registrationOf(worktree), repository);
   writeAtomic(path.join(checkout, '.git'), `gitdir: ${path.relative(checkout, gitDir)}\n`);
   const config = path.join(gitDir, 'config');
   await git(worktree, ['config', '--file', config, 'core.worktree', path.relative(gitDir, checkout)]);
 }
 
 /** Registers a nested worktree again. Its old registration is used if git has neither pruned it nor given it away. */
-function rejoinLinked(checkout: string, name: string, keptState: string, gitDir: string): void {
-  const registry = path.join(gitDir, 'worktrees');
+function rejoinLinked(
+  worktree: Worktree,
+  { folder, name }: Manifest['linked'][number],
+  keptState: string,
+  gitDir: string,
+): void {
+  const checkout = path.join(worktree.cwd, folder);
+  const registry = onDisk(worktree, path.join(gitDir, 'worktrees'));
   const owner = readIfExists(path.join(registry, name, 'gitdir'))?.trim();
   const ownerFile = owner && path.resolve(registry, name, owner);
   const headIn = (folder: string) => readIfExists(path.join(folder, 'HEAD'));
@@ -71,7 +80,10 @@ function rejoinLinked(checkout: string, name: string, keptState: string, gitDir:
   const adminDir = path.join(registry, isTaken ? `${name}-${uniqueId()}` : name);
   if (!isOurs) linkEntries(keptState, adminDir, listIfExists(keptState));
   writeAtomic(path.join(adminDir, 'gitdir'), `${path.join(checkout, '.git')}\n`);
-  writeAtomic(path.join(checkout, '.git'), `gitdir: ${adminDir}\n`);
+  writeAtomic(
+    path.join(checkout, '.git'),
+    `gitdir: ${path.join(gitDir, 'worktrees', path.basename(adminDir))}\n`,
+  );
 }
 
 /** Puts back the kept files. Call this after the checkout and the copies, as the agent's files replace theirs. */
@@ -79,6 +91,6 @@ export async function putBackFiles(worktree: Worktree, gitDir: string, kept: Kep
   const { files, linked } = partsOf(kept.folder);
   linkEntries(files, worktree.cwd, kept.manifest.paths);
   for (const submodule of kept.manifest.submodules) await rejoinSubmodule(worktree, submodule);
-  for (const [n, { folder, name }] of kept.manifest.linked.entries())
-    rejoinLinked(path.join(worktree.cwd, folder), name, path.join(linked, String(n)), gitDir);
+  for (const [n, each] of kept.manifest.linked.entries())
+    rejoinLinked(worktree, each, path.join(linked, String(n)), gitDir);
 }

@@ -11,6 +11,7 @@ import { errorCode } from '../../base/error.ts';
 import { isInside, lstatIfExists, makePrivateDir, realPathIfExists } from '../../base/files.ts';
 import { type RawPath, toRaw, toText, under, unquotePath } from '../../base/raw-path.ts';
 import { count } from '../../base/words.ts';
+import { onDisk } from '../../git/confined.ts';
 import { changedPaths } from '../../git/diff.ts';
 import { filteredFiles } from '../../git/filters.ts';
 import { git, splitLines } from '../../git/git.ts';
@@ -67,12 +68,13 @@ async function listSnapshot(worktree: Worktree, commit: string) {
 function locateLinked(worktree: Worktree, gitDir: string, folders: readonly RawPath[]) {
   const submodules: Manifest['submodules'] = [];
   const linked: Manifest['linked'] = [];
+  const real = (file: string) => realPathIfExists(onDisk(worktree, file));
+  const adminDir = real(worktree.adminDir) ?? worktree.adminDir;
   for (const folder of folders.map(toText)) {
-    const state = realPathIfExists(adminDirAt(path.join(worktree.cwd, folder)));
-    if (!state || state === worktree.adminDir) continue;
-    if (isInside(worktree.adminDir, state))
-      submodules.push({ folder, repository: path.relative(worktree.adminDir, state) });
-    else if (path.dirname(state) === path.join(gitDir, 'worktrees'))
+    const state = real(adminDirAt(path.join(worktree.cwd, folder)));
+    if (!state || state === adminDir) continue;
+    if (isInside(adminDir, state)) submodules.push({ folder, repository: path.relative(adminDir, state) });
+    else if (path.dirname(state) === real(path.join(gitDir, 'worktrees')))
       linked.push({ folder, name: path.basename(state) });
   }
   return { submodules, linked };
@@ -131,13 +133,14 @@ async function keepLinked(
 ) {
   const objects: string[] = [];
   for (const [n, { folder, name }] of linked.entries()) {
-    const adminDir = path.join(request.gitDir, 'worktrees', name);
+    const GIT_DIR = path.join(request.gitDir, 'worktrees', name);
+    const adminDir = onDisk(worktree, GIT_DIR);
     const cwd = path.join(worktree.cwd, folder);
     const inner = {
       ...worktree,
       cwd,
       adminDir,
-      env: { ...worktree.env, GIT_DIR: adminDir, GIT_WORK_TREE: cwd },
+      env: { ...worktree.env, GIT_DIR, GIT_WORK_TREE: cwd },
     };
     objects.push(...(await readGitState(inner, request.snapshot, savedBlobs)).objects);
     linkEntries(adminDir, path.join(to, String(n)), ['commondir', ...stateEntries(adminDir)]);
@@ -166,7 +169,9 @@ export async function setAside(
       isSaved,
       isProvided: (entry, stat) => !filtered.has(entry) && isProvided(entry, stat),
     }),
-    request.losesRepository ? readSharedRefs(worktree, request.branch, base) : { refs: {}, stashes: [] },
+    request.losesRepository || worktree.privateGit
+      ? readSharedRefs(worktree, request.branch, base)
+      : { refs: {}, stashes: [] },
   ]);
   if (search.unreadable.length > 0) onUnreadable(search.unreadable.map(toText));
   const { chosen, keepsSubmodules, submodules, linked } = await chooseRepositories(

@@ -1,6 +1,6 @@
 /**
  * Branches, tags and stash entries belong to the repository, and outlast a worktree. They need keeping only where
- * the repository goes too, as a pod's does.
+ * the repository goes too, as a pod's does, or a sandbox's private git folder.
  */
 import type { Place } from '../../base/env.ts';
 import { git, splitLines } from '../../git/git.ts';
@@ -19,8 +19,14 @@ async function listStashes(at: Place): Promise<Manifest['stashes']> {
 
 /** Reads the stash, and every branch and tag except the agent's own branch and any that still points at its `base`. */
 export async function readSharedRefs(at: Place, ownBranch: string, base: string): Promise<SharedRefs> {
-  const [refs, stashes] = await Promise.all([listRefs(at, 'refs/heads', 'refs/tags'), listStashes(at)]);
-  const made = [...refs].filter(([ref, id]) => ref !== branchRef(ownBranch) && id !== base);
+  const [refs, stashes, outlasting] = await Promise.all([
+    listRefs(at, 'refs/heads', 'refs/tags'),
+    listStashes(at),
+    at.privateGit && listRefs(at.privateGit.repository, 'refs/heads', 'refs/tags'),
+  ]);
+  const made = [...refs].filter(
+    ([ref, id]) => ref !== branchRef(ownBranch) && id !== base && id !== outlasting?.get(ref),
+  );
   return { refs: Object.fromEntries(made), stashes };
 }
 

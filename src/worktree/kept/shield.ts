@@ -33,12 +33,18 @@ function findSmallFiles(root: string, entries: readonly RawPath[]): RawPath[] {
   return files;
 }
 
+/** The agent may since have put a link to one of the user's folders in the place of one of its own. */
+const isBeyondLink = (root: string, file: RawPath) =>
+  [...file.matchAll(/\//g)].some(({ index }) =>
+    lstatRaw(under(root, file.slice(0, index)))?.isSymbolicLink(),
+  );
+
 /** Call this before a launch that runs setup. A copy from before an interrupted setup is the agent's, so it stays. */
 export function shieldFromSetup(worktree: Worktree, agentDir: string): void {
   const copies = agentFile(agentDir, 'shielded');
   const staged = path.join(worktree.scratchDir, 'shielding');
   for (const file of findSmallFiles(worktree.cwd, givenBack(worktree))) {
-    if (lstatRaw(under(copies, file))) continue;
+    if (lstatRaw(under(copies, file)) || isBeyondLink(worktree.cwd, file)) continue;
     fs.copyFileSync(under(worktree.cwd, file), staged);
     fs.renameSync(staged, makeRoomFor(copies, file));
   }

@@ -1,5 +1,6 @@
 /** Watches what one worktree's status depends on: its files, git's files about it, and the record of its setup. */
 import path from 'node:path';
+import { onDisk, sharedPlace } from '../../git/confined.ts';
 import { listSettingsFiles, stampFiles, usualSettingsFiles } from '../../git/settings-files.ts';
 import { listIgnored } from '../../git/status.ts';
 import { shadowIndex } from '../index-copy.ts';
@@ -17,6 +18,8 @@ const ADMIN_NOISE = /\.lock$|^(sharedindex\.|fsmonitor|modules$|lfs$|FETCH_HEAD$
 
 /** The worktree's own config, and where git notes its branch, on which an `includeIf` may depend. */
 const SELECTS_SETTINGS = /^(config\.worktree|HEAD|reftable)/;
+
+const PRIVATE_STATE = /^(config|packed-refs|refs(\/.*)?)$/;
 
 /** The files of an agent's metadata that decide which changes are its work. */
 const RECORDS = /^(setup-runs|setup-before|ledger\.json)$/;
@@ -60,13 +63,21 @@ export function watchWorktree(events: FileEvents, gitDir: string, worktree: Work
     isNoise: (entry) => !RECORDS.test(entry),
     onChange,
   });
-  const trees = [admin, records, files];
+  // A sandbox has its own refs and config, where no watch on the repository sees them.
+  const own =
+    worktree.privateGit &&
+    watchTree(events, {
+      root: onDisk(worktree, gitDir),
+      isNoise: (entry) => entry.endsWith('.lock') || !PRIVATE_STATE.test(entry),
+      onChange: (entry) => (entry === 'config' ? onRuleChange() : onChange()),
+    });
+  const trees = [admin, records, files, ...(own ? [own] : [])];
 
   /** The files are stamped before git lists them, so that a change to the list is never taken for known. */
   async function learnSettings(): Promise<void> {
     for (;;) {
       const stamp = stampFiles(settings.files);
-      const listed = await listSettingsFiles(worktree, gitDir);
+      const listed = await listSettingsFiles(sharedPlace(worktree), gitDir);
       const isSame = listed.join('\0') === settings.files.join('\0');
       settings = { files: listed, stamp };
       if (isSame) return;
@@ -84,6 +95,8 @@ export function watchWorktree(events: FileEvents, gitDir: string, worktree: Work
   }
 
   async function update(): Promise<void> {
+    await worktree.privateGit?.exchange();
+    if (own?.needsWalk()) await own.walk();
     const isAdminNew = admin.needsWalk();
     if (isAdminNew) await admin.walk();
     if (records.needsWalk()) await records.walk();

@@ -1,0 +1,109 @@
+/** Moves refs on both sides. Of all that a sandbox does to refs, only its own branch and its HEAD reach the repository. */
+import path from 'node:path';
+import { readPlainFile } from '../../base/plain-file.ts';
+import { git, splitNul, tryGit } from '../../git/git.ts';
+import { branchRef, changeRefs, isAncestor, shortId } from '../../git/refs.ts';
+import type { Layout, Site } from './layout.ts';
+import { requireComplete } from './objects.ts';
+import { type Gift, planBranch, planGifts, type Refs, type Sides } from './plan-refs.ts';
+
+/** The private HEAD, as the name of a ref or as the id of a commit. */
+export function readHead({ admin }: Layout): string | undefined {
+  const text = readPlainFile(path.join(admin, 'HEAD')) ?? '';
+  return /^(?:ref: )?(refs\/heads\/\S+|[0-9a-f]{40,64})$/m.exec(text)?.[1];
+}
+
+/** Makes as many of the changes as git allows, and returns those. One can clash with a ref that the agent has made. */
+async function giveRefs(site: Site, gifts: Gift[]): Promise<Gift[]> {
+  try {
+    await changeRefs(site.inside, gifts, 'from the repository');
+    return gifts;
+  } catch {
+    if (gifts.length === 1) return [];
+    const half = Math.ceil(gifts.length / 2);
+    return [...(await giveRefs(site, gifts.slice(0, half))), ...(await giveRefs(site, gifts.slice(half)))];
+  }
+}
+
+/** Gives the index the changes between two commits, whose files someone outside has put in the worktree already. */
+async function followInIndex({ inside }: Site, from: string, to: string): Promise<boolean> {
+  if ((await tryGit(inside, ['read-tree', '-m', '-i', '--no-recurse-submodules', from, to])).code === 0)
+    return true;
+  return (await tryGit(inside, ['reset', '--quiet', '--no-refresh', to, '--', '.'])).code === 0;
+}
+
+/**
+ * Brings the two sides' refs together, and returns them as they then are. `isSettled` is false if a git at work inside
+ * kept the agent's branch from moving.
+ */
+export async function moveRefs(site: Site, branch: string, sides: Sides, head: string | undefined) {
+  const ref = branchRef(branch);
+  const [real, own, agreed] = [new Map(sides.real), new Map(sides.own), new Map(sides.agreed)];
+  const plan = planBranch(sides, ref);
+  const gifts = planGifts(sides, ref, head);
+
+  if (plan.move === 'take') {
+    const { from, to, hasMovedToo } = plan;
+    await requireComplete(site.outside, to, from);
+    const isOvertaken = from !== undefined && hasMovedToo && !(await isAncestor(site.outside, from, to));
+    const rescue = isOvertaken ? [{ ref: `${ref}-outside-${shortId(from)}`, to: from }] : [];
+    await changeRefs(site.outside, [...rescue, { ref, from: from ?? null, to }], 'from the sandbox');
+    real.set(ref, to);
+  } else if (plan.move === 'give') {
+    const { from, to } = plan;
+    if (head !== ref || from === undefined || (await followInIndex(site, from, to)))
+      gifts.push({ ref, from: from ?? null, to });
+  }
+
+  // Deletions go first, because one may free the name of a folder for another ref.
+  const deletionsFirst = gifts.toSorted((a, b) => Number(a.to !== null) - Number(b.to !== null));
+  for (const gift of await giveRefs(site, deletionsFirst)) {
+    if (gift.to === null) own.delete(gift.ref);
+    else own.set(gift.ref, gift.to);
+  }
+  for (const name of new Set([...real.keys(), ...agreed.keys()])) {
+    const id = real.get(name);
+    if (id !== own.get(name)) continue;
+    if (id === undefined) agreed.delete(name);
+    else agreed.set(name, id);
+  }
+  return { real, own, agreed, isSettled: real.get(ref) === own.get(ref) };
+}
+
+/** What the real HEAD must be: on the agent's own branch, or else detached, since the repository has no other of its. */
+export function mirrorOf(head: string | undefined, branch: string, own: Refs) {
+  const commit = head?.startsWith('refs/') ? own.get(head) : head;
+  return commit === undefined ? undefined : { commit, isOnBranch: head === branchRef(branch) };
+}
+
+export type Mirror = NonNullable<ReturnType<typeof mirrorOf>>;
+
+/**
+ * Moves the real HEAD and index, so that the user's own git shows the agent's commits in the worktree. The index is
+ * made from the commit, because git would trust every path in a copy of the private one. Returns false if it is locked.
+ */
+export async function mirrorHead(
+  site: Site,
+  branch: string,
+  { commit, isOnBranch }: Mirror,
+  isAttached: boolean,
+) {
+  const { outside } = site;
+  if (!isOnBranch) {
+    await requireComplete(outside, commit, undefined);
+    await git(outside, ['update-ref', '--no-deref', '-m', 'muster: from the sandbox', 'HEAD', commit]);
+  } else if (!isAttached) await git(outside, ['symbolic-ref', 'HEAD', branchRef(branch)]);
+
+  const [reset, folders] = await Promise.all([
+    tryGit(outside, ['reset', '--quiet', '--no-refresh', '--no-recurse-submodules', commit, '--', '.']),
+    git(outside, ['ls-tree', '-r', '-d', '-z', '--full-tree', commit]),
+  ]);
+  if (reset.code !== 0) return false;
+  // git status would otherwise run in each submodule, whose config is the sandbox's to write.
+  const submodules = splitNul(folders).filter((entry) => entry.startsWith('160000'));
+  const input = submodules.map((entry) => `${entry.slice(entry.indexOf('\t') + 1)}\0`).join('');
+  if (input === '') return true;
+  return (
+    (await tryGit(outside, ['update-index', '--assume-unchanged', '-z', '--stdin'], { input })).code === 0
+  );
+}

@@ -1,0 +1,111 @@
+/** Gives a sandbox the user's git settings, so that git behaves there as it does outside, but none of their secrets. */
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { ignoring } from '../../base/error.ts';
+import { isInside, makePrivateDir, readIfExists, writeAtomic } from '../../base/files.ts';
+import { splitLines } from '../../git/git.ts';
+import { listSettings, type Setting, sourcesOf } from '../../git/settings-files.ts';
+import { type Borrowed, GIVEN_SETTINGS, type Site } from './layout.ts';
+
+/** Any tool may keep a token in a section of its own, so only the sections that shape git's work are passed on. */
+const WANTED_SECTION =
+  /^(am|apply|author|blame|branch|checkout|color|commit|committer|core|diff|feature|fetch|filter|grep|hooks?|i18n|index|lfs|log|merge|pack|pull|push|rebase|remote|rerere|sparse|splitindex|stash|status|submodule|tag|url|user)\./;
+
+/** These describe the real git folder, reach for the user's credentials, or name a file that a sandbox lacks. */
+const UNWANTED_KEY =
+  /^(core\.(repositoryformatversion|bare|worktree|prefersymlinkrefs|fsmonitor|sshcommand|askpass|gitproxy|excludesfile|attributesfile)|commit\.template|diff\.orderfile|blame\.ignorerevsfile|lfs\.storage|user\.signingkey)$|\.[^.]*(token|password|secret|proxy)$/;
+
+/** A sandbox has no key to sign with, and its objects must stay where the exchange finds them. */
+const OVERRIDES = {
+  'commit.gpgsign': 'false',
+  'tag.gpgsign': 'false',
+  'push.gpgsign': 'false',
+  'gc.auto': '0',
+  'maintenance.auto': 'false',
+  'core.logallrefupdates': 'true',
+};
+
+/** git reads these only from the repository's own file, and not from one that it includes. */
+const FORMAT_KEY = /^(core\.repositoryformatversion|extensions\.(objectformat|partialclone|worktreeconfig))$/;
+
+const RULE_FILES = { 'core.excludesfile': 'ignore', 'core.attributesfile': 'attributes' };
+
+/** Takes the password out of any address, and the user name too out of a web address, where it may be a token. */
+const withoutLogin = (text: string) =>
+  text.replace(/\b(https?:\/\/)[^/\s]*@/gi, '$1').replace(/(:\/\/[^/\s:@]*):[^/\s]*@/g, '$1@');
+
+type Entry = Pick<Setting, 'key' | 'value'>;
+
+export function withoutSecrets(settings: readonly Entry[]): Entry[] {
+  return settings
+    .filter(({ key }) => WANTED_SECTION.test(key) && !UNWANTED_KEY.test(key))
+    .map(({ key, value }) => ({ key: withoutLogin(key), value: value && withoutLogin(value) }));
+}
+
+/** Writes settings as a file that git reads back as they were. */
+export function formatSettings(settings: readonly Entry[]): string {
+  const quoted = (text: string) => `"${text.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`;
+  const format = ({ key, value }: Entry) => {
+    const [first, last] = [key.indexOf('.'), key.lastIndexOf('.')];
+    const subsection = first === last ? '' : ` ${quoted(key.slice(first + 1, last))}`;
+    const assignment = value === undefined ? '' : ` = ${quoted(value)}`;
+    return `[${key.slice(0, first)}${subsection}]\n\t${key.slice(last + 1)}${assignment}\n`;
+  };
+  return settings.map(format).join('');
+}
+
+function listAlternates(objects: string, found = new Set<string>()): string[] {
+  for (const line of splitLines(readIfExists(path.join(objects, 'info/alternates')) ?? '')) {
+    const alternate = path.resolve(objects, line);
+    if (!line.startsWith('#') && !found.has(alternate)) listAlternates(alternate, found.add(alternate));
+  }
+  return [...found];
+}
+
+/** Writes the settings that the private folder includes. Returns the text of that folder's own config file. */
+export async function giveSettings({ layout, gitDir, outside }: Site): Promise<string> {
+  const all = await listSettings(outside);
+  const users = all.filter(({ scope }) => scope !== 'command');
+  const home = outside.env.HOME || os.homedir();
+  const pathIn = (key: string) =>
+    users.findLast((setting) => setting.key === key)?.value?.replace(/^~\//, `${home}/`);
+  // The system's file is there to be read inside, too.
+  const given = withoutSecrets(users.filter(({ scope }) => scope !== 'system'));
+  const add = (key: string, value: string) => given.push({ key, value });
+  makePrivateDir(layout.settings);
+
+  for (const [key, name] of Object.entries(RULE_FILES)) {
+    const usual = path.join(outside.env.XDG_CONFIG_HOME || path.join(home, '.config'), 'git', name);
+    const source = pathIn(key) ?? usual;
+    // A relative path leads into the worktree, inside as outside.
+    if (path.isAbsolute(source)) writeAtomic(path.join(layout.settings, name), readIfExists(source) ?? '');
+    add(key, path.isAbsolute(source) ? path.join(GIVEN_SETTINGS, name) : source);
+  }
+
+  const hooks = pathIn('core.hookspath');
+  ignoring(['ENOENT'], () => fs.unlinkSync(layout.hooks));
+  if (hooks && path.isAbsolute(hooks) && !isInside(path.join(gitDir, 'hooks'), hooks)) {
+    fs.symlinkSync(hooks, layout.hooks);
+    add('core.hookspath', layout.hooks);
+  }
+
+  for (const [key, value] of Object.entries(OVERRIDES)) add(key, value);
+  writeAtomic(path.join(layout.settings, 'config'), formatSettings(given));
+  const personal = given.filter(({ key }) => /^user\./.test(key));
+  const system = [{ key: 'include.path', value: '/etc/gitconfig' }, ...personal];
+  writeAtomic(path.join(layout.settings, 'system'), formatSettings(system));
+  const borrowed: Borrowed = {
+    version: 1,
+    lfsStore: path.resolve(gitDir, pathIn('lfs.storage') ?? 'lfs', 'objects'),
+    alternates: listAlternates(path.join(gitDir, 'objects')),
+    sources: sourcesOf(outside, gitDir, all),
+  };
+  writeAtomic(layout.borrowed, JSON.stringify(borrowed));
+
+  return formatSettings([
+    ...users.filter(({ scope, key }) => scope === 'local' && FORMAT_KEY.test(key)),
+    { key: 'core.bare', value: 'false' },
+    { key: 'include.path', value: path.join(GIVEN_SETTINGS, 'config') },
+  ]);
+}
