@@ -67,7 +67,9 @@ function detailOf({ detail, limit, outcome }: AgentJson): string | null {
 /** Whether the agent's `detail` says what is wrong, and not just what it is busy with. */
 function isInTrouble({ failed, limit, reachable, status, added }: AgentJson): boolean {
   const isUnmeasured = added === null && status !== 'starting';
-  return failed || Boolean(limit) || !reachable || status === 'queued' || isUnmeasured;
+  return (
+    failed || Boolean(limit) || !reachable || status === 'queued' || status === 'unknown' || isUnmeasured
+  );
 }
 
 /** The lines under an agent's row that give its error. */
@@ -95,6 +97,7 @@ const CHECK_COLOURS = { passing: 'green', failing: 'red', pending: 'yellow' } as
 function prCell({ pr }: Row, colours: Colours): string {
   if (!pr || pr.number === null) return colours.dim(pr?.state === 'none' ? '-' : 'unknown');
   const request = `#${pr.number} ${pr.state}`;
+  if (pr.checks === 'unknown') return `${request}, ${colours.dim('checks unknown')}`;
   return pr.checks === 'none' ? request : `${request}, ${colours[CHECK_COLOURS[pr.checks]](pr.checks)}`;
 }
 

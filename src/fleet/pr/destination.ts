@@ -60,13 +60,14 @@ export async function chooseDestination(
   const at = repositoryOf(ctx, agent);
   const switchedTo = await readOtherBranch(ctx, agent);
   if (agent.pull && switchedTo === undefined) return existingRequest(ctx, agent, agent.pull);
-  const remote = await findPushRemote(at);
+  const branch = switchedTo ?? agent.branch_name;
+  // A branch that muster made has no settings of its own, so its base's apply.
+  const remote = await findPushRemote(at, [branch, agent.base_ref && shortRef(agent.base_ref)]);
   if (!remote) {
     throw new MusterError('usage', 'There is no remote to push to.', {
       hint: 'add one called origin, or choose one: git config remote.pushDefault NAME',
     });
   }
-  const branch = switchedTo ?? agent.branch_name;
   const base = agent.base_ref === branchRef(agent.branch_name) ? undefined : agent.base_ref;
   const into = nameOn(remote, wantedInto ?? base ?? (await resolveTarget(ctx, agent, undefined)).branch);
   if (switchedTo !== undefined) await refuseSharedBranch(ctx, agent, { remote, branch, into });

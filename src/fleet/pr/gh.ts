@@ -1,21 +1,19 @@
 /** Finds and opens pull requests through `gh`, GitHub's own command. */
+
 import * as z from 'zod';
 import type { Place } from '../../base/env.ts';
-import { MusterError } from '../../base/error.ts';
+import { MusterError, toProblem } from '../../base/error.ts';
 import { parseJson } from '../../base/files.ts';
 import type { RunOptions } from '../../base/run.ts';
 import type { Forge } from '../../git/forge-url.ts';
 import { gh } from '../../git/gh.ts';
+import { type CheckRun, runSchema } from './check-runs.ts';
 
 export type PullRequest = {
   state: 'open' | 'draft' | 'merged' | 'closed';
   number: number;
   url: string;
-  checks: 'passing' | 'failing' | 'pending' | 'none';
 };
-
-/** A check run has a conclusion once it has ended; a commit status has a state. */
-const checkSchema = z.object({ conclusion: z.string().nullish(), state: z.string().nullish() });
 
 const requestSchema = z.object({
   number: z.int(),
@@ -24,32 +22,33 @@ const requestSchema = z.object({
   isDraft: z.boolean(),
   isCrossRepository: z.boolean(),
   baseRefName: z.string(),
-  statusCheckRollup: z.array(checkSchema).nullable(),
+  statusCheckRollup: z.array(runSchema).nullish(),
 });
 
 const STATES = { OPEN: 'open', MERGED: 'merged', CLOSED: 'closed' } as const;
-const GOOD = ['SUCCESS', 'NEUTRAL', 'SKIPPED'];
-const UNDECIDED = ['', 'PENDING', 'EXPECTED', 'STALE'];
-
-function summarise(checks: z.infer<typeof checkSchema>[]): PullRequest['checks'] {
-  if (checks.length === 0) return 'none';
-  const others = checks
-    .map(({ conclusion, state }) => conclusion || state || '')
-    .filter((result) => !GOOD.includes(result));
-  if (others.length === 0) return 'passing';
-  return others.every((result) => UNDECIDED.includes(result)) ? 'pending' : 'failing';
-}
 
 const ghPr = (at: Place, forge: Forge, args: string[], options: RunOptions) =>
   gh(at, ['pr', ...args, `--repo=${forge.home}`], options);
 
-const JSON_FIELDS = `--json=${Object.keys(requestSchema.shape).join(',')}`;
+const FIELDS = Object.keys(requestSchema.shape);
 
-type Found = PullRequest & { into: string };
+/** `runs` is missing if the user's token may not read checks. */
+export type Found = PullRequest & { into: string; runs: CheckRun[] | undefined };
+
+/** GitHub refuses a whole query if the token may not read one field, and a fine-grained token can't read checks. */
+async function withFields(ask: (flag: string) => Promise<string>): Promise<string> {
+  try {
+    return await ask(`--json=${FIELDS}`);
+  } catch (error) {
+    if (!/Resource not accessible/.test(toProblem(error).output ?? '')) throw error;
+    return ask(`--json=${FIELDS.filter((field) => field !== 'statusCheckRollup')}`);
+  }
+}
 
 /** Reads the pull request at an address. */
 export async function readRequest(at: Place, url: string, timeoutMs?: number): Promise<Found> {
-  const found = parseJson(requestSchema, await gh(at, ['pr', 'view', url, JSON_FIELDS], { timeoutMs }));
+  const answer = await withFields((fields) => gh(at, ['pr', 'view', url, fields], { timeoutMs }));
+  const found = parseJson(requestSchema, answer);
   if (found) return describe(found);
   throw new MusterError('failed', `gh's answer for ${url} can't be read.`);
 }
@@ -61,8 +60,9 @@ export async function findRequest(
   branch: string,
   timeoutMs?: number,
 ): Promise<Found | undefined> {
-  const args = ['list', `--head=${branch}`, '--state=all', JSON_FIELDS];
-  const all = parseJson(z.array(requestSchema), await ghPr(at, forge, args, { timeoutMs }));
+  const args = ['list', `--head=${branch}`, '--state=all'];
+  const answer = await withFields((fields) => ghPr(at, forge, [...args, fields], { timeoutMs }));
+  const all = parseJson(z.array(requestSchema), answer);
   if (!all) throw new MusterError('failed', "gh's list of pull requests can't be read.");
   // Someone's fork may have a branch of the same name.
   const own = all.filter(({ isCrossRepository }) => !isCrossRepository);
@@ -76,7 +76,7 @@ function describe(request: z.infer<typeof requestSchema>): Found {
     state: state === 'OPEN' && isDraft ? 'draft' : STATES[state],
     number,
     url,
-    checks: summarise(statusCheckRollup ?? []),
+    runs: statusCheckRollup === null ? [] : statusCheckRollup,
     into: baseRefName,
   };
 }

@@ -3,9 +3,11 @@ import path from 'node:path';
 import { expect, test } from 'vitest';
 import which from 'which';
 import { killAgents } from '../../../src/fleet/kill/kill.ts';
+import { readChecks } from '../../../src/fleet/pr/check-runs.ts';
 import { withPullRequests } from '../../../src/fleet/pr/pr-status.ts';
 import { publish } from '../../../src/fleet/pr/publish.ts';
 import { findForge, newRequestAddress } from '../../../src/git/forge-url.ts';
+import { findPushRemote } from '../../../src/git/remotes.ts';
 import { sandbox, writeFiles } from '../../support/sandbox.ts';
 
 const URL = 'https://github.com/acme/shop/pull/7';
@@ -165,4 +167,73 @@ test('ls --pr gives state and checks, or unknown', async () => {
     expect((await look(300)).state).toBe('unknown');
   }
   expect(box.warnings.at(-1)).toContain('no answer in time');
+});
+
+test('a run that was replaced no longer counts', async () => {
+  const box = sandbox();
+  const time = (minute) => (minute === undefined ? '0001-01-01T00:00:00Z' : `2026-01-01T10:0${minute}:00Z`);
+  const ran = (conclusion, from, to, workflowName = 'CI') => ({
+    name: 'test',
+    workflowName,
+    conclusion,
+    startedAt: time(from),
+    completedAt: time(to),
+  });
+  const checks = (...runs) => readChecks(box.context(), URL, runs, 60_000);
+
+  box.program('gh', 'echo "unknown flag: --json" >&2; exit 1');
+  expect(await checks(ran('SUCCESS', 3, 4), ran('FAILURE', 1, 2))).toBe('passing');
+  expect(await checks(ran('CANCELLED', 1, 3), ran('SUCCESS', 2, 4))).toBe('passing');
+  expect(await checks(ran('FAILURE', 1, 2), ran(''))).toBe('pending');
+  expect(await checks(ran('SUCCESS', 1, 2), ran('FAILURE', 3, 4))).toBe('failing');
+  expect(await checks(ran('FAILURE', 1, 3), ran('SUCCESS', 2, 4))).toBe('failing');
+  expect(await checks(ran('FAILURE', 1, 2, 'Docs'), ran('SUCCESS', 3, 4))).toBe('failing');
+
+  // One run was for the push and one for the pull request, which only gh can tell.
+  box.program('gh', `echo '[{"state":"FAILURE"},{"state":"SUCCESS"}]'`);
+  expect(await checks(ran('FAILURE', 1, 2), ran('SUCCESS', 3, 4))).toBe('failing');
+});
+
+test("a token that can't read checks still finds the pull request", async () => {
+  const { box, pr } = withRemote();
+  const refusal = 'GraphQL: Resource not accessible by personal access token (repository.pullRequests)';
+  box.program(
+    'gh',
+    `case "$*" in *statusCheckRollup*) echo '${refusal}' >&2; exit 1;; esac; echo '${JSON.stringify([REQUEST])}'`,
+  );
+  const sarah = await box.start('sarah');
+  sarah.write({ 'a.txt': 'a\n' });
+  expect(await pr('sarah')).toMatchObject({ outcome: 'found', url: URL });
+  expect(await box.muster(['ls', '--pr'])).toMatchObject({
+    stdout: expect.stringContaining('#7 open, checks unknown'),
+    stderr: expect.stringContaining("isn't allowed to read checks"),
+  });
+});
+
+test("pr pushes to its base's pushRemote, and opens the request where pushurl leads", async () => {
+  const { box, remote, given, pr } = withRemote();
+  const mine = box.at(path.join(box.root, 'mine.git'));
+  box.repo.git('init', '--quiet', '--bare', mine.dir);
+  // This stands in for ssh, and serves the bare repository whichever one is asked for.
+  box.repo.git('config', 'core.sshCommand', box.program('no-ssh', `exec git receive-pack '${mine.dir}'`));
+  box.repo.git('config', 'ssh.variant', 'simple');
+  box.repo.git('remote', 'add', 'mine', 'https://github.com/acme/shop.git');
+  box.repo.git('config', 'remote.mine.pushurl', 'git@github.com:me/shop.git');
+  box.repo.git('config', 'branch.main.pushRemote', 'mine');
+  const sarah = await box.start('sarah');
+  const commit = sarah.commit({ 'a.txt': 'a\n' });
+  expect(await pr('sarah')).toMatchObject({ remote: 'mine', outcome: 'opened' });
+  expect(given('args')).toContain('--repo=https://github.com/me/shop\n');
+  expect([mine.git('rev-parse', sarah.branch), remote.git('branch', '--list', sarah.branch)]).toEqual([
+    commit,
+    '',
+  ]);
+
+  const find = () => findPushRemote(box.context(), [sarah.branch, 'main']);
+  box.repo.git('config', 'remote.mine.pushurl', 'work-alias:Acme/shop.git');
+  expect((await find()).url).toBe('https://github.com/acme/shop.git');
+  box.repo.git('config', `branch.${sarah.branch}.pushRemote`, 'origin');
+  expect((await find()).name).toBe('origin');
+  box.repo.git('config', `branch.${sarah.branch}.pushRemote`, 'gone');
+  await expect(find()).rejects.toThrow("not a remote's name");
 });
