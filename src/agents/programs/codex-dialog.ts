@@ -12,6 +12,8 @@ import { rowsOf, withoutSpaces } from './screen-text.ts';
 
 const requestSchema = z.object({
   turn_id: z.string(),
+  /** Only a sub-agent's request has this. */
+  agent_id: z.string().nullish(),
   /** The folder in which the command would run. The screen doesn't show it. */
   cwd: z.string(),
   tool_name: z.string(),
@@ -23,6 +25,8 @@ type Request = z.infer<typeof requestSchema>;
 type Match = { summary: string; action: Action };
 
 const HEADING = /^ {2}(?:Would you like to |Do you want to |Allow the \S+ MCP server to run tool )/;
+/** A sub-agent's request has its name on the line after the heading's gap. */
+const THREAD = /^ {2}Thread: /;
 /** Codex shows this line instead of the end of a request that is too long for the screen. */
 const CUT = /^ *\[… \d+ lines\]/;
 
@@ -81,14 +85,22 @@ function toolDialog({ above }: DialogView, { events }: Signals): Dialog {
   const body = above.slice(headings.at(-1));
   const requests = payloadsOf(events, 'PermissionRequest', requestSchema);
   // Calls made together all fire their hooks at once, so the latest request need not be the one shown.
-  const turn = requests.at(-1)?.turn_id;
+  // The agent and each of its sub-agents are in a turn of their own.
+  const turns = new Map(requests.map(({ agent_id, turn_id }) => [agent_id, turn_id]));
+  const isSubagents = THREAD.test(body[2] ?? '');
+  const unnamed = isSubagents ? body.toSpliced(2, 1) : body;
   const matches = requests
-    .filter(({ turn_id }) => turn_id === turn)
-    .flatMap((request) => (MATCHERS.get(request.tool_name) ?? matchTool)(request, body) ?? []);
+    .filter(({ agent_id, turn_id }) => turn_id === turns.get(agent_id) && (agent_id || !isSubagents))
+    .flatMap((request) => {
+      const match = (MATCHERS.get(request.tool_name) ?? matchTool)(request, unnamed);
+      return match ? { match, turn: request.turn_id } : [];
+    });
+  const turn = matches.at(-1)?.turn ?? requests.at(-1)?.turn_id;
   // A second heading could be part of the command, put there to pass for another request.
-  const isCertain = headings.length === 1 && new Set(matches.map((each) => JSON.stringify(each))).size === 1;
+  const isCertain =
+    headings.length === 1 && new Set(matches.map(({ match }) => JSON.stringify(match))).size === 1;
   const serial = turn && `${turn} ${matches.length || requests.length}`;
-  return { kind: 'tool', summary: oneLine(body), ...(isCertain && matches[0]), serial };
+  return { kind: 'tool', summary: oneLine(body), ...(isCertain && matches[0]?.match), serial };
 }
 
 function paragraphs(lines: string[]): string[] {

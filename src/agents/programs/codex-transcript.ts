@@ -104,9 +104,13 @@ function inheritedBy(file: string): z.infer<typeof countSchema> {
   };
 }
 
-/** Adds up the transcripts' totals, each of which keeps counting after a resume. Codex reports no cost. */
+/**
+ * Adds up the transcripts' totals, each of which keeps counting after a resume. A sub-agent's tokens are only in its
+ * own transcript. Codex reports no cost.
+ */
 export function usage({ history }: AdapterRecords): Usage | undefined {
-  const files = new Set(promptsIn(history).flatMap(({ transcript_path }) => transcript_path ?? []));
+  const prompts = payloadsOf(history, 'UserPromptSubmit', promptSchema);
+  const files = new Set(prompts.flatMap(({ transcript_path }) => transcript_path ?? []));
   const totals = [...files].flatMap((file) => {
     const record = lastRecord(file, NEAR_BYTES, tokensSchema) ?? lastRecord(file, FAR_BYTES, tokensSchema);
     return record ? { total: record.info.total_token_usage, inherited: inheritedBy(file) } : [];
