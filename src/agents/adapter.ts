@@ -26,6 +26,8 @@ export type Launch = {
   env: Env;
   /** The user's own arguments for the program. */
   own?: readonly string[];
+  /** Whether the installed version is known to refuse a flag. This runs the program, so ask only where it matters. */
+  lacksFlag?(flag: string): boolean;
 };
 
 export type LaunchPlan = {

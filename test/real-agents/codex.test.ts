@@ -184,6 +184,15 @@ test('it has not finished while a sub-agent works', async () => {
   box.model.release();
   await sarah.until({ status: 'ready', outcome: 'finished' });
 
+  await box.send(spawn.replace('SLOW', 'RUN').replace('child', 'touch child.txt'));
+  await sarah.until({ request: { action: { type: 'shell', command: 'touch child.txt' } } });
+  await box.must('approve', 'sarah');
+  await box.finish();
+  expect(sarah.has('child.txt')).toBe(true);
+  const tokens = async () =>
+    (await sarah.view()).usage.inputTokens - box.model.requests.length * TOKENS.input;
+  await expect.poll(tokens).toBe(0);
+
   await box.send(spawn);
   await sarah.until({ detail: 'a sub-agent is working' });
   box.tmux('kill-server');

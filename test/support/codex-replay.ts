@@ -7,6 +7,7 @@ const FIXTURES = path.resolve(import.meta.dirname, '../fixtures/programs/codex')
 
 // It is given its next scene in a file, and goes to `idle` at any key, which it records.
 const STAND_IN = `#!/usr/bin/env node
+if (process.argv.includes('--help')) process.exit(1);
 const fs = require('node:fs');
 const { execFileSync } = require('node:child_process');
 const own = process.env.SANDBOX + '/' + process.env.MUSTER_AGENT;

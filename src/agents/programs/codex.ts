@@ -68,7 +68,7 @@ function hookArgs(own: readonly string[]): string[] {
   return [...hooks.map(({ setting }) => setting), state].flatMap((setting) => ['-c', setting]);
 }
 
-function launch({ prompt, model, conversation, fork, worktree, own = [] }: Launch): LaunchPlan {
+function launch({ prompt, model, conversation, fork, worktree, own = [], lacksFlag }: Launch): LaunchPlan {
   const has = (flag: RegExp) => own.some((word) => flag.test(word));
   if (model !== undefined && has(/^(?:-m|--model(?:=|$))/)) {
     throw new MusterError(
@@ -86,8 +86,9 @@ function launch({ prompt, model, conversation, fork, worktree, own = [] }: Launc
   return {
     leading: (conversation && ['resume']) || (fork ? ['fork'] : []),
     args: [
-      // Without this flag, Codex's shared server would continue the turn after the agent was stopped.
-      ...(has(/^--(?:no-daemon|remote)(?:=|$)/) ? [] : ['--no-daemon']),
+      // Without this flag, Codex's shared server would continue the turn after the agent was stopped. The
+      // versions that lack it never use that server when they are given -c, as they are here.
+      ...(has(/^--(?:no-daemon|remote)(?:=|$)/) || lacksFlag?.('--no-daemon') ? [] : ['--no-daemon']),
       // Without this flag, Codex would ask whether a fork is to work in the other agent's folder.
       ...(fork && !has(/^(?:-C|--cd(?:=|$))/) ? [`--cd=${worktree}`] : []),
       ...hookArgs(own),

@@ -1,5 +1,6 @@
-import { resolveProgram } from '../../agents/program.ts';
+import { findExecutable, type Program, resolveProgram } from '../../agents/program.ts';
 import { BUILTIN } from '../../agents/programs/builtin.ts';
+import { readVersion, TESTED_VERSIONS } from '../../agents/versions.ts';
 import { toProblem } from '../../base/error.ts';
 import { run } from '../../base/run.ts';
 import type { Context } from '../context.ts';
@@ -30,7 +31,24 @@ async function checkTool(ctx: Context, { name, flag, least }: (typeof TOOLS)[num
 
 export const checkTools = (ctx: Context) => Promise.all(TOOLS.map((tool) => checkTool(ctx, tool)));
 
-/** Checks the config, and the programs that it names or implies. A program that is not trusted is skipped. */
+/** Another version is only a note, because most work. */
+async function checkVersion(ctx: Context, { name: subject, stored, env }: Program): Promise<Finding> {
+  const [file] = stored.command;
+  const tested = TESTED_VERSIONS.get(stored.adapter ?? '');
+  if (!tested) return { level: 'ok', subject, message: file };
+  const version = await readVersion({ cwd: '/', env: { ...ctx.env, ...env } }, stored);
+  if (version === tested)
+    return { level: 'ok', subject, message: `${file} is version ${version}, as tested` };
+  const found = version ? `is version ${version}` : "doesn't tell its version";
+  return {
+    level: 'note',
+    subject,
+    message: `${file} ${found}, and muster was tested with ${tested}`,
+    hint: `if its status stays unknown or it won't start, install ${stored.adapter} ${tested}, or upgrade muster`,
+  };
+}
+
+/** Checks the config, and the programs that it names or implies or that are installed. A program that is not trusted is skipped. */
 export async function checkPrograms(ctx: Context, checkout: string | undefined): Promise<Finding[]> {
   const config = await readSafeConfig(ctx, checkout).catch(toProblem);
   if ('kind' in config)
@@ -45,6 +63,7 @@ export async function checkPrograms(ctx: Context, checkout: string | undefined):
   const names = new Set([
     ...defaultAgents(ctx, config).map(({ program }) => program),
     ...Object.keys(config.agents),
+    ...[...TESTED_VERSIONS.keys()].filter((name) => findExecutable(ctx, name)),
   ]);
   names.delete('random');
   return Promise.all(
@@ -52,11 +71,8 @@ export async function checkPrograms(ctx: Context, checkout: string | undefined):
       try {
         const program = resolveProgram(name, lookup);
         await checkModel(ctx, config, program, name === BUILTIN);
-        return {
-          level: 'ok',
-          subject: name,
-          message: program.stored.adapter === BUILTIN ? 'has a model to use' : program.stored.command[0],
-        };
+        if (program.stored.adapter !== BUILTIN) return await checkVersion(ctx, program);
+        return { level: 'ok', subject: name, message: 'has a model to use' };
       } catch (error) {
         // This is only a note, because --agents can name another program.
         const { message, hint } = toProblem(error);

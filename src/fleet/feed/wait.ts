@@ -48,7 +48,7 @@ const isStuck = ({ status, reached, detail }: Waited) =>
     status === 'exited');
 
 const describe = ({ name, status, request, detail }: Waited) =>
-  `${name} (${request ? `asks: ${request.summary.slice(0, 60)}` : (status === 'queued' && detail) || (status ?? 'killed')})`;
+  `${name} (${request ? `asks: ${request.summary.slice(0, 60)}` : ((status === 'queued' || status === 'unknown') && detail) || (status ?? 'killed')})`;
 
 export async function waitFor(
   ctx: Context,
@@ -92,7 +92,9 @@ export async function waitFor(
     const pending = latest.filter((each) => !each.reached && !isStuck(each));
     if (pending.length === 0 || (any && latest.some(({ reached }) => reached))) return true;
     const line = `Waiting for ${listed(
-      pending.map((each) => (each.request ? describe(each) : each.name)),
+      pending.map((each) =>
+        each.request || (each.status === 'unknown' && each.detail) ? describe(each) : each.name,
+      ),
       4,
     )}`;
     if (line !== shown) ctx.progress(line);

@@ -64,6 +64,7 @@ function deliverHere(ctx: Context, agent: Agent, message: Message): Promise<{ co
     }
     const channel = openChannel(ctx, seen);
     if (seen.request) throw dialogInTheWay(agent, seen.request, 'nothing was sent');
+    if (seen.status === 'unknown' && seen.detail) ctx.warn(`${agent.name}: ${seen.detail}.`);
 
     // A raw message is a command for the program itself, so it starts no turn.
     const takeBack = message.raw ? () => {} : expectTurn(ctx.paths.agent(agent.id), seen.activity);

@@ -11,6 +11,7 @@ import { prepareJob, readJobProgress, setupMarker } from '../../agents/job.ts';
 import { findExecutable, planLaunch } from '../../agents/program.ts';
 import { noteLaunch } from '../../agents/stored-ending.ts';
 import { expectNothing, expectTurn, wasLastSeenAskingForTrust } from '../../agents/turn.ts';
+import { lacksFlag } from '../../agents/versions.ts';
 import { makePrivateDir, writeAtomic } from '../../base/files.ts';
 import type { Config } from '../../config/load.ts';
 import { readForkNote } from '../../state/fork-note.ts';
@@ -103,7 +104,15 @@ export function prepareWindows(
   };
   const conversation = conversationOf(ctx, agent);
   const fork = conversation === undefined ? readForkNote(ctx.paths, agent.id)?.conversation : undefined;
-  const plan = planLaunch(sandbox?.program ?? agent.program, { ...launch, conversation, fork });
+  // The program is asked in the user's checkout, since in the worktree a version manager would obey the agent's files.
+  const isRefused = (flag: string) =>
+    lacksFlag({ cwd: agent.checkout, env: programEnv }, agent.program, flag);
+  const plan = planLaunch(sandbox?.program ?? agent.program, {
+    ...launch,
+    conversation,
+    fork,
+    lacksFlag: isRefused,
+  });
   for (const [name, content] of Object.entries(plan.files ?? {}))
     writeAtomic(path.join(slot.dir, name), content);
   const hook = agent.program.adapter ? { [HOOK_VARIABLE]: installHook(slot.dir) } : {};

@@ -11,6 +11,7 @@ import { readPatterns } from '../../agents/patterns.ts';
 import { findAdapter } from '../../agents/programs/index.ts';
 import { type Reading, readProcessStatus } from '../../agents/status.ts';
 import { toReading } from '../../agents/turn.ts';
+import { describeUnreadable } from '../../agents/versions.ts';
 import type { Problem } from '../../base/error.ts';
 import { lstatIfExists } from '../../base/files.ts';
 import { isLocked } from '../../base/lock.ts';
@@ -123,7 +124,11 @@ export function createLocalStatusReader(ctx: Context): StatusReader {
         title: pane.title,
       };
       const activity = readActivity(life.agent, signals);
-      return { ...life, signals, activity, ...(activity && toReading(records.dir, activity, pane.activeAt)) };
+      if (activity) return { ...life, signals, activity, ...toReading(records.dir, activity, pane.activeAt) };
+      // A screen that is blank or still changing is most likely that of a program which is starting.
+      const isUnreadable = life.status === 'unknown' && screen.trim() !== '';
+      const detail = isUnreadable ? describeUnreadable(life.agent.program.adapter) : undefined;
+      return { ...life, signals, detail };
     }
     return lives.map(({ life, job }) => withOutcome(ctx, withActivity(life), job));
   };

@@ -203,6 +203,18 @@ describe('input', () => {
   });
 });
 
+test("a sub-agent's request is read, also behind a later one from another thread", () => {
+  const screen = fixture('command.txt').replace('  Environment:', '  Thread: Tesla\n\n  Environment:');
+  const own = RECORDED.command.events.at(-1);
+  const from = (agent_id, more = {}) => withPayload(own, { agent_id, turn_id: agent_id, ...more });
+  const dialogFor = (...events) => read('command', { screen, events }).dialog;
+  const first = dialogFor(from('a'));
+  expect(first.action).toEqual(shell('touch one.txt'));
+  expect(dialogFor(from('a'), from('b', { tool_input: { command: 'ls' } }))).toEqual(first);
+  expect(dialogFor(from('a'), from('b', { cwd: '/' })).action).toBeUndefined();
+  expect(dialogFor(own).action).toBeUndefined();
+});
+
 describe('launch', () => {
   const argvOf = (own, { model, ...launch } = {}) =>
     planLaunch({ command: ['codex', ...own], adapter: 'codex', model }, { prompt: '', ...launch }).argv;
@@ -214,6 +226,7 @@ describe('launch', () => {
     [[], { prompt: '!ls' }, 'codex|--no-daemon|--| !ls'],
     [['--search'], { conversation: 'id' }, 'codex|resume|--search|--no-daemon|--|id'],
     [['--no-daemon'], {}, 'codex|--no-daemon'],
+    [[], { lacksFlag: (flag) => flag === '--no-daemon' }, 'codex'],
   ])('%j with %j', (own, launch, expected) => expect(plain(argvOf(own, launch))).toBe(expected));
 
   test('two models are refused', () => {
@@ -234,6 +247,11 @@ describe('transcripts', () => {
     const history = [first, first, promptWith([TOKENS, COMPLETED])];
     expect(codex.usage({ history })).toEqual({ inputTokens: 300, outputTokens: 30, costUsd: null });
     expect(codex.usage({ history: [promptWith([STARTED])] })).toBeUndefined();
+  });
+
+  test("usage includes sub-agents'", () => {
+    const history = [promptWith([TOKENS]), promptWith([TOKENS, MORE_TOKENS], { agent_id: 'a' })];
+    expect(codex.usage({ history })).toMatchObject({ inputTokens: 300, outputTokens: 30 });
   });
 
   test("the conversation is the user's latest that is still on disk", () => {

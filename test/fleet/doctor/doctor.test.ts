@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
+import { TESTED_VERSIONS } from '../../../src/agents/versions.ts';
 import { diffAgent } from '../../../src/fleet/changes/diff.ts';
 import { diagnose } from '../../../src/fleet/doctor/doctor.ts';
 import { prune } from '../../../src/fleet/kill/prune.ts';
@@ -15,7 +16,7 @@ const remove = (target) => fs.rmSync(target, { recursive: true });
 /** All but the tools, the programs and the service. */
 const findings = async (ctx, fix = false) =>
   (await diagnose(ctx, { fix })).filter(
-    ({ subject }) => !['git', 'tmux', 'claude', 'builtin', 'service'].includes(subject),
+    ({ subject }) => !['git', 'tmux', 'builtin', 'service', ...TESTED_VERSIONS.keys()].includes(subject),
   );
 
 const workOf = async (ctx) => (await diffAgent(ctx, { name: 'sarah' })).files.map((file) => file.path);
