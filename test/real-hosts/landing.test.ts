@@ -71,3 +71,16 @@ test('following the diff shows each change, and bulky work only when asked', asy
   expect(await readChanges(ctx, sarah)).toMatchObject({ isBulky: true, total: 3, files: [] });
   expect((await readChanges(ctx, sarah, { evenIfBulky: true })).files).toHaveLength(3);
 });
+
+test('a part lands, and ls and pr follow a branch that was renamed there', async (context) => {
+  const { box, repo, start, run, row } = await hostScene(context, 'ssh');
+  repo.git('init', '--quiet', '--bare', path.join(box.root, 'remote.git'));
+  repo.git('remote', 'add', 'origin', path.join(box.root, 'remote.git'));
+  await start('sarah', 'touch a b; git add .; git commit -qm two; touch c; git branch -m mine');
+  expect((await box.json(['checkpoint', 'sarah', '--only', 'a'])).files).toEqual(['a']);
+  expect(await run('sarah', 'git status --porcelain')).toBe('?? c');
+  expect((await box.json(['diff', 'sarah'])).files).toMatchObject([{ path: 'b' }, { path: 'c' }]);
+  expect(await row('sarah')).toMatchObject({ branch: 'mine' });
+  expect(await box.json(['pr', 'sarah'])).toMatchObject({ branch: 'mine' });
+  expect((await box.muster(['fork', 'sarah'])).stderr).toContain('only a local agent');
+});
