@@ -121,15 +121,15 @@ export async function runAttached(place: Place, file: string, args: readonly str
   return result.exitCode ?? 1;
 }
 
-/** Starts a program that outlives this process and its terminal. */
+/** Starts a program that outlives this process and its terminal. Returns its pid, if it could be started. */
 export function runDetached(
   place: Place,
   file: string,
   args: readonly string[],
   onError: (error: Error) => void,
   stderr: number | 'ignore' = 'ignore',
-): void {
-  spawn(file, args, { ...place, detached: true, stdio: ['ignore', 'ignore', stderr] })
-    .on('error', onError)
-    .unref();
+): number | undefined {
+  const child = spawn(file, args, { ...place, detached: true, stdio: ['ignore', 'ignore', stderr] });
+  child.on('error', onError).unref();
+  return child.pid;
 }

@@ -52,6 +52,7 @@ test('--json gives the fields of the contract', async () => {
       outcome: expect.any(String),
       added: 0,
       removed: 0,
+      behind: 0,
       conflicts: [],
       lastMessage: expect.toBeOneOf([null, expect.any(String)]),
       updatedAt: time,

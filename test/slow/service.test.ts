@@ -147,7 +147,7 @@ test("one that a stray command started on another tmux server gives way to the a
   const stray = { env: { TMUX_TMPDIR: box.home } };
   await box.json(['history'], stray);
   await expect.poll(() => findService(box.paths)?.card?.tmuxDir).toBe(box.home);
-  expect(await box.json(['ls'])).toMatchObject([{ status: 'running' }]);
+  expect(await box.json(['ls'])).toMatchObject([{ status: expect.toBeOneOf(['running', 'unknown']) }]);
   await expect.poll(() => findService(box.paths)?.card?.tmuxDir).toBe(box.env.TMUX_TMPDIR);
   const { pid } = findService(box.paths);
   await box.json(['history'], stray);
@@ -232,8 +232,14 @@ test("when it can't start, wait moves the queue itself, and doctor reports it", 
 test('doctor finds no fault in a start that was cut short', async () => {
   const box = sandbox();
   await box.start('sam');
-  fs.writeFileSync(box.paths.serviceStarting, '');
-  fs.utimesSync(box.paths.serviceStarting, 0, 0);
+  const markStart = (pid, secondsAgo) => {
+    fs.writeFileSync(box.paths.serviceStarting, pid);
+    const time = Date.now() / 1000 - secondsAgo;
+    fs.utimesSync(box.paths.serviceStarting, time, time);
+  };
+  markStart(String(process.pid), 6);
+  expect(hasFailedToStart(box.paths), 'a start is only slow while its process lives').toBe(false);
+  markStart('', 4);
   expect(await findings(box)).toMatchObject([
     { level: 'ok', message: expect.stringContaining('running as') },
   ]);

@@ -1,7 +1,7 @@
 import type { Context } from '../context.ts';
 import { ensureService } from '../service/ensure.ts';
 import { readLog } from '../service/log.ts';
-import { findService, hasFailedToStart } from '../service/presence.ts';
+import { awaitService, findService, hasFailedToStart } from '../service/presence.ts';
 import { serviceStatus } from '../service/status.ts';
 import { stopService } from '../service/stop.ts';
 import type { Finding } from './finding.ts';
@@ -16,6 +16,7 @@ function lastWords({ paths }: Context): string {
 }
 
 export async function checkService(ctx: Context): Promise<Finding[]> {
+  await awaitService(ctx.paths);
   // The last start may have failed only because the command that was making it was killed.
   if (hasFailedToStart(ctx.paths)) ensureService(ctx);
   const { running, pid, answering, problems } = await serviceStatus(ctx.paths);

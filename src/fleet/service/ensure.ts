@@ -19,10 +19,10 @@ export const isOutdated = ({ card }: Presence) =>
 
 export const seemsHung = (service: Presence) => service.silentMs > HUNG_MS;
 
-/** The data folders for which this process has started a service, and when. */
 /** Left to itself, V8 grows its space for new objects to 48 MB under steady work, and never gives that back. */
 const SMALL_HEAP = '--max-semi-space-size=2';
 
+/** The data folders for which this process has started a service, and when. */
 const lastStarts = new Map<string, number>();
 
 /** One process doesn't start a service again while the last that it started may still be on its way. */
@@ -36,16 +36,19 @@ function startService(ctx: Starter): void {
   const [file, ...args] = selfCommand(ctx);
   lastStarts.set(paths.data, Date.now());
   // This fails if the data folder is gone, in which case there is nothing to serve.
-  fs.writeFileSync(paths.serviceStarting, '', { mode: 0o600 });
+  const mark = fs.openSync(paths.serviceStarting, 'w', 0o600);
   const log = openLog(paths);
   const onError = ({ message }: Error) => writeLog(paths, `Can't start: ${message}`);
-  runDetached(
+  const pid = runDetached(
     { cwd: '/', env: serviceEnvironment(env) },
     file,
     [SMALL_HEAP, ...args, BACKGROUND_WORD, 'service'],
     onError,
     log,
   );
+  // Writing to the open file can't bring back a mark that the new service has already removed.
+  fs.writeSync(mark, String(pid ?? ''));
+  fs.closeSync(mark);
   if (log !== undefined) fs.closeSync(log);
 }
 

@@ -11,12 +11,15 @@ import { lstatIfExists, readIfExists, writeAtomic } from '../../base/files.ts';
 import { type HolderState, inspectHolder } from '../../base/lock.ts';
 import type { BuildStamp } from '../../base/pack.ts';
 import { poll } from '../../base/poll.ts';
+import { isAlive } from '../../base/processes.ts';
 import { serviceLock } from '../../state/locks.ts';
 import type { Paths } from '../../state/paths.ts';
 
 const VERSION = 1;
-/** A service that is not ready this long after it was started is taken to have failed. */
+/** A service that is not ready this long after it was started is taken to have failed, unless its process lives. */
 const START_MS = 5000;
+/** How long a live process gets to become ready, on a machine that the agents keep busy. */
+const SLOW_START_MS = 30_000;
 
 /** Every release reads these fields, to decide whether to replace the service, so they must keep their names. */
 export type Card = {
@@ -65,15 +68,19 @@ export function findService(paths: Paths): Presence | undefined {
   return { ...holder, card: card?.pid === holder.pid ? card : undefined };
 }
 
-/** How long ago the service was started, if it has not become ready since. */
-function startingMs(paths: Paths): number | undefined {
+/** Reads the mark that a start leaves until the service is ready. The mark holds the pid of the new process. */
+function lastStart(paths: Paths): 'over' | 'under way' | 'failed' {
   const mark = lstatIfExists(paths.serviceStarting);
-  return mark && Math.abs(Date.now() - mark.mtimeMs);
+  if (!mark) return 'over';
+  const ageMs = Math.abs(Date.now() - mark.mtimeMs);
+  if (ageMs < START_MS) return 'under way';
+  const pid = Number(readIfExists(paths.serviceStarting));
+  return ageMs < SLOW_START_MS && pid > 0 && isAlive(pid) ? 'under way' : 'failed';
 }
 
-export const isStarting = (paths: Paths) => (startingMs(paths) ?? START_MS) < START_MS;
+export const isStarting = (paths: Paths) => lastStart(paths) === 'under way';
 
-export const hasFailedToStart = (paths: Paths) => (startingMs(paths) ?? 0) >= START_MS;
+export const hasFailedToStart = (paths: Paths) => lastStart(paths) === 'failed';
 
 /** Ages the mark of a start, if there is one, so that nobody goes on waiting for that service. */
 export const noteFailedStart = (paths: Paths) =>
@@ -81,6 +88,6 @@ export const noteFailedStart = (paths: Paths) =>
 
 /** Like `findService`, but it first waits for one that a command has just started. */
 export async function awaitService(paths: Paths): Promise<Presence | undefined> {
-  await poll(() => !isStarting(paths), { timeoutMs: START_MS, everyMs: 25 });
+  await poll(() => !isStarting(paths), { timeoutMs: SLOW_START_MS, everyMs: 25 });
   return findService(paths);
 }
