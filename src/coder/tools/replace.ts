@@ -113,6 +113,16 @@ function rewrite(text: string, span: Span, wanted: string[], fresh: string[]): s
     .join('');
 }
 
+/**
+ * Gives the new content of a file the line ends of the old. Content that has a CRLF is left as it is, because a model
+ * sends one only on purpose.
+ */
+export function withLineEndsOf(text: string, content: string): string {
+  const hasOtherEnds = text.includes('\n') ? text.includes('\r\n') : text.includes('\r');
+  if (!hasOtherEnds || content.includes('\r\n')) return content;
+  return rewrite(text, { start: 0, end: text.length }, text.split(LINE_END), content.split(LINE_END));
+}
+
 export type Replaced = { text: string; count: number; isLoose: boolean; firstLine: number };
 
 /** Replaces one match, or every match if `all` is set. Nothing outside the matched spans changes. */

@@ -3,8 +3,8 @@ import path from 'node:path';
 import * as z from 'zod';
 import { ignoring, MusterError } from '../../base/error.ts';
 import { lstatIfExists, uniqueId } from '../../base/files.ts';
-import { replaceText } from './replace.ts';
-import { readBytes, readDecoded } from './text-file.ts';
+import { replaceText, withLineEndsOf } from './replace.ts';
+import { decode, readBytes, readDecoded } from './text-file.ts';
 import { defineTool, type FileChange } from './tool.ts';
 import { workPath } from './work-path.ts';
 
@@ -52,17 +52,27 @@ function changing(cwd: string, title: string, change: FileChange, text: string) 
   };
 }
 
+/** Encodes content in the form of the file that it replaces: its encoding, its byte order mark and its line ends. */
+function inFormOf(before: Buffer | null, content: string): Buffer {
+  const old = before && decode(before);
+  if (!old) return Buffer.from(content);
+  const hasMark = old.encode('').length > 0;
+  return old.encode(withLineEndsOf(old.text, hasMark ? content.replace(/^\ufeff/, '') : content));
+}
+
 const filePath = z.string().min(1).describe('From the work folder');
 
 export const writeFile = defineTool({
   name: 'write_file',
   kind: 'edit',
   description:
-    'Create a file and its folders, or replace all of a file that you have read. To change part of one, use edit_file.',
+    'Create a file and its folders, or replace all of a file that you have read. Its line ends and encoding are kept. ' +
+    'To change part of one, use edit_file.',
   input: z.object({ path: filePath, content: z.string() }),
   prepare(input, { cwd }) {
     const file = workPath(cwd, input.path);
-    const change = { path: file.real, before: readBytes(file), after: Buffer.from(input.content) };
+    const before = readBytes(file);
+    const change = { path: file.real, before, after: inFormOf(before, input.content) };
     const text = `${change.before ? 'Replaced' : 'Created'} ${file.name} (${change.after.length} bytes).`;
     return changing(cwd, `write ${file.name}`, change, text);
   },
