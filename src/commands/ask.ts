@@ -20,9 +20,11 @@ import {
   reportProblems,
 } from './app.ts';
 import { addCoderOptions, type CoderFlags, DIRECTORY_FLAG } from './coder-options.ts';
+import { pipedInput } from './piped-input.ts';
 import { textArgument } from './text-argument.ts';
 
-type Options = JsonOption & CoderFlags & { directory?: string; file?: string; list?: boolean };
+type Options = JsonOption &
+  CoderFlags & { directory?: string; file?: string; list?: boolean; stdin?: boolean };
 
 function readAnswer(line: string): PermissionAnswer {
   const word = line.trim().toLowerCase();
@@ -53,6 +55,17 @@ function report(app: App, { stop, denied, problem }: TurnResult): void {
   if (stop === 'cancelled') app.exitCode = EXIT_CODES.interrupted;
   const message = CUT_SHORT[stop];
   reportProblems(app, [message ? { kind: 'failed', message } : problem]);
+}
+
+/** The query is the words or the file, followed by whatever was piped in. */
+async function readQuery(app: App, words: string[], { file, stdin = false }: Options): Promise<string> {
+  const text = await textArgument(app, words, file);
+  if (file === '-') return text;
+  // With no other text, the input can only be meant as the query.
+  const isOnlyText = words.length === 0 && file === undefined && !app.terminal.streams.stdin.isTTY;
+  const input = await pipedInput(app, stdin || isOnlyText);
+  if (input.trim() === '') return text;
+  return text === '' ? input : `${text}\n\n<stdin>\n${input.replace(/\n$/, '')}\n</stdin>`;
 }
 
 async function ask(app: App, cwd: string, text: string, options: Options): Promise<void> {
@@ -86,14 +99,15 @@ export const define: Define = (command, app) => {
     .description(
       'Give the built-in agent one query. With no terminal, what would need asking is denied and reported. "muster -q" is the same.',
     )
-    .argument('[text...]', 'the query')
+    .argument('[text...]', 'the query; what is piped in is sent after it')
     .option(...DIRECTORY_FLAG)
     .option('--file <path>', 'read the query from a file, or from standard input with -')
+    .option('--stdin', "read standard input to its end, even if it is slow or is a calling script's")
     .option('--list', "list the folder's conversations instead")
     .option(...JSON_FLAG)
     .action(async (words: string[], options: Options) => {
       const cwd = path.resolve(app.ctx.cwd, options.directory ?? '.');
-      if (!options.list) return ask(app, cwd, await textArgument(app, words, options.file), options);
+      if (!options.list) return ask(app, cwd, await readQuery(app, words, options), options);
       answer(app, options, listConversations(app.ctx.paths, cwd), (all) =>
         all.map(({ id, updatedAt, title }) => `${id}  ${updatedAt}  ${oneLine(title)}`),
       );
@@ -101,6 +115,7 @@ export const define: Define = (command, app) => {
   examples(
     command,
     'muster ask "Why does the upload test fail?"',
+    'git diff | muster ask "Review this"',
     'muster ask --autonomy edits --model ollama/qwen3 "Fix the typos in docs/"',
   );
 };

@@ -66,6 +66,11 @@ export const linux: System = {
     const stat = readStat(pid);
     return stat && { started: stat.started, isStopped: /^t$/i.test(stat.state) };
   },
+  inputOf(pid) {
+    const stats = ignoring(GONE_OR_FOREIGN, () => fs.statSync(`/proc/${pid}/fd/0`));
+    const [, offset = 0] = /^pos:\s*(\d+)/.exec(readProc(`${pid}/fdinfo/0`)) ?? [];
+    return stats && { id: `${stats.dev}:${stats.ino}`, offset: Number(offset) };
+  },
   isZombie: (pid) => readStat(pid) === undefined,
   processSpace() {
     const namespace = ignoring(GONE_OR_FOREIGN, () => fs.readlinkSync('/proc/self/ns/pid'));

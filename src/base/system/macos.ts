@@ -16,10 +16,21 @@ const askProgram: Ask = (file, args) => {
   return spawnSync(file, args, { encoding: 'utf8', env, maxBuffer: Number.POSITIVE_INFINITY }).stdout ?? '';
 };
 
+/** lsof gives a pipe or socket an address (d), a file a device and inode (D, i), and an offset (o) as 0t12 or 0xc. */
+function inputOf(ask: Ask, pid: number): ReturnType<System['inputOf']> {
+  const fields = ask('/usr/sbin/lsof', ['-nPwo', '-a', '-p', String(pid), '-d', '0', '-F', 'dDio']).split(
+    '\n',
+  );
+  const id = fields.filter((field) => /^[dDi]/.test(field)).join(' ');
+  const offset = fields.find((field) => field.startsWith('o'))?.replace(/^o(0t)?/, '');
+  return id ? { id, offset: Number(offset ?? 0) } : undefined;
+}
+
 export function macos(ask = askProgram): System {
   return {
     listProcesses: () => listProcesses(ask),
     inspectProcess: (pid) => inspectProcess(ask, pid),
+    inputOf: (pid) => inputOf(ask, pid),
     isZombie: () => false,
     processSpace: () => ask('/usr/sbin/sysctl', ['-n', 'kern.bootsessionuuid']),
     // `started` is a date here.

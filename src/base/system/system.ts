@@ -32,6 +32,8 @@ export type System = {
   listProcesses(): Process[];
   /** Says when a process started and whether it is suspended, as by Ctrl+Z. Returns undefined if it is gone. */
   inspectProcess(pid: number): { started: string; isStopped: boolean } | undefined;
+  /** Identifies a process's standard input, and says how much of a file has been read. Undefined if it can't be seen. */
+  inputOf(pid: number): { id: string; offset: number } | undefined;
   /** Says whether a process that still has its pid has in fact ended, if that is cheap to find out. */
   isZombie(pid: number): boolean;
   /** Identifies the set of processes among which a pid has a meaning: one boot, and on Linux one pid namespace. */
