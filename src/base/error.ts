@@ -80,6 +80,10 @@ export function errorCode(error: unknown): string | undefined {
   return error instanceof Error && 'code' in error ? String(error.code) : undefined;
 }
 
+/** The last error in a chain of causes. */
+export const rootCause = (error: unknown): unknown =>
+  error instanceof Error && error.cause ? rootCause(error.cause) : error;
+
 /** Runs `action` and gives undefined if it fails with one of the system error `codes`. */
 export function ignoring<T>(codes: string[], action: () => T): T | undefined {
   try {

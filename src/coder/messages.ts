@@ -25,6 +25,9 @@ const callResult = z.object({
 /** The results of reading the files that a message names with @. */
 export const attachmentsSchema = z.array(callResult.extend({ path: z.string() }));
 
+/** The parts of the system prompt that come from files: AGENTS.md, the list of skills, and the notes. */
+export const instructionsSchema = z.object({ project: z.string(), skills: z.string(), notes: z.string() });
+
 const user = z.object({
   role: z.literal('user'),
   text: z.string(),
@@ -38,6 +41,8 @@ const assistant = z.object({
   toolCalls: z.array(toolCall),
   /** Data that the same model must get back unchanged, such as signed thinking. Other models are not given it. */
   native: z.object({ model: z.string(), data: z.unknown() }).optional(),
+  /** The model refused the signed thinking in the messages before this one, so it is not given that again. */
+  voidsThinkingOf: z.string().optional(),
 });
 
 const tool = callResult.extend({ role: z.literal('tool'), callId: z.string(), name: z.string() });
@@ -51,6 +56,7 @@ export const storedMessageSchema = z.discriminatedUnion('role', [
 ]);
 
 export type FileVersion = z.infer<typeof fileVersion>;
+export type Instructions = z.infer<typeof instructionsSchema>;
 export type CallResult = z.infer<typeof callResult>;
 export type ToolCall = z.infer<typeof toolCall>;
 export type AssistantMessage = z.infer<typeof assistant>;
@@ -58,5 +64,9 @@ type ToolMessage = z.infer<typeof tool>;
 
 /** An assistant message is followed directly by one result for each of its calls. Two user messages may be adjacent. */
 export type Message = z.infer<typeof user> | AssistantMessage | ToolMessage;
+
+/** Servers refuse a history that has a reply with neither words nor calls. */
+export const isEmptyReply = (message: Message) =>
+  message.role === 'assistant' && message.text.trim() === '' && message.toolCalls.length === 0;
 
 export type StoredMessage = z.infer<typeof storedMessageSchema>;

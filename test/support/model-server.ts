@@ -59,6 +59,7 @@ async function stream(response, dialect, reply, request) {
  * - `text`, `reasoning`, `calls: [{name, input, id?}]`; an `input` that is a string is sent as it is
  * - `stop`: 'length' or 'refusal'; `usage`: `{input, output, cached?}`, or null for none
  * - `status`, with `error` and `headers`. Retry-After is 0 unless `headers` is given. `overflow: true`
+ * - `raw`: the whole body of the answer, as text
  * - `hang: true` never finishes; `cut`: 'end', 'reset' or 'error' breaks off the stream
  * - `quirk`: 'one-index', 'no-index', 'no-id' or 'bare'; `split: true` divides characters between writes
  *
@@ -84,7 +85,8 @@ export async function startModel(script, { models = ['scripted'], ollama = {} } 
 
   async function serve(incoming, response) {
     const route = incoming.url.split('?')[0];
-    if (route === '/v1/models') return sendJson(response, 200, { data: models.map((id) => ({ id })) });
+    if (route === '/v1/models')
+      return sendJson(response, 200, { data: models.map((id) => (id.id ? id : { id })) });
     if (route === '/api/tags') {
       return sendJson(response, 200, { models: (ollama.models ?? []).map((name) => ({ name })) });
     }
@@ -93,7 +95,11 @@ export async function startModel(script, { models = ['scripted'], ollama = {} } 
         'general.architecture': 'llama',
         'llama.context_length': ollama.context ?? 131_072,
       };
-      return sendJson(response, 200, { model_info, capabilities: ['completion', 'tools'] });
+      const hasTools = !ollama.withoutTools?.includes((await json(incoming)).model);
+      return sendJson(response, 200, {
+        model_info,
+        capabilities: hasTools ? ['completion', 'tools'] : ['completion'],
+      });
     }
     const dialect = DIALECTS[route];
     if (!dialect) return sendJson(response, 404, { error: { message: `No route ${route}.` } });
@@ -103,6 +109,7 @@ export async function startModel(script, { models = ['scripted'], ollama = {} } 
       checkPairs(request.messages);
       requests.push(request);
       const reply = await replyTo(request);
+      if (reply.raw) return response.writeHead(reply.status ?? 200).end(reply.raw);
       if (reply.overflow) return sendJson(response, 400, dialect.error(dialect.overflow));
       if (!reply.status || reply.status === 200) return await stream(response, dialect, reply, request);
       const message = reply.error ?? ERRORS[reply.status] ?? reply.text;

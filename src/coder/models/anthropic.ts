@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import Anthropic from '@anthropic-ai/sdk';
 import * as z from 'zod';
 import type { Message } from '../messages.ts';
-import { type Answer, argumentsOf, type Dialect, type Part, type Target, toParts } from './dialect.ts';
+import { type Answer, argumentsOf, type Dialect, type Part, type Route, toParts } from './dialect.ts';
 import { cutShort } from './failures.ts';
 import type { ModelRequest } from './model.ts';
 
@@ -25,7 +25,6 @@ type Block =
 type WireMessage = { role: 'user' | 'assistant'; content: Block[] };
 
 const isThought = (block: Block) => block.type === 'thinking' || block.type === 'redacted_thinking';
-const sealOf = (thought: Thought) => (thought.type === 'thinking' ? thought.signature : thought.data);
 
 /** Hashes a call id from another provider if it has characters that Anthropic refuses. */
 const wireId = (id: string) => (/^[\w-]+$/.test(id) ? id : createHash('sha256').update(id).digest('hex'));
@@ -34,7 +33,7 @@ const wireId = (id: string) => (/^[\w-]+$/.test(id) ? id : createHash('sha256').
 const textBlocks = (text: string): Anthropic.TextBlockParam[] =>
   text.trim() ? [{ type: 'text', text }] : [];
 
-function toBlocks(model: string, message: Message, refused: Set<string>): Block[] {
+function toBlocks(model: string, message: Message): Block[] {
   if (message.role === 'user') return textBlocks(message.text);
   if (message.role === 'tool') {
     const content = message.text.trim() ? message.text : '(no output)';
@@ -48,17 +47,17 @@ function toBlocks(model: string, message: Message, refused: Set<string>): Block[
       ];
     }
     const thought = thoughtSchema.safeParse(part.value).data;
-    return thought && !refused.has(sealOf(thought)) ? [thought] : [];
+    return thought ? [thought] : [];
   });
   // The API refuses a message that ends in thinking, as a reply that ran out of tokens may.
   return blocks.slice(0, blocks.findLastIndex((block) => !isThought(block)) + 1);
 }
 
-function toWireMessages(model: string, messages: readonly Message[], refused: Set<string>): WireMessage[] {
+function toWireMessages(model: string, messages: readonly Message[]): WireMessage[] {
   const wire: WireMessage[] = [];
   for (const message of messages) {
     const role = message.role === 'assistant' ? 'assistant' : 'user';
-    const content = toBlocks(model, message, refused);
+    const content = toBlocks(model, message);
     const last = wire.at(-1);
     if (last?.role === role) last.content.push(...content);
     else if (content.length > 0) wire.push({ role, content });
@@ -131,7 +130,8 @@ async function read(
       counts.push(event.usage);
     }
   }
-  if (!finish) throw cutShort();
+  // The calls of a reply that broke its schema must not be run.
+  if (!finish || finish === 'schema_enforcement_failed') throw cutShort();
   // Counts are cumulative, and a later event may leave some out.
   const latest = (name: keyof Anthropic.MessageDeltaUsage & `${string}_tokens`) =>
     counts.map((usage) => usage?.[name]).findLast((count) => typeof count === 'number');
@@ -155,18 +155,19 @@ export function openDialect({
   name,
   url,
   key,
+  fetch,
   context,
   maxOutput = DEFAULT_MAX_OUTPUT,
-}: Target): Dialect {
+}: Route): Dialect {
   // With no key at all the SDK would look for the user's sign-in, and send that to this address.
   const client = new Anthropic({
     baseURL: url,
+    fetch,
     apiKey: key ?? 'none',
     authToken: null,
     maxRetries: 0,
     logLevel: 'off',
   });
-  const refused = new Set<string>();
   return {
     contextTokens: context ?? DEFAULT_CONTEXT,
     async send(request) {
@@ -176,7 +177,7 @@ export function openDialect({
         max_tokens: maxOutput,
         thinking: thinkingFor(name, maxOutput),
         system: textBlocks(system).map((block) => ({ ...block, cache_control: CACHED })),
-        messages: toWireMessages(id, messages, refused),
+        messages: toWireMessages(id, messages),
         stream: true,
         ...(tools.length > 0 && {
           tools: tools.map(({ name, description, parameters }) => ({
@@ -188,15 +189,7 @@ export function openDialect({
       };
       return read(await client.messages.create(body, { signal }), request);
     },
-    // A thinking block's signature covers everything before it, so a compaction or an edit to AGENTS.md makes the API
-    // refuse the earlier blocks. They are left out from then on.
-    adapt(refusal, { messages }) {
-      if (!/(signature|data).{0,12}thinking|thinking.{0,80}cannot be modified/i.test(refusal)) return false;
-      const thoughts = toWireMessages(id, messages, refused).flatMap(({ content }) =>
-        content.filter(isThought),
-      );
-      for (const thought of thoughts) refused.add(sealOf(thought));
-      return thoughts.length > 0;
-    },
+    // A thinking block's signature covers everything before it, so a change of mode or tools makes the API refuse it.
+    staleReasoning: /(signature|data).{0,12}thinking|thinking.{0,80}cannot be modified/i,
   };
 }

@@ -1,64 +1,43 @@
 /** The Chat Completions dialect, which DeepSeek and OpenAI-compatible servers speak. */
+import { createHash } from 'node:crypto';
 import type OpenAI from 'openai';
-import * as z from 'zod';
 import type { Message } from '../messages.ts';
-import { fragmentSchema, joinFragments } from './call-fragments.ts';
-import {
-  type Answer,
-  argumentsOf,
-  type Dialect,
-  functionTools,
-  type Part,
-  type Target,
-  toParts,
-} from './dialect.ts';
-import { cutShort, ServerError } from './failures.ts';
-import type { ModelRequest } from './model.ts';
+import { REASONING_FIELD, readReply } from './chat-reply.ts';
+import { argumentsOf, type Dialect, functionTools, type Route, toParts } from './dialect.ts';
 import { openaiClient } from './openai-client.ts';
 
 const DEFAULT_CONTEXT = 128_000;
-/** A message is marked with this field's name if its server sent the field, and so may expect it back. */
-const REASONING_FIELD = 'reasoning_content';
+/** OpenAI's reasoning models refuse `max_tokens`. Many other servers ignore or refuse the newer name. */
+const TAKES_NEWER_LIMIT = /(^|\/)(o\d|gpt-[5-9])/;
 
-const words = z.string().nullish();
-const count = z.number().nullish();
+/** What a server may insist on, and how its refusal says so. The last two are Mistral's rules. */
+const DEMANDS = {
+  'no usage': /stream_options/,
+  'the other limit':
+    /(unsupported|unknown|unrecogni|not supported|not permitted).{0,60}max_(completion_)?tokens|max_(completion_)?tokens.{0,60}(unsupported|not supported|not permitted|not allowed)/i,
+  'short ids': /tool call id.{0,120}length (of )?9/i,
+  'no user after a tool': /role .user. after role .tool|roles must alternate/i,
+};
 
-const chunkSchema = z.object({
-  choices: z
-    .array(
-      z.object({
-        delta: z
-          .object({
-            content: words,
-            refusal: words,
-            reasoning_content: words,
-            reasoning: words.catch(null),
-            tool_calls: z.array(fragmentSchema).nullish(),
-          })
-          .nullish(),
-        finish_reason: words,
-      }),
-    )
-    .nullish(),
-  usage: z
-    .object({
-      prompt_tokens: z.number(),
-      completion_tokens: z.number(),
-      prompt_cache_hit_tokens: count,
-      prompt_tokens_details: z.object({ cached_tokens: count }).nullish(),
-    })
-    .nullish()
-    .catch(null),
-});
+type Demands = (name: keyof typeof DEMANDS) => boolean;
 
-function toWire({ id, provider }: Target, message: Message): OpenAI.ChatCompletionMessageParam {
+const shortId = (id: string) =>
+  /^[a-z\d]{9}$/i.test(id) ? id : createHash('sha256').update(id).digest('hex').slice(0, 9);
+
+function toWire(
+  { id, provider }: Route,
+  message: Message,
+  demands: Demands,
+): OpenAI.ChatCompletionMessageParam {
+  const wireId = demands('short ids') ? shortId : String;
   if (message.role === 'user') return { role: 'user', content: message.text };
-  if (message.role === 'tool') return { role: 'tool', tool_call_id: message.callId, content: message.text };
+  if (message.role === 'tool')
+    return { role: 'tool', tool_call_id: wireId(message.callId), content: message.text };
   const parts = toParts(id, message);
   const calls = parts
     .filter((part) => part.kind === 'call')
     .map(({ call, extra }) => ({
-      id: call.id,
+      id: wireId(call.id),
       type: 'function' as const,
       function: { name: call.name, arguments: JSON.stringify(argumentsOf(call)) },
       extra_content: extra,
@@ -74,75 +53,40 @@ function toWire({ id, provider }: Target, message: Message): OpenAI.ChatCompleti
 }
 
 /** Many chat templates insist that user and assistant take turns. */
-function joinUserMessages(messages: readonly Message[]): Message[] {
-  const joined: Message[] = [];
+function takingTurns(messages: readonly Message[], demands: Demands): Message[] {
+  const turns: Message[] = [];
   for (const message of messages) {
-    const last = joined.at(-1);
-    if (message.role !== 'user' || last?.role !== 'user') joined.push(message);
-    else joined[joined.length - 1] = { role: 'user', text: `${last.text}\n\n${message.text}` };
+    const last = turns.at(-1);
+    if (message.role === 'user' && last?.role === 'user')
+      turns[turns.length - 1] = { role: 'user', text: `${last.text}\n\n${message.text}` };
+    else if (message.role === 'user' && last?.role === 'tool' && demands('no user after a tool'))
+      turns.push({ role: 'assistant', text: '(interrupted)', toolCalls: [] }, message);
+    else turns.push(message);
   }
-  return joined;
+  return turns;
 }
 
-async function read(stream: AsyncIterable<unknown>, request: ModelRequest): Promise<Answer> {
-  const fragments: z.infer<typeof fragmentSchema>[] = [];
-  let text = '';
-  let finish = '';
-  let hasReasoningField = false;
-  let hasRefused = false;
-  let tokens: Answer['tokens'];
-  for await (const raw of stream) {
-    const chunk = chunkSchema.safeParse(raw).data;
-    if (!chunk) throw new ServerError('the reply is not in the Chat Completions format');
-    const { delta, finish_reason } = chunk.choices?.[0] ?? {};
-    const said = (delta?.content ?? '') + (delta?.refusal ?? '');
-    request.onReasoning(delta?.reasoning_content || delta?.reasoning || '');
-    request.onText(said);
-    text += said;
-    fragments.push(...(delta?.tool_calls ?? []));
-    hasReasoningField ||= Boolean(delta?.reasoning_content);
-    hasRefused ||= Boolean(delta?.refusal);
-    finish = finish_reason || finish;
-    const { usage } = chunk;
-    if (usage) {
-      const cacheRead = usage.prompt_tokens_details?.cached_tokens ?? usage.prompt_cache_hit_tokens ?? 0;
-      tokens = { input: usage.prompt_tokens, output: usage.completion_tokens, cacheRead };
-    }
-  }
-  // DeepSeek reports `insufficient_system_resource` for a reply that it gave up on.
-  if (['', 'error', 'insufficient_system_resource'].includes(finish)) throw cutShort();
-  const marks: Part[] = hasReasoningField ? [{ kind: 'sealed', value: REASONING_FIELD }] : [];
+export function openDialect(route: Route): Dialect {
+  const client = openaiClient(route);
+  const demands: Demands = (name) => route.lessons.has(name);
   return {
-    parts: [...marks, { kind: 'text', text }, ...joinFragments(fragments)],
-    tokens,
-    stop: finish === 'length' ? 'length' : hasRefused || finish === 'content_filter' ? 'refusal' : 'end',
-  };
-}
-
-export function openDialect(target: Target): Dialect {
-  const client = openaiClient(target);
-  let asksForUsage = true;
-  return {
-    contextTokens: target.context ?? DEFAULT_CONTEXT,
+    contextTokens: route.context ?? DEFAULT_CONTEXT,
+    demands: DEMANDS,
     async send(request) {
       const { system, messages, tools, signal } = request;
+      const usesNewerLimit = TAKES_NEWER_LIMIT.test(route.name) !== demands('the other limit');
       const body: OpenAI.ChatCompletionCreateParamsStreaming = {
-        model: target.name,
+        model: route.name,
         messages: [
           { role: 'system', content: system },
-          ...joinUserMessages(messages).map((message) => toWire(target, message)),
+          ...takingTurns(messages, demands).map((message) => toWire(route, message, demands)),
         ],
         stream: true,
-        max_tokens: target.maxOutput,
-        ...(asksForUsage && { stream_options: { include_usage: true } }),
+        [usesNewerLimit ? 'max_completion_tokens' : 'max_tokens']: route.maxOutput,
+        ...(!demands('no usage') && { stream_options: { include_usage: true } }),
         ...functionTools(tools),
       };
-      return read(await client.chat.completions.create(body, { signal }), request);
-    },
-    adapt(refusal) {
-      if (!asksForUsage || !refusal.includes('stream_options')) return false;
-      asksForUsage = false;
-      return true;
+      return readReply(await client.chat.completions.create(body, { signal }).asResponse(), request);
     },
   };
 }

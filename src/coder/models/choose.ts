@@ -1,8 +1,9 @@
 import { MusterError } from '../../base/error.ts';
 import { listed } from '../../base/words.ts';
 import type { BaseRuntime } from '../base/runtime.ts';
+import { hasOwnModels, servedModels } from './ask-server.ts';
 import { CATALOGUE } from './catalogue.ts';
-import { askServer, hasOwnModels, namesIn } from './list.ts';
+import { namesIn } from './list.ts';
 import { type Endpoint, endpointOf, keyHint, lacksKey, PROVIDER_NAMES, parseModelId } from './providers.ts';
 
 export function resolveModel(runtime: BaseRuntime, typed: string): Endpoint & { id: string; name: string } {
@@ -17,7 +18,14 @@ export function resolveModel(runtime: BaseRuntime, typed: string): Endpoint & { 
 async function defaultAt(runtime: BaseRuntime, endpoint: Endpoint): Promise<string | undefined> {
   const [usual] = namesIn(CATALOGUE, endpoint);
   if (!hasOwnModels(endpoint)) return usual;
-  const offered = (await askServer(runtime, endpoint)) ?? [];
+  const served = (await servedModels(runtime, endpoint)) ?? [];
+  const offered = served.filter(({ lacksTools }) => !lacksTools).map(({ name }) => name);
+  if (offered.length === 0 && served.length > 0) {
+    const names = served.map(({ name }) => name);
+    throw new MusterError('usage', `Ollama has ${listed(names, 5)}, but no model that can call tools.`, {
+      hint: 'pull one that can, such as with: ollama pull qwen3',
+    });
+  }
   if (endpoint.provider === 'ollama' || offered.length === 1) return offered[0];
   if (usual && (offered.length === 0 || offered.includes(usual))) return usual;
   throw new MusterError('usage', `The server has several models: ${listed(offered, 5)}.`, {

@@ -3,7 +3,7 @@
  */
 import * as z from 'zod';
 import { parseJson } from '../../base/files.ts';
-import type { AssistantMessage, ToolCall } from '../messages.ts';
+import type { AssistantMessage, Message, ToolCall } from '../messages.ts';
 import type { ModelRequest, Reply, ToolSpec } from './model.ts';
 import type { Endpoint } from './providers.ts';
 
@@ -12,6 +12,15 @@ export type Target = Endpoint & {
   name: string;
   context?: number | undefined;
   maxOutput?: number | undefined;
+  /** The variable that names the proxy through which the server is reached, if there is one. */
+  proxy?: string | undefined;
+};
+
+/** A target, and the means to talk to it. */
+export type Route = Target & {
+  fetch: typeof fetch;
+  /** The names of the dialect's `demands` that this server has made so far. */
+  lessons: Set<string>;
 };
 
 /** `input` includes the tokens that were read from or written to a cache. */
@@ -35,10 +44,10 @@ export type Dialect = {
   contextTokens: number;
   /** Sends the request once, with no retries. */
   send(request: ModelRequest): Promise<Answer>;
-  /**
-   * Given the text of a server's refusal, leaves its cause out of later requests. Returns false if that isn't possible.
-   */
-  adapt?(refusal: string, request: ModelRequest): boolean;
+  /** What some servers insist on, and how a refusal says so. One that matches joins `lessons`, and `send` obeys it. */
+  demands?: Record<string, RegExp>;
+  /** Matches a refusal of the sealed reasoning in earlier messages. */
+  staleReasoning?: RegExp;
 };
 
 /**
@@ -80,6 +89,13 @@ export function toMessage(model: string, parts: Part[]): AssistantMessage {
     toolCalls: parts.flatMap((part) => (part.kind === 'call' ? [part.call] : [])),
     ...(!isPlain && { native: { model, data } }),
   };
+}
+
+/** Leaves out the opaque reasoning that a message has for `model`. */
+export function withoutSealed(model: string, message: Message): Message {
+  if (message.role !== 'assistant' || message.native?.model !== model) return message;
+  const data = layoutSchema.safeParse(message.native.data).data?.filter(({ kind }) => kind !== 'sealed');
+  return { ...message, native: { model, data } };
 }
 
 /** Reverses `toMessage`. A model other than the message's author gets only the text and the calls. */

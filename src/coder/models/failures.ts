@@ -1,9 +1,9 @@
 /** Classifies a failed request, to decide whether to retry it and what to tell the user. */
 import * as z from 'zod';
 import { formatMoment } from '../../base/duration.ts';
-import { errorCode } from '../../base/error.ts';
+import { errorCode, rootCause } from '../../base/error.ts';
 import type { Target } from './dialect.ts';
-import { ModelError } from './model.ts';
+import { ModelError, NEEDS_TOOLS } from './model.ts';
 import { addressHint, keyHint } from './providers.ts';
 
 /** A failure that muster detected itself. It has the same fields as the errors that the SDKs throw. */
@@ -26,6 +26,9 @@ export type Failure = {
   text: string;
   reason: ModelError['reason'];
   isTransient: boolean;
+  /** The server is overloaded or is limiting its rate, which passes, though it may take minutes. */
+  isBusy: boolean;
+  isOutOfCredit: boolean;
   isUnreachable: boolean;
   retryAfterMs: number | undefined;
 };
@@ -36,12 +39,21 @@ export const MAX_WAIT_MS = 120_000;
 const MAX_TEXT_CHARS = 600;
 
 const RATE_LIMIT = /rate.?limit|too many requests|tokens per (min|day)|\bTP[MD]\b/i;
-const NO_CREDIT = /insufficient.(quota|balance)|credit balance/i;
+const NO_CREDIT = /insufficient.(quota|balance)|credit.balance|spend.limit|budget.(has.been.)?exceeded/i;
+const BUSY_STATUSES = [502, 503, 504, 529];
+/** Ollama, llama.cpp and vLLM, in that order. */
+const NO_TOOLS = /does not support tools|requires --jinja|--enable-auto-tool-choice/;
 const OVERFLOW =
   /context.length.exceeded|(prompt|input) (is )?too long|maximum (context|prompt|model) length|exceed.{0,40}context.(window|length|size|limit)|(greater|longer) than the .{0,20}context length|input token count.{0,30}exceeds/i;
 const UNREACHABLE = /^(ECONNREFUSED|ENOTFOUND|EHOSTUNREACH|ENETUNREACH)$|CERT|SSL/;
+const PROXY_REFUSAL = /^Proxy (response \(4|Authentication)/;
 
-const detail = z.object({ message: z.string(), code: z.unknown().optional(), type: z.unknown().optional() });
+const detail = z.object({
+  message: z.string(),
+  code: z.unknown().optional(),
+  type: z.unknown().optional(),
+  details: z.object({ error_code: z.string() }).optional().catch(undefined),
+});
 const thrown = z.object({
   status: z.number().optional().catch(undefined),
   headers: z.instanceof(Headers).optional().catch(undefined),
@@ -62,12 +74,9 @@ export function retryAfterMs(headers: Headers | undefined, now = Date.now()): nu
   return Number.isNaN(date) ? undefined : Math.max(0, date - now);
 }
 
-const rootCause = (error: unknown): unknown =>
-  error instanceof Error && error.cause ? rootCause(error.cause) : error;
-
 function reasonFor(status: number | undefined, words: string): Failure['reason'] {
-  if (status === 401 || status === 403) return 'auth';
   if (NO_CREDIT.test(words)) return 'other';
+  if (status === 401 || status === 403) return 'auth';
   // A rate limit is tested before an overflow, because a limit on tokens a minute has similar words, and may come as
   // 413.
   if (status === 429 || RATE_LIMIT.test(words)) return 'rate-limit';
@@ -78,28 +87,37 @@ export function classify(error: unknown, redact: (text: string) => string): Fail
   const { status, headers, error: body } = thrown.safeParse(error).data ?? {};
   const cause = rootCause(error);
   const message = body?.message ?? (cause instanceof Error ? cause.message : String(cause));
-  const words = `${message} ${body?.code} ${body?.type}`;
+  const words = `${message} ${body?.code} ${body?.type} ${body?.details?.error_code}`;
   const reason = reasonFor(status, words);
   const isServersFault =
     status === undefined ? !/invalid_request/.test(words) : status >= 500 || status === 408 || status === 409;
-  const isUnreachable = UNREACHABLE.test(errorCode(cause) ?? '') || message === 'bad port';
+  const isUnreachable =
+    UNREACHABLE.test(errorCode(cause) ?? '') || message === 'bad port' || PROXY_REFUSAL.test(message);
+  const isOutOfCredit = status === 402 || NO_CREDIT.test(words);
+  const isHopeless = isOutOfCredit || NO_TOOLS.test(message);
   return {
     status,
     text: redact(message || (errorCode(cause) ?? 'no reason given'))
       .replace(/\s+/g, ' ')
       .slice(0, MAX_TEXT_CHARS),
     reason,
-    isTransient: reason === 'rate-limit' || (reason === 'other' && isServersFault && !NO_CREDIT.test(words)),
+    isTransient: reason === 'rate-limit' || (reason === 'other' && isServersFault && !isHopeless),
+    isBusy: reason === 'rate-limit' || BUSY_STATUSES.includes(status ?? 0) || /overloaded/i.test(words),
+    isOutOfCredit,
     isUnreachable,
     retryAfterMs: retryAfterMs(headers),
   };
 }
 
 function hintFor(
-  { reason, status, isUnreachable, retryAfterMs }: Failure,
+  { reason, status, text, isOutOfCredit, isUnreachable, retryAfterMs }: Failure,
   target: Target,
 ): string | undefined {
-  if (isUnreachable) return addressHint(target);
+  if (isUnreachable)
+    return target.proxy ? `check ${target.proxy}, or add the host to NO_PROXY` : addressHint(target);
+  if (isOutOfCredit)
+    return `add credit or raise the spending limit at ${target.provider}, or use another model`;
+  if (NO_TOOLS.test(text)) return NEEDS_TOOLS;
   if (reason === 'auth') return keyHint(target.provider);
   if (reason === 'overflow') return 'compact the conversation, or start a new one';
   if (retryAfterMs) return `try again in ${Math.ceil(retryAfterMs / 1000)} s`;

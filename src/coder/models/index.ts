@@ -3,16 +3,19 @@
  * wire format is a dialect (dialect.ts) in a file of its own.
  */
 import { uniqueId } from '../../base/files.ts';
+import { proxiedFetch, proxyFor } from '../base/proxy.ts';
 import type { BaseRuntime } from '../base/runtime.ts';
-import type { Message, ToolCall } from '../messages.ts';
+import { isEmptyReply, type Message, type ToolCall } from '../messages.ts';
+import { hasOwnModels, servedContext } from './ask-server.ts';
 import { costOf, factsOf } from './catalogue.ts';
 import { resolveModel } from './choose.ts';
-import { type Dialect, type Target, toMessage } from './dialect.ts';
+import { type Dialect, type Route, type Target, toMessage, withoutSealed } from './dialect.ts';
 import type { Model } from './model.ts';
+import { repairCall } from './repair-call.ts';
 import { sendWithRetries } from './retry.ts';
 
 /** Each dialect imports its SDK, so only the dialect in use is loaded. */
-function loadDialect({ provider, isCustom }: Target): Promise<{ openDialect(target: Target): Dialect }> {
+function loadDialect({ provider, isCustom }: Target): Promise<{ openDialect(route: Route): Dialect }> {
   if (provider === 'anthropic') return import('./anthropic.ts');
   if (provider === 'ollama') return import('./ollama.ts');
   if (provider === 'openai' && !isCustom) return import('./responses.ts');
@@ -25,34 +28,61 @@ function withFreshIds(calls: ToolCall[], history: readonly Message[]): ToolCall[
   return calls.map((call) => {
     const id = call.id && !used.has(call.id) ? call.id : `call_${uniqueId()}`;
     used.add(id);
-    return { id, name: call.name, arguments: call.arguments.trim() || '{}' };
+    return { ...call, id };
   });
 }
 
-export async function openModel(runtime: BaseRuntime, id: string): Promise<Model> {
-  return openResolved(runtime, resolveModel(runtime, id));
+/** Leaves out of a history what a server would refuse: empty replies, and thinking that it has refused before. */
+function acceptable(model: string, messages: readonly Message[]): Message[] {
+  const voided = messages.findLastIndex(
+    (message) => message.role === 'assistant' && message.voidsThinkingOf === model,
+  );
+  return messages
+    .map((message, n) => (n < voided ? withoutSealed(model, message) : message))
+    .filter((message) => !isEmptyReply(message));
 }
 
-export async function openResolved(runtime: BaseRuntime, resolved: Target): Promise<Model> {
-  const { prices, ...sizes } = factsOf(runtime, resolved, resolved.name);
-  const target = { ...resolved, ...sizes };
+function contextHintFor(target: Target, served: number | undefined): string | undefined {
+  if (!hasOwnModels(target)) return undefined;
+  const setting = `"context" for ${target.id} under models: in your config`;
+  if (target.provider === 'ollama') return target.context === served ? undefined : `raise ${setting}`;
+  if (target.context === undefined) return `set ${setting} to the server's context size`;
+  const restart = 'start the server with a larger context, as with --ctx-size';
+  return target.context === served ? restart : `${restart}, and raise ${setting}`;
+}
+
+/** `lessons` collects what the server turns out to insist on. Pass the same set again, and it need not refuse twice. */
+export async function openModel(runtime: BaseRuntime, id: string, lessons?: Set<string>): Promise<Model> {
+  return openResolved(runtime, resolveModel(runtime, id), lessons);
+}
+
+export async function openResolved(
+  runtime: BaseRuntime,
+  resolved: Target,
+  lessons = new Set<string>(),
+): Promise<Model> {
+  const proxy = proxyFor(runtime.env, new URL(resolved.url))?.variable;
+  const served = await servedContext(runtime, resolved, resolved.name);
+  const facts = factsOf(runtime, resolved, resolved.name, served);
+  const target = { ...resolved, ...facts, proxy, lessons, fetch: proxiedFetch(runtime.env) };
   const dialect = (await loadDialect(target)).openDialect(target);
   return {
     id: target.id,
-    get contextTokens() {
-      return dialect.contextTokens;
-    },
+    contextTokens: dialect.contextTokens,
+    contextHint: contextHintFor(target, served),
     async complete(request) {
-      const { messages, tools } = request;
+      const { tools } = request;
+      const messages = acceptable(target.id, request.messages);
       runtime.debug('model request', {
         model: target.id,
         url: target.url,
         messages: messages.length,
         tools: tools.length,
       });
-      const { parts, tokens, stop, reasoning } = await sendWithRetries(runtime, target, dialect, request);
+      const answer = await sendWithRetries(runtime, target, dialect, { ...request, messages });
+      const { parts, tokens, stop, reasoning, voidsThinking } = answer;
       const message = toMessage(target.id, parts);
-      const toolCalls = withFreshIds(message.toolCalls, messages);
+      const toolCalls = withFreshIds(message.toolCalls, messages).map((call) => repairCall(call, tools));
       runtime.debug('model reply', {
         model: target.id,
         stop,
@@ -60,11 +90,16 @@ export async function openResolved(runtime: BaseRuntime, resolved: Target): Prom
         calls: toolCalls.map(({ name }) => name),
       });
       return {
-        message: { ...message, toolCalls, ...(reasoning && { reasoning }) },
+        message: {
+          ...message,
+          toolCalls,
+          ...(reasoning && { reasoning }),
+          ...(voidsThinking && { voidsThinkingOf: target.id }),
+        },
         usage: {
           inputTokens: tokens?.input ?? null,
           outputTokens: tokens?.output ?? null,
-          costUsd: costOf(tokens, prices),
+          costUsd: costOf(tokens, facts),
         },
         stop,
       };

@@ -13,6 +13,8 @@ export type ModelRequest = {
   system: string;
   messages: readonly Message[];
   tools: readonly ToolSpec[];
+  /** Requests with the same key start with the same text, which helps a provider to find it in its cache. */
+  cacheKey?: string | undefined;
   signal: AbortSignal;
   onText(delta: string): void;
   onReasoning(delta: string): void;
@@ -27,9 +29,14 @@ export type Model = {
   /** The id has the form PROVIDER/NAME. */
   id: string;
   contextTokens: number;
+  /** Tells the user how to give this model a larger context. Absent if they can't. */
+  contextHint?: string | undefined;
   /** Rejects with a ModelError, or with anything once the signal has aborted. */
   complete(request: ModelRequest): Promise<Reply>;
 };
+
+export const NEEDS_TOOLS =
+  'choose a model that can call tools, and turn tool calls on in its server; see: muster models';
 
 export class ModelError extends MusterError {
   /** Only `overflow` means that a shorter request would work. */

@@ -3,12 +3,12 @@ import { type ChatRequest, Ollama, type Message as WireMessage } from 'ollama/br
 import * as z from 'zod';
 import { parseJson } from '../../base/files.ts';
 import type { Message } from '../messages.ts';
-import { type Answer, argumentsOf, type Dialect, functionTools, type Part, type Target } from './dialect.ts';
+import { OLLAMA_CONTEXT } from './catalogue.ts';
+import { type Answer, argumentsOf, type Dialect, functionTools, type Part, type Route } from './dialect.ts';
 import { cutShort, ServerError } from './failures.ts';
 import type { ModelRequest } from './model.ts';
+import { splitThinking } from './think-tags.ts';
 
-/** Ollama's memory use grows with the context size, so the default is less than many models can take. */
-const DEFAULT_CONTEXT = 32_768;
 /** This figure is on the high side, so that the estimate refuses only a request that certainly can't fit. */
 const CHARS_PER_TOKEN = 5;
 
@@ -37,7 +37,7 @@ const chunkSchema = z.object({
  * The SDK gets its own `fetch`, because it takes no abort signal, drops a failure's headers, and prints to stdout if a
  * failure isn't JSON.
  */
-function clientFor({ url, key }: Target, signal: AbortSignal): Ollama {
+function clientFor({ url, key, fetch }: Route, signal: AbortSignal): Ollama {
   return new Ollama({
     host: url,
     headers: key ? { Authorization: `Bearer ${key}` } : {},
@@ -48,13 +48,6 @@ function clientFor({ url, key }: Target, signal: AbortSignal): Ollama {
       throw new ServerError(parseJson(z.object({ error: z.string() }), body)?.error ?? body, response);
     },
   });
-}
-
-/** The context size that the model was trained for. Ollama silently lowers a larger `num_ctx` to this. */
-async function trainedContext(client: Ollama, model: string): Promise<number> {
-  const info = Object.entries((await client.show({ model })).model_info ?? {});
-  const [, size] = info.find(([name]) => /^[^.]+\.context_length$/.test(name)) ?? [];
-  return typeof size === 'number' && size > 0 ? size : Number.POSITIVE_INFINITY;
 }
 
 function toWire(message: Message): WireMessage & { tool_call_id?: string } {
@@ -76,14 +69,13 @@ function toWire(message: Message): WireMessage & { tool_call_id?: string } {
 
 async function read(stream: AsyncIterable<unknown>, request: ModelRequest): Promise<Answer> {
   const calls: Part[] = [];
-  let text = '';
+  const content = splitThinking(request);
   for await (const raw of stream) {
     const chunk = chunkSchema.safeParse(raw).data;
     if (!chunk) throw new ServerError("the reply is not in Ollama's format");
     const { message, prompt_eval_count: input, eval_count: output } = chunk;
     request.onReasoning(message?.thinking ?? '');
-    request.onText(message?.content ?? '');
-    text += message?.content ?? '';
+    content.add(message?.content ?? '');
     for (const { id, function: call } of message?.tool_calls ?? []) {
       calls.push({
         kind: 'call',
@@ -92,7 +84,7 @@ async function read(stream: AsyncIterable<unknown>, request: ModelRequest): Prom
     }
     if (!chunk.done) continue;
     return {
-      parts: [{ kind: 'text', text }, ...calls],
+      parts: [{ kind: 'text', text: content.end() }, ...calls],
       tokens: input == null ? undefined : { input, output: output ?? 0 },
       stop: chunk.done_reason === 'length' ? 'length' : 'end',
     };
@@ -111,17 +103,13 @@ function checkFit({ system, messages }: ModelRequest, context: number): void {
   if (least > context) throw new Error(`about ${least} tokens would exceed the context size of ${context}`);
 }
 
-export function openDialect(target: Target): Dialect {
-  const wanted = target.context ?? DEFAULT_CONTEXT;
-  let context: number | undefined;
+export function openDialect(target: Route): Dialect {
+  const context = target.context ?? OLLAMA_CONTEXT;
   return {
-    get contextTokens() {
-      return context ?? wanted;
-    },
+    contextTokens: context,
     async send(request) {
       const { system, messages, tools, signal } = request;
       const client = clientFor(target, signal);
-      context ??= Math.min(wanted, await trainedContext(client, target.name).catch(unlessMissing));
       checkFit(request, context);
       const body: ChatRequest & { stream: true; truncate: boolean; shift: boolean } = {
         model: target.name,
@@ -135,12 +123,4 @@ export function openDialect(target: Target): Dialect {
       return read(await client.chat(body), request);
     },
   };
-}
-
-/**
- * Treats a 404 as no limit, since a proxy may serve only the chat route. A missing model is reported by that route too.
- */
-function unlessMissing(error: unknown): number {
-  if (error instanceof ServerError && error.status === 404) return Number.POSITIVE_INFINITY;
-  throw error;
 }

@@ -1,9 +1,10 @@
 import OpenAI from 'openai';
-import type { Target } from './dialect.ts';
+import type { Route } from './dialect.ts';
 
-export function openaiClient({ provider, url, key }: Target): OpenAI {
+export function openaiClient({ provider, url, key, fetch }: Route): OpenAI {
   return new OpenAI({
     baseURL: url,
+    fetch,
     // The SDK insists on a key, so it gets a placeholder, and the header that would carry it is removed.
     apiKey: key ?? 'none',
     ...(!key && { defaultHeaders: { Authorization: null } }),

@@ -4,7 +4,7 @@
 import type OpenAI from 'openai';
 import * as z from 'zod';
 import type { Message } from '../messages.ts';
-import { type Answer, argumentsOf, type Dialect, type Part, type Target, toParts } from './dialect.ts';
+import { type Answer, argumentsOf, type Dialect, type Part, type Route, toParts } from './dialect.ts';
 import { cutShort, ServerError } from './failures.ts';
 import type { ModelRequest } from './model.ts';
 import { openaiClient } from './openai-client.ts';
@@ -21,11 +21,7 @@ const thoughtSchema = z.object({
 
 const phaseSchema = z.enum(['commentary', 'final_answer']);
 
-function toItems(
-  model: string,
-  message: Message,
-  refused: Set<string>,
-): OpenAI.Responses.ResponseInputItem[] {
+function toItems(model: string, message: Message): OpenAI.Responses.ResponseInputItem[] {
   if (message.role === 'user') return [{ role: 'user', content: message.text }];
   if (message.role === 'tool')
     return [{ type: 'function_call_output', call_id: message.callId, output: message.text }];
@@ -42,7 +38,7 @@ function toItems(
       ];
     }
     const thought = thoughtSchema.safeParse(part.value).data;
-    return thought && !refused.has(thought.id) ? [thought] : [];
+    return thought ? [thought] : [];
   });
 }
 
@@ -93,6 +89,7 @@ async function read(
                 input: usage.input_tokens,
                 output: usage.output_tokens,
                 cacheRead: usage.input_tokens_details?.cached_tokens,
+                cacheWrite: usage.input_tokens_details?.cache_write_tokens,
               }
             : undefined,
           stop: isRefusal ? 'refusal' : event.type === 'response.incomplete' ? 'length' : 'end',
@@ -103,21 +100,19 @@ async function read(
   throw cutShort();
 }
 
-export function openDialect(target: Target): Dialect {
+export function openDialect(target: Route): Dialect {
   const client = openaiClient(target);
   const reasons = !HAS_NO_REASONING.test(target.name);
-  const refused = new Set<string>();
-  const toInput = (messages: readonly Message[]) =>
-    messages.flatMap((message) => toItems(target.id, message, refused));
-  let asksForSummary = reasons;
   return {
     contextTokens: target.context ?? DEFAULT_CONTEXT,
     async send(request) {
-      const { system, messages, tools, signal } = request;
+      const { system, messages, tools, cacheKey, signal } = request;
+      const asksForSummary = reasons && !target.lessons.has('no summary');
       const body: OpenAI.Responses.ResponseCreateParamsStreaming = {
         model: target.name,
         instructions: system,
-        input: toInput(messages),
+        input: messages.flatMap((message) => toItems(target.id, message)),
+        prompt_cache_key: cacheKey,
         stream: true,
         store: false,
         max_output_tokens: target.maxOutput,
@@ -136,17 +131,9 @@ export function openDialect(target: Target): Dialect {
       };
       return read(await client.responses.create(body, { signal }), request);
     },
-    adapt(refusal, { messages }) {
-      // OpenAI gives reasoning summaries only to verified organisations.
-      if (asksForSummary && /reasoning.summar/i.test(refusal)) {
-        asksForSummary = false;
-        return true;
-      }
-      // Reasoning that was encrypted for another account is refused, so it is left out from now on.
-      if (!/encrypted.content|of type 'reasoning'/i.test(refusal)) return false;
-      const thoughts = toInput(messages).filter((item) => item.type === 'reasoning');
-      for (const { id } of thoughts) refused.add(id);
-      return thoughts.length > 0;
-    },
+    // OpenAI gives reasoning summaries only to verified organisations.
+    demands: { 'no summary': /reasoning.summar/i },
+    // Reasoning that was encrypted for another account is refused.
+    staleReasoning: /encrypted.content|of type 'reasoning'/i,
   };
 }

@@ -98,7 +98,7 @@ models: {openai/scripted: {context: 64_000, prices: {input: 0, output: 1.5}}}`;
   const { stdout, stderr } = await box.muster(['models']);
   expect(stdout).toMatch(/openai\/scripted +ready, default +64000 +0 +1.5/);
   expect(stdout).toMatch(/anthropic\/\S+ +no key/);
-  expect(JSON.parse(stderr).topic).toBe('no list of models from ollama');
+  expect(JSON.parse(stderr).topic).toBe('no answer from ollama at api/tags');
   box.repo.write({ 'muster.yaml': config });
   expect((await box.muster(['models'])).stderr).toContain("can't be set by a repository");
 });

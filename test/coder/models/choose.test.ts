@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { chooseModel } from '../../../src/coder/models/choose.ts';
+import { openModel } from '../../../src/coder/models/index.ts';
 import { listModels } from '../../../src/coder/models/list.ts';
 import { endpointOf } from '../../../src/coder/models/providers.ts';
 import { startModel } from '../../support/model-server.ts';
@@ -21,6 +22,30 @@ test("a compatible server's only model is the default, and among several none is
   expect(await chooseModel(scratchRuntime(one.env))).toBe('openai/scripted');
   await expect(chooseModel(scratchRuntime(two.env))).rejects.toThrow('a and b');
   expect((await listModels(scratchRuntime(two.env))).map(({ id }) => id)).toEqual(['openai/a', 'openai/b']);
+});
+
+test("Ollama's default is the newest model that can call tools", async () => {
+  const withoutTools = ['gemma:2b'];
+  const choose = async (models) =>
+    chooseModel(
+      scratchRuntime({ OLLAMA_HOST: (await startModel([], { ollama: { models, withoutTools } })).url }),
+    );
+  expect(await choose(['gemma:2b', 'qwen3:8b'])).toBe('ollama/qwen3:8b');
+  await expect(choose(withoutTools)).rejects.toThrow('Ollama has gemma:2b, but no model that can call tools');
+});
+
+test("a compatible server's context size is believed, unless the config gives one", async () => {
+  const models = [
+    { id: 'a', meta: { n_ctx: 4096 } },
+    { id: 'b', max_model_len: 8192 },
+    { id: 'c', context_length: 16_384 },
+    { id: 'd', max_model_len: 'unknown' },
+  ];
+  const runtime = scratchRuntime((await startModel([], { models })).env, {
+    models: { 'openai/c': { context: 9 } },
+  });
+  const opened = await Promise.all(models.map(({ id }) => openModel(runtime, `openai/${id}`)));
+  expect(opened.map(({ contextTokens }) => contextTokens)).toEqual([4096, 8192, 9, 128_000]);
 });
 
 test.each([

@@ -66,6 +66,9 @@ test.each([
   [413, 'Request too large for model on tokens per minute (TPM): Limit 6000', 'rate-limit', true],
   [429, 'Too many tokens: the prompt is too long for your plan', 'rate-limit', true],
   [429, 'insufficient_quota', 'other', false],
+  [429, 'Your project has hit its cap (project_spend_limit_exceeded)', 'other', false],
+  [429, 'Budget has been exceeded! Current cost: 11', 'other', false],
+  [500, 'tools param requires --jinja flag', 'other', false],
   [400, 'Unknown parameter', 'other', false],
   [503, '<html>Bad gateway</html>', 'other', true],
 ])('%i %s is %s', (status, message, reason, isTransient) => {
@@ -88,6 +91,21 @@ test('the wait is what the server asks for, or else grows', () => {
   const waits = [1, 2, 3, 4].map((tries) => waitAfter(failure(500, ''), tries));
   expect(waits).toEqual(waits.toSorted((a, b) => a - b));
   expect(waits[0]).toBeGreaterThanOrEqual(500);
+});
+
+test.each([
+  [529, {}, 10],
+  [503, {}, 10],
+  [429, { 'retry-after': '1' }, 10],
+  [500, {}, 0],
+])('a %i with %j is waited out for %i minutes', (status, headers, minutes) => {
+  let waited = 0;
+  for (let tries = 1, wait = 0; wait !== undefined; tries++) {
+    waited += wait;
+    wait = waitAfter(failure(status, '', headers), tries, waited);
+    expect(tries).toBeLessThan(25);
+  }
+  expect(Math.floor(waited / 60_000)).toBe(minutes);
 });
 
 test('a server that is not there is tried twice', () => {

@@ -50,6 +50,21 @@ describe('a compatible server', () => {
     expect(requests).toHaveLength(3);
   });
 
+  test.each([
+    ['gpt-5.4', 'max_completion_tokens', 1],
+    ['my-deployment', 'max_completion_tokens', 2],
+    ['o3', 'max_tokens', 2],
+  ])('maxOutput reaches %s as %s', async (name, taken, tries) => {
+    const script = ({ body }) => {
+      const [refused] = Object.keys(body).filter((key) => key.startsWith('max_') && key !== taken);
+      return refused ? { status: 400, error: `Unsupported parameter: '${refused}'.` } : {};
+    };
+    const config = { models: { [`openai/${name}`]: { maxOutput: 900 } } };
+    const { complete, requests } = await scriptedModel(`openai/${name}`, script, { config });
+    await complete();
+    expect([requests.at(-1).body[taken], requests.length]).toEqual([900, tries]);
+  });
+
   test('a retry keeps nothing of the broken try', async () => {
     const { complete } = await scriptedModel('openai/scripted', [
       { ...THOUGHTFUL, cut: 'end' },
@@ -128,6 +143,19 @@ describe('Anthropic', () => {
     await complete([...history, message, ...resultsFor(message)], { system: 'Changed.' });
     expect(rejected).toEqual([expect.stringContaining('signature')]);
     expect(thoughtsIn(requests[2])).toEqual(['New.']);
+  });
+
+  test('a spending cap is not tried again, though it comes as a rate limit', async () => {
+    const details = { error_code: 'enforced_spend_limit_reached' };
+    const raw = JSON.stringify({
+      type: 'error',
+      error: { type: 'rate_limit_error', message: 'No.', details },
+    });
+    const { complete, requests } = await open([{ status: 429, raw }]);
+    await expect(complete()).rejects.toMatchObject({
+      details: { hint: expect.stringContaining('spending limit') },
+    });
+    expect(requests).toHaveLength(1);
   });
 
   test('a reply that ended in its thinking is not sent back', async () => {

@@ -24,6 +24,10 @@ export const chatCompletions = ({ isDeepseek }) => ({
   read(body) {
     const messages = body.messages.map(({ role, content, tool_calls, tool_call_id, reasoning_content }) => {
       insist(typeof content === 'string' || tool_calls, 'content must be a string.');
+      insist(
+        role !== 'assistant' || content || tool_calls,
+        'An assistant message needs content or tool_calls.',
+      );
       insist(tool_calls?.length !== 0, 'tool_calls must not be empty.');
       insist(
         !(isDeepseek && body.tools && role === 'assistant') || typeof reasoning_content === 'string',
@@ -56,7 +60,7 @@ export const chatCompletions = ({ isDeepseek }) => ({
       completion_tokens: usage.output,
       ...(isDeepseek
         ? { prompt_cache_hit_tokens: usage.cached ?? 0 }
-        : { prompt_tokens_details: { cached_tokens: usage.cached ?? 0 } }),
+        : { prompt_tokens_details: { cached_tokens: usage.cached ?? 0, cache_write_tokens: usage.written } }),
     };
     return {
       body: [

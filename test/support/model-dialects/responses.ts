@@ -62,7 +62,7 @@ export const responses = {
       usage: usage && {
         input_tokens: usage.input,
         output_tokens: usage.output,
-        input_tokens_details: { cached_tokens: usage.cached ?? 0 },
+        input_tokens_details: { cached_tokens: usage.cached ?? 0, cache_write_tokens: usage.written ?? 0 },
       },
     };
     return {
