@@ -9,11 +9,14 @@ import type { CallResult, ToolCall } from './messages.ts';
 import { toPatch } from './patch.ts';
 import { knowsFile, unseenEdit } from './seen-files.ts';
 import { fitsMode } from './settings.ts';
+import { roomFor, withoutMiddle } from './tools/bounds.ts';
 import { decode, digestOf } from './tools/text-file.ts';
 import { mayChange, type PreparedCall, type Tool, type ToolContext, type ToolResult } from './tools/tool.ts';
 import { addMessage, type Turn } from './turn.ts';
 
 const MAX_AT_ONCE = 8;
+/** A tool that keeps within its room still needs some for the lines that say what it cut. */
+const NOTE_CHARS = 1000;
 
 function findTool(tools: readonly Tool[], wanted: string): Tool {
   const tool = tools.find(({ name }) => name === wanted);
@@ -42,6 +45,7 @@ function prepare(
     notice,
     model: model.id,
     autonomy: root.settings().autonomy,
+    room: roomFor(model.contextTokens),
   });
 }
 
@@ -77,8 +81,15 @@ function refuseInPlan({ root }: Turn, tool: Tool): void {
   });
 }
 
+/** A call with `unsafe` is not run, and that text is its result. */
+type Call = ToolCall & { unsafe?: string | undefined };
+
 /** Runs one call. A failure, a denial or a cancellation is not thrown, but becomes the call's result. */
-export async function runCall(turn: Turn, tools: readonly Tool[], call: ToolCall): Promise<CallResult> {
+export async function runCall(
+  turn: Turn,
+  tools: readonly Tool[],
+  { unsafe, ...call }: Call,
+): Promise<CallResult> {
   const { redact } = turn.runtime;
   // Call ids are unique only within one conversation, and a child's calls are shown among its parent's.
   const id = turn.depth > 0 ? `${turn.conversation.header.id}-${call.id}` : call.id;
@@ -94,6 +105,7 @@ export async function runCall(turn: Turn, tools: readonly Tool[], call: ToolCall
   let result: ToolResult;
   try {
     turn.signal.throwIfAborted();
+    if (unsafe) throw new MusterError('failed', unsafe);
     const tool = findTool(tools, call.name);
     const prepared = await prepare(turn, tool, call);
     const { change } = prepared;
@@ -125,7 +137,9 @@ export async function runCall(turn: Turn, tools: readonly Tool[], call: ToolCall
         : [message, output, hint && `hint: ${hint}`].filter(Boolean).join('\n'),
     };
   }
-  const outcome = { text: redact(result.text).toWellFormed(), isError: result.isError ?? false };
+  const most = roomFor(turn.model.contextTokens) + NOTE_CHARS;
+  const text = withoutMiddle(redact(result.text), most, 'to see them, ask for less at a time');
+  const outcome = { text: text.toWellFormed(), isError: result.isError ?? false };
   if (!isAnnounced) turn.emit({ type: 'call-start', call: view });
   turn.emit({ type: 'call-end', call: view, ...outcome });
   return { ...outcome, shown: { title: view.title, kind: view.kind, patch: view.patch }, seen: result.seen };
@@ -138,8 +152,9 @@ export async function runCall(turn: Turn, tools: readonly Tool[], call: ToolCall
 export async function runCalls(
   turn: Turn,
   tools: readonly Tool[],
-  calls: readonly ToolCall[],
-): Promise<void> {
+  calls: readonly Call[],
+): Promise<CallResult[]> {
+  const results: CallResult[] = [];
   const isInOrder = (call: ToolCall | undefined) =>
     mayChange(tools.find(({ name }) => name === call?.name)?.kind ?? 'other');
   for (let start = 0, end = 1; start < calls.length; start = end++) {
@@ -147,6 +162,8 @@ export async function runCalls(
     const running = calls.slice(start, end).map((call) => ({ call, result: runCall(turn, tools, call) }));
     for (const { call, result } of running) {
       addMessage(turn, { role: 'tool', callId: call.id, name: call.name, ...(await result) });
+      results.push(await result);
     }
   }
+  return results;
 }

@@ -61,6 +61,9 @@ export class Coder {
   private readonly toolbox: Toolbox;
   private readonly listeners = new Set<(event: CoderEvent) => void>();
   private readonly queue = pLimit(1);
+  /** For each model, what its server has turned out to insist on. */
+  private readonly lessons = new Map<string, Set<string>>();
+  private readonly noticed = new Set<string>();
   private cancellation = new AbortController();
   private closing: Promise<void> | undefined;
 
@@ -215,6 +218,8 @@ export class Coder {
     );
     if (this.settings.model === '') await this.configure({ model: await chooseModel(runtime) });
     const team = profile.team ? await runtime.team?.(this.id) : undefined;
+    const lessons = this.lessons.get(this.settings.model) ?? new Set();
+    this.lessons.set(this.settings.model, lessons);
     const isOffered = ({ name }: Tool) => profile.tools?.includes(name) ?? true;
     return {
       id,
@@ -226,7 +231,7 @@ export class Coder {
       cwd: this.cwd,
       env: withoutKeys(runtime),
       depth: 0,
-      model: await openModel(runtime, this.settings.model),
+      model: await openModel(runtime, this.settings.model, lessons),
       root: {
         conversation,
         budget,
@@ -234,6 +239,10 @@ export class Coder {
         askInTurn: pLimit(1),
         settings: () => this.settings,
         instructions: team?.instructions ?? '',
+        noticeOnce: (text) => {
+          if (!this.noticed.has(text)) emit({ type: 'notice', text });
+          this.noticed.add(text);
+        },
         denied: [],
       },
       toolsFor: (turn) =>

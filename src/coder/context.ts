@@ -5,8 +5,9 @@
 import type { Usage } from '../base/usage.ts';
 import type { Threshold } from '../config/coder.ts';
 import type { Thread } from './conversations/log.ts';
-import type { Message } from './messages.ts';
-import { type Model, ModelError } from './models/model.ts';
+import type { Message, StoredMessage } from './messages.ts';
+import { type Model, ModelError, type ModelRequest } from './models/model.ts';
+import { withoutMiddle } from './tools/bounds.ts';
 
 /** This figure is on the low side, so that an estimate errs towards compacting early. */
 const BYTES_PER_TOKEN = 3.5;
@@ -48,9 +49,15 @@ function withAttachments(message: Message): Message {
  * The messages to send to the model: the latest summary, in place of the messages that it covers, and then the rest. If
  * the summary covers the user message that is being worked on, that message is repeated word for word.
  */
-export function visibleMessages({ messages, compactions }: Thread): Message[] {
+export function visibleMessages({ messages, compactions, asides }: Thread): Message[] {
+  const shown = (message: StoredMessage): Message[] => [
+    withAttachments(message),
+    ...asides
+      .filter(({ at }) => at === message.id)
+      .map(({ text }): Message => ({ role: 'user', text: `From muster, not from the user: ${text}` })),
+  ];
   const compaction = compactions.at(-1);
-  if (!compaction) return messages.map(withAttachments);
+  if (!compaction) return messages.flatMap(shown);
   const rest = messages.slice(messages.findIndex(({ id }) => id === compaction.through) + 1);
   const task =
     rest[0]?.role === 'user'
@@ -59,13 +66,8 @@ export function visibleMessages({ messages, compactions }: Thread): Message[] {
   const latest = task ? `\n\nThe user's latest message, which you were working on:\n${task.text}` : '';
   return [
     { role: 'user', text: `A summary of this conversation so far:\n\n${compaction.summary}${latest}` },
-    ...rest.map(withAttachments),
+    ...rest.flatMap(shown),
   ];
-}
-
-function shorten(text: string, most: number): string {
-  if (text.length <= most) return text;
-  return `${text.slice(0, most / 2)}\n[${text.length - most} characters left out]\n${text.slice(-most / 2)}`.toWellFormed();
 }
 
 /** Renders messages as plain text, which can be cut anywhere without breaking a provider's rules for a history. */
@@ -73,24 +75,24 @@ function transcript(messages: readonly Message[], mostCharacters: number): strin
   const blocks = messages.map((message) => {
     if (message.role === 'user') return `## User\n${message.text}`;
     if (message.role === 'tool')
-      return `## Result of ${message.name}\n${shorten(message.text, MOST_PER_MESSAGE)}`;
+      return `## Result of ${message.name}\n${withoutMiddle(message.text, MOST_PER_MESSAGE)}`;
     const calls = message.toolCalls.map(
-      (call) => `\nCalled ${call.name} ${shorten(call.arguments, MOST_PER_MESSAGE)}`,
+      (call) => `\nCalled ${call.name} ${withoutMiddle(call.arguments, MOST_PER_MESSAGE)}`,
     );
     return `## Agent\n${message.text}${calls.join('')}`;
   });
-  return shorten(blocks.join('\n\n'), mostCharacters);
+  return withoutMiddle(blocks.join('\n\n'), mostCharacters);
 }
 
 /** Asks the model for a handoff summary. If the transcript overflows the context, it tries again with half as much. */
 export async function summarise(
   model: Model,
   messages: readonly Message[],
-  signal: AbortSignal,
+  { signal, onRetry }: Pick<ModelRequest, 'signal' | 'onRetry'>,
   charge: (usage: Usage) => void,
 ): Promise<string> {
   let room = Math.floor(model.contextTokens * 0.6 * BYTES_PER_TOKEN);
-  const quiet = { onText() {}, onReasoning() {}, onRetry() {} };
+  const quiet = { onText() {}, onReasoning() {}, onRetry };
   for (let attempt = 1; ; attempt++) {
     const text = transcript(messages, room);
     try {

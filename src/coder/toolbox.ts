@@ -35,10 +35,11 @@ export function openToolbox(runtime: BaseRuntime, cwd: string, conversationId: s
       notes.tool,
       ...browser.tools,
     ],
-    instructions: async () =>
-      [projectInstructions(cwd), skillCatalogue(runtime, cwd), await notes.section()]
-        .filter(Boolean)
-        .join('\n\n'),
+    instructions: async () => ({
+      project: runtime.redact(projectInstructions(cwd)),
+      skills: runtime.redact(skillCatalogue(runtime, cwd)),
+      notes: runtime.redact(await notes.section()),
+    }),
     releaseTerminals: terminals.releaseTurns,
     async close() {
       await Promise.all([terminals.releaseAll(), browser.close()]);

@@ -17,6 +17,8 @@ type Root = {
   settings(): Settings;
   /** Extra text for the system prompt. Child conversations don't get it. */
   instructions: string;
+  /** Shows a notice, unless the conversation has shown the same since it was opened. */
+  noticeOnce(text: string): void;
   ask: Asker;
   /** Queues a permission question, so that the user is asked only one at a time. */
   askInTurn<T>(question: () => Promise<T>): Promise<T>;
@@ -61,6 +63,12 @@ export function addMessage(
   conversation.append({ type: 'message', message: stored });
   emit({ type: 'message', message: stored });
   return stored;
+}
+
+/** Tells the model something after the last message. It is stored, so that later requests start as this one does. */
+export function addAside({ conversation }: Writer, text: string): void {
+  const at = conversation.thread.messages.at(-1)?.id;
+  if (at) conversation.append({ type: 'aside', at, text });
 }
 
 /** Gives a result to each call that a crash left without one. Every provider refuses a history with such calls. */

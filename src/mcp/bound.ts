@@ -57,7 +57,7 @@ export function bound<T extends Fields>(fields: T, room: number): { fields: T; w
     const cuts: string[] = [];
     const smaller = shrink(fields, limits, '', cuts) as T;
     if (sizeOf(smaller) <= room || limits.items === 1) {
-      const warning = `The result was too large, so this is left out: ${listed(cuts, MAX_NAMED_CUTS)}.`;
+      const warning = `The result was too large, so this is left out: ${listed(cuts, MAX_NAMED_CUTS)}. For the rest, name fewer agents, or use a tool that takes an offset.`;
       return { fields: smaller, warning };
     }
     if (limits.text > LEAST_TEXT) limits.text = Math.max(LEAST_TEXT, Math.floor(limits.text * 0.8));

@@ -105,7 +105,7 @@ test('each supplied tool is reached under a valid name, and a server that fails 
   expect(answers[0].variables).toContain('KIT_TOKEN');
   expect(answers[0].variables).not.toContain('OPENAI_API_KEY');
   expect(results.slice(3)).toEqual([
-    `${'x'.repeat(48_000)} [152000 more characters cut]`,
+    `${'x'.repeat(48_000)} [152000 more characters cut; call it again, and ask for less]`,
     expect.stringContaining('no such page'),
     expect.stringContaining('Denied'),
     'found\u2028語\n[image/png left out]',

@@ -158,13 +158,11 @@ describe('turns', () => {
       DONE,
     ]);
     const key = model.env.OPENAI_API_KEY;
-    repo.write({ leaked: key, 'AGENTS.md': 'Always use tabs.' });
+    repo.write({ leaked: key, 'AGENTS.md': `Always use tabs. The key is ${key}` });
     const coder = await open({ autonomy: 'full' });
     await coder.prompt(`my key is ${key}`, no);
     expect([results(coder)[0], repo.read('leaked')]).toEqual([expect.stringContaining('HOME='), key]);
-    expect(fs.readFileSync(logOf(box, coder.id), 'utf8')).not.toMatch(
-      new RegExp(`${key}|OPENAI_API_KEY|use tabs`),
-    );
+    expect(fs.readFileSync(logOf(box, coder.id), 'utf8')).not.toMatch(new RegExp(`${key}|OPENAI_API_KEY`));
     expect(model.requests[0].system).toContain('Always use tabs.');
   });
 });

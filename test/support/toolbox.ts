@@ -2,6 +2,7 @@ import { onTestFinished } from 'vitest';
 import { toProblem } from '../../src/base/error.ts';
 import { openRuntime } from '../../src/coder/open-runtime.ts';
 import { openToolbox } from '../../src/coder/toolbox.ts';
+import { MAX_RESULT_CHARS } from '../../src/coder/tools/bounds.ts';
 
 /** The coder's tools in a sandbox, with no model and no permission gate. */
 export function toolbox(box, { cwd = box.repo.dir, id = 'c1', config = {}, env: more = {} } = {}) {
@@ -10,10 +11,16 @@ export function toolbox(box, { cwd = box.repo.dir, id = 'c1', config = {}, env: 
   const opened = openToolbox(runtime, cwd, id);
   onTestFinished(() => opened.close());
   const prepare = (name, input, { turn = 'm1', signal = new AbortController().signal } = {}) =>
-    opened.tools.find((tool) => tool.name === name).prepare(input, { runtime, cwd, env, turn, signal });
+    opened.tools
+      .find((tool) => tool.name === name)
+      .prepare(input, { runtime, cwd, env, turn, signal, room: MAX_RESULT_CHARS });
   return {
     ...opened,
     prepare,
+    instructions: async () =>
+      Object.values(await opened.instructions())
+        .filter(Boolean)
+        .join('\n\n'),
     /** What the model would be told. A failure starts with "error: ". */
     async call(name, input, options) {
       try {

@@ -2,7 +2,12 @@
 import * as z from 'zod';
 import type { Usage } from '../../base/usage.ts';
 import { AUTONOMIES, MODES } from '../../config/coder.ts';
-import { attachmentsSchema, type StoredMessage, storedMessageSchema } from '../messages.ts';
+import {
+  attachmentsSchema,
+  instructionsSchema,
+  type StoredMessage,
+  storedMessageSchema,
+} from '../messages.ts';
 
 export const VERSION = 1;
 
@@ -44,6 +49,17 @@ const compactionSchema = z.object({
   summary: z.string(),
 });
 
+/** The instructions as they were read when `at` was the last message, after this number of compactions. */
+const givenSchema = z.object({
+  type: z.literal('instructions'),
+  at: z.string(),
+  compactions: z.number(),
+  sections: instructionsSchema,
+});
+
+/** Something that muster itself tells the model after the message `at`. The user doesn't see it. */
+const asideSchema = z.object({ type: z.literal('aside'), at: z.string(), text: z.string() });
+
 const known = z.number().nullable();
 
 export const entrySchema = z.discriminatedUnion('type', [
@@ -52,6 +68,8 @@ export const entrySchema = z.discriminatedUnion('type', [
   settingsSchema.extend({ type: z.literal('settings') }),
   changeSchema,
   compactionSchema,
+  givenSchema,
+  asideSchema,
   /** Drops the message `from` and everything after it. `rewound` says that their file changes were undone too. */
   z.object({ type: z.literal('truncate'), from: z.string(), rewound: z.boolean().optional() }),
   z.object({ type: z.literal('grant'), categories: z.array(z.string()) }),
@@ -66,6 +84,8 @@ export type Change = z.infer<typeof changeSchema>;
 export type Thread = {
   messages: StoredMessage[];
   compactions: z.infer<typeof compactionSchema>[];
+  instructions: z.infer<typeof givenSchema>[];
+  asides: z.infer<typeof asideSchema>[];
   changes: Change[];
   settings: z.infer<typeof settingsSchema>;
   grants: Set<string>;
@@ -76,6 +96,8 @@ export type Thread = {
 export const emptyThread = (): Thread => ({
   messages: [],
   compactions: [],
+  instructions: [],
+  asides: [],
   changes: [],
   settings: {},
   grants: new Set(),
@@ -110,6 +132,12 @@ export function apply(thread: Thread, entry: Entry): void {
     case 'compaction':
       thread.compactions.push(entry);
       break;
+    case 'instructions':
+      thread.instructions.push(entry);
+      break;
+    case 'aside':
+      thread.asides.push(entry);
+      break;
     case 'settings':
       Object.assign(
         thread.settings,
@@ -128,6 +156,7 @@ export function apply(thread: Thread, entry: Entry): void {
       const at = thread.messages.findIndex(({ id }) => id === entry.from);
       const dropped = new Set(at < 0 ? [] : thread.messages.splice(at).map(({ id }) => id));
       thread.compactions = thread.compactions.filter(({ through }) => !dropped.has(through));
+      thread.instructions = thread.instructions.filter(({ at }) => !dropped.has(at));
       if (entry.rewound) thread.changes = thread.changes.filter(({ turn }) => !dropped.has(turn));
       // The dropped turns' changes pass to the last remaining turn, so that a later rewind still undoes them.
       const last = thread.messages.findLast(({ role }) => role === 'user')?.id ?? '';

@@ -134,8 +134,10 @@ export async function grep(context: ToolContext, query: Query): Promise<Found> {
     if (readable.get(file)) hits.push({ file, line: Number(line), text: text.replace(/^\ufeff|\r$/g, '') });
   }
   const notes = [
-    (ran.timedOut || tracked?.timedOut) && `[stopped after ${SEARCH_SECONDS} s; not every file was searched]`,
-    (ran.overflowed || tracked?.overflowed) && '[stopped at too many matches; not every file was searched]',
+    (ran.timedOut || tracked?.timedOut) &&
+      `[stopped after ${SEARCH_SECONDS} s; not every file was searched; narrow the path or glob]`,
+    (ran.overflowed || tracked?.overflowed) &&
+      '[stopped at too many matches; not every file was searched; narrow the search]',
     [...readable.values()].includes(false) && '[files that may not be read unasked were left out]',
     ran.stderr && `[${ran.stderr.trim()}]`,
   ];
@@ -143,6 +145,8 @@ export async function grep(context: ToolContext, query: Query): Promise<Found> {
 }
 
 export function showHits({ hits, notes }: Found): string {
-  const lines = hits.map(({ file, line, text }) => `${file}:${line}:${clip(text, MAX_HIT_CHARS)}`);
+  const lines = hits.map(
+    ({ file, line, text }) => `${file}:${line}:${clip(text, MAX_HIT_CHARS, 'use read_file')}`,
+  );
   return [listing(lines, MAX_HITS, 'narrow the search') || 'No matches.', ...notes].join('\n');
 }

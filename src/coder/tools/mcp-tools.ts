@@ -62,7 +62,7 @@ function wrap(server: string, { client }: McpConnection, tool: McpTool, taken: S
       if (!parsed.success) throw new MusterError('usage', 'The arguments must be a JSON object.');
       const options = { signal, timeout: CALL_TIMEOUT_MS, resetTimeoutOnProgress: true, onprogress() {} };
       const report = (text: string, isError: boolean) => ({
-        text: clip(runtime.redact(text), MAX_RESULT_CHARS),
+        text: clip(runtime.redact(text), MAX_RESULT_CHARS, 'call it again, and ask for less'),
         isError,
       });
       return {

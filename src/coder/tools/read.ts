@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
 import { MusterError } from '../../base/error.ts';
-import { clip, fitting, listing } from './bounds.ts';
+import { clip, fitting, head, listing } from './bounds.ts';
 import { digestOf, readDecoded } from './text-file.ts';
 import { defineTool, type ToolResult } from './tool.ts';
 import { isGitName, type WorkPath, workFolder, workPath } from './work-path.ts';
@@ -11,7 +11,12 @@ const MAX_LINES = 2000;
 const MAX_LINE_CHARS = 2000;
 const MAX_ENTRIES = 1000;
 
-function numbered(file: WorkPath, offset: number, limit: number): ToolResult {
+/** Leaves room on a line for its number, and for the words that say how to go on. */
+const LINE_MARGIN = 200;
+
+type Range = { offset: number; limit: number; column: number };
+
+function numbered(file: WorkPath, { offset, limit, column }: Range, room: number): ToolResult {
   const { bytes, text, encoding } = readDecoded(file);
   const version = { path: file.real, digest: digestOf(bytes) };
   if (text === '')
@@ -19,17 +24,20 @@ function numbered(file: WorkPath, offset: number, limit: number): ToolResult {
   const lines = text.replace(/\r?\n$/, '').split(/\r?\n/);
   if (offset > lines.length) throw new MusterError('usage', `${file.name} ends at line ${lines.length}.`);
   const wanted = lines.slice(offset - 1, offset - 1 + limit);
-  const shown = fitting(
-    wanted.map((line, index) => `${offset + index}\t${clip(line, MAX_LINE_CHARS)}`),
-    limit,
-  );
+  const width = limit === 1 ? room - LINE_MARGIN : MAX_LINE_CHARS;
+  const numberedLines = wanted.map((line, index) => {
+    const rest = line.slice(column - 1);
+    const advice = `go on with offset ${offset + index}, limit 1, column ${column + head(rest, width).length}`;
+    return `${offset + index}\t${clip(rest, width, advice)}`;
+  });
+  const shown = fitting(numberedLines, limit, room);
   const last = offset + shown.length - 1;
   if (last < lines.length)
     shown.push(`[lines ${offset}-${last} of ${lines.length}; go on with offset ${last + 1}]`);
   if (encoding !== 'UTF-8') shown.push(`[not UTF-8; read as ${encoding}]`);
   return {
     text: shown.join('\n'),
-    seen: { ...version, lines: { first: offset, last, total: lines.length } },
+    ...(column === 1 && { seen: { ...version, lines: { first: offset, last, total: lines.length } } }),
   };
 }
 
@@ -41,13 +49,19 @@ export const readFile = defineTool({
     path: z.string().min(1).describe('From the work folder'),
     offset: z.int().min(0).nullish().describe('The first line, counted from 1'),
     limit: z.int().min(1).nullish().describe(`How many lines, at most ${MAX_LINES}`),
+    column: z.int().min(0).nullish().describe('The first character, for a line that was cut'),
   }),
-  prepare({ path: target, offset, limit }, { cwd }) {
+  prepare({ path: target, offset, limit, column }, { cwd, room }) {
+    const range = {
+      offset: offset || 1,
+      limit: Math.min(limit ?? MAX_LINES, MAX_LINES),
+      column: column || 1,
+    };
     const { real, name } = workPath(cwd, target);
     return {
       title: `read ${name}`,
       action: { type: 'read', paths: [real] },
-      run: async () => numbered(workPath(cwd, real), offset || 1, Math.min(limit ?? MAX_LINES, MAX_LINES)),
+      run: async () => numbered(workPath(cwd, real), range, room),
     };
   },
 });

@@ -4,7 +4,8 @@ import * as z from 'zod';
 import { ignoring, MusterError, toProblem } from '../../base/error.ts';
 import { listIfExists, realPathIfExists } from '../../base/files.ts';
 import type { BaseRuntime } from '../base/runtime.ts';
-import { clip, listing, MAX_RESULT_CHARS, oneLine } from './bounds.ts';
+import { projectFolders } from './agents-md.ts';
+import { clip, listing, oneLine, pageFrom } from './bounds.ts';
 import { BUILTIN_SKILLS } from './builtin-skills.ts';
 import { readDecoded } from './text-file.ts';
 import { defineTool } from './tool.ts';
@@ -39,11 +40,12 @@ export function parseSkill(text: string, folderName: string): Skill {
   };
 }
 
-/** A project's skill replaces the user's skill of the same name, and the user's replaces a built-in one. */
+/** Of skills with one name, the nearest to the work folder wins, then the user's, and last a built-in one. */
 function findSkills({ paths }: BaseRuntime, cwd: string) {
   const skills = new Map<string, Skill>(BUILTIN_SKILLS.map((skill) => [skill.name, skill]));
   const problems: string[] = [];
-  for (const base of new Set([paths.home, cwd])) {
+  const { top, folders } = projectFolders(cwd);
+  for (const base of new Set([paths.home, ...folders])) {
     const root = path.join(base, '.agents/skills');
     for (const name of ignoring(['EACCES', 'ELOOP'], () => listIfExists(root).sort()) ?? []) {
       try {
@@ -52,8 +54,8 @@ function findSkills({ paths }: BaseRuntime, cwd: string) {
           .find((file) => /^skill\.md$/i.test(file));
         if (!entry) continue;
         const file = path.join(root, name, entry);
-        // The user's own skills may link to anywhere. A repository's must stay inside the work folder.
-        const real = base === paths.home ? (realPathIfExists(file) ?? file) : workPath(cwd, file).real;
+        // The user's own skills may link to anywhere. A repository's must stay inside its checkout.
+        const real = base === paths.home ? (realPathIfExists(file) ?? file) : workPath(top, file).real;
         const skill = parseSkill(readDecoded({ real, name: entry }).text, name);
         skills.set(skill.name, { ...skill, folder: path.dirname(real) });
       } catch (error) {
@@ -87,8 +89,10 @@ export const skill = defineTool({
   input: z.object({
     name: z.string().describe('From the list of skills'),
     file: z.string().nullish().describe("A path inside the skill's folder"),
+    offset: z.int().min(0).nullish().describe('Skip this many characters'),
   }),
-  prepare({ name, file }, { runtime, cwd }) {
+  prepare({ name, file, offset }, { runtime, cwd, room }) {
+    const page = (text: string) => pageFrom(text, offset ?? 0, room);
     const { skills } = findSkills(runtime, cwd);
     const found = skills.get(name);
     if (!found)
@@ -100,13 +104,13 @@ export const skill = defineTool({
       return {
         title: `read ${target.name} of the skill ${name}`,
         action: { type: 'read', paths: [target.real] },
-        run: async () => ({ text: clip(readDecoded(target).text, MAX_RESULT_CHARS) }),
+        run: async () => ({ text: page(readDecoded(target).text) }),
       };
     }
     const where = found.folder ? `\n\n[this skill's files are in ${found.folder}]` : '';
     return {
       title: `load the skill ${name}`,
-      run: async () => ({ text: clip(found.body, MAX_RESULT_CHARS) + where }),
+      run: async () => ({ text: page(found.body) + where }),
     };
   },
 });

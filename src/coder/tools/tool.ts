@@ -8,7 +8,7 @@ import type { Env } from '../../base/env.ts';
 import { MusterError } from '../../base/error.ts';
 import type { Autonomy } from '../../config/coder.ts';
 import type { BaseRuntime } from '../base/runtime.ts';
-import type { FileVersion } from '../messages.ts';
+import type { FileVersion, Instructions } from '../messages.ts';
 import type { ToolSpec } from '../models/model.ts';
 
 export type ToolContext = {
@@ -22,6 +22,8 @@ export type ToolContext = {
   signal: AbortSignal;
   model: string;
   autonomy: Autonomy;
+  /** How many characters a result may have. It is less for a model with a small context. */
+  room: number;
   /** Shows the user a status line, which the model doesn't see. */
   notice(text: string, options?: { isPassing: boolean }): void;
 };
@@ -83,8 +85,8 @@ export function defineTool<Input>({ input: schema, prepare, ...spec }: Definitio
 /** The standard tools of one conversation, and the processes that they leave running. */
 export type Toolbox = {
   tools: Tool[];
-  /** The part of the system prompt that is read afresh for each request: AGENTS.md, skills and notes. */
-  instructions(): Promise<string>;
+  /** Reads AGENTS.md, the skills and the notes as they are now. */
+  instructions(): Promise<Instructions>;
   /** Ends the processes that these turns started, even in an earlier run of muster, and counts their terminals. */
   releaseTerminals(turns: readonly string[]): Promise<number>;
   /** Ends every process that the conversation started. */

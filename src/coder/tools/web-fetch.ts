@@ -1,10 +1,10 @@
 import type { HtmlToTextOptions } from 'html-to-text';
 import * as z from 'zod';
 import { MusterError } from '../../base/error.ts';
-import { head, MAX_RESULT_CHARS } from './bounds.ts';
+import { pageFrom } from './bounds.ts';
 import { deadlineAfter, type Reply, request, webAddress } from './http.ts';
 import { inTime } from './in-time.ts';
-import { defineTool, type ToolResult } from './tool.ts';
+import { defineTool, type ToolContext, type ToolResult } from './tool.ts';
 
 const SECONDS = 30;
 const MAX_REDIRECTS = 5;
@@ -48,8 +48,8 @@ async function readable({ headers, body }: Reply, url: URL): Promise<string> {
   return inTime(`Reading the HTML of ${url}`, () => convert(text, options));
 }
 
-async function fetchPage(start: URL, offset: number, signal: AbortSignal): Promise<ToolResult> {
-  const deadline = deadlineAfter(SECONDS, signal);
+async function fetchPage(start: URL, offset: number, context: ToolContext): Promise<ToolResult> {
+  const deadline = deadlineAfter(SECONDS, context);
   let url = start;
   for (let hops = 0; hops <= MAX_REDIRECTS; hops++) {
     const reply = await request(url, deadline);
@@ -62,13 +62,11 @@ async function fetchPage(start: URL, offset: number, signal: AbortSignal): Promi
       continue;
     }
     const page = await readable(reply, url);
-    const shown = head(page.slice(offset), MAX_RESULT_CHARS);
-    const end = offset + shown.length;
     const parts = [
       `[${url}: HTTP ${reply.status}]`,
-      shown.trimEnd(),
-      end < page.length && `[${page.length - end} more characters cut; go on with offset ${end}]`,
-      !reply.isWhole && `[only the first ${reply.body.length} bytes were downloaded]`,
+      pageFrom(page, offset, context.room).trimEnd(),
+      !reply.isWhole &&
+        `[only the first ${reply.body.length} bytes were downloaded; for the rest, download it with run_terminal]`,
     ];
     return { text: parts.filter(Boolean).join('\n'), isError: !reply.ok };
   }
@@ -83,12 +81,12 @@ export const webFetch = defineTool({
     url: z.string().describe('An http or https address'),
     offset: z.int().min(0).nullish().describe('Skip this many characters'),
   }),
-  prepare(input, { signal }) {
+  prepare(input, context) {
     const url = webAddress(input.url);
     return {
       title: `fetch ${url}`,
       action: { type: 'fetch', url: url.href },
-      run: () => fetchPage(url, input.offset ?? 0, signal),
+      run: () => fetchPage(url, input.offset ?? 0, context),
     };
   },
 });

@@ -29,11 +29,12 @@ const apiError = z.object({ error: z.object({ message: z.string() }) });
 
 const under = (base: string, rest: string) => webAddress(base.replace(/\/+$/, '') + rest);
 
-async function askDeepSeek({ runtime, signal }: ToolContext, key: string, query: string): Promise<Answer> {
+async function askDeepSeek(context: ToolContext, key: string, query: string): Promise<Answer> {
+  const { runtime } = context;
   const failure = (reason: string) =>
     new MusterError('failed', `DeepSeek's search failed: ${clip(runtime.redact(reason), MAX_FIELD_CHARS)}`);
   const url = under(runtime.env.DEEPSEEK_SEARCH_BASE_URL || DEEPSEEK.url, '/v1/messages');
-  const reply = await request(url, deadlineAfter(DEEPSEEK.seconds, signal), {
+  const reply = await request(url, deadlineAfter(DEEPSEEK.seconds, context), {
     method: 'POST',
     headers: {
       authorization: `Bearer ${key}`,
@@ -86,12 +87,13 @@ async function readLitePage(html: string): Promise<Result[]> {
   return results.filter(({ url }) => url);
 }
 
-async function askDuckDuckGo({ runtime, signal }: ToolContext, query: string): Promise<Answer> {
+async function askDuckDuckGo(context: ToolContext, query: string): Promise<Answer> {
+  const { runtime } = context;
   const url = under(
     runtime.env.DUCKDUCKGO_BASE_URL || DUCKDUCKGO.url,
     `/lite/?${new URLSearchParams({ q: query })}`,
   );
-  const { status, body } = await request(url, deadlineAfter(DUCKDUCKGO.seconds, signal));
+  const { status, body } = await request(url, deadlineAfter(DUCKDUCKGO.seconds, context));
   const results = await readLitePage(body.toString());
   // DuckDuckGo answers a suspected robot with a puzzle, which must not be mistaken for a search with no results.
   if (status !== 200 || (results.length === 0 && body.includes('anomaly-modal'))) {
@@ -107,11 +109,15 @@ function show({ source, results, summary = '' }: Answer): string {
   const entries = distinct
     .slice(0, MAX_RESULTS)
     .map(({ title, url, snippet }) =>
-      [title, url, snippet].flatMap((field) => clip(oneLine(field), MAX_FIELD_CHARS) || []).join('\n'),
+      [title, url, snippet]
+        .flatMap((field) => clip(oneLine(field), MAX_FIELD_CHARS, 'fetch the page') || [])
+        .join('\n'),
     );
   const cut = distinct.length - entries.length;
-  const heading = `[results from ${source}: ${entries.length}${cut > 0 ? `; ${cut} more cut` : ''}]`;
-  return [heading, ...entries, clip(summary.trim(), MAX_SUMMARY_CHARS)].filter(Boolean).join('\n\n');
+  const heading = `[results from ${source}: ${entries.length}${cut > 0 ? `; ${cut} more cut; narrow the query` : ''}]`;
+  return [heading, ...entries, clip(summary.trim(), MAX_SUMMARY_CHARS, 'fetch the pages above')]
+    .filter(Boolean)
+    .join('\n\n');
 }
 
 export const webSearch = defineTool({

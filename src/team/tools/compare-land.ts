@@ -25,7 +25,7 @@ import { briefEvidence, briefVerdict } from '../../operations/brief-verdict.ts';
 import { wholePrompt } from '../../state/long-prompts.ts';
 import type { Agent } from '../../state/record.ts';
 import { MessageError } from '../../worktree/commit.ts';
-import { findWorker, findWorkers, namesOf, paragraphs, teamTool } from './define.ts';
+import { findWorker, findWorkers, namesOf, paragraphs, READ_ON, teamTool } from './define.ts';
 
 const FAILURE_LINES = 20;
 const MESSAGE_CHARS = 500;
@@ -45,7 +45,7 @@ function describeAttempt(attempt: Attempt): string {
     ...briefEvidence(attempt),
     // The message is quoted on one line, so that a worker's words can't pass for a verdict.
     ...(attempt.lastMessage
-      ? [`it last said: ${JSON.stringify(clip(attempt.lastMessage, MESSAGE_CHARS))}`]
+      ? [`it last said: ${JSON.stringify(clip(attempt.lastMessage, MESSAGE_CHARS, READ_ON))}`]
       : []),
     ...checks
       .filter(({ passed }) => !passed)

@@ -88,12 +88,14 @@ export function findWorkers(call: TeamCall, names: readonly string[] = []): Agen
 
 export const namesOf = (workers: readonly Agent[]) => listed(workers.map(({ name }) => name));
 
+export const READ_ON = 'see its log with read_worker';
+
 /**
  * Joins one paragraph for each worker. Each is cut to an equal share, so that a long one can't crowd out the
  * next.
  */
 export const paragraphs = (texts: readonly string[]) =>
-  texts.map((text) => clip(text, Math.floor(MAX_RESULT_CHARS / (texts.length + 1)))).join('\n\n');
+  texts.map((text) => clip(text, Math.floor(MAX_RESULT_CHARS / (texts.length + 1)), READ_ON)).join('\n\n');
 
 export function teamTool<Input>({ prepare, runsCommands, ...spec }: Definition<Input>): (team: Team) => Tool {
   return (team) =>
@@ -122,7 +124,11 @@ export function teamTool<Input>({ prepare, runsCommands, ...spec }: Definition<I
             const result = await prepared.run();
             return {
               ...result,
-              text: clip([...new Set(warnings), result.text].join('\n'), MAX_RESULT_CHARS),
+              text: clip(
+                [...new Set(warnings), result.text].join('\n'),
+                MAX_RESULT_CHARS,
+                'name fewer workers',
+              ),
             };
           },
         };

@@ -10,7 +10,7 @@ import { describeAgents } from '../../fleet/list/describe.ts';
 import { readLogs } from '../../fleet/session/logs.ts';
 import type { Agent } from '../../state/record.ts';
 import { isBuiltin, storedMessages } from '../builtin-worker.ts';
-import { findWorker, findWorkers, namesOf, paragraphs, teamTool } from './define.ts';
+import { findWorker, findWorkers, namesOf, paragraphs, READ_ON, teamTool } from './define.ts';
 
 const WAIT_SECONDS = { usual: 300, most: 1800 };
 const EXCERPT = 300;
@@ -30,8 +30,8 @@ function describeStatus({
   const label = status && outcome ? statusLabel({ status, outcome, exitCode }) : 'removed';
   const parts = [
     `${name}: ${label}`,
-    detail && detail !== label && clip(detail, EXCERPT),
-    request && `it asks the user: ${clip(request.summary, EXCERPT)}`,
+    detail && detail !== label && clip(detail, EXCERPT, READ_ON),
+    request && `it asks the user: ${clip(request.summary, EXCERPT, READ_ON)}`,
   ];
   return parts.filter(Boolean).join('; ');
 }
@@ -62,7 +62,7 @@ const list = teamTool({
         [
           describeStatus(view),
           `${view.program}, +${view.added ?? '?'} -${view.removed ?? '?'}, in ${view.worktree}`,
-          `task: ${clip(oneLine(view.prompt), EXCERPT)}`,
+          `task: ${clip(oneLine(view.prompt), EXCERPT, READ_ON)}`,
         ].join('\n'),
       );
       return { text: paragraphs(texts) || 'You have no workers.' };
@@ -104,16 +104,22 @@ const wait = teamTool({
   },
 });
 
+const LINE_PIECE = new RegExp(`.{1,${MAX_LINE}}`, 'gsu');
+
+/** Breaks long lines into several, each but the last ending in ↵, so that an offset can reach any part of them. */
+const folded = (lines: string[]) =>
+  lines.flatMap((line) => (line.match(LINE_PIECE) ?? []).join('↵\n').split('\n'));
+
 /** Gives as many lines as fit in a result, starting at line `offset`, which counts from 1. */
 function page(lines: string[], offset: number): string {
-  const rest = lines.slice(offset - 1).map((line) => clip(line, MAX_LINE));
+  const rest = lines.slice(offset - 1);
   if (rest.length === 0) return `There are only ${lines.length} lines.`;
   const shown = fitting([PAGE_MARGIN, ...rest], PAGE_LINES + 1).length - 1;
   return listing(rest, shown, `go on with offset ${offset + shown}`);
 }
 
 function lastPage(lines: string[]): string {
-  const recent = lines.slice(-PAGE_LINES).map((line) => clip(line, MAX_LINE));
+  const recent = lines.slice(-PAGE_LINES);
   const shown = fitting([PAGE_MARGIN, ...recent.reverse()], PAGE_LINES + 1)
     .slice(1)
     .reverse();
@@ -153,12 +159,12 @@ const read = teamTool({
       title: `read ${worker.name}'s ${what}`,
       async run() {
         if (what === 'log') {
-          const lines = await logOf(call.ctx, worker);
+          const lines = folded(await logOf(call.ctx, worker));
           return { text: (offset ? page(lines, offset) : lastPage(lines)) || 'It has printed nothing.' };
         }
         const { patch } = await diffAgent(call.ctx, { name: worker.id });
         return {
-          text: patch ? page(patch.slice(0, -1).split('\n'), offset ?? 1) : 'It has changed nothing.',
+          text: patch ? page(folded(patch.slice(0, -1).split('\n')), offset ?? 1) : 'It has changed nothing.',
         };
       },
     };

@@ -82,6 +82,20 @@ test('a write is refused if the file or its path changed since it was prepared',
   expect(repo.read('a')).toBe("the user's");
 });
 
+test.each([
+  ['a BOM and CRLF', '\ufeffa\r\nb\r\n', 'a\nc\nd\n', '\ufeffa\r\nc\r\nd\r\n'],
+  ['a BOM that the model repeats', '\ufeffa\n', '\ufeffb\n', '\ufeffb\n'],
+  ['mixed line ends', 'a\r\nb\nc\r\n', 'a\nb\nc\nd\n', 'a\r\nb\nc\r\nd\r\n'],
+  ['CR', 'a\rb\r', 'c\nd\n', 'c\rd\r'],
+  ['LF, unless the model sends CRLF', 'a\n', 'a\r\n', 'a\r\n'],
+  ['UTF-16', Buffer.from('\ufeffa\r\n', 'utf16le'), 'é\n', Buffer.from('\ufeffé\r\n', 'utf16le')],
+  ['Latin-1', Buffer.from('é\n', 'latin1'), 'ü\n', Buffer.from('ü\n', 'latin1')],
+])('write_file keeps %s', async (_, old, content, expected) => {
+  const { at, call } = scene({ file: old });
+  await call('write_file', { path: 'file', content });
+  expect(fs.readFileSync(at('file'))).toEqual(Buffer.from(expected));
+});
+
 test('reading is bounded, and says what it cut or could not read', async () => {
   const { at, call, prepare } = scene({
     long: 'line\n'.repeat(2500),
@@ -93,7 +107,10 @@ test('reading is bounded, and says what it cut or could not read', async () => {
   const read = (path, more) => call('read_file', { path, ...more });
   expect(await read('long')).toMatch(/2000\tline\n\[lines 1-2000 of 2500; go on with offset 2001]$/);
   expect(await read('long', { offset: 2500 })).toBe('2500\tline');
-  expect(await read('wide')).toMatch(/\[1000 more characters cut]\n\[lines 1-23 of 100/);
+  expect(await read('wide')).toMatch(
+    /\[1000 more characters cut; go on with offset 23, limit 1, column 2001]\n\[lines 1-23 of 100/,
+  );
+  expect(await read('wide', { offset: 23, limit: 1, column: 2001 })).toMatch(/^23\tx{1000}\n/);
   expect(await read('binary')).toBe('error: binary is a binary file of 3 bytes.');
   expect(await read('pipe')).toBe('error: pipe is not a regular file.');
   expect(await read('old')).toBe('1\tcafé\n[not UTF-8; read as Latin-1]');

@@ -62,6 +62,25 @@ test('AGENTS.md is read in any letter case, but not through a link that leaves t
   expect(await instructions()).not.toContain('hidden words');
 });
 
+test('in a subfolder, instructions and skills are read from the top of the checkout down, and no higher', async () => {
+  const box = sandbox();
+  box.repo.write({
+    '../AGENTS.md': 'Above.',
+    'AGENTS.md': 'Top.',
+    'apps/AGENTS.md': 'Middle.',
+    'apps/api/AGENTS.md': 'Beside.',
+    'apps/web/AGENTS.md': 'Here.',
+    '.agents/skills/ship/SKILL.md': skill('ship', 'far'),
+    '.agents/skills/long/SKILL.md': `${skill('long', 'x')}${'x'.repeat(48_000)}END`,
+    'apps/.agents/skills/ship/SKILL.md': skill('ship', 'near'),
+  });
+  const { call, instructions } = toolbox(box, { cwd: path.join(box.repo.dir, 'apps/web') });
+  expect(await instructions()).toMatch(/from \.\.\/\.\.\/AGENTS.md\nTop\..*Middle\..*Here\..*- ship: near/s);
+  expect(await instructions()).not.toMatch(/Above|Beside|ship: far/);
+  expect(await call('skill', { name: 'long' })).toContain('go on with offset 48000]');
+  expect(await call('skill', { name: 'long', offset: 48_000 })).toMatch(/^x{10}END/);
+});
+
 test("a repository's worktrees share their notes, and a newer file is left alone", async () => {
   const box = sandbox();
   const cwd = path.join(box.root, 'second');

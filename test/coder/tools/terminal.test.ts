@@ -24,7 +24,9 @@ test('runs a command, with its output in order and its exit code', async () => {
 
 test('of a flood it keeps the start and the end', async () => {
   const text = await terminal().run({ command: 'seq 200000' });
-  expect(text).toMatch(/^1\n2\n.*\[1256895 characters cut here].*\n200000\n\[exit code 0]$/s);
+  expect(text).toMatch(
+    /^1\n2\n.*\[1256895 characters cut here; to see them, .*].*\n200000\n\[exit code 0]$/s,
+  );
   expect(text.length).toBeLessThan(33_000);
 });
 

@@ -46,7 +46,7 @@ test('web_fetch gives a page as text, within bounds, from one server', async () 
   expect(other.requests).toEqual([]);
   expect(await get('/loop')).toContain('more than 5 times');
   expect(await get('/big')).toMatch(
-    /go on with offset 48000]\n\[only the first 2097152 bytes were downloaded]$/,
+    /go on with offset 48000]\n\[only the first 2097152 bytes were downloaded; for the rest, .*]$/,
   );
   expect(await get('/old')).toBe(`error: [${url}/old: HTTP 404]\né`);
   expect(await get('/image')).toContain('is not text, but image/png');

@@ -5,6 +5,7 @@ import { clip, oneLine } from '../bounds.ts';
 
 const MAX_NOTES = 20;
 const MAX_NOTE_CHARS = 400;
+const ADVICE = 'make the page log less';
 const QUIET_MS = 100;
 const MAX_WAIT_MS = 2000;
 const AWAITED = ['document', 'script', 'xhr', 'fetch'];
@@ -62,8 +63,8 @@ export class PageEvents {
   }
 
   take(hide: (text: string) => string): string[] {
-    const lines = [...this.notes].map((note) => clip(oneLine(hide(note)), MAX_NOTE_CHARS));
-    if (this.dropped > 0) lines.push(`[${this.dropped} more messages cut]`);
+    const lines = [...this.notes].map((note) => clip(oneLine(hide(note)), MAX_NOTE_CHARS, ADVICE));
+    if (this.dropped > 0) lines.push(`[${this.dropped} more messages cut; to see them, ${ADVICE}]`);
     this.notes.clear();
     this.dropped = 0;
     return lines;
