@@ -4,7 +4,7 @@ export default defineConfig({
   test: {
     include: ['test/**/*.test.ts'],
     // These have their own scripts.
-    exclude: ['test/slow/**', 'test/real-agents/**', 'test/real-hosts/**'],
+    exclude: ['test/slow/**', 'test/real-agents/**', 'test/real-hosts/**', 'test/real-models/**'],
     globalSetup: 'test/support/build.ts',
     setupFiles: 'test/support/setup.ts',
     // Tests mostly wait for git and tmux, so more workers than cores still pays.

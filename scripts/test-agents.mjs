@@ -1,9 +1,9 @@
 // Runs test/real-agents against pinned versions of the real programs, cut off from the network.
 // Usage: npm run test:agents [-- PROGRAM... [VITEST FLAGS]]
-import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
+import { isolation, readArguments, run } from './isolated-suite.mjs';
 
 const PINNED = {
   acp: ['acpx', '0.19.1', 'acpx'],
@@ -20,17 +20,6 @@ const cache = path.resolve(
 );
 const bin = path.join(cache, 'node_modules/.bin');
 
-function fail(message, code = 1) {
-  console.error(`error: ${message}`);
-  process.exit(code);
-}
-
-function run([file, ...args], env = process.env) {
-  const { status, error } = spawnSync(file, args, { stdio: 'inherit', env });
-  if (error) fail(`Can't run ${file}: ${error.message}`);
-  if (status !== 0) process.exit(status ?? 1);
-}
-
 function isInstalled(program) {
   const [name, version, command = program] = PINNED[program];
   const manifest = path.join(cache, 'node_modules', name, 'package.json');
@@ -46,23 +35,7 @@ function install(programs) {
   run(['npm', 'install', `--prefix=${cache}`, '--save-exact', '--no-audit', '--no-fund', ...packages]);
 }
 
-/** The words that run a command in a new network namespace, where only loopback is up. */
-function isolation() {
-  const loopback = ['sh', '-c', 'PATH="$PATH:/usr/sbin:/sbin" ip link set lo up && exec "$@"', 'sh'];
-  const works = ([file, ...args]) => spawnSync(file, [...args, 'true']).status === 0;
-  return (
-    ['-n', '-rn'].map((flags) => ['unshare', flags, ...loopback]).find(works) ??
-    fail("Can't make a network namespace. That takes Linux, unshare, ip, and either root or user namespaces.")
-  );
-}
-
-const words = process.argv.slice(2);
-const firstFlag = words.findIndex((word) => word.startsWith('-'));
-const flags = firstFlag < 0 ? [] : words.splice(firstFlag);
-const wanted = words.length > 0 ? words : Object.keys(PINNED);
-const unknown = wanted.find((program) => !Object.hasOwn(PINNED, program));
-if (unknown) fail(`There are no tests for ${unknown}. Choose from: ${Object.keys(PINNED).join(', ')}.`, 2);
-
+const { wanted, flags } = readArguments(Object.keys(PINNED));
 const isolated = isolation();
 run([process.execPath, 'scripts/install-tools.mjs']);
 install(wanted.filter((program) => !isInstalled(program)));
