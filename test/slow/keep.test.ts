@@ -10,7 +10,7 @@ import { resumeAgents } from '../../src/fleet/session/resume.ts';
 import { undo } from '../../src/fleet/undo/undo.ts';
 import { collectGarbage, filesIn, killOne, undoWhole } from '../support/removal.ts';
 import { sandbox } from '../support/sandbox.ts';
-import { skipUnless } from '../support/stubs.ts';
+import { ALLOWS_ANY_NAME, skipUnless } from '../support/stubs.ts';
 
 const IGNORES = { '.gitignore': '.env*\ndata/\nlocal/\nbuild/\nnode_modules/\n*.o\n', 'src/a.c': 'a\n' };
 
@@ -36,7 +36,8 @@ describe('ignored files', () => {
       'build/env/pyvenv.cfg': 'x',
     });
     fs.symlinkSync('nowhere', path.join(sarah.dir, 'data/link'));
-    const oddName = Buffer.concat([Buffer.from(`${sarah.dir}/src/`), Buffer.from([0xe9]), Buffer.from('.o')]);
+    const accented = Buffer.from('é.o', ALLOWS_ANY_NAME ? 'latin1' : 'utf8');
+    const oddName = Buffer.concat([Buffer.from(`${sarah.dir}/src/`), accented]);
     fs.writeFileSync(oddName, 'odd');
     const { ino } = fs.statSync(path.join(sarah.dir, 'data/deep/rows.csv'));
 

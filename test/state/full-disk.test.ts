@@ -36,6 +36,7 @@ test('a state write that is cut short leaves the old state, and the work', async
 });
 
 test('a full disk leaves the old state, and says what to do', async (context) => {
+  context.skip(process.platform !== 'linux', 'only Linux has private mounts');
   const box = sandbox();
   const small = path.join(box.root, 'small');
   fs.mkdirSync(small);

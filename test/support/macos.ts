@@ -4,7 +4,7 @@
  */
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
-import { vi } from 'vitest';
+import { onTestFinished, vi } from 'vitest';
 import { ignoring } from '../../src/base/error.ts';
 import { system } from '../../src/base/system/index.ts';
 import { linux } from '../../src/base/system/linux.ts';
@@ -52,4 +52,6 @@ export function imitateMacos(context, box) {
   );
   vi.spyOn(system, 'listProcesses').mockImplementation(imitation.listProcesses);
   vi.spyOn(system, 'badge').mockImplementation(imitation.badge);
+  // The sandbox must see every process when it cleans up.
+  onTestFinished(() => void vi.restoreAllMocks());
 }

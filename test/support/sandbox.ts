@@ -148,8 +148,9 @@ export function sandbox({ name = 'shop', files = { 'README.md': 'shop\n' }, conf
   onTestFinished(async () => {
     box.tmux('kill-server');
     // Everything that this sandbox started, and nothing else, has its SANDBOX variable. The service drops that
-    // variable, and is known by its HOME.
-    const isOurs = ({ variable }) => variable('SANDBOX') === root || variable('HOME')?.startsWith(`${root}/`);
+    // variable, and is known by its HOME. On macOS a shell shows neither, and is known by its folder.
+    const isOurs = ({ variable, folder }) =>
+      variable('SANDBOX') === root || [variable('HOME'), folder()].some((dir) => dir?.startsWith(`${root}/`));
     await endProcesses((table) => table.filter(isOurs));
     await fs.promises.rm(root, { recursive: true, force: true, maxRetries: 5 });
   });

@@ -10,6 +10,9 @@ export function skipUnless(context, canRun, reason) {
   context.skip(!canRun, reason);
 }
 
+/** macOS's file system refuses a name that isn't UTF-8. */
+export const ALLOWS_ANY_NAME = process.platform !== 'darwin';
+
 /** Gives the path of a program that the test can't do without. */
 export function needs(context, program) {
   const found = which.sync(program, { nothrow: true });

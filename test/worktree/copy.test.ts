@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
+import { system } from '../../src/base/system/index.ts';
 import { checkpoint } from '../../src/fleet/checkpoint/checkpoint.ts';
 import { copyInto, findCopies } from '../../src/worktree/copy.ts';
 import { sandbox } from '../support/sandbox.ts';
@@ -78,9 +79,10 @@ test('a link out of the checkout still leads to its file, and none is written th
 test('a copy that broke off is made afresh', async () => {
   const box = project();
   const worktree = emptyWorktree(box, ['node_modules']);
-  const failing = box.program('cp', 'for last; do :; done; mkdir "$last"; exit 1');
+  const failing = box.program('failing', 'mkdir "$2"; exit 1');
+  const commands = vi.spyOn(system, 'copyCommands', 'get').mockReturnValue([[failing]]);
   await expect(copyInto(worktree)).rejects.toThrow("Couldn't copy node_modules");
-  fs.rmSync(failing);
+  commands.mockRestore();
   await copyInto(worktree);
   expect(worktree.has('node_modules/a/index.js')).toBe(true);
 });

@@ -9,6 +9,7 @@ import { listAgents } from '../../../src/fleet/list/list.ts';
 import { portAnswers } from '../../../src/ports/probe.ts';
 import { undoWhole } from '../../support/removal.ts';
 import { CLI, sandbox } from '../../support/sandbox.ts';
+import { ALLOWS_ANY_NAME } from '../../support/stubs.ts';
 
 const kill = async (box, name, force = false) =>
   (await killAgents(box.context(), { names: [name], force }))[0];
@@ -33,7 +34,8 @@ describe('saving work', () => {
     sarah.write({ 'README.md': 'staged\n' });
     sarah.git('add', '.');
     sarah.write({ 'README.md': 'unstaged\n', 'deep/untracked.txt': 'u\n' });
-    fs.writeFileSync(Buffer.concat([Buffer.from(`${sarah.dir}/latin`), Buffer.from([0xe9])]), 'odd name\n');
+    const accent = Buffer.from('é', ALLOWS_ANY_NAME ? 'latin1' : 'utf8');
+    fs.writeFileSync(Buffer.concat([Buffer.from(`${sarah.dir}/latin`), accent]), 'odd name\n');
 
     const { stdout } = await box.muster(['kill', 'sarah']);
     const [ref] = /refs\/muster\/\S+/.exec(stdout);
@@ -45,7 +47,9 @@ describe('saving work', () => {
       'staged',
       'u',
     ]);
-    expect(box.repo.git('ls-tree', '--name-only', ref)).toContain('latin\\351');
+    expect(box.repo.git('ls-tree', '--name-only', ref)).toContain(
+      ALLOWS_ANY_NAME ? 'latin\\351' : 'latin\\303\\251',
+    );
     expect(box.repo.git('rev-parse', `${ref}^`)).toBe(commit);
     expect(leftovers(box)).toEqual(NOTHING);
     await expect.poll(() => fs.readdirSync(box.paths.trash)).toEqual([]);
