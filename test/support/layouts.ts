@@ -12,7 +12,7 @@ import { stopAgents } from '../../src/fleet/session/stop.ts';
 import { undo } from '../../src/fleet/undo/undo.ts';
 import { resolvePaths } from '../../src/state/paths.ts';
 import { sandbox, writeFiles } from './sandbox.ts';
-import { installRecorder, needs, skipUnless, written } from './stubs.ts';
+import { installRecorder, needs, skipUnless, useNewestGit, written } from './stubs.ts';
 
 const FILES = { 'README.md': 'shop\n', 'src/app.txt': 'one\n', 'far/away.txt': 'far\n' };
 
@@ -109,6 +109,11 @@ export const LAYOUTS = {
     const repo = box.newRepository('sha', FILES);
     expect(repo.git('rev-parse', 'HEAD')).toHaveLength(64);
     return { repo };
+  },
+  reftable: (box, context) => {
+    useNewestGit(context, box);
+    box.repo.git('refs', 'migrate', '--ref-format=reftable');
+    expect(box.repo.has('.git/reftable')).toBe(true);
   },
   'hooks that print': (box) => {
     const names = ['pre-commit', 'commit-msg', 'post-commit', 'post-checkout', 'post-merge'];
