@@ -51,7 +51,11 @@ test.each([
     poetry('install --with qa'),
     poetry('run pytest'),
   ],
-  [python('', 'poetry.lock'), poetry('install'), poetry('run python -m unittest discover -s tests')],
+  [
+    { ...python('', 'poetry.lock'), 'tests/test_a.py': 'class A(TestCase)' },
+    poetry('install'),
+    poetry('run python -m unittest discover -s tests'),
+  ],
   [empty('Cargo.toml', 'Cargo.lock'), 'cargo fetch --locked', 'cargo test --workspace'],
   [empty('go.mod', 'Gemfile'), 'go mod download', 'go test ./...'],
   [empty('Gemfile', 'spec/a_spec.rb'), 'bundle check || bundle install', 'bundle exec rspec'],
@@ -68,6 +72,10 @@ test.each([
   ],
 ])('%j is set up and checked', (files, setup, check) => {
   expect(propose(files)).toMatchObject({ setup: [setup], check: [check] });
+});
+
+test('unittest is not proposed for tests that it would not find', () => {
+  expect(propose(python('', 'poetry.lock')).check).toEqual([]);
 });
 
 test('a lock file that no worktree will have names the manager, and holds no install to it', () => {

@@ -32,6 +32,7 @@ export function openFolder(dir: string, tracked: readonly string[]) {
     has: (name: string) => fs.existsSync(path.join(dir, name)),
     /** An install can be held to a lock file only if git tracks it. */
     tracks: (name: string) => tracked.includes(name),
+    matching: (pattern: RegExp) => tracked.filter((file) => pattern.test(file)),
     tracksAny: (pattern: RegExp) => tracked.some((file) => pattern.test(file)),
     json: <T>(name: string, schema: z.ZodType<T>) => parseJson(schema, read(name)),
     toml<T>(name: string, schema: z.ZodType<T>): T | undefined {

@@ -29,6 +29,8 @@ const pyprojectSchema = z.object({
 
 type Pyproject = z.infer<typeof pyprojectSchema>;
 
+const TEST_FILE = /(^|\/)(tests?(_[^/]*|\/.*)?|[^/]*_test)\.py$/;
+
 /** Where a project declares pytest. With neither field set, a plain install has it. */
 type Declared = { group?: string; extra?: string };
 
@@ -56,8 +58,11 @@ function findPytest({ project, tool, 'dependency-groups': standardGroups }: Pypr
   return extra ? { extra: shellWord(extra) } : undefined;
 }
 
-/** `run` is what goes before a command to run it among the project's packages. */
-type Environment = { program: string; install: string; run: string; undeclaredRunner: string };
+/**
+ * `run` is what goes before a command to run it among the project's packages. `undeclaredRunner` runs the tests of a
+ * project that doesn't declare pytest, if anything can.
+ */
+type Environment = { program: string; install: string; run: string; undeclaredRunner: string | false };
 
 function uvEnvironment(folder: Folder, { tool }: Pyproject, { group, extra }: Declared): Environment {
   const flags = words(
@@ -77,12 +82,14 @@ function uvEnvironment(folder: Folder, { tool }: Pyproject, { group, extra }: De
 const POETRY = 'env -u VIRTUAL_ENV -u CONDA_PREFIX POETRY_VIRTUALENVS_IN_PROJECT=true poetry';
 
 function poetryEnvironment(folder: Folder, { group, extra }: Declared): Environment {
+  const usesUnittest = folder.matching(TEST_FILE).some((file) => folder.read(file)?.includes('TestCase'));
   const isPlainFolder = folder.has('tests') && !folder.has('tests/__init__.py');
   return {
     program: 'poetry',
     install: words(POETRY, 'install', group && `--with ${group}`, extra && `--extras ${extra}`),
     run: `${POETRY} run`,
-    undeclaredRunner: words('python -m unittest discover', isPlainFolder && '-s tests'),
+    // unittest would pass without running any test that is written for pytest.
+    undeclaredRunner: usesUnittest && words('python -m unittest discover', isPlainFolder && '-s tests'),
   };
 }
 
@@ -108,11 +115,11 @@ export function detectPython(folder: Folder): Toolchain | undefined {
   const { program, install, run, undeclaredRunner } = environment;
   const runner = pytest ? 'pytest' : isDjango ? 'python manage.py test' : undeclaredRunner;
   // pytest fails when it finds no test.
-  const hasTests = folder.tracksAny(/(^|\/)(tests?(_[^/]*|\/.*)?|[^/]*_test)\.py$/);
+  const hasTests = folder.tracksAny(TEST_FILE);
   return {
     program,
     setup: [install],
-    check: hasTests ? `${run} ${runner}` : undefined,
+    check: hasTests && runner ? `${run} ${runner}` : undefined,
     fallbackCheck: isDjango ? `${run} python manage.py check` : undefined,
     dev: isDjango ? django(`${run} python`) : undefined,
   };

@@ -26,7 +26,8 @@ const LINES_OF_OUTPUT = 30;
 function describe(failed: CheckResult[]): Problem {
   const what = listed(failed.map((result) => `${describeFailure(result)}: ${result.command}`));
   const advice =
-    configAdvice(failed) ?? 'only what is committed or under copy: is there; correct that or muster.yaml';
+    configAdvice(failed) ??
+    'a fresh worktree has only what is committed or under copy:. Mend the cause, or edit muster.yaml';
   return toProblem(
     new MusterError('check', `In a fresh worktree, this failed: ${what}`, {
       output: failed.flatMap((result) => endOfOutput(result, LINES_OF_OUTPUT)).join('\n'),
