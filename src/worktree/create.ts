@@ -9,6 +9,7 @@ import { readPlainFile } from '../base/plain-file.ts';
 import { lastLines } from '../base/words.ts';
 import { changedPaths } from '../git/diff.ts';
 import { askGit, type GitOptions, git, splitNul, tryGit } from '../git/git.ts';
+import { shareCryptKeys } from '../git/git-crypt.ts';
 import { mayHaveHook } from './hooks.ts';
 import type { Snapshot } from './snapshot.ts';
 import type { Worktree } from './worktree.ts';
@@ -28,6 +29,7 @@ export async function registerWorktree(repository: Place, folder: string, checko
     await removeHalfRegistration(repository, folder).catch(() => {});
     throw error;
   }
+  shareCryptKeys(repository.cwd, folder);
 }
 
 /**

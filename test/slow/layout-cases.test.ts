@@ -5,7 +5,7 @@ import { checkpoint } from '../../src/fleet/checkpoint/checkpoint.ts';
 import { killAgents } from '../../src/fleet/kill/kill.ts';
 import { listAgents } from '../../src/fleet/list/list.ts';
 import { undo } from '../../src/fleet/undo/undo.ts';
-import { addSubmodule } from '../support/layouts.ts';
+import { addSubmodule, useGitCrypt } from '../support/layouts.ts';
 import { CLI, sandbox } from '../support/sandbox.ts';
 import { installRecorder } from '../support/stubs.ts';
 
@@ -26,11 +26,35 @@ test("called from a git hook, it passes on nothing about the hook's repository o
 
 test('a place with no files checked out is refused with the cause, in any language', async () => {
   const box = sandbox({ env: { LANGUAGE: 'de' } });
-  box.repo.git('clone', '--bare', '.', '../bare.git');
   const list = (folder) => listAgents(box.context({ cwd: path.join(box.root, folder) }), {});
-  await expect(list('bare.git')).rejects.toThrow('This is a bare repository');
-  await expect(list('shop/.git')).rejects.toThrow('or a .git folder');
+  await expect(list('shop/.git')).rejects.toThrow('is a .git folder');
   await expect(list('home')).rejects.toThrow('is not in a git repository');
+});
+
+test('a bare repository with no worktree works from its default branch, unless that has settings', async () => {
+  const box = sandbox();
+  box.repo.git('clone', '--bare', '.', '../bare.git');
+  const bare = box.at(path.join(box.root, 'bare.git'));
+  const ctx = box.context({ cwd: bare.dir });
+  const sarah = await box.start('sarah', {}, ctx);
+  sarah.write({ 'muster.yaml': 'check: exit 1\n' });
+  expect(await listAgents(ctx, {})).toMatchObject([{ name: 'sarah', added: 1 }]);
+  await checkpoint(ctx, { name: 'sarah' });
+  expect(bare.git('show', 'main:muster.yaml')).toBe('check: exit 1');
+  await expect(box.start('john', {}, ctx)).rejects.toThrow('its muster.yaml is read from one');
+});
+
+test("locking git-crypt in a worktree keeps the user's key, and then no plain text lands", async (context) => {
+  const box = sandbox();
+  useGitCrypt(box, context);
+  const [sarah, john] = [await box.start('sarah'), await box.start('john')];
+  john.git('crypt', 'lock');
+  expect(box.repo.has('.git/git-crypt/keys/default')).toBe(true);
+  // This gives the user's checkout the encrypted file, as locking it there would.
+  box.repo.write({ 'old.bin': null });
+  box.repo.git('restore', 'old.bin');
+  sarah.write({ 'old.bin': 'edited\n' });
+  await expect(checkpoint(box.context(), { name: 'sarah' })).rejects.toThrow('old.bin (not encrypted');
 });
 
 test('core.ignoreStat, which would hide all edits, is refused by name', async () => {

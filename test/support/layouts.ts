@@ -40,6 +40,12 @@ export function addSubmodule(box, library = box.newRepository('library', FILES))
   return library;
 }
 
+export function useGitCrypt(box, context) {
+  needs(context, 'git-crypt');
+  box.repo.git('crypt', 'init');
+  box.repo.commit({ '.gitattributes': '*.bin filter=git-crypt diff=git-crypt\n', 'old.bin': 'old\n' });
+}
+
 function hook(box, name, body) {
   fs.writeFileSync(path.join(box.repo.dir, '.git/hooks', name), `#!/bin/sh\n${body}\n`, { mode: 0o755 });
 }
@@ -61,6 +67,23 @@ export const LAYOUTS = {
     const repo = linked(box, clone(box, 'bare.git', '--bare'), 'main');
     settings({ 'safe.bareRepository': 'explicit' })(box);
     return { repo };
+  },
+  'the root of a bare repository, with its worktrees beside it': (box) => {
+    const bare = clone(box, 'beside/.bare', '--bare');
+    writeFiles(box.root, { 'beside/.git': 'gitdir: .bare\n' });
+    bare.git('worktree', 'add', '../another');
+    bare.git('worktree', 'add', '../main', 'main');
+    return { repo: box.at(path.join(box.root, 'beside/main')), cwd: '..' };
+  },
+  'an unlocked git-crypt repository': (box, context) => {
+    useGitCrypt(box, context);
+    return {
+      before: (agent) => expect(agent.read('old.bin')).toBe('old\n'),
+      after(agent) {
+        expect(agent.read('old.bin')).toBe('old\n');
+        expect(box.repo.git('cat-file', 'blob', 'main:src/new.bin')).toContain('GITCRYPT');
+      },
+    };
   },
   'a separate git dir': (box) => void box.repo.git('init', '--separate-git-dir', path.join(box.root, 'data')),
   'a .git that is a link': (box) => {

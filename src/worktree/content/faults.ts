@@ -5,6 +5,7 @@
 import type { Place } from '../../base/env.ts';
 import { type Edit, listEdits } from '../../git/edits.ts';
 import { git, splitLines } from '../../git/git.ts';
+import { findUnencrypted } from '../../git/git-crypt.ts';
 import { countMarkers, MARKER_LINE, readMarkerSizes } from './markers.ts';
 import {
   countKeys,
@@ -85,7 +86,11 @@ export async function findFaults(
       ({ path, after }) => after && !isIncluded(included, path),
     );
 
-  const newFiles = await judgeNewFiles(at, from, await list(['--find-renames']));
+  const edits = await list(['--find-renames']);
+  const [newFiles, unencrypted] = await Promise.all([
+    judgeNewFiles(at, from, edits),
+    findUnencrypted(at, edits),
+  ]);
   // The work is refused already, and reading through junk would take long.
   if (newFiles.some(({ reason }) => reason !== 'secrets')) return { unwanted: newFiles, marked: [] };
 
@@ -96,7 +101,8 @@ export async function findFaults(
   // Looking for copies is slow, so it waits until a new file seems to be at fault.
   if (hasFaults(faults) && suspects.some(({ before }) => !before))
     faults = await judgeText(at, to, await list([...search, '--find-copies', '--find-copies-harder']));
-  return mergeFaults([{ unwanted: newFiles, marked: [] }, faults]);
+  const exposed = unencrypted.map((path) => ({ path, reason: 'unencrypted' as const }));
+  return mergeFaults([{ unwanted: [...newFiles, ...exposed], marked: [] }, faults]);
 }
 
 /** Combines lists of faults, naming each path once. */

@@ -13,6 +13,7 @@ import { regenerableFoldersOf } from '../regenerable.ts';
 const REASONS = {
   secrets: 'a file for secrets',
   key: 'a private key',
+  unencrypted: 'not encrypted, as when git-crypt is locked',
   dump: 'a core dump',
   huge: 'over 50 MB',
   dependencies: 'dependencies or a cache',
@@ -21,7 +22,7 @@ const REASONS = {
 export const unwantedSchema = z.object({
   /** A file, or for `dependencies` a folder. */
   path: z.string(),
-  reason: z.enum(['secrets', 'key', 'dump', 'huge', 'dependencies']),
+  reason: z.enum(['secrets', 'key', 'unencrypted', 'dump', 'huge', 'dependencies']),
 });
 
 export type Unwanted = z.infer<typeof unwantedSchema>;
