@@ -3,6 +3,7 @@ import path from 'node:path';
 import { expect, test } from 'vitest';
 import { writeFiles } from '../support/sandbox.ts';
 import { checkFork } from './support/forking.ts';
+import { answerForm, askForm, lastResult } from './support/questions.ts';
 import { responses } from './support/responses.ts';
 import { realSandbox } from './support/sandbox.ts';
 import { FILE_CONTENT, REPLY, TOKENS } from './support/script.ts';
@@ -122,6 +123,16 @@ test('a queued message, an interrupt, an API error and a question', async () => 
   await box.send('ASK<<Which colour?>>');
   await sarah.until({ request: { kind: 'question', summary: 'Which colour?' } });
   expect((await box.muster(['approve', 'sarah'])).stderr).toContain('more than a yes or no');
+  await answerForm(box, sarah, ['2']);
+  expect(lastResult(box)).toContain('Blue');
+  // Codex has no questions that take several choices, and no page for submitting.
+  await box.send(askForm('request_user_input'));
+  await answerForm(box, sarah, ['blue', 'huge', '2']);
+  expect(
+    lastResult(box)
+      .match(/Red|Blue|Small|Large|Huge|Round|Square/g)
+      .sort(),
+  ).toEqual(['Blue', 'Huge', 'Square']);
 });
 
 test('an edit is approved wherever the cursor is', async () => {
