@@ -37,6 +37,9 @@ const CLOCK_SLACK_MS = 1500;
 
 export const asksForTrust = ({ title = '' }: Panel) => /^Trust this (folder|repository)\?$/.test(title);
 
+/** All that a panel says, however it is wrapped. Claude Code draws a bar beside text that takes several rows. */
+const textOf = ({ lines }: Panel) => withoutSpaces(lines.join('')).replaceAll('│', '');
+
 /** Whether the panel's rows show this command, with the same line breaks. Only the end of a tall command is visible. */
 function showsCommand({ body, title, width }: Panel, command: string): boolean {
   const rows = body.filter((row) => row.trim() !== '');
@@ -60,7 +63,7 @@ function showsCommand({ body, title, width }: Panel, command: string): boolean {
 
 /** Describes a request from a hook, or returns undefined if the panel can't be showing that request. */
 function describe({ cwd, tool_name: tool, tool_input: input }: Request, panel: Panel): Described | undefined {
-  const text = withoutSpaces(panel.lines.join('')).replaceAll('│', '');
+  const text = textOf(panel);
   const body = withoutSpaces(panel.body.join(''));
   const named = input.file_path ?? input.notebook_path;
   const { command, url } = input;
@@ -127,7 +130,7 @@ export function readDialog(panel: Panel, signals: Signals, own: ProcessStatus | 
 
   if (isYesOrNo && asksForTrust(panel)) {
     const { worktree, events } = signals;
-    const isWorktree = withoutSpaces(lines.join('')).includes(`/${withoutSpaces(path.basename(worktree))}`);
+    const isWorktree = textOf(panel).includes(`/${withoutSpaces(path.basename(worktree))}`);
     const action: Action | undefined = isWorktree ? { type: 'trust', folder: worktree } : undefined;
     return { kind: 'trust', summary: title ?? '', action, serial: events[0]?.at };
   }

@@ -73,6 +73,14 @@ describe('the screen alone', () => {
     (screen) => expect(read('', { screen })).toBeUndefined(),
   );
 
+  test("the trust dialog is known to be the worktree's when a narrow terminal wraps its path", () => {
+    const screen = fixture('trust.txt').replace(
+      ' Opened from /home/user/shop-wt',
+      ' │ Opened from /home/user/sho\n │ p-wt',
+    );
+    expect(read('', { screen }).dialog.action).toEqual({ type: 'trust', folder: WORKTREE });
+  });
+
   test('a question is no request, whatever its words', () => {
     const screen = fixture('question.txt')
       .replace('  Which colour?', '  Do you want to proceed?')
