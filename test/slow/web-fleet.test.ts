@@ -211,6 +211,9 @@ test('an answer goes to the request that was shown, and an old view says that it
   await ann.show('question');
   await item('ann').getByRole('link', { name: 'Answer in its terminal' }).waitFor();
   expect(await button('Approve').count()).toBe(0);
+  await button('Red', item('ann')).click();
+  await shows(toasts, "Answered ann's question");
+  expect(ann.keys()).toBe(`${YES}\r`);
 
   const state = fs.readFileSync(box.paths.state);
   fs.writeFileSync(box.paths.state, '{');

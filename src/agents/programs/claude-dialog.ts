@@ -7,10 +7,10 @@ import { widthOf } from '../../base/text-width.ts';
 import type { Answer, Signals } from '../adapter.ts';
 import type { Dialog } from '../dialog.ts';
 import { countEvents, payloadsOf } from '../events.ts';
-import { askToSubmit, choicesIn, readRows, SUBMIT } from '../question.ts';
 import { endingByHooks } from './claude-ending.ts';
 import type { ProcessStatus } from './claude-files.ts';
 import type { Panel } from './claude-screen.ts';
+import { askToSubmit, choicesIn, readRows, SUBMIT } from './question.ts';
 import { withoutSpaces } from './screen-text.ts';
 
 const requestSchema = z.object({
@@ -115,10 +115,11 @@ export const questionRows = ({ rows }: Panel) => readRows(rows, 4).rows;
 
 function questionDialog(panel: Panel, since: number | undefined): Dialog {
   const rows = questionRows(panel);
+  const text = panel.question.replaceAll('│', '').replace(/ +/g, ' ').trim();
   const common = { kind: 'question', serial: since, since } as const;
   if (rows.map(({ label }) => label).join() === `${SUBMIT.label},Cancel`)
-    return { ...common, summary: askToSubmit(panel.question.replace(/ +/g, ' ')), choices: [SUBMIT] };
-  return { ...common, summary: panel.question || 'A question', ...choicesIn(rows, /^Type something/) };
+    return { ...common, summary: askToSubmit(text), choices: [SUBMIT] };
+  return { ...common, summary: text || 'A question', ...choicesIn(rows, /^Type something/) };
 }
 
 export function readDialog(panel: Panel, signals: Signals, own: ProcessStatus | undefined): Dialog {

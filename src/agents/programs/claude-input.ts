@@ -6,11 +6,11 @@ import { KEYS } from '../../tmux/input.ts';
 import type { Answer, Channel, Message, Readout, Signals } from '../adapter.ts';
 import type { Dialog } from '../dialog.ts';
 import { countEvents } from '../events.ts';
-import { chooseWithCursor } from '../question.ts';
 import { isShowing, waitFor } from './channel.ts';
 import { ANSWERS, questionRows } from './claude-dialog.ts';
 import { processStatus } from './claude-files.ts';
 import { readScreen, type Screen } from './claude-screen.ts';
+import { chooseWithCursor } from './question.ts';
 
 const BACKSPACE = '\x7f';
 /** Ctrl+S makes Claude Code put the draft aside, and restore it after the next message. */

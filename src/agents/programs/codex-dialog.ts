@@ -6,8 +6,8 @@ import type { Action } from '../../base/action.ts';
 import type { Answer, Signals } from '../adapter.ts';
 import type { Dialog } from '../dialog.ts';
 import { countEvents, payloadsOf } from '../events.ts';
-import { choicesIn, readRows } from '../question.ts';
 import type { Choice, DialogView } from './codex-screen.ts';
+import { choicesIn, readRows } from './question.ts';
 import { rowsOf, withoutSpaces } from './screen-text.ts';
 
 const requestSchema = z.object({

@@ -19,7 +19,6 @@ import type {
 import type { Dialog } from '../dialog.ts';
 import { hookCommand } from '../events.ts';
 import { type Ending, endingOf, INTERRUPTED, type TurnReport } from '../outcome.ts';
-import { chooseWithCursor } from '../question.ts';
 import { codexInSandbox } from '../sandboxed/codex.ts';
 import { isShowing, waitFor } from './channel.ts';
 import { choiceFor, describeDialog, questionRows } from './codex-dialog.ts';
@@ -32,6 +31,7 @@ import {
   promptsIn,
   usage,
 } from './codex-transcript.ts';
+import { chooseWithCursor } from './question.ts';
 
 /** Maps each hooked event to its name in Codex's record of trusted hooks. */
 const HOOKS = { UserPromptSubmit: 'user_prompt_submit', PermissionRequest: 'permission_request' };

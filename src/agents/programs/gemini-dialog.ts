@@ -7,9 +7,9 @@ import path from 'node:path';
 import * as z from 'zod';
 import type { Action } from '../../base/action.ts';
 import type { Dialog } from '../dialog.ts';
-import { askToSubmit, choicesIn, readRows, SUBMIT } from '../question.ts';
 import type { Call, Entry } from './gemini-chats.ts';
 import { type Box, optionKey, readToolRequest, type ToolRequest } from './gemini-screen.ts';
+import { askToSubmit, choicesIn, readRows, SUBMIT } from './question.ts';
 import { withoutSpaces } from './screen-text.ts';
 
 const shellArgs = z.object({ command: z.string(), dir_path: z.string().optional() });

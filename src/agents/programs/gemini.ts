@@ -19,13 +19,13 @@ import type {
 } from '../adapter.ts';
 import { launchTime, payloadsOf } from '../events.ts';
 import { type Ending, endingOf, INTERRUPTED, type TurnReport } from '../outcome.ts';
-import { chooseWithCursor, SUBMIT, watchRows } from '../question.ts';
 import { isShowing, refusal, waitFor } from './channel.ts';
 import { withoutFlags } from './flags.ts';
 import { chatsOf, conversation, type Entry, isMessage, lastMessage, usage } from './gemini-chats.ts';
 import { questionRows, readDialog } from './gemini-dialog.ts';
 import { type Input, optionKey, readBox, readInput } from './gemini-screen.ts';
 import { inheritTrust } from './gemini-trust.ts';
+import { chooseWithCursor, SUBMIT, watchRows } from './question.ts';
 
 const TITLE = /^(?:([◇✦⏲✋]) {2}|Gemini CLI \()/u;
 const CONVERSATION_FLAGS = ['-r', '--resume', '--session-id', '--session-file'];

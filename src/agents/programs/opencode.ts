@@ -23,12 +23,12 @@ import { pasteAndSubmit } from '../deliver.ts';
 import type { Dialog } from '../dialog.ts';
 import { appendEvent, countEvents, payloadsOf } from '../events.ts';
 import { INTERRUPTED } from '../outcome.ts';
-import { isTicked, SUBMIT, watchRows } from '../question.ts';
 import { isShowing, refusal, waitFor } from './channel.ts';
 import { withoutFlags } from './flags.ts';
 import { conversation, dialogOf, lastEnding, lastMessage, replay, usage } from './opencode-events.ts';
 import pluginSource from './opencode-plugin.js?raw';
 import { questionRows, readDialog, readInput } from './opencode-screen.ts';
+import { isTicked, SUBMIT, watchRows } from './question.ts';
 
 const PLUGIN = 'muster-plugin.js';
 /** opencode puts --prompt through its input box, which has been seen to leave a longer prompt unsubmitted. */

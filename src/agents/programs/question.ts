@@ -2,10 +2,10 @@
  * Reads and answers a question with choices. Every supported program draws one as a numbered list, which ends in a row
  * for an answer in the user's own words. Several questions come one at a time, and then a page that submits them.
  */
-import { KEYS } from '../tmux/input.ts';
-import type { Channel, Signals } from './adapter.ts';
-import type { Choice, Dialog } from './dialog.ts';
-import { isShowing, refusal, waitFor } from './programs/channel.ts';
+import { KEYS } from '../../tmux/input.ts';
+import type { Channel, Signals } from '../adapter.ts';
+import type { Choice, Dialog } from '../dialog.ts';
+import { isShowing, refusal, waitFor } from './channel.ts';
 
 /** A row of the list. `isTicked` is set only where several may be chosen. */
 export type Row = Choice & { number: number; hasCursor: boolean; isTicked?: boolean | undefined };

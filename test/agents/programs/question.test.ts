@@ -1,14 +1,14 @@
 import fs from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { claude } from '../../src/agents/programs/claude.ts';
-import { codex } from '../../src/agents/programs/codex.ts';
-import { readDialog as readGeminiDialog } from '../../src/agents/programs/gemini-dialog.ts';
-import { readBox } from '../../src/agents/programs/gemini-screen.ts';
-import { readDialog as readOpencodeDialog } from '../../src/agents/programs/opencode-screen.ts';
-import { chooseWithCursor, readRows } from '../../src/agents/question.ts';
-import { numbersOf } from '../../src/fleet/messages/answer-question.ts';
-import { KEYS } from '../../src/tmux/input.ts';
+import { claude } from '../../../src/agents/programs/claude.ts';
+import { codex } from '../../../src/agents/programs/codex.ts';
+import { readDialog as readGeminiDialog } from '../../../src/agents/programs/gemini-dialog.ts';
+import { readBox } from '../../../src/agents/programs/gemini-screen.ts';
+import { readDialog as readOpencodeDialog } from '../../../src/agents/programs/opencode-screen.ts';
+import { chooseWithCursor, readRows } from '../../../src/agents/programs/question.ts';
+import { numbersOf } from '../../../src/fleet/messages/answer-question.ts';
+import { KEYS } from '../../../src/tmux/input.ts';
 
 const signals = (screen) => ({ screen, title: '', dir: '/none', worktree: '/none', events: [], history: [] });
 const READERS = {
@@ -17,10 +17,9 @@ const READERS = {
   gemini: (screen) => readGeminiDialog(readBox(screen), undefined, '/none'),
   opencode: readOpencodeDialog,
 };
-const dialogOf = (program, name) =>
-  READERS[program](
-    fs.readFileSync(new URL(`../fixtures/programs/${program}/${name}.txt`, import.meta.url), 'utf8'),
-  );
+const fixture = (program, name) =>
+  fs.readFileSync(new URL(`../../fixtures/programs/${program}/${name}.txt`, import.meta.url), 'utf8');
+const dialogOf = (program, name) => READERS[program](fixture(program, name));
 const labels = ({ choices }) => choices?.map(({ label }) => label);
 
 test.each(Object.keys(READERS))(
@@ -50,6 +49,11 @@ test('a description that looks like a choice is none, and a wrapped label is who
       { label: 'Huge' },
     ],
   });
+});
+
+test('the bar that Claude Code draws beside a long question is no part of it', () => {
+  const screen = fixture('claude', 'question').replace('  Which colour?\n', '  │ Which\n  │ colour?\n');
+  expect(READERS.claude(screen).summary).toBe('Which colour?');
 });
 
 test('a list that is partly out of view offers no choices', () => {
