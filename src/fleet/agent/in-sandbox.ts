@@ -1,6 +1,6 @@
 /** Puts a worktree in its sandbox, so that git and every other command that is given it as a place runs inside. */
 import { findAdminDir } from '../../git/worktrees.ts';
-import { privateGitOf } from '../../sandbox/git/private-git.ts';
+import { privateGitOf } from '../../sandbox/private-git.ts';
 import { confinement } from '../../sandbox/sandbox.ts';
 import type { SandboxedWorkspace } from '../../sandbox/workspace.ts';
 import type { Agent } from '../../state/record.ts';

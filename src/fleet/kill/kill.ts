@@ -24,6 +24,7 @@ import { type Journal, openJournal } from '../journal/journal.ts';
 import { openProject } from '../project.ts';
 import { withAgents } from '../recovery/lock-agents.ts';
 import { isLocal, perMachine } from '../remote-steps.ts';
+import { findUnreturnable } from '../removal/hand-back.ts';
 import { keptFolder } from '../removal/keep.ts';
 import { expireKept } from '../removal/kept-expiry.ts';
 import { deleteAgents } from '../removal/remove.ts';
@@ -55,8 +56,16 @@ async function checkRemovableHere(ctx: Context, agent: Agent): Promise<void> {
     new MusterError('failed', `${agent.name} was not removed: ${reason}.`, {
       hint: `${advice}: muster kill ${agent.name} --force`,
     });
-  if (agent.keeps_worktree) return;
   const worktree = findOwnWorktree(ctx, agent);
+  if (agent.keeps_worktree) {
+    const lost = worktree && (await findUnreturnable(worktree));
+    if (lost)
+      throw refuse(
+        `${lost} would go with its sandbox`,
+        `settle that in muster shell ${agent.name}, or do without`,
+      );
+    return;
+  }
   if (!worktree) {
     if (listIfExists(agent.worktree_path).length === 0) return;
     const reason = `${agent.worktree_path} is no longer a worktree of ${agent.git_dir}, so its files can't be saved`;

@@ -21,6 +21,7 @@ import { findOwnWorktree } from '../agent/own-worktree.ts';
 import { withWorktreeList } from '../agent/worktree-list.ts';
 import type { Context } from '../context.ts';
 import { isLocal } from '../remote-steps.ts';
+import { unmarkSandboxed } from './hand-back.ts';
 import { keptFolder } from './keep.ts';
 
 /** The branch is deleted only if it is still at `tip`, which the caller knows to be safe elsewhere. */
@@ -52,7 +53,11 @@ function ownAdminDir(ctx: Context, { agent, kept }: Deletion): string | undefine
 
 function removeWorktree(ctx: Context, item: Deletion): (string | undefined)[] {
   const { id, git_dir, worktree_path, keeps_worktree } = item.agent;
-  if (keeps_worktree) return [];
+  if (keeps_worktree) {
+    const adopted = adminDirOf(git_dir, worktree_path);
+    if (adopted) unmarkSandboxed(adopted);
+    return [];
+  }
   const adminDir = ownAdminDir(ctx, item);
   const kept = item.kept && keptFolder(ctx, git_dir, item.kept);
   if (adminDir && kept) moveAside(worktree_path, kept);

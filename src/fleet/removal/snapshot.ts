@@ -19,6 +19,7 @@ import type { Context } from '../context.ts';
 import { savedRef } from '../journal/snapshot-refs.ts';
 import { perMachine } from '../remote-steps.ts';
 import { lineageOf, readMoves } from '../work/read-work.ts';
+import { handBack } from './hand-back.ts';
 import { failToKeep, keepRest } from './keep.ts';
 
 /** Says whether `commit` has work that is not on the branch which the agent started from or last landed on. */
@@ -100,6 +101,7 @@ type SaveResult = {
 async function saveHere(ctx: Context, agent: Agent, force: boolean): Promise<SaveResult> {
   const saved = await snapshotAgent(ctx, agent);
   const worktree = saved && (findOwnWorktree(ctx, agent) ?? standInWorktree(ctx, agent));
+  if (saved && worktree && agent.keeps_worktree) await handBack(worktree, agent, saved);
   // An adopted worktree stays where it is, so nothing has to be moved out of it.
   if (!saved || !worktree || agent.keeps_worktree) return { saved, leavesWorkOnHost: false };
   const kept = await keepRest(ctx, agent, worktree, { snapshot: saved.commit }).catch((error) =>

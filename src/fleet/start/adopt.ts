@@ -6,7 +6,7 @@ import { MusterError } from '../../base/error.ts';
 import { lstatIfExists, realPathIfExists } from '../../base/files.ts';
 import { mergeBases, resolveCommit } from '../../git/refs.ts';
 import { findRepository } from '../../git/repository.ts';
-import { adminDirOf, branchAt, listCheckouts } from '../../git/worktrees.ts';
+import { adminDirOf, branchAt, listCheckouts, operationInProgress } from '../../git/worktrees.ts';
 import { readAgents } from '../../state/store.ts';
 import type { Context } from '../context.ts';
 import { parseInput } from '../input.ts';
@@ -78,5 +78,15 @@ export async function adoptWorktree(outer: Context, input: z.input<typeof adoptI
   };
   const base = await baseFor(ctx, adoptee, options.base);
   const plan = await planStart(ctx, parseInput(startInput, request), { base });
+  const operation = plan.sandbox && (await operationInProgress(adoptee, adoptee.adminDir));
+  if (operation) {
+    throw new MusterError(
+      'usage',
+      `${adoptee.cwd} is in the middle of a ${operation}, which can't move into a sandbox.`,
+      {
+        hint: `finish or abort the ${operation}, or adopt it with --no-sandbox`,
+      },
+    );
+  }
   return startPlanned(ctx, { ...plan, copied: [] });
 }

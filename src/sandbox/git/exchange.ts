@@ -98,8 +98,7 @@ async function exchangeRefs(site: Site, branch: string, before: Stamps, now: Sta
   const shown = isMarked(site) ? last?.mirror : undefined;
   const wanted = isSettled ? mirrorOf(head, branch, sides.own) : undefined;
   const isShown = !wanted || JSON.stringify(wanted) === JSON.stringify(shown);
-  const isAttached = readIfExists(path.join(site.adminDir, 'HEAD')) === `ref: refs/heads/${branch}\n`;
-  const isMirrored = isShown || (await mirrorHead(site, branch, wanted, isAttached));
+  const isMirrored = isShown || (await mirrorHead(site, branch, wanted));
   writeState(site, { version: 1, ...sides, mirror: isMirrored ? (wanted ?? shown) : undefined });
   return isSettled && isMirrored;
 }

@@ -9,9 +9,9 @@ import type { Place } from '../../base/env.ts';
 import { lstatIfExists, parseJson, readIfExists } from '../../base/files.ts';
 import type { Paths } from '../../state/paths.ts';
 
-export type Layout = ReturnType<typeof layoutOf>;
+export type Layout = ReturnType<typeof gitLayoutOf>;
 
-export function layoutOf(paths: Paths, owner: string) {
+export function gitLayoutOf(paths: Paths, owner: string) {
   const root = path.join(paths.sandbox(owner), 'git');
   const part = (name: string) => path.join(root, name);
   return {
@@ -44,7 +44,7 @@ export function layoutOf(paths: Paths, owner: string) {
 
 /** Returns undefined for a workspace that has no private git folder. */
 export function layoutIfAny(paths: Paths, owner: string): Layout | undefined {
-  const layout = layoutOf(paths, owner);
+  const layout = gitLayoutOf(paths, owner);
   return lstatIfExists(layout.common) && layout;
 }
 

@@ -4,12 +4,15 @@ import { isInside, lstatIfExists, realPathIfExists } from '../../base/files.ts';
 import { adminDirAt, findAdminDir } from '../../git/worktrees.ts';
 import type { Paths } from '../../state/paths.ts';
 import type { Mount } from '../bubblewrap.ts';
-import { GIVEN_SETTINGS, layoutOf, readBorrowed, SHARED_STORE } from './layout.ts';
+import { GIVEN_SETTINGS, gitLayoutOf, readBorrowed, SHARED_STORE } from './layout.ts';
 
 type Workspace = { owner: string; folder: string; git_dir: string };
 
-/** Any other repository that is made in a sandbox, as by a test, gets the user's name from this file. */
-export const GIT_VARIABLES = { GIT_CONFIG_SYSTEM: path.join(GIVEN_SETTINGS, 'system') };
+/** Any other repository in a sandbox, such as a submodule or a test's, gets the user's settings from this file. */
+export const GIT_VARIABLES = {
+  GIT_CONFIG_SYSTEM: path.join(GIVEN_SETTINGS, 'system'),
+  GIT_CONFIG_NOSYSTEM: undefined,
+};
 
 const readableIfThere = (source: string | undefined, at: string): Mount[] =>
   source && fs.existsSync(source) ? [{ kind: 'readable', at, source }] : [];
@@ -30,7 +33,7 @@ function uncover(gitDir: string, folder: string): Mount[] {
  * them can therefore be swapped for a link, which would lead a later mount astray.
  */
 export function gitMounts(paths: Paths, { owner, folder, git_dir: gitDir }: Workspace): Mount[] {
-  const layout = layoutOf(paths, owner);
+  const layout = gitLayoutOf(paths, owner);
   // Until the first exchange, nothing is in the git folder's place.
   if (!fs.existsSync(layout.common)) return [{ kind: 'hidden', at: gitDir }];
   const borrowed = readBorrowed(layout);

@@ -1,11 +1,12 @@
 /** Moves refs on both sides. Of all that a sandbox does to refs, only its own branch and its HEAD reach the repository. */
 import path from 'node:path';
+import type { Place } from '../../base/env.ts';
 import { readPlainFile } from '../../base/plain-file.ts';
 import { git, splitNul, tryGit } from '../../git/git.ts';
 import { branchRef, changeRefs, isAncestor, shortId } from '../../git/refs.ts';
 import type { Layout, Site } from './layout.ts';
 import { requireComplete } from './objects.ts';
-import { type Gift, planBranch, planGifts, type Refs, type Sides } from './plan-refs.ts';
+import { type BranchPlan, type Gift, planBranch, planGifts, type Refs, type Sides } from './plan-refs.ts';
 
 /** The private HEAD, as the name of a ref or as the id of a commit. */
 export function readHead({ admin }: Layout): string | undefined {
@@ -32,6 +33,16 @@ async function followInIndex({ inside }: Site, from: string, to: string): Promis
   return (await tryGit(inside, ['reset', '--quiet', '--no-refresh', to, '--', '.'])).code === 0;
 }
 
+/** Where both sides seem to have moved, as after a crash, the real branch may simply be ahead. */
+async function decideOnBranch({ outside }: Site, sides: Sides, ref: string): Promise<BranchPlan> {
+  const plan = planBranch(sides, ref);
+  if (plan.move !== 'take') return plan;
+  const { from, to, hasMovedToo } = plan;
+  await requireComplete(outside, to, from);
+  const isAhead = from !== undefined && hasMovedToo && (await isAncestor(outside, to, from));
+  return isAhead ? { move: 'give', from: to, to: from } : plan;
+}
+
 /**
  * Brings the two sides' refs together, and returns them as they then are. `isSettled` is false if a git at work inside
  * kept the agent's branch from moving.
@@ -39,12 +50,11 @@ async function followInIndex({ inside }: Site, from: string, to: string): Promis
 export async function moveRefs(site: Site, branch: string, sides: Sides, head: string | undefined) {
   const ref = branchRef(branch);
   const [real, own, agreed] = [new Map(sides.real), new Map(sides.own), new Map(sides.agreed)];
-  const plan = planBranch(sides, ref);
+  const plan = await decideOnBranch(site, sides, ref);
   const gifts = planGifts(sides, ref, head);
 
   if (plan.move === 'take') {
     const { from, to, hasMovedToo } = plan;
-    await requireComplete(site.outside, to, from);
     const isOvertaken = from !== undefined && hasMovedToo && !(await isAncestor(site.outside, from, to));
     const rescue = isOvertaken ? [{ ref: `${ref}-outside-${shortId(from)}`, to: from }] : [];
     await changeRefs(site.outside, [...rescue, { ref, from: from ?? null, to }], 'from the sandbox');
@@ -76,34 +86,39 @@ export function mirrorOf(head: string | undefined, branch: string, own: Refs) {
   return commit === undefined ? undefined : { commit, isOnBranch: head === branchRef(branch) };
 }
 
-export type Mirror = NonNullable<ReturnType<typeof mirrorOf>>;
+type Mirror = NonNullable<ReturnType<typeof mirrorOf>>;
 
 /**
- * Moves the real HEAD and index, so that the user's own git shows the agent's commits in the worktree. The index is
- * made from the commit, because git would trust every path in a copy of the private one. Returns false if it is locked.
+ * Makes the real index that of `commit`, and returns false if it is locked. It is never a copy of the private one, since
+ * git would trust every path in that. Unless they are hidden, `git status` runs in each submodule, with a config that
+ * the sandbox can write.
  */
-export async function mirrorHead(
-  site: Site,
-  branch: string,
-  { commit, isOnBranch }: Mirror,
-  isAttached: boolean,
-) {
-  const { outside } = site;
-  if (!isOnBranch) {
-    await requireComplete(outside, commit, undefined);
-    await git(outside, ['update-ref', '--no-deref', '-m', 'muster: from the sandbox', 'HEAD', commit]);
-  } else if (!isAttached) await git(outside, ['symbolic-ref', 'HEAD', branchRef(branch)]);
-
+export async function setIndex(outside: Place, commit: string, { hidesSubmodules = true } = {}) {
   const [reset, folders] = await Promise.all([
     tryGit(outside, ['reset', '--quiet', '--no-refresh', '--no-recurse-submodules', commit, '--', '.']),
     git(outside, ['ls-tree', '-r', '-d', '-z', '--full-tree', commit]),
   ]);
   if (reset.code !== 0) return false;
-  // git status would otherwise run in each submodule, whose config is the sandbox's to write.
   const submodules = splitNul(folders).filter((entry) => entry.startsWith('160000'));
   const input = submodules.map((entry) => `${entry.slice(entry.indexOf('\t') + 1)}\0`).join('');
-  if (input === '') return true;
+  const flag = hidesSubmodules ? '--assume-unchanged' : '--no-assume-unchanged';
   return (
-    (await tryGit(outside, ['update-index', '--assume-unchanged', '-z', '--stdin'], { input })).code === 0
+    input === '' || (await tryGit(outside, ['update-index', flag, '-z', '--stdin'], { input })).code === 0
   );
+}
+
+/** Moves the real HEAD and index, so that the user's own git shows the agent's commits in the worktree. */
+export async function mirrorHead(
+  { outside, adminDir }: Site,
+  branch: string,
+  { commit, isOnBranch }: Mirror,
+): Promise<boolean> {
+  const ref = branchRef(branch);
+  if (!isOnBranch) {
+    await requireComplete(outside, commit, undefined);
+    await git(outside, ['update-ref', '--no-deref', '-m', 'muster: from the sandbox', 'HEAD', commit]);
+  } else if (readPlainFile(path.join(adminDir, 'HEAD')) !== `ref: ${ref}\n`) {
+    await git(outside, ['symbolic-ref', 'HEAD', ref]);
+  }
+  return setIndex(outside, commit);
 }

@@ -117,14 +117,13 @@ export async function requireComplete(
   known: string | undefined,
 ): Promise<void> {
   const flags = ['--objects', '--quiet', '--missing=allow-promisor'];
-  const args = ['rev-list', ...flags, `${commit}^{commit}`, '--not', known ?? '--branches', '--'];
-  const { code, stderr } = await tryGit(outside, args, { env: NO_FETCH });
+  const args = ['rev-list', ...flags, commit, '--not', known ?? '--branches', '--'];
+  const { code } = await tryGit(outside, args, { env: NO_FETCH });
   if (code === 0) return;
   throw new MusterError(
     'failed',
     `The sandbox's git folder is damaged: part of commit ${commit} is missing.`,
     {
-      output: stderr,
       hint: `stop the agent and move ${path.dirname(outside.cwd)} away. It then has its files as they are, on its last sound commit`,
     },
   );

@@ -10,21 +10,21 @@ import { type Borrowed, GIVEN_SETTINGS, type Site } from './layout.ts';
 
 /** Any tool may keep a token in a section of its own, so only the sections that shape git's work are passed on. */
 const WANTED_SECTION =
-  /^(am|apply|author|blame|branch|checkout|color|commit|committer|core|diff|feature|fetch|filter|grep|hooks?|i18n|index|lfs|log|merge|pack|pull|push|rebase|remote|rerere|sparse|splitindex|stash|status|submodule|tag|url|user)\./;
+  /^(am|apply|author|blame|branch|checkout|color|commit|committer|core|diff|feature|fetch|filter|grep|hooks?|i18n|index|lfs|log|merge|pack|protocol|pull|push|rebase|remote|rerere|sparse|splitindex|stash|status|submodule|tag|url|user)\./;
 
 /** These describe the real git folder, reach for the user's credentials, or name a file that a sandbox lacks. */
 const UNWANTED_KEY =
   /^(core\.(repositoryformatversion|bare|worktree|prefersymlinkrefs|fsmonitor|sshcommand|askpass|gitproxy|excludesfile|attributesfile)|commit\.template|diff\.orderfile|blame\.ignorerevsfile|lfs\.storage|user\.signingkey)$|\.[^.]*(token|password|secret|proxy)$/;
 
 /** A sandbox has no key to sign with, and its objects must stay where the exchange finds them. */
-const OVERRIDES = {
+const OVERRIDES = Object.entries({
   'commit.gpgsign': 'false',
   'tag.gpgsign': 'false',
   'push.gpgsign': 'false',
   'gc.auto': '0',
   'maintenance.auto': 'false',
   'core.logallrefupdates': 'true',
-};
+}).map(([key, value]) => ({ key, value }));
 
 /** git reads these only from the repository's own file, and not from one that it includes. */
 const FORMAT_KEY = /^(core\.repositoryformatversion|extensions\.(objectformat|partialclone|worktreeconfig))$/;
@@ -70,8 +70,8 @@ export async function giveSettings({ layout, gitDir, outside }: Site): Promise<s
   const home = outside.env.HOME || os.homedir();
   const pathIn = (key: string) =>
     users.findLast((setting) => setting.key === key)?.value?.replace(/^~\//, `${home}/`);
-  // The system's file is there to be read inside, too.
-  const given = withoutSecrets(users.filter(({ scope }) => scope !== 'system'));
+  // A program may start git without the variable that names the general settings, so these hold them too.
+  const given = withoutSecrets(users);
   const add = (key: string, value: string) => given.push({ key, value });
   makePrivateDir(layout.settings);
 
@@ -90,10 +90,9 @@ export async function giveSettings({ layout, gitDir, outside }: Site): Promise<s
     add('core.hookspath', layout.hooks);
   }
 
-  for (const [key, value] of Object.entries(OVERRIDES)) add(key, value);
-  writeAtomic(path.join(layout.settings, 'config'), formatSettings(given));
-  const personal = given.filter(({ key }) => /^user\./.test(key));
-  const system = [{ key: 'include.path', value: '/etc/gitconfig' }, ...personal];
+  writeAtomic(path.join(layout.settings, 'config'), formatSettings([...given, ...OVERRIDES]));
+  const isGeneral = ({ scope, key }: Setting) => /^(system|global)$/.test(scope) || key.startsWith('user.');
+  const system = [...withoutSecrets(users.filter(isGeneral)), ...OVERRIDES];
   writeAtomic(path.join(layout.settings, 'system'), formatSettings(system));
   const borrowed: Borrowed = {
     version: 1,

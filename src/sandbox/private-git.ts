@@ -1,16 +1,16 @@
 /** Gives a worktree its sandbox, and with that a private git folder, which is made when it is first needed. */
 import fs from 'node:fs';
 import path from 'node:path';
-import type { Confine, PrivateGit } from '../../base/env.ts';
-import { isInside, makePrivateDir, writeAtomic } from '../../base/files.ts';
-import { withoutHooks } from '../../git/confined.ts';
-import { exchangeLock } from '../../state/locks.ts';
-import type { Paths } from '../../state/paths.ts';
-import type { Mount } from '../bubblewrap.ts';
-import { confinement } from '../sandbox.ts';
-import type { SandboxedWorkspace, User } from '../workspace.ts';
-import { exchange } from './exchange.ts';
-import { layoutOf, type Site } from './layout.ts';
+import type { Confine, PrivateGit } from '../base/env.ts';
+import { isInside, makePrivateDir, writeAtomic } from '../base/files.ts';
+import { withoutHooks } from '../git/confined.ts';
+import { exchangeLock } from '../state/locks.ts';
+import type { Paths } from '../state/paths.ts';
+import type { Mount } from './bubblewrap.ts';
+import { exchange } from './git/exchange.ts';
+import { gitLayoutOf, type Site } from './git/layout.ts';
+import { confinement } from './sandbox.ts';
+import type { SandboxedWorkspace, User } from './workspace.ts';
 
 /** `adminDir` is the worktree's real admin folder, and `branch` the one branch that the sandbox may move. */
 export function privateGitOf(
@@ -19,7 +19,7 @@ export function privateGitOf(
   { adminDir, branch }: Pick<Site, 'adminDir' | 'branch'>,
 ): PrivateGit {
   const { owner, git_dir: gitDir } = workspace;
-  const layout = layoutOf(user.paths, owner);
+  const layout = gitLayoutOf(user.paths, owner);
   const env = withoutHooks(user.env);
   const atDesk: Confine = (invocation) => {
     const folder = fs.existsSync(path.join(workspace.folder, '.git')) ? workspace.folder : layout.desk;
@@ -58,7 +58,7 @@ export function privateGitOf(
 
 /** Gives an agent the private git folder of the spare that it takes, if that has one. `folder` is the worktree. */
 export function handPrivateGitOver(paths: Paths, spareId: string, agentId: string, folder: string): void {
-  const [from, to] = [layoutOf(paths, spareId), layoutOf(paths, agentId)];
+  const [from, to] = [gitLayoutOf(paths, spareId), gitLayoutOf(paths, agentId)];
   if (!fs.existsSync(from.root)) return;
   makePrivateDir(path.dirname(to.root));
   fs.renameSync(from.root, to.root);
