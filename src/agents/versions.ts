@@ -1,4 +1,5 @@
 /** Finds out which version of a program is installed, and what that means for its adapter. */
+import { spawnSync } from 'node:child_process';
 import type { Place } from '../base/env.ts';
 import { run } from '../base/run.ts';
 import type { StoredProgram } from '../state/record.ts';
@@ -35,7 +36,6 @@ function readHelp({ cwd, env }: Place, [file, ...args]: StoredProgram['command']
   const key = JSON.stringify([file, args, env.PATH]);
   const known = helpTexts.get(key);
   if (known && Date.now() - known.readAt < HELP_KEPT_MS) return known.text;
-  const { spawnSync } = process.getBuiltinModule('node:child_process');
   const ran = spawnSync(file, [...args, '--help'], { cwd, env, encoding: 'utf8', timeout: HELP_TIMEOUT_MS });
   const text = ran.status === 0 ? ran.stdout : '';
   helpTexts.set(key, { text, readAt: Date.now() });

@@ -67,6 +67,13 @@ export function hasBusySubagent(events: readonly HookEvent[]): boolean {
   );
 }
 
+/** The version of Codex that began this launch's conversation. */
+export function recordedVersion(events: readonly HookEvent[]): string | undefined {
+  const file = promptsIn(events).at(-1)?.transcript_path;
+  if (!file) return undefined;
+  return /"cli_version":"([^"]+)"/.exec(readFirstBytes(file, NEAR_BYTES).toString())?.[1];
+}
+
 export function conversation({ history }: AdapterRecords): string | undefined {
   return promptsIn(history).findLast(({ transcript_path: file }) => file && lstatIfExists(file))?.session_id;
 }

@@ -29,6 +29,7 @@ import {
   lastMessage,
   lastTurn,
   promptsIn,
+  recordedVersion,
   usage,
 } from './codex-transcript.ts';
 import { chooseWithCursor } from './question.ts';
@@ -39,6 +40,8 @@ const HOOK_TIMEOUT_S = 10;
 const SCREEN_TIMEOUT_MS = 10_000;
 const SPINNER = /[\u2801-\u28ff]/;
 const SUBAGENT_AT_WORK = 'a sub-agent is working';
+const SPACE_GUARDS_SINCE = '0.177.3';
+const ZERO_WIDTH_SPACE = '\u200b';
 const TAB = '\t';
 const CTRL_C = '\x03';
 
@@ -158,15 +161,28 @@ function waitForState(channel: Channel, isWanted: (state: ReturnType<typeof stat
 const refusal = ({ name }: Channel, message: string) =>
   new MusterError('failed', message, { hint: `look with: muster attach ${name}` });
 
+/**
+ * Returns what keeps a leading ! or / from starting a command. A space does, and Codex then trims it. But 0.154 trims
+ * first and runs the command, so unless the version is known to be newer, a character of no width is used.
+ */
+function commandGuard({ screen, events }: Signals): string {
+  const shown = /OpenAI Codex \(v([\d.]+)/.exec(screen)?.[1];
+  const versions = [shown, recordedVersion(events)].filter((version) => version !== undefined);
+  const isRecent = (version: string) =>
+    version.localeCompare(SPACE_GUARDS_SINCE, 'en', { numeric: true }) >= 0;
+  return versions.length > 0 && versions.every(isRecent) ? ' ' : ZERO_WIDTH_SPACE;
+}
+
 async function deliver(channel: Channel, { text, raw }: Message): Promise<{ confirmed: boolean }> {
-  const before = stateOf(await channel.read());
+  const readout = await channel.read();
+  const before = stateOf(readout);
   if (before.view?.type !== 'box')
     throw refusal(channel, "Codex isn't showing its input box, so nothing was sent.");
   if (before.view.hasDraft)
     throw refusal(channel, "Codex's input box holds unsent text, so nothing was sent.");
 
-  // A leading space keeps ! and / from starting a command. A trailing space keeps a last @word from opening a picker.
-  const front = !raw && /^[!/]/.test(text.trimStart()) ? ' ' : '';
+  const front = !raw && /^[!/]/.test(text.trimStart()) ? commandGuard(readout.signals) : '';
+  // A trailing space keeps a last @word from opening a picker.
   const behind = raw || /[@$]\S*$/.test(text.slice(-1000)) ? ' ' : '';
   await channel.paste(front + text + behind);
   const pasted = await waitForState(

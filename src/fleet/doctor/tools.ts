@@ -31,7 +31,7 @@ async function checkTool(ctx: Context, { name, flag, least }: (typeof TOOLS)[num
 
 export const checkTools = (ctx: Context) => Promise.all(TOOLS.map((tool) => checkTool(ctx, tool)));
 
-/** Another version is only a note, because most work. */
+/** Another version is only a note, because it may well work. */
 async function checkVersion(ctx: Context, { name: subject, stored, env }: Program): Promise<Finding> {
   const [file] = stored.command;
   const tested = TESTED_VERSIONS.get(stored.adapter ?? '');

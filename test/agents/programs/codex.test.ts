@@ -185,6 +185,23 @@ describe('input', () => {
     expect(channel.input).toEqual(input);
   });
 
+  test.each([
+    ['(v0.154.0)', undefined, '\u200b'],
+    ['(v0.99.0)', undefined, '\u200b'],
+    ['', undefined, '\u200b'],
+    ['(v0.177.3)', '0.154.0', '\u200b'],
+    ['', '0.200.0', ' '],
+  ])(
+    'with the banner %j and a transcript of %s, a leading ! gets %j before it',
+    async (banner, version, guard) => {
+      const screen = fixture('idle.txt').replace('(v0.177.3)', banner);
+      const events = version ? [promptWith([JSON.stringify({ payload: { cli_version: version } })])] : [];
+      const channel = channelShowing(['idle', { screen, events }], 'draft', 'idle');
+      await codex.deliver(channel, { text: '!ls', raw: false });
+      expect(channel.input[0]).toBe(`${guard}!ls`);
+    },
+  );
+
   test('a request that has given way to another is not answered', async () => {
     const channel = channelShowing('second-of-two');
     await expect(codex.answer(channel, read('first-of-two').dialog, 'approve')).rejects.toThrow('has closed');
