@@ -24,7 +24,7 @@ import {
 import type { Asker, CoderEvent, TurnResult } from './events.ts';
 import { compact, measure, runLoop } from './loop.ts';
 import { chooseModel } from './models/choose.ts';
-import { openModel } from './models/index.ts';
+import { openModel, type ServerMemory } from './models/index.ts';
 import type { CoderRuntime } from './runtime.ts';
 import { type Choices, findProfile, resolveSettings, type Settings } from './settings.ts';
 import { openToolbox } from './toolbox.ts';
@@ -61,8 +61,7 @@ export class Coder {
   private readonly toolbox: Toolbox;
   private readonly listeners = new Set<(event: CoderEvent) => void>();
   private readonly queue = pLimit(1);
-  /** For each model, what its server has turned out to insist on. */
-  private readonly lessons = new Map<string, Set<string>>();
+  private readonly servers = new Map<string, ServerMemory>();
   private readonly noticed = new Set<string>();
   private cancellation = new AbortController();
   private closing: Promise<void> | undefined;
@@ -218,8 +217,8 @@ export class Coder {
     );
     if (this.settings.model === '') await this.configure({ model: await chooseModel(runtime) });
     const team = profile.team ? await runtime.team?.(this.id) : undefined;
-    const lessons = this.lessons.get(this.settings.model) ?? new Set();
-    this.lessons.set(this.settings.model, lessons);
+    const memory = this.servers.get(this.settings.model) ?? { lessons: new Set() };
+    this.servers.set(this.settings.model, memory);
     const isOffered = ({ name }: Tool) => profile.tools?.includes(name) ?? true;
     return {
       id,
@@ -231,7 +230,7 @@ export class Coder {
       cwd: this.cwd,
       env: withoutKeys(runtime),
       depth: 0,
-      model: await openModel(runtime, this.settings.model, lessons),
+      model: await openModel(runtime, this.settings.model, { memory, signal }),
       root: {
         conversation,
         budget,

@@ -73,8 +73,11 @@ export type CoderEvent =
   | { type: 'call-end'; call: CallView; text: string; isError: boolean }
   /** `usage` is the conversation's total. */
   | { type: 'usage'; usage: Usage; usedTokens: number; contextTokens: number }
-  /** A notice with `isPassing` only reports the progress of the running call, and need not be kept. */
-  | { type: 'notice'; text: string; isPassing?: boolean }
+  /**
+   * A notice with `isPassing` only reports the progress of the running call, and need not be kept. One with `isRetry`
+   * says why the turn is waiting to ask the model again.
+   */
+  | { type: 'notice'; text: string; isPassing?: boolean; isRetry?: boolean }
   /** Wraps each event of a child conversation, at any depth. */
   | { type: 'child'; id: string; task: string; event: CoderEvent }
   | { type: 'turn-end'; result: TurnResult };

@@ -46,7 +46,10 @@ export async function compact(turn: Turn): Promise<string | undefined> {
   const through = lastToSummarise(thread);
   if (!through) return undefined;
   const messages = thread.messages.slice(0, thread.messages.indexOf(through) + 1);
-  const watcher = { signal: turn.signal, onRetry: (text: string) => turn.emit({ type: 'notice', text }) };
+  const watcher = {
+    signal: turn.signal,
+    onRetry: (text: string) => turn.emit({ type: 'notice', text, isRetry: true }),
+  };
   const text = await summarise(turn.model, visibleMessages({ ...thread, messages }), watcher, (usage) =>
     charge(turn, usage),
   );
@@ -82,7 +85,7 @@ async function askModel(turn: Turn, { system, tools }: Preamble): Promise<Reply>
     onReasoning: (delta) => emit({ type: 'reasoning', messageId, delta }),
     onRetry(text) {
       emit({ type: 'restart', messageId });
-      emit({ type: 'notice', text });
+      emit({ type: 'notice', text, isRetry: true });
     },
   });
   charge(turn, reply.usage);

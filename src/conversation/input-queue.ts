@@ -39,6 +39,15 @@ export function createInputQueue(coder: Coder, { onChange, onNotice }: Listeners
   const pending = new Set<{ text?: string }>();
   /** The permission request that waits for an answer. It has no `answer` if only the driver may give one. */
   let open: { id: string; request: PermissionRequest; answer?(answer: PermissionAnswer): void } | undefined;
+  /** Why the turn is waiting to ask the model again. Any later event ends the wait. */
+  let retrying: string | undefined;
+
+  coder.on((event) => {
+    const reason = event.type === 'notice' && event.isRetry ? event.text : undefined;
+    if (reason === retrying) return;
+    retrying = reason;
+    onChange();
+  });
 
   const ask: Asker = (request, signal) =>
     new Promise((resolve) => {
@@ -149,6 +158,7 @@ export function createInputQueue(coder: Coder, { onChange, onNotice }: Listeners
         turns,
         request,
         usage: coder.usage,
+        ...(status === 'running' && retrying && { detail: `retrying: ${retrying}` }),
         ...(status === 'ready' && describeEnding(ending)),
       };
     },

@@ -39,6 +39,15 @@ function reader(box, options) {
 
 const withoutIds = (items) => items.map(({ id, ...item }) => item);
 
+test("an agent's state says why it is waiting for its provider, until the wait is over", async () => {
+  const { box } = await coderScene([{ status: 529, error: 'Overloaded', headers: {} }, { text: 'Done.' }]);
+  const states = [];
+  await turn(await openShared(box, { onState: (state) => states.push(state) }), 'go');
+  const detail = expect.stringMatching(/^retrying: .*529: Overloaded/);
+  expect(states).toContainEqual(expect.objectContaining({ status: 'running', detail }));
+  expect(states.findLast(({ status }) => status === 'running').detail).toBeUndefined();
+});
+
 test('readers that come at any time see the same, the first answer wins, and a resume looks the same', async () => {
   const { box, repo } = await coderScene([
     { reasoning: 'Hm.', text: 'Writing.', calls: [write('new.txt', 'one\n'), call('list_dir', {})] },

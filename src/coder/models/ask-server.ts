@@ -42,13 +42,14 @@ async function ask<T>(
   { provider, url, key }: Endpoint,
   route: string,
   schema: z.ZodType<T>,
-  body?: object,
+  { body, signal }: { body?: object; signal?: AbortSignal | undefined } = {},
 ): Promise<T | undefined> {
+  const timeout = AbortSignal.timeout(isThisMachine(new URL(url)) ? TIMEOUT_MS.local : TIMEOUT_MS.remote);
   try {
     const response = await proxiedFetch(runtime.env)(`${url}/${route}`, {
       ...(body && { method: 'POST', body: JSON.stringify(body) }),
       headers: key ? { authorization: `Bearer ${key}` } : {},
-      signal: AbortSignal.timeout(isThisMachine(new URL(url)) ? TIMEOUT_MS.local : TIMEOUT_MS.remote),
+      signal: signal ? AbortSignal.any([signal, timeout]) : timeout,
     });
     return schema.parse(await response.json());
   } catch (error) {
@@ -57,8 +58,13 @@ async function ask<T>(
   }
 }
 
-async function showOllama(runtime: BaseRuntime, endpoint: Endpoint, name: string): Promise<Served> {
-  const shown = await ask(runtime, endpoint, 'api/show', shownSchema, { model: name });
+async function showOllama(
+  runtime: BaseRuntime,
+  endpoint: Endpoint,
+  name: string,
+  signal?: AbortSignal,
+): Promise<Served> {
+  const shown = await ask(runtime, endpoint, 'api/show', shownSchema, { body: { model: name }, signal });
   const info = Object.entries(shown?.model_info ?? {});
   const [, context] = info.find(([key]) => /^[^.]+\.context_length$/.test(key)) ?? [];
   return { name, context: size.parse(context), lacksTools: shown?.capabilities?.includes('tools') === false };
@@ -82,10 +88,11 @@ export async function servedContext(
   runtime: BaseRuntime,
   endpoint: Endpoint,
   name: string,
+  signal?: AbortSignal,
 ): Promise<number | undefined> {
   if (!hasOwnModels(endpoint)) return undefined;
-  if (endpoint.provider === 'ollama') return (await showOllama(runtime, endpoint, name)).context;
-  const models = (await servedModels(runtime, endpoint)) ?? [];
+  if (endpoint.provider === 'ollama') return (await showOllama(runtime, endpoint, name, signal)).context;
+  const models = (await ask(runtime, endpoint, 'models', compatibleSchema, { signal }))?.data ?? [];
   // A llama.cpp that has one model answers to any name.
   return (models.length === 1 ? models[0] : models.find((model) => model.name === name))?.context;
 }

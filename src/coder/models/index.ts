@@ -3,7 +3,7 @@
  * wire format is a dialect (dialect.ts) in a file of its own.
  */
 import { uniqueId } from '../../base/files.ts';
-import { proxiedFetch, proxyFor } from '../base/proxy.ts';
+import { isThisMachine, proxiedFetch, proxyFor } from '../base/proxy.ts';
 import type { BaseRuntime } from '../base/runtime.ts';
 import { isEmptyReply, type Message, type ToolCall } from '../messages.ts';
 import { hasOwnModels, servedContext } from './ask-server.ts';
@@ -51,18 +51,27 @@ function contextHintFor(target: Target, served: number | undefined): string | un
   return target.context === served ? restart : `${restart}, and raise ${setting}`;
 }
 
-/** `lessons` collects what the server turns out to insist on. Pass the same set again, and it need not refuse twice. */
-export async function openModel(runtime: BaseRuntime, id: string, lessons?: Set<string>): Promise<Model> {
-  return openResolved(runtime, resolveModel(runtime, id), lessons);
+/** What has been found out about a model's server: what it insists on, and the context size that it reports. */
+export type ServerMemory = { lessons: Set<string>; context?: number | undefined };
+
+/** Pass the same `memory` for each turn, and the server need not refuse the same thing twice. */
+type OpenOptions = { memory?: ServerMemory; signal?: AbortSignal };
+
+export async function openModel(runtime: BaseRuntime, id: string, options?: OpenOptions): Promise<Model> {
+  return openResolved(runtime, resolveModel(runtime, id), options);
 }
 
 export async function openResolved(
   runtime: BaseRuntime,
   resolved: Target,
-  lessons = new Set<string>(),
+  { memory = { lessons: new Set() }, signal }: OpenOptions = {},
 ): Promise<Model> {
-  const proxy = proxyFor(runtime.env, new URL(resolved.url))?.variable;
-  const served = await servedContext(runtime, resolved, resolved.name);
+  const url = new URL(resolved.url);
+  const proxy = proxyFor(runtime.env, url)?.variable;
+  // A server on this machine is asked each time, because the user may have restarted it with a larger context.
+  if (memory.context === undefined || isThisMachine(url))
+    memory.context = (await servedContext(runtime, resolved, resolved.name, signal)) ?? memory.context;
+  const { lessons, context: served } = memory;
   const facts = factsOf(runtime, resolved, resolved.name, served);
   const target = { ...resolved, ...facts, proxy, lessons, fetch: proxiedFetch(runtime.env) };
   const dialect = (await loadDialect(target)).openDialect(target);
