@@ -68,7 +68,7 @@ export function proxiedFetch(env: Env): typeof fetch {
     const proxy = proxyFor(env, url)?.url.href;
     if (!proxy) return fetch(input, init);
     // A dispatcher works only with the `fetch` of its own version of undici, and Node has another version.
-    const undici = await import('undici');
+    const { default: undici } = await import('undici');
     // Proxies often refuse a tunnel to any port but 443, so plain http is forwarded instead.
     const dispatcher = dispatchers.get(proxy) ?? new undici.ProxyAgent({ uri: proxy, proxyTunnel: false });
     dispatchers.set(proxy, dispatcher);

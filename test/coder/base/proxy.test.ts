@@ -56,7 +56,7 @@ async function startProxy(target) {
 }
 
 test('requests to every provider and to the web go through the proxy', async () => {
-  const model = await startModel([{ status: 429 }, ...Array(3).fill({ text: 'ok' })]);
+  const model = await startModel([{ status: 429 }, ...Array(4).fill({ text: 'ok' })]);
   const { asked, env } = await startProxy(model.url);
   const runtime = scratchRuntime({
     ...env,
@@ -80,7 +80,10 @@ test('requests to every provider and to the web go through the proxy', async () 
     details: { hint: expect.stringContaining('HTTPS_PROXY') },
   });
 
-  const { call } = toolbox(sandbox(), { env });
+  const box = sandbox({ env: { ...env, OPENAI_BASE_URL: 'http://model.test/v1' } });
+  // The bundle loads the proxy's package in another way than the tests do.
+  expect((await box.json(['ask', '--model=openai/a', 'hi'])).text).toBe('ok');
+  const { call } = toolbox(box);
   expect(await call('web_fetch', { url: 'http://page.test/v1/models' })).toContain('scripted');
   expect(await call('web_fetch', { url: 'https://page.test' })).toMatch(
     /page.test through HTTPS_PROXY: .*403/,
