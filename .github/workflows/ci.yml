@@ -20,7 +20,7 @@ jobs:
         # The weekly run, and one that is started by hand, is the soak.
         suite: >-
           ${{ fromJSON((github.event_name == 'schedule' || github.event_name == 'workflow_dispatch')
-          && '["soak"]' || '["lint", "quick", "slow", "agents", "hosts", "install"]') }}
+          && '["soak"]' || '["lint", "quick", "slow", "agents", "models", "hosts", "install"]') }}
         node: ["20.19", "22"]
     runs-on: ubuntu-latest
     timeout-minutes: ${{ matrix.suite == 'soak' && 240 || 30 }}
