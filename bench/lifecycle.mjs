@@ -18,10 +18,10 @@ done`;
 const CLEAR = `for n in $(seq 8); do tmux kill-session -t =plain$n || true; done
 rm -rf "$1"/plain?; git worktree prune; git branch -qD $(seq -f plain%g 8)`;
 
-function startEight(scene) {
+function startEight(scene, ...flags) {
   let agents;
   const took = time(() => {
-    agents = scene.json('prompt', '--agents=idle:8', 'a task');
+    agents = scene.json('prompt', '--agents=idle:8', ...flags, 'a task');
   });
   assert.equal(
     agents.filter(({ worktree }) => fs.existsSync(path.join(worktree, sourceFile(4999)))).length,
@@ -60,6 +60,19 @@ export const prompt = () =>
     return [
       atMost('`prompt`, 8 agents', await alternate([ours, () => baselineStart(scene, CHECKOUTS)]), 1.25),
     ];
+  });
+
+export const sandbox = () =>
+  withScene(5000, async (scene) => {
+    const startWith = (flag) => async () => {
+      await scene.quiet();
+      const { took, agents } = startEight(scene, flag);
+      assert.equal(agents[0].sandboxed, flag === '--sandbox');
+      scene.muster('kill', 'all');
+      return took;
+    };
+    const samples = await alternate([startWith('--sandbox'), startWith('--no-sandbox')]);
+    return [atMost('`prompt --sandbox`, 8 agents', samples, 1.15)];
   });
 
 export const warm = () =>

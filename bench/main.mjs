@@ -9,7 +9,7 @@ import { typing } from './chat.mjs';
 import { compare } from './compare.mjs';
 import { bulky, growth } from './growth.mjs';
 import { pods } from './hosts.mjs';
-import { kill, prompt, startup, warm } from './lifecycle.mjs';
+import { kill, prompt, sandbox, startup, warm } from './lifecycle.mjs';
 import { handEdit, ls, memory, status } from './listing.mjs';
 import { scoreRanking } from './ranking.mjs';
 import { checkpointAll, longPrompts } from './scale.mjs';
@@ -19,6 +19,7 @@ import { conflicts, idle, latency } from './watching.mjs';
 const BENCHES = {
   startup,
   prompt,
+  sandbox,
   warm,
   ls,
   status,

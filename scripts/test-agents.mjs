@@ -35,10 +35,10 @@ function install(programs) {
   run(['npm', 'install', `--prefix=${cache}`, '--save-exact', '--no-audit', '--no-fund', ...packages]);
 }
 
-const { wanted, flags } = readArguments(Object.keys(PINNED));
+const { wanted, flags } = readArguments([...Object.keys(PINNED), 'builtin']);
 const isolated = isolation();
 run([process.execPath, 'scripts/install-tools.mjs']);
-install(wanted.filter((program) => !isInstalled(program)));
+install(wanted.filter((program) => program in PINNED && !isInstalled(program)));
 const vitest = ['node_modules/vitest/vitest.mjs', 'run', '--config=test/real-agents/vitest.config.ts'];
 const files = wanted.map((program) => `test/real-agents/${program}`);
 run([...isolated, process.execPath, ...vitest, ...files, ...flags], {

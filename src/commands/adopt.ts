@@ -14,6 +14,8 @@ export const define: Define = (command, app) => {
     .argument('[text...]', 'a task (default: the agent waits for you)')
     .option('--agents <program>', 'the program (default: as for prompt)')
     .option('--model <model>', 'the model that the program is to use')
+    .option('--sandbox', 'confine the agent to the worktree')
+    .option('--no-sandbox', 'use no sandbox, although config asks for one')
     .option('--name <name>', 'name the agent')
     .option('--base <ref>', 'the branch that its work is measured against (default: where you stand)')
     .option('--file <path>', 'read the task from a file, or from standard input with -')

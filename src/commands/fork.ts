@@ -11,6 +11,7 @@ type Options = JsonOption & {
   name?: string;
   file?: string;
   conversation: boolean;
+  sandbox?: boolean;
 };
 
 function headline({ from, agents, continuing }: Forked): string {
@@ -28,6 +29,8 @@ export const define: Define = (command, app) => {
     .argument('[text...]', 'what the fork is to do (default: carry on with the task)')
     .option('--agents <list>', "programs and counts, such as claude:2 (default: the agent's own)", commaList)
     .option('--model <model>', "the model (default: the agent's own)")
+    .option('--sandbox', 'confine the fork to its worktree, as a fork of a sandboxed agent always is')
+    .option('--no-sandbox', 'use no sandbox, although config asks for one')
     .option('--name <name>', 'name the fork')
     .option('--file <path>', 'read the text from a file, or from standard input with -')
     .option('--no-conversation', 'start a new conversation on the same work')

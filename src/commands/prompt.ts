@@ -113,6 +113,8 @@ export const define: Define = (command, app) => {
     )
     .option('--model <model>', 'the model that the programs are to use')
     .option('--host <name>', 'run them on this host from your config, over SSH or on Kubernetes')
+    .option('--sandbox', 'confine them, and every check of their work, to their worktrees')
+    .option('--no-sandbox', 'use no sandbox, although config asks for one')
     .option('--name <name>', 'name the agent; further ones get NAME-2, NAME-3')
     .option('--base <ref>', 'the branch or commit to start from (default: where you stand)')
     .option('--branch <name>', 'continue an existing branch, which kill then leaves in place')
@@ -152,6 +154,7 @@ export const define: Define = (command, app) => {
     command,
     'muster prompt --agents=claude:2,codex "Add authentication"',
     'muster prompt --host cluster --agents=claude:20 "Fix the flaky upload test"',
+    'muster prompt --sandbox --agents=claude:4 "Upgrade the router"',
     'muster prompt --name docs --file task.md',
     'muster prompt --tasks backlog.md --max-running 4',
     'muster prompt --tasks plan.md --max-running 4 --land --retry 2',

@@ -54,6 +54,7 @@ const start = operationTool(operations.start, {
     host: "A host in the user's config to run them on",
     branch: 'An existing branch for one agent to continue',
     dirty: 'Start from the uncommitted changes in work_dir',
+    sandbox: 'True confines them and every check of their work. Linux only',
     maxRunning: 'Queue agents while this many are at work',
     config: 'A file to use instead of muster.yaml',
   },

@@ -109,6 +109,11 @@ const HOST_FIELD: Field = {
   cell: ({ host }, colours) => (host ? oneLine(host) : colours.dim('-')),
 };
 
+const SANDBOX_FIELD: Field = {
+  title: 'SANDBOX',
+  cell: ({ sandboxed }, colours) => (sandboxed ? 'yes' : colours.dim('-')),
+};
+
 const BATCH_FIELD: Field = { title: 'BATCH', cell: ({ batch }) => oneLine(batch) };
 
 /** Whether some repository has agents of more than one batch, so that the batch is needed to tell them apart. */
@@ -142,7 +147,8 @@ export function renderAgentRows(
   // A table with no width is piped, perhaps to a script that counts on Uzi's columns, so its batch gets no column.
   const hasBatchColumn = batches && width !== undefined;
   const batchNote = ({ batch }: Row) => (batches && !hasBatchColumn ? `[batch ${oneLine(batch)}] ` : '');
-  const notes = (agent: Row) => batchNote(agent) + (width === undefined ? standingNote(agent) : '');
+  const pipedNotes = (agent: Row) => (agent.sandboxed ? '[sandboxed] ' : '') + standingNote(agent);
+  const notes = (agent: Row) => batchNote(agent) + (width === undefined ? pipedNotes(agent) : '');
   const sizeCell = width === undefined ? diffCell : workCell;
   const project: Field = {
     title: 'PROJECT',
@@ -153,6 +159,7 @@ export function renderAgentRows(
     { title: 'AGENT', cell: ({ name }) => colours.bold(oneLine(name)) },
     { title: 'MODEL', least: 8, cell: ({ program }) => oneLine(program.replace(/^\S*\//, '')) },
     ...(agents.some(({ host }) => host) ? [HOST_FIELD] : []),
+    ...(width !== undefined && agents.some(({ sandboxed }) => sandboxed) ? [SANDBOX_FIELD] : []),
     { title: 'STATUS', cell: statusCell },
     {
       title: 'DIFF',

@@ -47,7 +47,8 @@ export function claudeInSandbox({ folder, checkout, env }: SandboxRequest): Sand
       'settings.json': readUsersFile(usual('settings.json')),
     },
     readable: Object.fromEntries(EXTENSIONS.map((name) => [name, usual(name)])),
-    logins: { '.credentials.json': usual('.credentials.json') },
+    // Its token lasts only hours, so it must be able to renew that.
+    login: { name: '.credentials.json', file: usual('.credentials.json') },
     usualName: '.claude',
     reports: ['costs'],
   };

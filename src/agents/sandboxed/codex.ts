@@ -1,4 +1,6 @@
 import path from 'node:path';
+import * as z from 'zod';
+import { parseJson } from '../../base/files.ts';
 import { readUsersFile, type SandboxPlan, type SandboxRequest } from './plan.ts';
 
 const EXTENSIONS = ['AGENTS.md', 'prompts', 'rules', 'hooks.json'];
@@ -10,6 +12,16 @@ const SANDBOX_FLAG =
 function withoutServers(config: string): string {
   const tables = config.split(/^(?=[ \t]*\[+[ \t]*\w.*\][ \t]*(?:#.*)?$)/m);
   return tables.filter((table) => !/^\s*\[\s*mcp_servers\b/.test(table)).join('');
+}
+
+const loginSchema = z.looseObject({ tokens: z.looseObject({}).nullish() });
+
+/** Codex saves a login by renaming a file, which it can't do to one that is mounted. Its token lasts for days. */
+function unrenewable(text: string | undefined): string | undefined {
+  const login = parseJson(loginSchema, text);
+  return (
+    login && JSON.stringify({ ...login, tokens: login.tokens && { ...login.tokens, refresh_token: '' } })
+  );
 }
 
 export function codexInSandbox({ folder, checkout, env, own }: SandboxRequest): SandboxPlan {
@@ -35,7 +47,7 @@ export function codexInSandbox({ folder, checkout, env, own }: SandboxRequest): 
     args: hasChosen ? [] : ['--sandbox=danger-full-access'],
     copies: { 'config.toml': config },
     readable: Object.fromEntries(EXTENSIONS.map((name) => [name, usual(name)])),
-    logins: { 'auth.json': usual('auth.json') },
+    login: { name: 'auth.json', content: unrenewable(readUsersFile(usual('auth.json'))) },
     usualName: '.codex',
   };
 }

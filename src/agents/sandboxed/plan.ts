@@ -20,7 +20,7 @@ export type SandboxRequest = {
   own: readonly string[];
 };
 
-/** In `copies`, `readable` and `logins`, each key is a name in the program's folder. */
+/** Each key of `copies` and `readable`, and the login's `name`, is a name in the program's folder. */
 export type SandboxPlan = {
   /** The user's variables that the program needs. A * stands for any text. */
   variables: string[];
@@ -31,8 +31,11 @@ export type SandboxPlan = {
   copies?: Record<string, string | undefined>;
   /** The user's files to link to, read-only. */
   readable?: Record<string, string>;
-  /** The user's files to link to, writable. A login can't be copied, because renewing it revokes the old one. */
-  logins?: Record<string, string>;
+  /**
+   * A login must not simply be copied, because renewing the copy would revoke the user's. So either the program shares
+   * the user's `file`, or it gets `content` that it can't renew.
+   */
+  login?: { name: string } & ({ file: string } | { content: string | undefined });
   /** The name in the home folder at which the user's scripts expect the program's folder. */
   usualName?: string;
   /** The files in the metadata folder, besides the event log, to which the program appends. */

@@ -1,4 +1,5 @@
 /** Making and removing spares, so that a repository's pool has the size that the user asked for. */
+
 import fs from 'node:fs';
 import path from 'node:path';
 import pLimit from 'p-limit';
@@ -9,6 +10,7 @@ import { uniqueId } from '../../base/files.ts';
 import { isLocked, tryLock, withLock } from '../../base/lock.ts';
 import type { Config } from '../../config/load.ts';
 import { git } from '../../git/git.ts';
+import { confinement } from '../../sandbox/sandbox.ts';
 import { poolLock, spareLock } from '../../state/locks.ts';
 import { readAgents } from '../../state/store.ts';
 import { recordingSetup } from '../../worktree/content/setup-record.ts';
@@ -16,6 +18,7 @@ import { findCopiesAndHooks } from '../../worktree/copy.ts';
 import { worktreeRoot } from '../agent/name-templates.ts';
 import { type Context, parallelism } from '../context.ts';
 import { type Project, readConfig, readSafeConfig } from '../project.ts';
+import { chooseSandbox } from '../sandbox/grants.ts';
 import { messageWithoutHint } from '../trust/refusal.ts';
 import { SPARE_KEYS } from '../trust/uses.ts';
 import { workspaceEnvironment } from '../workspace/environment.ts';
@@ -40,8 +43,12 @@ import {
 } from './spare-records.ts';
 
 /** Where a spare's commands run. A spare belongs to no agent yet, so they are given no name and no port. */
-function placeOf(ctx: Context, { id, folder, checkout }: Spare): Place {
-  return { cwd: folder, env: workspaceEnvironment(ctx, { owner: id, folder, checkout }) };
+function placeOf(ctx: Context, { id: owner, folder, git_dir, checkout, sandbox: grants }: Spare): Place {
+  return {
+    cwd: folder,
+    env: workspaceEnvironment(ctx, { owner, folder, checkout }),
+    confine: grants && confinement(ctx, { owner, folder, git_dir, checkout, grants }),
+  };
 }
 
 /** Tears a spare down, if setup was run in it, and deletes it. The caller holds the spare's lock. */
@@ -81,7 +88,7 @@ export const isAbandonedSpare = (ctx: Context, spare: Spare) =>
 async function makeSpare(
   ctx: Context,
   config: Config,
-  source: Pick<Spare, 'git_dir' | 'checkout' | 'commit' | 'copied'>,
+  source: Pick<Spare, 'git_dir' | 'checkout' | 'commit' | 'copied' | 'sandbox'>,
   root: string,
 ): Promise<void> {
   const id = `spare-${uniqueId()}`;
@@ -145,7 +152,10 @@ async function fillLocked(ctx: Context, project: Project): Promise<void> {
   const root = worktreeRoot(ctx, checkout, config.worktreeRoot);
   // Both are read afresh each time, because other commands take spares and change the size meanwhile.
   const size = () => poolSize(ctx, gitDir, config);
-  const usable = () => readSpares(ctx, gitDir).filter((spare) => isUsable(spare, root));
+  // A spare's setup runs what has landed, which with `--land` may be a sandboxed agent's code that nobody has read.
+  const isSandboxed = Boolean(config.sandbox?.enabled) || project.agents.some(({ sandbox }) => sandbox);
+  const usable = () =>
+    readSpares(ctx, gitDir).filter((spare) => isUsable(spare, root) && (isSandboxed || !spare.sandbox));
 
   function removeSurplus(): Promise<void> {
     const wanted = usable().slice(0, size());
@@ -158,6 +168,7 @@ async function fillLocked(ctx: Context, project: Project): Promise<void> {
   const missing = size() - usable().length;
   if (missing <= 0) return;
 
+  const sandbox = await chooseSandbox(ctx, config, project, { sandbox: isSandboxed });
   const at = { ...project, cwd: checkout };
   const [commit, copied] = await Promise.all([
     git(at, ['rev-parse', '--verify', 'HEAD']),
@@ -168,8 +179,8 @@ async function fillLocked(ctx: Context, project: Project): Promise<void> {
     // After one failure no more spares are tried, since they would fail in the same way.
     if (errors.length > 0 || usable().length >= size()) return;
     ctx.progress(`Warming worktrees (${usable().length}/${size()})`);
-    await makeSpare(ctx, config, { git_dir: gitDir, checkout, commit, copied }, root).catch((error) =>
-      errors.push(error),
+    await makeSpare(ctx, config, { git_dir: gitDir, checkout, commit, copied, sandbox }, root).catch(
+      (error) => errors.push(error),
     );
   });
   await removeSurplus();

@@ -2,12 +2,14 @@
  * The queue behind `--max-running`. A queued agent has its worktree but no session. This file launches such agents when
  * their repository has room. `prompt` does that once, and src/service/queue-job.ts whenever room appears.
  */
+
 import { mayBeWorking } from '../../agents/outcome.ts';
 import { MusterError, toProblem } from '../../base/error.ts';
 import { tryLock, withLock } from '../../base/lock.ts';
 import { admissionLock, agentLock } from '../../state/locks.ts';
 import { type Agent, isQueued } from '../../state/record.ts';
 import { patchAgents, readAgents } from '../../state/store.ts';
+import { exchangeWith } from '../agent/in-sandbox.ts';
 import { worktreeOf } from '../agent/locations.ts';
 import { asQueuer, dequeue } from '../agent/queued.ts';
 import type { Context } from '../context.ts';
@@ -43,6 +45,7 @@ async function open(outer: Context, agent: Agent): Promise<void> {
   }
   worktreeOf(ctx, agent);
   const config = await configOf(ctx, agent);
+  await exchangeWith(ctx, agent);
   await openAgentWindows(ctx, agent, prepareWindows(ctx, agent, config, firstPromptOf(ctx, agent)));
 }
 

@@ -55,7 +55,6 @@ export async function chooseSandbox(
       },
     );
   }
-  if (!ctx.env.MUSTER_SANDBOX_UNFINISHED) throw new MusterError('usage', 'The sandbox is not available yet.');
   const grants = grantsFrom(ctx, config, repository);
   refuseUnsupported(repository.gitDir);
   await requireSandbox(ctx.env);

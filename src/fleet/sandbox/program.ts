@@ -8,7 +8,7 @@ import { BUILTIN } from '../../agents/programs/builtin.ts';
 import { findAdapter } from '../../agents/programs/index.ts';
 import { programFolder, type SandboxPlan } from '../../agents/sandboxed/plan.ts';
 import type { Confine, Env } from '../../base/env.ts';
-import { makePrivateDir } from '../../base/files.ts';
+import { makePrivateDir, writeAtomic } from '../../base/files.ts';
 import type { Config } from '../../config/load.ts';
 import { putFile, putLink } from '../../sandbox/agent-folder.ts';
 import type { Mount } from '../../sandbox/bubblewrap.ts';
@@ -40,17 +40,28 @@ function planFor(ctx: Context, agent: Agent, config: Config, env: Env): SandboxP
   return adapter === BUILTIN ? { ...plan, ...keyAndSettings(ctx, agent, config, env) } : plan;
 }
 
-/** Fills the program's folder, and returns the mounts that its links need. */
-function furnish(folder: string, { copies = {}, readable = {}, logins = {} }: SandboxPlan): Mount[] {
+/** Fills the program's folder, and returns the mounts that show it and what it links to. */
+function furnish(folder: string, { copies = {}, readable = {} }: SandboxPlan): Mount[] {
   makePrivateDir(folder);
   for (const [name, content] of Object.entries(copies)) if (content) putFile(folder, name, content);
-  const link = (kind: 'readable' | 'writable', files: Record<string, string>) =>
-    Object.entries(files).flatMap(([name, at]) => {
-      if (!fs.existsSync(at)) return [];
-      putLink(folder, name, at);
-      return { kind, at, isOptional: true };
-    });
-  return [{ kind: 'writable', at: folder }, ...link('readable', readable), ...link('writable', logins)];
+  const links = Object.entries(readable).filter(([, target]) => fs.existsSync(target));
+  for (const [name, target] of links) putLink(folder, name, target);
+  const targets = links.map(([, at]): Mount => ({ kind: 'readable', at, isOptional: true }));
+  return [{ kind: 'writable', at: folder }, ...targets];
+}
+
+/**
+ * The login is mounted, because a program would replace a link when it saves. Every sandbox that can write the folder
+ * has this mount, so none can put a link in its place. A copy is kept where a kill deletes it.
+ */
+function mountLogin(ctx: Context, agent: Agent, folder: string, { login }: SandboxPlan): Mount[] {
+  if (!login || !('file' in login ? fs.existsSync(login.file) : login.content)) return [];
+  putFile(folder, login.name, '');
+  const at = path.join(folder, login.name);
+  if ('file' in login) return [{ kind: 'writable', at, source: login.file }];
+  const source = path.join(ctx.paths.sandbox(agent.id), 'login');
+  writeAtomic(source, login.content ?? '');
+  return [{ kind: 'readable', at, source }];
 }
 
 /** Returns undefined for an agent with no sandbox. Call this only while none of the agent's processes runs. */
@@ -64,8 +75,8 @@ export function prepareSandbox(
   const dir = ctx.paths.agent(agent.id);
   const folder = programFolder(dir);
   const plan = planFor(ctx, agent, config, env);
-  const ownMounts = furnish(folder, plan);
   relinkHome(ctx.paths, agent.id, agent.sandbox, plan.usualName ? { [plan.usualName]: folder } : {});
+  const ownMounts = [...furnish(folder, plan), ...mountLogin(ctx, agent, folder, plan)];
   const reports = ['events', ...(plan.reports ?? [])];
   for (const name of reports) fs.appendFileSync(path.join(dir, name), '', { mode: 0o600 });
 

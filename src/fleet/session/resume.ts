@@ -11,6 +11,7 @@ import { conversationOf } from '../agent/adapter-records.ts';
 import { portAssigner } from '../agent/allocate.ts';
 import { mapStatuses } from '../agent/concurrency.ts';
 import { selectAgents } from '../agent/find.ts';
+import { exchangeWith } from '../agent/in-sandbox.ts';
 import { worktreeOf } from '../agent/locations.ts';
 import type { Context } from '../context.ts';
 import { names, parseInput } from '../input.ts';
@@ -91,6 +92,7 @@ async function resumeOneHere(
       stopped.sandbox &&
       (await chooseSandbox(ctx, config, { ...stopped, gitDir: stopped.git_dir }, { sandbox: true })),
   });
+  await exchangeWith(ctx, agent);
   await copyInto(worktree);
   const conversation = conversationOf(ctx, agent);
   const prompt = opening ?? (agent.prompted ? '' : firstPromptOf(ctx, agent));

@@ -16,6 +16,7 @@ import { listPanes } from '../../tmux/panes.ts';
 import { closePanes } from '../../tmux/sessions.ts';
 import { agentLimit, mapAgents } from '../agent/concurrency.ts';
 import { selectAgents } from '../agent/find.ts';
+import { exchangeWith } from '../agent/in-sandbox.ts';
 import { paneOf, slotOf, worktreeOf } from '../agent/locations.ts';
 import { type Context, parallelism } from '../context.ts';
 import { checkText, names, parseInput } from '../input.ts';
@@ -77,6 +78,7 @@ async function runInHere(
 ): Promise<Omit<RunResult, 'name'>> {
   ctx.signal.throwIfAborted();
   const { cwd } = worktreeOf(ctx, agent);
+  await exchangeWith(ctx, agent);
   const slot = slotOf(ctx, agent, RUN_ROLE_PREFIX + uniqueId());
   const log = jobFile(slot, 'log');
   const job = {

@@ -122,7 +122,12 @@ async function carryOut(
     ({ base }) => (base.branch ?? base.tip ?? base.folder) !== undefined,
   );
   const wanted = isContinuing || plan.host ? 0 : ids.length;
-  const claims = await claimSpares(ctx, project.gitDir, { root, count: wanted, hold });
+  const claims = await claimSpares(ctx, project.gitDir, {
+    root,
+    count: wanted,
+    hold,
+    isSandboxed: plan.sandbox !== undefined,
+  });
   const spares = new Map(claims.map((claim, n) => [ids[n] ?? '', claim]));
   const folders = new Map(
     [...spares].flatMap(([id, spare]) => (spare.anchored ? [[id, spare.folder] as const] : [])),

@@ -1,0 +1,115 @@
+/** What muster does, outside, with files that a sandboxed program has written. */
+import { execFileSync } from 'node:child_process';
+import fs from 'node:fs';
+import path from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { appendEvent, readEvents } from '../../src/agents/events.ts';
+import { claudeInSandbox } from '../../src/agents/sandboxed/claude.ts';
+import { codexInSandbox } from '../../src/agents/sandboxed/codex.ts';
+import { programFolder } from '../../src/agents/sandboxed/plan.ts';
+import { readIfExists, readTail } from '../../src/base/files.ts';
+import { putFile, readWithin } from '../../src/sandbox/agent-folder.ts';
+import { underBubblewrap } from '../../src/sandbox/bubblewrap.ts';
+import { call, serve } from '../../src/socket/socket.ts';
+import { sandbox, writeFiles } from '../support/sandbox.ts';
+
+function scene() {
+  const box = sandbox();
+  const dir = box.paths.agent('0123456789ab');
+  const folder = programFolder(dir);
+  writeFiles(folder, { 'own.jsonl': 'own' });
+  writeFiles(box.home, { 'private/secret': 'secret' });
+  fs.symlinkSync(path.join(box.home, 'private'), path.join(folder, 'out'));
+  fs.symlinkSync('loop', path.join(folder, 'loop'));
+  return { ...box, dir, folder };
+}
+
+describe.skipIf(process.platform !== 'linux')("a sandboxed program's files", () => {
+  test('an event counts only if its paths lie in the sandbox', () => {
+    const { dir, folder, home, paths } = scene();
+    for (const file of [
+      `${home}/private/secret`,
+      `${folder}/out/secret`,
+      `${folder}/../prompt`,
+      `${folder}/loop`,
+      'own.jsonl',
+    ])
+      appendEvent(dir, 'SessionStart', { transcript_path: file });
+    appendEvent(dir, 'state', { socket: `${paths.service}/socket` });
+    appendEvent(dir, 'SessionStart', { transcript_path: `${folder}/own.jsonl` });
+    appendEvent(dir, 'state', { socket: '/run/sandbox/tmp/coder.sock' });
+    expect(readEvents(dir).map(({ payload }) => payload)).toEqual([
+      { transcript_path: `${folder}/own.jsonl` },
+      { socket: `${paths.sandbox('0123456789ab')}/tmp/coder.sock` },
+    ]);
+  });
+
+  test('a link leads no read or write out of the folder, and a pipe holds up no read', () => {
+    const { folder, home } = scene();
+    const pipe = path.join(folder, 'pipe');
+    execFileSync('mkfifo', [pipe]);
+    const read = (name) => readWithin(folder, path.join(folder, name))?.toString();
+    expect(['own.jsonl', 'out/secret', 'loop', 'pipe'].map(read)).toEqual([
+      'own',
+      undefined,
+      undefined,
+      undefined,
+    ]);
+    expect([readIfExists(pipe), readTail(pipe, 10).text]).toEqual([undefined, '']);
+    putFile(folder, 'out/secret', 'settings');
+    expect([read('out/secret'), readIfExists(path.join(home, 'private/secret'))]).toEqual([
+      'settings',
+      'secret',
+    ]);
+  });
+
+  test('a socket is reached however long its path is outside', async () => {
+    const { root } = sandbox();
+    const heard = [];
+    const server = await serve({ steer: (request) => void heard.push(request), watch: () => () => {} });
+    const far = path.join(root, 'x'.repeat(120));
+    fs.symlinkSync(path.dirname(server.path), far);
+    await call(path.join(far, path.basename(server.path)), { type: 'prompt', text: 'hi' }).finally(
+      server.close,
+    );
+    expect(heard).toEqual([{ type: 'prompt', text: 'hi' }]);
+  });
+});
+
+test('what starts outside the sandbox loads no code from the worktree', () => {
+  const env = { PATH: '/work/bin', LD_LIBRARY_PATH: '/work/lib', API_KEY: 'made-up' };
+  const started = underBubblewrap(
+    { bwrap: '/bwrap', filterFile: '/f', mounts: [] },
+    { argv: ['x'], cwd: '/work', env },
+  );
+  expect(JSON.stringify(started.env)).not.toContain('/work');
+  expect(started.argv.join(' ')).toContain('--setenv LD_LIBRARY_PATH /work/lib');
+  expect(started.argv.join(' ')).not.toContain('made-up');
+});
+
+test("a program's settings go in without other services' keys or other projects", () => {
+  const { home } = sandbox();
+  const mcpServers = { forge: { env: { TOKEN: 'secret' } } };
+  writeFiles(home, {
+    '.claude.json': JSON.stringify({
+      theme: 'dark',
+      mcpServers,
+      projects: { '/shop': { hasTrustDialogAccepted: true, mcpServers }, '/secret': {} },
+    }),
+    '.codex/auth.json': '{"tokens":{"access_token":"a","refresh_token":"secret"}}',
+    '.codex/config.toml':
+      'model = "m"\r\n[mcp_servers.forge]\r\nargs = [\r\n  ["a"]\r\n]\r\nbearer = "secret"\r\n[mcp_servers.forge.env] # keys\r\nTOKEN = "secret"\r\n[model_providers.own]\r\nenv_key = "OWN_KEY"\r\n',
+  });
+  const request = { folder: '/program', checkout: '/shop', env: { HOME: home }, own: [] };
+  expect(JSON.parse(claudeInSandbox(request).copies['.claude.json'])).toEqual({
+    theme: 'dark',
+    projects: { '/shop': { hasTrustDialogAccepted: true } },
+  });
+  expect(codexInSandbox(request)).toMatchObject({
+    copies: { 'config.toml': 'model = "m"\r\n[model_providers.own]\r\nenv_key = "OWN_KEY"\r\n' },
+    login: { content: '{"tokens":{"access_token":"a","refresh_token":""}}' },
+    variables: expect.arrayContaining(['OWN_KEY']),
+    args: ['--sandbox=danger-full-access'],
+  });
+  expect(codexInSandbox({ ...request, own: ['-s', 'read-only'] }).args).toEqual([]);
+});
