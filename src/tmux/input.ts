@@ -58,10 +58,15 @@ export const type = (env: Env, pane: Pane, keys: string) => write(env, pane, key
 
 export const KEYS = { enter: '\r', escape: '\x1b', down: '\x1b[B', up: '\x1b[A' };
 
-/** Returns the longest line, in bytes, that reaches the program whole. Only a terminal in line mode has a limit. */
-export async function lineLimit(env: Env, pane: Pane): Promise<number> {
+/** Throws unless a line of this many bytes reaches the program whole. Only a terminal in line mode has a limit. */
+export async function checkLineFits(env: Env, pane: Pane, bytes: number): Promise<void> {
+  if (bytes <= system.longestLine) return;
   const [stty, ...args] = system.terminalSettings(pane.tty);
   const { stdout } = await run({ cwd: '/', env }, stty, args);
-  if (!/(^|\s)icanon/.test(stdout)) return Number.POSITIVE_INFINITY;
-  return system.longestLine;
+  if (!/(^|\s)icanon/.test(stdout)) return;
+  throw new MusterError(
+    'failed',
+    `The program reads line by line, and its terminal would cut a line at ${system.longestLine} bytes.`,
+    { hint: 'break the message into shorter lines' },
+  );
 }

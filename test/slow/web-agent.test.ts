@@ -78,6 +78,7 @@ test('the terminal shows the screen, and takes exactly what is typed', async (co
 
   await paste('\x1b[201~rm -rf\r');
   await page.getByText('control character U+001B').waitFor();
+  await page.getByRole('button', { name: 'Type again' }).click();
   await keyboard.press('F6');
   expect(await page.evaluate(() => document.activeElement.textContent)).toBe('Type');
 
@@ -90,6 +91,57 @@ test('the terminal shows the screen, and takes exactly what is typed', async (co
   await stopAgents(box.context(), { names: ['ada'] });
   await page.getByText('ada is stopped').waitFor();
   await eventually(() => page.getByRole('log').textContent()).toContain('switched');
+  expect(errors).toEqual([]);
+});
+
+test('no line reaches a program with a part missing, and no comment passes to an equal line', async (context) => {
+  const { box, typed } = recording();
+  box.program('reader', 'echo reading; exec cat >>"$SANDBOX/typed"');
+  const { ada, page, errors } = await openAgent(context, box, 'terminal', { agents: 'reader' });
+  const { keyboard } = page;
+  const screen = () => page.locator('.xterm-rows').textContent();
+  const typeAgain = () => page.getByRole('button', { name: 'Type again' }).click();
+  await eventually(screen).toContain('reading');
+  await page.getByRole('button', { name: 'Type' }).click();
+  await keyboard.type('rm -rf ');
+  await eventually(screen).toContain('rm -rf');
+  await keyboard.type('.');
+  await eventually(screen).toContain('rm -rf .');
+  await page.route('**/api/type', (route) => route.abort());
+  await keyboard.type('/build/');
+  await page.getByText("it isn't known whether").waitFor();
+  await page.unroute('**/api/type');
+  await keyboard.type('*\n');
+  await page.getByRole('link', { name: 'Diff' }).click();
+  await page.getByText('No changes yet').waitFor();
+  await page.goBack();
+  await eventually(() => page.locator('.held-input dd').allTextContents()).toEqual(['/', 'build/*⏎']);
+  await eventually(screen).toContain('rm -rf .');
+  await typeAgain();
+  await keyboard.type('/build/*\n');
+  await eventually(typed).toBe('rm -rf ./build/*\n');
+
+  await page.context().grantPermissions(['clipboard-read', 'clipboard-write']);
+  for (const lengths of [[6000], [3000, 3000]]) {
+    for (const length of lengths) {
+      await page.evaluate((text) => navigator.clipboard.writeText(text), 'x'.repeat(length));
+      await keyboard.press('ControlOrMeta+v');
+    }
+    await keyboard.press('Enter');
+    await page.getByText('would cut a line at').waitFor();
+    await typeAgain();
+  }
+  await keyboard.press('Enter');
+  await eventually(typed).toBe(`rm -rf ./build/*\n${'x'.repeat(3000)}\n`);
+
+  ada.write({ 'a.js': 'f(() => {\n  return total;\n});\nf(() => {\n  return total;\n});\n' });
+  await page.getByRole('link', { name: 'Diff' }).click();
+  await page.getByLabel('Comment on line 5').click();
+  await page.getByLabel('Comment', { exact: true }).fill('Round it.');
+  ada.write({ 'a.js': 'f(() => {\n  return total;\n});\nf(() => {\n  return sum;\n});\n' });
+  await page.getByText('Its line has changed').waitFor();
+  await page.getByRole('button', { name: 'Send to ada' }).click();
+  await eventually(typed).toContain('a.js:5 (as it was; it has changed since)');
   expect(errors).toEqual([]);
 });
 

@@ -55,6 +55,32 @@ test('a comment follows its line, and takes no other for it', () => {
   expect(reviewMessage([comment], () => without)).toContain(':4 (as it was; it has changed since)\n> }');
 });
 
+test('among equal lines, a comment never passes to another when its own changes, and follows it when it moves', () => {
+  const files = fc.array(fc.constantFrom('return total;', '}', ''), { minLength: 1, maxLength: 14 });
+  const property = fc.property(files, fc.nat(), (lines, any) => {
+    const n = any % lines.length;
+    const anchor = anchorAt(added(...lines), n + 1);
+    expect(locate(anchor, added(...lines))).toBe(n + 1);
+    expect(locate(anchor, added(...lines.with(n, 'changed')))).toBeUndefined();
+    expect([n + 2, undefined]).toContain(locate(anchor, added('new', ...lines)));
+  });
+  fc.assert(property, { numRuns: 500 });
+
+  const twins = ['a() {', 'return 1;', '}', 'b() {', 'return 1;', '}'];
+  const second = anchorAt(added(...twins), 5);
+  expect(locate(second, added('new', ...twins.with(1, 'return 2;')))).toBe(6);
+  expect(locate(second, added(...twins.slice(0, 3)))).toBeUndefined();
+  // The first of two equal lines in the base comes into the diff only as the second is changed.
+  const inBase = anchorAt(parseRows('@@ -20,2 +20,3 @@\n+new\n return 1;\n }\n'), 2);
+  const later = '@@ -2,2 +2,3 @@\n+top\n return 1;\n }\n@@ -20,2 +21,2 @@\n-return 1;\n+new\n }\n';
+  expect(locate(inBase, parseRows(later))).toBeUndefined();
+});
+
+test('a comment that an earlier release stored is still found', () => {
+  const stored = { line: 2, isRemoved: false, code: '}', around: ['one() {', 'end'] };
+  expect(locate(stored, added('zero() {', '}', 'one() {', '}', 'end'))).toBe(4);
+});
+
 test('a frame can ask the terminal nothing', () => {
   const draw = (line) => drawFrame({ columns: 9, lines: [line], cursor: { x: 0, y: 0, isShown: true } });
   const asking = '\x1b[6n\x1b[c\x1b[?1004h\x1b]11;?\x07\x1b]8;;http://a.test\x1b\\\x05\x9b';
@@ -62,17 +88,25 @@ test('a frame can ask the terminal nothing', () => {
   expect(draw('\x1b[31mred')).toContain('\x1b[31mred');
 });
 
-test('keys go one call at a time, and none follows one that was lost', async () => {
+test('keys go one call at a time, and none follows one that was lost until typing is resumed', async () => {
   const calls = [];
-  const type = createTypist(({ text }) => new Promise((answer) => calls.push({ text, answer })));
+  const losses = [];
+  const { type, resume } = createTypist(
+    ({ text }) => new Promise((answer) => calls.push({ text, answer })),
+    (loss) => losses.push(loss),
+  );
+  const problem = { kind: 'failed', message: 'No answer.' };
   for (const text of ['a', 'b', 'c', '\x1b', 'd', '\r']) type({ text, isPaste: false });
-  for (const [n, isDelivered] of [true, true, true, false].entries()) {
+  for (const [n, answer] of [undefined, undefined, undefined, problem].entries()) {
     expect(calls).toHaveLength(n + 1);
-    calls[n].answer(isDelivered);
+    calls[n].answer(answer);
     await new Promise(setImmediate);
   }
   type({ text: 'e', isPaste: false });
-  expect(calls.map(({ text }) => text)).toEqual(['a', 'bc', '\x1b', 'd', 'e']);
+  expect(losses.at(-1)).toEqual({ problem, failed: 'd', held: '\re' });
+  resume();
+  type({ text: 'f', isPaste: false });
+  expect(calls.map(({ text }) => text)).toEqual(['a', 'bc', '\x1b', 'd', 'f']);
 });
 
 test('changes are listed with their objects, and read by them within limits', async () => {

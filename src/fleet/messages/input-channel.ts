@@ -6,13 +6,10 @@ import { MusterError } from '../../base/error.ts';
 import { withLock } from '../../base/lock.ts';
 import { inputLock } from '../../state/locks.ts';
 import type { Agent } from '../../state/record.ts';
-import { KEYS, lineLimit, paste, type } from '../../tmux/input.ts';
+import { checkLineFits, KEYS, paste, type } from '../../tmux/input.ts';
 import { adapterRecordsOf } from '../agent/adapter-records.ts';
 import type { Context } from '../context.ts';
 import { type AgentStatus, hasSignals, readAgentStatus } from '../status/read-status.ts';
-
-/** No terminal cuts a line shorter than this. */
-const SAFE_LINE_BYTES = 1000;
 
 /**
  * Runs `action` as the only sender to an agent. Otherwise two pastes could be submitted as one, or a dialog answered
@@ -91,15 +88,7 @@ export function openChannel(ctx: Context, { agent, pane, status }: AgentStatus):
     },
     async checkFits(text) {
       const longest = text.split('\n').reduce((most, line) => Math.max(most, Buffer.byteLength(line)), 0);
-      const limit = longest > SAFE_LINE_BYTES ? await lineLimit(ctx.env, pane) : longest;
-      if (longest <= limit) return;
-      throw new MusterError(
-        'failed',
-        `The program reads line by line, and its terminal would cut a line at ${limit} bytes.`,
-        {
-          hint: 'break the message into shorter lines',
-        },
-      );
+      await checkLineFits(ctx.env, pane, longest);
     },
   };
   return channel;

@@ -7,7 +7,7 @@ import { type Changes, readChanges } from '../../fleet/changes/changed-files.ts'
 import { followWork } from '../../fleet/feed/work.ts';
 import { parseInput } from '../../fleet/input.ts';
 import { logsInput, readLogs } from '../../fleet/session/logs.ts';
-import { keystrokes, readFrame, typeAt } from '../../fleet/session/web-terminal.ts';
+import { keystrokes, measureLines, readFrame, typeAt } from '../../fleet/session/web-terminal.ts';
 import type { Agent } from '../../state/record.ts';
 import { agentsReader } from '../../state/store.ts';
 import type { ScreenFrame } from '../../tmux/panes.ts';
@@ -24,6 +24,9 @@ const changesInput = named.extend({ evenIfBulky: z.boolean().optional() });
 
 /** Emits an agent's id whenever a page has sent it keys. */
 const typing = new EventEmitter().setMaxListeners(0);
+
+/** By agent id, the bytes that pages have typed since the last Enter, because several pastes can make one line. */
+const lineLengths = new Map<string, number>();
 
 /** Returns a function that gives the agent's current record each time it is called. */
 async function followRecord(ctx: WebContext, name: string): Promise<() => Promise<Agent>> {
@@ -88,7 +91,9 @@ const log: Topic<z.input<typeof logsInput>, { text: string; omitted: number }> =
 async function type(ctx: WebContext, input: z.input<typeof typeInput>): Promise<void> {
   const { name, ...keys } = parseInput(typeInput, input);
   const agent = await findAgent(ctx, name);
-  await typeAt(ctx, agent, keys);
+  const lineBytes = lineLengths.get(agent.id) ?? 0;
+  await typeAt(ctx, agent, { ...keys, lineBytes });
+  lineLengths.set(agent.id, measureLines(keys.text, lineBytes).last);
   typing.emit(agent.id);
 }
 

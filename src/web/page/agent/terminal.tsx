@@ -1,13 +1,13 @@
-import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
+import { useEffect, useRef, useState } from 'preact/hooks';
 import type { Problem } from '../../../base/error.ts';
 import type { AgentJson } from '../../../fleet/status/agent-json.ts';
 import type { ScreenFrame } from '../../../tmux/panes.ts';
-import { call, useTopic } from '../api.ts';
+import { useTopic } from '../api.ts';
 import { Button } from '../ui/button.tsx';
 import { Empty, Loading } from '../ui/empty.tsx';
 import { ProblemNotice } from '../ui/notice.tsx';
+import { HeldInput, keyboardOf } from './held-input.tsx';
 import { Log } from './log.tsx';
-import { createTypist } from './typist.ts';
 import type { Screen } from './xterm.ts';
 
 const NOT_LOADED: Problem = {
@@ -29,16 +29,7 @@ function LiveScreen({ agent, frame }: { agent: AgentJson; frame: ScreenFrame }) 
   const [screen, setScreen] = useState<Screen>();
   const [problem, setProblem] = useState<Problem>();
   const [showsEarlier, setShowsEarlier] = useState(false);
-  const type = useMemo(
-    () =>
-      createTypist(async (keys) => {
-        const reply = await call('type', agent.repository, { name: agent.id, ...keys });
-        // The problem stays until it is dismissed, because keys that get through later don't replace the lost ones.
-        if ('problem' in reply) setProblem(reply.problem);
-        return 'result' in reply;
-      }),
-    [agent.id],
-  );
+  const { type } = keyboardOf(agent);
   useEffect(() => {
     const leave = () => bar.current?.querySelector('button')?.focus();
     const opening = import('./xterm.ts').then(({ openScreen }) =>
@@ -72,15 +63,8 @@ function LiveScreen({ agent, frame }: { agent: AgentJson; frame: ScreenFrame }) 
           {showsEarlier ? 'Live screen' : 'Earlier output'}
         </Button>
       </div>
-      {problem && (
-        <ProblemNotice problem={problem}>
-          <p>
-            <Button small onClick={() => setProblem(undefined)}>
-              Dismiss
-            </Button>
-          </p>
-        </ProblemNotice>
-      )}
+      {problem && <ProblemNotice problem={problem} />}
+      <HeldInput agent={agent} onResume={() => screen?.focus()} />
       {showsEarlier && <Log agent={agent} />}
       <div class="terminal-screen" ref={container} hidden={showsEarlier} />
       <div class="row spare-keys" hidden={showsEarlier}>
