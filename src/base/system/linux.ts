@@ -1,12 +1,8 @@
 import fs from 'node:fs';
 import { ignoring } from '../error.ts';
+import { isPortHeldByOther } from './linux-ports.ts';
+import { GONE_OR_FOREIGN, readProc } from './linux-proc.ts';
 import type { Command, Process, System } from './system.ts';
-
-const GONE_OR_FOREIGN = ['ENOENT', 'ESRCH', 'EACCES', 'EPERM'];
-
-function readProc(file: string): string {
-  return ignoring(GONE_OR_FOREIGN, () => fs.readFileSync(`/proc/${file}`, 'utf8')) ?? '';
-}
 
 const bootId = () => readProc('sys/kernel/random/boot_id').trim();
 
@@ -77,6 +73,7 @@ export const linux: System = {
     return namespace && bootId() ? bootId() + namespace : '';
   },
   startedSince: bootId,
+  isPortHeldByOther,
   badge: () => ({ stdio: [], release() {} }),
   copyCommands: [['cp', '-a', '--reflink=auto']],
   terminalSettings: (device) => ['stty', '-F', device, '-a'],

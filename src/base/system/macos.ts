@@ -35,6 +35,8 @@ export function macos(ask = askProgram): System {
     processSpace: () => ask('/usr/sbin/sysctl', ['-n', 'kern.bootsessionuuid']),
     // `started` is a date here.
     startedSince: () => '',
+    // Docker Desktop listens as the user, so a process that is not one's own may still serve on one's behalf.
+    isPortHeldByOther: () => false,
     badge: openBadge,
     // -c clones. It fails across volumes, and in macOS 13 also on a file system that can't clone.
     copyCommands: [

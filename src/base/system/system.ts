@@ -40,6 +40,11 @@ export type System = {
   processSpace(): string;
   /** What must be added to a process's `started` to tell it from a process of another boot. */
   startedSince(): string;
+  /**
+   * Whether a port is known to be held by a process that `listOwn` doesn't give. Another user's process doesn't count,
+   * since a daemon such as Docker's may be listening on behalf of one that it does.
+   */
+  isPortHeldByOther(port: number, listOwn: () => Process[]): boolean;
   badge(name: string, value: string): Badge;
   /** Commands that copy a tree with its links, modes and times. Each is tried if the one before it fails. */
   copyCommands: Command[];

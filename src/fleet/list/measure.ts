@@ -3,7 +3,8 @@
 import { readJobProgress } from '../../agents/job.ts';
 import { ownedProcesses } from '../../agents/owned-processes.ts';
 import { toProblem } from '../../base/error.ts';
-import { isHeldByStranger } from '../../ports/holder.ts';
+import { listProcesses } from '../../base/processes.ts';
+import { system } from '../../base/system/index.ts';
 import { portAnswers } from '../../ports/probe.ts';
 import type { Agent } from '../../state/record.ts';
 import { hasFiles } from '../../state/record.ts';
@@ -34,7 +35,9 @@ async function devServerAnswers(ctx: Context, { id, port, worktree_path }: Agent
   if (port === undefined || !(await portAnswers(port))) return false;
   const { exitCode } = readJobProgress({ dir: ctx.paths.agent(id), agentId: id, role: 'dev' });
   if (exitCode === undefined) return true;
-  return !isHeldByStranger(port, (table) => ownedProcesses(table, [{ id, folder: worktree_path }]));
+  return !system.isPortHeldByOther(port, () =>
+    ownedProcesses(listProcesses(), [{ id, folder: worktree_path }]),
+  );
 }
 
 /** Measures what no file event tells of: whether a local agent's port answers, and its usage. */

@@ -1,15 +1,14 @@
-/** Finds out whose process listens on a port. Only Linux says so cheaply, so elsewhere it is never known. */
+/** Finds out from /proc whose process listens on a port. */
 import fs from 'node:fs';
-import { ignoring } from '../base/error.ts';
-import { readIfExists } from '../base/files.ts';
-import { listProcesses, type Process } from '../base/processes.ts';
+import { ignoring } from '../error.ts';
+import { GONE_OR_FOREIGN, readProc } from './linux-proc.ts';
+import type { Process } from './system.ts';
 
 const LISTENING = '0A';
-const GONE_OR_FOREIGN = ['ENOENT', 'ESRCH', 'EACCES', 'EPERM'];
 
 /** The sockets that listen on the port, each named as the link to it in /proc/PID/fd is. */
 function listSockets(port: number): { link: string; uid: number }[] {
-  const rows = ['tcp', 'tcp6'].flatMap((table) => readIfExists(`/proc/net/${table}`)?.split('\n') ?? []);
+  const rows = ['tcp', 'tcp6'].flatMap((table) => readProc(`net/${table}`).split('\n'));
   return rows.flatMap((row) => {
     const [, address = '', , state, , , , uid, , inode] = row.trim().split(/ +/);
     const isWanted = state === LISTENING && Number.parseInt(address.split(':')[1] ?? '', 16) === port;
@@ -25,13 +24,9 @@ function openFilesOf({ pid }: Process): string[] {
   );
 }
 
-/**
- * Whether the port is known to be held by a process that `select` doesn't pick. Another user's process doesn't count,
- * since a daemon such as Docker's may be listening on behalf of one that it does.
- */
-export function isHeldByStranger(port: number, select: (table: Process[]) => Process[]): boolean {
+export function isPortHeldByOther(port: number, listOwn: () => Process[]): boolean {
   const sockets = listSockets(port);
   if (sockets.length === 0 || sockets.some(({ uid }) => uid !== process.getuid?.())) return false;
-  const open = new Set(select(listProcesses()).flatMap(openFilesOf));
+  const open = new Set(listOwn().flatMap(openFilesOf));
   return !sockets.some(({ link }) => open.has(link));
 }
