@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import which from 'which';
 import { endProcesses } from '../../src/base/processes.ts';
+import { waitForAgents } from '../../src/fleet/feed/wait.ts';
 import { killAgents } from '../../src/fleet/kill/kill.ts';
 import { listAgents } from '../../src/fleet/list/list.ts';
 import { listHistory } from '../../src/fleet/undo/list-history.ts';
@@ -244,6 +245,7 @@ test('a batch is ranked, picked from and put back, and conflicts are forecast', 
   await page.getByText('Nothing to compare yet').waitFor();
 
   await box.start(undefined, { agents: 'true:3' });
+  await waitForAgents(box.context(), { until: ['exited'] });
   const [wrong, cheat, right] = await listAgents(box.context(), {});
   box.at(wrong.worktree).write({ 'price.txt': '3\n' });
   box.at(cheat.worktree).write({ 'price.txt': '2\n', 'price.test.js': null });

@@ -1,15 +1,18 @@
 /** What the page shows must stop being shown when something that it depends on changes, whoever changes it. */
 import { expect, test } from 'vitest';
 import { compare } from '../../src/fleet/compare/compare.ts';
+import { waitForAgents } from '../../src/fleet/feed/wait.ts';
 import { killAgents } from '../../src/fleet/kill/kill.ts';
 import { listAgents } from '../../src/fleet/list/list.ts';
 import { changePoolSettings } from '../../src/fleet/pool/spare-records.ts';
+import { ensureService } from '../../src/fleet/service/ensure.ts';
 import { stopAgents } from '../../src/fleet/session/stop.ts';
 import { trustProject } from '../../src/fleet/setup/trust.ts';
 import { listTasks } from '../../src/fleet/tasks/manage.ts';
 import { undo } from '../../src/fleet/undo/undo.ts';
 import { listBackgroundAuto } from '../../src/state/background-auto.ts';
 import { controlsOf, open } from '../support/fleet-page.ts';
+import { privateGitScene } from '../support/private-git.ts';
 import { sandbox } from '../support/sandbox.ts';
 import { holdPort } from '../support/stubs.ts';
 
@@ -25,6 +28,7 @@ test('a ranking and a pick hold in every tab until the target, the checks or the
   box.program('reviewer', `cat >/dev/null; echo '{"choice": "none", "reason": "Both forget the tax"}'`);
   box.program('sayer', 'echo All done here');
   await box.start('ann', { agents: 'sayer:3' });
+  await waitForAgents(box.context(), { until: ['exited'] });
   const [ann, bob, cat] = await listAgents(box.context(), {});
   box.at(ann.worktree).write({ 'price.txt': '2\n', 'test/two.sh': priceTest(2) });
   box.at(bob.worktree).write({ 'price.txt': '2\n', 'more.txt': 'x\n' });
@@ -137,6 +141,7 @@ test('dialogs and notices give enough to decide, and do what the commands do', a
   const long = `${'word '.repeat(500)}THE END`;
   const ann = await box.start('ann', { prompt: long });
   await box.start('bad', { agents: 'false' });
+  ensureService(box.context());
   changePoolSettings(box.context(), `${box.repo.dir}/.git`, { error: 'The disk is full.' });
   const outside = { cwd: box.newRepository('blog').dir };
   await box.start('far', {}, outside);
@@ -228,4 +233,18 @@ test('dialogs and notices give enough to decide, and do what the commands do', a
   await shows(item('t2'), 'Tidy up');
   expect(await listTasks(box.context())).toHaveLength(2);
   expect(errors).toEqual([]);
+});
+
+test('an agent is started in a sandbox, and is marked so', async (context) => {
+  const { box } = privateGitScene(context, { config: 'defaultAgents: once\n' });
+  await box.start('ann');
+  const { dialog, button, item, shows, confirm } = await open(context, box);
+  await button('Start agents').click();
+  await dialog.getByLabel('Prompt').fill('a task');
+  await dialog.getByLabel('Sandbox').selectOption('Run in a sandbox');
+  await confirm('Start 1 once');
+  const [, started] = await listAgents(box.context(), {});
+  expect(started.sandboxed).toBe(true);
+  await shows(item(started.name), 'sandbox');
+  expect(await item('ann').innerText()).not.toContain('sandbox');
 });

@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { openPage, startWeb } from './web.ts';
+import { openPage, PATIENCE_MS, startWeb } from './web.ts';
 
 export const open = async (context, box, options) => openAt(context, await startWeb(box, options));
 
@@ -18,10 +18,11 @@ export function controlsOf(page) {
     go: (name) => page.getByRole('link', { name, exact: true }).click(),
     item: (name) => page.getByRole('listitem', { name, exact: true }),
     order: () => page.locator('li[aria-label]').evaluateAll((items) => items.map((item) => item.ariaLabel)),
-    shows: (locator, text) => expect.poll(() => locator.innerText()).toMatch(text),
+    shows: (locator, text) => expect.poll(() => locator.innerText(), { timeout: PATIENCE_MS }).toMatch(text),
     async confirm(name) {
       await button(name, dialog).click();
-      await dialog.waitFor({ state: 'detached' });
+      // If the dialog stays, the failure shows what it says.
+      await expect.poll(() => dialog.allInnerTexts(), { timeout: PATIENCE_MS }).toEqual([]);
     },
     async fitsPhone() {
       await page.setViewportSize({ width: 390, height: 800 });

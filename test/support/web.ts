@@ -4,6 +4,9 @@ import { launchChromium } from './chromium.ts';
 
 export const TOKEN = 'made-up-token-for-tests';
 
+/** How long a test waits for the page. A click may set off checks and a landing, on a machine under load. */
+export const PATIENCE_MS = 120_000;
+
 /** The web server for a sandbox, in this process. It closes with the test. */
 export async function startWeb(box, options = {}) {
   const stopping = new AbortController();
@@ -28,6 +31,7 @@ export async function startWeb(box, options = {}) {
 export async function openPage(context, web, options = {}) {
   const browser = await launchChromium(context);
   const page = await (await browser.newContext(options)).newPage();
+  page.context().setDefaultTimeout(PATIENCE_MS);
   const errors = [];
   page.on('pageerror', (error) => errors.push(error.message));
   page.on(

@@ -38,7 +38,11 @@ async function openGround(ctx: Context, agents: Batch, { check, cache }: Judgeme
     target,
     checker,
     shared: { branch: target.branch, commit, checks },
-    identifyWork: (agent: Agent) => readWork(ctx, agent, tipAt(target, commit)).then(identify, () => null),
+    // Reading an agent that is being killed would put scratch files back into the folder that the kill removes.
+    identifyWork: async (agent: Agent) =>
+      agent.phase === 'removing'
+        ? null
+        : readWork(ctx, agent, tipAt(target, commit)).then(identify, () => null),
   };
 }
 

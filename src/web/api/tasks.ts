@@ -26,7 +26,7 @@ async function backlogs(ctx: WebContext): Promise<string[]> {
 }
 
 const planInput = submitInput
-  .pick({ agents: true, maxRunning: true, land: true })
+  .pick({ agents: true, maxRunning: true, land: true, sandbox: true })
   .extend({ plan: z.string().min(1) });
 
 /** Runs the plan in a file or folder. A page has no standard input, so `-` is a file's name like any other. */

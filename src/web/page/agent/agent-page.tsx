@@ -4,6 +4,7 @@ import { oneLine } from '../../../ui/escape.ts';
 import { formatCost } from '../../../ui/usage.ts';
 import { AgentButtons } from '../fleet/agent-actions.tsx';
 import { AgentRequest } from '../fleet/agent-request.tsx';
+import { SandboxMark } from '../fleet/sandbox.tsx';
 import { TrustNotice } from '../fleet/trust-notice.tsx';
 import { href } from '../route.ts';
 import { DiffSize, StatusBadge } from '../ui/badge.tsx';
@@ -47,6 +48,7 @@ function Heading({ agent }: { agent: AgentJson }) {
         </a>
         <h1>{name}</h1>
         <StatusBadge agent={agent} />
+        <SandboxMark agent={agent} />
         <DiffSize {...agent} />
         <span class="muted small">
           {oneLine(program)}

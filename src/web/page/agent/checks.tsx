@@ -11,6 +11,7 @@ import { Notice, ProblemNotice } from '../ui/notice.tsx';
 import { useCall } from '../ui/use-call.ts';
 import { CheckResults } from './check-results.tsx';
 import { Outdated } from './outdated.tsx';
+import { findingsOf } from './still-holding.ts';
 
 function whyNotRun({ conflicts, isEmpty, target }: KnownChecks): string | undefined {
   if (conflicts.length > 0)
@@ -41,7 +42,7 @@ export function AgentChecks({ agent: { id, name, repository } }: { agent: AgentJ
 
   const isRunning = busy || progress !== undefined;
   const [judged] = judgement?.attempts ?? [];
-  const attempt = judgement?.unaffected.includes(id) ? judged : undefined;
+  const attempt = findingsOf(judgement, id);
   const reason = whyNotRun(known);
   const results = reason ? [] : latestResults(known.results, attempt);
   const flags = attempt?.flags ?? known.flags;

@@ -10,6 +10,7 @@ import { AgentDiff } from '../agent/diff.tsx';
 import { AgentRequest } from '../fleet/agent-request.tsx';
 import { Cost } from '../fleet/agent-row.tsx';
 import { programName } from '../fleet/groups.ts';
+import { SandboxMark } from '../fleet/sandbox.tsx';
 import { href } from '../route.ts';
 import { Badge, DiffSize, StatusBadge, type Tone } from '../ui/badge.tsx';
 import { Button } from '../ui/button.tsx';
@@ -95,8 +96,8 @@ type Props = {
   agent: AgentJson;
   /** What the last ranking found of this attempt, for as long as that holds. */
   attempt: Attempt | undefined;
-  /** The attempt that has the verdict, for as long as the whole ranking holds. */
-  first: Attempt | undefined;
+  /** The whole ranking still holds. */
+  isRanked: boolean;
   /** The verdict allows this attempt to land. */
   isRecommended: boolean;
   isPicked: boolean;
@@ -104,17 +105,14 @@ type Props = {
   pane: (typeof PANES)[number]['id'] | undefined;
 };
 
-export function AttemptCard({ agent, attempt, first, isRecommended, isPicked, check, pane }: Props) {
+export function AttemptCard({ agent, attempt, isRanked, isRecommended, isPicked, check, pane }: Props) {
   const lastMessage = agent.lastMessage ?? attempt?.lastMessage;
   const hasLanded = isPicked && agent.added === 0 && agent.removed === 0;
-  const pick = () =>
-    openDialog((close) => (
-      <PickDialog agent={agent} check={check} close={close} flags={attempt?.flags ?? []} first={first} />
-    ));
+  const pick = () => openDialog((close) => <PickDialog agent={agent} check={check} close={close} />);
   return (
     <li class={isRecommended ? 'card attempt first' : 'card attempt'} aria-label={agent.name}>
       <header>
-        {attempt && first && (
+        {attempt && isRanked && (
           <span class="rank" title={`Rank ${attempt.rank}`}>
             {attempt.rank}
           </span>
@@ -136,6 +134,7 @@ export function AttemptCard({ agent, attempt, first, isRecommended, isPicked, ch
       <div class="attempt-facts">
         <p class="row muted small">
           <span class="truncate">{programName(agent)}</span>
+          <SandboxMark agent={agent} />
           <DiffSize added={agent.added} removed={agent.removed} />
           {attempt && <span>{count(attempt.files, 'file')}</span>}
           {typeof attempt?.workedMs === 'number' && <span>worked {formatDuration(attempt.workedMs)}</span>}

@@ -3,6 +3,7 @@ import { isWinner } from '../../../fleet/compare/standing.ts';
 import type { AgentJson } from '../../../fleet/status/agent-json.ts';
 import { oneLine } from '../../../ui/escape.ts';
 import type { Landing } from '../../api/results.ts';
+import { findingsOf, leaderOf } from '../agent/still-holding.ts';
 import { useCurrent } from '../api.ts';
 import { TrustNotice } from '../fleet/trust-notice.tsx';
 import { askToUndo } from '../fleet/undo-dialog.tsx';
@@ -61,14 +62,12 @@ export function Batch({ repository, batch, pane: wanted, agents }: Props) {
 
   const { judgement, landing, progress, problem = ranking.problem } = ranking.value ?? {};
   const isRunning = busy || progress !== undefined;
-  const [leader] = judgement?.changes.length === 0 ? judgement.attempts : [];
+  const leader = leaderOf(judgement);
   const pane = PANES.find(({ id }) => id === wanted)?.id ?? 'diff';
   // The cards keep the order of a ranking that no longer holds, so that they don't move under the reader.
-  const cards = agents
-    .map((agent) => ({ agent, judged: judgement?.attempts.find(({ id }) => id === agent.id) }))
-    .sort(
-      (a, b) => (a.judged?.rank ?? Number.MAX_SAFE_INTEGER) - (b.judged?.rank ?? Number.MAX_SAFE_INTEGER),
-    );
+  const rankOf = ({ id }: AgentJson) =>
+    judgement?.attempts.find((attempt) => attempt.id === id)?.rank ?? Number.MAX_SAFE_INTEGER;
+  const ordered = agents.toSorted((a, b) => rankOf(a) - rankOf(b));
   return (
     <>
       <p class="batch-prompt">{oneLine(first.prompt)}</p>
@@ -108,13 +107,13 @@ export function Batch({ repository, batch, pane: wanted, agents }: Props) {
       {landing && <Landed repository={repository} landing={landing} />}
       {judgement && (leader || !landing) && <Verdict judgement={judgement} />}
       <ol class="attempts" aria-label="Attempts" ref={list}>
-        {cards.map(({ agent, judged }, n) => (
+        {ordered.map((agent, n) => (
           <AttemptCard
             key={agent.id}
             agent={agent}
-            attempt={judgement?.unaffected.includes(agent.id) ? judged : undefined}
+            attempt={findingsOf(judgement, agent.id)}
             check={check}
-            first={leader}
+            isRanked={leader !== undefined}
             isRecommended={leader?.id === agent.id && isWinner(leader)}
             isPicked={landing?.id === agent.id}
             pane={n < MAX_OPEN_PANES ? pane : undefined}

@@ -5,6 +5,8 @@ import type { Attempt } from '../../../fleet/compare/compare.ts';
 import { describeStanding, isWinner } from '../../../fleet/compare/standing.ts';
 import type { AgentJson } from '../../../fleet/status/agent-json.ts';
 import { oneLine } from '../../../ui/escape.ts';
+import { findingsOf, leaderOf } from '../agent/still-holding.ts';
+import { useCurrent } from '../api.ts';
 import { batchOf } from '../fleet/groups.ts';
 import { useLandingFields } from '../fleet/landing-fields.tsx';
 import { useLandingPreview } from '../fleet/landing-preview.tsx';
@@ -16,14 +18,7 @@ import { Notice } from '../ui/notice.tsx';
 import { toast } from '../ui/toasts.tsx';
 import { useCall } from '../ui/use-call.ts';
 
-type Props = {
-  agent: AgentJson;
-  check: string | undefined;
-  flags: string[];
-  /** The attempt that holds the verdict, once the batch is ranked. */
-  first: Attempt | undefined;
-  close(): void;
-};
+type Props = { agent: AgentJson; check: string | undefined; close(): void };
 
 /** Warns a person whose choice the verdict does not back. */
 function OwnChoice({ name, first }: { name: string; first: Attempt }) {
@@ -36,7 +31,7 @@ function OwnChoice({ name, first }: { name: string; first: Attempt }) {
   );
 }
 
-export function PickDialog({ agent, check, flags, first, close }: Props) {
+export function PickDialog({ agent, check, close }: Props) {
   const batch = batchOf(useFleet().agents ?? [], agent);
   const rivals = batch.filter(({ id }) => id !== agent.id);
   const others = rivals.filter((rival) => !mayBeWorking(rival)).map(({ name }) => name);
@@ -45,9 +40,12 @@ export function PickDialog({ agent, check, flags, first, close }: Props) {
   const [killsOthers, setKillsOthers] = useState(true);
   const { run, busy, problem, fail } = useCall({ inline: true });
   const landing = useLandingFields(agent, busy);
+  const judgement = useCurrent('ranking', agent.repository, { batch: agent.batch }).value?.judgement;
+  const first = leaderOf(judgement);
   // A flag that only the pick's own run finds stops the pick, and is then shown like the others.
-  const [found, setFound] = useState(flags);
-  const { into, branchName, ...preview } = useLandingPreview(agent, found);
+  const [found, setFound] = useState<string[]>([]);
+  const ranked = findingsOf(judgement, agent.id)?.flags ?? [];
+  const { into, branchName, ...preview } = useLandingPreview(agent, [...ranked, ...found]);
 
   async function pick() {
     const keep = !killsOthers || others.length === 0;

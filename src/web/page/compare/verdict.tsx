@@ -52,7 +52,7 @@ export function Verdict({ judgement }: { judgement: NonNullable<RunView['judgeme
               , by <code>{check}</code>
             </>
           )}
-          . Nothing that it depends on has changed.
+          .
         </p>
       </Notice>
       <TestMatrix key={at} attempts={attempts} />

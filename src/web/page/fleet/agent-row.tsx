@@ -10,6 +10,7 @@ import { Since } from '../ui/since.tsx';
 import { AgentButtons, AgentStanding } from './agent-actions.tsx';
 import { AgentRequest } from './agent-request.tsx';
 import { programName } from './groups.ts';
+import { SandboxMark } from './sandbox.tsx';
 
 export function Cost({ usage: { costUsd, inputTokens, outputTokens } }: Pick<AgentJson, 'usage'>) {
   if (costUsd === null) return <Unknown what="Its cost" />;
@@ -55,6 +56,7 @@ export function AgentRow({ agent, attempts, repositoryLabel }: Props) {
           {prompt}
         </p>
         <p class="fleet-notes small">
+          <SandboxMark agent={agent} />
           {detail && !request && (
             <span class={needsYou(agent) || !agent.reachable ? 'tone-bad' : 'tone-neutral'}>
               {oneLine(detail)}

@@ -64,7 +64,7 @@ function AutoDialog({ close }: { close(): void }) {
           <label key={each.mode} class="checkbox">
             <input type="radio" name="mode" checked={each.mode === mode} onChange={() => choose(each.mode)} />
             <span>
-              {each.label} <span class="muted">{each.meaning}</span>
+              {each.label}. <span class="muted">{each.meaning}</span>
             </span>
           </label>
         ))}

@@ -118,11 +118,6 @@ export function FleetPage() {
         <AutoButton />
         <StartButton />
       </div>
-      {repositoriesOf(agents)
-        .slice(0, MAX_TRUST_NOTICES)
-        .map((repository) => (
-          <TrustNotice key={repository} repository={repository} />
-        ))}
       {agents.length === 0 ? (
         <div class="card">
           <Empty icon="fleet" title="No agents yet">
@@ -155,6 +150,12 @@ export function FleetPage() {
           </p>
         </>
       )}
+      {/* These stand below the list, so that one that appears moves no row under the pointer. */}
+      {repositoriesOf(agents)
+        .slice(0, MAX_TRUST_NOTICES)
+        .map((repository) => (
+          <TrustNotice key={repository} repository={repository} />
+        ))}
     </div>
   );
 }

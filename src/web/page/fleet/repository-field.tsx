@@ -6,12 +6,15 @@ import { repositoryName } from './groups.ts';
 
 const OTHER = '';
 
+type Options = { withFormer?: boolean; initial?: string | undefined };
+
 /**
  * Gives a field for choosing a repository, and the choice, which the browser tab remembers. `withFormer` also offers
- * those whose agents have all been killed.
+ * those whose agents have all been killed. `initial` is chosen at first, in place of what is remembered.
  */
-export function useRepository({ withFormer = false } = {}) {
-  const [chosen, choose] = useDraft('repository');
+export function useRepository({ withFormer = false, initial }: Options = {}) {
+  const [remembered, remember] = useDraft('repository');
+  const [chosen, choose] = useState(initial ?? remembered);
   const { value, problem } = useQuery('repositories', undefined, { withFormer });
   const known = value ?? [];
   const [typed, setTyped] = useState<string>();
@@ -20,7 +23,9 @@ export function useRepository({ withFormer = false } = {}) {
 
   function select(folder: string): void {
     setTyped(folder === OTHER ? '' : undefined);
-    if (folder !== OTHER) choose(folder);
+    if (folder === OTHER) return;
+    choose(folder);
+    remember(folder);
   }
   const field = (
     <>

@@ -13,6 +13,7 @@ import { useQuery } from '../ui/use-query.ts';
 import { programName } from './groups.ts';
 import { problemOfStart, reportFailedStarts } from './reports.ts';
 import { useRepository } from './repository-field.tsx';
+import { useSandboxChoice } from './sandbox.tsx';
 import { TrustNotice } from './trust-notice.tsx';
 
 export function StartButton() {
@@ -106,6 +107,7 @@ function StartDialog({ close }: { close(): void }) {
   const { repository, field, problem: unlisted } = useRepository();
   const offered = useQuery('programs', repository, undefined, '', Boolean(repository));
   const hostChoice = useHost(repository);
+  const { sandbox, field: sandboxField } = useSandboxChoice();
   const [prompt, setPrompt] = useDraft('start');
   const [other, setOther] = useDraft('start:other');
   const [name, setName] = useDraft('start:name');
@@ -127,6 +129,7 @@ function StartDialog({ close }: { close(): void }) {
       model: given(model),
       base: given(base),
       host: hostChoice.host,
+      sandbox,
     });
     if (!started) return;
     const { failures } = started;
@@ -173,6 +176,7 @@ function StartDialog({ close }: { close(): void }) {
           These are this machine's programs. For one that only {hostChoice.host} has, see More options.
         </p>
       )}
+      {sandboxField}
       <details open={hasOptions}>
         <summary class="muted">More options</summary>
         <div class="start-options">

@@ -2,6 +2,7 @@ import { useState } from 'preact/hooks';
 import { count } from '../../../base/words.ts';
 import { reportFailedStarts } from '../fleet/reports.ts';
 import { useRepository } from '../fleet/repository-field.tsx';
+import { useSandboxChoice } from '../fleet/sandbox.tsx';
 import { TrustNotice } from '../fleet/trust-notice.tsx';
 import { navigate } from '../route.ts';
 import { Dialog } from '../ui/dialog.tsx';
@@ -11,12 +12,13 @@ import { useCall } from '../ui/use-call.ts';
 import { useDraft } from '../ui/use-draft.ts';
 
 /** Does what `muster prompt --tasks` does. */
-export function PlanDialog({ close }: { close(): void }) {
-  const { repository, field, problem: unlisted } = useRepository();
+export function PlanDialog({ initial, close }: { initial: string | undefined; close(): void }) {
+  const { repository, field, problem: unlisted } = useRepository({ initial });
   const [plan, setPlan] = useDraft('plan');
   const [agents, setAgents] = useDraft('plan:agents');
   const [most, setMost] = useDraft('plan:most');
   const [land, setLand] = useState(false);
+  const { sandbox, field: sandboxField } = useSandboxChoice();
   const { run, busy, problem, fail } = useCall({ inline: true });
 
   async function start() {
@@ -26,7 +28,12 @@ export function PlanDialog({ close }: { close(): void }) {
         message: `"${most}" is no number of agents.`,
         hint: 'write one such as 4',
       });
-    const choices = { agents: agents.trim() || undefined, maxRunning: Number(most) || undefined, land };
+    const choices = {
+      agents: agents.trim() || undefined,
+      maxRunning: Number(most) || undefined,
+      land,
+      sandbox,
+    };
     const added = await run('startPlan', repository, { plan: plan.trim(), ...choices });
     if (!added || !repository) return;
     const known = added.skipped.length > 0 ? `, and skipped ${added.skipped.length} that it had` : '';
@@ -59,6 +66,7 @@ export function PlanDialog({ close }: { close(): void }) {
         />
         <TextField label="Most agents at work" value={most} onChange={setMost} placeholder="As config says" />
       </div>
+      {sandboxField}
       <Checkbox label="Check and land each task when it finishes" value={land} onChange={setLand} />
     </Dialog>
   );

@@ -119,7 +119,7 @@ export function TasksPage({ repository }: { repository: string | undefined }) {
         <Button
           kind="primary"
           icon="plus"
-          onClick={() => openDialog((close) => <PlanDialog close={close} />)}
+          onClick={() => openDialog((close) => <PlanDialog initial={repository} close={close} />)}
         >
           Run a plan
         </Button>
