@@ -39,10 +39,14 @@ function fail(message: string): never {
   throw new MusterError('failed', message, { hint: 'look at its screen with muster attach' });
 }
 
+function refuseShellMode(view: View): View {
+  if (view.input?.isShell) fail("Claude Code's input box is in shell mode, so nothing was sent.");
+  return view;
+}
+
 /** Puts aside any draft in the input box, and returns the view afterwards. */
 async function emptyBox(channel: Channel, view: View): Promise<View> {
-  if (view.input?.isShell) fail("Claude Code's input box is in shell mode, so nothing was sent.");
-  const shown = view.input?.text;
+  const shown = refuseShellMode(view).input?.text;
   if (!shown) return view;
   const changed = async (from: View) =>
     (await waitForView(channel, ({ input }) => input && input.text !== from.input?.text)) ??
@@ -54,7 +58,8 @@ async function emptyBox(channel: Channel, view: View): Promise<View> {
   const restored = await changed(probed);
   if (probed.input?.text === PROBE) return restored;
   await channel.type(STASH);
-  return changed(restored);
+  // A draft that had scrolled hid the sign of shell mode, so the box is looked at again.
+  return refuseShellMode(await changed(restored));
 }
 
 /** Escapes text so that the input box treats it as a message, and never as a command. */

@@ -43,7 +43,9 @@ export type Screen = {
   transcript: string[];
 };
 
-const RULE = /^[─▔]{8}/;
+/** The rules around an input box that is too short for its text say how many rows are out of view. */
+const RULE = /^(?:─+ [↑↓] \d+ more )?[─▔]{8}/;
+const SCROLLED = /^─+ ↑ \d+ more /;
 const DASHES = /^╌{8}/;
 const KEY_HINTS = /^ +(?:\S+ to [^·]+ · )*(?:esc|enter) to [^·]+(?: · [^·]+)*$/i;
 const CURSOR = /^ +❯ \S/;
@@ -124,7 +126,8 @@ export function readScreen(text: string): Screen {
   const bottom = rows.findLastIndex((row) => RULE.test(row));
   const top = rows.findLastIndex((row, n) => n < bottom && RULE.test(row));
   const [first = '', ...more] = top < 0 ? [] : rows.slice(top + 1, bottom);
-  const isBox = /^[❯!](\s|$)/.test(first) && more.every((row) => !/^\S/.test(row));
+  const hasPrompt = /^[❯!](\s|$)/.test(first) || SCROLLED.test(rows[top] ?? '');
+  const isBox = hasPrompt && more.every((row) => !/^\S/.test(row));
 
   if (!isBox) {
     const own = rows.slice(bottom + 1);

@@ -6,6 +6,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { dialogId } from '../../../src/agents/dialog.ts';
 import { claude } from '../../../src/agents/programs/claude.ts';
 import { asMessage } from '../../../src/agents/programs/claude-input.ts';
+import { readScreen } from '../../../src/agents/programs/claude-screen.ts';
 import { KEYS } from '../../../src/tmux/input.ts';
 import { writeFiles } from '../../support/sandbox.ts';
 
@@ -79,6 +80,12 @@ describe('the screen alone', () => {
       ' │ Opened from /home/user/sho\n │ p-wt',
     );
     expect(read('', { screen }).dialog.action).toEqual({ type: 'trust', folder: WORKTREE });
+  });
+
+  test('an input box is read when a short terminal has scrolled its first row away', () => {
+    const rule = '─'.repeat(60);
+    const screen = `● All done.\n\n─── ↑ 1 more ${rule}\n  the end of\n  a message\n${rule}\n  ⏸ manual mode on`;
+    expect(readScreen(screen).input).toEqual({ text: 'the end of\n  a message', isShell: false });
   });
 
   test('a question is no request, whatever its words', () => {
