@@ -18,7 +18,8 @@ async function threeAgents(tmuxConf = '') {
 /** A terminal of 80 by 24 that is attached to the user's own session, `mine`, on the agents' server. */
 async function sitDown(box) {
   const outer = (...words) => box.tmux('-L', 'outer', '-f', '/dev/null', ...words);
-  box.tmux('new-session', '-d', '-s', 'mine', '-c', box.repo.dir);
+  // The shell is named, because tmux's own is a login shell, which would lose the sandbox's PATH.
+  box.tmux('new-session', '-d', '-s', 'mine', '-c', box.repo.dir, 'sh');
   outer(
     'new-session',
     '-d',
