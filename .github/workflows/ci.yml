@@ -43,3 +43,19 @@ jobs:
       - if: matrix.suite == 'hosts'
         run: apt-get -qq update && apt-get -qq install -y --no-install-recommends openssh-server
       - run: bash .ci/run ${{ matrix.suite }}
+
+  macos:
+    name: quick (macOS)
+    if: github.event_name == 'push' || github.event_name == 'pull_request'
+    runs-on: macos-latest
+    timeout-minutes: 45
+    env:
+      # A test of what only Linux has, such as the sandbox, is then skipped instead of failing.
+      CI: "false"
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with:
+          node-version: "22"
+      - run: brew install tmux fish
+      - run: npm test
