@@ -10,10 +10,13 @@ const APPLESCRIPT = [
 
 const askProgram: Ask = (file, args) => {
   // The module is loaded here, because loading it at the start would slow every `ls`.
-  const { spawnSync } = process.getBuiltinModule('node:child_process');
+  const childProcess = process.getBuiltinModule('node:child_process');
   // Times are read in UTC, because a laptop can wake in another time zone.
   const env = { LC_CTYPE: 'UTF-8', TZ: 'UTC' };
-  return spawnSync(file, args, { encoding: 'utf8', env, maxBuffer: Number.POSITIVE_INFINITY }).stdout ?? '';
+  return (
+    childProcess.spawnSync(file, args, { encoding: 'utf8', env, maxBuffer: Number.POSITIVE_INFINITY })
+      .stdout ?? ''
+  );
 };
 
 /** lsof gives a pipe or socket an address (d), a file a device and inode (D, i), and an offset (o) as 0t12 or 0xc. */
