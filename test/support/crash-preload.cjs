@@ -47,7 +47,8 @@ ChildProcess.prototype.spawn = function (options) {
   if (HARMLESS.test(command)) return spawn.call(this, options);
   step(`start ${command}`);
   const result = spawn.call(this, options);
-  fs.writeSync(children, `${this.pid}\n`);
+  // The test waits for every child to end, except the service, which is meant to outlive the command.
+  if (!command.endsWith('__background service')) fs.writeSync(children, `${this.pid}\n`);
   step(`started ${command}`);
   return result;
 };
