@@ -16,7 +16,8 @@ const remove = (target) => fs.rmSync(target, { recursive: true });
 /** All but the tools, the programs and the service. */
 const findings = async (ctx, fix = false) =>
   (await diagnose(ctx, { fix })).filter(
-    ({ subject }) => !['git', 'tmux', 'builtin', 'service', ...TESTED_VERSIONS.keys()].includes(subject),
+    ({ subject }) =>
+      !['git', 'tmux', 'builtin', 'sandbox', 'service', ...TESTED_VERSIONS.keys()].includes(subject),
   );
 
 const workOf = async (ctx) => (await diffAgent(ctx, { name: 'sarah' })).files.map((file) => file.path);
