@@ -6,7 +6,8 @@
 
 import fs from 'node:fs';
 import * as z from 'zod';
-import { parseJson, readIfExists, writeAtomic } from '../base/files.ts';
+import { ignoring } from '../base/error.ts';
+import { parseJson, readTail, writeAtomic } from '../base/files.ts';
 import { agentFile } from '../state/agent-files.ts';
 import hookScript from './hook.sh?raw';
 import { withOwnPathsOnly } from './sandboxed/reported-paths.ts';
@@ -14,6 +15,7 @@ import { withOwnPathsOnly } from './sandboxed/reported-paths.ts';
 export type HookEvent = { name: string; at: number; payload: unknown };
 
 const RS = '\x1e';
+const MOST_LOG_BYTES = 256 * 1024 * 1024;
 
 /** This variable holds the path of the hook script, so that a hook's command is the same text for every agent. */
 export const HOOK_VARIABLE = 'MUSTER_HOOK';
@@ -48,8 +50,12 @@ export function parseEvents(log: string): HookEvent[] {
   });
 }
 
-export const readEvents = (dir: string) =>
-  withOwnPathsOnly(dir, parseEvents(readIfExists(eventLog(dir)) ?? ''));
+/** The program can make its own log unreadable or endless, and that must not hide the other agents. */
+export function readEvents(dir: string): HookEvent[] {
+  const log = eventLog(dir);
+  const text = fs.existsSync(log) ? ignoring(['EACCES'], () => readTail(log, MOST_LOG_BYTES).text) : '';
+  return withOwnPathsOnly(dir, parseEvents(text ?? ''));
+}
 
 export function sinceLaunch(history: readonly HookEvent[]): readonly HookEvent[] {
   return history.slice(

@@ -11,7 +11,7 @@ import type { SandboxedWorkspace, User } from './workspace.ts';
 
 const SYSTEM = [
   ...['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/etc', '/opt', '/sys', '/var/cache/fontconfig'],
-  ...['/nix/store', '/gnu/store', '/run/current-system'],
+  ...['/var/lib/ca-certificates', '/nix/store', '/gnu/store', '/run/current-system'],
 ];
 
 /** These lie among what is shown, and root could read them. */

@@ -13,6 +13,9 @@ export const TOOLS_IN_HOME = [
   ...['.rbenv', '.rvm', '.rustup', '.goenv', '.sdkman', '.jenv', '.ghcup', '.opam'],
 ];
 
+/** Virtual environments link to these Pythons. Inside, uv keeps its own beside them, so that it can install more. */
+const UV_PYTHONS = '.local/share/uv/python';
+
 /** Each of these variables names a tool's folder, or the certificates that the user's network needs. */
 export const TOOL_VARIABLES = [
   ...['JAVA_HOME', 'GOROOT', 'DOTNET_ROOT', 'ANDROID_HOME', 'VIRTUAL_ENV', 'CONDA_PREFIX'],
@@ -89,7 +92,9 @@ export function findTools({ paths: { home }, env }: User, untrusted: readonly st
   const key = JSON.stringify([home, folders, named]);
   const tools = found.get(key) ?? [
     ...new Set([
-      ...[...TOOLS_IN_HOME.map((entry) => path.join(home, entry)), ...named].flatMap(routeTo),
+      ...[...[...TOOLS_IN_HOME, UV_PYTHONS].map((entry) => path.join(home, entry)), ...named].flatMap(
+        routeTo,
+      ),
       ...folders.flatMap((folder) => [folder, ...installationAround(home, folder)]).flatMap(routeTo),
       ...[...folders.flatMap(linkedPrograms), process.execPath].flatMap((file) => filesOfProgram(home, file)),
     ]),

@@ -8,7 +8,7 @@ test('a model is offered these inputs of the operations, and no others', () => {
   const offered = FLEET_TOOLS.map(({ name, schema }) => [name, Object.keys(schema.shape).sort().join(' ')]);
   expect(Object.fromEntries(offered)).toEqual({
     fleet_start:
-      'agents base branch config dirty host max_running model name permission_policy prompt tasks work_dir',
+      'agents base branch config dirty host max_running model name permission_policy prompt sandbox tasks work_dir',
     fleet_list: 'all offset work_dir',
     fleet_wait: 'any names timeout_seconds until work_dir',
     fleet_send: 'message name permission_policy raw work_dir',

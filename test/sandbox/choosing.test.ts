@@ -4,6 +4,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import which from 'which';
 import { loadConfig } from '../../src/config/load.ts';
 import { checkSandbox } from '../../src/fleet/doctor/sandbox.ts';
+import { MODEL_OPERATIONS } from '../../src/operations/for-models.ts';
 import { decide } from '../../src/permissions/decide.ts';
 import { fixFor, requireBubblewrap } from '../../src/sandbox/available.ts';
 import { sandbox, writeFiles } from '../support/sandbox.ts';
@@ -64,6 +65,13 @@ describe.skipIf(process.platform !== 'linux')('a start is refused before anythin
     box.program('gemini', 'true');
     expect(await refusal(box, { host: 'far' })).toContain('makes none on a host');
     expect(await refusal(box, { agents: 'gemini' })).toContain("gemini can't run in the sandbox");
+  });
+
+  test('for a model that declines the sandbox', async () => {
+    const box = configured('sandbox: true', '');
+    const input = { prompt: 'a task', sandbox: false };
+    const guarded = MODEL_OPERATIONS.start.guard(box.context(), input, (reason) => new Error(reason));
+    await expect(guarded).rejects.toThrow('only the user can turn the sandbox off');
   });
 
   test.each(['~', '~/.config', '~/.local/share/muster/agents', '/'])('with %s writable', async (file) => {

@@ -63,6 +63,14 @@ describe.skipIf(process.platform !== 'linux')("a sandboxed program's files", () 
     ]);
   });
 
+  test("a status file that can't be read hides no agent", async () => {
+    const box = sandbox({ config: 'agents: {odd: {use: claude, command: [odd]}}' });
+    box.program('odd', 'mkdir -p "$CLAUDE_CONFIG_DIR/sessions/2.json"; touch done; exec sleep 600');
+    const ann = await box.start('ann', { agents: 'odd', sandbox: true });
+    await expect.poll(() => ann.has('done')).toBe(true);
+    expect(await box.json(['ls'])).toMatchObject([{ name: 'ann', sandboxed: true }]);
+  });
+
   test('a socket is reached however long its path is outside', async () => {
     const { root } = sandbox();
     const heard = [];

@@ -15,6 +15,7 @@ import { lastFetched } from '../../src/hosts/steps/snapshots.ts';
 import { readAudit } from '../../src/state/audit.ts';
 import { historyOf } from '../../src/state/history.ts';
 import { serviceLock } from '../../src/state/locks.ts';
+import { versionFor } from '../../src/state/record.ts';
 import { readRecordCopies, readState, updateState } from '../../src/state/store.ts';
 import { readManifest } from '../../src/worktree/kept/manifest.ts';
 import { sandbox, writeFiles } from '../support/sandbox.ts';
@@ -138,6 +139,14 @@ test('a newer history entry is left as it is, and no older one is undone in its 
   await expect(undo(box.context(), {})).rejects.toThrow(`${file} has version 99`);
   await prune(box.context(), {});
   expect([read(file), box.state().agents]).toEqual([text, {}]);
+});
+
+test("a sandboxed agent's record opens whole, and has a version that a release with no sandbox refuses", () => {
+  const { paths } = sandbox();
+  const { agent, version } = JSON.parse(fixture('agent-sandboxed.json'));
+  writeFiles(paths.agent(agent.id), { 'agent.json': fixture('agent-sandboxed.json') });
+  expect(readRecordCopies(paths)).toEqual([agent]);
+  expect(versionFor([agent])).toBe(version);
 });
 
 test("a remote agent's record and fetched.json of version 1 open whole, and a newer one is refused", () => {

@@ -13,6 +13,7 @@ import { type Reading, readProcessStatus } from '../../agents/status.ts';
 import { toReading } from '../../agents/turn.ts';
 import { describeUnreadable } from '../../agents/versions.ts';
 import type { Problem } from '../../base/error.ts';
+import { errorCode } from '../../base/error.ts';
 import { lstatIfExists } from '../../base/files.ts';
 import { isLocked } from '../../base/lock.ts';
 import { listProcesses } from '../../base/processes.ts';
@@ -55,8 +56,19 @@ export function hasSignals({ program }: Pick<Agent, 'program'>): boolean {
   return program.patterns !== undefined || findAdapter(program.adapter)?.read !== undefined;
 }
 
-function readActivity({ program }: Agent, signals: Signals): Activity | undefined {
-  const own = findAdapter(program.adapter)?.read?.(signals);
+function askAdapter({ program }: Agent, signals: Signals): Activity | undefined {
+  try {
+    return findAdapter(program.adapter)?.read?.(signals);
+  } catch (error) {
+    // The files are the program's own, and one that can't be read must not hide the other agents.
+    if (errorCode(error) === undefined) throw error;
+    return undefined;
+  }
+}
+
+function readActivity(agent: Agent, signals: Signals): Activity | undefined {
+  const { program } = agent;
+  const own = askAdapter(agent, signals);
   // A dialog that the adapter sees wins over the user's patterns, or `send` could type into it.
   if (own?.status === 'waiting') return own;
   const matched = program.patterns && readPatterns(program.patterns, signals.screen);
