@@ -3,9 +3,11 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { Confine, Env } from '../base/env.ts';
 import { lstatIfExists, makePrivateDir, readIfExists, writeAtomic } from '../base/files.ts';
+import { system } from '../base/system/index.ts';
 import { agentFile, type JobFileKind } from '../state/agent-files.ts';
 import type { Window } from '../tmux/sessions.ts';
 import launcher from './launcher.sh?raw';
+import { OWNER_VARIABLE } from './owned-processes.ts';
 
 /** A job is passed in a private file, because tmux accepts only 16 KB of command, and other users can see arguments. */
 type Job = {
@@ -55,7 +57,7 @@ function entranceOf({ cwd, env, confine }: Job): { entrance: string[]; env: Env 
   return { entrance: confined.argv.slice(0, -1), env: confined.env };
 }
 
-function encodeJob(job: Job): string {
+function encodeJob(slot: JobSlot, job: Job): string {
   const { argv, cwd, log, stdin, setup = [], base } = job;
   const { entrance, env } = entranceOf(job);
   const variables = Object.entries(env).filter(
@@ -69,8 +71,10 @@ function encodeJob(job: Job): string {
   const odd = assignments(false);
   const envProgram = fs.existsSync('/usr/bin/env') ? '/usr/bin/env' : '/bin/env';
   const command = odd.length > 0 ? [envProgram, '--', ...odd, ...argv] : argv;
+  const badge = system.badgeFile(OWNER_VARIABLE, slot.agentId);
   return [
     field('cwd', cwd),
+    badge ? field('badge', badge) : '',
     ...assignments(true).map((assignment) => field('env', assignment)),
     ...entrance.map((word) => field('arg', word)),
     log ? field('log', log) : '',
@@ -97,7 +101,7 @@ export function prepareJob(slot: JobSlot, job: Job, name = slot.role): Window {
   // Each agent has its own copy of the launcher, so that upgrading or removing muster can't affect a running agent.
   const script = agentFile(slot.dir, 'launcher.sh');
   writeAtomic(script, launcher);
-  writeAtomic(jobFile(slot, 'job'), encodeJob(job));
+  writeAtomic(jobFile(slot, 'job'), encodeJob(slot, job));
   const argv: Window['argv'] = ['/bin/sh', script, path.join(slot.dir, slot.role)];
   return { name, tag: paneTag(slot.agentId, slot.role), cwd: job.cwd, argv };
 }

@@ -60,6 +60,8 @@ while IFS=' ' read -r _m_kind _m_bytes <&3; do
     cwd) cd "$_m_value" || finish 126 ;;
     # With `command`, exporting a variable that is read-only in this shell fails without ending the shell.
     env) command export "$_m_value" 2>/dev/null ;;
+    # macOS hides a shell's environment, so there this open file shows whose a process is.
+    badge) exec 9>>"$_m_dir/$_m_value" ;;
     arg) set -- "$@" "$_m_value" ;;
     log) _m_log=$_m_value ;;
     stdin) _m_stdin=$_m_value ;;

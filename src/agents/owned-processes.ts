@@ -5,32 +5,50 @@ import { isShelter } from '../base/sheltered.ts';
 /** Everything that an agent starts inherits this variable, even across `setsid`, `nohup` and the death of a parent. */
 export const OWNER_VARIABLE = 'MUSTER_AGENT_ID';
 
-/** An agent, a trial or a spare: the value of its processes' mark, and its worktree. */
-export type Owner = { id: string; folder: string };
+/**
+ * An agent, a trial or a spare, known by the value of its processes' mark. A trial or a spare also gives its `folder`,
+ * because nobody else works there. The user may well work in an agent's.
+ */
+export type Owner = { id: string; folder?: string };
 
 /** A shared SSH connection stays in the folder of the command that opened it, but serves all of the user's commands. */
 const SHARED_CONNECTION = /^(\/usr\/bin\/)?ssh[: ]/;
 
+/** The processes whose environment can't be read and whose parent has gone. Only macOS has any. */
+const opaqueOrphans = (table: Process[]) =>
+  table.filter(
+    (entry) =>
+      entry.parent === 1 &&
+      entry.isOpaque() &&
+      !isShelter(entry) &&
+      !SHARED_CONNECTION.test(entry.commandLine()),
+  );
+
+const familyOf = (table: Process[], orphan: Process) => withDescendants(table, (entry) => entry === orphan);
+
+/** Picks the orphans that work in one of these folders, and of which nothing else is known. */
+export function unknownOrphansIn(table: Process[], folders: readonly string[]): Process[] {
+  return opaqueOrphans(table).filter(
+    (orphan) =>
+      familyOf(table, orphan).every((entry) => entry.isOpaque() && entry.terminal === undefined) &&
+      folders.some((folder) => isInside(realPathIfExists(folder) ?? folder, orphan.folder() ?? '')),
+  );
+}
+
 /**
- * Picks the opaque processes that the owners left detached. Only macOS has any. There the mark can't be read from a
- * shell, so an orphan is judged together with its descendants. None may be on a terminal of the user's, and each whose
- * environment can be read must bear the mark. If that leaves no evidence, the orphan must be working in the worktree.
+ * Picks the orphans whose descendants show whose they are. None may be on a terminal of the user's, and each whose
+ * environment can be read must bear the mark.
  */
-function detachedOpaque(
+function orphansWithMarkedFamily(
   table: Process[],
-  owners: readonly Owner[],
   isMarked: (entry: Process) => boolean,
   terminals: Set<string | undefined>,
 ): Process[] {
-  const isInWorktree = (entry: Process) =>
-    owners.some(({ folder }) => isInside(realPathIfExists(folder) ?? folder, entry.folder() ?? ''));
-  return table.filter((orphan) => {
-    if (orphan.parent !== 1 || !orphan.isOpaque()) return false;
-    if (isShelter(orphan) || SHARED_CONNECTION.test(orphan.commandLine())) return false;
-    const family = withDescendants(table, (entry) => entry === orphan);
+  return opaqueOrphans(table).filter((orphan) => {
+    const family = familyOf(table, orphan);
     if (family.some(({ terminal }) => terminal !== undefined && !terminals.has(terminal))) return false;
     const readable = family.filter((entry) => !entry.isOpaque());
-    return readable.length > 0 ? readable.every(isMarked) : isInWorktree(orphan);
+    return readable.length > 0 ? readable.every(isMarked) : orphan.terminal !== undefined;
   });
 }
 
@@ -48,7 +66,12 @@ export function ownedProcesses(
   const isMarked = (entry: Process) => ids.has(entry.variable(OWNER_VARIABLE) ?? '');
   const inPanes = table.filter(({ group }) => panePids.includes(group));
   const terminals = new Set(inPanes.map(({ terminal }) => terminal));
-  const unmarked = new Set([...inPanes, ...detachedOpaque(table, owners, isMarked, terminals)]);
+  const folders = owners.flatMap(({ folder }) => folder ?? []);
+  const unmarked = new Set([
+    ...inPanes,
+    ...orphansWithMarkedFamily(table, isMarked, terminals),
+    ...unknownOrphansIn(table, folders),
+  ]);
   const owned = withDescendants(table, (entry) => unmarked.has(entry) || isMarked(entry));
   // This process and its children are spared, because an agent may run muster to end itself.
   const self = new Set(withDescendants(table, ({ pid }) => pid === process.pid));

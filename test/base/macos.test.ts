@@ -79,19 +79,21 @@ test("kill ends the agent's detached shells, and none of the user's", async (con
   imitateMacos(context, box);
   box.program(
     'spawner',
-    `${detach('here', 'sleep 600')}\ncd /\n${detach('away', withNode('away'))}\nexec sleep 600`,
+    // Node closes the badge for its children, as `9>&-` does here.
+    `cd /\n${detach('plain', 'sleep 600')}\n${detach('away', `${withNode('away')} 9>&-`)}\nexec sleep 600`,
   );
   const sarah = await box.start('sarah', { agents: 'spawner' });
   const asUser = (script, cwd) => execa('/bin/sh', ['-c', script], { cwd, env: box.env, extendEnv: false });
   await asUser(detach('server', withNode('server')), sarah.worktree);
-  await asUser(detach('elsewhere', 'sleep 600'), box.repo.dir);
+  await asUser(detach('script', 'sleep 600'), sarah.worktree);
   box.tmux('new-session', '-d', '-s', 'mine', '-c', sarah.worktree, `${gate('never')}`);
   const shell = Number(box.tmux('display-message', '-p', '-t', '=mine:', '#{pane_pid}'));
-  const pids = await Promise.all(['here', 'away', 'server', 'elsewhere'].map((name) => pidOf(box, name)));
+  const pids = await Promise.all(['plain', 'away', 'server', 'script'].map((name) => pidOf(box, name)));
   await expect.poll(() => fs.readdirSync(box.root).filter((name) => name.endsWith('.up')).length).toBe(2);
 
   await killAgents(box.context(), { names: ['sarah'] });
   await expect.poll(() => [...pids, shell].map(isAlive)).toEqual([false, false, true, true, true]);
+  expect(box.warnings).toEqual([expect.stringMatching(`"sleep 600" was left running.*kill ${pids[3]}$`)]);
 });
 
 test("a later run ends what the coder's terminal left detached", async (context) => {

@@ -52,6 +52,7 @@ export function imitateMacos(context, box) {
   );
   vi.spyOn(system, 'listProcesses').mockImplementation(imitation.listProcesses);
   vi.spyOn(system, 'badge').mockImplementation(imitation.badge);
+  vi.spyOn(system, 'badgeFile').mockImplementation(imitation.badgeFile);
   // The sandbox must see every process when it cleans up.
   onTestFinished(() => void vi.restoreAllMocks());
 }

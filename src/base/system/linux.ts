@@ -75,6 +75,7 @@ export const linux: System = {
   startedSince: bootId,
   isPortHeldByOther,
   badge: () => ({ stdio: [], release() {} }),
+  badgeFile: () => undefined,
   copyCommands: [['cp', '-a', '--reflink=auto']],
   terminalSettings: (device) => ['stty', '-F', device, '-a'],
   longestLine: 4095,

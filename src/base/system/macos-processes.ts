@@ -14,7 +14,7 @@ import type { Badge, Process } from './system.ts';
 /** Runs a program, and returns what it printed. That is nothing if it couldn't run. */
 export type Ask = (file: string, args: string[]) => string;
 
-type OpenFiles = { folder?: string; badge?: string };
+type OpenFiles = { folder?: string; held: string[] };
 
 const ROW = /^ *(\d+) +(\d+) +(\d+) +(\S+) +(\S+) +(\S+ +\S+ +\d+ +\S+ +\d+) +(.*)$/;
 const NEXT_VARIABLE = / (?=[A-Za-z_][\w.-]*=)/;
@@ -23,6 +23,8 @@ const SERVICE = /^\/(System\/|usr\/libexec\/|Applications\/(?!Xcode))/;
 
 /** Scripts use the descriptors below 10 for themselves. */
 const BADGE_DESCRIPTOR = 19;
+/** The launcher's shell can name no higher descriptor than this. */
+const SCRIPT_BADGE_DESCRIPTOR = 9;
 const BADGE_PREFIX = 'muster-badge.';
 
 function lazily<T>(make: () => T): () => T {
@@ -44,19 +46,21 @@ function unescapeName(name: string): string {
 }
 
 function readOpenFiles(ask: Ask, pids: number[]): Map<number, OpenFiles> {
-  const selection = ['-a', '-p', pids.join(','), '-d', `cwd,${BADGE_DESCRIPTOR}`];
+  const selection = ['-a', '-p', pids.join(','), '-d', `cwd,${SCRIPT_BADGE_DESCRIPTOR},${BADGE_DESCRIPTOR}`];
   const found = new Map<number, OpenFiles>();
-  let files: OpenFiles = {};
+  let files: OpenFiles = { held: [] };
   let descriptor = '';
   // Each line is one field, whose first letter says what it is: a pid, a descriptor or that descriptor's name.
   for (const line of ask('/usr/sbin/lsof', ['-nPw', ...selection, '-F', 'pfn']).split('\n')) {
     const value = line.slice(1);
     if (line.startsWith('p')) {
-      files = {};
+      files = { held: [] };
       found.set(Number(value), files);
     }
     if (line.startsWith('f')) descriptor = value;
-    if (line.startsWith('n')) files[descriptor === 'cwd' ? 'folder' : 'badge'] = unescapeName(value);
+    if (!line.startsWith('n')) continue;
+    if (descriptor === 'cwd') files.folder = unescapeName(value);
+    else files.held.push(path.basename(unescapeName(value)));
   }
   return found;
 }
@@ -83,8 +87,8 @@ export function listProcesses(ask: Ask): Process[] {
     const isOpaque = () => !SERVICE.test(command) && withEnvironments().get(pid) === command;
     const files = () => (isOpaque() ? openFiles().get(pid) : undefined);
     const assignments = lazily(() => {
-      const badge = path.basename(files()?.badge ?? '');
-      if (badge.startsWith(BADGE_PREFIX)) return [badge.slice(BADGE_PREFIX.length)];
+      const badges = files()?.held.filter((name) => name.startsWith(BADGE_PREFIX)) ?? [];
+      if (badges.length > 0) return badges.map((name) => name.slice(BADGE_PREFIX.length));
       // The line begins differently if the process has become another program since the first listing.
       const whole = withEnvironments().get(pid) ?? '';
       return (whole.startsWith(command) ? whole.slice(command.length) : whole).split(NEXT_VARIABLE).slice(1);
@@ -117,8 +121,10 @@ export function inspectProcess(ask: Ask, pid: number) {
   return { started: started.join(' '), isStopped: state.startsWith('T') };
 }
 
+export const badgeFile = (name: string, value: string) => `${BADGE_PREFIX}${name}=${value}`;
+
 export function openBadge(name: string, value: string): Badge {
-  const file = path.join(os.tmpdir(), `${BADGE_PREFIX}${name}=${value}`);
+  const file = path.join(os.tmpdir(), badgeFile(name, value));
   const descriptor = fs.openSync(file, 'wx', 0o600);
   let isOpen = true;
   return {

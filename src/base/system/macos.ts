@@ -1,5 +1,5 @@
 /** Programs are named by their whole paths, because Homebrew can put GNU's, which take other flags, first on PATH. */
-import { type Ask, inspectProcess, listProcesses, openBadge } from './macos-processes.ts';
+import { type Ask, badgeFile, inspectProcess, listProcesses, openBadge } from './macos-processes.ts';
 import type { System } from './system.ts';
 
 const APPLESCRIPT = [
@@ -41,6 +41,7 @@ export function macos(ask = askProgram): System {
     // Docker Desktop listens as the user, so a process that is not one's own may still serve on one's behalf.
     isPortHeldByOther: () => false,
     badge: openBadge,
+    badgeFile,
     // -c clones. It fails across volumes, and in macOS 13 also on a file system that can't clone.
     copyCommands: [
       ['/bin/cp', '-cRPp'],

@@ -46,6 +46,8 @@ export type System = {
    */
   isPortHeldByOther(port: number, listOwn: () => Process[]): boolean;
   badge(name: string, value: string): Badge;
+  /** The name of a file that serves as a badge when a script holds it open on descriptor 9. None if none is needed. */
+  badgeFile(name: string, value: string): string | undefined;
   /** Commands that copy a tree with its links, modes and times. Each is tried if the one before it fails. */
   copyCommands: Command[];
   /** The command that prints a terminal's settings. */

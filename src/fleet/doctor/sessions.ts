@@ -11,7 +11,7 @@ import type { Finding } from './finding.ts';
 
 async function describeStopped(agent: Agent): Promise<Finding> {
   const found = { level: 'note', subject: agent.name, hint: `muster resume ${agent.name}` } as const;
-  const left = ownedProcesses(listProcesses(), [{ id: agent.id, folder: agent.worktree_path }]);
+  const left = ownedProcesses(listProcesses(), [{ id: agent.id }]);
   if (left.length > 0) {
     const message = `has no session, but ${count(left.length, 'process', 'processes')} of its own still running`;
     return { ...found, message, hint: `${found.hint}, or end them with: muster stop ${agent.name}` };

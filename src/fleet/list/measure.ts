@@ -31,13 +31,11 @@ export async function measureSize(ctx: Context, agent: Agent, tipOf = baseTipOf)
 }
 
 /** Once the dev command has ended, the port may have gone to anyone, unless the agent has started its server again. */
-async function devServerAnswers(ctx: Context, { id, port, worktree_path }: Agent): Promise<boolean> {
+async function devServerAnswers(ctx: Context, { id, port }: Agent): Promise<boolean> {
   if (port === undefined || !(await portAnswers(port))) return false;
   const { exitCode } = readJobProgress({ dir: ctx.paths.agent(id), agentId: id, role: 'dev' });
   if (exitCode === undefined) return true;
-  return !system.isPortHeldByOther(port, () =>
-    ownedProcesses(listProcesses(), [{ id, folder: worktree_path }]),
-  );
+  return !system.isPortHeldByOther(port, () => ownedProcesses(listProcesses(), [{ id }]));
 }
 
 /** Measures what no file event tells of: whether a local agent's port answers, and its usage. */

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
-import { endOwnedProcesses } from '../../agents/owned-processes.ts';
+import { endOwnedProcesses, unknownOrphansIn } from '../../agents/owned-processes.ts';
 import { ignoring } from '../../base/error.ts';
+import { listProcesses } from '../../base/processes.ts';
 import { listed } from '../../base/words.ts';
 import type { Agent } from '../../state/record.ts';
 import { listPanes, type Pane } from '../../tmux/panes.ts';
@@ -10,6 +11,14 @@ import type { Context } from '../context.ts';
 import { isLocal } from '../remote-steps.ts';
 import { endedFile, storeOutcome } from '../status/outcome.ts';
 import { createLocalStatusReader } from '../status/read-status.ts';
+
+function warnOfUnknownOrphans(ctx: Context, agents: readonly Agent[]): void {
+  const worktrees = agents.map((agent) => agent.worktree_path);
+  for (const { pid, commandLine } of unknownOrphansIn(listProcesses(), worktrees))
+    ctx.warn(
+      `"${commandLine()}" was left running in the worktree, because macOS doesn't show who started it. To end it: kill ${pid}`,
+    );
+}
 
 /**
  * Ends every process that the agents started, and stores each agent's outcome. Returns their panes, which stay open.
@@ -28,10 +37,11 @@ export async function endAgentProcesses(ctx: Context, agents: readonly Agent[]):
     );
   const livePids = ours.filter((pane) => !pane.dead).map((pane) => pane.pid);
   const survivors = await endOwnedProcesses(
-    agents.map((agent) => ({ id: agent.id, folder: agent.worktree_path })),
+    agents.map(({ id }) => ({ id })),
     livePids,
   );
   if (survivors.length > 0) ctx.warn(`These processes would not end: ${listed(survivors.map(String))}.`);
+  warnOfUnknownOrphans(ctx, agents);
   for (const status of statuses) storeOutcome(ctx, status);
   return ours;
 }
