@@ -99,6 +99,8 @@ const entrySchema = z.looseObject({
   syncs: z.array(syncSchema).optional(),
   /** muster did this by itself, so `undo` reverses it only when it is named. */
   is_automatic: z.boolean().optional(),
+  /** An undo has found that this sync can no longer be taken back, so the next tries it only if it is named. */
+  is_overtaken: z.boolean().optional(),
   /** Set once an undo of this entry has begun. `checkout` is where that undo was run. */
   undoing: z.object({ checkout: z.string(), keep_landed: z.boolean() }).optional(),
   undoes: z.int().optional(),

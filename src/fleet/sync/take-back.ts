@@ -14,8 +14,11 @@ import { refuseUnfinished } from '../landing/can-land.ts';
 import { readWork, type Work } from '../work/read-work.ts';
 import { applyShift, carrySnapshot, readSnapshot, requireIdle, saveShift } from './apply.ts';
 
-function refusal({ name, ref }: Sync, cause: string, files?: string[]): MusterError {
-  return new MusterError(files ? 'conflict' : 'failed', `${name}'s sync can't be taken back: ${cause}.`, {
+/** The agent's branch has gone on in a way that waiting, or dropping an edit, won't mend. */
+export class OvertakenError extends MusterError {}
+
+function refusal({ name, ref }: Sync, cause: string, files?: string[], Kind = MusterError): MusterError {
+  return new Kind(files ? 'conflict' : 'failed', `${name}'s sync can't be taken back: ${cause}.`, {
     outcome: 'nothing-changed',
     files,
     hint: `its work from before the sync is in ${ref}; to undo an earlier entry, give its id from: muster history`,
@@ -27,17 +30,18 @@ const conflictIn = (sync: Sync, files: string[]) =>
 
 /** Returns the commits that the agent has made since the sync. Throws if its history has changed in any other way. */
 async function commitsSince(agent: Agent, { repository: at, head, base }: Work, sync: Sync) {
-  if (agent.landing?.commit !== sync.landed) throw refusal(sync, 'its work has landed since');
-  if (!(await resolveCommit(at, sync.from.commit))) throw refusal(sync, 'its snapshot has been deleted');
-  if (!(await isAncestor(at, sync.to.head, head))) throw refusal(sync, 'its branch has been rewritten since');
+  const overtaken = (cause: string) => refusal(sync, cause, undefined, OvertakenError);
+  if (agent.landing?.commit !== sync.landed) throw overtaken('its work has landed since');
+  if (!(await resolveCommit(at, sync.from.commit))) throw overtaken('its snapshot has been deleted');
+  if (!(await isAncestor(at, sync.to.head, head))) throw overtaken('its branch has been rewritten since');
   const pushed = await listRefs(at, `--contains=${sync.to.head}`, `refs/remotes/*/${agent.branch_name}`);
-  if (pushed.size > 0) throw refusal(sync, 'its branch has been pushed since');
+  if (pushed.size > 0) throw overtaken('its branch has been pushed since');
   const commits = await listCommits(at, head, [sync.to.head]);
   const own = await listCommits(at, head, [sync.to.head, base]);
   if (own.length < commits.length || commits.some(({ parents }) => parents.length > 1))
-    throw refusal(sync, 'it has taken in other commits since');
+    throw overtaken('it has taken in other commits since');
   if (commits.length > 0 && agent.keeps_branch)
-    throw refusal(sync, "it has committed since, and muster doesn't rewrite a branch of yours");
+    throw overtaken("it has committed since, and muster doesn't rewrite a branch of yours");
   return commits;
 }
 

@@ -4,7 +4,7 @@ import { readAgents } from '../../state/store.ts';
 import type { Context } from '../context.ts';
 import type { Project } from '../project.ts';
 import { withAgent } from '../recovery/lock-agents.ts';
-import { takeBackSync } from '../sync/take-back.ts';
+import { OvertakenError, takeBackSync } from '../sync/take-back.ts';
 
 /** An agent whose sync was taken back. `saved` is a ref to its work as it was just before the undo. */
 export type Unsynced = { name: string; base: string; saved: string };
@@ -17,6 +17,7 @@ export async function undoSyncs(ctx: Context, { gitDir, checkout }: Project, ent
   const unsynced: Unsynced[] = [];
   const problems: Problem[] = [];
   const stuck = new Set<string>();
+  let mayWorkLater = false;
 
   markUndoing({ checkout, keep_landed: false });
   for (const sync of (entry.syncs ?? []).toReversed()) {
@@ -34,10 +35,15 @@ export async function undoSyncs(ctx: Context, { gitDir, checkout }: Project, ent
     } catch (error) {
       ctx.signal.throwIfAborted();
       stuck.add(agent_id);
+      mayWorkLater ||= !(error instanceof OvertakenError);
       problems.push(toProblem(error));
     }
   }
   if (problems.length > 0) markUndoing(undefined);
   else history.add('undo', { names: namesIn(entry), undoes: entry.id });
+  if (problems.length > 0 && !mayWorkLater) {
+    history.amend(entry.id, (stored) => Object.assign(stored, { is_overtaken: true }));
+    ctx.warn(`From now on, an undo with no id passes over entry ${entry.id}.`);
+  }
   return { unsynced, problems };
 }

@@ -40,7 +40,7 @@ export type Undone = {
 function chooseEntry(entries: Entry[], id: number | undefined): Entry {
   const entry =
     id === undefined
-      ? entries.findLast((each) => isUndoable(each) && !each.is_automatic)
+      ? entries.findLast((each) => isUndoable(each) && !each.is_automatic && !each.is_overtaken)
       : entries.find((each) => each.id === id);
   if (entry && isUndoable(entry)) return entry;
   const hint = 'see what can be undone: muster history';
