@@ -23,6 +23,8 @@ const ledgerSchema = z.looseObject({
   version: z.literal(VERSION),
   /** Commits that the agent made. */
   made: z.array(objectId),
+  /** Commits of others, such as the user's squash, that took the place of the agent's in a sync. */
+  copies: z.array(objectId).optional(),
   /**
    * For each ref, the commits that the agent took in from it. They and their ancestors are not the agent's work,
    * unless it made them.
@@ -33,15 +35,21 @@ const ledgerSchema = z.looseObject({
 });
 
 export type OwnLanding = z.infer<typeof ownLandingSchema>;
-type Ledger = z.infer<typeof ledgerSchema>;
+export type Ledger = z.infer<typeof ledgerSchema>;
 
 const fileOf = (paths: Paths, id: string) => agentFile(paths.agent(id), 'ledger.json');
 
-export function readLedger(paths: Paths, id: string): Ledger {
-  const json = parseJson(z.unknown(), readIfExists(fileOf(paths, id)));
-  refuseNewer(fileOf(paths, id), json, VERSION);
+function readFile(file: string): Ledger {
+  const json = parseJson(z.unknown(), readIfExists(file));
+  refuseNewer(file, json, VERSION);
   return ledgerSchema.safeParse(json).data ?? { version: VERSION, made: [], taken: {}, landings: [] };
 }
+
+export const readLedger = (paths: Paths, id: string) => readFile(fileOf(paths, id));
+
+/** Reads the ledger of an agent that has been killed. */
+export const readArchivedLedger = (paths: Paths, gitDir: string, id: string) =>
+  readFile(agentFile(paths.archive(gitDir, id), 'ledger.json'));
 
 /** Joins two lists, with each landing once. Where both have a landing, `newer` decides whether it was undone. */
 export function mergeLandings(older: readonly OwnLanding[], newer: readonly OwnLanding[]): OwnLanding[] {
@@ -62,6 +70,7 @@ export function addToLedger(paths: Paths, id: string, facts: Partial<Ledger>): v
   const text = JSON.stringify({
     ...known,
     made: [...new Set([...known.made, ...(facts.made ?? [])])],
+    copies: facts.copies ? [...new Set([...(known.copies ?? []), ...facts.copies])] : known.copies,
     taken,
     landings: mergeLandings(known.landings, facts.landings ?? []),
   });

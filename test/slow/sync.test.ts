@@ -63,6 +63,22 @@ describe('how the base is brought in', () => {
       expect(await row(name)).toMatchObject({ landed: false, added: 1 });
   });
 
+  test('work that was squashed by hand stays marked after a sync, pushed or not, while the base has it', async () => {
+    const { repo, start, sync, row } = syncScene();
+    const [sarah, emily] = [await start('sarah'), await start('emily')];
+    const first = repo.git('rev-parse', 'HEAD');
+    for (const agent of [sarah, emily]) {
+      agent.work();
+      repo.git('merge', '--squash', agent.branch);
+      repo.git('commit', '--message=squashed');
+    }
+    repo.git('update-ref', `refs/remotes/origin/${emily.branch}`, emily.branch);
+    expect([(await sync('sarah')).method, (await sync('emily')).method]).toEqual(['rebase', 'merge']);
+    for (const name of ['sarah', 'emily']) expect(await row(name)).toMatchObject({ landed: true, behind: 0 });
+    repo.git('reset', '--hard', first);
+    for (const name of ['sarah', 'emily']) expect(await row(name)).toMatchObject({ landed: false });
+  });
+
   test('an agent that did nothing, or threw its work away, has not landed', async () => {
     const { repo, start, sync, row } = syncScene();
     const [, emily] = [await start('sarah'), await start('emily')];
@@ -208,6 +224,18 @@ describe('undo', () => {
     await syncAgents(box.context(), {}, { isAutomatic: true });
     await expect(undo()).rejects.toThrow('nothing to undo');
     expect(await undo({ id: 2 })).toMatchObject({ unsynced: [{ name: 'sarah' }] });
+  });
+
+  test('says once that a sync can no longer be taken back, and then goes on to the entry before', async () => {
+    const { repo, start, sync, undo } = syncScene();
+    const [sarah] = [await start('sarah'), await start('emily')];
+    sarah.work();
+    repo.commit({ 'main.txt': 'm\n' });
+    await sync('emily');
+    await sync('sarah');
+    repo.git('update-ref', `refs/remotes/origin/${sarah.branch}`, sarah.branch);
+    expect((await undo()).problems).toMatchObject([{ message: expect.stringContaining('pushed since') }]);
+    expect(await undo()).toMatchObject({ unsynced: [{ name: 'emily' }], problems: [] });
   });
 
   test('takes back what it can of a sync of all, and the rest later', async () => {

@@ -6,6 +6,7 @@
 import * as z from 'zod';
 import { MusterError, type Problem, toProblem } from '../../base/error.ts';
 import { listed } from '../../base/words.ts';
+import { changedPaths } from '../../git/diff.ts';
 import { readGraph } from '../../git/graph.ts';
 import { countCommits, shortRef } from '../../git/refs.ts';
 import type { Sync } from '../../state/history.ts';
@@ -19,7 +20,8 @@ import { parseInput } from '../input.ts';
 import { type Journal, openJournal } from '../journal/journal.ts';
 import { ConflictError, refuseUnfinished } from '../landing/can-land.ts';
 import { withAgent } from '../recovery/lock-agents.ts';
-import { baseTipOf, readWork } from '../work/read-work.ts';
+import { findFirstAbsorbing } from '../work/lineage/fate.ts';
+import { baseTipOf, readWork, type Work } from '../work/read-work.ts';
 import { applyShift, MidTurnError, readSnapshot, requireIdle, saveShift } from './apply.ts';
 import { type Base, planSync, removedFrom, SyncConflict, type SyncPlan, startOf } from './plan.ts';
 
@@ -86,6 +88,13 @@ const addSync = ({ journal, isAutomatic }: Options, agent: Agent, sync: Sync) =>
     Object.assign(entry, { syncs: [...(entry.syncs ?? []), sync], is_automatic: isAutomatic || undefined }),
   );
 
+/** Finds the base's commit that holds the agent's commits, if the sync leaves nothing of them, as after a squash. */
+async function findCopy({ repository: at, base: floor, head }: Work, { to }: SyncPlan, base: Base) {
+  if (floor === head || (await changedPaths(at, base.commit, to.head)).length > 0) return undefined;
+  if ((await changedPaths(at, floor, head)).length === 0) return undefined;
+  return findFirstAbsorbing(at, { base: floor, work: head }, base.commit);
+}
+
 /** Syncs an agent that has no conflict with its base. The caller holds the agent's lock. */
 async function syncCleanly(ctx: Context, agent: Agent, options: Options): Promise<Done> {
   const base = await baseOf(ctx, agent);
@@ -105,7 +114,12 @@ async function syncCleanly(ctx: Context, agent: Agent, options: Options): Promis
   // No reflog will say which of the new commits are the agent's own.
   const floor = plan.start_after.dirty_base && !agent.landing ? plan.start_after.base_commit : base.commit;
   const made = plan.method === 'rebase' ? [...(await readGraph(at, [plan.to.head], floor)).keys()] : [];
-  addToLedger(ctx.paths, agent.id, { made, taken: { [base.ref]: [floor] } });
+  const copy = await findCopy(work, plan, base);
+  addToLedger(ctx.paths, agent.id, {
+    made,
+    copies: copy ? [copy] : undefined,
+    taken: { [base.ref]: [floor] },
+  });
   const record = () => addSync(options, agent, sync);
   await applyShift(ctx, agent, options.journal.idFor(agent.git_dir), record, { shift: plan, saved, base });
   return { method: plan.method, gained, dropped };

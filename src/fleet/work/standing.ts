@@ -3,7 +3,6 @@ import path from 'node:path';
 import * as z from 'zod';
 import type { Place } from '../../base/env.ts';
 import { changedPaths } from '../../git/diff.ts';
-import { readGraph } from '../../git/graph.ts';
 import { countCommits } from '../../git/refs.ts';
 import { readLedger } from '../../state/ledger.ts';
 import type { Agent } from '../../state/record.ts';
@@ -11,6 +10,7 @@ import { remembered } from '../../worktree/remembered.ts';
 import { metadataFile } from '../agent/locations.ts';
 import type { Context } from '../context.ts';
 import { findAbsorbing } from './lineage/fate.ts';
+import { findOwnCommit } from './merged-by-hand.ts';
 
 export type Standing = {
   /** How many commits of its base the agent lacks. It is undefined if the agent has no base branch. */
@@ -64,11 +64,8 @@ async function wasMerged(ctx: Context, at: Place, agent: Agent, subject: Subject
     if (!paths.every((file) => onBase.has(file))) return false;
     return (await findAbsorbing(at, { base, work: head }, tip)) !== undefined;
   }
-  // By ancestry, an agent that only pulled its base is just like one that was merged.
-  const { made } = readLedger(ctx.paths, agent.id);
-  if (made.length === 0 || base !== head) return false;
-  const gained = await readGraph(at, [head], agent.base_commit);
-  return made.some((id) => gained.has(id));
+  const trail = { ledger: readLedger(ctx.paths, agent.id), start: agent.base_commit, head, base };
+  return (await findOwnCommit(at, trail, tip)) !== undefined;
 }
 
 export async function readStanding(

@@ -24,12 +24,24 @@ async function commitsToSameFiles(at: Place, change: Change, tip: string, floor:
   return splitLines(await git(at, ['--literal-pathspecs', 'rev-list', '--reverse', '--stdin'], { input }));
 }
 
-/** Finds a commit of `tip` to which the change would add nothing. Later commits may have changed the same lines again. */
-export async function findAbsorbing(at: Place, change: Change, tip: string): Promise<string | undefined> {
-  if (await absorbs(at, tip, change)) return tip;
+async function findAmongEarlier(at: Place, change: Change, tip: string): Promise<string | undefined> {
   const commits = await commitsToSameFiles(at, change, tip, change.base);
   for (const commit of commits.slice(0, MAX_CANDIDATES)) if (await absorbs(at, commit, change)) return commit;
   return undefined;
+}
+
+/** Finds a commit of `tip` to which the change would add nothing. Later commits may have changed the same lines again. */
+export async function findAbsorbing(at: Place, change: Change, tip: string): Promise<string | undefined> {
+  return (await absorbs(at, tip, change)) ? tip : findAmongEarlier(at, change, tip);
+}
+
+/** Like `findAbsorbing`, but takes longer to find the commit that brought the change in. */
+export async function findFirstAbsorbing(
+  at: Place,
+  change: Change,
+  tip: string,
+): Promise<string | undefined> {
+  return (await findAmongEarlier(at, change, tip)) ?? ((await absorbs(at, tip, change)) ? tip : undefined);
 }
 
 /** A branch, by its full name, and the commit that it is at. `ref` is undefined if no branch is known. */
