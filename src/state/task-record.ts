@@ -25,27 +25,45 @@ const runSchema = z.looseObject({
   is_summed_up: z.boolean().optional(),
 });
 
+/** What was saved of a killed agent: its history from `start` to `head`, its files as `commit`, and its branch's name. */
+const remainsSchema = z.object({ start: objectId, head: objectId, commit: objectId, branch: z.string() });
+
 const attemptSchema = z.object({
   /** The agent's id. It is recorded before the agent exists, so that no crash can start an attempt twice. */
   id: z.string(),
   /** Absent until the agent is known to have been started. */
   name: z.string().optional(),
   cost: z.number().optional(),
+  remains: remainsSchema.optional(),
 });
 
 const landedSchema = z.object({
   branch: z.string(),
+  /** The branch's full name, if the user merged the work. It may be a remote's. */
+  ref: z.string().optional(),
   before: objectId,
   commit: objectId,
   agent: z.string(),
-  /** The history entry that has the landing. */
-  entry: z.int(),
+  /** The history entry that has the landing. There is none if the user merged the work. */
+  entry: z.int().optional(),
   /** A branch that has this commit has the work. It differs from `commit` once the branch has been rewritten. */
   witness: objectId,
   /** Set while the branch lacks the work, as after an undo. It is the tip at which that was last seen. */
   missing_from: objectId.optional(),
   /** The task's agents are still to be removed. */
   clears: z.boolean().optional(),
+});
+
+/** How far muster has looked for a merge of the task's work by the user, without finding one. */
+const mergeSearchSchema = z.object({
+  /** Names the versions of the work that were looked for. */
+  subject: z.string(),
+  /** The commit at which each branch was searched, by its full name. */
+  tips: z.record(z.string(), objectId),
+  /** The upstream of the task's branch, if that has the work. */
+  upstream: z.string().optional(),
+  /** The branch of a killed agent had been pushed, so a pull request may yet be merged. */
+  is_pushed: z.boolean(),
 });
 
 /**
@@ -135,6 +153,7 @@ const taskSchema = z.looseObject({
   delay: delaySchema.optional(),
   hold: holdSchema.optional(),
   landed: landedSchema.optional(),
+  merge_search: mergeSearchSchema.optional(),
   /** What its landing would have told a user at a terminal. */
   warnings: z.array(z.string()).optional(),
   /** The reason of which the user was last notified. */
@@ -155,6 +174,8 @@ export type Task = z.infer<typeof taskSchema>;
 export type Message = z.infer<typeof messageSchema>;
 export type Hold = z.infer<typeof holdSchema>;
 export type TaskLanding = z.infer<typeof landedSchema>;
+export type Remains = z.infer<typeof remainsSchema>;
+export type MergeSearch = z.infer<typeof mergeSearchSchema>;
 
 /** What users call a task. */
 export const taskName = (id: number) => `t${id}`;
@@ -164,6 +185,10 @@ export const isWaiting = ({ attempts, size, hold, landed }: Task) =>
   attempts.length < size && !hold && !landed;
 
 export const hasLanded = ({ landed }: Task) => landed !== undefined && landed.missing_from === undefined;
+
+/** A task that landed on another branch than it was meant for is of no use to those that come after it. */
+export const isDelivered = (task: Task) =>
+  hasLanded(task) && (task.into === undefined || task.landed?.branch === task.into);
 
 export const retryLimitOf = (task: Task, run: Run) => task.retry_limit ?? run.land?.retry ?? 0;
 

@@ -2,7 +2,7 @@
 import { backlogStamp } from '../../state/open-backlogs.ts';
 import type { Context } from '../context.ts';
 import type { FeedStatus } from '../feed/update.ts';
-import type { Standing } from './decide.ts';
+import { awaitsMerge, type Standing } from './decide.ts';
 
 /** The feed may not see a task's agents, if they are on another tmux server. */
 const LONGEST_GAP_MS = 5000;
@@ -30,7 +30,8 @@ export function createChangeDetector(ctx: Context, gitDir: string) {
       const retries = moving.flatMap(({ task }) =>
         task.delay && task.delay.until > now ? task.delay.until : [],
       );
-      dueAt = moving.length > 0 ? Math.min(now + LONGEST_GAP_MS, ...retries) : Number.POSITIVE_INFINITY;
+      const mayChange = moving.length > 0 || awaitsMerge(standings);
+      dueAt = mayChange ? Math.min(now + LONGEST_GAP_MS, ...retries) : Number.POSITIVE_INFINITY;
     },
   };
 }

@@ -13,7 +13,7 @@ import { agentsOf, recordCosts, surveyTasks } from './survey.ts';
 export async function clearLanded(ctx: Context, gitDir: string, taskId: number): Promise<void> {
   const { backlog } = await surveyTasks(ctx, gitDir);
   const task = backlog.tasks.find(({ id }) => id === taskId);
-  if (!task?.landed?.clears) return;
+  if (!task?.landed?.clears || task.landed.entry === undefined) return;
   const agents = agentsOf(ctx, task);
   await recordCosts(ctx, gitDir, agents);
   const journal = openJournal(ctx, LAND_ACTION, new Map([[gitDir, task.landed.entry]]));

@@ -10,6 +10,7 @@ import { listed } from '../../base/words.ts';
 import {
   type Backlog,
   hasLanded,
+  isDelivered,
   isWaiting,
   type Run,
   retryLimitOf,
@@ -79,13 +80,24 @@ export function spendingOf({ runs, tasks }: Backlog): Map<number, number> {
   return sums;
 }
 
-/** A task that landed on another branch than it was meant for is of no use to those that come after it. */
-const isDelivered = (task: Task) =>
-  hasLanded(task) && (task.into === undefined || task.landed?.branch === task.into);
-
 /** The tasks that must land before this one may start or land. */
 export const blockersOf = (task: Task, byId: ReadonlyMap<number, Task>): Task[] =>
   task.after.flatMap((id) => byId.get(id) ?? []).filter((each) => !isDelivered(each));
+
+/** The ids of the tasks that a blocked one comes after. */
+export const awaitedIn = (standings: readonly Standing[]) =>
+  new Set(standings.flatMap(({ task, state }) => (state === 'blocked' ? task.after : [])));
+
+/** Whether a merge with git, of which no command would tell, could let a blocked task go on. */
+export function awaitsMerge(standings: readonly Standing[]): boolean {
+  const awaited = awaitedIn(standings);
+  return standings.some(
+    ({ task, agents }) =>
+      awaited.has(task.id) &&
+      !isDelivered(task) &&
+      (agents.length > 0 || hasLanded(task) || task.merge_search?.is_pushed),
+  );
+}
 
 function blockedBy(task: Task, blockers: readonly Task[]): Verdict {
   const names = blockers.map(({ id }) => taskName(id));
@@ -241,6 +253,11 @@ export function decide(backlog: Backlog, everyone: readonly Seen[], now: number)
     if (task.outbox) return due(task, 'send', 'is being given another turn', now);
     const atWork = judgeAtWork(task, run, agents);
     if (atWork) return atWork;
+    const { upstream } = task.merge_search ?? {};
+    if (upstream && (task.hold || !run.land)) {
+      const reason = `is on ${upstream}, but not yet on ${task.into}`;
+      return { state: 'needs-you', reason, hint: `bring ${task.into} up to date, as with: git pull` };
+    }
     if (task.hold) return { state: 'needs-you', reason: task.hold.reason, hint: task.hold.hint };
     if (!agents.some(({ outcome }) => outcome === 'finished')) return judgeUnfinished(task, agents);
     return judgeFinished(task, run, agents, blockers, now);

@@ -107,7 +107,10 @@ async function killAttempts(ctx: Context, gitDir: string, task: Task): Promise<K
 
 const alreadyLanded = ({ id, landed }: Task) =>
   new MusterError('failed', `${taskName(id)} has already landed on ${landed?.branch}.`, {
-    hint: `to take that back: muster undo ${landed?.entry}`,
+    hint:
+      landed?.entry === undefined
+        ? 'it was merged without muster, so take that back with git'
+        : `to take that back: muster undo ${landed.entry}`,
   });
 
 /** Ends tasks for good, and kills their agents. Tasks that come after them stay blocked. */
@@ -134,6 +137,8 @@ export function cancelTasks(ctx: Context, input: z.input<typeof cancelInput>): P
     },
   });
 }
+
+const FORGOTTEN_BY_RETRY = ['hold', 'delay', 'landed', 'merge_search', 'announced', 'warnings', 'outbox'];
 
 function refuseIdleRetry(
   { task, state, reason, agents }: Standing,
@@ -196,7 +201,7 @@ export function retryTasks(ctx: Context, input: z.input<typeof retryInput>): Pro
         // The user asks for another go, so kept work goes back to its agent at least once, even with no `--retry`.
         const retry_limit = keepsAgents ? retries + Math.max(run.land?.retry ?? 0, 1) : undefined;
         Object.assign(current, { history_read, retries, retry_limit, revivals: 0 });
-        for (const key of ['hold', 'delay', 'landed', 'announced', 'warnings', 'outbox']) delete current[key];
+        for (const key of FORGOTTEN_BY_RETRY) delete current[key];
         delete currentRun.is_summed_up;
       });
       return kills;

@@ -1,7 +1,7 @@
 /**
  * Brings tasks' records up to date with git, the history and the agents. No other command tells the backlog what it
  * did: a landing by the service, a hand `checkpoint`, an `undo` and a `kill` are all learnt here, so none is missed
- * for a crash.
+ * for a crash. `merges.ts` finds what the user has landed with git.
  */
 import fs from 'node:fs';
 import { mayBeWorking } from '../../agents/outcome.ts';
@@ -10,7 +10,7 @@ import { groupBy } from '../../base/group.ts';
 import { isLocked } from '../../base/lock.ts';
 import { git, splitLines } from '../../git/git.ts';
 import { branchRef, resolveCommit } from '../../git/refs.ts';
-import { type History, historyOf } from '../../state/history.ts';
+import { type Entry, type History, historyOf } from '../../state/history.ts';
 import { schedulingLock } from '../../state/locks.ts';
 import type { Agent } from '../../state/record.ts';
 import { readAgents } from '../../state/store.ts';
@@ -22,6 +22,9 @@ import type { Seen } from './decide.ts';
 
 /** The action under which the history records the service's landings. */
 export const LAND_ACTION = 'land';
+
+/** The full name of the branch that a task has landed on. */
+export const refOf = ({ ref, branch }: TaskLanding) => ref ?? branchRef(branch);
 
 export type Circumstances = {
   /** The statuses, which may be a moment old. */
@@ -51,7 +54,33 @@ function settleStarts(ctx: Context, gitDir: string, task: Task, agents: Readonly
   });
 }
 
-/** Finds the latest landing of one of the task's attempts, reading only the entries that may be news. */
+/** The entries that may have news of the task, newest first. */
+function* entriesFor(history: Entries, task: Task): Iterable<Entry> {
+  for (const id of history.ids) {
+    if (id <= task.history_read) return;
+    try {
+      const entry = history.read(id);
+      if (entry) yield entry;
+    } catch {
+      // `history` and `doctor` report an entry that can't be read.
+    }
+  }
+}
+
+/** Notes what was saved of the task's killed agents, which the user may have merged or may yet merge. */
+function noteRemains(history: Entries, task: Task): void {
+  for (const { agent, saved } of [...entriesFor(history, task)]
+    .reverse()
+    .flatMap(({ removals }) => removals)) {
+    const attempt = task.attempts.find(({ id }) => id === agent.id);
+    if (!attempt || !saved) continue;
+    const { base_commit: start, branch_name: branch } = agent;
+    const commit = saved.unlanded ? saved.commit : saved.head;
+    attempt.remains = commit === start ? undefined : { start, head: saved.head, commit, branch };
+  }
+}
+
+/** Finds the latest landing of one of the task's attempts. */
 function findLanding(
   history: Entries,
   task: Task,
@@ -59,21 +88,14 @@ function findLanding(
   takesPart: boolean,
 ): TaskLanding | undefined {
   const attempts = new Set(task.attempts.map(({ id }) => id));
-  for (const id of history.ids) {
-    if (id <= task.history_read) break;
-    let entry: ReturnType<History['read']>;
-    try {
-      entry = history.read(id);
-    } catch {
-      // `history` and `doctor` report an entry that can't be read.
-    }
-    const landing = entry?.landings.findLast(
+  for (const { id, action, landings } of entriesFor(history, task)) {
+    const landing = landings.findLast(
       ({ agent_id, branch, is_partial }) =>
         attempts.has(agent_id) && branch === (onlyOn ?? branch) && (takesPart || !is_partial),
     );
     if (!landing) continue;
     const { branch, before, commit, name } = landing;
-    const clears = entry?.action === LAND_ACTION || undefined;
+    const clears = action === LAND_ACTION || undefined;
     return { branch, before, commit, agent: name, entry: id, witness: commit, clears };
   }
   return undefined;
@@ -113,6 +135,7 @@ function learnFate(history: Entries, task: Task, lands: boolean, present: Agent[
       history_read: found.entry,
     });
   } else if (isGone) {
+    noteRemains(history, task);
     task.history_read = history.ids[0] ?? 0;
     if (!landed && task.hold?.kind !== 'cancelled')
       task.hold = {
@@ -123,8 +146,7 @@ function learnFate(history: Entries, task: Task, lands: boolean, present: Agent[
 }
 
 /** Marks the landings that their branch has lost or got back. While none is in doubt, that takes one git call. */
-async function verifyLandings(at: Place, branch: string, landings: readonly TaskLanding[]): Promise<void> {
-  const ref = branchRef(branch);
+async function verifyLandings(at: Place, ref: string, landings: readonly TaskLanding[]): Promise<void> {
   async function listAbsent(tip: string, ...flags: string[]): Promise<string[]> {
     const input = [...landings.map(({ witness }) => witness), `^${tip}`, ''].join('\n');
     return splitLines(await git(at, ['rev-list', '--ignore-missing', ...flags, '--stdin'], { input }));
@@ -164,11 +186,13 @@ export async function reconcile(ctx: Context, backlog: Backlog, known: Circumsta
     if (task.attempts.length === 0 || task.attempts.some(({ name }) => name === undefined)) continue;
     const present = task.attempts.flatMap(({ id }) => agents.get(id) ?? []);
     learnFate(history, task, runOf(backlog, task).land !== undefined, present, known);
-    if (task.hold?.kind === 'unlandable' && present.some(({ id }) => working.has(id))) task.hold = undefined;
+    if (!present.some(({ id }) => working.has(id))) continue;
+    task.merge_search = undefined;
+    if (task.hold?.kind === 'unlandable') task.hold = undefined;
   }
 
   const checkout = runs.at(-1)?.checkout ?? git_dir;
   const landings = tasks.flatMap(({ landed }) => landed ?? []);
-  for (const group of groupBy(landings, ({ branch }) => branch))
-    await verifyLandings(repositoryOf(ctx, { git_dir, checkout }), group[0].branch, group);
+  for (const group of groupBy(landings, refOf))
+    await verifyLandings(repositoryOf(ctx, { git_dir, checkout }), refOf(group[0]), group);
 }

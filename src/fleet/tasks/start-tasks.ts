@@ -1,6 +1,5 @@
 /** Gives tasks their agents, when `decide.ts` says that there is room. */
 import { toError, toProblem } from '../../base/error.ts';
-import { branchRef } from '../../git/refs.ts';
 import { historyOf } from '../../state/history.ts';
 import { type Backlog, isWaiting, type Task } from '../../state/task-record.ts';
 import { updateBacklog, updateTask, wholeTaskPrompt } from '../../state/tasks.ts';
@@ -10,6 +9,7 @@ import { planStart } from '../start/plan.ts';
 import type { BatchPlan, StartPlan } from '../start/reserve.ts';
 import { type Started, startPlanned } from '../start/start.ts';
 import type { Standing } from './decide.ts';
+import { refOf } from './reconcile.ts';
 import { lostEnvironment, recordSetback } from './setback.ts';
 import { agentsOf, asCallerOf, recordCosts, type Survey, surveyTasks } from './survey.ts';
 
@@ -76,7 +76,7 @@ function revisionFor({ tasks }: Backlog, task: Task): string {
   if (attempts.length > 0 || base.dirty) return base.commit;
   // A task must see the work that it comes after, wherever the user has landed that.
   const earlier = into === undefined ? tasks.findLast(({ id }) => after.includes(id))?.landed : undefined;
-  return earlier ? branchRef(earlier.branch) : (base.ref ?? base.commit);
+  return earlier ? refOf(earlier) : (base.ref ?? base.commit);
 }
 
 async function startOne(ctx: Context, backlog: Backlog, standing: Standing): Promise<void> {

@@ -15,6 +15,7 @@ import { wasPrompted } from '../session/launch.ts';
 import { endedFile } from '../status/outcome.ts';
 import { type AgentStatus, readAgentStatuses } from '../status/read-status.ts';
 import { decide, type Seen, type Standing } from './decide.ts';
+import { findMerges, recordMerges } from './merges.ts';
 import { type Circumstances, reconcile } from './reconcile.ts';
 
 export type Survey = { backlog: Backlog; standings: Standing[] };
@@ -85,11 +86,9 @@ function forgetEnvironments(ctx: Context, { backlog, standings }: Survey): void 
 const turnsGiven = ({ tasks }: Backlog) =>
   tasks.map(({ retries, revivals, outbox }) => [retries, revivals, outbox !== undefined]).join();
 
-export async function surveyTasks(
-  ctx: Context,
-  gitDir: string,
-  known: Omit<Circumstances, 'seen'> = {},
-): Promise<Survey> {
+type Known = Omit<Circumstances, 'seen'>;
+
+async function surveyRecords(ctx: Context, gitDir: string, known: Known): Promise<Survey> {
   const before = readBacklog(ctx.paths, gitDir);
   const seen = await readEveryone(ctx, before);
   const survey = await updateBacklog(ctx.paths, gitDir, async (backlog) => {
@@ -100,7 +99,16 @@ export async function surveyTasks(
     forgetEnvironments(ctx, result);
     return result;
   });
-  return survey ?? surveyTasks(ctx, gitDir, known);
+  return survey ?? surveyRecords(ctx, gitDir, known);
+}
+
+export async function surveyTasks(ctx: Context, gitDir: string, known: Known = {}): Promise<Survey> {
+  const survey = await surveyRecords(ctx, gitDir, known);
+  // This may ask a host, so it is done without the backlog's lock.
+  const findings = await findMerges(ctx, survey.backlog, survey.standings, known.landing);
+  if (findings.length === 0) return survey;
+  await updateBacklog(ctx.paths, gitDir, (backlog) => recordMerges(ctx, backlog, findings));
+  return surveyRecords(ctx, gitDir, known);
 }
 
 /** Stores what the agents have cost so far, so that it still counts when they are gone. */

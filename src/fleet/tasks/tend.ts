@@ -14,7 +14,7 @@ import { withLandingLock } from '../work/target-branch.ts';
 import { claimNotices } from './announce.ts';
 import { createChangeDetector } from './changes.ts';
 import { clearLanded } from './clear.ts';
-import type { Standing } from './decide.ts';
+import { awaitsMerge, type Standing } from './decide.ts';
 import { landTask } from './land-task.ts';
 import { queueRevival, sendOutbox } from './outbox.ts';
 import { startDue } from './start-tasks.ts';
@@ -133,7 +133,7 @@ export function tendBacklog(ctx: Context, tender: Tender, gitDir: string) {
       inLane('announce', async () => {
         for (const { notice, sender } of await claimNotices(ctx, survey)) await tender.notify(sender, notice);
       });
-      if (survey.standings.some(needsWatching)) return;
+      if (survey.standings.some(needsWatching) || awaitsMerge(survey.standings)) return;
       await busy.get('announce');
       if (busy.size > 1) return;
       await updateBacklog(ctx.paths, gitDir, () => {
