@@ -161,7 +161,8 @@ function judgeAtWork(task: Task, run: Run, agents: readonly Seen[]): Verdict | u
   const retry = task.retries > 0 ? ` (retry ${task.retries} of ${retryLimitOf(task, run)})` : '';
   if (busy.length > 0) return working(`${listed(busy, 3)} ${busy.length > 1 ? 'are' : 'is'} at work${retry}`);
   if (isWaiting(task)) return working(task.delay?.reason ?? 'waits for room for its other attempts');
-  return agents.length === 0 ? working('is starting') : undefined;
+  const isStarting = agents.length === 0 || task.attempts.some(({ name }) => name === undefined);
+  return isStarting ? working('is starting') : undefined;
 }
 
 function judgeUnfinished(task: Task, agents: readonly Seen[]): Verdict {

@@ -86,6 +86,15 @@ function forgetEnvironments(ctx: Context, { backlog, standings }: Survey): void 
 const turnsGiven = ({ tasks }: Backlog) =>
   tasks.map(({ retries, revivals, outbox }) => [retries, revivals, outbox !== undefined]).join();
 
+/** Whether an attempt has been started since the statuses were read. Its rivals would seem to be alone. */
+function lacksAnAttempt(ctx: Context, { git_dir, tasks }: Backlog, seen: readonly Seen[]): boolean {
+  const unseen = new Set(
+    readAgents(ctx.paths).flatMap((agent) => (agent.git_dir === git_dir ? agent.id : [])),
+  );
+  for (const { id } of seen) unseen.delete(id);
+  return tasks.some(({ attempts }) => attempts.some(({ id, name }) => name !== undefined && unseen.has(id)));
+}
+
 type Known = Omit<Circumstances, 'seen'>;
 
 async function surveyRecords(ctx: Context, gitDir: string, known: Known): Promise<Survey> {
@@ -95,6 +104,7 @@ async function surveyRecords(ctx: Context, gitDir: string, known: Known): Promis
     // Statuses from before or during the relaunch of an agent say nothing of its new turn.
     if (turnsGiven(backlog) !== turnsGiven(before)) return undefined;
     await reconcile(ctx, backlog, { ...known, seen });
+    if (lacksAnAttempt(ctx, backlog, seen)) return undefined;
     const result = { backlog, standings: decide(backlog, seen, Date.now()) };
     forgetEnvironments(ctx, result);
     return result;

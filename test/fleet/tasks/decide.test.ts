@@ -54,6 +54,11 @@ test.for([
   ['one that a usage limit stopped keeps its place', [{ agents: ['limited'] }, {}], ['failed', 'queued']],
   ['one finished attempt is enough', [{ agents: ['failed', 'finished'] }], ['working land']],
   ['no verdict comes before the last attempt', [{ agents: ['finished'], size: 3 }], ['working +1']],
+  [
+    'nor while that one is being started',
+    [{ agents: ['finished'], size: 2, attempts: [{ id: 'a1', name: 'a1' }, { id: 'to come' }] }],
+    ['working'],
+  ],
   ['an agent that was cut off goes on first', [{ agents: ['cutOff'] }, {}], ['working revive', 'queued']],
   ['but not for ever', [{ agents: ['cutOff'], revivals: 3 }], ['needs-you']],
   ['nor if the user stopped it', [{ agents: ['stopped'] }], ['needs-you']],
