@@ -4,7 +4,7 @@ import { count, shellWord } from '../base/words.ts';
 import { checkText } from '../fleet/input.ts';
 import { openProject } from '../fleet/project.ts';
 import type { Started } from '../fleet/start/start.ts';
-import { findSkipped, type Submitted, submit } from '../fleet/tasks/submit.ts';
+import { checkSubmission, findSkipped, type Submitted, submit } from '../fleet/tasks/submit.ts';
 import { shortId } from '../git/refs.ts';
 import type { Plan } from '../plans/plan.ts';
 import {
@@ -77,8 +77,12 @@ function dollars(value: string): number {
 /** Returns whether every agent or task that was asked for has been started or stored. */
 async function start(app: App, options: Options, prompt: string): Promise<boolean> {
   const plan = await readPlanOptions(app, prompt, options);
-  if (options.dryRun) return printPlan(app, options, plan, prompt).then(() => false);
   const input = { ...options, prompt, noPrompt: !options.prompt, agents: options.agents?.join(',') };
+  if (options.dryRun) {
+    await checkSubmission(app.ctx, input, plan);
+    await printPlan(app, options, plan, prompt);
+    return false;
+  }
   const started = await submit(app.ctx, input, plan);
   await printStarted(app, options, started, headline(started));
   if (plan || started.tasks.length > 0) await printTasks(app, options, started, plan);

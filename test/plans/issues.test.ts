@@ -33,7 +33,9 @@ test('an issue is one task, however it is named', async () => {
     { prompt, closes: '#12', source: { issue: URL } },
   ]);
   expect(box.at(box.root).read('args')).toBe(`issue view ${URL} --json number,title,body,url,state\n`);
-  expect(await box.json(['prompt', URL, '--dry-run'])).toMatchObject({ tasks: [{ prompt }] });
+  expect(await box.json(['prompt', URL, '--agents=idle', '--dry-run'])).toMatchObject({
+    tasks: [{ prompt }],
+  });
 
   box.repo.git('remote', 'set-url', 'origin', 'https://github.com/fork/shop');
   expect((await read('12')).tasks).toMatchObject([{ closes: 'acme/shop#12' }]);

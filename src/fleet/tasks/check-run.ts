@@ -24,6 +24,7 @@ type Options = {
   base?: string | undefined;
   maxRunning?: number | undefined;
   maxCost?: number | undefined;
+  dryRun?: boolean | undefined;
 };
 
 /** Where a task starts, and the branch that it is meant for. */
@@ -67,7 +68,13 @@ export function refuseUnfitRun(ctx: Context, plan: StartPlan, options: Options):
 const localBranchOf = ({ ref }: Base) => (ref?.startsWith(branchRef('')) ? shortRef(ref) : undefined);
 
 /** Returns the branch as a base, after creating it at `from` if there is none of that name. */
-async function openBranch(ctx: Context, { project }: StartPlan, branch: string, from: Base): Promise<Base> {
+async function openBranch(
+  ctx: Context,
+  { project }: StartPlan,
+  branch: string,
+  from: Base,
+  dryRun = false,
+): Promise<Base> {
   const ref = branchRef(branch);
   if (!(await isValidBranchName(project, branch)))
     throw new MusterError('usage', `${branch} is not a branch name.`);
@@ -78,7 +85,8 @@ async function openBranch(ctx: Context, { project }: StartPlan, branch: string, 
     });
   }
   const tip = (await listRefs(project, ref)).get(ref);
-  if (!tip) {
+  if (!tip && dryRun) ctx.warn(`There is no branch ${branch}, so it would be created from ${from.label}.`);
+  else if (!tip) {
     await changeRefs(project, [{ ref, from: null, to: from.commit }], 'branch for a backlog');
     ctx.warn(`There was no branch ${branch}, so it was created from ${from.label}.`);
   }
@@ -111,7 +119,7 @@ export async function planDestinations(
         hint: 'name the branch with --into BRANCH',
       });
     }
-    const branch = branches.get(into) ?? (await openBranch(ctx, plan, into, base));
+    const branch = branches.get(into) ?? (await openBranch(ctx, plan, into, base, options.dryRun));
     branches.set(into, branch);
     const keepsBase = isGiven && tasks[n]?.after.length === 0 && branch.commit !== base.commit;
     destinations.push({ base: keepsBase ? base : branch, into });

@@ -81,7 +81,7 @@ function refuseStrayFlags(options: Options, plan: Plan | undefined): void {
 async function checkNew(
   ctx: Context,
   gitDir: string,
-  options: Options,
+  options: Options & { dryRun?: boolean },
   plan: Plan,
 ): Promise<Checked | undefined> {
   const known = options.again ? undefined : findKnown(readBacklog(ctx.paths, gitDir), plan);
@@ -107,6 +107,12 @@ function planOfOne({ prompt, name }: Options): Plan {
     tasks: plan.tasks.map((task) => ({ ...task, id: uniqueId(), where: '', name })),
   };
 }
+
+const makesTasks = ({ land, host, maxRunning }: Options, given: Plan | undefined) =>
+  given !== undefined || land || (host !== undefined && maxRunning !== undefined);
+
+const planFor = (ctx: Context, gitDir: string, options: Options, given: Plan | undefined) =>
+  given ? withStoredIds(readBacklog(ctx.paths, gitDir), given) : planOfOne(options);
 
 function addRun(ctx: Context, backlog: Backlog, options: Options, { start }: Checked): Run {
   const { retry = 0, check, squash, host } = options;
@@ -180,11 +186,11 @@ export async function submit(
 ): Promise<Submitted> {
   const options = parseInput(submitInput, input);
   refuseStrayFlags(options, given);
-  if (!given && !options.land && (options.host === undefined || options.maxRunning === undefined))
+  if (!makesTasks(options, given))
     return { ...(await startAgents(ctx, options)), tasks: [], skipped: [], withdrawn: [] };
 
   const { gitDir } = await openProject(ctx);
-  const plan = given ? withStoredIds(readBacklog(ctx.paths, gitDir), given) : planOfOne(options);
+  const plan = planFor(ctx, gitDir, options, given);
   const checked = await checkNew(ctx, gitDir, options, plan);
   return withSchedulingLock(ctx, gitDir, async () => {
     const { added, skipped, withdrawn } = await updateBacklog(ctx.paths, gitDir, (backlog) =>
@@ -210,6 +216,22 @@ export async function submit(
       withdrawn: describe(new Set(withdrawn.map(({ id }) => id))),
     };
   });
+}
+
+/** For `--dry-run`: throws what `submit` would throw before it stored anything. Outside a repository it only checks the flags. */
+export async function checkSubmission(
+  ctx: Context,
+  input: z.input<typeof submitInput>,
+  given?: Plan,
+): Promise<void> {
+  const options = parseInput(submitInput, input);
+  refuseStrayFlags(options, given);
+  const gitDir = (await findProject(ctx))?.gitDir;
+  if (gitDir === undefined) return;
+  // Starting on a pull request would fetch it.
+  const dry = { ...options, pr: undefined, dryRun: true };
+  if (!makesTasks(options, given)) await planStart(ctx, dry);
+  else await checkNew(ctx, gitDir, dry, planFor(ctx, gitDir, options, given));
 }
 
 /** For `--dry-run`: maps the id of each of the plan's tasks that `prompt` would skip to how that task stands. */
