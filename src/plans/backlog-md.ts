@@ -7,30 +7,38 @@ import { readTextFile } from '../base/read-text.ts';
 import { listed } from '../base/words.ts';
 import { listOf, text } from '../config/fields.ts';
 import { readYaml } from '../config/yaml.ts';
-import { type Closed, DONE, type Draft, firstLine, paragraphs, required, type Warn } from './draft.ts';
-import { frontMatterLength } from './markdown/lines.ts';
+import { type Closed, DONE, type Draft, paragraphs, required, type Warn } from './draft.ts';
+import { readFields } from './markdown/fields.ts';
+import { frontMatterLength, readLines } from './markdown/lines.ts';
+import { toReferences } from './markdown/references.ts';
+import { statusIn } from './markdown/status.ts';
 import { nameFinder } from './names.ts';
 
 const MAX_FILES = 10_000;
 
 const list = listOf(text('text'), 'a list').nullish();
 const frontMatterSchema = z.object({
-  id: text("the task's id"),
-  title: text("the task's title"),
+  id: text("the task's id").nullish(),
+  title: text("the task's title").nullish(),
+  priority: text('a priority').nullish().catch(undefined),
   status: text('a status').nullish(),
   dependencies: list,
   parent_task_id: text('an id').nullish(),
   references: list,
   documentation: list,
 });
-const configSchema = z.object({ statuses: list, default_status: text('a status').nullish() });
+const configSchema = z.object({
+  statuses: list,
+  default_status: text('a status').nullish(),
+  task_prefix: text('a word').nullish(),
+});
 
 type Config = z.infer<typeof configSchema>;
 type Task = Draft & { id: string; parent: string | undefined };
 
 /** Backlog.md fences its sections with these. */
 const SECTION_MARK = /^<!-- [A-Z_:]+:(BEGIN|END) -->$/;
-const OPEN_WORDS = /^(to[ -]?do|open|new|ready|backlog|pending)$/;
+const OPEN_WORDS = /^(to[ -]?do|open|new|ready|backlog|pending|not started)$/;
 const DONE_WORDS = /^(done|completed?|closed)$/;
 
 /**
@@ -72,24 +80,51 @@ function closedBy(status: string, { statuses, default_status }: Config): Closed 
 /** A dependency may give the number alone, or with the prefix that projects have by default. */
 const aliasesOf = (id: string) => ['', 'task-'].map((prefix) => id.replace(/^[a-z]+-/i, prefix));
 
-/** Backlog.md names a file `ID - TITLE.md`. */
-const idInName = (name: string) => name.replace(/( - .*)?\.md$/i, '');
+/** Backlog.md names a file `ID - TITLE.md`. Agents also write `ID-title.md`. */
+const idInName = (name: string) =>
+  /^[a-z]+-\d+(\.\d+)*(?![a-z\d])/i.exec(name)?.[0] ?? name.replace(/( - .*)?\.md$/i, '');
 
-function readBacklogTask(file: string, source: string, config: Config): Task {
-  const { front, body } = split(source);
-  const task = readKeys(file, front, frontMatterSchema);
-  const links = [...(task.references ?? []), ...(task.documentation ?? [])];
-  const details = body.filter((line) => !SECTION_MARK.test(line.trim())).join('\n');
+const isNamedAsTask = (name: string, { task_prefix }: Config) =>
+  ['task', task_prefix?.toLowerCase()].includes(/^([a-z]+)-\d/.exec(name.toLowerCase())?.[1] ?? '');
+
+/** Agents often leave out the front matter, or a part of it. This reads from the text what that would have said. */
+function readBody(file: string, source: string) {
+  const lines = readLines(file, source);
+  const { dependencies } = readFields('', lines);
   return {
-    id: task.id,
-    aliases: aliasesOf(task.id),
+    status: statusIn(lines),
+    references: dependencies.flatMap(({ list }) => toReferences(list, 'warn', new Set())),
+  };
+}
+
+/** Takes the first line for the title, without its heading's marks or the task's id. */
+function splitTitle(details: string, id: string): [string, string] {
+  const [first = '', ...rest] = details.trim().split('\n');
+  const words = first.replace(/^#+ +/, '').trim();
+  const afterId = words.toLowerCase().startsWith(id.toLowerCase()) ? words.slice(id.length) : '';
+  return [/^ ?[-–—:] (.+)/.exec(afterId)?.[1] ?? (words || id), rest.join('\n')];
+}
+
+/** `label` names the file in messages. */
+function readBacklogTask(label: string, source: string, config: Config, file = label): Task {
+  const { front, body } = split(source);
+  const task = readKeys(label, front, frontMatterSchema);
+  const id = task.id || idInName(path.basename(file));
+  const whole = body.filter((line) => !SECTION_MARK.test(line.trim())).join('\n');
+  const [title, details] = task.title ? [task.title, whole] : splitTitle(whole, id);
+  const written = isBacklogTask(source) ? undefined : readBody(label, source);
+  const links = [...(task.references ?? []), ...(task.documentation ?? [])];
+  return {
+    id,
+    aliases: aliasesOf(id),
     parent: task.parent_task_id ?? undefined,
-    title: task.title,
-    text: paragraphs(task.title, details, links.length > 0 && `See also: ${links.join(', ')}`),
-    references: (task.dependencies ?? []).map(required),
-    closed: closedBy(task.status ?? '', config),
+    title,
+    text: paragraphs(title, details, links.length > 0 && `See also: ${links.join(', ')}`),
+    references: task.dependencies?.map(required) ?? written?.references ?? [],
+    priority: task.priority,
+    closed: closedBy(task.status ?? written?.status ?? '', config),
     source: {},
-    where: file,
+    where: label,
   };
 }
 
@@ -173,7 +208,7 @@ export async function readBacklogFolder(folder: string, label: string, warn: War
   for (const name of markdownFiles(folder)) {
     const file = path.join(folder, name);
     const source = await readTextFile(file);
-    if (!isBacklogTask(source)) others.push(name);
+    if (!isBacklogTask(source) && !isNamedAsTask(name, config)) others.push(name);
     else tasks.push({ ...readBacklogTask(path.join(label, name), source, config), source: { file } });
   }
   if (tasks.length === 0) {
@@ -182,14 +217,16 @@ export async function readBacklogFolder(folder: string, label: string, warn: War
     });
   }
   if (others.length > 0)
-    warn(`${label}: skipped ${listed(others, 3)}, for want of an id, a title and a status.`);
+    warn(
+      `${label}: skipped ${listed(others, 3)}, for want of a name such as task-7.md, or of a task's front matter.`,
+    );
   putParentsLast(tasks);
   return withMovedTasks(tasks, folder);
 }
 
 /** A task that was asked for by itself starts unless it is done, whatever it depends on. */
 export function readLoneTask(label: string, source: string, warn: Warn, file?: string): Draft {
-  const task = readBacklogTask(label, source, file ? readConfig(path.dirname(file)) : {});
+  const task = readBacklogTask(label, source, file ? readConfig(path.dirname(file)) : {}, file);
   const closed = task.closed?.isDone ? task.closed : undefined;
   const names = task.references.map(({ name }) => name);
   if (!closed && names.length > 0)
@@ -198,10 +235,3 @@ export function readLoneTask(label: string, source: string, warn: Warn, file?: s
 }
 
 export const isInBacklogFolder = (file: string) => /\/\.?backlog\/tasks\/(.+\/)?task-[^/]+\.md$/i.test(file);
-
-/** Agents often leave out the front matter. The file is still one task, and its boxes are still criteria. */
-export function readHandMadeTask(label: string, source: string, file: string): Draft {
-  const id = idInName(path.basename(file));
-  const text = split(source).body.join('\n').trim().replace(/^#+ +/, '');
-  return { id, title: firstLine(text), text, references: [], source: {}, where: label };
-}

@@ -24,6 +24,8 @@ export type Draft = Omit<PlannedTask, 'id' | 'prompt' | 'after' | 'group'> & {
   references: Reference[];
   /** In a plan that has stages, the tasks of each run side by side once those of the one before have landed. */
   stage?: number | undefined;
+  /** The plan's word for how urgent the task is, such as `high`. */
+  priority?: string | null | undefined;
   closed?: Closed | undefined;
 };
 

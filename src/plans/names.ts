@@ -63,7 +63,7 @@ export function nameFinder(drafts: readonly Draft[]): (name: string) => readonly
   const byTitle = index(({ title }) => [title]);
   return (name) => {
     const key = lookupKey(name);
-    const bare = key.replace(/^(tasks? ?#?|#)(?=t?-?\d)/, '');
+    const bare = key.replace(/^(tasks?[ -]?#?|#)(?=t?-?\d)/, '');
     return byId.get(key) ?? byAlias.get(key) ?? byTitle.get(key) ?? byId.get(bare) ?? byAlias.get(bare) ?? [];
   };
 }

@@ -100,8 +100,16 @@ function cycleError(path: Node[]): MusterError {
   });
 }
 
+const URGENCY = new Map([
+  ['critical', 2],
+  ['high', 1],
+  ['low', -1],
+]);
+
+const urgencyOf = ({ draft }: Node) => URGENCY.get(draft?.priority?.trim().toLowerCase() ?? '') ?? 0;
+
 /**
- * Lists the tasks as they were written, except that each comes after all that it needs. Also gives, for each that
+ * Lists the tasks as they are given, except that each comes after all that it needs. Also gives, for each that
  * can't start, the closed task that holds it up.
  */
 function sort(nodes: readonly Node[]) {
@@ -162,7 +170,7 @@ export function orderTasks(drafts: readonly Draft[], options: Options): Omit<Pla
   const nodes = identify(drafts).map((task): Node => ({ ...task, needs: new Set() }));
   linkReferences(drafts, nodes, warn);
   linkStages(nodes);
-  const { sorted, heldBy } = sort(nodes);
+  const { sorted, heldBy } = sort(inOrder ? nodes : nodes.toSorted((a, b) => urgencyOf(b) - urgencyOf(a)));
 
   const tasks = sorted.flatMap((node) =>
     node.draft && !heldBy.has(node) ? toTask(node, node.draft, promptOf(node.draft)) : [],

@@ -3,7 +3,7 @@ import path from 'node:path';
 import * as z from 'zod';
 import { parseJson, readIfExists } from '../base/files.ts';
 import { checkTextSize } from '../base/limits.ts';
-import { isBacklogTask, isInBacklogFolder, readHandMadeTask, readLoneTask } from './backlog-md.ts';
+import { isBacklogTask, isInBacklogFolder, readLoneTask } from './backlog-md.ts';
 import type { Draft, Warn } from './draft.ts';
 import { readMarkdown } from './markdown/read.ts';
 import { chooseTag, findTags, readTaskMaster } from './task-master.ts';
@@ -54,10 +54,8 @@ export function parsePlan({ label, source, file, tag: wanted }: Text, warn: Warn
     return { format: 'task-master', drafts: readTaskMaster(label, tags, tag), tag };
   }
   checkTextSize(Buffer.byteLength(source), label);
-  if (isBacklogTask(source))
+  if (isBacklogTask(source) || (file && isInBacklogFolder(file)))
     return { format: 'backlog.md', drafts: [readLoneTask(label, source, warn, file)] };
-  if (file && isInBacklogFolder(file))
-    return { format: 'backlog.md', drafts: [readHandMadeTask(label, source, file)] };
   if (isYaml(label, source)) return { format: 'yaml', drafts: readYamlList(label, source) };
   return { format: 'markdown', drafts: readMarkdown(label, source, warn, file) };
 }

@@ -25,7 +25,11 @@ const fields = {
   dependencies: z.array(id).nullish(),
 };
 const subtaskSchema = z.object(fields);
-const taskSchema = z.object({ ...fields, subtasks: z.array(subtaskSchema).nullish() });
+const taskSchema = z.object({
+  ...fields,
+  priority: words.catch(undefined),
+  subtasks: z.array(subtaskSchema).nullish(),
+});
 
 type Subtask = z.infer<typeof subtaskSchema>;
 type Task = z.infer<typeof taskSchema>;
@@ -132,6 +136,7 @@ export function readTaskMaster(file: string, tags: Tags, tag: string): Draft[] {
     title: task.title,
     text: textOf(task),
     references: referencesOf(task, doneSubtasks),
+    priority: task.priority,
     closed: closedBy(task),
     source: { heading: tag },
     where: `${file}, task ${task.id}`,

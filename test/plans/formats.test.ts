@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { submit } from '../../src/fleet/tasks/submit.ts';
+import { checkSubmission, submit } from '../../src/fleet/tasks/submit.ts';
 import { readPlan } from '../../src/plans/read-plan.ts';
 import { graphOf, planOf } from '../support/plans.ts';
 import { sandbox } from '../support/sandbox.ts';
@@ -86,6 +86,18 @@ describe('task-master', () => {
     expect(planOf(JSON.stringify(JSON.parse(tagged).master), { file }).tasks).toEqual(plan.tasks);
   });
 
+  test('puts an urgent task first, with what it needs, except with --in-order', () => {
+    const tasks = [
+      { id: 1, title: 'a', priority: 'low' },
+      { id: 2, title: 'b' },
+      { id: 3, title: 'c', priority: 'low' },
+      { id: 4, title: 'd', priority: 'High', dependencies: [3] },
+    ];
+    const source = JSON.stringify({ tasks });
+    expect(graphOf(planOf(source, { file }))).toEqual(['3', '4 < 3', '2', '1']);
+    expect(graphOf(planOf(source, { file, inOrder: true }))).toEqual(['1', '2 < 1', '3 < 2', '4 < 3']);
+  });
+
   test('says what is wrong', () => {
     expect(() => planOf(tagged.replace('[4]', '[4,]'), { file })).toThrow('is not valid JSON');
     expect(() => planOf(tagged, { file, tag: 'serch' })).toThrow('has no tag serch');
@@ -110,6 +122,77 @@ describe('task-master', () => {
   });
 });
 
+describe('tasks as headings', () => {
+  test('each is one task, with its text, boxes and subheadings', () => {
+    const plan = planOf(`# Gift cards
+
+- Keep the API as it is
+
+## Phase 1
+
+### Task 1: Add the table
+
+- [x] Write it
+
+### Task 2: Add the routes
+
+**Depends on:** Task 1
+
+- [ ] Answers 404
+
+#### Task 2.1: Notes
+
+\`\`\`sh
+# Task 9: not one
+\`\`\`
+
+---
+
+### TASK-3 - Add the page
+Depends on: TASK-2
+### Task 4: Add the mail
+**Status:** ✅ Done (in May)
+### Task 5: Add the export
+Status: In progress
+### ~~Task 6: Add the import~~
+### [ ] Document it (after: 3)
+
+## Before merging
+
+- [ ] Lint passes
+`);
+    expect(graphOf(plan)).toEqual(['2', '3 < 2', 'Document it < 3']);
+    expect(plan.tasks[0].source).toEqual({ heading: 'Phase 1', line: 11 });
+    expect(plan.tasks[0].prompt).toMatch(/^Add the routes\n\n\*\*Depends.*Answers 404.*not one\n```$/s);
+    expect(reasons(plan)).toEqual(['1: done', '4: done', '5: in progress', '6: done']);
+    expect(plan.warnings).toEqual([expect.stringContaining('line 36: a box outside every task')]);
+  });
+
+  test('keep the Markdown that they quote, whatever its fences', () => {
+    const fence = '```';
+    const quote = (language) => [`${fence}markdown`, fence + language, '## Usage', fence, fence].join('\n');
+    const text = `${quote('')}\n- [ ] **Step 2: Commit**\n${quote('sh')}\nThe end`;
+    const { tasks } = planOf(`### Task 1: Write the guide\n${text}\n## Afterwards\nRest`);
+    expect(tasks.map(({ prompt }) => prompt)).toEqual([`Write the guide\n${text}`]);
+  });
+
+  test('run one after another if they are written as numbered steps', () => {
+    const task = (n) => `## Task ${n}: Do ${n}\n\n- [ ] **Step 1: Test it**\n\n- [ ] **Step 2: Write it**\n`;
+    expect(graphOf(planOf(task(1) + task(2)))).toEqual(['1', '2 < 1']);
+  });
+
+  test.each([
+    ['## 1. Add a\nIt is slow.\n- See b\n## 2. Add b\n\nIt is new.', ['Add a', 'Add b']],
+    ['## 1. Server\n- Add a\n## 2. Page\n- Add b', ['Add a', 'Add b']],
+    ['## 1. Server\nFirst.\n- [ ] Add a\n## 2. Page\nThen.\n- [ ] Add b', ['Add a', 'Add b']],
+    ['## 1. Project goals\nBe fast.\n## 2. The work\nDo these:\n\n- Add a', ['Add a']],
+    ['## Task 1: Server\n- [ ] T001 Add a\n- [ ] T002 Add b', ['Add a', 'Add b']],
+    ['## ✅ Done\n- [x] Add c\n## Task 12 follow-ups\n- [ ] Add a', ['Add a']],
+  ])('a heading that groups tasks is told from one that is a task: %j', (source, titles) => {
+    expect(planOf(source).tasks.map(({ title }) => title)).toEqual(titles);
+  });
+});
+
 describe('Backlog.md', () => {
   const task = (id, status, more = '') =>
     `---\nid: ${id}\ntitle: Do ${id}\nstatus: ${status}\n${more}\n---\n- [ ] #1 Works\n`;
@@ -124,6 +207,27 @@ describe('Backlog.md', () => {
       file: '/x/backlog/tasks/task-3 - Refunds.md',
     });
     expect(handMade.tasks).toMatchObject([{ id: 'task-3', title: 'Refunds' }]);
+  });
+
+  test("a folder's files count without their front matter, and the urgent go first", async () => {
+    const box = sandbox({
+      files: {
+        'backlog/tasks/task-1 - A.md': '# task-1 - Add a\n\n## Status\n\nDone\n',
+        'backlog/tasks/task-2-add-b.md': '# Add b\n\nDepends on: task-3\n\n- [ ] Works\n',
+        'backlog/tasks/task-3 - C.md': '---\ntitle: Add c\ndependencies: [task-1]\n---\nDetails\n',
+        'backlog/tasks/task-4 - D.md': '# Add d\n\n**Status:** In Progress\n',
+        'backlog/tasks/task-5 - E.md': task('task-5', 'To Do', 'priority: high'),
+        'backlog/tasks/task-6 - F.md': task('task-6', 'To Do', 'dependencies: [task-2]'),
+        'backlog/tasks/task-7 - G.md': '# Add g\n\n- [x] Works\n',
+        'backlog/tasks/notes.md': 'Not a task',
+      },
+    });
+    const plan = await read(box, 'backlog');
+    expect(graphOf(plan)).toEqual(['task-5', 'task-3', 'task-2 < task-3', 'task-6 < task-2']);
+    expect(plan.tasks.map(({ title }) => title)).toEqual(['Do task-5', 'Add c', 'Add b', 'Do task-6']);
+    expect(reasons(plan)).toEqual(['task-1: done', 'task-4: in progress', 'task-7: done']);
+    expect(box.warnings).toEqual([expect.stringContaining('skipped notes.md')]);
+    expect((await read(box, 'backlog/tasks/task-1 - A.md')).tasks).toEqual([]);
   });
 
   test("a folder is a backlog, with the project's statuses", async () => {
@@ -176,7 +280,7 @@ test('a prompt names its file as the agent can reach it, and a plan is the same 
 });
 
 test('--dry-run prints the order, and starts and stores nothing', async () => {
-  const box = sandbox({ files: { 'tasks.md': fixture('spec-kit.md') } });
+  const box = sandbox({ config: 'defaultAgents: idle', files: { 'tasks.md': fixture('spec-kit.md') } });
   const { stdout } = await box.muster(['prompt', '--tasks', 'tasks.md', '--dry-run']);
   expect(stdout).toMatch(/^T004 +T002, T003 +Test the purchase$/m);
   expect(stdout).toContain('Would run 7 tasks. Nothing was started.');
@@ -190,8 +294,25 @@ test('--dry-run prints the order, and starts and stores nothing', async () => {
   expect(fs.existsSync(box.paths.state)).toBe(false);
 });
 
+test('--dry-run refuses what the run would, and makes no branch', async () => {
+  const box = sandbox({ config: 'defaultAgents: idle', files: { 'plan.md': '- Add a\n' } });
+  const plan = await read(box, 'plan.md');
+  const check = (input) => checkSubmission(box.context(), input, plan);
+  await expect(check({ base: 'mian' })).rejects.toThrow('"mian" is no branch');
+  await expect(check({ land: true })).rejects.toThrow('--land needs a check');
+  await expect(check({ land: true, check: 'true', into: 'a..b' })).rejects.toThrow('not a branch name');
+  await check({ land: true, check: 'true', into: 'nightly' });
+  expect(box.repo.git('branch', '--list', 'nightly')).toBe('');
+  expect(await box.muster(['prompt', '--tasks', 'plan.md', '--agents', 'cluade', '--dry-run'])).toMatchObject(
+    {
+      exitCode: 2,
+      stderr: expect.stringContaining('cluade'),
+    },
+  );
+});
+
 test('--dry-run says which tasks an earlier run has', async () => {
-  const box = sandbox({ files: { 'plan.md': '- [ ] T001 Add a\n' } });
+  const box = sandbox({ config: 'defaultAgents: idle', files: { 'plan.md': '- [ ] T001 Add a\n' } });
   await submit(box.context(), { agents: 'idle' }, await read(box, 'plan.md'));
   box.repo.write({ 'plan.md': '- [ ] T001 Add b\n- [ ] T002 Add a\n' });
   const { stdout } = await box.muster(['prompt', '--tasks', 'plan.md', '--dry-run']);

@@ -8,7 +8,7 @@ export type Section = { heading?: string | undefined };
 export type Block = { head: Line; rest: Line[]; afterGap: boolean; section: Section };
 
 /** A heading is repeated in the prompt of each task under it. */
-const HEADING_LENGTH = 200;
+export const HEADING_LENGTH = 200;
 
 export function toBlocks(lines: Line[]): Block[] {
   const blocks: Block[] = [];

@@ -40,7 +40,7 @@ function boxOf(mark: string): Box {
   return mark === '-' || mark === '/' ? 'begun' : 'ticked';
 }
 
-function classify(text: string): Omit<Line, 'number' | 'indent' | 'text'> {
+export function classify(text: string): Omit<Line, 'number' | 'indent' | 'text'> {
   const plain = { body: text, done: false };
   if (text === '') return { ...plain, role: 'blank' };
   if (/^[-=*_]{3}[-=*_]*$/.test(text.replaceAll(' ', ''))) return { ...plain, role: 'underline' };
@@ -85,6 +85,7 @@ export function readLines(file: string, source: string): Line[] {
   const skipped = frontMatterLength(raw);
   const lines: Line[] = [];
   let block: { end: string; number: number } | undefined;
+  let depth = 0;
   for (const [n, line] of raw.entries()) {
     if (n < skipped) continue;
     const number = n + 1;
@@ -92,7 +93,9 @@ export function readLines(file: string, source: string): Line[] {
     const indent = margin.replaceAll('\t', ' '.repeat(TAB_WIDTH)).length;
     let text = line.trim();
     if (block && block.end !== '-->') {
-      if (text.startsWith(block.end)) block = undefined;
+      // People quote Markdown, fences and all, in a fence of the same length. One that names a language closes nothing.
+      if (text.startsWith(block.end)) depth += /^(`+|~+) ?\w+$/.test(text) ? 1 : -1;
+      if (depth === 0) block = undefined;
       lines.push({ number, indent, text, role: 'code', body: text, done: false });
       continue;
     }
@@ -108,6 +111,7 @@ export function readLines(file: string, source: string): Line[] {
     const entry = { number, indent, text, ...classify(text) };
     const [fence] = FENCE.exec(entry.body) ?? [];
     if (fence) block = { end: fence, number };
+    depth = fence ? 1 : 0;
     lines.push(entry);
   }
   if (block)

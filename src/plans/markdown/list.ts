@@ -21,7 +21,7 @@ function fromList(file: string, blocks: Block[], warn: Warn): Block[] {
       file,
       head.number,
       'this text is among list items, and is not one.',
-      'give it a bullet to make it a task, indent it to join the task above, or start it with # to skip it',
+      'give it a bullet to make it a task, indent it to join the task above, or start it with # to skip it. If each heading is a task, write it as "## Task 1: …"',
     );
   }
   if (start > 0) warn(`${file}: the text above line ${blocks[start]?.head.number} is not read as tasks.`);

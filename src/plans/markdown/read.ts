@@ -1,9 +1,10 @@
-/** Reads a Markdown or plain task file: a list, a checklist, or the `tasks.md` of Kiro or spec-kit. */
+/** Reads a Markdown or plain task file: a list, a checklist, headings, or the `tasks.md` of Kiro or spec-kit. */
 import { type Closed, DONE, type Draft, firstLine, type Warn } from '../draft.ts';
 import { plainName } from '../names.ts';
 import { type Block, textUnder, toBlocks } from './blocks.ts';
 import { checklistTasks, isChecklist } from './checklist.ts';
 import { readFields } from './fields.ts';
+import { headingTasks } from './headings.ts';
 import { readLabel } from './label.ts';
 import { type Line, readLines } from './lines.ts';
 import { listedTasks } from './list.ts';
@@ -61,16 +62,28 @@ function specKitOrder(items: Item[]): Partial<Draft>[] {
   });
 }
 
+/** A plan that spells out each task's steps is meant to be worked through from the top, unless it gives its own order. */
+function isStepByStep(items: Item[]): boolean {
+  const most = (test: (item: Item) => boolean) => items.filter(test).length > items.length / 2;
+  return (
+    most(({ rest }) => rest.some(({ body }) => body.startsWith('**Step 1'))) &&
+    !most(({ fields }) => fields.dependencies.length > 0)
+  );
+}
+
 /** Kiro's tasks build on each other. They look like any checklist, so only their folder tells them. */
 function orderOf(items: Item[], path: string): Partial<Draft>[] {
   if (items.some(({ label }) => /^T\d{3}/.test(label.id ?? ''))) return specKitOrder(items);
-  return KIRO_SPEC.test(path) ? items.map((_, stage) => ({ stage })) : [];
+  return KIRO_SPEC.test(path) || isStepByStep(items) ? items.map((_, stage) => ({ stage })) : [];
 }
+
+const itemTasks = (file: string, blocks: Block[], warn: Warn) =>
+  isChecklist(blocks) ? checklistTasks(file, blocks, warn) : listedTasks(file, blocks, warn);
 
 /** `path` is where the file lies, unless it came through a pipe. */
 export function readMarkdown(file: string, source: string, warn: Warn, path = ''): Draft[] {
-  const blocks = toBlocks(readLines(file, source));
-  const found = isChecklist(blocks) ? checklistTasks(file, blocks, warn) : listedTasks(file, blocks, warn);
+  const lines = readLines(file, source);
+  const found = headingTasks(file, lines, warn) ?? itemTasks(file, toBlocks(lines), warn);
   const items = found.map(toItem).filter(({ text }) => text !== '');
   const titles = new Set(items.map(({ title }) => plainName(title)));
   const order = orderOf(items, path);
