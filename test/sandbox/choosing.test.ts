@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { beforeEach, describe, expect, onTestFinished, test } from 'vitest';
 import which from 'which';
 import { loadConfig } from '../../src/config/load.ts';
 import { checkSandbox } from '../../src/fleet/doctor/sandbox.ts';
@@ -8,6 +8,7 @@ import { MODEL_OPERATIONS } from '../../src/operations/for-models.ts';
 import { decide } from '../../src/permissions/decide.ts';
 import { fixFor, requireBubblewrap } from '../../src/sandbox/available.ts';
 import { sandbox, writeFiles } from '../support/sandbox.ts';
+import { needs } from '../support/stubs.ts';
 
 function configured(user, project) {
   const box = sandbox({ config: project });
@@ -33,7 +34,9 @@ test.each([
   await expect(configured(user, project).read()).rejects.toThrow(message);
 });
 
-describe.skipIf(process.platform !== 'linux')('a start is refused before anything is made', () => {
+describe('a start is refused before anything is made', () => {
+  beforeEach((context) => needs(context, 'bwrap'));
+
   async function refusal(box, input = {}, context = {}) {
     const error = await box.start('ann', input, context).catch((thrown) => thrown);
     expect([fs.existsSync(box.paths.state), box.repo.git('branch', '--format=%(refname:short)')]).toEqual([

@@ -2,7 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { beforeEach, describe, expect, test } from 'vitest';
 import { appendEvent, readEvents } from '../../src/agents/events.ts';
 import { claudeInSandbox } from '../../src/agents/sandboxed/claude.ts';
 import { codexInSandbox } from '../../src/agents/sandboxed/codex.ts';
@@ -12,6 +12,7 @@ import { putFile, readWithin } from '../../src/sandbox/agent-folder.ts';
 import { underBubblewrap } from '../../src/sandbox/bubblewrap.ts';
 import { call, serve } from '../../src/socket/socket.ts';
 import { sandbox, writeFiles } from '../support/sandbox.ts';
+import { needs } from '../support/stubs.ts';
 
 function scene() {
   const box = sandbox();
@@ -24,7 +25,9 @@ function scene() {
   return { ...box, dir, folder };
 }
 
-describe.skipIf(process.platform !== 'linux')("a sandboxed program's files", () => {
+describe("a sandboxed program's files", () => {
+  beforeEach((context) => needs(context, 'bwrap'));
+
   test('an event counts only if its paths lie in the sandbox', () => {
     const { dir, folder, home, paths } = scene();
     for (const file of [

@@ -1,9 +1,10 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { beforeEach, describe, expect, test } from 'vitest';
 import { listIfExists, readIfExists } from '../../src/base/files.ts';
 import { listProcesses } from '../../src/base/processes.ts';
 import { sandbox, writeFiles } from '../support/sandbox.ts';
+import { needs } from '../support/stubs.ts';
 
 /** A scene whose `note WORD` writes down where it ran. The sandbox may write `~/notes`. */
 function noting(config, user = '') {
@@ -25,7 +26,9 @@ function noting(config, user = '') {
 
 const processesOf = ({ id }) => listProcesses().filter(({ variable }) => variable('MUSTER_AGENT_ID') === id);
 
-describe.skipIf(process.platform !== 'linux')('a sandboxed agent', () => {
+describe('a sandboxed agent', () => {
+  beforeEach((context) => needs(context, 'bwrap'));
+
   test('runs all its code inside, from its start to its landing, kill and undo', async () => {
     const box = noting(`
 sandbox: true
@@ -59,7 +62,9 @@ check: note check; test -e "$TMPDIR/service"`);
     expect(await box.json(['fork', 'ann', '--name=twin', '--no-sandbox'])).toMatchObject([
       { sandboxed: true },
     ]);
-    await box.must('kill', 'twin');
+    const follower = await box.start('follower', { base: ann.branch });
+    expect(follower.sandboxed).toBe(true);
+    await box.must('kill', 'twin', 'follower');
 
     await box.must('kill', 'ann');
     expect(processesOf(ann)).toEqual([]);

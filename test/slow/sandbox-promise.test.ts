@@ -4,10 +4,11 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import net from 'node:net';
 import path from 'node:path';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { beforeEach, describe, expect, onTestFinished, test } from 'vitest';
 import { readIfExists } from '../../src/base/files.ts';
 import { handTo, USERS } from '../support/other-user.ts';
 import { sandbox, writeFiles } from '../support/sandbox.ts';
+import { needs } from '../support/stubs.ts';
 
 const PROBE = fs.readFileSync(path.join(import.meta.dirname, '../sandbox/probe.cjs'), 'utf8');
 const [CAN, CANNOT] = PROBE.split('const TRIES = {')[1]
@@ -114,7 +115,9 @@ async function tryEverything(uid) {
   return { inside: inside.results, outside: (await probe()).results };
 }
 
-describe.skipIf(process.platform !== 'linux').each(USERS)('the sandbox of $who', ({ who, uid }) => {
+describe.each(USERS)('the sandbox of $who', ({ who, uid }) => {
+  beforeEach((context) => needs(context, 'bwrap'));
+
   let tried: ReturnType<typeof tryEverything> | undefined;
   const results = () => {
     tried ??= tryEverything(uid);

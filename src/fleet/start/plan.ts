@@ -134,6 +134,16 @@ function refuseForHost({ branch, pr, maxRunning }: Input): void {
   if (flag) throw new MusterError('usage', `${flag} doesn't go with --host.`, { hint: `leave out ${flag}` });
 }
 
+/** Whether an agent is to start from a sandboxed agent's branch or worktree, whose code its setup would then run. */
+function startsFromSandboxedWork({ agents, cwd }: Project, { base, branch, tasks = [] }: Input): boolean {
+  const revisions = [base, branch, ...tasks.map((task) => task.base)];
+  const branches = revisions.map((revision) => revision?.replace(/^refs\/heads\/|[~^@].*$/g, ''));
+  return agents.some(
+    ({ sandbox, branch_name, worktree_path }) =>
+      sandbox && (worktree_path === cwd || branches.includes(branch_name)),
+  );
+}
+
 /** Checks everything that can be checked before anything is made. */
 export async function planStart(ctx: Context, input: Input, settled: Settled = {}): Promise<StartPlan> {
   const { lead } = settled;
@@ -150,7 +160,8 @@ export async function planStart(ctx: Context, input: Input, settled: Settled = {
   refuseWorker(ctx, project);
   const configFile = input.config === undefined ? undefined : path.resolve(ctx.cwd, input.config);
   const config = await readConfig(ctx, project.checkout, configFile);
-  const sandbox = await chooseSandbox(ctx, config, project, input);
+  const wanted = input.sandbox ?? (startsFromSandboxedWork(project, input) || undefined);
+  const sandbox = await chooseSandbox(ctx, config, project, { ...input, sandbox: wanted });
   const planBatch = batchPlanner(ctx, project, config, { ...input, sandbox: sandbox !== undefined }, settled);
   const batches: BatchPlan[] = [];
   let total = 0;
