@@ -57,9 +57,11 @@ export async function runChat({ ctx, terminal, conversations, onReady }: ChatOpt
     cwd: () => transcript.status().cwd,
     onSubmit: submit,
   });
-  const approval = createApproval(composer, (request, answer) => {
-    conversations.current.answer(request, answer).catch(report);
-  });
+  const approval = createApproval(
+    composer,
+    (request, answer) => void conversations.current.answer(request, answer).catch(report),
+    () => tell('That request is no longer open, so nothing was sent.'),
+  );
   const dialogs = createDialogs(colours, redraw);
   const upperPanel = createUpperPanel({ transcript, approval, colours, redraw });
   const parts = { upperPanel, approval, composer, dialogs, colours };

@@ -21,6 +21,7 @@ const OPTIONS = [
 const NARROW = 44;
 
 type Option = (typeof OPTIONS)[number];
+type Choice = { option: Option; isTyped: boolean };
 type Draft = { isEmpty(): boolean; setDraft(text: string): void };
 
 export type Approval = ReturnType<typeof createApproval>;
@@ -31,9 +32,11 @@ function optionsFor({ isAnswerable, categories }: OpenRequest): Option[] {
 
 const isSame = (a: OpenRequest, b: OpenRequest) => a.id === b.id && a.worker === b.worker;
 
+/** `onLate` is called for an Enter that confirms a choice whose request has been answered elsewhere meanwhile. */
 export function createApproval(
   draft: Draft,
   onAnswer: (request: OpenRequest, answer: PermissionAnswer) => void,
+  onLate: () => void,
 ) {
   let card: Extract<Card, { type: 'request' }> | undefined;
   let others = 0;
@@ -41,13 +44,21 @@ export function createApproval(
   let isDrawn = false;
   /** A choice can be confirmed only once the request itself has been in view. */
   let isSeen = false;
-  let chosen: { option: Option; isTyped: boolean } | undefined;
+  let chosen: Choice | undefined;
+  /** A choice whose request has gone. The next key, if it is Enter, was meant for it and must send no message. */
+  let orphan: Choice | undefined;
 
   function show(request: OpenRequest | undefined): void {
     card = request && { type: 'request', request };
     isDrawn = false;
     isSeen = false;
+    orphan ??= chosen;
     chosen = undefined;
+  }
+
+  function unchoose(): void {
+    chosen = undefined;
+    orphan = undefined;
   }
 
   function step(key: string): number {
@@ -62,9 +73,7 @@ export function createApproval(
     markSeen(): void {
       isSeen = true;
     },
-    unchoose(): void {
-      chosen = undefined;
-    },
+    unchoose,
     show,
     /**
      * Takes the open requests, and returns true if that changes which is shown. A request that is shown stays
@@ -82,7 +91,13 @@ export function createApproval(
     /** Takes a key, and returns false if the composer should get it too. */
     press(key: string): boolean {
       const before = chosen;
-      chosen = undefined;
+      const late = orphan;
+      unchoose();
+      if (late && key === '\r') {
+        if (late.isTyped) draft.setDraft('');
+        onLate();
+        return true;
+      }
       if (!card || !isDrawn) return false;
       if (before && key === '\r') {
         if (isSeen && before.isTyped) draft.setDraft('');

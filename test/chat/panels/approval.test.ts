@@ -13,24 +13,29 @@ const request = (id, more = {}) => ({
 });
 
 /** A step is a key, or the requests that are open and drawn from then on. */
-function answersTo(...steps) {
+function play(...steps) {
   const answers = [];
+  const sent = [];
   let draft = '';
   const setDraft = (text) => {
     draft = text;
   };
-  const approval = createApproval({ isEmpty: () => draft === '', setDraft }, ({ id }, answer) =>
-    answers.push(`${id} ${answer}`),
-  );
+  const onAnswer = ({ id }, answer) => answers.push(`${id} ${answer}`);
+  const approval = createApproval({ isEmpty: () => draft === '', setDraft }, onAnswer, () => {});
   for (const step of steps) {
     if (Array.isArray(step)) {
       approval.update(step);
       approval.render(80, PLAIN);
-      if (!step[0].isOutOfSight) approval.markSeen();
-    } else if (!approval.press(step)) setDraft(step === ENTER ? '' : draft + step);
+      if (!step[0]?.isOutOfSight) approval.markSeen();
+    } else if (!approval.press(step)) {
+      if (step === ENTER) sent.push(draft);
+      setDraft(step === ENTER ? '' : draft + step);
+    }
   }
-  return answers;
+  return { answers, sent, draft };
 }
+
+const answersTo = (...steps) => play(...steps).answers;
 
 const [one, two] = [request('1'), request('2')];
 
@@ -64,6 +69,15 @@ test.each([
   ['an answer that is not on offer', [[request('1', { categories: [] })], 'a', ENTER]],
 ])('%s answers nothing', (_, steps) => {
   expect(answersTo(...steps)).toEqual([]);
+});
+
+test.each([
+  ['y is dropped', [[one], 'y', [], ENTER], { sent: [], draft: '' }],
+  ['y is dropped, though another request has come', [[one], 'y', [], [two], ENTER], { sent: [], draft: '' }],
+  ['a draft stays', ['x', [one], CTRL_R, [], ENTER], { sent: [], draft: 'x' }],
+  ['a word that was being typed is whole', [[one], 'n', [], ...'ow', ENTER], { sent: ['now'], draft: '' }],
+])('when the request is answered elsewhere before Enter, %s', (_, steps, after) => {
+  expect(play(...steps)).toEqual({ answers: [], ...after });
 });
 
 test.for([30, 43, 44, 80])('every answer shows in %i columns', (width) => {
