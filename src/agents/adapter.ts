@@ -8,6 +8,7 @@ import type { Usage } from '../base/usage.ts';
 import type { Dialog } from './dialog.ts';
 import type { HookEvent } from './events.ts';
 import type { Ending, TurnReport } from './outcome.ts';
+import type { Proposal } from './proposal.ts';
 import type { SandboxPlan, SandboxRequest } from './sandboxed/plan.ts';
 
 export type Launch = {
@@ -121,6 +122,8 @@ export type Adapter = {
   lastEnding?(records: LaunchRecords): Ending | undefined;
   /** Sends a message, and says whether the program was seen to take it. It is called only when no dialog is open. */
   deliver?(channel: Channel, message: Message): Promise<{ confirmed: boolean }>;
+  /** The change that the open `tool` dialog would make, or undefined if that isn't known for certain. */
+  proposal?(signals: Signals, dialog: Dialog): Proposal | undefined | Promise<Proposal | undefined>;
   /** Answers the `trust` or `tool` dialog that is open. An approval covers only this one request. */
   answer?(channel: Channel, dialog: Dialog, answer: Answer): Promise<void>;
   /** Answers the open question with these of its `choices`, which are counted from 1. */

@@ -17,8 +17,18 @@ export const isCode = ({ kind }: Row) => kind === 'same' || kind === 'added' || 
 
 export const linesOf = (patch: string) => (patch === '' ? [] : patch.replace(/\n$/, '').split('\n'));
 
+/** Codex writes a patch in a form of its own, which has no line numbers and starts with this line. */
+const CODEX_START = '*** Begin Patch';
+
+function codexRow(line: string): Row {
+  if (line.startsWith('@@')) return { kind: 'hunk', text: line };
+  const kind = ({ '+': 'added', '-': 'removed', ' ': 'same' } as const)[line.charAt(0)];
+  return kind ? { kind, text: line.slice(1) } : { kind: 'header', text: line };
+}
+
 /** Gives one row a line. A hunk's counts say where it ends, so code such as `-- a/x` is never taken for a header. */
 export function parseRows(patch: string): Row[] {
+  if (patch.startsWith(CODEX_START)) return linesOf(patch).map(codexRow);
   let before = 0;
   let after = 0;
   /** How many lines of the old and the new file, added together, the current hunk has still to give. */

@@ -7,6 +7,7 @@ import type { Context } from '../fleet/context.ts';
 import { chooseAnswer } from '../fleet/messages/answer-question.ts';
 import { answerRequest } from '../fleet/messages/approve-deny.ts';
 import { judgeAction } from '../fleet/messages/auto-approve.ts';
+import { readRequestedChange } from '../fleet/messages/requested-change.ts';
 import { deliver } from '../fleet/messages/send.ts';
 import type { StepDeclaration } from '../fleet/remote-steps.ts';
 import { lastMessageStep } from '../fleet/session/last-message.ts';
@@ -44,6 +45,7 @@ const AGENT_STEPS: { declaration: StepDeclaration }[] = [
   readFrame,
   readOtherBranch,
   readOutput,
+  readRequestedChange,
   runIn,
   screenOf,
   selectWindow,

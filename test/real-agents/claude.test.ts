@@ -3,6 +3,7 @@ import path from 'node:path';
 import { expect, test } from 'vitest';
 import { answerAgent } from '../../src/fleet/messages/approve-deny.ts';
 import { readAgentStatus } from '../../src/fleet/status/read-status.ts';
+import { requestedChange } from '../support/requested-change.ts';
 import { writeFiles } from '../support/sandbox.ts';
 import { gate, open } from '../support/stubs.ts';
 import { anthropic } from './support/anthropic.ts';
@@ -72,6 +73,7 @@ test('from the first start to a checkpoint, with tmux killed on the way', async 
   const denied = path.join(ann.worktree, 'denied.txt');
   await box.send(`WRITE<<${denied}>>`);
   await ann.until(asking({ type: 'write', paths: [denied] }));
+  expect((await requestedChange(box, 'ann')).patch).toContain(`+${FILE_CONTENT.trim()}`);
   await box.must('deny', 'ann');
   await ann.until({ status: 'ready', outcome: 'interrupted', detail: 'interrupted', failed: false });
 

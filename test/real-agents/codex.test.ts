@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
+import { requestedChange } from '../support/requested-change.ts';
 import { writeFiles } from '../support/sandbox.ts';
 import { checkFork } from './support/forking.ts';
 import { answerForm, askForm, lastResult } from './support/questions.ts';
@@ -141,6 +142,7 @@ test('an edit is approved wherever the cursor is', async () => {
   await sarah.until({
     request: { action: { type: 'write', paths: [path.join(sarah.worktree, 'notes.txt')] } },
   });
+  expect((await requestedChange(box, 'sarah')).patch).toContain(`+${FILE_CONTENT.trim()}`);
   sarah.press('Down', 'Down');
   await expect.poll(sarah.screen).toContain('› 3. No');
   await box.must('approve', 'sarah');

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { requestedChange } from '../support/requested-change.ts';
 import { writeFiles } from '../support/sandbox.ts';
 import { geminiApi } from './support/gemini-api.ts';
 import { answerForm, askForm, FORM_ANSWERS, FORM_RESULT, lastResult } from './support/questions.ts';
@@ -50,6 +51,7 @@ test('gemini, from the first prompt to a checkpoint', async () => {
   await sarah.until({ status: 'ready', outcome: 'interrupted' });
 
   expect((await turn('WRITE<<notes.txt>>')).request.summary).toBe('WriteFile: notes.txt');
+  expect((await requestedChange(box, 'sarah')).patch).toContain(`+${FILE_CONTENT.trim()}`);
   await must('approve', 'sarah');
   await sarah.until('ready');
   expect(sarah.read('notes.txt')).toBe(FILE_CONTENT);

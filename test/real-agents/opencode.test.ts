@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
+import { requestedChange } from '../support/requested-change.ts';
 import { writeFiles } from '../support/sandbox.ts';
 import { chatCompletions } from './support/chat-completions.ts';
 import { answerForm, askForm, FORM_ANSWERS, FORM_RESULT, lastResult } from './support/questions.ts';
@@ -79,6 +80,7 @@ test('opencode, from the first prompt to a checkpoint', async () => {
   await sarah.until('ready');
 
   expect((await turn('WRITE<<notes.txt>>')).request.summary).toBe('edit: notes.txt');
+  expect((await requestedChange(box, 'sarah')).patch).toContain(`+${FILE_CONTENT.trim()}`);
   await must('approve', 'sarah');
   await sarah.until('ready');
   expect(sarah.read('notes.txt')).toBe(FILE_CONTENT);

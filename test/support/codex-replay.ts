@@ -33,9 +33,9 @@ setInterval(() => {
 }, 30);`;
 
 /** Starts an agent whose `codex` is a stand-in: it replays the screens and hook events recorded from the real one. */
-export async function startReplay(box, name) {
+export async function startReplay(box, name, start = () => box.start(name, { agents: 'codex' })) {
   box.program('codex', STAND_IN);
-  const agent = await box.start(name, { agents: 'codex' });
+  const agent = await start();
   const file = (kind) => path.join(box.root, `${name}.${kind}`);
   const title = () => box.tmux('display-message', '-p', '-t', `=${agent.session}:agent`, '#{pane_title}');
   let cues = 0;

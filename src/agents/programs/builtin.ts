@@ -2,9 +2,12 @@
 import * as z from 'zod';
 import { MusterError } from '../../base/error.ts';
 import { coderStateSchema, type Steer } from '../../socket/protocol.ts';
-import type { Adapter, AdapterRecords, Channel } from '../adapter.ts';
+import type { Update } from '../../socket/view.ts';
+import type { Adapter, AdapterRecords, Channel, Signals } from '../adapter.ts';
+import type { Dialog } from '../dialog.ts';
 import { type HookEvent, payloadsOf } from '../events.ts';
 import { endingOf } from '../outcome.ts';
+import type { Proposal } from '../proposal.ts';
 
 export const BUILTIN = 'builtin';
 
@@ -26,6 +29,25 @@ async function tell(channel: Channel, request: Steer): Promise<void> {
       hint: `see why: muster logs ${channel.name}`,
     });
   await (await import('../../socket/socket.ts')).call(state.socket, request);
+}
+
+const SOCKET_TIMEOUT_MS = 10_000;
+
+/** The patch is not in the event log, which is read often, so the coder is asked for it. */
+async function proposal({ events }: Signals, { serial }: Dialog): Promise<Proposal | undefined> {
+  const state = lastState(events);
+  if (!state) return undefined;
+  const { follow } = await import('../../socket/socket.ts');
+  const heard = new AbortController();
+  const timer = setTimeout(() => heard.abort(), SOCKET_TIMEOUT_MS);
+  let found: Proposal | undefined;
+  function take(update: Update): void {
+    const request = 'status' in update && update.status.requests.find(({ id }) => id === serial);
+    if (request && request.patch !== undefined) found = { patch: request.patch, note: request.reason };
+    heard.abort();
+  }
+  await follow(state.socket, take, { signal: heard.signal }).finally(() => clearTimeout(timer));
+  return found;
 }
 
 const conversation = ({ history }: AdapterRecords) => lastState(history)?.conversation;
@@ -61,6 +83,7 @@ export const builtin: Adapter = {
     await tell(channel, { type: raw ? 'input' : 'prompt', text });
     return { confirmed: true };
   },
+  proposal,
   answer: (channel, { serial }, answer) =>
     tell(channel, {
       type: 'answer',

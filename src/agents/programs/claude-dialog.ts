@@ -7,6 +7,7 @@ import { widthOf } from '../../base/text-width.ts';
 import type { Answer, Signals } from '../adapter.ts';
 import type { Dialog } from '../dialog.ts';
 import { countEvents, payloadsOf } from '../events.ts';
+import { type Proposal, proposalForFile, soleProposal } from '../proposal.ts';
 import { endingByHooks } from './claude-ending.ts';
 import type { ProcessStatus } from './claude-files.ts';
 import type { Panel } from './claude-screen.ts';
@@ -16,7 +17,7 @@ import { withoutSpaces } from './screen-text.ts';
 const requestSchema = z.object({
   cwd: z.string(),
   tool_name: z.string(),
-  tool_input: z.object({
+  tool_input: z.looseObject({
     command: z.string().optional().catch(undefined),
     file_path: z.string().optional().catch(undefined),
     notebook_path: z.string().optional().catch(undefined),
@@ -95,15 +96,27 @@ function describe({ cwd, tool_name: tool, tool_input: input }: Request, panel: P
   return isNamed ? { summary: `Use: ${tool}`, action: { type: 'tool', name: tool } } : undefined;
 }
 
-function toolDialog(panel: Panel, { events }: Signals, own: ProcessStatus | undefined): Dialog {
-  const since = own?.status === 'waiting' ? own.statusUpdatedAt : undefined;
-  // No hook fires when a request is answered, so only a request's time distinguishes an open one from an old one.
+/** No hook fires when a request is answered, so only a request's time distinguishes an open one from an old one. */
+function requestsSince({ events }: Signals, since: number | undefined): Request[] {
   const fresh = since === undefined ? [] : events.filter(({ at }) => at > since - CLOCK_SLACK_MS);
-  const candidates = payloadsOf(fresh, 'PermissionRequest', requestSchema).flatMap(
-    (request) => describe(request, panel) ?? [],
+  return payloadsOf(fresh, 'PermissionRequest', requestSchema);
+}
+
+export function proposal(signals: Signals, { action, since }: Dialog): Proposal | undefined {
+  const [file] = action?.type === 'write' ? action.paths : [];
+  if (file === undefined) return undefined;
+  const requests = requestsSince(signals, since).filter(
+    ({ cwd, tool_name, tool_input }) =>
+      WRITERS.includes(tool_name) && path.resolve(cwd, tool_input.file_path ?? '') === file,
   );
+  return soleProposal(requests.map(({ tool_input }) => proposalForFile(file, tool_input)));
+}
+
+function toolDialog(panel: Panel, signals: Signals, own: ProcessStatus | undefined): Dialog {
+  const since = own?.status === 'waiting' ? own.statusUpdatedAt : undefined;
+  const candidates = requestsSince(signals, since).flatMap((request) => describe(request, panel) ?? []);
   const isCertain = new Set(candidates.map(({ action }) => JSON.stringify(action))).size === 1;
-  const serial = `${since ?? countEvents(events, 'PermissionRequest')} ${panel.position}`;
+  const serial = `${since ?? countEvents(signals.events, 'PermissionRequest')} ${panel.position}`;
   const rows = panel.body.length > 0 ? panel.body : panel.lines.slice(1, 2);
   const body = rows.join(' ').replace(/\s+/g, ' ').trim();
   const shown = /^Do you want to (proceed|allow)/.test(panel.question) && body;

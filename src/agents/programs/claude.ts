@@ -7,7 +7,7 @@ import type { Dialog } from '../dialog.ts';
 import { countEvents } from '../events.ts';
 import { INTERRUPTED } from '../outcome.ts';
 import { claudeInSandbox } from '../sandboxed/claude.ts';
-import { asksForTrust, readDialog } from './claude-dialog.ts';
+import { asksForTrust, proposal, readDialog } from './claude-dialog.ts';
 import { endingByHooks, lastEnding } from './claude-ending.ts';
 import {
   conversation,
@@ -97,6 +97,7 @@ export const claude: Adapter = {
   read,
   lastEnding,
   deliver,
+  proposal,
   answer,
   choose,
   conversation,

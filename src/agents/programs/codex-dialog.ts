@@ -6,6 +6,7 @@ import type { Action } from '../../base/action.ts';
 import type { Answer, Signals } from '../adapter.ts';
 import type { Dialog } from '../dialog.ts';
 import { countEvents, payloadsOf } from '../events.ts';
+import { type Proposal, soleProposal } from '../proposal.ts';
 import type { Choice, DialogView } from './codex-screen.ts';
 import { choicesIn, readRows } from './question.ts';
 import { rowsOf, withoutSpaces } from './screen-text.ts';
@@ -56,10 +57,26 @@ function matchCommand({ cwd, tool_input }: Request, body: string[]): Match | und
   return { summary: `Run: ${command}`, action: { type: 'shell', command, cwd } };
 }
 
-function matchPatch({ cwd, tool_input }: Request, body: string[]): Match | undefined {
-  const patch = inputSchema.safeParse(tool_input).data?.command ?? '';
-  const named = patch.matchAll(/^\s*\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm);
-  const paths = [...new Set([...named].map(([, file = '']) => path.resolve(cwd, file.trim())))];
+const patchOf = ({ tool_input }: Request) => inputSchema.safeParse(tool_input).data?.command ?? '';
+
+function pathsOf(request: Request): string[] {
+  const named = patchOf(request).matchAll(/^\s*\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm);
+  return [...new Set([...named].map(([, file = '']) => path.resolve(request.cwd, file.trim())))];
+}
+
+/** Codex applies one patch at a time, so the agent and each sub-agent can be waiting only with their latest. */
+export function proposal({ events }: Signals, { action }: Dialog): Proposal | undefined {
+  if (action?.type !== 'write') return undefined;
+  const patches = payloadsOf(events, 'PermissionRequest', requestSchema).filter(
+    ({ tool_name }) => tool_name === 'apply_patch',
+  );
+  const latest = [...new Map(patches.map((request) => [request.agent_id, request])).values()];
+  const candidates = latest.filter((request) => pathsOf(request).join('\n') === action.paths.join('\n'));
+  return soleProposal(candidates.map((request) => ({ patch: patchOf(request).trim() })));
+}
+
+function matchPatch(request: Request, body: string[]): Match | undefined {
+  const paths = pathsOf(request);
   const [heading = '', ...shown] = withoutSpaces(body.join('')).split('Destination:');
   const isShown =
     heading.startsWith(withoutSpaces('Would you like to make the following edits?')) &&

@@ -21,7 +21,7 @@ import { hookCommand } from '../events.ts';
 import { type Ending, endingOf, INTERRUPTED, type TurnReport } from '../outcome.ts';
 import { codexInSandbox } from '../sandboxed/codex.ts';
 import { isShowing, waitFor } from './channel.ts';
-import { choiceFor, describeDialog, questionRows } from './codex-dialog.ts';
+import { choiceFor, describeDialog, proposal, questionRows } from './codex-dialog.ts';
 import { needsAction, readScreen } from './codex-screen.ts';
 import {
   conversation,
@@ -232,6 +232,7 @@ export const codex: Adapter = {
   read,
   lastEnding,
   deliver,
+  proposal,
   answer,
   choose: (channel, dialog, numbers) => chooseWithCursor(channel, dialog, numbers, questionRows),
   conversation,

@@ -7,6 +7,7 @@ import path from 'node:path';
 import * as z from 'zod';
 import type { Action } from '../../base/action.ts';
 import type { Dialog } from '../dialog.ts';
+import { type Proposal, proposalForFile, soleProposal } from '../proposal.ts';
 import type { Call, Entry } from './gemini-chats.ts';
 import { type Box, optionKey, readToolRequest, type ToolRequest } from './gemini-screen.ts';
 import { askToSubmit, choicesIn, readRows, SUBMIT } from './question.ts';
@@ -96,9 +97,19 @@ function readQuestion(box: Box, calls: Call[]): Omit<Dialog, 'kind'> {
   return { summary: match?.question ?? shown, ...choicesIn(rows, /^Enter a custom value/) };
 }
 
+const pendingCalls = (reply: Entry | undefined) =>
+  reply?.toolCalls.filter(({ status }) => status === 'scheduled') ?? [];
+
+export function proposalIn(reply: Entry | undefined, { action }: Dialog): Proposal | undefined {
+  const [file] = action?.type === 'write' ? action.paths : [];
+  if (file === undefined) return undefined;
+  const calls = pendingCalls(reply).filter(({ args }) => args.file_path === file);
+  return soleProposal(calls.map(({ args }) => proposalForFile(file, args)));
+}
+
 /** `reply` is the model's latest reply, if the transcript was found. */
 export function readDialog(box: Box, reply: Entry | undefined, worktree: string): Dialog {
-  const calls = reply?.toolCalls.filter(({ status }) => status === 'scheduled') ?? [];
+  const calls = pendingCalls(reply);
   const request = readToolRequest(box);
   if (request) {
     const action = identify(calls, request);

@@ -22,7 +22,7 @@ import { type Ending, endingOf, INTERRUPTED, type TurnReport } from '../outcome.
 import { isShowing, refusal, waitFor } from './channel.ts';
 import { withoutFlags } from './flags.ts';
 import { chatsOf, conversation, type Entry, isMessage, lastMessage, usage } from './gemini-chats.ts';
-import { questionRows, readDialog } from './gemini-dialog.ts';
+import { proposalIn, questionRows, readDialog } from './gemini-dialog.ts';
 import { type Input, optionKey, readBox, readInput } from './gemini-screen.ts';
 import { inheritTrust } from './gemini-trust.ts';
 import { chooseWithCursor, SUBMIT, watchRows } from './question.ts';
@@ -64,6 +64,8 @@ function entriesOfLaunch(signals: LaunchRecords): Entry[] {
   const launchedAt = launchTime(signals.events);
   return chatsOf(signals)[0]?.entries.filter(({ timestamp }) => timestamp >= launchedAt) ?? [];
 }
+
+const latestReply = (signals: Signals) => entriesOfLaunch(signals).findLast(({ type }) => type === 'gemini');
 
 /**
  * Whether a resumed conversation is still loading. The input box is drawn before that is done, and drops keys
@@ -118,8 +120,7 @@ function read(signals: Signals): Activity | undefined {
   const input = readInput(screen);
   if (!input) {
     const box = readBox(screen);
-    const reply = entriesOfLaunch(signals).findLast(({ type }) => type === 'gemini');
-    const dialog = box && readDialog(box, reply, worktree);
+    const dialog = box && readDialog(box, latestReply(signals), worktree);
     if (dialog && (isOwnTitle || dialog.kind !== 'other')) return { status: 'waiting', dialog };
     if (glyph === '✋') return { status: 'waiting', dialog: { kind: 'other', summary: 'Action required' } };
     return glyph === '✦' || glyph === '⏲' ? { status: 'running' } : undefined;
@@ -247,6 +248,7 @@ export const gemini: Adapter = {
   read,
   lastEnding,
   deliver,
+  proposal: (signals, dialog) => proposalIn(latestReply(signals), dialog),
   async answer(channel, dialog, answer) {
     const { signals, activity } = await channel.read();
     const label = OPTIONS[dialog.kind === 'trust' ? 'trust' : 'tool'][answer];

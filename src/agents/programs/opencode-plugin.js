@@ -59,6 +59,17 @@ function summarise({ type, properties: given }) {
   }
 }
 
+/** The diff of an open request has a file of its own, which muster reads only when it shows that request. */
+function keepDiff({ type, properties: given }) {
+  try {
+    if (type === 'permission.replied') fs.rmSync(here('inbox', `${given.requestID}.diff`), { force: true });
+    if (type === 'permission.asked' && typeof given.metadata?.diff === 'string')
+      fs.writeFileSync(here('inbox', `${given.id}.diff`), given.metadata.diff, { mode: 0o600 });
+  } catch {
+    // Without the file, muster shows the screen instead.
+  }
+}
+
 /** Takes the orders from inbox/. muster withdraws an order by deleting it, so one counts only if it is deleted here. */
 function takeOrders() {
   return fs.readdirSync(here('inbox')).flatMap((name) => {
@@ -130,6 +141,7 @@ export const Muster = async ({ client, directory }) => {
       clearInterval(watcher);
     },
     async event({ event }) {
+      keepDiff(event);
       const [name, payload] = summarise(event) || [];
       if (!name) return;
       const call = event.properties.tool?.callID;

@@ -7,7 +7,7 @@ import { pathToFileURL } from 'node:url';
 import * as z from 'zod';
 import type { Env } from '../../base/env.ts';
 import { ignoring } from '../../base/error.ts';
-import { parseJson, uniqueId, writeAtomic } from '../../base/files.ts';
+import { parseJson, readIfExists, uniqueId, writeAtomic } from '../../base/files.ts';
 import { KEYS } from '../../tmux/input.ts';
 import type {
   Activity,
@@ -185,6 +185,10 @@ export const opencode: Adapter = {
   read,
   lastEnding,
   deliver,
+  proposal({ dir }, { serial }) {
+    const patch = readIfExists(path.join(dir, 'inbox', path.basename(`${serial}.diff`)));
+    return patch ? { patch } : undefined;
+  },
   async answer(channel, dialog, answer) {
     const { signals, activity } = await channel.read();
     if (!isShowing(activity, dialog))

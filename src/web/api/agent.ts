@@ -6,6 +6,7 @@ import { findAgent } from '../../fleet/agent/find.ts';
 import { type Changes, readChanges } from '../../fleet/changes/changed-files.ts';
 import { followWork } from '../../fleet/feed/work.ts';
 import { parseInput } from '../../fleet/input.ts';
+import { readRequestedChange } from '../../fleet/messages/requested-change.ts';
 import { logsInput, readLogs } from '../../fleet/session/logs.ts';
 import { keystrokes, measureLines, readFrame, typeAt } from '../../fleet/session/web-terminal.ts';
 import type { Agent } from '../../state/record.ts';
@@ -20,6 +21,7 @@ const LOG = { lines: 1000, lineChars: 2000 };
 
 const named = z.object({ name: z.string() });
 const typeInput = keystrokes.extend(named.shape);
+const requestInput = named.extend({ request: z.string() });
 const changesInput = named.extend({ evenIfBulky: z.boolean().optional() });
 
 /** Emits an agent's id whenever a page has sent it keys. */
@@ -97,6 +99,11 @@ async function type(ctx: WebContext, input: z.input<typeof typeInput>): Promise<
   typing.emit(agent.id);
 }
 
-export const AGENT_CALLS = { type } satisfies Record<string, Call>;
+async function requestedChange(ctx: WebContext, input: z.input<typeof requestInput>) {
+  const { name, request } = parseInput(requestInput, input);
+  return readRequestedChange(ctx, await findAgent(ctx, name), { id: request });
+}
+
+export const AGENT_CALLS = { type, requestedChange } satisfies Record<string, Call>;
 
 export const AGENT_TOPICS = { terminal, changes, log };
