@@ -4,7 +4,7 @@ import { MusterError, toProblem } from '../base/error.ts';
 import { parseJson } from '../base/files.ts';
 import { nearest } from '../base/words.ts';
 import type { CallView } from './events.ts';
-import { permit } from './gate.ts';
+import { Denial, permit } from './gate.ts';
 import type { CallResult, ToolCall } from './messages.ts';
 import { toPatch } from './patch.ts';
 import { knowsFile, unseenEdit } from './seen-files.ts';
@@ -76,9 +76,11 @@ function describeCall({ runtime: { redact } }: Turn, { title, detail, change, co
 
 function refuseInPlan({ root }: Turn, tool: Tool): void {
   if (fitsMode(root.settings(), tool)) return;
-  throw new MusterError('failed', 'This conversation is planning, so nothing may be changed.', {
-    hint: 'give the plan; the user switches to building',
-  });
+  throw new Denial(
+    'It was not run, because the conversation is in plan mode.',
+    'This conversation is planning, so nothing may be changed.',
+    'give the plan; the user switches to building',
+  );
 }
 
 /** A call with `unsafe` is not run, and that text is its result. */
@@ -103,6 +105,7 @@ export async function runCall(
   let isAnnounced = false;
   let hasRun = false;
   let result: ToolResult;
+  let denial: string | undefined;
   try {
     turn.signal.throwIfAborted();
     if (unsafe) throw new MusterError('failed', unsafe);
@@ -128,6 +131,7 @@ export async function runCall(
     if (isKnown) result = { ...result, seen: { path: change.path, digest: digestOf(change.after) } };
   } catch (error) {
     const { message, output, hint } = toProblem(error);
+    if (error instanceof Denial && !turn.signal.aborted) denial = redact(error.forUser);
     const doubt = mayChange(view.kind) ? '; it may have been partly done' : '';
     const cancelled = `Cancelled by the user${hasRun ? doubt : ' before it ran'}.`;
     result = {
@@ -139,7 +143,7 @@ export async function runCall(
   }
   const most = roomFor(turn.model.contextTokens) + NOTE_CHARS;
   const text = withoutMiddle(redact(result.text), most, 'to see them, ask for less at a time');
-  const outcome = { text: text.toWellFormed(), isError: result.isError ?? false };
+  const outcome = { text: text.toWellFormed(), isError: result.isError ?? false, ...(denial && { denial }) };
   if (!isAnnounced) turn.emit({ type: 'call-start', call: view });
   turn.emit({ type: 'call-end', call: view, ...outcome });
   return { ...outcome, shown: { title: view.title, kind: view.kind, patch: view.patch }, seen: result.seen };

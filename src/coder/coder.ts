@@ -21,6 +21,7 @@ import {
   titleOf,
   toTitle,
 } from './conversations/store.ts';
+import { storeEndings, storeUnsent } from './endings.ts';
 import type { Asker, CoderEvent, TurnResult } from './events.ts';
 import { compact, measure, runLoop } from './loop.ts';
 import { chooseModel } from './models/choose.ts';
@@ -75,10 +76,15 @@ export class Coder {
     this.id = conversation.header.id;
     this.cwd = conversation.header.cwd;
     this.toolbox = openToolbox(runtime, this.cwd, this.id);
+    this.on(storeEndings(this.writer()));
   }
 
   get title() {
     return titleOf(this.conversation.thread);
+  }
+
+  get thread() {
+    return this.conversation.thread;
   }
 
   get messages() {
@@ -96,7 +102,8 @@ export class Coder {
 
   async prompt(text: string, ask: Asker): Promise<TurnResult> {
     checkMessage(text);
-    return this.takeTurn(ask, () => addMessage(this.writer(), { role: 'user', text }).id);
+    const begin = () => addMessage(this.writer(), { role: 'user', text }).id;
+    return this.takeTurn(ask, begin, () => storeUnsent(this.writer(), text));
   }
 
   /** Continues a turn that was cancelled, failed or was cut short by a crash. */
@@ -252,10 +259,14 @@ export class Coder {
     };
   }
 
-  private takeTurn(ask: Asker, begin: () => string): Promise<TurnResult> {
+  /** `onSkipped` is called instead of `begin` if the turn is cancelled while it is queued. */
+  private takeTurn(ask: Asker, begin: () => string, onSkipped?: () => void): Promise<TurnResult> {
     return this.inQueue(async (signal) => {
       const idle = { text: '', usage: NO_USAGE, denied: [] };
-      if (signal.aborted) return { ...idle, stop: 'cancelled', messageId: null };
+      if (signal.aborted) {
+        onSkipped?.();
+        return { ...idle, stop: 'cancelled', messageId: null };
+      }
       const messageId = begin();
       this.emit({ type: 'turn-start' });
       const run = async (turn: Turn) => ({

@@ -70,7 +70,7 @@ export type CoderEvent =
   | { type: 'message'; message: StoredMessage }
   /** Comes before any permission request for the call. A child conversation's calls are reported here too. */
   | { type: 'call-start'; call: CallView }
-  | { type: 'call-end'; call: CallView; text: string; isError: boolean }
+  | { type: 'call-end'; call: CallView; text: string; isError: boolean; denial?: string | undefined }
   /** `usage` is the conversation's total. */
   | { type: 'usage'; usage: Usage; usedTokens: number; contextTokens: number }
   /**

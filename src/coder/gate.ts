@@ -13,6 +13,17 @@ import type { Turn } from './turn.ts';
 
 const CUT_WARNING = '; the change is too large to show whole, and a yes also allows the part that is cut';
 
+/** A call that was not allowed. The message and the hint are for the model, and `forUser` is shown in their place. */
+export class Denial extends MusterError {
+  constructor(
+    readonly forUser: string,
+    message: string,
+    hint: string,
+  ) {
+    super('failed', message, { hint });
+  }
+}
+
 type GatePolicy = Policy & { autonomy: Autonomy; grants: ReadonlySet<string> };
 
 /** `categories` lists what the user would grant by saying yes for the whole conversation. */
@@ -46,16 +57,18 @@ function judge({ runtime, cwd, root }: Turn, action: Action, confirm: PreparedCa
     : decision;
 }
 
+type Answered = Decision & { wasAsked?: boolean };
+
 async function askUser(
   { root, signal }: Turn,
   call: CallView,
   action: Action,
   decision: GateDecision,
-): Promise<Decision> {
+): Promise<Answered> {
   const { reason, categories } = decision;
   const request = { call, action, ...decision, reason: reason + (call.isPatchCut ? CUT_WARNING : '') };
   const answer = await untilAborted(root.ask(request, signal), signal);
-  if (answer === 'deny') return { verdict: 'deny', reason: `${reason}, and the user did not allow it` };
+  if (answer === 'deny') return { verdict: 'deny', reason, wasAsked: true };
   if (answer === 'conversation') root.conversation.append({ type: 'grant', categories });
   return { verdict: 'allow', reason };
 }
@@ -63,7 +76,7 @@ async function askUser(
 /** Throws unless the call may go ahead. */
 export async function permit(turn: Turn, call: CallView, { action, confirm }: PreparedCall): Promise<void> {
   if (!action) return;
-  let decision: Decision = judge(turn, action, confirm);
+  let decision: Answered = judge(turn, action, confirm);
   if (decision.verdict === 'ask') {
     decision = await turn.root.askInTurn(async () => {
       turn.signal.throwIfAborted();
@@ -74,7 +87,10 @@ export async function permit(turn: Turn, call: CallView, { action, confirm }: Pr
   }
   if (decision.verdict === 'allow') return;
   turn.root.denied.push(call.title);
-  throw new MusterError('failed', `Denied: ${decision.reason}.`, {
-    hint: "don't try to get round this; do without it, or tell the user what you need",
-  });
+  const { reason, wasAsked } = decision;
+  throw new Denial(
+    wasAsked ? 'The answer was no, so it was not run.' : `It was not run: ${reason}.`,
+    `Denied: ${reason}${wasAsked ? ', and the user did not allow it' : ''}.`,
+    "don't try to get round this; do without it, or tell the user what you need",
+  );
 }

@@ -17,6 +17,8 @@ const fileVersion = z.object({
 const callResult = z.object({
   text: z.string(),
   isError: z.boolean(),
+  /** Why the call was not allowed, in words for the user. `text` says so in words for the model. */
+  denial: z.string().optional(),
   /** How the call was shown to the user, kept so that it is shown the same way when the conversation is reopened. */
   shown: z.object({ title: z.string(), kind: z.string(), patch: z.string().optional() }).optional(),
   seen: fileVersion.optional(),

@@ -47,7 +47,7 @@ export type Turn = {
 
 export const newMessageId = () => `m${uniqueId()}`;
 
-type Writer = Pick<Turn, 'conversation' | 'emit' | 'runtime'>;
+export type Writer = Pick<Turn, 'conversation' | 'emit' | 'runtime'>;
 
 export function addMessage(
   { conversation, emit, runtime }: Writer,

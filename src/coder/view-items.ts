@@ -1,20 +1,21 @@
 /** Turns stored messages, and then the coder's events, into the items that front ends draw. */
-import { problemText } from '../base/error.ts';
 import { uniqueId } from '../base/files.ts';
 import { type Item, type ItemUpdate, updateItems } from '../socket/view.ts';
-import { type CoderEvent, CUT_SHORT } from './events.ts';
+import type { Remark, Thread } from './conversations/log.ts';
+import { noticeOf, unsentNotice } from './endings.ts';
+import type { CoderEvent } from './events.ts';
 import type { CallResult, StoredMessage } from './messages.ts';
 import { clip } from './tools/bounds.ts';
 
 const MAX_OUTPUT_CHARS = 8000;
 
-function callItem(id: string, name: string, { shown, text, isError }: CallResult): Item {
+function callItem(id: string, name: string, { shown, text, isError, denial }: CallResult): Item {
   return {
     type: 'call',
     id,
     ...(shown ?? { title: name, kind: 'other' }),
-    state: isError ? 'failed' : 'done',
-    output: clip(text, MAX_OUTPUT_CHARS),
+    state: denial ? 'denied' : isError ? 'failed' : 'done',
+    output: denial ?? clip(text, MAX_OUTPUT_CHARS),
   };
 }
 
@@ -29,8 +30,6 @@ function itemsOfOne(message: StoredMessage): Item[] {
   return text || reasoning ? [{ type: 'assistant', id, text, reasoning, isStreaming: false }] : [];
 }
 
-export const itemsOf = (messages: readonly StoredMessage[]): Item[] => messages.flatMap(itemsOfOne);
-
 export const noticeItem = (text: string, isError = false): Item => ({
   type: 'notice',
   id: `n${uniqueId()}`,
@@ -38,12 +37,22 @@ export const noticeItem = (text: string, isError = false): Item => ({
   isError,
 });
 
-const ENDINGS: typeof CUT_SHORT = { ...CUT_SHORT, cancelled: 'Cancelled.' };
+function itemsOfRemark(remark: Remark): Item[] {
+  if (remark.type === 'unsent') return [noticeItem(unsentNotice(remark.text))];
+  const reply = itemsOfOne({ role: 'assistant', id: `p${uniqueId()}`, toolCalls: [], ...remark.partial });
+  return [...reply, noticeItem(remark.notice, remark.outcome === 'failed')];
+}
+
+/** A remark follows the message that it came after, and is left out if that message has been dropped. */
+export function itemsOf({ messages, remarks }: Thread): Item[] {
+  const after = (id: string) => remarks.filter(({ at }) => at === id).flatMap(itemsOfRemark);
+  return [...after(''), ...messages.flatMap((message) => [...itemsOfOne(message), ...after(message.id)])];
+}
 
 export type ItemList = ReturnType<typeof trackItems>;
 
-export function trackItems(messages: readonly StoredMessage[], onUpdate: (update: ItemUpdate) => void) {
-  const items = itemsOf(messages);
+export function trackItems(thread: Thread, onUpdate: (update: ItemUpdate) => void) {
+  const items = itemsOf(thread);
   /** The index in `items` of each unfinished reply or call, by the coder's id for it. */
   const unfinished = new Map<string, number>();
 
@@ -110,9 +119,8 @@ export function trackItems(messages: readonly StoredMessage[], onUpdate: (update
           const item = items[index];
           if (item?.type === 'assistant') finish(id, () => ({ ...item, isStreaming: false }));
         }
-        const { stop, problem } = event.result;
-        const ending = problem ? problemText(problem) : ENDINGS[stop];
-        if (ending) add(noticeItem(ending, stop !== 'cancelled'));
+        const ending = noticeOf(event.result);
+        if (ending) add(noticeItem(ending, event.result.stop !== 'cancelled'));
       }
     }
   }

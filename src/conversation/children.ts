@@ -1,4 +1,5 @@
 /** Keeps the status and items of each child conversation that a coder has spawned since it was opened. */
+import { emptyThread } from '../coder/conversations/log.ts';
 import type { CoderEvent } from '../coder/events.ts';
 import { type ItemList, trackItems } from '../coder/view-items.ts';
 import type { ItemUpdate, Member } from '../socket/view.ts';
@@ -15,7 +16,7 @@ export function trackChildren(onUpdate: (child: string, update: ItemUpdate) => v
         name: `child ${children.size + 1}`,
         task: task.slice(0, MAX_TASK_CHARS),
         status: 'running',
-        list: trackItems([], (update) => onUpdate(id, update)),
+        list: trackItems(emptyThread(), (update) => onUpdate(id, update)),
       };
       children.set(id, child);
       if (event.type === 'turn-end') child.status = event.result.stop === 'end' ? 'done' : 'failed';

@@ -2,10 +2,10 @@
  * Takes messages and answers for a coder from any front end, and tracks whether the coder is busy, what is
  * queued, and which permission request is open.
  */
-import { INTERRUPTED } from '../agents/outcome.ts';
 import { MusterError, toProblem } from '../base/error.ts';
 import { uniqueId } from '../base/files.ts';
 import type { Coder } from '../coder/coder.ts';
+import { reportOf, type TurnEnd, unsentNotice } from '../coder/endings.ts';
 import {
   type Asker,
   describeRequest,
@@ -16,25 +16,14 @@ import {
 import type { CoderState } from '../socket/protocol.ts';
 import type { OpenRequest } from '../socket/view.ts';
 
-type Ending = Pick<TurnResult, 'stop' | 'problem' | 'endedByDenial'>;
-
 const MAX_QUEUED = 100;
 const QUEUED_CHARS = 200;
-
-function describeEnding({ stop, problem, endedByDenial }: Ending): Pick<CoderState, 'detail' | 'failed'> {
-  if (stop === 'cancelled' || (stop === 'end' && endedByDenial)) return { detail: INTERRUPTED };
-  if (stop === 'end') return {};
-  return {
-    failed: true,
-    detail: problem?.message ?? (stop === 'length' ? 'its reply was cut off' : 'the model refused'),
-  };
-}
 
 type Listeners = { onChange(): void; onNotice(text: string, isError: boolean): void };
 
 export function createInputQueue(coder: Coder, { onChange, onNotice }: Listeners) {
   let turns = 0;
-  let ending: Ending = { stop: 'end' };
+  let ending: TurnEnd = { stop: 'end' };
   /** The work in the coder's queue, in order, so the first entry is running. Only a message has `text`. */
   const pending = new Set<{ text?: string }>();
   /** The permission request that waits for an answer. It has no `answer` if only the driver may give one. */
@@ -85,7 +74,7 @@ export function createInputQueue(coder: Coder, { onChange, onNotice }: Listeners
    * Counts `work` as pending from now until it ends, so that the coder never appears `ready` between queued
    * turns. `endingOf` gives the ending to report afterwards.
    */
-  async function track<T>(work: () => Promise<T>, endingOf?: (result: T) => Ending, entry = {}): Promise<T> {
+  async function track<T>(work: () => Promise<T>, endingOf?: (result: T) => TurnEnd, entry = {}): Promise<T> {
     pending.add(entry);
     onChange();
     try {
@@ -100,7 +89,7 @@ export function createInputQueue(coder: Coder, { onChange, onNotice }: Listeners
 
   async function takeTurn(text: string): Promise<TurnResult> {
     const result = await coder.prompt(text, ask);
-    if (result.messageId === null) onNotice(`This was still queued, and was not sent:\n${text}`, false);
+    if (result.messageId === null) onNotice(unsentNotice(text), false);
     return result;
   }
 
@@ -111,7 +100,7 @@ export function createInputQueue(coder: Coder, { onChange, onNotice }: Listeners
         throw new MusterError('failed', `${MAX_QUEUED} messages are queued already.`);
       turns++;
       const turn = () =>
-        takeTurn(text).catch((error): Ending => {
+        takeTurn(text).catch((error): TurnEnd => {
           const problem = toProblem(error);
           onNotice(problem.message, true);
           return { stop: 'error', problem };
@@ -142,7 +131,9 @@ export function createInputQueue(coder: Coder, { onChange, onNotice }: Listeners
       const { reason, categories, call } = open.request;
       const summary = describeRequest(open.request);
       const isAnswerable = open.answer !== undefined;
-      return [{ id: open.id, summary, reason, categories, patch: call.patch, isAnswerable }];
+      return [
+        { id: open.id, summary, reason, categories, patch: call.patch, child: call.child, isAnswerable },
+      ];
     },
     /** The state that the coder reports when it runs as an agent of the fleet. */
     state(): Omit<CoderState, 'socket'> {
@@ -159,7 +150,7 @@ export function createInputQueue(coder: Coder, { onChange, onNotice }: Listeners
         request,
         usage: coder.usage,
         ...(status === 'running' && retrying && { detail: `retrying: ${retrying}` }),
-        ...(status === 'ready' && describeEnding(ending)),
+        ...(status === 'ready' && reportOf(ending)),
       };
     },
   };

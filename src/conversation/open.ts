@@ -14,10 +14,9 @@ import type { PermissionAnswer } from '../coder/events.ts';
 import type { CoderRuntime } from '../coder/runtime.ts';
 import type { Choices } from '../coder/settings.ts';
 import type { Context } from '../fleet/context.ts';
-import { answerAgent } from '../fleet/messages/approve-deny.ts';
 import type { CoderState, Steer } from '../socket/protocol.ts';
 import { applyUpdate, type OpenRequest, type View } from '../socket/view.ts';
-import { allowForConversation } from '../team/builtin-worker.ts';
+import { answerWorker } from '../team/builtin-worker.ts';
 import { type TeamView, watchTeam } from '../team/watch-team.ts';
 import { type Activity, watchWorker } from '../team/watch-worker.ts';
 import { type RuntimeOptions, runtimeFor } from './coder-runtime.ts';
@@ -95,8 +94,7 @@ async function share(
     given: PermissionAnswer,
   ): Promise<void> {
     if (worker === undefined) return queue.answer(id, given);
-    if (given === 'conversation') return allowForConversation(here, worker, id);
-    await answerAgent(here, { name: worker, request: id, answer: given === 'deny' ? 'deny' : 'approve' });
+    await answerWorker(here, worker, id, given);
   }
 
   async function configure(choices: Choices): Promise<void> {

@@ -1,6 +1,7 @@
 /** Keeps the view of one open conversation, and tells its readers of each change. */
 import { MusterError } from '../base/error.ts';
 import type { Coder } from '../coder/coder.ts';
+import { hasFailed } from '../coder/endings.ts';
 import { noticeItem, trackItems } from '../coder/view-items.ts';
 import type { Watch } from '../socket/protocol.ts';
 import type { ItemUpdate, Status, Update } from '../socket/view.ts';
@@ -20,7 +21,7 @@ export function openFeed(coder: Coder, queueStatus: () => QueueStatus) {
     for (const reader of readers) if (reader.child === child) reader.send(update);
   }
   const sendOwn = (update: ItemUpdate) => send(undefined, update);
-  let own = trackItems(coder.messages, sendOwn);
+  let own = trackItems(coder.thread, sendOwn);
   const children = trackChildren(send);
 
   function status(): Status {
@@ -32,6 +33,7 @@ export function openFeed(coder: Coder, queueStatus: () => QueueStatus) {
       ...coder.settings,
       ...now,
       step: now.isBusy ? own.step() : '',
+      hasFailed: hasFailed(coder.thread),
       usage: coder.usage,
       context,
       team: [...now.team, ...children.members()],
@@ -61,7 +63,7 @@ export function openFeed(coder: Coder, queueStatus: () => QueueStatus) {
     notify: (text: string, isError = false) => own.add(noticeItem(text, isError)),
     /** Rebuilds the items from the stored messages, after some of those were dropped. */
     reload(): void {
-      own = trackItems(coder.messages, sendOwn);
+      own = trackItems(coder.thread, sendOwn);
       context = null;
       send(undefined, { type: 'reset', status: status(), items: own.items });
     },

@@ -20,12 +20,12 @@ const itemSchema = z.discriminatedUnion('type', [
     id: z.string(),
     title: z.string(),
     kind: z.string(),
-    state: z.enum(['running', 'done', 'failed']),
+    state: z.enum(['running', 'done', 'failed', 'denied']),
     output: z.string(),
     /** The hunks of a write or an edit, as in a unified diff. */
     patch: z.string().optional(),
   }),
-  /** A notice is not stored, so it is gone once the conversation is rewound or opened again. */
+  /** Only the notices of a turn's ending and of an unsent message are still there when it is opened again. */
   z.object({ type: z.literal('notice'), id: z.string(), text: z.string(), isError: z.boolean() }),
 ]);
 
@@ -33,6 +33,10 @@ const requestSchema = z.object({
   id: z.string(),
   /** The worker that asks. It is absent if the conversation itself asks. */
   worker: z.string().optional(),
+  /** That worker's worktree. */
+  folder: z.string().optional(),
+  /** The id of the child conversation that asks, if one does. */
+  child: z.string().optional(),
   /** The whole command, address or title. */
   summary: z.string(),
   reason: z.string(),
@@ -70,6 +74,8 @@ const statusSchema = z.object({
   /** True while a turn is running or queued. */
   isBusy: z.boolean(),
   step: z.string(),
+  /** Whether the last turn ended in an error. */
+  hasFailed: z.boolean().optional(),
   /** Messages that wait for the running turn to end. */
   queued: z.array(z.string()),
   usage: usageSchema,

@@ -7,6 +7,7 @@ import { head, oneLine } from '../coder/tools/bounds.ts';
 import type { Context } from '../fleet/context.ts';
 import { followFleet } from '../fleet/feed/follow.ts';
 import { type FeedStatus, type FleetUpdate, unknownStatus } from '../fleet/feed/update.ts';
+import { readRequestedChange } from '../fleet/messages/requested-change.ts';
 import type { Member, OpenRequest, Status } from '../socket/view.ts';
 import type { Agent } from '../state/record.ts';
 import { screenReader } from '../tmux/panes.ts';
@@ -33,22 +34,26 @@ function toMember(worker: FeedStatus, doing: string | undefined): Member {
   };
 }
 
+/** The patch of a request that has one, with what its program says of it. */
+type Patch = { patch: string; note?: string | undefined };
+
 /**
  * The reason shown for a request of a program other than `builtin`. It warns of what may be missing, because
- * such a request comes with no diff, and text that was read off a screen may be cut.
+ * a write's change can't always be found, and text that was read off a screen may be cut.
  */
-function reasonFor({ name }: Agent, action: Action | undefined): string {
+function reasonFor({ name }: Agent, action: Action | undefined, change: Patch | undefined): string {
+  if (change) return ['it needs permission', change.note].filter(Boolean).join('; ');
   const missing = action
     ? action.type === 'write' && 'the change itself is not shown'
     : 'this may not be all of it';
   return `it needs permission${missing ? `; ${missing}, so look first: muster attach ${name}` : ''}`;
 }
 
-function toRequests(worker: FeedStatus, own: Status | undefined): OpenRequest[] {
+function toRequests(worker: FeedStatus, own: Status | undefined, change: Patch | undefined): OpenRequest[] {
   const { agent, request } = worker;
   if (!request) return [];
   const { id, kind, summary, action, serial } = request;
-  const asked = { id, worker: agent.name, summary };
+  const asked = { id, worker: agent.name, summary, folder: agent.worktree_path };
   if (worker.socket) {
     // The request is held back until its diff has come over the socket, so that the user never answers
     // without seeing it.
@@ -57,8 +62,10 @@ function toRequests(worker: FeedStatus, own: Status | undefined): OpenRequest[] 
   }
   const isAnswerable =
     findAdapter(agent.program.adapter)?.answer !== undefined && (kind === 'tool' || kind === 'trust');
-  const reason = isAnswerable ? reasonFor(agent, action) : `answer it with: muster attach ${agent.name}`;
-  return [{ ...asked, reason, categories: [], isAnswerable }];
+  const reason = isAnswerable
+    ? reasonFor(agent, action, change)
+    : `answer it with: muster attach ${agent.name}`;
+  return [{ ...asked, reason, patch: change?.patch, categories: [], isAnswerable }];
 }
 
 /**
@@ -78,8 +85,11 @@ export async function watchTeam(
   const followed = new Map<string, Status | undefined>();
   let workers: FeedStatus[] = [];
   let screens = new Map<string, string>();
+  /** By worker, the change that its open request would make. It is read once for each request. */
+  let changes = new Map<string, Patch | undefined>();
   let shown = JSON.stringify({ members: [], requests: [] });
 
+  const requestKey = ({ agent, request }: FeedStatus) => `${agent.id} ${request?.id}`;
   const statusOf = (worker: FeedStatus) => followed.get(worker.socket ?? '');
   function doing(worker: FeedStatus): string | undefined {
     if (isBuiltin(worker.agent)) return worker.status === 'running' ? statusOf(worker)?.step : undefined;
@@ -89,7 +99,9 @@ export async function watchTeam(
   function publish(): void {
     const team = {
       members: workers.map((worker) => toMember(worker, doing(worker))),
-      requests: workers.flatMap((worker) => toRequests(worker, statusOf(worker))),
+      requests: workers.flatMap((worker) =>
+        toRequests(worker, statusOf(worker), changes.get(requestKey(worker))),
+      ),
     };
     const now = JSON.stringify(team);
     if (now === shown || ctx.signal.aborted) return;
@@ -107,12 +119,22 @@ export async function watchTeam(
     void followView(socket, take, ctx.signal).then(() => followed.delete(socket));
   }
 
+  async function changeOf(worker: FeedStatus): Promise<Patch | undefined> {
+    const { agent, request, socket } = worker;
+    if (socket || request?.action?.type !== 'write') return undefined;
+    if (changes.has(requestKey(worker))) return changes.get(requestKey(worker));
+    const change = await readRequestedChange(ctx, agent, { id: request.id }).catch(() => undefined);
+    return change && 'patch' in change ? change : undefined;
+  }
+
   async function refresh({ statuses, problem }: FleetUpdate): Promise<void> {
     const panes = statuses.flatMap(({ agent, pane }) =>
       pane && !agent.host && !isBuiltin(agent) ? pane : [],
     );
     // A step is only a hint, so a screen that can't be read leaves the last one in place.
     if (!problem) screens = await readScreens(panes).catch(() => screens);
+    const found = statuses.map(async (worker) => [requestKey(worker), await changeOf(worker)] as const);
+    changes = new Map(await Promise.all(found));
     workers = problem
       ? statuses.map(({ agent }) => ({ ...unknownStatus(agent), detail: problem.message }))
       : statuses;

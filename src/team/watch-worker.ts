@@ -14,7 +14,7 @@ import { measureAgent } from '../fleet/work/read-work.ts';
 import { readPatch } from '../git/diff.ts';
 import type { Item } from '../socket/view.ts';
 import type { Agent } from '../state/record.ts';
-import { followView, isBuiltin, storedMessages } from './builtin-worker.ts';
+import { followView, isBuiltin, storedThread } from './builtin-worker.ts';
 
 export type Activity =
   { type: 'conversation'; items: Item[] } | { type: 'screen'; screen: string; diff: string };
@@ -79,7 +79,7 @@ export async function watchWorker(
       return followView(socket, ({ items }) => onActivity({ type: 'conversation', items }), ctx.signal);
     }
     if (isBuiltin(agent) && shown === current.status) return;
-    const items = isBuiltin(agent) ? itemsOf(storedMessages(ctx, agent)) : [];
+    const items = isBuiltin(agent) ? itemsOf(storedThread(ctx, agent)) : [];
     if (items.length > 0) return show(current.status, { type: 'conversation', items });
     const [screen, diff] = await Promise.all([
       readScreen(ctx, id).then((lines) => lines.join('\n'), explain),

@@ -169,8 +169,8 @@ test('a plan changes nothing: not through a child, nor by a request that was ope
   const { status, items } = live.view();
   expect(status.team).toMatchObject([{ kind: 'child', task: 'Write it', status: 'done' }]);
   expect(items.filter(({ type }) => type === 'call').map(({ state }) => state)).toEqual([
-    'failed',
-    'failed',
+    'denied',
+    'denied',
     'done',
   ]);
   const child = reader(box, { child: status.team[0].id });
@@ -178,7 +178,7 @@ test('a plan changes nothing: not through a child, nor by a request that was ope
     .poll(() => child.view?.items)
     .toMatchObject([
       { text: 'Write it' },
-      { title: expect.stringContaining('child.txt'), state: 'failed' },
+      { title: expect.stringContaining('child.txt'), state: 'denied' },
       { text: 'I may not.' },
     ]);
   await expect(reader(box, { child: 'nobody' }).done).rejects.toThrow('no child conversation nobody');

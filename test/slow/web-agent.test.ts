@@ -115,7 +115,8 @@ test('no line reaches a program with a part missing, and no comment passes to an
   await page.getByRole('link', { name: 'Diff' }).click();
   await page.getByText('No changes yet').waitFor();
   await page.goBack();
-  await eventually(() => page.locator('.held-input dd').allTextContents()).toEqual(['/', 'build/*⏎']);
+  const notSent = async () => (await page.locator('.held-input dd').allTextContents()).join('');
+  await eventually(notSent).toBe('/build/*⏎');
   await eventually(screen).toContain('rm -rf .');
   await typeAgain();
   await keyboard.type('/build/*\n');

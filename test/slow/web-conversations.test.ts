@@ -40,8 +40,12 @@ test('the page shares a terminal chat, and starts and takes up its own', async (
   await page.getByText('Untitled').click();
   await say(page, 'write it');
   await chat.shows('Allow this?');
+  chat.type('y');
+  await chat.shows('Enter confirms');
   await page.getByRole('button', { name: 'Once' }).click();
   await chat.shows('Done');
+  chat.type('\r');
+  await chat.shows('no longer open, so nothing was sent');
   await page.getByText('Done <b>raw</b> bad').waitFor();
   expect(await page.locator('.markdown :is(a, b)').count()).toBe(0);
   await page.locator('.markdown .hljs-keyword').getByText('const').waitFor();
@@ -105,7 +109,7 @@ test('a restart in the middle of a reply doubles nothing over either transport, 
   }
 
   await (await leadOf(box, live.coder.id)).start('ann', 'builtin', 'coupon');
-  await page.getByRole('navigation', { name: 'Team' }).getByRole('button').click();
+  await page.getByRole('navigation', { name: 'Team' }).getByRole('link').click();
   await replies().toEqual(['on coupon']);
   await page.getByRole('link', { name: 'Open its Agent view' }).waitFor();
   expect(errors).toEqual([]);
@@ -184,13 +188,12 @@ test("the Team panel opens a child and a worker, and answers a worker's request"
   );
   const live = await openShared(context, box);
   const { page, errors } = await show(context, box, live.coder.id);
-  const choose = (name) =>
-    page.getByRole('navigation', { name: 'Team' }).getByRole('button', { name }).click();
+  const choose = (name) => page.getByRole('navigation', { name: 'Team' }).getByRole('link', { name }).click();
   const replied = () => expect.poll(() => page.locator('.message-reply').allTextContents());
   await say(page, 'delegate');
   await choose('child 1');
   await replied().toEqual(['the child has looked']);
-  await page.getByRole('button', { name: 'Back to the lead' }).click();
+  await page.getByRole('link', { name: 'Back to the lead' }).click();
   await replied().toEqual(['finished']);
 
   const lead = await leadOf(box, live.coder.id, { autonomy: 'ask' });
@@ -207,10 +210,6 @@ test("the Team panel opens a child and a worker, and answers a worker's request"
   const requests = page.locator('.conversation-request');
   await choose(/^bob/);
   await expect.poll(() => requests.count()).toBe(2);
-  await page.getByRole('link', { name: /^Fleet/ }).click();
-  await page.getByRole('group', { name: 'bob asks' }).getByText('The change is in its terminal').waitFor();
-  await page.goBack();
-  await choose(/^bob/);
   await requests.first().getByRole('button', { name: 'Once' }).click();
   await expect.poll(() => requests.count()).toBe(1);
   expect(await requests.evaluate(({ parentElement }) => parentElement.scrollTop)).toBe(0);
@@ -278,7 +277,7 @@ test("an editor's conversation is shown with its request, and with nothing to st
   ).toBe(0);
   await session.cancel();
   expect(await turn).toMatchObject({ stopReason: 'cancelled' });
-  await page.getByText('Allow this?').waitFor({ state: 'detached' });
+  await page.getByText('The agent asks').waitFor({ state: 'detached' });
   await acp.end();
   expect(errors).toEqual([]);
 });

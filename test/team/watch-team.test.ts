@@ -3,6 +3,8 @@ import { expect, test } from 'vitest';
 import { lastMeaningfulLine } from '../../src/team/last-screen-line.ts';
 import { watchTeam } from '../../src/team/watch-team.ts';
 import { watchWorker } from '../../src/team/watch-worker.ts';
+import { startReplay } from '../support/codex-replay.ts';
+import { requestedChange } from '../support/requested-change.ts';
 import { sandbox } from '../support/sandbox.ts';
 import { collect, leadOf } from '../support/team.ts';
 
@@ -60,4 +62,19 @@ test("an outside worker's row, screen and diff follow it, and another lead sees 
   await expect.poll(() => teams.at(-1)).toEqual({ members: [], requests: [] });
   for (const [n, team] of teams.entries()) expect(team).not.toEqual(teams[n - 1]);
   expect(others).toEqual([]);
+});
+
+test("an outside worker's request comes with its folder and its patch, or else its screen", async () => {
+  const box = sandbox();
+  const lead = await leadOf(box);
+  const ann = await startReplay(box, 'ann', () => lead.start('ann', 'codex'));
+  const { worktree } = await ann.show('patch');
+  const teams = collect(box, (ctx, listener) =>
+    watchTeam(ctx, { cwd: box.repo.dir, conversation: 'c1' }, listener),
+  );
+  await expect
+    .poll(() => teams.at(-1)?.requests)
+    .toMatchObject([{ worker: 'ann', folder: worktree, patch: expect.stringContaining('in side.txt\n+hi') }]);
+  await ann.show('command');
+  expect(await requestedChange(box, 'ann')).toEqual({ screen: expect.stringContaining('touch one.txt') });
 });

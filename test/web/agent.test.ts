@@ -7,9 +7,9 @@ import { isCode, parseRows } from '../../src/base/patch.ts';
 import { findAgent } from '../../src/fleet/agent/find.ts';
 import { readChanges, readFileChange } from '../../src/fleet/changes/changed-files.ts';
 import { drawFrame } from '../../src/web/page/agent/draw-frame.ts';
-import { highlightRows } from '../../src/web/page/agent/highlight.ts';
 import { anchorAt, locate, reviewMessage } from '../../src/web/page/agent/review.ts';
 import { createTypist } from '../../src/web/page/agent/typist.ts';
+import { highlightRows } from '../../src/web/page/code/highlight.ts';
 import { sandbox } from '../support/sandbox.ts';
 
 const added = (...lines) =>

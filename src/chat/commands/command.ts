@@ -2,6 +2,7 @@
 import { MusterError } from '../../base/error.ts';
 import { listed, nearest } from '../../base/words.ts';
 import type { OpenConversation } from '../../conversation/open.ts';
+import type { CommandName } from '../../conversation/slash-commands.ts';
 import type { Context } from '../../fleet/context.ts';
 import type { Conversations } from '../current-conversation.ts';
 import type { Choice, Screen } from './screen.ts';
@@ -12,7 +13,7 @@ export type Chat = { ctx: Context; conversations: Conversations; screen: Screen 
 export type Invocation = Chat & { conversation: OpenConversation };
 
 export type SlashCommand = {
-  name: string;
+  name: CommandName;
   /** The command's arguments as /help shows them. A command without `args` takes none. */
   args?: string;
   summary: string;

@@ -1,8 +1,7 @@
-/** This folder has the chat's slash commands. This file lists them, recognises a line as one, and runs it. */
-import fs from 'node:fs';
+/** This folder has the chat's slash commands. This file lists them, and runs a line that is one. */
 import { MusterError, problemText, toProblem } from '../../base/error.ts';
-import { nearest } from '../../base/words.ts';
 import { KEY_NAMES } from '../../coder/base/keys.ts';
+import { parseCommand } from '../../conversation/slash-commands.ts';
 import { aligned, type Chat, type Invocation, QUOTED_CHARS, type SlashCommand } from './command.ts';
 import { EXPORT_COMMAND } from './export.ts';
 import { asKeyName, KEY_COMMAND } from './key.ts';
@@ -12,7 +11,6 @@ import { SESSION_COMMANDS } from './sessions.ts';
 import { SETTING_COMMANDS } from './settings.ts';
 import { TEAM_COMMANDS } from './team.ts';
 
-const HEAD = /^\s*\/(\s*key|[a-z][\w-]*|(?=\s*$))(?:\s+|$)/i;
 const MASK = '•';
 
 /** The commands, in the order in which /help lists them. Their names have no slash. */
@@ -28,13 +26,6 @@ export const COMMANDS: readonly SlashCommand[] = [
   { name: 'exit', summary: 'Leave the chat', run: ({ screen }) => screen.exit() },
 ];
 
-const NAMES = COMMANDS.map(({ name }) => name);
-
-/** Other programs' names for these commands. Typing one brings a suggestion, and does not run the command. */
-const SYNONYMS = new Map(
-  Object.entries({ quit: 'exit', q: 'exit', login: 'key', apikey: 'key', plan: 'mode' }),
-);
-
 const usageOf = ({ name, args }: SlashCommand) => (args ? `/${name} ${args}` : `/${name}`);
 
 function help({ screen }: Invocation): void {
@@ -44,33 +35,16 @@ function help({ screen }: Invocation): void {
   });
 }
 
-function parse(text: string) {
-  const [head, word] = HEAD.exec(text) ?? [];
-  if (head === undefined || word === undefined) return undefined;
-  const name = word.trim().toLowerCase() || 'help';
-  const command = COMMANDS.find((each) => each.name === name);
-  if (!command && fs.existsSync(`/${word}`)) return undefined;
-  const meant = command?.name ?? SYNONYMS.get(name) ?? nearest(name, NAMES);
-  const argument = text.slice(head.length);
-  const words = argument.trim().split(/\s+/, 3);
-  // A key after a mistyped command such as /kye is just as secret, so the line is masked unless it reads as
-  // prose.
-  const mayHoldKey = name === meant || words.length < 3 || KEY_NAMES.some((each) => each === words[0]);
-  const isSecret = meant === KEY_COMMAND.name && mayHoldKey;
-  return { head, name, command, meant, argument, isSecret };
-}
+export const isCommand = (text: string) => parseCommand(text) !== undefined;
 
-/** A message that starts with a path, such as /etc/hosts or /tmp, is not a command. */
-export const isCommand = (text: string) => parse(text) !== undefined;
-
-export const isSecretLine = (text: string) => parse(text)?.isSecret === true;
+export const isSecretLine = (text: string) => parseCommand(text)?.isSecret === true;
 
 /**
  * Masks a key, leaving only the command and the provider readable. The length stays the same, so a cursor
  * doesn't move.
  */
 export function maskSecret(text: string): string {
-  const line = parse(text);
+  const line = parseCommand(text);
   if (!line?.isSecret) return text;
   const [first = ''] = line.argument.split(/\s/, 1);
   const isProvider = KEY_NAMES.some((name) => name.startsWith(asKeyName(first)));
@@ -79,7 +53,8 @@ export function maskSecret(text: string): string {
 }
 
 async function dispatch(invocation: Invocation, text: string): Promise<void> {
-  const { name = '', command, meant, argument = '' } = parse(text) ?? {};
+  const { name = '', meant, argument = '' } = parseCommand(text) ?? {};
+  const command = COMMANDS.find((each) => each.name === name);
   if (command && (command.args || argument === '')) return command.run(invocation, argument.trim());
   if (!isSecretLine(text)) invocation.screen.giveBack(text);
   if (command) throw new MusterError('usage', `/${name} takes nothing after it.`);

@@ -80,7 +80,12 @@ function replyCard(
 
 function callCard({ title, kind, state, output, patch }: Of<'call'>, style: Style): string[] {
   const { colours, width, isExpanded } = style;
-  const mark = { running: colours.cyan('…'), done: colours.green('✓'), failed: colours.red('✗') }[state];
+  const mark = {
+    running: colours.cyan('…'),
+    done: colours.green('✓'),
+    failed: colours.red('✗'),
+    denied: colours.yellow('denied:'),
+  }[state];
   const heading = `${mark} ${oneLine(title)}`;
   const inner = width - BOX_MARGIN;
   const isWhole = !title.includes('\n') && cut(heading, width - 6) === heading;

@@ -60,6 +60,18 @@ const givenSchema = z.object({
 /** Something that muster itself tells the model after the message `at`. The user doesn't see it. */
 const asideSchema = z.object({ type: z.literal('aside'), at: z.string(), text: z.string() });
 
+/** A turn that didn't finish, after the message `at`. `partial` is the reply that broke off. The model sees neither. */
+const endingSchema = z.object({
+  type: z.literal('ending'),
+  at: z.string(),
+  outcome: z.enum(['failed', 'interrupted']),
+  notice: z.string(),
+  partial: z.object({ text: z.string(), reasoning: z.string() }),
+});
+
+/** A message that was cancelled while it was queued, when `at` was the last message. */
+const unsentSchema = z.object({ type: z.literal('unsent'), at: z.string(), text: z.string() });
+
 const known = z.number().nullable();
 
 export const entrySchema = z.discriminatedUnion('type', [
@@ -70,6 +82,8 @@ export const entrySchema = z.discriminatedUnion('type', [
   compactionSchema,
   givenSchema,
   asideSchema,
+  endingSchema,
+  unsentSchema,
   /** Drops the message `from` and everything after it. `rewound` says that their file changes were undone too. */
   z.object({ type: z.literal('truncate'), from: z.string(), rewound: z.boolean().optional() }),
   z.object({ type: z.literal('grant'), categories: z.array(z.string()) }),
@@ -78,6 +92,9 @@ export const entrySchema = z.discriminatedUnion('type', [
 
 export type Header = z.infer<typeof headerSchema>;
 export type Entry = z.infer<typeof entrySchema>;
+export type StoredEnding = z.infer<typeof endingSchema>;
+/** Something that is stored only for the user to see. */
+export type Remark = StoredEnding | z.infer<typeof unsentSchema>;
 export type Change = z.infer<typeof changeSchema>;
 
 /** The state of a conversation after all of its entries have been applied. */
@@ -86,6 +103,7 @@ export type Thread = {
   compactions: z.infer<typeof compactionSchema>[];
   instructions: z.infer<typeof givenSchema>[];
   asides: z.infer<typeof asideSchema>[];
+  remarks: Remark[];
   changes: Change[];
   settings: z.infer<typeof settingsSchema>;
   grants: Set<string>;
@@ -98,6 +116,7 @@ export const emptyThread = (): Thread => ({
   compactions: [],
   instructions: [],
   asides: [],
+  remarks: [],
   changes: [],
   settings: {},
   grants: new Set(),
@@ -137,6 +156,10 @@ export function apply(thread: Thread, entry: Entry): void {
       break;
     case 'aside':
       thread.asides.push(entry);
+      break;
+    case 'ending':
+    case 'unsent':
+      thread.remarks.push(entry);
       break;
     case 'settings':
       Object.assign(

@@ -9,7 +9,7 @@ import { type Waited, waitFor } from '../../fleet/feed/wait.ts';
 import { describeAgents } from '../../fleet/list/describe.ts';
 import { readLogs } from '../../fleet/session/logs.ts';
 import type { Agent } from '../../state/record.ts';
-import { isBuiltin, storedMessages } from '../builtin-worker.ts';
+import { isBuiltin, storedThread } from '../builtin-worker.ts';
 import { findWorker, findWorkers, namesOf, paragraphs, READ_ON, teamTool } from './define.ts';
 
 const WAIT_SECONDS = { usual: 300, most: 1800 };
@@ -42,7 +42,7 @@ function describeStatus({
  */
 function finalAnswer(ctx: Context, worker: Agent): string {
   try {
-    const last = storedMessages(ctx, worker).at(-1);
+    const last = storedThread(ctx, worker).messages.at(-1);
     return last?.role === 'assistant' && last.toolCalls.length === 0 ? `\nIts answer:\n${last.text}` : '';
   } catch (error) {
     return `\nIts answer can't be read: ${toProblem(error).message}`;
@@ -128,7 +128,7 @@ function lastPage(lines: string[]): string {
 }
 
 async function logOf(ctx: Context, worker: Agent): Promise<string[]> {
-  const messages = isBuiltin(worker) ? storedMessages(ctx, worker) : [];
+  const messages = isBuiltin(worker) ? storedThread(ctx, worker).messages : [];
   // A built-in worker is read from its stored messages, because its window shows only as much as fits.
   if (messages.length === 0) return (await readLogs(ctx, { name: worker.id })).lines;
   return messages

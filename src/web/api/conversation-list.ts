@@ -4,6 +4,7 @@ import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import { listIfExists, lstatIfExists } from '../../base/files.ts';
 import { repeat } from '../../base/poll.ts';
 import { readConversation, titleOf } from '../../coder/conversations/store.ts';
+import { hasFailed } from '../../coder/endings.ts';
 import { listServed } from '../../socket/directory.ts';
 import { follow } from '../../socket/socket.ts';
 import type { Status } from '../../socket/view.ts';
@@ -17,7 +18,7 @@ type Row = {
   id: string;
   cwd: string;
   title: string;
-  status: 'waiting' | 'running' | 'ready' | 'stored';
+  status: 'waiting' | 'running' | 'ready' | 'failed' | 'stored';
   /** The name of the fleet's agent in whose worktree the conversation runs, if there is one. */
   agent?: string | undefined;
   updatedAt?: string;
@@ -51,7 +52,8 @@ function storedRow(paths: Paths, { id, at }: Log): Row | undefined {
   try {
     const { header, thread } = readConversation(paths, id);
     if (header.parent || thread.settings.archived) return undefined;
-    return { id, cwd: header.cwd, title: titleOf(thread), status: 'stored', updatedAt: timestamp(at) };
+    const status = hasFailed(thread) ? 'failed' : 'stored';
+    return { id, cwd: header.cwd, title: titleOf(thread), status, updatedAt: timestamp(at) };
   } catch {
     // A damaged log is left out, because its folder may be outside the roots. `muster ask --list` still shows it.
     return undefined;
@@ -88,8 +90,9 @@ export async function watchConversations(ctx: WebContext, send: (list: Conversat
     send({ rows, hasMore: stored.length > MAX_STORED, roots: ctx.roots });
   }
 
-  function take({ id, cwd, title, requests, isBusy }: Status): void {
-    const status = requests.length > 0 ? 'waiting' : isBusy ? 'running' : 'ready';
+  function take({ id, cwd, title, requests, isBusy, hasFailed }: Status): void {
+    const idle = hasFailed ? 'failed' : 'ready';
+    const status = requests.length > 0 ? 'waiting' : isBusy ? 'running' : idle;
     const before = open.get(id);
     open.set(id, { id, cwd, title, status });
     if (before?.status !== status || before.title !== title) publish();

@@ -47,7 +47,7 @@ function storedView(ctx: WebContext, id: string): View {
     team: [],
     pages: 0,
   };
-  return { status, items: itemsOf(thread.messages) };
+  return { status, items: itemsOf(thread) };
 }
 
 /**

@@ -4,11 +4,12 @@ import { MusterError, toProblem } from '../../base/error.ts';
 import { chooseModel } from '../../coder/models/choose.ts';
 import { listModels } from '../../coder/models/list.ts';
 import { runtimeFor } from '../../conversation/coder-runtime.ts';
+import { parseCommand } from '../../conversation/slash-commands.ts';
 import { checkText, parseInput } from '../../fleet/input.ts';
-import { answerAgent } from '../../fleet/messages/approve-deny.ts';
 import { type Steer, steerSchema } from '../../socket/protocol.ts';
 import { call, follow } from '../../socket/socket.ts';
 import { applyUpdate, type Item, type View } from '../../socket/view.ts';
+import { answerWorker } from '../../team/builtin-worker.ts';
 import { type Activity, watchWorker } from '../../team/watch-worker.ts';
 import { type ConversationList, watchConversations } from './conversation-list.ts';
 import { readPermitted, socketOf, watchConversation } from './conversation-view.ts';
@@ -37,9 +38,9 @@ function requireSocket(ctx: WebContext, id: string): string {
 
 /** Refuses a slash command, because text such as `/key openai sk-…` would go to the model and into the log. */
 function refuseCommand(text: string): void {
-  const [command] = /^\/[a-z]+(?=\s|$)/i.exec(text.trimStart()) ?? [];
-  if (!command) return;
-  throw new MusterError('usage', `Commands such as ${command} work only in the terminal chat.`, {
+  const command = parseCommand(text);
+  if (!command?.isKnown && !command?.isSecret) return;
+  throw new MusterError('usage', `Commands such as /${command.meant} work only in the terminal chat.`, {
     hint: 'to send this as a message, begin it with another word',
   });
 }
@@ -53,11 +54,8 @@ async function steerConversation(ctx: WebContext, input: Id & { request: Steer }
   }
   if (!socketOf(ctx, id)) {
     const cwd = cwdOf(ctx, id);
-    if (request.type === 'answer' && request.worker !== undefined) {
-      const answer = request.answer === 'deny' ? 'deny' : 'approve';
-      await answerAgent({ ...ctx, cwd }, { name: request.worker, request: request.request, answer });
-      return;
-    }
+    if (request.type === 'answer' && request.worker !== undefined)
+      return answerWorker({ ...ctx, cwd }, request.worker, request.request, request.answer);
     if (request.type === 'prompt' || request.type === 'configure')
       await ctx.conversations.open({ cwd, resume: id });
   }

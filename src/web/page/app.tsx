@@ -43,7 +43,7 @@ function View({ route: [section = 'fleet', id, tab] }: { route: string[] }) {
   if (section === 'fleet') return <FleetPage />;
   if (section === 'tasks') return <TasksPage repository={id} />;
   if (section === 'compare') return <ComparePage />;
-  if (section === 'conversations') return <ConversationsPage id={id} />;
+  if (section === 'conversations') return <ConversationsPage id={id} member={tab} />;
   if (section === 'agent') return <AgentRoute key={id} id={id} tab={tab} />;
 
   return <Missing title="There is no such page">The address may be mistyped.</Missing>;

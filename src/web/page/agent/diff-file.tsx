@@ -5,14 +5,15 @@ import { parseRows, type Row } from '../../../base/patch.ts';
 import type { AgentJson } from '../../../fleet/status/agent-json.ts';
 import type { VersionedChange } from '../../../git/diff.ts';
 import { call, useLink } from '../api.ts';
+import { PatchRows } from '../code/patch.tsx';
 import { Badge, DiffSize, type Tone } from '../ui/badge.tsx';
 import { Loading } from '../ui/empty.tsx';
 import { Icon } from '../ui/icon.tsx';
 import { ProblemNotice } from '../ui/notice.tsx';
 import { CommentBox } from './comment.tsx';
 import { changeComments, editing } from './comment-store.ts';
-import { PatchRows } from './patch.tsx';
 import { anchorAt, type LineComment, locate, showPath } from './review.ts';
+import './diff.css';
 
 const SUBMODULE_MODE = '160000';
 const MODES: Record<string, string> = {

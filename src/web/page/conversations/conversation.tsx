@@ -1,5 +1,3 @@
-import { useState } from 'preact/hooks';
-import type { Member } from '../../../socket/view.ts';
 import { visible } from '../../../ui/escape.ts';
 import { type ConversationView, foldConversation } from '../../api/protocol.ts';
 import { useTopic } from '../api.ts';
@@ -48,9 +46,9 @@ function Heading({ status, holder }: Held) {
   );
 }
 
-export function Conversation({ id }: { id: string }) {
+/** `member` is the id of the worker or child whose activity is shown in place of the conversation's own. */
+export function Conversation({ id, member }: { id: string; member: string | undefined }) {
   const { value, problem } = useTopic('conversation', undefined, { id }, foldConversation);
-  const [member, setMember] = useState<Member>();
   if (value?.type !== 'reset')
     return problem ? (
       <Empty icon="search" title="This conversation can't be shown">
@@ -67,9 +65,9 @@ export function Conversation({ id }: { id: string }) {
     <section class="conversation">
       <Heading status={status} holder={holder} />
       {problem && <ProblemNotice problem={problem} />}
-      {status.team.length > 0 && <Team team={status.team} chosen={member} onChoose={setMember} />}
+      {status.team.length > 0 && <Team lead={status} chosen={member} />}
       {member ? (
-        <Activity key={member.id} lead={id} member={member} onBack={() => setMember(undefined)} />
+        <Activity key={member} lead={status} id={member} />
       ) : items.length > 0 ? (
         <Transcript items={items} />
       ) : status.driver ? (
@@ -79,7 +77,7 @@ export function Conversation({ id }: { id: string }) {
           <p>Ask about the code in this folder, or describe a change.</p>
         </Empty>
       )}
-      <Requests status={status} />
+      <Requests key={`requests ${member}`} status={status} member={member} />
       {!member && !status.driver && (
         <Composer status={status} takesFocus={items.every(({ type }) => type === 'notice')} />
       )}

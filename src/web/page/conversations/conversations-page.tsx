@@ -11,7 +11,7 @@ import { Conversation, titleOf } from './conversation.tsx';
 import { FolderDialog } from './folder-dialog.tsx';
 import './conversations.css';
 
-export function ConversationsPage({ id }: { id: string | undefined }) {
+export function ConversationsPage({ id, member }: Record<'id' | 'member', string | undefined>) {
   const { value, problem } = useTopic('conversations', undefined, undefined);
   const start = () => openDialog((close) => <FolderDialog roots={value?.roots ?? []} onClose={close} />);
   return (
@@ -35,7 +35,7 @@ export function ConversationsPage({ id }: { id: string | undefined }) {
         {value?.hasMore && <p class="muted small">For older ones: muster ask --list</p>}
       </nav>
       {id ? (
-        <Conversation key={id} id={id} />
+        <Conversation key={id} id={id} member={member} />
       ) : !value ? (
         !problem && <Loading />
       ) : (

@@ -1,8 +1,10 @@
 /** Draws a model's Markdown from its tokens. Raw HTML stays text, and an image becomes a link. */
+import { decodeHTMLStrict } from 'entities';
 import { Lexer, type MarkedToken, type Token } from 'marked';
 import { type ComponentChildren, h } from 'preact';
 import { useMemo } from 'preact/hooks';
-import { drawTokens, useHighlighter } from '../agent/tokens.tsx';
+import { visible } from '../../../ui/escape.ts';
+import { drawTokens, useHighlighter } from '../code/tokens.tsx';
 
 /** A longer paragraph is shown unparsed, because the parser takes quadratic time on some text. */
 const MAX_INLINE_CHARS = 6000;
@@ -14,6 +16,9 @@ class BoundedLexer extends Lexer {
     return tokens;
   }
 }
+
+/** Turns `&amp;` and its kind into characters. One of those may be invisible, so the result is escaped again. */
+const decoded = (text: string) => visible(decodeHTMLStrict(text));
 
 const link = (address: string, label: ComponentChildren) =>
   /^https?:\/\//i.test(address)
@@ -61,11 +66,14 @@ function draw(token: MarkedToken): ComponentChildren {
       return h('table', null, h('tbody', null, rows));
     }
     case 'link':
-      return link(token.href, drawAll(token.tokens));
+      // Where the address is its own label, it is taken as it is written.
+      return token.text === token.href
+        ? link(token.href, token.text)
+        : link(decoded(token.href), drawAll(token.tokens));
     case 'image':
-      return link(token.href, `[image: ${token.text}]`);
+      return link(decoded(token.href), `[image: ${decoded(token.text)}]`);
     case 'text':
-      return token.tokens ? drawAll(token.tokens) : token.text;
+      return token.tokens ? drawAll(token.tokens) : decoded(token.raw);
     case 'escape':
       return token.text;
     case 'space':

@@ -4,7 +4,7 @@ import type { Steer } from '../../../socket/protocol.ts';
 import type { OpenRequest, Status } from '../../../socket/view.ts';
 import { visible } from '../../../ui/escape.ts';
 import { formatCost } from '../../../ui/usage.ts';
-import { Patch } from '../agent/patch.tsx';
+import { Answers, Asker, Change } from '../fleet/requested-change.tsx';
 import { Button } from '../ui/button.tsx';
 import { ProblemNotice } from '../ui/notice.tsx';
 import { useCall } from '../ui/use-call.ts';
@@ -21,20 +21,24 @@ function useSteer(id: string) {
   };
 }
 
-function Request({ status: { id, driver }, request }: { status: Status; request: OpenRequest }) {
+function askerOf({ team }: Status, { worker, child }: OpenRequest): string {
+  if (worker) return worker;
+  if (child) return team.find(({ id }) => id === child)?.name ?? 'A child';
+  return team.length > 0 ? 'The lead' : 'The agent';
+}
+
+function Request({ status, request }: { status: Status; request: OpenRequest }) {
+  const { id, driver } = status;
   const { steer } = useSteer(id);
   const { worker, summary, patch, reason, categories, isAnswerable } = request;
   const give = (answer: 'once' | 'conversation' | 'deny') => () =>
     steer({ type: 'answer', request: request.id, worker, answer });
   return (
-    <li class="conversation-request card">
-      <h3>{worker ? `${worker} asks` : 'Allow this?'}</h3>
-      <pre class="verbatim">{visible(summary)}</pre>
-      {patch && <Patch patch={patch} path={summary} uncut />}
-      <p class="request-more small" aria-hidden="true">
-        ↓ Scroll to read the rest, and answer
-      </p>
-      <footer class="stack">
+    <li class="conversation-request request card">
+      <Asker name={askerOf(status, request)} folder={request.folder ?? status.cwd} />
+      <pre>{visible(summary)}</pre>
+      {patch && <Change change={{ patch }} path={summary} />}
+      <Answers>
         <p class="muted small">
           {visible(reason)}
           {categories.length > 0 && ` · "For this conversation" allows: ${visible(categories.join(', '))}`}
@@ -52,15 +56,18 @@ function Request({ status: { id, driver }, request }: { status: Status; request:
         ) : (
           <p>Only {visible(driver ?? '')} can answer this.</p>
         )}
-      </footer>
+      </Answers>
     </li>
   );
 }
 
 const keyOf = ({ worker, id }: OpenRequest) => `${worker} ${id}`;
 
-export function Requests({ status }: { status: Status }) {
-  const { requests } = status;
+/** The requests of `member`, whose activity is in view, come first. */
+export function Requests({ status, member }: { status: Status; member: string | undefined }) {
+  const isOthers = ({ worker, child }: OpenRequest) =>
+    Number(member !== undefined && member !== (worker ?? child));
+  const requests = status.requests.toSorted((a, b) => isOthers(a) - isOthers(b));
   const list = useSteadyList<HTMLUListElement>();
   const earlier = useRef<string[]>([]);
   // When a request is answered, the next is shown from its start, and not scrolled to where the last one's buttons
@@ -69,7 +76,7 @@ export function Requests({ status }: { status: Status }) {
     const keys = requests.map(keyOf);
     if (earlier.current.some((key) => !keys.includes(key))) list.current?.scrollTo(0, 0);
     earlier.current = keys;
-  }, [requests]);
+  }, [status.requests]);
   return (
     <ul class="conversation-requests stack" ref={list}>
       {requests.map((request) => (

@@ -1,49 +1,49 @@
 /** Lists a conversation's workers and child agents, and shows what the chosen one is doing. */
-import type { Member } from '../../../socket/view.ts';
+import type { Status } from '../../../socket/view.ts';
 import { visible } from '../../../ui/escape.ts';
 import { foldActivity } from '../../api/protocol.ts';
-import { Patch } from '../agent/patch.tsx';
 import { useTopic } from '../api.ts';
+import { Patch } from '../code/patch.tsx';
 import { useFleet } from '../fleet/use-fleet.ts';
 import { href } from '../route.ts';
 import { Badge, toneOf } from '../ui/badge.tsx';
-import { Button } from '../ui/button.tsx';
 import { Loading } from '../ui/empty.tsx';
+import { Icon } from '../ui/icon.tsx';
 import { ProblemNotice } from '../ui/notice.tsx';
 import { Transcript } from './transcript.tsx';
 
-type TeamProps = { team: Member[]; chosen: Member | undefined; onChoose(member: Member): void };
-
-export function Team({ team, chosen, onChoose }: TeamProps) {
+export function Team({ lead, chosen }: { lead: Status; chosen: string | undefined }) {
   return (
     <nav class="conversation-team" aria-label="Team">
-      {team.map((member) => (
-        <button
-          type="button"
+      {lead.team.map((member) => (
+        <a
           class="card"
           key={member.id}
-          aria-current={member.id === chosen?.id}
-          onClick={() => onChoose(member)}
+          href={href('conversations', lead.id, member.id)}
+          aria-current={member.id === chosen}
         >
           <b>{member.name}</b> <Badge tone={toneOf(member.status)}>{member.status}</Badge>
           <p class="muted small truncate">{visible(member.step || member.task)}</p>
-        </button>
+        </a>
       ))}
     </nav>
   );
 }
 
-export function Activity({ lead, member, onBack }: { lead: string; member: Member; onBack(): void }) {
-  const input = { id: lead, kind: member.kind, member: member.id };
-  const { value, problem } = useTopic('member', undefined, input, foldActivity);
-  const agent = useFleet().agents?.find((each) => each.lead === lead && each.name === member.id);
+export function Activity({ lead, id }: { lead: Status; id: string }) {
+  // A worker's id is its name, so one that has left the team, or is yet to be listed, can still be named.
+  const { kind, name } =
+    lead.team.find((member) => member.id === id) ?? ({ kind: 'worker', name: id } as const);
+  const { value, problem } = useTopic('member', undefined, { id: lead.id, kind, member: id }, foldActivity);
+  const agent = useFleet().agents?.find((each) => each.lead === lead.id && each.name === id);
   return (
     <>
       <div class="row">
-        <Button small icon="back" onClick={onBack}>
+        <a class="button compact" href={href('conversations', lead.id)}>
+          <Icon name="back" />
           Back to the lead
-        </Button>
-        <h2>{member.name}</h2>
+        </a>
+        <h2>{visible(name)}</h2>
         {agent && <a href={href('agent', agent.id)}>Open its Agent view</a>}
       </div>
       {problem ? <ProblemNotice problem={problem} /> : !value && <Loading />}

@@ -1,19 +1,24 @@
 import { useMemo, useState } from 'preact/hooks';
 import type { Item } from '../../../socket/view.ts';
 import { visible } from '../../../ui/escape.ts';
-import { Patch } from '../agent/patch.tsx';
+import { Patch } from '../code/patch.tsx';
+import { Badge } from '../ui/badge.tsx';
 import { Button } from '../ui/button.tsx';
 import { Icon } from '../ui/icon.tsx';
 import { Notice } from '../ui/notice.tsx';
 import { Markdown } from './markdown.tsx';
 
 const CARDS_AT_ONCE = 150;
-const MARKS = { running: 'spinner', done: 'check', failed: 'close' } as const;
+const MARKS = { running: 'spinner', done: 'check', failed: 'close', denied: 'stop' } as const;
 
 function draw(item: Item) {
   if (item.type === 'user') return <p class="message-user verbatim">{visible(item.text)}</p>;
   if (item.type === 'notice')
-    return <Notice tone={item.isError ? 'bad' : 'neutral'}>{visible(item.text)}</Notice>;
+    return (
+      <Notice tone={item.isError ? 'bad' : 'neutral'}>
+        <p class="verbatim">{visible(item.text)}</p>
+      </Notice>
+    );
   if (item.type === 'assistant')
     return (
       <div class="message-reply stack">
@@ -33,7 +38,7 @@ function draw(item: Item) {
     <details class="message-call card" open={Boolean(patch) || state === 'failed'} data-state={state}>
       <summary>
         <Icon name={MARKS[state]} />
-        <span class="sr-only">{state}</span>
+        {state === 'denied' ? <Badge tone="warn">denied</Badge> : <span class="sr-only">{state}</span>}
         <code class="truncate">{visible(title)}</code>
       </summary>
       {patch ? (

@@ -1,4 +1,5 @@
 import type { ComponentChildren } from 'preact';
+import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { Problem } from '../../../base/error.ts';
 import { visible } from '../../../ui/escape.ts';
 import { Button } from './button.tsx';
@@ -44,9 +45,13 @@ export const toast = {
 };
 
 export function Toasts() {
+  const shown = toasts.use();
+  const list = useRef<HTMLElement>(null);
+  // The newest is brought into view, since those that stay may already fill the room.
+  useLayoutEffect(() => list.current?.lastElementChild?.scrollIntoView({ block: 'nearest' }), [shown]);
   return (
-    <section class="toasts" aria-label="Notifications" aria-live="polite">
-      {toasts.use().map(({ id, content }) => (
+    <section class="toasts" aria-label="Notifications" aria-live="polite" ref={list}>
+      {shown.map(({ id, content }) => (
         <div class="toast" key={id}>
           {content}
           <Button kind="quiet" small icon="close" label="Dismiss" onClick={() => dismiss(id)} />

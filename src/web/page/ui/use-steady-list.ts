@@ -1,4 +1,4 @@
-import { useLayoutEffect, useRef } from 'preact/hooks';
+import { useLayoutEffect, useMemo, useRef } from 'preact/hooks';
 
 /** A click this soon after something appears was meant for what was there before. */
 export const REACTION_MS = 600;
@@ -31,20 +31,30 @@ export function useSteadyList<List extends HTMLElement>() {
     return positions.current;
   }
 
-  // Positions are measured again after a scroll or a resize, so that the user's own movements mark no item.
-  useLayoutEffect(() => {
-    const leaving = new AbortController();
-    for (const type of ['scroll', 'resize'])
-      addEventListener(type, measure, { capture: true, signal: leaving.signal });
-    return () => leaving.abort();
-  }, []);
-
-  useLayoutEffect(() => {
+  function markThoseMoved(): void {
     const before = positions.current;
     for (const [item, { x, y }] of measure()) {
       const was = before?.get(item);
       if (before && (!was || Math.hypot(was.x - x, was.y - y) > 1)) markMoved(item);
     }
+  }
+  // An item may grow without the list being drawn again, as when a request's change has loaded.
+  const growth = useMemo(() => new ResizeObserver(markThoseMoved), []);
+
+  // Positions are measured again after a scroll or a resize, so that the user's own movements mark no item.
+  useLayoutEffect(() => {
+    const leaving = new AbortController();
+    for (const type of ['scroll', 'resize'])
+      addEventListener(type, measure, { capture: true, signal: leaving.signal });
+    return () => {
+      leaving.abort();
+      growth.disconnect();
+    };
+  }, []);
+
+  useLayoutEffect(() => {
+    markThoseMoved();
+    if (list.current) growth.observe(list.current);
     if (focused instanceof HTMLElement && document.activeElement === document.body)
       (focused.isConnected ? focused : focusedItem?.querySelector('a'))?.focus({ preventScroll: true });
   });

@@ -1,3 +1,4 @@
+/** This folder shows code, for every view: the rows of a patch, and the colours of a language. */
 import type { ComponentChild } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
 import { isCode, parseRows, type Row } from '../../../base/patch.ts';
@@ -5,7 +6,7 @@ import { visible } from '../../../ui/escape.ts';
 import { Button } from '../ui/button.tsx';
 import type { Token } from './highlight.ts';
 import { drawTokens, useHighlighter } from './tokens.tsx';
-import './diff.css';
+import './code.css';
 
 const ROWS_AT_ONCE = 1000;
 const MAX_LINE_CHARS = 2000;
@@ -41,7 +42,7 @@ type Props = {
   rows: Row[];
   /** The file's name, which gives its language. */
   path?: string | undefined;
-  /** With `uncut`, long lines are shown whole, as they must be in a change that is to be approved. */
+  /** With `uncut`, every line is shown whole, as it must be in a change that is to be approved. */
   uncut?: boolean;
   onComment?: (index: number) => void;
   /** What to show under rows, by their index. Each must have a key. */
@@ -50,7 +51,7 @@ type Props = {
 
 export function PatchRows({ rows, path, uncut, onComment, under }: Props) {
   const [asked, setAsked] = useState(ROWS_AT_ONCE);
-  const shown = useMemo(() => rows.slice(0, asked), [rows, asked]);
+  const shown = useMemo(() => (uncut ? rows : rows.slice(0, asked)), [rows, asked, uncut]);
   const highlighter = useHighlighter(Boolean(path));
   const tokens = useMemo(() => highlighter?.highlightRows(shown, path ?? ''), [highlighter, shown, path]);
   const most = uncut ? Infinity : MAX_LINE_CHARS;
