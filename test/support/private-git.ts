@@ -6,17 +6,16 @@ import { readAgents } from '../../src/state/store.ts';
 import { sandbox } from './sandbox.ts';
 import { needs } from './stubs.ts';
 
-/** A repository whose agents are sandboxed. An agent's `sh` runs a script inside, as its program would. */
 export function privateGitScene(context, options = {}) {
+  const box = sandbox({ files: { 'a.txt': 'a\n', 'b.txt': 'b\n' }, ...options });
+  return { box, repo: box.repo, ...sandboxedAgents(context, box, box.context()) };
+}
+
+/** Starts and finds sandboxed agents. An agent's `sh` runs a script inside, as its program would. */
+export function sandboxedAgents(context, box, ctx) {
   needs(context, 'bwrap');
-  const box = sandbox({
-    files: { 'a.txt': 'a\n', 'b.txt': 'b\n' },
-    env: { MUSTER_SANDBOX_UNFINISHED: '1' },
-    ...options,
-  });
   box.program('once', ':');
-  const ctx = box.context();
-  const record = (name) => readAgents(box.paths).find((agent) => agent.name === name);
+  const record = (name) => readAgents(ctx.paths).find((agent) => agent.name === name);
 
   function agentNamed(name) {
     const attempt = (script) => run(worktreeOf(ctx, record(name)), '/bin/sh', ['-ec', script]);
@@ -30,11 +29,11 @@ export function privateGitScene(context, options = {}) {
   }
 
   async function start(name, input = {}) {
-    await box.start(name, { agents: 'once', sandbox: true, ...input });
+    await box.start(name, { agents: 'once', sandbox: true, ...input }, ctx);
     await waitForAgents(ctx, { names: [name] });
     return agentNamed(name);
   }
 
   const row = async (name) => (await listAgents(ctx, {})).find((agent) => agent.name === name);
-  return { box, ctx, repo: box.repo, start, agentNamed, row };
+  return { ctx, start, agentNamed, row };
 }
