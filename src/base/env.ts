@@ -27,8 +27,7 @@ export type Place = {
 
 /** The git folder that a sandbox has in place of the repository's. sandbox/git/ implements it. */
 export type PrivateGit = {
-  /** The repository's git folder and the worktree's admin folder. Inside, these paths lead to the private ones. */
-  gitDir: string;
+  /** The worktree's admin folder in the repository. Inside, this path leads to the private one. */
   realAdminDir: string;
   /** A folder for the files that muster hands to git. The sandbox can write there while that git runs. */
   scratchDir: string;

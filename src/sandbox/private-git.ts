@@ -38,7 +38,6 @@ export function privateGitOf(
     inside: { cwd: layout.desk, env, confine: atDesk },
   };
   return {
-    gitDir,
     realAdminDir: adminDir,
     scratchDir: layout.scratch,
     repository: site.outside,

@@ -50,9 +50,11 @@ export async function installedHooks(at: Place, hooks: readonly string[]): Promi
  * name a hook leaves the question open. `adminDir` is the worktree's folder in `.git/worktrees`.
  */
 export async function mayHaveHook(worktree: Place & { adminDir: string }, hook: string): Promise<boolean> {
-  const gitDir = worktree.privateGit?.gitDir ?? path.join(worktree.adminDir, '../..');
-  if (lstatIfExists(path.join(gitDir, 'hooks', hook))) return true;
-  const { code } = await tryGit(worktree, ['config', '--get-regexp', '^(core\\.hookspath$|hook\\.)']);
+  const adminDir = worktree.privateGit?.realAdminDir ?? worktree.adminDir;
+  if (lstatIfExists(path.join(adminDir, '../../hooks', hook))) return true;
+  // A sandbox has the user's settings, and asking for them outside saves starting one.
+  const at = worktree.privateGit ? { cwd: '/', env: { ...worktree.env, GIT_DIR: adminDir } } : worktree;
+  const { code } = await tryGit(at, ['config', '--get-regexp', '^(core\\.hookspath$|hook\\.)']);
   return code !== 1;
 }
 
