@@ -9,7 +9,6 @@ import { LAYOUTS } from '../support/layouts.ts';
 import { sandboxedAgents } from '../support/private-git.ts';
 import { IS_SOAK } from '../support/sampling.ts';
 import { sandbox, writeFiles } from '../support/sandbox.ts';
-import { useNewestGit } from '../support/stubs.ts';
 
 const FILES = { 'README.md': 'shop\n', 'src/app.txt': 'one\n', 'far/away.txt': 'far\n' };
 
@@ -17,11 +16,6 @@ const allOf =
   (...layouts) =>
   (box, context) =>
     layouts.map((layout) => layout(box, context)).at(-1);
-
-function reftable(box, context) {
-  useNewestGit(context, box);
-  box.repo.git('refs', 'migrate', '--ref-format=reftable');
-}
 
 /** Beside what a row of LAYOUTS returns, `work` is a script for the agent, and `state` one that must outlast a kill. */
 const USUAL = {
@@ -32,7 +26,7 @@ const USUAL = {
       LAYOUTS['signed commits'],
     )(box, context);
     return {
-      work: 'git submodule -q update --init; cd lib; git switch -qc mine; git commit -q --allow-empty -m Inner; git switch -q -',
+      work: 'git submodule -q update --init; cd lib; git switch -qc mine; git commit -q --allow-empty -m Inner; git checkout -q -',
       state: 'git -C lib log --format=%s mine; cat old.bin',
       landed(repo) {
         expect(repo.git('show', 'main:src/new.bin')).toContain('git-lfs.github.com/spec');
@@ -41,11 +35,11 @@ const USUAL = {
     };
   },
   'a shallow clone': LAYOUTS['a shallow clone'],
-  reftable,
+  reftable: LAYOUTS.reftable,
 };
 
-/** These rows test tmux, a second agent, or programs that write outside the worktree. */
-const UNSUITABLE = /^(tmux|two clones|hooks that print|a detached HEAD|a tag and)/;
+/** These rows are refused, or test tmux, a second agent, the choice of a branch, or hooks that write outside. */
+const UNSUITABLE = /^(an unlocked git-crypt|tmux|two clones|hooks that print|a detached HEAD|a tag and)/;
 
 const MORE = {
   ...Object.fromEntries(Object.entries(LAYOUTS).filter(([name]) => !UNSUITABLE.test(name))),

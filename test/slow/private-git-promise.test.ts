@@ -10,7 +10,7 @@ import { needs } from '../support/stubs.ts';
 /** `plant FILE NAME` writes a program that leaves a mark in the worktree, and one in the user's folder if it can. */
 const preamble = (marks) => `plant() {
   mkdir -p "$(dirname "$1")"
-  printf '#!/bin/sh\\ntouch %s %s 2>/dev/null\\n%s\\n' "${marks}/$2" "$PWD/$2.ran" "$3" >"$1"
+  printf '#!/bin/sh\\ntouch %s %s 2>/dev/null || :\\n%s\\n' "${marks}/$2" "$PWD/$2.ran" "$3" >"$1"
   chmod +x "$1"
 }
 common=$(git rev-parse --path-format=absolute --git-common-dir)`;

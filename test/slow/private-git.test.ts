@@ -88,6 +88,11 @@ test('no commit is lost, whether the user commits in the worktree, both do, or a
   expect(subjects(repo, sam.branch)).toEqual(['Agent', 'User', 'first']);
   expect(repo.git('branch', '--format=%(refname:short)', '--contains', lost)).toContain('-outside-');
 
+  // A power cut can leave a ref's file empty.
+  await sam.sh(`: >"$(git rev-parse --git-path refs/heads/${sam.branch})"`);
+  await row('sam');
+  expect(await sam.sh('git log -1 --format=%s')).toBe('Agent');
+
   await sam.attempt('find "$(git rev-parse --git-common-dir)" -delete');
   expect(await row('sam')).toMatchObject({ added: 2 });
   await sam.sh('git add .; git commit -qm Packed; git repack -qdl; git prune-packed');
@@ -137,7 +142,7 @@ test("a spare is taken with its setup done, and the service's watches see every 
   const { list } = rememberingLs(box);
   expect(await list()).toMatchObject([{ added: 0, behind: 0 }]);
   // This moves the branch and nothing else, not even a reflog.
-  await sam.sh(`git rev-parse HEAD^ >"$(git rev-parse --git-path refs/heads/${sam.branch})"`);
+  await sam.sh(`echo "$(git rev-parse HEAD^)" >"$(git rev-parse --git-path refs/heads/${sam.branch})"`);
   expect(await list()).toMatchObject([{ behind: 1 }]);
   await sam.sh('git reset -q main; echo new >new.txt');
   expect(await list()).toMatchObject([{ added: 1, behind: 0 }]);

@@ -2,6 +2,7 @@
 import path from 'node:path';
 import type { Place } from '../../base/env.ts';
 import { readPlainFile } from '../../base/plain-file.ts';
+import { run } from '../../base/run.ts';
 import { git, splitNul, tryGit } from '../../git/git.ts';
 import { branchRef, changeRefs, isAncestor, shortId } from '../../git/refs.ts';
 import type { Layout, Site } from './layout.ts';
@@ -61,8 +62,11 @@ export async function moveRefs(site: Site, branch: string, sides: Sides, head: s
     real.set(ref, to);
   } else if (plan.move === 'give') {
     const { from, to } = plan;
+    // A power cut can leave a ref's file empty, and git refuses to write over that.
+    if (from === undefined)
+      await run(site.inside, 'find', [path.join(site.gitDir, ref), '-empty', '-delete']);
     if (head !== ref || from === undefined || (await followInIndex(site, from, to)))
-      gifts.push({ ref, from: from ?? null, to });
+      gifts.push({ ref, to, ...(from && { from }) });
   }
 
   // Deletions go first, because one may free the name of a folder for another ref.

@@ -12,7 +12,8 @@ export type Sides = {
   agreed: Refs;
 };
 
-export type Gift = { ref: string; from: string | null; to: string | null };
+/** A change to a private ref, as `changeRefs` takes it. */
+export type Gift = { ref: string; from?: string | null; to: string | null };
 
 /**
  * Lists the changes that bring the sandbox's view of the repository up to date. A branch that was moved inside, or is

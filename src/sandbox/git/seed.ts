@@ -27,8 +27,14 @@ function writeFiles(folder: string, files: Record<string, string | undefined>): 
   }
 }
 
-async function writeCommon({ layout, gitDir, outside }: Site, to: string, config: string, refs: Refs) {
+async function writeCommon(
+  { layout, gitDir, outside, branch }: Site,
+  to: string,
+  config: string,
+  refs: Refs,
+) {
   const users = await branchAt({ ...outside, env: { ...outside.env, GIT_DIR: gitDir }, adminDir: gitDir });
+  const own = branch && branchRef(branch);
   const alternates = [path.join(SHARED_STORE, 'objects'), ...(readBorrowed(layout)?.alternates ?? [])];
   for (const folder of ['objects/pack', 'refs/heads', 'refs/tags', 'hooks', 'info', 'worktrees'])
     makePrivateDir(path.join(to, folder));
@@ -36,7 +42,9 @@ async function writeCommon({ layout, gitDir, outside }: Site, to: string, config
     // git then refuses to check out the user's branch inside, as it would outside.
     HEAD: `ref: ${branchRef(users ?? 'detached-head')}\n`,
     config,
-    'packed-refs': [...refs].map(([ref, id]) => `${id} ${ref}\n`).join(''),
+    'packed-refs': [...refs].map(([ref, id]) => (ref === own ? '' : `${id} ${ref}\n`)).join(''),
+    // Were the agent's branch packed too, the loss of this file would look like a reset to where it began.
+    ...(own && refs.has(own) && { [own]: `${refs.get(own)}\n` }),
     'objects/info/alternates': `${alternates.join('\n')}\n`,
     shallow: readIfExists(path.join(gitDir, 'shallow')),
   });
