@@ -9,14 +9,17 @@ import { waitForAgents } from '../../src/fleet/feed/wait.ts';
 import { killAgents } from '../../src/fleet/kill/kill.ts';
 import { warm } from '../../src/fleet/pool/warm.ts';
 import { publish } from '../../src/fleet/pr/publish.ts';
+import { stopService } from '../../src/fleet/service/stop.ts';
 import { adoptWorktree } from '../../src/fleet/start/adopt.ts';
 import { forkAgent } from '../../src/fleet/start/fork.ts';
 import { syncAgents } from '../../src/fleet/sync/sync.ts';
 import { undo } from '../../src/fleet/undo/undo.ts';
 import { readStatus } from '../../src/git/status.ts';
 import { readAgents } from '../../src/state/store.ts';
+import { crash } from '../support/crash.ts';
 import { privateGitScene } from '../support/private-git.ts';
 import { rememberingLs } from '../support/remembering-ls.ts';
+import { IS_SOAK } from '../support/sampling.ts';
 import { writeFiles } from '../support/sandbox.ts';
 
 const subjects = (repo, ref) => repo.git('log', '--format=%s', ref).split('\n');
@@ -191,4 +194,22 @@ test("an adopted worktree gets back the sandbox's stash, branches and index", as
     'Side',
     'stashed',
   ]);
+});
+
+test('an exchange that is killed at any step is finished by the next', async (context) => {
+  const { box, ctx, repo, start, row } = privateGitScene(context);
+  const sam = await start('sam');
+  await sam.sh('git commit -q --allow-empty -m Own');
+  const sample = [/started git unpack-objects/, /started git update-ref/];
+  const steps = IS_SOAK ? [...sample, ...Array.from({ length: 30 }, (_, n) => n + 1)] : sample;
+  for (const [n, at] of steps.entries()) {
+    // The service would make the exchange first.
+    await stopService(ctx.paths);
+    const commit = await sam.sh(`echo ${n} >a.txt; git commit -qa --amend --no-edit; git rev-parse HEAD`);
+    const diedAt = await crash(box, ['diff', 'sam'], at);
+    if (at instanceof RegExp) expect(diedAt).toMatch(at);
+    expect(await row('sam')).toMatchObject({ added: 1 });
+    expect(repo.git('for-each-ref', '--format=%(objectname)', 'refs/heads/sam*')).toBe(commit);
+    expect(sam.git('status', '-s')).toBe('');
+  }
 });
