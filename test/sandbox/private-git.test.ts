@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { checkpoint } from '../../src/fleet/checkpoint/checkpoint.ts';
 import { git, tryGit } from '../../src/git/git.ts';
 import { listSettings } from '../../src/git/settings-files.ts';
 import { planBranch, planGifts } from '../../src/sandbox/git/plan-refs.ts';
@@ -102,4 +103,17 @@ test('nothing unsound leaves a sandbox, and no link in it leads muster to a secr
     git update-ref HEAD "$(git commit-tree -m Unsound -p HEAD "$tree")"`);
   expect((await row('sam')).detail).toMatch(/git folder is damaged/);
   expect(repo.git('rev-parse', sam.branch)).toBe(first);
+});
+
+test("a stash outlasts a gc on both sides, and counts as the agent's whatever branch it names", async (context) => {
+  const { ctx, repo, start, row } = privateGitScene(context);
+  const sam = await start('sam');
+  await sam.sh(
+    `echo stashed >a.txt; git stash store -m 'On gone: x' "$(git stash create)"; git reset -q --hard; git gc -q`,
+  );
+  await row('sam');
+  await sam.sh('git gc -q');
+  repo.git('gc', '--quiet', '--prune=now');
+  expect(await sam.sh('git show stash:a.txt')).toBe('stashed');
+  await expect(checkpoint(ctx, { name: 'sam' })).rejects.toThrow(/has work in stash@\{0\}/);
 });

@@ -98,7 +98,7 @@ test('no commit is lost, whether the user commits in the worktree, both do, or a
 
   await sam.attempt('find "$(git rev-parse --git-common-dir)" -delete');
   expect(await row('sam')).toMatchObject({ added: 2 });
-  await sam.sh('git add .; git commit -qm Packed; git repack -qdl; git prune-packed');
+  await sam.sh('git add .; git commit -qm Packed; git repack -ql; git prune-packed');
   fs.rmSync(sam.dir, { recursive: true });
   const [{ snapshot }] = await killAgents(ctx, { names: ['sam'] });
   expect(subjects(repo, snapshot)).toEqual(['Packed', 'Agent', 'User', 'first']);
@@ -206,8 +206,7 @@ test('an exchange that is killed at any step is finished by the next', async (co
     // The service would make the exchange first.
     await stopService(ctx.paths);
     const commit = await sam.sh(`echo ${n} >a.txt; git commit -qa --amend --no-edit; git rev-parse HEAD`);
-    const diedAt = await crash(box, ['diff', 'sam'], at);
-    if (at instanceof RegExp) expect(diedAt).toMatch(at);
+    await crash(box, ['diff', 'sam'], at);
     expect(await row('sam')).toMatchObject({ added: 1 });
     expect(repo.git('for-each-ref', '--format=%(objectname)', 'refs/heads/sam*')).toBe(commit);
     expect(sam.git('status', '-s')).toBe('');

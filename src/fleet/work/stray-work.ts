@@ -149,7 +149,10 @@ async function findLeftBranches(
   return strays;
 }
 
-/** All worktrees share one stash. An entry is the agent's if it was made on one of its branches or commits. */
+/**
+ * All worktrees but a sandboxed one share one stash. An entry in that is the agent's if it was made on one of its
+ * branches or commits.
+ */
 async function findStashes(
   at: Place,
   agent: Agent,
@@ -161,7 +164,7 @@ async function findStashes(
   for (const [n, stash] of (await readReflog(at, 'refs/stash')).reverse().entries()) {
     const [base, , untracked] = stash.parents;
     const branch = /^(?:WIP on|On) (\S+): /.exec(stash.message)?.[1];
-    const isAgents = branch ? branches.has(branch) : made.has(base ?? '');
+    const isAgents = at.privateGit || (branch ? branches.has(branch) : made.has(base ?? ''));
     if (!base || !isAgents || stash.at * 1000 < Date.parse(agent.created_at)) continue;
     const changes = [{ base, work: stash.commit }];
     if (untracked) {

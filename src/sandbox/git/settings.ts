@@ -16,12 +16,13 @@ const WANTED_SECTION =
 const UNWANTED_KEY =
   /^(core\.(repositoryformatversion|bare|worktree|prefersymlinkrefs|fsmonitor|sshcommand|askpass|gitproxy|excludesfile|attributesfile)|commit\.template|diff\.orderfile|blame\.ignorerevsfile|lfs\.storage|user\.signingkey)$|\.[^.]*(token|password|secret|proxy)$/;
 
-/** A sandbox has no key to sign with, and its objects must stay where the exchange finds them. */
+/** A sandbox has no key to sign with, no need of upkeep, and an `info` folder that it can't write. */
 const OVERRIDES = Object.entries({
   'commit.gpgsign': 'false',
   'tag.gpgsign': 'false',
   'push.gpgsign': 'false',
   'gc.auto': '0',
+  'repack.updateserverinfo': 'false',
   'maintenance.auto': 'false',
   'core.logallrefupdates': 'true',
 }).map(([key, value]) => ({ key, value }));
@@ -104,6 +105,8 @@ export async function giveSettings({ layout, gitDir, outside }: Site): Promise<s
 
   return formatSettings([
     ...users.filter(({ scope, key }) => scope === 'local' && FORMAT_KEY.test(key)),
+    // A gc inside would drop the objects that the repository has too, and the user's gc may then drop those.
+    { key: 'extensions.preciousobjects', value: 'true' },
     { key: 'core.bare', value: 'false' },
     { key: 'include.path', value: path.join(GIVEN_SETTINGS, 'config') },
   ]);
