@@ -106,7 +106,8 @@ export const agentFile = (agentDir: string, name: AgentFile) => path.join(agentD
 
 /** Says whether a kill puts aside the entry of an agent's folder that has this name. */
 export function isArchived(name: string): boolean {
-  if (name.startsWith(RUN_ROLE_PREFIX)) return false;
+  // A write that was cut short leaves a `.tmp` file, which may be one of those that hold an environment.
+  if (name.startsWith(RUN_ROLE_PREFIX) || name.endsWith('.tmp')) return false;
   if (Object.hasOwn(AGENT_FILES, name)) return AGENT_FILES[name as AgentFile] === 'archived';
   return JOB_FILES[path.extname(name).slice(1) as JobFileKind] !== 'dropped';
 }

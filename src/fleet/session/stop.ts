@@ -13,6 +13,7 @@ import { logAction } from '../journal/journal.ts';
 import { openProject } from '../project.ts';
 import { withAgents } from '../recovery/lock-agents.ts';
 import { isLocal, isRemote } from '../remote-steps.ts';
+import { forgetLaunchersSecrets } from '../service/launcher.ts';
 import { endSessions } from './end-processes.ts';
 import { keptOutputFile, readPaneOutput } from './logs.ts';
 
@@ -33,6 +34,7 @@ export async function stopHere(ctx: Context, agents: readonly Agent[]): Promise<
   }
   await dequeue(ctx, agents);
   await endSessions(ctx, agents);
+  for (const agent of agents) forgetLaunchersSecrets(ctx, agent);
 }
 
 declare module '../context.ts' {

@@ -12,7 +12,7 @@ import { readSafeConfig } from '../../fleet/project.ts';
 import { reread } from '../../fleet/recovery/lock-agents.ts';
 import { defineStep, nothing } from '../../fleet/remote-steps.ts';
 import { ensureService } from '../../fleet/service/ensure.ts';
-import { noteLauncher } from '../../fleet/service/launcher.ts';
+import { forgetLaunchersSecrets, noteLauncher } from '../../fleet/service/launcher.ts';
 import { renewRecord, resumeOne } from '../../fleet/session/resume.ts';
 import { stopHere } from '../../fleet/session/stop.ts';
 import { checkModel } from '../../fleet/start/default-program.ts';
@@ -127,5 +127,6 @@ export const lifecycle = {
 
   async stop(ctx, agent) {
     await stopOnHost(ctx, agent).catch(unlessGone);
+    forgetLaunchersSecrets(ctx, agent);
   },
 } satisfies Partial<Hosts>;
