@@ -52,11 +52,18 @@ async function answerOne(ctx: Context, agent: Agent, answer: Answer, seen: strin
   return { name: agent.name, answer, request: await answerRequest(ctx, agent, { id, answer }) };
 }
 
+const unanswered = ({ name }: Agent, answer: Answer, problem: Problem): Answered => ({
+  name,
+  answer,
+  request: null,
+  problem,
+});
+
 /** One agent's failure doesn't keep the others from their answers. */
 const tryToAnswer = (ctx: Context, { agent, request }: AgentStatus, answer: Answer): Promise<Answered> =>
   answerOne(ctx, agent, answer, request?.id).catch((error) => {
     ctx.signal.throwIfAborted();
-    return { name: agent.name, answer, request: null, problem: toProblem(error) };
+    return unanswered(agent, answer, toProblem(error));
   });
 
 export async function answerAgent(ctx: Context, input: z.input<typeof answerInput>) {
@@ -91,8 +98,9 @@ export async function approveTrust(ctx: Context, { names }: { names: string[] })
   async function answerThoseThatAsk(): Promise<boolean> {
     const statuses = await readAgentStatuses(ctx, pending);
     for (const seen of statuses) {
-      if (seen.request?.action?.type === 'trust' || seen.silence)
-        answers.push(tryToAnswer(ctx, seen, 'approve'));
+      // A host that answered a second question might have another request open, which must not be approved.
+      if (seen.silence) answers.push(Promise.resolve(unanswered(seen.agent, 'approve', seen.silence)));
+      else if (seen.request?.action?.type === 'trust') answers.push(tryToAnswer(ctx, seen, 'approve'));
       else if (seen.request?.kind === 'trust')
         ctx.warn(
           `${seen.agent.name} asks for trust in a folder that may not be its own, so that is left to you.`,
