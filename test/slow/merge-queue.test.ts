@@ -154,6 +154,15 @@ describe('with help from the agent', () => {
     expect([repo.has('b.txt'), repo.has('new.txt')]).toEqual([false, true]);
   });
 
+  test('--retry waits until a program with no readable status has stopped editing', async () => {
+    const { box, repo, agent } = setUp();
+    const edits = 'for n in 1 2 3; do echo $n >> tries; sleep 0.2; done';
+    box.program('mute', `while read -r line; do case $line in *"the output.") ${edits} ;; esac; done`);
+    await agent('sarah', { tries: '' }, 'mute');
+    await checkpoint(box.context(), { name: 'sarah', check: 'test -s tries', retry: 1 });
+    expect(repo.read('tries')).toBe('1\n2\n3\n');
+  });
+
   test('--retry sends the output as text, as many times as asked', async () => {
     const { box, repo, reply, land } = await helpful({ tries: '' });
     const check = 'printf "\\033[31mtoo few\\033[0m\\003\\n"; test "$(wc -l < tries)" -ge 2';

@@ -1,8 +1,7 @@
 import * as z from 'zod';
 import type { Outcome } from '../../agents/outcome.ts';
 import { STATUSES, type Status } from '../../agents/status.ts';
-import { startStopwatch } from '../../base/awake.ts';
-import { MusterError, type Problem } from '../../base/error.ts';
+import type { Problem } from '../../base/error.ts';
 import { listed } from '../../base/words.ts';
 import type { Agent } from '../../state/record.ts';
 import { selectAgents } from '../agent/find.ts';
@@ -11,7 +10,7 @@ import { names, parseInput } from '../input.ts';
 import { createCommandNotifier } from '../notices/notifier.ts';
 import { type RequestJson, toRequestJson } from '../status/agent-json.ts';
 import { hasSignals } from '../status/read-status.ts';
-import { followFleet } from './follow.ts';
+import { followUntil } from './until.ts';
 import type { FeedStatus, FleetUpdate } from './update.ts';
 
 export const waitInput = z.object({
@@ -84,8 +83,7 @@ export async function waitFor(
     };
   }
 
-  function isOver({ statuses, readAt, problem }: FleetUpdate): boolean {
-    if (problem) throw new MusterError(problem.kind, problem.message, problem);
+  function isOver({ statuses, readAt }: FleetUpdate): boolean {
     notifier.take({ statuses, readAt });
     const byId = new Map(statuses.map((seen) => [seen.agent.id, seen]));
     latest = agents.map((agent) => judge(agent, byId.get(agent.id), readAt));
@@ -102,18 +100,12 @@ export async function waitFor(
     return false;
   }
 
-  const done = new AbortController();
-  const stopwatch = startStopwatch();
-  let ended = false;
-  await followFleet(
-    { ...ctx, signal: AbortSignal.any([ctx.signal, done.signal]) },
+  const ended = await followUntil(
+    ctx,
     { ids: agents.map(({ id }) => id), isUrgent: true },
-    (update) => {
-      ended = isOver(update);
-      if (ended || stopwatch.read() >= timeoutMs) done.abort();
-    },
-  ).finally(stopwatch.stop);
-  if (!done.signal.aborted) ctx.signal.throwIfAborted();
+    timeoutMs,
+    isOver,
+  );
   await notifier.finish();
   const missed = latest.filter(({ reached }) => !reached);
   if (missed.length === 0 || (any && missed.length < latest.length)) return { agents: latest };

@@ -1,14 +1,16 @@
 /** Gives an agent more to do, and waits until it has done it. The caller must hold no lock, since that takes long. */
 
 import { MusterError } from '../../base/error.ts';
-import { poll } from '../../base/poll.ts';
 import { wholePrompt } from '../../state/long-prompts.ts';
 import type { Agent } from '../../state/record.ts';
 import { findConversation } from '../agent/adapter-records.ts';
 import { describeFailure, endOfOutput, printable } from '../checks/failure-message.ts';
 import type { CheckResult } from '../checks/run-checks.ts';
 import type { Context } from '../context.ts';
+import { followUntil } from '../feed/until.ts';
+import type { FleetUpdate } from '../feed/update.ts';
 import { waitFor } from '../feed/wait.ts';
+import { wantedForWork, workChanges } from '../feed/work.ts';
 import { deliver } from '../messages/send.ts';
 import { configOf } from '../project.ts';
 import { withAgent } from '../recovery/lock-agents.ts';
@@ -53,19 +55,26 @@ export async function awaitTurns(
 async function awaitQuiet(ctx: Context, agent: Agent, before: string, timeoutMs: number): Promise<void> {
   let tree = before;
   let changedAt = Date.now();
-  const isQuiet = async () => {
-    const { status, pane } = await readAgentStatus(ctx, agent);
-    if (status === 'exited' || status === 'stopped') return true;
+  const mayHaveChanged = workChanges();
+  async function readTree(): Promise<void> {
     const now = (await readWork(ctx, agent)).tree;
     if (now !== tree) changedAt = Date.now();
     tree = now;
-    return (
+  }
+  async function isQuiet(update: FleetUpdate): Promise<boolean> {
+    // An agent that has been killed has no status.
+    const { status = 'stopped', pane, silence } = update.statuses[0] ?? {};
+    if (status === 'exited' || status === 'stopped') return true;
+    const seemsQuiet = () =>
       status === 'unknown' &&
-      Date.now() - Math.max(changedAt, pane?.activeAt ?? 0) >
-        (tree === before ? QUIET_MS.otherwise : QUIET_MS.afterChange)
-    );
-  };
-  if (await poll(isQuiet, { timeoutMs, everyMs: 500, signal: ctx.signal })) return;
+      !silence &&
+      update.readAt - Math.max(changedAt, pane?.activeAt ?? 0) >
+        (tree === before ? QUIET_MS.otherwise : QUIET_MS.afterChange);
+    // The feed tells of an edit a little after it is made, so the files themselves have the last word.
+    if (mayHaveChanged(update) || seemsQuiet()) await readTree();
+    return seemsQuiet();
+  }
+  if (await followUntil(ctx, wantedForWork(agent.id), timeoutMs, isQuiet)) return;
   throw new MusterError('timeout', `Timed out waiting for ${agent.name}.`, {
     outcome: 'nothing-landed',
     hint: 'allow longer with --timeout',
