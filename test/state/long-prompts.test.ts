@@ -1,9 +1,14 @@
+import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
+import { createInterface } from 'node:readline';
 import { expect, test } from 'vitest';
+import { checkpoint } from '../../src/fleet/checkpoint/checkpoint.ts';
 import { killAgents } from '../../src/fleet/kill/kill.ts';
+import { admitEverywhere } from '../../src/fleet/queue/admit.ts';
 import { resumeAgents } from '../../src/fleet/session/resume.ts';
 import { stopAgents } from '../../src/fleet/session/stop.ts';
+import { forkAgent } from '../../src/fleet/start/fork.ts';
 import { undo } from '../../src/fleet/undo/undo.ts';
 import { findWholePrompt, PROMPT_START_CHARS, shortenPrompts } from '../../src/state/long-prompts.ts';
 import { readAgents, readRecordCopies, readState, updateState } from '../../src/state/store.ts';
@@ -13,7 +18,7 @@ const read = (file) => fs.readFileSync(file, 'utf8');
 const fixture = (name) => read(path.join(import.meta.dirname, '../fixtures', name));
 
 const END = 'The last line of the task';
-const LONG = `Fix the cart\n${'and keep the € sign\n'.repeat(500)}${END}`;
+const LONG = `Fix the cart\n${'and keep the € sign\n'.repeat(200)}${END}`;
 
 /** The names of the JSON files in the data folder that hold the end of the prompt. */
 const bulkyRecords = ({ paths }) =>
@@ -97,6 +102,29 @@ test.each([1, 2])(
     expect((await box.json(['ls']))[0].prompt).toBe(LONG);
   },
 );
+
+test('the queue, a fork, `ls -w --json` and the commit message all have the end of a long prompt', async () => {
+  const box = sandbox();
+  box.program('reader', 'printf %s "$1" > "$SANDBOX/$MUSTER_AGENT"; exec sleep 600');
+  const given = (name) => () => read(path.join(box.root, name));
+  await box.start('first', { maxRunning: 1 });
+  const ann = await box.start('ann', { prompt: LONG, agents: 'reader', maxRunning: 1 });
+  expect(ann.status).toBe('queued');
+  await killAgents(box.context(), { names: ['first'] });
+  await admitEverywhere(box.context());
+  await expect.poll(given('ann')).toBe(LONG);
+
+  await forkAgent(box.context(), { name: 'ann', as: 'bob' });
+  await expect.poll(given('bob')).toContain(LONG);
+  const watching = box.muster(['ls', '-w', '--json']);
+  const [line] = await once(createInterface(watching.stdout), 'line');
+  watching.kill();
+  expect(JSON.parse(line).map(({ prompt }) => prompt)).toEqual([LONG, LONG]);
+
+  ann.write({ 'a.txt': 'a\n' });
+  await checkpoint(box.context(), { name: 'ann' });
+  expect(box.repo.git('log', '-1', '--format=%B')).toContain(END);
+});
 
 test('a program is never given just the start of its task, and a listing says that the rest is lost', async () => {
   const box = sandbox();

@@ -44,7 +44,7 @@ function withRemote(address = 'https://me:secret@github.com/acme/shop.git') {
 
 test('pr commits, pushes and opens; then finds; and never forces', async () => {
   const { box, remote, list, given, pr } = withRemote();
-  const prompt = '--web $(touch x)\n\n`more`';
+  const prompt = `--web $(touch x)\n\n\`more\`${'\nthan a record holds'.repeat(120)}`;
   const sarah = await box.start('sarah', { prompt });
   await expect(pr('sarah')).rejects.toThrow('changed nothing');
   sarah.write({ 'a.txt': 'a\n' });
