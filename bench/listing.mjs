@@ -7,7 +7,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import WebSocket from 'ws';
 import { sourceFile, until, withScene } from './scene.mjs';
 import { alternate, atMost, faster, median, ms, ROUNDS, time, within } from './timing.mjs';
-import { megabytes, openWatch, peakMegabytes, servicePid, startFleet } from './watching.mjs';
+import { megabytes, openWatch, peakMegabytes, servicePid, startFleet, untilResting } from './watching.mjs';
 
 const UZI_LS = `while [ $# -gt 0 ]; do
   tmux has-session -t "=$1"
@@ -23,9 +23,10 @@ export const ls = () =>
     const agents = startFleet(scene);
     const pid = await servicePid(scene);
     const ours = () => time(() => assert.equal(scene.muster('ls').match(/\+2\/-0/g).length, 8));
-    const times = { steady: [], edited: [], rewritten: [], alone: [], serial: [] };
+    const times = { steady: [], edited: [], rewritten: [], alone: [], restarted: [], serial: [] };
     await scene.quiet();
     const first = ours();
+    await untilResting(pid);
     for (let round = 0; round < ROUNDS; round++) {
       // The service is suspended, or it would take processor time from the baseline, which rewrites every index.
       process.kill(pid, 'SIGSTOP');
@@ -45,6 +46,8 @@ export const ls = () =>
       await servicePid(scene);
       scene.muster('service', 'stop');
       times.alone.push(ours());
+      await untilResting(await servicePid(scene));
+      times.restarted.push(ours());
     }
     const beside = (work, own) => ({ ...faster(work, [own, times.serial], 0), target: '' });
     return [
@@ -52,6 +55,7 @@ export const ls = () =>
       beside('The same, just after one changed', times.edited),
       beside('The same, just after all 32 changed', times.rewritten),
       beside('The same, with no service', times.alone),
+      beside('The same, as the first of a new service', times.restarted),
       { work: 'The first `ls` after they started, one run', muster: ms(first), result: '' },
     ];
   });

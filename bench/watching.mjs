@@ -67,6 +67,12 @@ function cpuTicks(pid) {
   }
 }
 
+/** Waits until a process has had next to nothing to do for a second. */
+export async function untilResting(pid) {
+  for (let before = Number.NEGATIVE_INFINITY; cpuTicks(pid) - before > 2; await sleep(1000))
+    before = cpuTicks(pid);
+}
+
 export const megabytes = (pid, field) =>
   Number(new RegExp(`${field}:\\s+(\\d+)`).exec(fs.readFileSync(`/proc/${pid}/status`, 'utf8'))[1]) / 1024;
 

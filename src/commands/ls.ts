@@ -1,8 +1,17 @@
 import { Option } from 'commander';
 import { readListing } from '../fleet/list/listing.ts';
-import { type Define, examples, JSON_FLAG } from './app.ts';
+import { type App, type Define, examples, JSON_FLAG } from './app.ts';
 import { type LsOptions, toListingInput } from './ls-options.ts';
 import { printListing } from './ls-print.ts';
+
+async function listWithPullRequests({ ctx, terminal }: App, options: LsOptions): Promise<void> {
+  const [{ askListing }, { withPullRequests }] = await Promise.all([
+    import('../fleet/list/ask-listing.ts'),
+    import('../fleet/pr/pr-status.ts'),
+  ]);
+  const { agents, notes } = await askListing(ctx, toListingInput(options));
+  printListing(terminal, options, { agents: await withPullRequests(ctx, agents), notes });
+}
 
 /** This runs only if the service has not answered through `short-cut.ts`. */
 export const define: Define = (command, app) => {
@@ -21,11 +30,8 @@ export const define: Define = (command, app) => {
     .option(...JSON_FLAG)
     .action(async (options: LsOptions) => {
       if (options.watch) return (await import('./ls-watch.ts')).watchAgents(app, options);
-      const { agents, notes } = await readListing(app.ctx, toListingInput(options));
-      const rows = options.pr
-        ? await (await import('../fleet/pr/pr-status.ts')).withPullRequests(app.ctx, agents)
-        : agents;
-      printListing(app.terminal, options, { agents: rows, notes });
+      if (options.pr) return listWithPullRequests(app, options);
+      printListing(app.terminal, options, await readListing(app.ctx, toListingInput(options)));
     });
   examples(command, 'muster ls -w', "muster ls --json | jq -r '.[].name'");
 };

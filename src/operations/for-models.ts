@@ -11,10 +11,10 @@ import type { Context } from '../fleet/context.ts';
 import { waitInput } from '../fleet/feed/wait.ts';
 import { parseInput } from '../fleet/input.ts';
 import { killAgents, killInput } from '../fleet/kill/kill.ts';
-import { listAgents, listInput } from '../fleet/list/list.ts';
+import { askListing } from '../fleet/list/ask-listing.ts';
+import { listInput } from '../fleet/list/list.ts';
 import { sendInput, sendMessage } from '../fleet/messages/send.ts';
 import { startInput } from '../fleet/start/plan.ts';
-import { withWholePrompts } from '../fleet/status/whole-prompts.ts';
 import { syncAgents, syncInput } from '../fleet/sync/sync.ts';
 import { cancelInput, cancelTasks, listTasks, retryInput, retryTasks } from '../fleet/tasks/manage.ts';
 import { type Submitted, submit } from '../fleet/tasks/submit.ts';
@@ -53,7 +53,8 @@ export const MODEL_OPERATIONS = {
   list: defineOperation({
     effect: 'reads',
     input: listInput,
-    run: async (ctx, input) => withWholePrompts(ctx, await listAgents(ctx, input)),
+    run: async (ctx, input) =>
+      (await askListing(ctx, { ...parseInput(listInput, input), wholePrompts: true })).agents,
   }),
   wait: defineOperation({ effect: 'reads', input: waitInput, run: waitForWork }),
   send: defineOperation({

@@ -6,11 +6,12 @@ import * as z from 'zod';
 import { ignoring } from '../base/error.ts';
 import { isInside } from '../base/files.ts';
 import { type Edit, revertEdits } from '../git/edits.ts';
-import { git, tryGit } from '../git/git.ts';
+import { git } from '../git/git.ts';
 import { readStatus, type Status } from '../git/status.ts';
 import { findIncludedIgnored } from './content/ignored-sources.ts';
 import { findLeftOut } from './content/left-out.ts';
 import { setupRecordStamp } from './content/setup-record.ts';
+import { judgeLink, type LinkVerdict } from './content/stand-in-links.ts';
 import { isIncluded, type Unwanted, unwantedSchema } from './content/unwanted.ts';
 import { shadowIndex } from './index-copy.ts';
 import { remembered } from './remembered.ts';
@@ -22,6 +23,8 @@ export type Survey = Status & {
   nested: string[];
   /** Untracked paths that were put there to make the worktree run. They are never committed. */
   provisions: string[];
+  /** What the user's checkout said of each untracked link that leads out of the worktree. */
+  links: LinkVerdict[];
   /** Untracked secrets and junk, which are no part of the work. */
   leftOut: Unwanted[];
   /**
@@ -38,25 +41,6 @@ export type Survey = Status & {
 
 /** A file changed this recently could change again without its timestamp moving. */
 const SETTLED_MS = 2000;
-
-/**
- * The pattern `node_modules/` ignores a folder but not a link to one. Landing such a link would replace
- * the user's own folder with it.
- */
-async function standsInForIgnoredFolder(worktree: Worktree, link: string): Promise<boolean> {
-  const file = path.join(worktree.cwd, link);
-  const target = ignoring(['ENOENT', 'EINVAL'], () => fs.readlinkSync(file));
-  if (!target || isInside(worktree.cwd, path.resolve(path.dirname(file), target))) return false;
-  if (!fs.existsSync(worktree.checkout)) return false;
-  const asked = await tryGit({ cwd: worktree.checkout, env: worktree.env }, [
-    'check-ignore',
-    '--no-index',
-    '--',
-    `./${link}/`,
-  ]);
-  // git can't answer if that path is a link in the user's checkout too. The worktree's link is then no work either.
-  return asked.code !== 1;
-}
 
 /** Moves secrets and junk from `untracked` to `leftOut`. Files are read only when something has changed. */
 async function leaveOutUnwanted(
@@ -92,6 +76,7 @@ export async function surveyWorktree(worktree: Worktree): Promise<Survey> {
     untracked: [],
     nested: [],
     provisions: [],
+    links: [],
     leftOut: [],
     forced: [],
     fromSetup: [],
@@ -112,6 +97,12 @@ export async function surveyWorktree(worktree: Worktree): Promise<Survey> {
       isSettled = false;
     return stat;
   };
+  async function isStandIn(link: string): Promise<boolean> {
+    const verdict = await judgeLink(worktree, link);
+    if (verdict) survey.links.push(verdict);
+    hash.update(` ${verdict?.isStandIn}`);
+    return verdict?.isStandIn ?? false;
+  }
   status.changed.forEach(examine);
   const copies = new Set<string>();
   for (const file of status.untracked) {
@@ -119,8 +110,7 @@ export async function surveyWorktree(worktree: Worktree): Promise<Survey> {
     const copy = worktree.copied.find((copied) => isInside(copied, file));
     if (copy) copies.add(copy);
     else if (file.endsWith('/')) survey.nested.push(file.slice(0, -1));
-    else if (examine(file)?.isSymbolicLink() && (await standsInForIgnoredFolder(worktree, file)))
-      survey.provisions.push(file);
+    else if (examine(file)?.isSymbolicLink() && (await isStandIn(file))) survey.provisions.push(file);
     else survey.untracked.push(file);
   }
   survey.provisions.push(...copies);

@@ -4,9 +4,16 @@ import path from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { poll } from '../../src/base/poll.ts';
+import { findWorktree } from '../../src/fleet/agent/locations.ts';
+import { checkpoint } from '../../src/fleet/checkpoint/checkpoint.ts';
+import { askListing } from '../../src/fleet/list/ask-listing.ts';
 import { listAgents } from '../../src/fleet/list/list.ts';
 import { askService } from '../../src/fleet/service/client.ts';
 import { ensureService } from '../../src/fleet/service/ensure.ts';
+import { adoptWorktree } from '../../src/fleet/start/adopt.ts';
+import { git } from '../../src/git/git.ts';
+import { readAgents } from '../../src/state/store.ts';
+import { rememberingLs } from '../support/remembering-ls.ts';
 import { IS_SOAK, SEED } from '../support/sampling.ts';
 import { sandbox, writeFiles } from '../support/sandbox.ts';
 import { useNewestGit } from '../support/stubs.ts';
@@ -46,6 +53,13 @@ const MOVES = {
   'switch the target': ({ box, rule }) =>
     box.repo.git('switch', '--force', ...(rule ? ['-C', `topic/${rule.length}`, 'main~1'] : ['main'])),
   'pack refs': ({ box }) => box.repo.git('pack-refs', '--all'),
+  'rename the branch': ({ agent, text }) => agent.git('branch', '--move', `${agent.name}-${text.length}`),
+  'switch the branch': ({ agent, rule }) =>
+    agent.git('switch', ...(rule ? ['-C', `${agent.name}-side`] : ['--detach'])),
+  'link a folder': (draw) => fs.symlinkSync(draw.box.home, inside(draw, 'linked')),
+  "change the checkout's rules": ({ box, rule }) =>
+    box.repo.write({ '.gitignore': `${FILES['.gitignore']}${rule.length % 2 ? 'linked/\n' : ''}` }),
+  'land a part': ({ box, agent }) => checkpoint(box.context(), { name: agent.name, only: ['src'] }),
 };
 
 const draws = fc.record({
@@ -60,12 +74,26 @@ const draws = fc.record({
 /** An idle program goes from `running` to `unknown` with time alone, so statuses are left out. */
 const measured = (rows) => rows.map(({ status, outcome, updatedAt, ...rest }) => rest);
 
+async function adopt(box, name) {
+  const folder = path.join(box.root, name);
+  box.repo.git('worktree', 'add', '-b', name, folder);
+  const { agents } = await adoptWorktree(box.context(), { path: folder, name, agents: 'idle' });
+  return { ...agents[0], ...box.at(folder) };
+}
+
 async function compareAfterRandomChanges(box, seed, count) {
-  const agents = [await box.start('ann'), await box.start('bob')];
+  const agents = [await box.start('ann'), await adopt(box, 'bob')];
   const ctx = box.context();
   const request = { cwd: box.repo.dir, options: { json: true }, env: {}, stdout: {}, stderr: {} };
   const ask = () => askService(ctx, 'ls', request);
   const served = () => poll(() => ensureService(ctx) ?? ask(), { timeoutMs: 60_000 });
+  const trace = path.join(box.root, 'git-trace');
+  box.repo.git('config', '--global', 'trace2.normalTarget', trace);
+  async function isRemembered() {
+    fs.writeFileSync(trace, '');
+    await served();
+    return !fs.readFileSync(trace, 'utf8').includes('cmd_name status');
+  }
   const history = [];
   const answers = new Set();
   async function compare() {
@@ -77,13 +105,15 @@ async function compareAfterRandomChanges(box, seed, count) {
   }
 
   await compare();
+  // The first listing sets no watch. Once one needs no `git status`, they are all set.
+  if (process.platform === 'linux') await expect.poll(isRemembered, { interval: 400 }).toBe(true);
   for (const [n, draw] of fc.sample(fc.noBias(draws), { seed, numRuns: count }).entries()) {
     const file = `${draw.folder}/${draw.base}`;
     const change = { ...draw, box, agent: agents[draw.who], file, text: `line ${n}\n`.repeat(n + 1) };
     // A lost watch shows only at the next edit, so one follows each move, once the service has taken the move in.
     for (const name of new Set([draw.name, 'edit'])) {
       try {
-        MOVES[name](change);
+        await MOVES[name](change);
         history.push(`${name} (${change.agent.name} ${file})`);
       } catch {
         // A merge that stops at a conflict has still changed something.
@@ -126,8 +156,31 @@ test('the service prints what the command would, and leaves errors to the comman
     expect(expected).toMatch(/ann|"agents": 1/);
     await expect.poll(() => ls(flags, byService)).toBe(expected);
   }
+  // `ls --pr` and MCP ask for the rows as data.
+  expect((await askListing(box.context({ env: { ...box.env, ...byService } }), {})).agents).toEqual(
+    await listAgents(box.context(), {}),
+  );
   expect(await box.muster(['ls'], { cwd: box.home })).toMatchObject({
     exitCode: 2,
     stderr: expect.stringContaining('is not in a git repository'),
   });
+});
+
+test.runIf(process.platform === 'linux')("with a sandbox's private git folder", async () => {
+  const box = sandbox({ files: FILES, config: 'sandbox: true\n' });
+  const ann = await box.start('ann');
+  const ls = rememberingLs(box);
+  const own = findWorktree(box.context(), readAgents(box.paths)[0]);
+  const steps = [
+    () => ann.write({ 'new/c.js': 'c\n' }),
+    () => git(own, ['add', '--all']).then(() => git(own, ['commit', '--message', 'work'])),
+    () => git(own, ['switch', '--create', 'side']),
+    () => box.repo.commit({ 'src/a.js': 'b\n' }),
+    () => git(own, ['merge', '--no-edit', 'main']),
+  ];
+  for (const step of steps) {
+    await ls.untilWatched();
+    await step();
+    expect(measured(await ls.list()), String(step)).toEqual(measured(await listAgents(box.context(), {})));
+  }
 });

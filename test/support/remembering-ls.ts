@@ -1,8 +1,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { onTestFinished } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
 import { listAgents } from '../../src/fleet/list/list.ts';
 import { createMeasurer } from '../../src/fleet/list/measurer.ts';
+import { readAgents } from '../../src/state/store.ts';
 import { systemLimits } from '../../src/worktree/watch/file-events.ts';
 
 /** Lists agents as the service does, but in this process, and perhaps with other `limits` than the system's. */
@@ -12,17 +13,22 @@ export function rememberingLs(box, limits = {}) {
   const measurer = createMeasurer(ctx, () => {}, { ...systemLimits(), ...limits });
   onTestFinished(measurer.close);
   const list = () => listAgents(ctx, {}, measurer.current);
+
+  /** Measures the agents, and returns the worktree of each `git status` that ran meanwhile. */
+  async function statuses() {
+    fs.writeFileSync(trace, '');
+    await measurer.current.agents(ctx, readAgents(box.paths), false);
+    const lines = fs.readFileSync(trace, 'utf8').split('\n').filter(Boolean);
+    const events = lines.map((line) => JSON.parse(line));
+    const runs = new Set(events.filter(({ name }) => name === 'status').map(({ sid }) => sid));
+    return events.flatMap(({ sid, worktree }) => (runs.has(sid) && worktree) || []);
+  }
   return {
     measurer,
     list,
-    /** Lists the agents, and returns the worktrees in which that ran `git status`. */
-    async surveyed() {
-      fs.writeFileSync(trace, '');
-      await list();
-      const lines = fs.readFileSync(trace, 'utf8').split('\n').filter(Boolean);
-      const events = lines.map((line) => JSON.parse(line));
-      const statuses = new Set(events.filter(({ name }) => name === 'status').map(({ sid }) => sid));
-      return [...new Set(events.flatMap(({ sid, worktree }) => (statuses.has(sid) && worktree) || []))];
-    },
+    statuses,
+    surveyed: async () => [...new Set(await statuses())],
+    /** Waits until listings come from memory. Before then, a right answer would say nothing of the watches. */
+    untilWatched: () => expect.poll(statuses, { interval: 400 }).toEqual([]),
   };
 }

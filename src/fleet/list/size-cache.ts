@@ -1,7 +1,7 @@
 /**
- * Keeps the sizes of local agents' work, and decides when git is run for each. An agent is watched from the first time
- * that its size is asked for. After a change it is measured again: soon if its row is on show, once it has gone quiet
- * if not, and at once for a listing.
+ * Keeps the sizes of local agents' work, and decides when git is run for each. An agent is watched once its size has
+ * been asked for. After a change it is measured again: soon if its row is on show, once it has gone quiet if not, and
+ * at once for a listing.
  */
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -97,10 +97,12 @@ export function createSizeCache(ctx: Context, onChange: () => void, limits?: Wat
     return showing === 'no' ? Math.max(changedAt + QUIET_MS, rested) : rested;
   }
 
-  async function measure(entry: Entry): Promise<Measurements> {
+  async function measure(entry: Entry, isAwaited: boolean): Promise<Measurements> {
     const begun = Date.now();
-    const value = await entry.size.measure();
-    Object.assign(entry, { job: undefined, measuredAt: Date.now(), tookMs: Date.now() - begun });
+    const value = await (isAwaited ? entry.size.measureInHaste() : entry.size.measure());
+    entry.job = undefined;
+    // A size that wasn't kept earns no rest, or frequent listings would put its watches off for good.
+    if (entry.size.last()) Object.assign(entry, { measuredAt: Date.now(), tookMs: Date.now() - begun });
     sweepAt(Date.now() + GATHER_MS);
     confirm(entry, { isNew: true });
     return value;
@@ -113,10 +115,10 @@ export function createSizeCache(ctx: Context, onChange: () => void, limits?: Wat
   }
 
   /** A slow measurement stops counting against `limit`, so that it delays no other row. `ceiling` bounds them all. */
-  function start(entry: Entry): Promise<Measurements> {
+  function start(entry: Entry, { isAwaited = false } = {}): Promise<Measurements> {
     entry.job ??= new Promise((resolve) => {
       void limit(() => {
-        const measured = ceiling(measure, entry);
+        const measured = ceiling(measure, entry, isAwaited);
         resolve(measured);
         return Promise.race([measured, sleep(SLOW_MS, undefined, { ref: false })]);
       });
@@ -194,7 +196,7 @@ export function createSizeCache(ctx: Context, onChange: () => void, limits?: Wat
         await entry.job;
         await entry.size.check(stamps, { isThorough: true });
         const isGood = entry.size.isProven() && !entry.size.isStale();
-        return (isGood && entry.size.last()) || start(entry);
+        return (isGood && entry.size.last()) || start(entry, { isAwaited: true });
       }),
     );
   }

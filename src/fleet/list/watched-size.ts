@@ -3,6 +3,7 @@ import path from 'node:path';
 import { lstatIfExists } from '../../base/files.ts';
 import { sharedPlace } from '../../git/confined.ts';
 import { type Agent, hasFiles } from '../../state/record.ts';
+import { stillHolds } from '../../worktree/content/stand-in-links.ts';
 import type { FileEvents } from '../../worktree/watch/file-events.ts';
 import type { RefsWatch } from '../../worktree/watch/refs-watch.ts';
 import { type WorktreeWatch, watchWorktree } from '../../worktree/watch/worktree-watch.ts';
@@ -81,7 +82,10 @@ export function watchSize(ctx: Context, first: Agent, { events, refs, onChange }
     const checked = known;
     if (!checked || checked.changes !== changes) return;
     const hasMoved = isThorough && locate()?.identity !== site?.identity;
-    const isSame = !hasMoved && !site?.watch.hasNewSettings(stamps) && (await readTips()) === checked.tips;
+    const links = checked.value.work?.links ?? [];
+    const hasNewRules =
+      site?.watch.hasNewSettings(stamps) || !links.every((link) => stillHolds(agent.checkout, link, stamps));
+    const isSame = !hasMoved && !hasNewRules && (await readTips()) === checked.tips;
     if (!isSame && checked === known) noteChange();
   }
 
@@ -112,9 +116,16 @@ export function watchSize(ctx: Context, first: Agent, { events, refs, onChange }
     return value;
   }
 
+  /**
+   * Measures for a caller who is waiting. Setting a worktree's first watches takes longer than measuring it, so that is
+   * left to the next `measure`, and until then the size counts as out of date.
+   */
+  const measureInHaste = () => (known ? measure() : measureSize(ctx, agent, baseTip));
+
   return {
     check,
     measure,
+    measureInHaste,
     /** Counts the measurement as out of date. */
     doubt: noteChange,
     last: () => known?.value,

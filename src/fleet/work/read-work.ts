@@ -12,6 +12,7 @@ import { branchRef, resolveCommit, treeOf } from '../../git/refs.ts';
 import { branchAt, mergeHeads, operationInProgress } from '../../git/worktrees.ts';
 import { type Agent, hasFiles, objectId } from '../../state/record.ts';
 import { withSetupOutput } from '../../worktree/content/setup-output.ts';
+import type { LinkVerdict } from '../../worktree/content/stand-in-links.ts';
 import type { Extent } from '../../worktree/measure.ts';
 import { measureWork, writeWorkTree } from '../../worktree/measure.ts';
 import { remembered } from '../../worktree/remembered.ts';
@@ -172,6 +173,8 @@ export type Measured = Extent & {
   /** A token that changes whenever the work may have changed. */
   version: string;
   standing: Standing;
+  /** The links for which the user's checkout decided whether they are work. */
+  links?: readonly LinkVerdict[];
   tree(): Promise<string>;
 };
 
@@ -239,6 +242,7 @@ export async function measureAgent(
     base,
     otherBranch: current === agent.branch_name ? undefined : current,
     standing: await readStanding(ctx, shared, agent, subject),
+    links: survey.links,
     isBulky: survey.bytes > BULKY.bytes || survey.untracked.length > BULKY.files,
     version: `${base} ${survey.fingerprint ?? Date.now()}`,
     tree: () =>

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { poll } from '../../../src/base/poll.ts';
 import { killAgents } from '../../../src/fleet/kill/kill.ts';
 import { readAgentStatuses } from '../../../src/fleet/status/read-status.ts';
@@ -17,6 +17,7 @@ async function scene(limits = {}) {
   const ls = rememberingLs(box, limits);
   const added = async () => (await ls.list())[0].added;
   expect(await added()).toBe(0);
+  if (process.platform === 'linux' && limits.isOrdered !== false) await ls.untilWatched();
   const move = (from, to) => fs.renameSync(path.join(ann.dir, from), path.join(ann.dir, to));
   return { box, ann, ls, added, move };
 }
@@ -39,9 +40,7 @@ describe.runIf(process.platform === 'linux')('with ordered file events', () => {
     const { box, ann, ls } = await scene();
     const bob = await box.start('bob');
     ann.write({ 'build/out.js': 'x\n', 'dev.log': 'x\n' });
-    await ls.list();
-    await ls.list();
-    expect(await ls.surveyed()).toEqual([]);
+    await ls.untilWatched();
     expect(watchesOn(path.join(ann.dir, 'src/deep'))).toBe(1);
     expect(watchesOn(path.join(ann.dir, 'build'))).toBe(0);
 
@@ -51,6 +50,35 @@ describe.runIf(process.platform === 'linux')('with ordered file events', () => {
 
     await killAgents(box.context(), { names: ['ann', 'bob'] });
     await expect.poll(() => watchesOn(path.join(box.repo.dir, '.git')), { timeout: 20_000 }).toBe(0);
+  });
+
+  test('the first listing asks git no more than one without a service, and the watches follow', async () => {
+    const box = sandbox({ files: FILES });
+    const ann = await box.start('ann');
+    ann.write({ 'build/out.js': 'x\n' });
+    const ls = rememberingLs(box);
+    expect(await ls.statuses()).toEqual([ann.dir]);
+    await expect.poll(() => watchesOn(path.join(ann.dir, 'src/deep'))).toBe(1);
+  });
+
+  test("a link counts or not as soon as the user's checkout ignores its folder", async () => {
+    const { box, ann, ls, added } = await scene();
+    fs.symlinkSync(box.home, path.join(ann.dir, 'lib/cache'));
+    ann.write({ 'c.js': '1\n' });
+    // Files count as settled once the clock has moved on, and only then is their size stored.
+    const now = Date.now;
+    const clock = vi.spyOn(Date, 'now').mockImplementation(() => now() + 5000);
+    onTestFinished(() => clock.mockRestore());
+    expect(await added()).toBe(2);
+    for (const file of ['.gitignore', 'lib/.gitignore']) {
+      await ls.untilWatched();
+      box.repo.write({ [file]: 'cache/\n' });
+      expect(await added()).toBe(1);
+      box.repo.write({ [file]: '' });
+      expect(await added()).toBe(2);
+    }
+    fs.symlinkSync(box.home, path.join(box.repo.dir, 'lib/cache'));
+    expect(await added()).toBe(1);
   });
 
   test('a burst that overflows the queue hides no edit and no new folder', async () => {
