@@ -143,7 +143,7 @@ test("a worker's request is answered in the chat, and one answered elsewhere goe
   await chat.hides('sarah asks');
   await chat.shows(/│ sarah +ready/);
   chat.drag(chat.find('sarah  ready'));
-  await chat.shows(/✗ run echo one.*✓ run echo two.*Worked/s);
+  await chat.shows(/denied: run echo one.*✓ run echo two.*Worked/s);
 });
 
 test('a request leaves a reader where they are, and is shown before it can be answered', async () => {
