@@ -53,7 +53,9 @@ export async function commitWork(
   if (isEmpty && !fs.existsSync(path.join(worktree.adminDir, 'MERGE_HEAD'))) return;
   const draftWrittenAt = () => lstatIfExists(path.join(worktree.adminDir, 'COMMIT_EDITMSG'))?.mtimeMs;
   const earlierDraft = draftWrittenAt();
-  const ran = await tryGit(worktree, ['commit', '--quiet', '--cleanup=whitespace', '--file=-'], {
+  // With commit.verbose, git would cut the message at a scissors line, whatever the cleanup.
+  const flags = ['--quiet', '--cleanup=whitespace', '--no-verbose', '--file=-'];
+  const ran = await tryGit(worktree, ['commit', ...flags], {
     input: message,
     config: await hookSettings(worktree, COMMIT_HOOKS),
     timeoutMs: HOOKS_TIMEOUT_MS,

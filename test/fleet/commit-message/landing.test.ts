@@ -32,6 +32,14 @@ test('only a refusal of the message names -m, and the default keeps the task', a
   expect(last()).toBe(DEFAULT);
 });
 
+test('commit.verbose cuts nothing from a message that quotes its scissors line', async () => {
+  const { box, land, last } = await withWork();
+  box.repo.git('config', 'commit.verbose', 'true');
+  const message = `Add a cart\n\n# ${'-'.repeat(24)} >8 ${'-'.repeat(24)}\nCloses #17`;
+  await land({ message });
+  expect(last()).toBe(message);
+});
+
 test('a command writes the message once it is trusted, and if it fails the default is used', async () => {
   const { box, ann, land, last } = await withWork();
   box.repo.commit({ 'muster.yaml': 'commitMessage: {command: writer}\nsquash: true' }, 'chore: config');
