@@ -1,8 +1,10 @@
 /** Makes a commit or a pull request close the issues that its task was about. */
 import type { Agent } from '../../state/record.ts';
 
+/** The ways to name an issue: `#12`, `acme/shop#12`, `GH-12`, and its address. */
+export const ISSUE = /(?:(?:[\w.-]{1,100}\/[\w.-]{1,100})?#|GH-|https?:\/\/[\w./:-]{1,200}\/issues\/)\d+/;
 /** The words with which GitHub closes an issue. */
-const CLOSING = /\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +((?:[\w.-]{1,100}\/[\w.-]{1,100})?#\d+)/gi;
+const CLOSING = new RegExp(`\\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +(${ISSUE.source})`, 'gi');
 const TRAILER = /^[\w-]+: |^\s/;
 
 /** The issues that a text closes, such as `#12`. */

@@ -6,7 +6,7 @@ import { wholePrompt } from '../../state/long-prompts.ts';
 import type { Agent } from '../../state/record.ts';
 import { fitText } from '../adviser/fit.ts';
 import type { Context } from '../context.ts';
-import { closedBy, withClosing } from './closes.ts';
+import { closedBy, ISSUE, withClosing } from './closes.ts';
 import { withoutSecrets } from './secrets.ts';
 import { splitTask } from './subject.ts';
 
@@ -24,11 +24,13 @@ export const printable = (text: string) =>
     .join('\n')
     .trim();
 
-/** A word that starts with `#` stays with the one before, so that `Closes #17` is whole and no line becomes a comment. */
+/** An issue, or any word with a `#` first, stays with the word before: `Closes #17` is whole, and no line is a comment. */
+const BREAK = new RegExp(` +(?![ #]|${ISSUE.source})`, 'i');
+
 function wrapLine(line: string): string[] {
   const bullet = /^ {0,3}(?:[-*+]|\d+[.)]) +/.exec(line)?.[0] ?? '';
   if (line.length <= BODY_WIDTH || (!bullet && /^[\s#|>]/.test(line))) return [line];
-  const [first, ...words] = line.slice(bullet.length).split(/ +(?![ #]|[\w.-]+\/[\w.-]+#\d)/);
+  const [first, ...words] = line.slice(bullet.length).split(BREAK);
   const wrapped: string[] = [];
   let current = bullet + first;
   for (const word of words) {

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { withoutClosing } from '../../../src/fleet/commit-message/closes.ts';
 import { messageFromTask, taskForHistory } from '../../../src/fleet/commit-message/default-message.ts';
 import { readMessage } from '../../../src/fleet/commit-message/writer.ts';
 import { withSourceNote } from '../../../src/plans/source-note.ts';
@@ -52,6 +53,16 @@ test.each(['a line of the log\n', 'word ', 'x', '# ', '**a', 'a/b.', '://a:'])(
     );
     expect(message.length).toBeLessThan(9000);
     expect(message).toMatch(/^Fix the crash\n\n[\s\S]*\[cut: .*\]\n\nCloses acme\/shop#17\n$/);
+  },
+);
+
+test.each(['https://github.com/acme/shop/issues/17', 'https://gitlab.com/a/b/c/-/issues/17', 'GH-17'])(
+  'a task closes %s as it would #17, and a part of its work does not',
+  (issue) => {
+    const message = messageFor(`Add a cart\n\n${'word '.repeat(13)}fixes ${issue}.`);
+    expect(message).toContain(`fixes ${issue}.`);
+    expect(withoutClosing(message)).toContain(`Refs ${issue}.`);
+    expect(() => readMessage(message, 'Add a cart')).toThrow("which the task doesn't mention");
   },
 );
 
