@@ -48,7 +48,7 @@ const paragraphs = (...texts: (string | undefined)[]) => texts.filter(Boolean).j
 async function readInheritance(ctx: Context, agent: Agent): Promise<Snapshot> {
   const worktree = worktreeOf(ctx, agent);
   const work = await readWork(ctx, agent);
-  refuseUnfinished(agent, work);
+  refuseUnfinished(agent, work, 'sync');
   const { leftOut = [], nested = [] } = work.files?.survey ?? {};
   if (leftOut.length > 0) ctx.warn(`The fork doesn't get ${describeUnwanted(leftOut)}.`);
   for (const folder of nested) ctx.warn(`The fork doesn't get ${folder}, which is a repository of its own.`);

@@ -36,6 +36,14 @@ test('a fork has the work as it stands, in the same batch, and lands all of it',
   const { files } = await checkpoint(ctx, { name: 'twin' });
   expect(files).toEqual(['a.txt', 'first.txt', 'forced.gen', 'gone.txt', 'new.txt']);
   expect(box.warnings).toEqual([]);
+
+  // The way out of an open merge must not be one that lands the work.
+  sarah.git('add', '--all');
+  sarah.git('commit', '--message', 'more');
+  expect(() => sarah.git('merge', 'main')).toThrow();
+  await expect(forkAgent(ctx, { name: 'sarah' })).rejects.toMatchObject({
+    details: { hint: expect.stringContaining('muster sync sarah --resolve') },
+  });
 });
 
 test('a note of version 1 is read', () => {
