@@ -34,7 +34,7 @@ async function readPreview(
   colours: Colours,
 ): Promise<string[]> {
   if (showing === 'screen') return (await readScreen(ctx, id)).map(visible);
-  const { patch } = await diffAgent(ctx, { name: id });
+  const { patch } = await diffAgent(ctx, { name: id }, { decrypts: true });
   return patch ? renderPatch(patch.slice(0, MAX_PREVIEW_CHARACTERS), colours) : [colours.dim('No changes.')];
 }
 

@@ -30,7 +30,8 @@ export const define: Define = (command, app) => {
       const { ctx, terminal } = app;
       const options = command.opts<Options>();
       const { name, ...rest } = namesAndPaths(command);
-      const diff = await diffAgent(ctx, { ...options, ...rest, name: await nameOrHere(app, name) });
+      const input = { ...options, ...rest, name: await nameOrHere(app, name) };
+      const diff = await diffAgent(ctx, input, { decrypts: terminal.streams.stdout.isTTY === true });
       if (options.json) return terminal.json(diff);
       if (diff.files.length === 0)
         return terminal.note(rest.paths.length > 0 ? 'No changes to those paths.' : 'No changes.');

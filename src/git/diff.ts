@@ -88,6 +88,9 @@ export function sizeOf(files: readonly DiffSize[]): DiffSize {
   return { added: sum('added'), removed: sum('removed') };
 }
 
+/** The paths that a change touches, which for a rename are two. */
+export const pathsOf = ({ from, path }: FileChange) => (from === undefined ? [path] : [from, path]);
+
 /** Every path that differs between two trees. A rename counts as both of its paths. */
 export async function changedPaths(at: Place, from: string, to: string, filter = 'ADMT'): Promise<string[]> {
   const args = ['diff-tree', '-r', '-z', '--name-only', '--no-renames', '--ignore-submodules=none'];
@@ -102,13 +105,17 @@ export async function changedSubmodules(at: Place, from: string, to: string) {
   );
 }
 
+/** The files of the diff driver `smudged` are compared as they would be checked out, and not as they are stored. */
 export async function readPatch(
   at: Place,
   from: string,
   to: string,
   pathspecs: readonly string[] = [],
+  smudged?: string,
 ): Promise<string> {
-  const args = ['diff', ...PLAIN, '--src-prefix=a/', '--dst-prefix=b/', from, to, '--', ...pathspecs];
-  const patch = await git(at, args, { config: { 'core.quotePath': 'false' } });
+  const flags = [...PLAIN, '--src-prefix=a/', '--dst-prefix=b/', ...(smudged ? ['--textconv'] : [])];
+  // git runs the smudge filter on what it gives to a converter.
+  const config = { 'core.quotePath': 'false', ...(smudged && { [`diff.${smudged}.textconv`]: 'cat' }) };
+  const patch = await git(at, ['diff', ...flags, from, to, '--', ...pathspecs], { config });
   return patch && `${patch}\n`;
 }

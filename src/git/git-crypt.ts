@@ -3,13 +3,16 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { Place } from '../base/env.ts';
 import { listIfExists } from '../base/files.ts';
+import { parseRows } from '../base/patch.ts';
+import { type FileChange, pathsOf, readPatch } from './diff.ts';
 import type { Edit } from './edits.ts';
 import { filtersOf } from './filters.ts';
 import { git } from './git.ts';
 import { adminDirAt } from './worktrees.ts';
 
 const KEYS = 'git-crypt/keys';
-const FILTER = /^git-crypt(-|$)/;
+/** The name of the filter, and of the diff driver, for the default key or a named one. */
+const FILTER = /^git-crypt(-[\w-]+)?$/;
 const HEADER = '\0GITCRYPT\0';
 
 /**
@@ -41,4 +44,39 @@ export async function findUnencrypted(at: Place, edits: readonly Edit[]): Promis
     if (content !== '' && !content.startsWith(HEADER)) plain.push(file);
   }
   return plain;
+}
+
+type Decrypted = { file: FileChange; patch: string };
+
+/**
+ * Reads the changes to the encrypted ones among `files` as plain text. A file is left out if it is binary even then, or
+ * if its key is missing. git-crypt's own converter isn't used, because it shows a very short file as empty.
+ */
+export async function decryptChanges(
+  at: Place,
+  [from, to]: [string, string],
+  files: readonly FileChange[],
+): Promise<Decrypted[]> {
+  const binary = files.filter((file) => file.binary);
+  if (binary.length === 0) return [];
+  const filters = await filtersOf(
+    at,
+    binary.map((file) => file.path),
+  );
+  const decrypted: Decrypted[] = [];
+  for (const file of binary) {
+    const driver = filters.get(file.path) ?? '';
+    if (!FILTER.test(driver)) continue;
+    const pathspecs = pathsOf(file).map((each) => `:(top,literal)${each}`);
+    const patch = await readPatch(at, from, to, pathspecs, driver).catch(() => '');
+    if (patch.includes('\0')) continue;
+    const kinds = parseRows(patch).map(({ kind }) => kind);
+    const count = (wanted: string) => kinds.filter((kind) => kind === wanted).length;
+    if (count('hunk') > 0)
+      decrypted.push({
+        file: { ...file, added: count('added'), removed: count('removed'), binary: false },
+        patch,
+      });
+  }
+  return decrypted;
 }

@@ -1,3 +1,4 @@
+import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { diffAgent } from '../../src/fleet/changes/diff.ts';
 import { checkpoint } from '../../src/fleet/checkpoint/checkpoint.ts';
@@ -82,4 +83,15 @@ test('a part lands after the agent has merged its base, and leaves a history tha
   expect(await publish(ctx, { name: 'sarah' })).toMatchObject({ outcome: 'pushed' });
   box.repo.git('reset', '--hard', 'HEAD^');
   expect((await land()).files).toEqual(['c.txt', 'd.txt']);
+});
+
+test("a hook's edits to a part reach the agent, except in files that hold other work", async () => {
+  const { box, sarah, land, work } = await withSarah();
+  const hook = 'for f in a.txt made.txt old.txt own.gen; do echo hook >> $f; done; git add -f *.txt *.gen';
+  fs.writeFileSync(`${box.repo.dir}/.git/hooks/pre-commit`, `#!/bin/sh\n${hook}\n`, { mode: 0o755 });
+  sarah.write({ 'a.txt': 'part\n', 'old.txt': 'rest\n', 'own.gen': 'ignored\n' });
+  await land(['a.txt']);
+  expect(await work()).toEqual(['old.txt', 'own.gen']);
+  expect(['a.txt', 'old.txt', 'own.gen'].map(sarah.read)).toEqual(['part\nhook\n', 'rest\n', 'ignored\n']);
+  expect(box.warnings).toEqual([expect.stringContaining('edited old.txt and own.gen.')]);
 });

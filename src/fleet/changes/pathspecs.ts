@@ -2,19 +2,31 @@
 import path from 'node:path';
 import { MusterError } from '../../base/error.ts';
 import { isInside } from '../../base/files.ts';
+import { listed } from '../../base/words.ts';
 import type { Agent } from '../../state/record.ts';
 import type { Context } from '../context.ts';
 import { findProject } from '../project.ts';
 
-/** git's short ways of leaving a path out, and of starting at the top. */
-const MAGIC = /^:(?<excludes>[!^]|\(exclude\))?(?<fromTop>\/)?/;
+/** What git calls a path's magic: words in brackets, or the signs for `exclude` and `top`. */
+const MAGIC = /^:(?:\((?<words>[^)]*)\)|(?<signs>[!^/]*):?)/;
+const MAGIC_WORDS = ['top', 'exclude', 'glob', 'icase', 'literal'];
 
 export type Pathspec = {
   typed: string;
   /** The path or pattern from the top of the repository. It is empty for the top itself. */
   path: string;
-  excludes: boolean;
+  magic: string[];
 };
+
+function readMagic(typed: string): string[] {
+  const { words, signs = '' } = MAGIC.exec(typed)?.groups ?? {};
+  const magic = words ? words.split(',') : [...signs].map((sign) => (sign === '/' ? 'top' : 'exclude'));
+  const unknown = magic.find((word) => !MAGIC_WORDS.includes(word));
+  if (unknown === undefined) return magic;
+  throw new MusterError('usage', `"${typed}" asks for "${unknown}", which muster doesn't know.`, {
+    hint: `it knows ${listed(MAGIC_WORDS)}`,
+  });
+}
 
 /** As with git, a relative path starts at the caller's folder. An absolute one may also be in the agent's worktree. */
 export async function readPathspecs(
@@ -25,8 +37,8 @@ export async function readPathspecs(
   if (paths.length === 0) return [];
   const top = (await findProject(ctx))?.cwd;
   return paths.map((typed) => {
-    const { excludes, fromTop } = MAGIC.exec(typed)?.groups ?? {};
-    const start = top === undefined || fromTop ? agent.worktree_path : ctx.cwd;
+    const magic = readMagic(typed);
+    const start = top === undefined || magic.includes('top') ? agent.worktree_path : ctx.cwd;
     const absolute = path.resolve(start, typed.replace(MAGIC, ''));
     const root = [agent.worktree_path, top, agent.checkout].find((each) => each && isInside(each, absolute));
     if (root === undefined || typed === '' || typed.includes('\0')) {
@@ -34,9 +46,8 @@ export async function readPathspecs(
         hint: 'give a file, a folder or a pattern, as you would to git',
       });
     }
-    return { typed, path: path.relative(root, absolute), excludes: excludes !== undefined };
+    return { typed, path: path.relative(root, absolute), magic };
   });
 }
 
-export const toGitPathspec = ({ path: file, excludes }: Pathspec) =>
-  `:(top${excludes ? ',exclude' : ''})${file}`;
+export const toGitPathspec = ({ path: file, magic }: Pathspec) => `:(${['top', ...magic].join()})${file}`;

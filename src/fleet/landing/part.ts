@@ -4,9 +4,11 @@
  */
 import * as z from 'zod';
 import { MusterError } from '../../base/error.ts';
+import { isInside } from '../../base/files.ts';
 import { listed } from '../../base/words.ts';
 import { type Signing, writeCommit } from '../../git/commits.ts';
-import { changedPaths, listChanges } from '../../git/diff.ts';
+import { changedPaths, listChanges, pathsOf } from '../../git/diff.ts';
+import { tryGit } from '../../git/git.ts';
 import { mergeBases, treeOf } from '../../git/refs.ts';
 import { addToLedger } from '../../state/ledger.ts';
 import type { Agent } from '../../state/record.ts';
@@ -21,7 +23,7 @@ export const onlyInput = z.array(z.string()).default([]);
 /** Lists the paths of the work that `pathspecs` select. A rename counts as two paths. */
 async function selectPaths({ repository, base, tree }: Work, pathspecs: readonly Pathspec[]) {
   const changes = await listChanges(repository, [base, tree], { pathspecs: pathspecs.map(toGitPathspec) });
-  return changes.flatMap(({ from, path }) => (from === undefined ? [path] : [from, path]));
+  return changes.flatMap(pathsOf);
 }
 
 /** Returns the part of `work` that `only` selects, as if the agent had done nothing else and committed nothing. */
@@ -34,7 +36,7 @@ export async function choosePart({ name }: Agent, work: Work, only: readonly Pat
     });
   // A typing slip in one of several paths would otherwise land less than the user believes.
   for (const pathspec of only)
-    if (!pathspec.excludes && (await selectPaths(work, [pathspec])).length === 0)
+    if (!pathspec.magic.includes('exclude') && (await selectPaths(work, [pathspec])).length === 0)
       throw refuse(`${name}'s work has no change in ${pathspec.typed}.`);
   const paths = await selectPaths(work, only);
   if (paths.length === 0) throw refuse(`--only leaves out all of ${name}'s work.`);
@@ -47,8 +49,38 @@ export async function choosePart({ name }: Agent, work: Work, only: readonly Pat
 }
 
 /**
+ * Gives the agent what a commit hook made of the part, which is now `tree`, or its next checkpoint would take that back.
+ * Returns the edited files that stay as the agent has them: those with other work of its own, and all on a host.
+ */
+async function takeHookEdits(whole: Work, part: Work, tree: string): Promise<string[]> {
+  const edited = await changedPaths(whole.repository, part.tree, tree);
+  const worktree = whole.files?.worktree;
+  if (!worktree || edited.length === 0) return edited;
+  const own = [
+    ...(await changedPaths(whole.repository, part.tree, whole.tree)),
+    // This finds what the agent has written since, and an ignored file where the hook has added one.
+    ...(await listChanges(worktree, [part.tree])).flatMap(pathsOf),
+  ];
+  const kept = edited.filter((file) => own.some((each) => isInside(each, file) || isInside(file, each)));
+  const taken = edited.filter((file) => !kept.includes(file));
+  if (taken.length === 0) return kept;
+  const restore = [
+    '--literal-pathspecs',
+    'restore',
+    `--source=${tree}`,
+    '--pathspec-from-file=-',
+    '--pathspec-file-nul',
+  ];
+  const { code } = await tryGit(worktree, restore, {
+    input: taken.join('\0'),
+    config: { 'core.hooksPath': '/dev/null' },
+  });
+  return code === 0 ? kept : edited;
+}
+
+/**
  * Puts `commit`, the committed `part` of the agent's work `whole`, on the agent's branch. That takes a merge if the agent
- * has commits of its own, which stay as they are. None of its files changes. Returns the part as the branch now has it.
+ * has commits of its own, which stay as they are. Only a hook changes its files. Returns the part as the branch now has it.
  */
 export async function handPartToAgent(
   ctx: Context,
@@ -77,10 +109,10 @@ export async function handPartToAgent(
       hint: 'try again',
     });
   }
-  const edited = await changedPaths(at, part.tree, tree);
-  if (edited.length > 0)
+  const kept = await takeHookEdits(whole, part, tree);
+  if (kept.length > 0)
     ctx.warn(
-      `A commit hook edited ${listed(edited, 3)}. ${agent.name} keeps its own version, which counts as work again.`,
+      `A commit hook edited ${listed(kept, 3)}. ${agent.name} keeps its own version, which counts as work again.`,
     );
   return own;
 }

@@ -1,6 +1,7 @@
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { diffAgent } from '../../../src/fleet/changes/diff.ts';
+import { useGitCrypt } from '../../support/layouts.ts';
 import { sandbox } from '../../support/sandbox.ts';
 
 test('paths narrow a diff, and mean what they would to git where the caller stands', async () => {
@@ -16,6 +17,20 @@ test('paths narrow a diff, and mean what they would to git where the caller stan
     'c.md',
     'src/a.js',
   ]);
+  expect(await shown([':(glob)*.md', ':(top,icase)SRC/A.JS'])).toEqual(['c.md', 'src/a.js']);
+  expect(await shown([':/!*.md', ':(exclude,top)src'], path.join(box.repo.dir, 'src'))).toEqual(['--stat']);
+  await expect(shown([':(globe)*.md'])).rejects.toThrow('globe');
   await expect(shown(['../x'])).rejects.toThrow('not a path in the repository');
   await expect(shown([], box.repo.dir, '.')).rejects.toThrow("this is no agent's");
+});
+
+test('a person is shown what git-crypt encrypts, and a model is not', async (context) => {
+  const box = sandbox();
+  useGitCrypt(box, context);
+  (await box.start('sarah')).write({ 'old.bin': 'one\ntwo\n', 'z.txt': 'z\n' });
+  const diff = await diffAgent(box.context(), { name: 'sarah' }, { decrypts: true });
+  expect(diff).toMatchObject({ added: 3, removed: 1, files: [{ path: 'old.bin', binary: false }, {}] });
+  expect(diff.patch).toMatch(/^\+z\n[\s\S]*^-old\n\+one\n\+two\n$/m);
+  expect(diff.patch).not.toContain('Binary');
+  expect((await diffAgent(box.context(), { name: 'sarah' })).patch).not.toContain('+one');
 });
