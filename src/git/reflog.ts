@@ -2,6 +2,7 @@ import * as z from 'zod';
 import type { Place } from '../base/env.ts';
 import { splitLines, tryGit } from './git.ts';
 import { STAMP_FORMAT } from './graph.ts';
+import { branchRef } from './refs.ts';
 
 const objectId = z.string().regex(/^[0-9a-f]{40,64}$/);
 
@@ -34,4 +35,15 @@ export async function readReflog(at: Place, ref: string): Promise<ReflogEntry[]>
     })
     .filter(({ commit, parents }) => [commit, ...parents].every((id) => /^[0-9a-f]+$/.test(id)))
     .reverse();
+}
+
+/** Lists the branches that have had the name `former` at some time after `since`, which is in seconds since 1970. */
+export async function branchesRenamedFrom(at: Place, former: string, since: number): Promise<string[]> {
+  const flags = ['--walk-reflogs', '--branches', '--no-show-signature', '--date=unix', '--format=%gD'];
+  const search = ['--fixed-strings', `--grep-reflog=Branch: renamed ${branchRef(former)} to `];
+  const { stdout } = await tryGit(at, ['log', ...flags, ...search, '--']);
+  return splitLines(stdout).flatMap((selector) => {
+    const [, branch, time] = /^(.+)@\{(\d+)\}$/.exec(selector) ?? [];
+    return branch !== undefined && Number(time) >= since ? branch : [];
+  });
 }

@@ -65,3 +65,22 @@ test('a detached worktree gets a branch, and one that its owner removed is not m
   expect(box.repo.git('show', `${branch}:a.txt`)).toBe('a');
   expect(fs.existsSync(mine.dir)).toBe(false);
 });
+
+test("a worktree isn't adopted while another agent lands on it, or would take it along in a kill", async () => {
+  const { box, mine, adopt } = withWorktree('-b', 'login');
+  const bob = await box.start('bob', {}, { cwd: mine.dir });
+  await expect(adopt(box.repo.dir, mine.dir)).rejects.toThrow('bob was started from');
+  bob.git('worktree', 'add', 'inner');
+  await expect(adopt(bob.dir, 'inner')).rejects.toThrow("inside bob's worktree");
+});
+
+test('kill names the work on a branch that an agent renamed and then left', async () => {
+  const box = sandbox();
+  const bob = await box.start('bob');
+  bob.commit({ 'a.txt': 'a\n' });
+  bob.git('branch', '--move', 'login');
+  bob.git('switch', '--create', 'other', 'main');
+  expect(await killAgents(box.context(), { names: ['bob'] })).toMatchObject([
+    { snapshot: expect.any(String), left: ['the branch login', 'the branch other'] },
+  ]);
+});

@@ -3,7 +3,7 @@ import path from 'node:path';
 import * as z from 'zod';
 import type { Place } from '../../base/env.ts';
 import { MusterError } from '../../base/error.ts';
-import { lstatIfExists, realPathIfExists } from '../../base/files.ts';
+import { isInside, lstatIfExists, realPathIfExists } from '../../base/files.ts';
 import { mergeBases, resolveCommit } from '../../git/refs.ts';
 import { findRepository } from '../../git/repository.ts';
 import { adminDirOf, branchAt, listCheckouts, operationInProgress } from '../../git/worktrees.ts';
@@ -38,8 +38,24 @@ async function findAdoptee(ctx: Context, typed: string): Promise<Adoptee> {
       'to start from its files as they are: muster prompt --dirty',
     );
   }
-  const owner = readAgents(ctx.paths).find((agent) => agent.worktree_path === root);
+  const agents = readAgents(ctx.paths);
+  const owner = agents.find((agent) => agent.worktree_path === root);
   if (owner) throw refuse(`${root} is already ${owner.name}'s worktree.`, `see: muster attach ${owner.name}`);
+  const holder = agents.find((agent) => !agent.keeps_worktree && isInside(agent.worktree_path, root));
+  if (holder) {
+    throw refuse(
+      `${root} is inside ${holder.name}'s worktree, and would be removed with it.`,
+      'move it out first, with git worktree move',
+    );
+  }
+  // In an agent's worktree, commands act on that agent's checkout, so this one's work would land on another branch.
+  const dependant = agents.find((agent) => agent.checkout === root);
+  if (dependant) {
+    throw refuse(
+      `${dependant.name} was started from ${root}, and its work is to land there.`,
+      `land that first, from there: muster checkpoint ${dependant.name} --kill`,
+    );
+  }
   if (readAllSpares(ctx).some(({ folder }) => folder === root))
     throw refuse(`${root} is a spare of muster's warm pool.`, 'start an agent with: muster prompt');
   return { cwd: root, env: ctx.env, gitDir, adminDir };
