@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { hostScene, KINDS } from './support/scene.ts';
+import { hostScene, SAMPLED_KINDS } from './support/scene.ts';
 
-describe.for(KINDS)('%s', (kind) => {
+describe.for(SAMPLED_KINDS)('%s', (kind) => {
   test('a backlog runs one task at a time on a host, and is checked there', async (context) => {
     const config = 'check: test -n "$ON_HOST"\n';
     const { box, repo, far } = await hostScene(context, kind, { config, host: { env: { ON_HOST: 'yes' } } });

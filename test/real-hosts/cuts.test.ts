@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { comesBack, hostScene, KINDS } from './support/scene.ts';
+import { comesBack, hostScene, SAMPLED_KINDS } from './support/scene.ts';
 
 /** Runs `command` whole to learn its size on the wire, and then with a cut at each of several shares of that. */
 async function sweep(scene, prepare, command, verify) {
@@ -19,7 +19,7 @@ async function sweep(scene, prepare, command, verify) {
   expect([codes[0], codes.includes(5)]).toEqual([0, true]);
 }
 
-describe.for(KINDS)('%s', (kind) => {
+describe.for(SAMPLED_KINDS)('%s', (kind) => {
   test('wherever a checkpoint is cut, its exit code is true and the work lands once', async (context) => {
     const scene = await hostScene(context, kind);
     const { box, repo, run } = scene;

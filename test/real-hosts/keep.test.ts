@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
-import { hostScene, KINDS } from './support/scene.ts';
+import { hostScene, SAMPLED_KINDS } from './support/scene.ts';
 
 const WORK = [
   'echo data > .gitignore; git add .gitignore; git commit -qm ignore; git branch -f other HEAD',
@@ -10,7 +10,7 @@ const WORK = [
   'echo stashed >> server.js; git rebase --autostash other',
 ].join('; ');
 
-for (const kind of KINDS) {
+for (const kind of SAMPLED_KINDS) {
   test(`${kind}: what a snapshot can't hold comes home with kill, and goes back with undo`, async (context) => {
     const { box, run, start } = await hostScene(context, kind);
     await start('sarah', WORK);

@@ -1,9 +1,13 @@
 import { expect } from 'vitest';
+import { IS_SOAK } from '../../support/sampling.ts';
 import { sandbox, writeFiles } from '../../support/sandbox.ts';
 import { clusterHost } from './cluster.ts';
 import { sshHost } from './sshd.ts';
 
 export const KINDS = ['ssh', 'kubernetes'];
+
+/** For long tests of code that both kinds of host share. A pod takes twice as long, so only a soak uses one. */
+export const SAMPLED_KINDS = IS_SOAK ? KINDS : ['ssh'];
 
 /** A program that takes each line as a shell command, so that a test can act in the agent's worktree. */
 const WORKER = `turn() { echo working; eval "$1"; echo; echo 'ready>'; }
