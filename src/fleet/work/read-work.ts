@@ -9,6 +9,7 @@ import { MusterError } from '../../base/error.ts';
 import { writeInternalCommit } from '../../git/commits.ts';
 import { type ReflogEntry, readReflog } from '../../git/reflog.ts';
 import { branchRef, resolveCommit, treeOf } from '../../git/refs.ts';
+import { stampFiles, usualSettingsFiles } from '../../git/settings-files.ts';
 import { branchAt, mergeHeads, operationInProgress } from '../../git/worktrees.ts';
 import { type Agent, hasFiles, objectId } from '../../state/record.ts';
 import { withSetupOutput } from '../../worktree/content/setup-output.ts';
@@ -180,6 +181,13 @@ export type Measured = Extent & {
 
 const BULKY = { bytes: 32 * 1024 * 1024, files: 2000 };
 
+/** git's config and attributes decide how the same files are counted and stored, so they join the fingerprint. */
+async function surveyUnderSettings(worktree: Worktree, gitDir: string): Promise<Survey> {
+  const settings = stampFiles(usualSettingsFiles(worktree, gitDir));
+  const survey = await surveyWorktree(worktree);
+  return { ...survey, fingerprint: survey.fingerprint && `${survey.fingerprint} ${settings}` };
+}
+
 /** Measures a local agent's work. `onto` is where the work may land, if that is not the agent's base branch. */
 export async function measureAgent(
   ctx: Context,
@@ -191,7 +199,7 @@ export async function measureAgent(
   await worktree.privateGit?.exchange();
   const shared = worktree.privateGit ? repositoryOf(ctx, agent) : worktree;
   const [survey, branch, unfinished] = await Promise.all([
-    surveyWorktree(worktree),
+    surveyUnderSettings(worktree, agent.git_dir),
     baseBranchOf(shared, agent, tipOf),
     operationInProgress(worktree, worktree.adminDir),
   ]);

@@ -22,6 +22,13 @@ async function scene(limits = {}) {
   return { box, ann, ls, added, move };
 }
 
+/** Files count as settled once the clock has moved on, and only then is their size stored. */
+function settleFiles() {
+  const now = Date.now;
+  const clock = vi.spyOn(Date, 'now').mockImplementation(() => now() + 5000);
+  onTestFinished(() => clock.mockRestore());
+}
+
 /** How many watches this process holds on the folders of these paths, as the kernel tells it. */
 function watchesOn(...folders) {
   const inodes = folders.map((folder) => `ino:${fs.statSync(folder).ino.toString(16)} `);
@@ -65,10 +72,7 @@ describe.runIf(process.platform === 'linux')('with ordered file events', () => {
     const { box, ann, ls, added } = await scene();
     fs.symlinkSync(box.home, path.join(ann.dir, 'lib/cache'));
     ann.write({ 'c.js': '1\n' });
-    // Files count as settled once the clock has moved on, and only then is their size stored.
-    const now = Date.now;
-    const clock = vi.spyOn(Date, 'now').mockImplementation(() => now() + 5000);
-    onTestFinished(() => clock.mockRestore());
+    settleFiles();
     expect(await added()).toBe(2);
     for (const file of ['.gitignore', 'lib/.gitignore']) {
       await ls.untilWatched();
@@ -155,6 +159,15 @@ test('every kind of ignore file counts at once, and what it uncovers is watched'
     expect(await added()).toBe(n + 1);
     ann.write({ 'tmp/c.js': '1\n'.repeat(n + 2) });
   }
+});
+
+test('a stored size gives way to new attributes', async () => {
+  const { box, ann, added } = await scene();
+  ann.write({ 'c.js': '1\n' });
+  settleFiles();
+  expect(await added()).toBe(1);
+  box.repo.write({ '.git/info/attributes': 'c.js binary\n' });
+  expect(await added()).toBe(0);
 });
 
 test('a file that is tracked under an ignored folder counts', async () => {
