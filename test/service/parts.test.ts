@@ -9,6 +9,7 @@ import { serviceEnvironment, viewpointOf } from '../../src/fleet/service/environ
 import { MAX_LOG_BYTES, openLog, readLog, writeLog } from '../../src/fleet/service/log.ts';
 import { keepAccess } from '../../src/hosts/machines/access.ts';
 import { machineOf } from '../../src/hosts/machines/find-machine.ts';
+import { createPicker } from '../../src/service/exchange-job.ts';
 import { defineRequest } from '../../src/service/job.ts';
 import { createProblems } from '../../src/service/problems.ts';
 import { createRetries } from '../../src/service/queue-job.ts';
@@ -139,4 +140,26 @@ test('the socket answers, streams, and outlives requests that it does not unders
   // Another user could have put a socket in a folder that is not private.
   fs.chmodSync(path.dirname(socket), 0o755);
   expect(await ask('double', 2)).toBeUndefined();
+});
+
+test('idle sandboxes take turns at the exchange, unless they stir or the refs move', () => {
+  let refs = 'one';
+  const pick = createPicker(() => refs);
+  const statuses = ['a', 'b', 'c'].map((id) => ({
+    agent: { id, git_dir: '/shop/.git' },
+    status: 'ready',
+    pane: { activeAt: 0 },
+  }));
+  let now = 10_000;
+  function next() {
+    now += 1000;
+    return pick(statuses, now).reduce((ids, { id }) => ids + id, '');
+  }
+  expect([next(), next(), next(), next(), next()]).toEqual(['abc', 'a', 'b', 'c', 'a']);
+  refs = 'two';
+  expect([next(), next()]).toEqual(['abc', 'a']);
+  statuses[2].pane.activeAt = now;
+  expect([next(), next()]).toEqual(['cb', 'a']);
+  statuses[0].status = 'running';
+  expect([next(), next()]).toEqual(['ab', 'ac']);
 });

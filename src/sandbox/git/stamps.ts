@@ -38,6 +38,8 @@ const describeRefs = (gitDir: string) =>
     describeTree(path.join(gitDir, name)),
   );
 
+export const stampRefs = (gitDir: string) => digest(describeRefs(gitDir));
+
 export function stampSettings({ layout, gitDir }: Site): string {
   const statOf = (file: string) =>
     ignoring(['ENOTDIR', 'EACCES'], () => fs.statSync(file, { throwIfNoEntry: false }));
