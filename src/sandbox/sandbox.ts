@@ -9,12 +9,15 @@ import { environmentInside } from './environment.ts';
 import { GIT_VARIABLES, gitMounts } from './git/mounts.ts';
 import { ensureOwnFiles, ownFiles } from './home.ts';
 import { layoutOf } from './layout.ts';
+import { withSystemSettings } from './system-settings.ts';
 import { SANDBOX_HOME, SANDBOX_TMP, type SandboxedWorkspace, type User } from './workspace.ts';
 
 /** What some commands get beyond what all of their workspace's do. */
 export type Extras = {
   /** These are applied last. */
   mounts?: readonly Mount[];
+  /** Files to add to /etc, each in a folder that it lacks. */
+  systemSettings?: readonly Mount[];
   /** Files to show as the user's tools are. */
   tools?: readonly string[];
   /** The names of variables to let in. */
@@ -37,7 +40,7 @@ export function confinement(user: User, workspace: SandboxedWorkspace, extras: E
     ];
     const env = environmentInside(invocation.env, [...grants.env, ...(extras.variables ?? [])]);
     return underBubblewrap(
-      { bwrap, filterFile: own.filter, mounts },
+      { bwrap, filterFile: own.filter, mounts: withSystemSettings(mounts, extras.systemSettings ?? []) },
       { ...invocation, env: { ...env, ...GIT_VARIABLES } },
     );
   };

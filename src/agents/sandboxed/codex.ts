@@ -8,6 +8,20 @@ const EXTENSIONS = ['AGENTS.md', 'prompts', 'rules', 'hooks.json'];
 const SANDBOX_FLAG =
   /^(-s|--sandbox|--yolo|--dangerously-bypass-approvals)|\b(sandbox_mode|default_permissions)\s*=/;
 
+const APPROVAL_FLAG =
+  /^(-a|--ask-for-approval|--approve-for-me|--yolo|--dangerously-bypass-approvals)|\bapproval_policy\s*=/;
+const NEVER_ASKS = /^\s*approval_policy\s*=\s*["']never["']/m;
+const ASKS_ON_REQUEST = /^[ \t]*approval_policy\s*=\s*["']on-\w+["'].*$/gm;
+
+/**
+ * Has Codex ask before every command and edit, so that the approval rules see them. It refuses this policy as a flag or
+ * a setting, and a project marked as untrusted would lose its AGENTS.md, so the policy is given as a requirement.
+ */
+const ALWAYS_ASK = {
+  file: '/etc/codex/requirements.toml',
+  content: 'allowed_approval_policies = ["untrusted"]\n',
+};
+
 /** Leaves out the MCP servers, whose settings tend to hold the keys of other services. */
 function withoutServers(config: string): string {
   const tables = config.split(/^(?=[ \t]*\[+[ \t]*\w.*\][ \t]*(?:#.*)?$)/m);
@@ -34,6 +48,7 @@ export function codexInSandbox({ folder, checkout, env, own }: SandboxRequest): 
   const hasChosen = [...own, ...config.split('\n')].some((text) =>
     SANDBOX_FLAG.test(text.replace(/^\s*#.*/, '')),
   );
+  const asks = !NEVER_ASKS.test(config) && !own.some((word) => APPROVAL_FLAG.test(word));
   return {
     variables: [
       'OPENAI_API_KEY',
@@ -45,7 +60,8 @@ export function codexInSandbox({ folder, checkout, env, own }: SandboxRequest): 
     env: { CODEX_HOME: folder },
     // Codex's own sandbox can't commit in a worktree, and for root it can't start inside another.
     args: hasChosen ? [] : ['--sandbox=danger-full-access'],
-    copies: { 'config.toml': config },
+    copies: { 'config.toml': asks ? config.replace(ASKS_ON_REQUEST, '') : config },
+    systemSettings: asks ? ALWAYS_ASK : undefined,
     readable: Object.fromEntries(EXTENSIONS.map((name) => [name, usual(name)])),
     login: { name: 'auth.json', content: unrenewable(readUsersFile(usual('auth.json'))) },
     usualName: '.codex',

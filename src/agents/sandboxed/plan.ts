@@ -36,6 +36,8 @@ export type SandboxPlan = {
    * the user's `file`, or it gets `content` that it can't renew.
    */
   login?: { name: string } & ({ file: string } | { content: string | undefined });
+  /** A file that the program gets in /etc, unless its folder exists there and so is an administrator's. */
+  systemSettings?: { file: string; content: string } | undefined;
   /** The name in the home folder at which the user's scripts expect the program's folder. */
   usualName?: string;
   /** The files in the metadata folder, besides the event log, to which the program appends. */

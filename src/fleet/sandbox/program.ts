@@ -8,7 +8,7 @@ import { BUILTIN } from '../../agents/programs/builtin.ts';
 import { findAdapter } from '../../agents/programs/index.ts';
 import { programFolder, type SandboxPlan } from '../../agents/sandboxed/plan.ts';
 import type { Confine, Env } from '../../base/env.ts';
-import { makePrivateDir, writeAtomic } from '../../base/files.ts';
+import { lstatIfExists, makePrivateDir, writeAtomic } from '../../base/files.ts';
 import type { Config } from '../../config/load.ts';
 import { putFile, putLink } from '../../sandbox/agent-folder.ts';
 import type { Mount } from '../../sandbox/bubblewrap.ts';
@@ -64,6 +64,13 @@ function mountLogin(ctx: Context, agent: Agent, folder: string, { login }: Sandb
   return [{ kind: 'readable', at, source }];
 }
 
+function mountSystemSettings(ctx: Context, agent: Agent, { systemSettings }: SandboxPlan): Mount[] {
+  if (!systemSettings || lstatIfExists(path.dirname(systemSettings.file))) return [];
+  const source = path.join(ctx.paths.sandbox(agent.id), 'system-settings');
+  writeAtomic(source, systemSettings.content);
+  return [{ kind: 'readable', at: systemSettings.file, source }];
+}
+
 /** Returns undefined for an agent with no sandbox. Call this only while none of the agent's processes runs. */
 export function prepareSandbox(
   ctx: Context,
@@ -77,6 +84,7 @@ export function prepareSandbox(
   const plan = planFor(ctx, agent, config, env);
   relinkHome(ctx.paths, agent.id, agent.sandbox, plan.usualName ? { [plan.usualName]: folder } : {});
   const ownMounts = [...furnish(folder, plan), ...mountLogin(ctx, agent, folder, plan)];
+  const systemSettings = mountSystemSettings(ctx, agent, plan);
   const reports = ['events', ...(plan.reports ?? [])];
   for (const name of reports) fs.appendFileSync(path.join(dir, name), '', { mode: 0o600 });
 
@@ -88,6 +96,7 @@ export function prepareSandbox(
     env: { ...plan.env, [SANDBOX_VARIABLE]: '1' },
     confine: ({ files, variables }) =>
       sandboxOf(ctx, agent, {
+        systemSettings,
         tools: [
           ...filesOfProgram(ctx.paths.home, command[0]),
           ...(adapter === BUILTIN ? ownCode(agent) : []),
