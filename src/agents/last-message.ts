@@ -1,7 +1,7 @@
 /** What the adapters share for finding the last thing that an agent's model said, and the form in which it is given. */
 import { stripVTControlCharacters } from 'node:util';
-import { readTail } from '../base/files.ts';
 import { UNSAFE_CHARACTERS } from '../base/unsafe-characters.ts';
+import { readProgramTail } from './sandboxed/program-files.ts';
 
 export const MAX_MESSAGE_LENGTH = 2000;
 
@@ -31,7 +31,7 @@ export function findLastText(
 ): string | undefined {
   for (const file of files.toReversed()) {
     for (const size of TAIL_SIZES) {
-      const { text, isWhole } = readTail(file, size);
+      const { text, isWhole } = readProgramTail(file, size);
       for (const line of text.split('\n').reverse()) {
         const found = textOf(line);
         if (found?.trim()) return found;

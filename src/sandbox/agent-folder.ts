@@ -4,11 +4,12 @@
  */
 import fs from 'node:fs';
 import path from 'node:path';
-import { ignoring } from '../base/error.ts';
+import { ignoring, MusterError } from '../base/error.ts';
 import { isInside, lstatIfExists, makePrivateDir, realPathIfExists, removeAll } from '../base/files.ts';
 
 /** Clears the way for `entry`, through real folders only. Nothing may be running in the sandbox meanwhile. */
 function clearWay(root: string, entry: string): string {
+  if (entry.split('/').includes('..')) throw new MusterError('failed', `${entry} is not in ${root}.`);
   let folder = root;
   for (const name of entry.split('/').slice(0, -1)) {
     folder = path.join(folder, name);
@@ -31,15 +32,37 @@ export function putLink(root: string, entry: string, target: string): void {
   fs.symlinkSync(target, clearWay(root, entry));
 }
 
-/** Reads a file only if it really is in `root`. The open file is what is checked, so the sandbox may be running. */
-export function readWithin(root: string, file: string): Buffer | undefined {
-  const { O_RDONLY, O_NONBLOCK } = fs.constants;
-  const descriptor = ignoring(['ENOENT', 'ENOTDIR', 'ELOOP'], () => fs.openSync(file, O_RDONLY | O_NONBLOCK));
+/** Linux's flag for a descriptor that only names a file, so that opening a pipe or a device does nothing. */
+const O_PATH = 0o10000000;
+
+/** No real file is this large, and an agent can make one of any size in an instant. */
+export const MOST_AGENT_FILE_BYTES = 256 * 1024 * 1024;
+
+const UNREADABLE = ['ENOENT', 'ENOTDIR', 'ELOOP', 'EACCES', 'ENAMETOOLONG'];
+
+/**
+ * Calls `read` only if `file` is a plain file that really is in `root`. It is given a path that leads to the very file
+ * which was checked, so the sandbox may be running.
+ */
+export function withFileIn<T>(
+  root: string,
+  file: string,
+  read: (file: string) => T,
+  mostBytes = MOST_AGENT_FILE_BYTES,
+): T | undefined {
+  const descriptor = ignoring(UNREADABLE, () => fs.openSync(file, O_PATH));
   if (descriptor === undefined) return undefined;
   try {
-    const isWithin = isInside(realPathIfExists(root) ?? root, fs.readlinkSync(`/proc/self/fd/${descriptor}`));
-    return isWithin && fs.fstatSync(descriptor).isFile() ? fs.readFileSync(descriptor) : undefined;
+    const opened = `/proc/self/fd/${descriptor}`;
+    const stats = fs.fstatSync(descriptor);
+    if (!stats.isFile() || stats.size > mostBytes) return undefined;
+    return ignoring(UNREADABLE, () =>
+      isInside(realPathIfExists(root) ?? root, fs.readlinkSync(opened)) ? read(opened) : undefined,
+    );
   } finally {
     fs.closeSync(descriptor);
   }
 }
+
+export const readWithin = (root: string, file: string, mostBytes?: number) =>
+  withFileIn(root, file, (opened) => fs.readFileSync(opened), mostBytes);

@@ -3,14 +3,13 @@
 import { BUILTIN } from '../agents/programs/builtin.ts';
 import { MusterError } from '../base/error.ts';
 import { emptyThread, type Thread } from '../coder/conversations/log.ts';
-import { readConversation } from '../coder/conversations/store.ts';
 import type { PermissionAnswer } from '../coder/events.ts';
 import { conversationOf } from '../fleet/agent/adapter-records.ts';
 import { findAgent } from '../fleet/agent/find.ts';
 import type { Context } from '../fleet/context.ts';
 import { toFeedStatus } from '../fleet/feed/update.ts';
 import { answerAgent } from '../fleet/messages/approve-deny.ts';
-import { coderPathsOf } from '../fleet/sandbox/builtin.ts';
+import { readConversationOf } from '../fleet/sandbox/builtin.ts';
 import { readAgentStatus } from '../fleet/status/read-status.ts';
 import { call, follow } from '../socket/socket.ts';
 import { applyUpdate, type View } from '../socket/view.ts';
@@ -20,7 +19,7 @@ export const isBuiltin = ({ program }: Agent) => program.adapter === BUILTIN;
 
 export function storedThread(ctx: Context, worker: Agent): Thread {
   const id = conversationOf(ctx, worker);
-  return id === undefined ? emptyThread() : readConversation(coderPathsOf(ctx, worker), id).thread;
+  return id === undefined ? emptyThread() : readConversationOf(ctx, worker, id).thread;
 }
 
 /**

@@ -129,7 +129,8 @@ async function copyTree(worktree: Worktree, entry: string, to: string): Promise<
   const from = await sourceOf(worktree, entry);
   let output = '';
   for (const [cp, ...flags] of system.copyCommands) {
-    const { code, stderr } = await run({ cwd: worktree.cwd, env: worktree.env }, cp, [...flags, from, to]);
+    // In the worktree, a relative folder on PATH could lead to a cp of the agent's.
+    const { code, stderr } = await run({ cwd: '/', env: worktree.env }, cp, [...flags, from, to]);
     if (code === 0) return;
     output = stderr;
     // Given a folder that exists, the next cp would copy into it. So it isn't tried unless this one's remains are gone.

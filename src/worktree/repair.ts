@@ -2,6 +2,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import type { Place } from '../base/env.ts';
+import { ignoring } from '../base/error.ts';
 import { listIfExists, readIfExists, uniqueId } from '../base/files.ts';
 import { git } from '../git/git.ts';
 import { adminDirAt } from '../git/worktrees.ts';
@@ -10,7 +11,9 @@ import { registerWorktree } from './create.ts';
 /** Joins a folder and an admin folder to each other. Unlike `git worktree repair`, it touches no other worktree. */
 export function linkWorktree(folder: string, adminDir: string): void {
   fs.mkdirSync(folder, { recursive: true });
-  fs.writeFileSync(path.join(folder, '.git'), `gitdir: ${adminDir}\n`);
+  // The old entry goes first, since it may be a link to a file of the user's.
+  ignoring(['ENOENT'], () => fs.unlinkSync(path.join(folder, '.git')));
+  fs.writeFileSync(path.join(folder, '.git'), `gitdir: ${adminDir}\n`, { flag: 'wx' });
   fs.writeFileSync(path.join(adminDir, 'gitdir'), `${path.join(folder, '.git')}\n`);
 }
 

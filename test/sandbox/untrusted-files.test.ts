@@ -4,13 +4,21 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { beforeEach, describe, expect, test } from 'vitest';
 import { appendEvent, readEvents } from '../../src/agents/events.ts';
+import { claude } from '../../src/agents/programs/claude.ts';
 import { claudeInSandbox } from '../../src/agents/sandboxed/claude.ts';
 import { codexInSandbox } from '../../src/agents/sandboxed/codex.ts';
 import { programFolder } from '../../src/agents/sandboxed/plan.ts';
 import { readIfExists, readTail } from '../../src/base/files.ts';
+import { toRequestedChange } from '../../src/fleet/messages/requested-change.ts';
+import { repointEnvironment } from '../../src/fleet/workspace/repoint-environment.ts';
 import { putFile, readWithin } from '../../src/sandbox/agent-folder.ts';
 import { underBubblewrap } from '../../src/sandbox/bubblewrap.ts';
 import { call, serve } from '../../src/socket/socket.ts';
+import { copyInto } from '../../src/worktree/copy.ts';
+import { linkEntries } from '../../src/worktree/kept/link-tree.ts';
+import { partsOf, writeManifest } from '../../src/worktree/kept/manifest.ts';
+import { sortOut } from '../../src/worktree/kept/set-aside.ts';
+import { linkWorktree } from '../../src/worktree/repair.ts';
 import { sandbox, writeFiles } from '../support/sandbox.ts';
 import { needs } from '../support/stubs.ts';
 
@@ -34,6 +42,7 @@ describe("a sandboxed program's files", () => {
       `${home}/private/secret`,
       `${folder}/out/secret`,
       `${folder}/../prompt`,
+      `${folder}/a/b/c/../../../own.jsonl`,
       `${folder}/loop`,
       'own.jsonl',
     ])
@@ -66,6 +75,35 @@ describe("a sandboxed program's files", () => {
     ]);
   });
 
+  test("a name with .. in it, as a fork's conversation could have, is not written", () => {
+    const { dir, folder } = scene();
+    expect(() => putFile(folder, 'sessions/../../launcher.sh', 'planted')).toThrow('is not in');
+    expect(fs.existsSync(path.join(dir, 'launcher.sh'))).toBe(false);
+  });
+
+  test("a transcript that is the user's, a folder or endless gives no message, and stops no command", () => {
+    const { dir, folder, home } = scene();
+    const said = (text) => `${JSON.stringify({ type: 'assistant', message: { content: [{ text }] } })}\n`;
+    const inProject = (name) => path.join(folder, 'projects/-shop', name);
+    writeFiles(home, { 'mine.jsonl': said('secret') });
+    writeFiles(inProject(''), { 'own.jsonl': said('own'), 'folder.jsonl/x': '' });
+    fs.utimesSync(inProject('own.jsonl'), 1, 1);
+    fs.symlinkSync(path.join(home, 'mine.jsonl'), inProject('link.jsonl'));
+    appendEvent(dir, 'launch', { configDir: folder });
+    const records = { dir, worktree: '/shop', history: readEvents(dir) };
+    expect(claude.lastMessage(records)).toBe('own');
+    fs.truncateSync(inProject('own.jsonl'), 2 ** 33);
+    expect(claude.usage(records).outputTokens).toBeNull();
+  });
+
+  test('a requested change shows no file from outside the worktree', () => {
+    const { folder, home } = scene();
+    const patchOf = (file) => toRequestedChange({ file, content: 'x\n' }, folder, true)?.patch;
+    expect([patchOf('out/secret'), patchOf(`${home}/private/secret`)]).toEqual([undefined, undefined]);
+    expect(patchOf('own.jsonl')).toContain('-own');
+    expect(patchOf('new')).toContain('+x');
+  });
+
   test("a status file that can't be read hides no agent", async () => {
     const box = sandbox({ config: 'agents: {odd: {use: claude, command: [odd]}}' });
     box.program('odd', 'mkdir -p "$CLAUDE_CONFIG_DIR/sessions/2.json"; touch done; exec sleep 600');
@@ -84,6 +122,42 @@ describe("a sandboxed program's files", () => {
       server.close,
     );
     expect(heard).toEqual([{ type: 'prompt', text: 'hi' }]);
+  });
+});
+
+describe("a sandboxed agent's worktree", () => {
+  test("a kept file's folder that has become a link gives up nothing of the user's", () => {
+    const { root, home, folder } = scene();
+    linkEntries(folder, `${root}/replica`, ['out/secret', 'own.jsonl']);
+    expect(fs.readdirSync(`${root}/replica`)).toEqual(['own.jsonl']);
+
+    const kept = path.join(root, 'kept');
+    fs.mkdirSync(kept);
+    const manifest = { agent: 'a', checkout: '/', branch: 'b', bytes: 0, submodules: [], linked: [] };
+    writeManifest(kept, { ...manifest, refs: {}, stashes: [], paths: ['out/secret'] });
+    fs.renameSync(folder, partsOf(kept).unsorted);
+    sortOut(kept);
+    expect(readIfExists(`${home}/private/secret`)).toBe('secret');
+  });
+
+  test('a repair writes through no link', () => {
+    const { dir, home, folder } = scene();
+    fs.symlinkSync(`${home}/private/secret`, `${folder}/.git`);
+    linkWorktree(folder, dir);
+    expect(readIfExists(`${home}/private/secret`)).toBe('secret');
+  });
+
+  test("no folder on the user's PATH leads to a program of the agent's", async () => {
+    const { root, repo, env } = sandbox({ files: { 'setup.py': '', a: '' } });
+    const cwd = path.join(root, 'trial');
+    const planted = `#!/bin/sh\n: >${root}/ran\n`;
+    writeFiles(cwd, { 'shims/python3': planted, 'shims/cp': planted });
+    for (const name of ['python3', 'cp']) fs.chmodSync(path.join(cwd, 'shims', name), 0o755);
+    const worktree = { cwd, checkout: repo.dir, scratchDir: `${root}/scratch`, copied: ['a'] };
+    await repointEnvironment({ ...worktree, env: { ...env, PATH: `${repo.dir}/shims:${env.PATH}` } });
+    expect(fs.existsSync(`${root}/ran`)).toBe(false);
+    await copyInto({ ...worktree, env: { ...env, PATH: `shims:${env.PATH}` } });
+    expect(fs.existsSync(`${root}/ran`)).toBe(false);
   });
 });
 
@@ -122,5 +196,6 @@ test("a program's settings go in without other services' keys or other projects"
     variables: expect.arrayContaining(['OWN_KEY']),
     args: ['--sandbox=danger-full-access'],
   });
+  expect(codexInSandbox({ ...request, own: ['-a', 'never'] }).systemSettings).toBeUndefined();
   expect(codexInSandbox({ ...request, own: ['-s', 'read-only'] }).args).toEqual([]);
 });

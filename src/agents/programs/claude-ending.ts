@@ -1,9 +1,10 @@
 /** Reads how Claude Code's last turn ended, from its hooks and its transcript. */
 import * as z from 'zod';
-import { parseJson, readTail } from '../../base/files.ts';
+import { parseJson } from '../../base/files.ts';
 import type { LaunchRecords } from '../adapter.ts';
 import { type HookEvent, launchTime } from '../events.ts';
 import type { Ending } from '../outcome.ts';
+import { readProgramTail } from '../sandboxed/program-files.ts';
 import { transcriptsOf } from './claude-files.ts';
 
 const TURN_EVENTS = ['UserPromptSubmit', 'Stop', 'StopFailure'];
@@ -49,7 +50,7 @@ function leftBackgroundWork(events: readonly HookEvent[]): boolean {
 
 function endingByTranscript(records: LaunchRecords): Ending | undefined {
   const file = transcriptsOf(records).at(-1);
-  const lines = file ? readTail(file, TAIL_BYTES).text.split('\n') : [];
+  const lines = file ? readProgramTail(file, TAIL_BYTES).text.split('\n') : [];
   for (const line of lines.reverse()) {
     const record = parseJson(recordSchema, line);
     if (!record || record.isSidechain || record.isMeta || record.isCompactSummary) continue;

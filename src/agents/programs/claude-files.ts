@@ -2,12 +2,16 @@
 
 import path from 'node:path';
 import * as z from 'zod';
-import { listIfExists, lstatIfExists, parseJson, readIfExists } from '../../base/files.ts';
+import { listIfExists, lstatIfExists, parseJson, readTail } from '../../base/files.ts';
 import type { Usage } from '../../base/usage.ts';
 import type { AdapterRecords, Signals } from '../adapter.ts';
 import { type HookEvent, launchTime, payloadsOf } from '../events.ts';
 import { findLastText } from '../last-message.ts';
+import { readProgramFile } from '../sandboxed/program-files.ts';
 import { cachedBySize } from './transcript-cache.ts';
+
+/** A line is added for each change in cost, so this is more than any agent's life needs. */
+const MOST_COST_BYTES = 64 * 1024 * 1024;
 
 const notesSchema = z.object({ configDir: z.string() });
 const startSchema = z.object({ session_id: z.string(), transcript_path: z.string() });
@@ -54,7 +58,7 @@ export function processStatus({ dir, worktree, events }: Signals): ProcessStatus
   const ids = payloadsOf(events, 'SessionStart', startSchema).map((start) => start.session_id);
   const known = statusFiles.get(dir);
   const readOurs = (file: string) => {
-    const text = readIfExists(file);
+    const text = readProgramFile(file);
     // Claude Code overwrites the file without a rename, so it can be read half written. The last status then holds.
     const isTorn = file === known?.file && text !== undefined && parseJson(z.unknown(), text) === undefined;
     const status = isTorn ? known.status : parseJson(processSchema, text);
@@ -92,7 +96,7 @@ export function transcriptsOf({ history, worktree }: AdapterRecords): string[] {
 export function forkPoint(records: AdapterRecords): string | undefined {
   const latest = transcriptsOf(records).at(-1);
   // Claude Code refuses to resume a conversation in which nothing was said.
-  return latest && readIfExists(latest)?.includes('"type":"user"') ? latest : undefined;
+  return latest && readProgramFile(latest)?.includes('"type":"user"') ? latest : undefined;
 }
 
 export function conversation(records: AdapterRecords): string | undefined {
@@ -139,7 +143,7 @@ const repliesIn = cachedBySize((text): Reply[] =>
 function costOf(dir: string): number | null {
   const totals = new Map<string, number>();
   let cost = 0;
-  for (const [, id = '', dollars] of (readIfExists(path.join(dir, 'costs')) ?? '').matchAll(
+  for (const [, id = '', dollars] of readTail(path.join(dir, 'costs'), MOST_COST_BYTES).text.matchAll(
     /^(\S+) (\d+(?:\.\d+)?(?:e-\d+)?)\n/gm,
   )) {
     cost += Math.max(0, Number(dollars) - (totals.get(id) ?? 0));

@@ -1,10 +1,11 @@
 /** Reads the file in which Codex records a conversation. Only this file has the token counts and full API errors. */
 import * as z from 'zod';
-import { lstatIfExists, parseJson, readFirstBytes, readTail } from '../../base/files.ts';
+import { lstatIfExists, parseJson } from '../../base/files.ts';
 import type { Usage } from '../../base/usage.ts';
 import type { AdapterRecords } from '../adapter.ts';
 import { type HookEvent, payloadsOf } from '../events.ts';
 import { findLastText } from '../last-message.ts';
+import { readProgramHead, readProgramTail } from '../sandboxed/program-files.ts';
 
 const promptSchema = z.object({
   session_id: z.string(),
@@ -44,7 +45,7 @@ function findRecord<T>(lines: readonly string[], payload: z.ZodType<T>): T | und
 }
 
 const lastRecord = <T>(file: string, maxBytes: number, payload: z.ZodType<T>) =>
-  findRecord(readTail(file, maxBytes).text.split('\n').reverse(), payload);
+  findRecord(readProgramTail(file, maxBytes).text.split('\n').reverse(), payload);
 
 /** The latest start or end of a turn in this launch. */
 export function lastTurn(events: readonly HookEvent[]): z.infer<typeof turnSchema> | undefined {
@@ -71,7 +72,7 @@ export function hasBusySubagent(events: readonly HookEvent[]): boolean {
 export function recordedVersion(events: readonly HookEvent[]): string | undefined {
   const file = promptsIn(events).at(-1)?.transcript_path;
   if (!file) return undefined;
-  return /"cli_version":"([^"]+)"/.exec(readFirstBytes(file, NEAR_BYTES).toString())?.[1];
+  return /"cli_version":"([^"]+)"/.exec(readProgramHead(file, NEAR_BYTES))?.[1];
 }
 
 export function conversation({ history }: AdapterRecords): string | undefined {
@@ -98,7 +99,7 @@ export function lastMessage({ history }: AdapterRecords): string | undefined {
 
 /** A fork goes on counting from its source's total. That is what its first count has beyond the reply that it is for. */
 function inheritedBy(file: string): z.infer<typeof countSchema> {
-  const firstLines = (maxBytes: number) => readFirstBytes(file, maxBytes).toString().split('\n');
+  const firstLines = (maxBytes: number) => readProgramHead(file, maxBytes).split('\n');
   const near = firstLines(NEAR_BYTES);
   const first = near[0]?.includes('"forked_from_id":"')
     ? (findRecord(near, tokensSchema) ?? findRecord(firstLines(FAR_BYTES), tokensSchema))

@@ -1,4 +1,5 @@
-import { lstatIfExists, readIfExists } from '../../base/files.ts';
+import { lstatIfExists } from '../../base/files.ts';
+import { readProgramFile } from '../sandboxed/program-files.ts';
 
 /**
  * Returns a reader that parses a file again only when its size has changed. A transcript only grows, and may be asked
@@ -10,7 +11,7 @@ export function cachedBySize<T>(parse: (text: string, writtenAt: number) => T): 
     const { size, mtimeMs = 0 } = lstatIfExists(file) ?? {};
     const known = cache.get(file);
     if (known && known.size === size) return known.value;
-    const value = parse(readIfExists(file) ?? '', mtimeMs);
+    const value = parse(readProgramFile(file) ?? '', mtimeMs);
     cache.set(file, { size, value });
     return value;
   };

@@ -15,7 +15,7 @@ import { programFolder } from './plan.ts';
 const PATH_FIELDS = ['transcript_path', 'configDir', 'fork', 'socket'];
 
 function leadsInto(folder: string, file: string): boolean {
-  if (!isInside(folder, path.normalize(file))) return false;
+  if (file !== path.normalize(file) || !isInside(folder, file)) return false;
   try {
     const real = realPathIfExists(file);
     return real === undefined || isInside(fs.realpathSync.native(folder), real);
@@ -34,12 +34,14 @@ export function withOwnPathsOnly<Event extends { payload: unknown }>(
   if (!fs.existsSync(folder)) return events;
   const { tmp } = ownFiles(pathsAround(agentDir, {}), path.basename(agentDir));
   const judged = new Map<string, string | undefined>();
-  function outside(file: string): string | undefined {
-    if (!judged.has(file)) {
+  function outside(field: string, file: string): string | undefined {
+    const key = `${field} ${file}`;
+    if (!judged.has(key)) {
       const moved = isInside(SANDBOX_TMP, file) ? tmp + file.slice(SANDBOX_TMP.length) : file;
-      judged.set(file, leadsInto(folder, moved) || leadsInto(tmp, moved) ? moved : undefined);
+      // A file must be in the program's folder, because only there does program-files.ts check each reading.
+      judged.set(key, leadsInto(field === 'socket' ? tmp : folder, moved) ? moved : undefined);
     }
-    return judged.get(file);
+    return judged.get(key);
   }
   return events.flatMap((event) => {
     if (!isMapping(event.payload)) return event;
@@ -47,7 +49,7 @@ export function withOwnPathsOnly<Event extends { payload: unknown }>(
     for (const field of PATH_FIELDS) {
       const reported = payload[field];
       if (typeof reported !== 'string') continue;
-      payload[field] = outside(reported);
+      payload[field] = outside(field, reported);
       if (payload[field] === undefined) return [];
     }
     return { ...event, payload };

@@ -59,7 +59,7 @@ export const toTitle = (text: string) =>
 export const titleOf = ({ settings, messages }: Thread) => settings.title ?? toTitle(messages[0]?.text ?? '');
 
 /** Reads a conversation's file. `length` is its size in bytes, without a last line that a crash cut short. */
-function readLog(file: string): { header: Header; thread: Thread; length: number } {
+export function readLog(file: string): { header: Header; thread: Thread; length: number } {
   const bytes = fs.readFileSync(file);
   const length = bytes.lastIndexOf('\n') + 1;
   const [first, ...lines] = bytes.toString('utf8', 0, length).split('\n').slice(0, -1);

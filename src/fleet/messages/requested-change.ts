@@ -5,8 +5,10 @@ import * as z from 'zod';
 import { findAdapter } from '../../agents/programs/index.ts';
 import type { Proposal, Replacement } from '../../agents/proposal.ts';
 import { MusterError } from '../../base/error.ts';
+import { isInside } from '../../base/files.ts';
 import { toPatch } from '../../coder/patch.ts';
 import { decode } from '../../coder/tools/text-file.ts';
+import { withFileIn } from '../../sandbox/agent-folder.ts';
 import { defineStep } from '../remote-steps.ts';
 import { readAgentStatus } from '../status/read-status.ts';
 
@@ -31,6 +33,12 @@ function textOf(file: string): string | null | undefined {
   }
 }
 
+/** Outside its worktree, a path means another file to a sandboxed agent, and may be one that it must not see. */
+function sandboxedTextOf(worktree: string, file: string): string | null | undefined {
+  if (!isInside(worktree, file)) return undefined;
+  return fs.existsSync(file) ? withFileIn(worktree, file, textOf) : null;
+}
+
 /** Gives undefined unless each text is found exactly, because every program has its own way with a near miss. */
 function replaced(before: string | null, edits: Replacement[]): string | undefined {
   let text = before ?? '';
@@ -42,10 +50,14 @@ function replaced(before: string | null, edits: Replacement[]): string | undefin
   return text;
 }
 
-export function toRequestedChange(proposal: Proposal, worktree: string): RequestedChange | undefined {
+export function toRequestedChange(
+  proposal: Proposal,
+  worktree: string,
+  isSandboxed = false,
+): RequestedChange | undefined {
   if ('patch' in proposal) return proposal;
   const file = path.resolve(worktree, proposal.file);
-  const found = textOf(file);
+  const found = isSandboxed ? sandboxedTextOf(worktree, file) : textOf(file);
   if (found === undefined) return undefined;
   // An edit is written with plain line ends, whichever the file has.
   const before = found !== null && 'edits' in proposal ? found.replaceAll('\r\n', '\n') : found;
@@ -66,6 +78,7 @@ export const readRequestedChange = defineStep({
       throw new MusterError('failed', `That request of ${agent.name}'s is no longer open.`);
     const proposal =
       request.action && (await findAdapter(agent.program.adapter)?.proposal?.(signals, request));
-    return (proposal && toRequestedChange(proposal, agent.worktree_path)) ?? { screen: signals.screen };
+    const change = proposal && toRequestedChange(proposal, agent.worktree_path, agent.sandbox !== undefined);
+    return change ?? { screen: signals.screen };
   },
 });

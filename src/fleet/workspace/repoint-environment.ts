@@ -25,13 +25,13 @@ const SINGLE_PATHS = ['VIRTUAL_ENV', 'CONDA_PREFIX', 'UV_PROJECT_ENVIRONMENT', '
 
 const PYTHON_TIMEOUT_MS = 10_000;
 
-/** The folders in which the Pythons on `PATH` are installed. */
+/** The folders in which the Pythons on `searchPath` are installed. */
 async function pythonPrefixes(checkout: Place, searchPath: string): Promise<string[]> {
-  const bins = searchPath.split(path.delimiter).filter((bin) => path.isAbsolute(bin));
-  const prefixes = bins.map(path.dirname);
+  const binsOf = (list = '') => list.split(path.delimiter).filter((bin) => path.isAbsolute(bin));
+  const prefixes = binsOf(searchPath).map(path.dirname);
   // Behind a shim of pyenv, asdf or mise, only Python itself knows its folder. Asking it is slow, so that is done only
-  // in a Python project.
-  const shim = bins
+  // in a Python project. The shim is the user's own, since a trial's is the agent's code and this runs in no sandbox.
+  const shim = binsOf(checkout.env.PATH)
     .map((bin) => path.join(bin, 'python3'))
     .find((file) => file.endsWith('/shims/python3') && fs.existsSync(file));
   if (!shim || !fs.existsSync(checkout.cwd)) return prefixes;

@@ -11,6 +11,12 @@ const CANNOT_LINK = ['EXDEV', 'EPERM', 'EMLINK', 'ENOTSUP', 'ENOSYS', 'EACCES'];
 export const lstatRaw = (file: Buffer) =>
   ignoring(['ENOTDIR'], () => fs.lstatSync(file, { throwIfNoEntry: false }));
 
+/** Since `file` was listed, an agent may have put a link to one of the user's folders in the place of one of its own. */
+export const isBeyondLink = (root: string, file: RawPath) =>
+  [...file.matchAll(/\//g)].some(({ index }) =>
+    lstatRaw(under(root, file.slice(0, index)))?.isSymbolicLink(),
+  );
+
 function linkFile(from: Buffer, to: Buffer, stat: fs.Stats): void {
   try {
     fs.linkSync(from, to);
@@ -65,6 +71,6 @@ export function makeRoomFor(root: string, entry: RawPath): Buffer {
 /** Replaces each of `entries` in the folder `to` with a replica of the one in `from`, and returns their size. */
 export function linkEntries(from: string, to: string, entries: readonly RawPath[]): number {
   return entries
-    .filter((entry) => lstatRaw(under(from, entry)))
+    .filter((entry) => lstatRaw(under(from, entry)) && !isBeyondLink(from, entry))
     .reduce((bytes, entry) => bytes + linkTree(under(from, entry), makeRoomFor(to, entry)), 0);
 }

@@ -20,7 +20,7 @@ import type { Worktree } from '../worktree.ts';
 import { type Found, merge, type Search, searchWorktree } from './find.ts';
 import { packObjects, readGitState, stateEntries } from './git-state.ts';
 import { keepLfsContent } from './lfs.ts';
-import { linkEntries, linkTree, lstatRaw, makeRoomFor } from './link-tree.ts';
+import { isBeyondLink, linkEntries, linkTree, lstatRaw, makeRoomFor } from './link-tree.ts';
 import { type Manifest, partsOf, readManifest, writeManifest } from './manifest.ts';
 import { type IsProvided, type Period, recogniseProvided } from './provided.ts';
 import { readSharedRefs } from './shared-refs.ts';
@@ -266,7 +266,9 @@ export function moveAside(worktree: string, folder: string): void {
 export function sortOut(folder: string): string {
   const { files, unsorted } = partsOf(folder);
   const paths = fs.existsSync(unsorted) ? (readManifest(folder)?.paths ?? []) : [];
-  for (const entry of paths.filter((each) => lstatRaw(under(unsorted, each)))) {
+  for (const entry of paths.filter(
+    (each) => lstatRaw(under(unsorted, each)) && !isBeyondLink(unsorted, each),
+  )) {
     const from = under(unsorted, entry);
     const to = makeRoomFor(files, entry);
     try {

@@ -9,7 +9,7 @@ import { ignoring } from '../../base/error.ts';
 import { joinRaw, type RawPath, under } from '../../base/raw-path.ts';
 import { agentFile } from '../../state/agent-files.ts';
 import type { Worktree } from '../worktree.ts';
-import { lstatRaw, makeRoomFor } from './link-tree.ts';
+import { isBeyondLink, lstatRaw, makeRoomFor } from './link-tree.ts';
 import { givenBack } from './provided.ts';
 
 /** Setup overwrites files of settings, which are few and small. Copying a data set would hold up the launch. */
@@ -32,12 +32,6 @@ function findSmallFiles(root: string, entries: readonly RawPath[]): RawPath[] {
   }
   return files;
 }
-
-/** The agent may since have put a link to one of the user's folders in the place of one of its own. */
-const isBeyondLink = (root: string, file: RawPath) =>
-  [...file.matchAll(/\//g)].some(({ index }) =>
-    lstatRaw(under(root, file.slice(0, index)))?.isSymbolicLink(),
-  );
 
 /** Call this before a launch that runs setup. A copy from before an interrupted setup is the agent's, so it stays. */
 export function shieldFromSetup(worktree: Worktree, agentDir: string): void {
