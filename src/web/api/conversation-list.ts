@@ -5,12 +5,13 @@ import { listIfExists, lstatIfExists } from '../../base/files.ts';
 import { repeat } from '../../base/poll.ts';
 import { readConversation, titleOf } from '../../coder/conversations/store.ts';
 import { hasFailed } from '../../coder/endings.ts';
+import { sandboxedConversations } from '../../fleet/sandbox/builtin.ts';
 import { listServed } from '../../socket/directory.ts';
 import { follow } from '../../socket/socket.ts';
 import type { Status } from '../../socket/view.ts';
 import type { Paths } from '../../state/paths.ts';
-import { timestamp } from '../../state/record.ts';
-import { agentsReader } from '../../state/store.ts';
+import { type Agent, timestamp } from '../../state/record.ts';
+import { agentsReader, readAgents } from '../../state/store.ts';
 import type { WebContext } from './define.ts';
 import { insideRoots } from './scope.ts';
 
@@ -46,6 +47,18 @@ export function findLogs(paths: Paths, only?: string): Log[] {
     });
   });
   return logs.sort((a, b) => b.at - a.at);
+}
+
+/** Lists the sandboxed agents' conversations. Each agent reports its own id, so one that is the user's is left out. */
+export const listSandboxed = (ctx: WebContext, agents = readAgents(ctx.paths)) =>
+  sandboxedConversations(ctx, agents).filter(
+    ({ id }) => /^\w+$/.test(id) && findLogs(ctx.paths, id).length === 0,
+  );
+
+/** Lists the open conversations. `agent` is set for those in a sandbox. */
+export function listOpen(ctx: WebContext, agents?: Agent[]): { id: string; socket: string; agent?: Agent }[] {
+  const sandboxed = listSandboxed(ctx, agents).filter(({ socket }) => lstatIfExists(socket)?.isSocket());
+  return [...listServed(ctx.paths.live), ...sandboxed];
 }
 
 function storedRow(paths: Paths, { id, at }: Log): Row | undefined {
@@ -99,11 +112,14 @@ export async function watchConversations(ctx: WebContext, send: (list: Conversat
   }
 
   async function refresh(): Promise<void> {
-    for (const { id, socket } of listServed(ctx.paths.live)) {
+    for (const { id, socket, agent } of listOpen(ctx, currentAgents())) {
       if (followed.has(id)) continue;
       followed.add(id);
+      const known = agent && { id, cwd: agent.worktree_path };
       // A socket that can't be reached belongs to a conversation that is closing.
-      void follow(socket, (update) => 'status' in update && take(update.status), { signal: ctx.signal })
+      void follow(socket, (update) => 'status' in update && take({ ...update.status, ...known }), {
+        signal: ctx.signal,
+      })
         .catch(() => {})
         .then(() => followed.delete(id));
     }

@@ -3,11 +3,11 @@ import { poll } from '../../base/poll.ts';
 import { NO_USAGE } from '../../coder/conversations/log.ts';
 import { readConversation, titleOf } from '../../coder/conversations/store.ts';
 import { itemsOf } from '../../coder/view-items.ts';
-import { listServed } from '../../socket/directory.ts';
+import { readConversationOf } from '../../fleet/sandbox/builtin.ts';
 import { follow } from '../../socket/socket.ts';
 import type { Status, View } from '../../socket/view.ts';
 import { watchTeam } from '../../team/watch-team.ts';
-import { findLogs } from './conversation-list.ts';
+import { findLogs, listOpen, listSandboxed } from './conversation-list.ts';
 import type { WebContext } from './define.ts';
 import type { ConversationUpdate } from './protocol.ts';
 import { insideRoots, outsideRoots } from './scope.ts';
@@ -16,12 +16,19 @@ type Send = (update: ConversationUpdate) => void;
 
 const TICK_MS = 300;
 
-export const socketOf = ({ paths }: WebContext, id: string) =>
-  listServed(paths.live).find((each) => each.id === id)?.socket;
+export const socketOf = (ctx: WebContext, id: string) => listOpen(ctx).find((each) => each.id === id)?.socket;
+
+/** A sandboxed agent writes its own log, so the folder that the log names is not believed. */
+function readAnywhere(ctx: WebContext, id: string) {
+  const agent = listSandboxed(ctx).find((each) => each.id === id)?.agent;
+  if (!agent) return readConversation(ctx.paths, id);
+  const { header, thread } = readConversationOf(ctx, agent, id);
+  return { header: { ...header, cwd: agent.checkout }, thread };
+}
 
 /** Reads a conversation that the page may see: an open one in any folder, or a stored one inside the roots. */
 export function readPermitted(ctx: WebContext, id: string) {
-  const conversation = readConversation(ctx.paths, id);
+  const conversation = readAnywhere(ctx, id);
   const { cwd } = conversation.header;
   if (!socketOf(ctx, id) && !insideRoots(ctx.roots, cwd)) throw outsideRoots(ctx.roots, cwd);
   return conversation;
