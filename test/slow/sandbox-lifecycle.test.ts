@@ -3,8 +3,18 @@ import path from 'node:path';
 import { beforeEach, describe, expect, test } from 'vitest';
 import { listIfExists, readIfExists } from '../../src/base/files.ts';
 import { listProcesses } from '../../src/base/processes.ts';
+import { conversationFile } from '../../src/coder/conversations/store.ts';
+import { killAgents } from '../../src/fleet/kill/kill.ts';
+import { coderPathsOf } from '../../src/fleet/sandbox/builtin.ts';
+import { adoptWorktree } from '../../src/fleet/start/adopt.ts';
+import { readAgents } from '../../src/state/store.ts';
+import { storedThread } from '../../src/team/builtin-worker.ts';
+import { watchConversations } from '../../src/web/api/conversation-list.ts';
+import { readPermitted } from '../../src/web/api/conversation-view.ts';
+import { coderScene, write } from '../support/coder.ts';
 import { sandbox, writeFiles } from '../support/sandbox.ts';
 import { needs } from '../support/stubs.ts';
+import { collect, leadOf } from '../support/team.ts';
 
 /** A scene whose `note WORD` writes down where it ran. The sandbox may write `~/notes`. */
 function noting(config, user = '') {
@@ -75,6 +85,45 @@ check: note check; test -e "$TMPDIR/service"`);
     expect(await box.json(['ls'])).toMatchObject([{ sandboxed: true }]);
     const places = ['check', 'dev', 'program', 'run', 'setup', 'shell', 'teardown'];
     expect(box.notes()).toEqual(places.map((place) => `${place} inside`));
+  });
+
+  test('can be adopted, and leaves its commits in a worktree that is an ordinary one again', async () => {
+    const box = noting('sandbox: true');
+    const mine = box.at(path.join(box.root, 'my tree'));
+    box.repo.git('worktree', 'add', '-b', 'login', mine.dir);
+    mine.write({ 'a.txt': 'a\n' });
+    box.program(
+      'worker',
+      'note program; git add a.txt; git commit -m inside; git tag v1; touch done; exec sleep 600',
+    );
+    await adoptWorktree(box.context(), { path: mine.dir, agents: 'worker', name: 'ann' });
+    await expect.poll(() => mine.has('done')).toBe(true);
+    await killAgents(box.context(), { names: ['ann'] });
+    expect(box.notes()).toEqual(['program inside']);
+    expect(mine.git('log', '-1', '--format=%s%d')).toBe('inside (HEAD -> login, tag: ann-sandbox/v1)');
+    expect(mine.git('status', '--porcelain')).toBe('?? done');
+  });
+
+  test("works for a lead, and has its conversation in the page's list", async () => {
+    const { box } = await coderScene([{ calls: [write('a.txt', 'hello\n')] }, { text: 'I wrote it.' }], {
+      files: { 'muster.yaml': 'sandbox: true' },
+    });
+    const lead = await leadOf(box, 'c1', { autonomy: 'full' });
+    await lead.start('ann', 'builtin');
+    expect(await lead.run('wait_for_workers')).toContain('I wrote it.');
+    const [ann] = readAgents(box.paths);
+    expect(ann.sandbox).toBeDefined();
+
+    const forPage = (ctx) => ({ ...ctx, roots: [] });
+    const lists = collect(box, (ctx, send) => watchConversations(forPage(ctx), send));
+    await expect.poll(() => lists.at(-1)?.rows).toMatchObject([{ agent: 'ann', status: 'ready' }]);
+    const [{ id }] = lists.at(-1).rows;
+    expect(JSON.stringify(readPermitted(forPage(box.context()), id).thread)).toContain('I wrote it.');
+
+    const log = conversationFile(coderPathsOf(box.context(), ann), id);
+    fs.renameSync(log, path.join(box.home, 'mine.jsonl'));
+    fs.symlinkSync(path.join(box.home, 'mine.jsonl'), log);
+    expect(() => storedThread(box.context(), ann)).toThrow('no plain file');
   });
 
   test('is compared, queued, started from a plan and given a spare inside', async () => {

@@ -18,6 +18,7 @@ import { patchAgents } from '../../state/store.ts';
 import { sessionOpener } from '../../tmux/sessions.ts';
 import { markProvided } from '../../worktree/kept/provided.ts';
 import { mapStatuses } from '../agent/concurrency.ts';
+import { exchangeWith } from '../agent/in-sandbox.ts';
 import { worktreeOf } from '../agent/locations.ts';
 import { worktreeRoot } from '../agent/name-templates.ts';
 import { keepEnvironment } from '../agent/queued.ts';
@@ -80,6 +81,8 @@ async function bringUp(
     const batch = batchOf.get(agent.id);
     if (spare) await moved.then(() => takeOver(ctx, spare, agent, config));
     else await checkOut(ctx, agent, batch?.base ?? {}, checkouts);
+    // A checkout makes a sandbox's git folder, and an adopted worktree has had none.
+    if (agent.keeps_worktree) await exchangeWith(ctx, agent);
     await batch?.furnish?.(agent);
     await markProvided(worktreeOf(ctx, agent));
     if (agent.queued_under) keepEnvironment(ctx, agent);
