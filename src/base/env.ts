@@ -23,6 +23,8 @@ export type Place = {
   readonly env: Env;
   readonly confine?: Confine | undefined;
   readonly privateGit?: PrivateGit | undefined;
+  /** In a sandbox, a command that has no time limit of its own is ended after this long, and fails. */
+  readonly limitMs?: number | undefined;
 };
 
 /** The git folder that a sandbox has in place of the repository's. sandbox/git/ implements it. */

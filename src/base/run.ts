@@ -43,9 +43,15 @@ function startFailure(place: Place, file: string, cause: Error): MusterError {
     : new MusterError('failed', `Can't run ${file} in ${place.cwd}.`, { output: cause.message, cause });
 }
 
+export function sandboxTimeout(program: string, limitMs: number): MusterError {
+  return new MusterError('timeout', `${program} didn't finish in the sandbox within ${limitMs / 1000} s.`, {
+    hint: 'look for a filter or a setting that makes it hang, in muster shell',
+  });
+}
+
 /**
- * Runs git, tmux or the like, without a shell. Only a failure to start it throws. This is the hot path, and
- * execa would add a fifth to every command's start-up and double the cost of each call.
+ * Runs git, tmux or the like, without a shell. It throws if it can't start, or outlasts the place's `limitMs`. This is
+ * the hot path, and execa would add a fifth to every command's start-up and double the cost of each call.
  */
 export async function run(
   place: Place,
@@ -78,7 +84,9 @@ export async function run(
   child.stdout?.on('data', collectInto(stdout));
   child.stderr?.on('data', collectInto(stderr));
 
-  const cancelDeadline = timeoutMs === undefined ? undefined : afterAwake(timeoutMs, end);
+  const limitMs = timeoutMs === undefined && place.confine ? place.limitMs : undefined;
+  const deadlineMs = timeoutMs ?? limitMs;
+  const cancelDeadline = deadlineMs === undefined ? undefined : afterAwake(deadlineMs, end);
   let timer: NodeJS.Timeout | undefined;
   signal?.addEventListener('abort', end);
   child.once('exit', () => {
@@ -98,6 +106,7 @@ export async function run(
 
   if (child.signalCode === 'SIGINT') throw new MusterError('interrupted', 'Interrupted.');
   const overflowed = bytes > maxBytes;
+  if (limitMs !== undefined && ending && !overflowed && !signal?.aborted) throw sandboxTimeout(file, limitMs);
   return {
     code: child.exitCode ?? (child.signalCode && !ending ? 128 + os.constants.signals[child.signalCode] : 1),
     stdout: Buffer.concat(stdout).toString(),

@@ -23,6 +23,8 @@ export type Context = {
   /** Set in the background service, which works for many callers and must not use one's credentials for another. */
   isService?: boolean;
   signal: AbortSignal;
+  /** Set by a use case that must go on when git hangs in an agent's sandbox. It is how long each git there may take. */
+  sandboxLimitMs?: number | undefined;
   /** The command that runs muster again, for work that must outlive this process. */
   self: readonly [string, ...string[]];
   /** Loads the code for remote agents, which a command that has none never pays for. */

@@ -12,11 +12,18 @@ import { gitLayoutOf, type Site } from './git/layout.ts';
 import { confinement } from './sandbox.ts';
 import type { SandboxedWorkspace, User } from './workspace.ts';
 
-/** `adminDir` is the worktree's real admin folder, and `branch` the one branch that the sandbox may move. */
+/** An exchange holds a lock, so even for a caller who can wait, its commands inside must end. */
+const EXCHANGE_LIMIT_MS = 5 * 60_000;
+
+/**
+ * `adminDir` is the worktree's real admin folder, and `branch` the one branch that the sandbox may move. `limitMs` bounds
+ * each command of an exchange, and the wait for another exchange.
+ */
 export function privateGitOf(
   user: User,
   workspace: SandboxedWorkspace,
   { adminDir, branch }: Pick<Site, 'adminDir' | 'branch'>,
+  limitMs?: number,
 ): PrivateGit {
   const { owner, git_dir: gitDir } = workspace;
   const layout = gitLayoutOf(user.paths, owner);
@@ -35,13 +42,13 @@ export function privateGitOf(
     adminDir,
     branch,
     outside: { cwd: layout.nothing, env: { ...env, GIT_DIR: adminDir, GIT_WORK_TREE: layout.nothing } },
-    inside: { cwd: layout.desk, env, confine: atDesk },
+    inside: { cwd: layout.desk, env, confine: atDesk, limitMs: limitMs ?? EXCHANGE_LIMIT_MS },
   };
   return {
     realAdminDir: adminDir,
     scratchDir: layout.scratch,
     repository: site.outside,
-    exchange: () => exchange(site, exchangeLock(user.paths, owner)),
+    exchange: () => exchange(site, exchangeLock(user.paths, owner), limitMs),
     confine(folder) {
       const folders = new Set([layout.scratch, folder ?? layout.scratch]);
       return confinement(user, workspace, {

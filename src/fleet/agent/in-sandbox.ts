@@ -15,9 +15,10 @@ export function inSandbox(
   branch?: string,
 ): Worktree {
   const workspace = { ...sandbox, folder: worktree.cwd, checkout: worktree.checkout };
-  const privateGit = privateGitOf(ctx, workspace, { adminDir: worktree.adminDir, branch });
+  const limitMs = ctx.sandboxLimitMs;
+  const privateGit = privateGitOf(ctx, workspace, { adminDir: worktree.adminDir, branch }, limitMs);
   const adminDir = privateGit.locate(worktree.adminDir);
-  return { ...worktree, adminDir, privateGit, confine: confinement(ctx, workspace) };
+  return { ...worktree, adminDir, privateGit, limitMs, confine: confinement(ctx, workspace) };
 }
 
 /** Returns the worktree as it is, unless the agent is sandboxed. */
@@ -30,6 +31,7 @@ export function inSandboxOf(ctx: Context, agent: Agent, worktree: Worktree): Wor
 export async function exchangeWith(ctx: Context, agent: Agent): Promise<void> {
   const { id: owner, git_dir, checkout, worktree_path: folder, sandbox: grants, branch_name: branch } = agent;
   const adminDir = grants && !agent.host && findAdminDir(git_dir, folder);
-  if (grants && adminDir)
-    await privateGitOf(ctx, { owner, folder, git_dir, checkout, grants }, { adminDir, branch }).exchange();
+  if (!grants || !adminDir) return;
+  const workspace = { owner, folder, git_dir, checkout, grants };
+  await privateGitOf(ctx, workspace, { adminDir, branch }, ctx.sandboxLimitMs).exchange();
 }

@@ -24,7 +24,7 @@ import { type Journal, openJournal } from '../journal/journal.ts';
 import { openProject } from '../project.ts';
 import { withAgents } from '../recovery/lock-agents.ts';
 import { isLocal, perMachine } from '../remote-steps.ts';
-import { findUnreturnable } from '../removal/hand-back.ts';
+import { findUnreturnable, leaveBranch } from '../removal/hand-back.ts';
 import { keptFolder } from '../removal/keep.ts';
 import { expireKept } from '../removal/kept-expiry.ts';
 import { deleteAgents } from '../removal/remove.ts';
@@ -90,10 +90,20 @@ function describeKept(ctx: Context, agent: Agent, kept: Kept | undefined): KillR
   return { ...summary, folder: keptFolder(ctx, agent.git_dir, { id }) };
 }
 
+/** Returns the repository's name for the branch that a local agent was on, if that is not the one in its record. */
+async function keepOtherBranch(ctx: Context, agent: Agent, saved: Saved | undefined) {
+  if (!saved || !isLocal(agent) || saved.branch === agent.branch_name) return undefined;
+  if (!agent.sandbox) return saved.branch;
+  // The snapshot has these commits too, so a name that git refuses must not stop the removal.
+  return leaveBranch(repositoryOf(ctx, agent), agent, saved).catch(() => {
+    ctx.warn(`Couldn't keep ${agent.name}'s branch ${saved.branch}. Its commits are in ${saved.ref}.`);
+    return undefined;
+  });
+}
+
 /** Names the folder if it is still there, and the agent's branches that muster didn't make. */
-function describeLeft(agent: Agent, saved: Saved | undefined): string[] {
+function describeLeft(agent: Agent, switchedTo: string | undefined): string[] {
   const { branch_name, worktree_path } = agent;
-  const switchedTo = isLocal(agent) && !agent.sandbox && saved?.branch !== branch_name && saved?.branch;
   return [
     ...(isLocal(agent) && fs.existsSync(worktree_path) ? [worktree_path] : []),
     ...[agent.keeps_branch && branch_name, switchedTo].flatMap((branch) =>
@@ -133,6 +143,7 @@ export async function removeAgents(
 ): Promise<KillResult[]> {
   const refusals = new Map<Agent, Problem>();
   const saved = new Map<string, Saved | undefined>();
+  const otherBranches = new Map<Agent, string | undefined>();
   const leftOnHost = new Set<Agent>();
   const remaining = () => agents.filter((agent) => !refusals.has(agent));
   const forEach = (action: (agent: Agent) => Promise<unknown>, problems = refusals) =>
@@ -147,6 +158,7 @@ export async function removeAgents(
   await forEach(async (agent) => {
     const result = await saveAgent(ctx, agent, force);
     saved.set(agent.id, result.saved);
+    otherBranches.set(agent, await keepOtherBranch(ctx, agent, result.saved));
     if (result.leavesWorkOnHost) leftOnHost.add(agent);
   });
 
@@ -175,7 +187,7 @@ export async function removeAgents(
     killed: !refusals.has(agent),
     snapshot: saved.get(agent.id)?.unlanded ? (saved.get(agent.id)?.ref ?? null) : null,
     kept: describeKept(ctx, agent, saved.get(agent.id)?.kept),
-    left: describeLeft(agent, saved.get(agent.id)),
+    left: describeLeft(agent, otherBranches.get(agent)),
     problem: refusals.get(agent) ?? teardownProblems.get(agent),
   }));
 }

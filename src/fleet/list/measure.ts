@@ -14,12 +14,17 @@ import { perMachine } from '../remote-steps.ts';
 import type { Measurements } from '../status/agent-json.ts';
 import { baseTipOf, measureAgent } from '../work/read-work.ts';
 
+/** A sandboxed agent chooses the filters that git runs on its files, and must not hold up the listing with one. */
+export const SANDBOX_LIMIT_MS = 10_000;
+
+export const forListing = (ctx: Context): Context => ({ sandboxLimitMs: SANDBOX_LIMIT_MS, ...ctx });
+
 /** Returns a failure as a `fault` and never throws, because one broken worktree must not hide the other agents. */
 export async function measureSize(ctx: Context, agent: Agent, tipOf = baseTipOf): Promise<Measurements> {
   if (agent.phase === 'removing' || agent.phase === 'restoring') return { fault: agent.phase };
   if (!hasFiles(agent)) return { size: { added: 0, removed: 0 } };
   try {
-    const worktree = findWorktree(ctx, agent);
+    const worktree = findWorktree(forListing(ctx), agent);
     if (!worktree) return { fault: 'its worktree is missing' };
     const work = await measureAgent(ctx, worktree, agent, tipOf);
     const bulk = work.isBulky ? { version: work.version, total: work.paths.length } : undefined;

@@ -12,6 +12,7 @@ import { createFileEvents, type WatchLimits } from '../../worktree/watch/file-ev
 import { type RefsWatch, watchRefs } from '../../worktree/watch/refs-watch.ts';
 import { type Context, parallelism } from '../context.ts';
 import type { Measurements } from '../status/agent-json.ts';
+import { SANDBOX_LIMIT_MS } from './measure.ts';
 import { type WatchedSize, watchSize } from './watched-size.ts';
 
 export type SizeCache = ReturnType<typeof createSizeCache>;
@@ -22,6 +23,8 @@ const GATHER_MS = 40;
 const REST_MS = 300;
 const QUIET_MS = 2000;
 const SLOW_MS = 300;
+/** A listing waits this long for a sandbox in which git hung the last time, and then reports that again. */
+const HUNG_WAIT_MS = 1000;
 /** Worktrees that can't be wholly watched take turns, and use about one part in this many of a core. */
 const POLL_SHARE = 50;
 /** The others take turns too, slowly, because a write through a memory map or a hard link from outside has no event. */
@@ -189,14 +192,19 @@ export function createSizeCache(ctx: Context, onChange: () => void, limits?: Wat
   async function current(agents: readonly Agent[]): Promise<Measurements[]> {
     await events.catchUp();
     const stamps = new Map<string, string>();
+    async function refresh(entry: Entry): Promise<Measurements> {
+      // A measurement that is under way may have begun too early.
+      await entry.job;
+      await entry.size.check(stamps, { isThorough: true });
+      const isGood = entry.size.isProven() && !entry.size.isStale();
+      return (isGood && entry.size.last()) || start(entry, { isAwaited: true });
+    }
     return Promise.all(
-      agents.map(async (agent) => {
+      agents.map((agent) => {
         const entry = entryOf(agent);
-        // A measurement that is under way may have begun too early.
-        await entry.job;
-        await entry.size.check(stamps, { isThorough: true });
-        const isGood = entry.size.isProven() && !entry.size.isStale();
-        return (isGood && entry.size.last()) || start(entry, { isAwaited: true });
+        const last = entry.size.last();
+        const hasHung = agent.sandbox && last?.fault && entry.tookMs >= SANDBOX_LIMIT_MS;
+        return hasHung ? Promise.race([refresh(entry), sleep(HUNG_WAIT_MS, last)]) : refresh(entry);
       }),
     );
   }

@@ -12,7 +12,7 @@ import { findWorktree } from '../agent/locations.ts';
 import type { Context } from '../context.ts';
 import type { Measurements } from '../status/agent-json.ts';
 import { baseTipOf, type Measured } from '../work/read-work.ts';
-import { measureSize } from './measure.ts';
+import { forListing, measureSize } from './measure.ts';
 
 export type WatchedSize = ReturnType<typeof watchSize>;
 
@@ -49,7 +49,7 @@ export function watchSize(ctx: Context, first: Agent, { events, refs, onChange }
 
   function locate(): Omit<Site, 'watch'> | undefined {
     try {
-      const worktree = hasFiles(agent) && !isClosed ? findWorktree(ctx, agent) : undefined;
+      const worktree = hasFiles(agent) && !isClosed ? findWorktree(forListing(ctx), agent) : undefined;
       return worktree && { worktree, identity: identityOf(worktree) };
     } catch {
       // The measurement reports why.

@@ -19,6 +19,7 @@ import type { Context } from '../context.ts';
 import { savedRef } from '../journal/snapshot-refs.ts';
 import { perMachine } from '../remote-steps.ts';
 import { lineageOf, readMoves } from '../work/read-work.ts';
+import { saveSandboxed } from './damaged-sandbox.ts';
 import { handBack } from './hand-back.ts';
 import { failToKeep, keepRest } from './keep.ts';
 
@@ -98,7 +99,7 @@ type SaveResult = {
 };
 
 /** Saves an agent that is about to be removed: a snapshot, and a kept folder for the rest. */
-async function saveHere(ctx: Context, agent: Agent, force: boolean): Promise<SaveResult> {
+async function saveAll(ctx: Context, agent: Agent, force: boolean): Promise<SaveResult> {
   const saved = await snapshotAgent(ctx, agent);
   const worktree = saved && (findOwnWorktree(ctx, agent) ?? standInWorktree(ctx, agent));
   if (saved && worktree && agent.keeps_worktree) await handBack(worktree, agent, saved);
@@ -109,6 +110,9 @@ async function saveHere(ctx: Context, agent: Agent, force: boolean): Promise<Sav
   );
   return { saved: { ...saved, kept }, leavesWorkOnHost: false };
 }
+
+const saveHere = (ctx: Context, agent: Agent, force: boolean) =>
+  agent.sandbox ? saveSandboxed(ctx, agent, force, saveAll) : saveAll(ctx, agent, force);
 
 declare module '../context.ts' {
   interface Hosts {

@@ -6,8 +6,10 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
+import { afterAwake } from '../../base/awake.ts';
 import { makePrivateDir, parseJson, readIfExists, writeAtomic } from '../../base/files.ts';
 import { withLock } from '../../base/lock.ts';
+import { sandboxTimeout } from '../../base/run.ts';
 import { SANDBOXED_MARKER } from '../../git/confined.ts';
 import { listRefs } from '../../git/refs.ts';
 import { readBorrowed, type Site } from './layout.ts';
@@ -126,12 +128,26 @@ async function exchangeAll(site: Site): Promise<void> {
 /** The last exchange that this process began for each lock. Waiting for it is quicker than asking for the lock. */
 const turns = new Map<string, Promise<void>>();
 
-export async function exchange(site: Site, lock: string): Promise<void> {
-  const take = async () => {
+/** Waits for `turn`, however it ends, and throws if that takes longer than `limitMs`. */
+function waitFor(turn: Promise<void> | undefined, limitMs: number | undefined): Promise<void> | undefined {
+  if (!turn || limitMs === undefined) return turn?.catch(() => {});
+  return new Promise((resolve, reject) => {
+    const cancel = afterAwake(limitMs, () => reject(sandboxTimeout('git', limitMs)));
+    void turn
+      .catch(() => {})
+      .finally(cancel)
+      .then(resolve);
+  });
+}
+
+/** `limitMs` bounds the wait for another exchange, in this process or in any other. */
+export async function exchange(site: Site, lock: string, limitMs?: number): Promise<void> {
+  const take = async (earlier: Promise<void> | undefined) => {
+    await waitFor(earlier, limitMs);
     if (!isCurrent(site))
-      await withLock(lock, () => exchangeAll(site), { timeoutMs: Number.POSITIVE_INFINITY });
+      await withLock(lock, () => exchangeAll(site), { timeoutMs: limitMs ?? Number.POSITIVE_INFINITY });
   };
-  const turn = (turns.get(lock) ?? Promise.resolve()).then(take, take);
+  const turn = take(turns.get(lock));
   turns.set(lock, turn);
   await turn.finally(() => turns.get(lock) === turn && turns.delete(lock));
 }

@@ -1,6 +1,7 @@
 /** Moves refs on both sides. Of all that a sandbox does to refs, only its own branch and its HEAD reach the repository. */
 import path from 'node:path';
 import type { Place } from '../../base/env.ts';
+import { toProblem } from '../../base/error.ts';
 import { readPlainFile } from '../../base/plain-file.ts';
 import { run } from '../../base/run.ts';
 import { git, splitNul, tryGit } from '../../git/git.ts';
@@ -20,7 +21,8 @@ async function giveRefs(site: Site, gifts: Gift[]): Promise<Gift[]> {
   try {
     await changeRefs(site.inside, gifts, 'from the repository');
     return gifts;
-  } catch {
+  } catch (error) {
+    if (toProblem(error).kind === 'timeout') throw error;
     if (gifts.length === 1) return [];
     const half = Math.ceil(gifts.length / 2);
     return [...(await giveRefs(site, gifts.slice(0, half))), ...(await giveRefs(site, gifts.slice(half)))];

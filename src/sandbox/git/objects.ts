@@ -8,7 +8,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import type { Place } from '../../base/env.ts';
-import { MusterError } from '../../base/error.ts';
+import { MusterError, toProblem } from '../../base/error.ts';
 import { listIfExists, removeAll, uniqueId } from '../../base/files.ts';
 import { openPlainFile } from '../../base/plain-file.ts';
 import { git, splitLines, tryGit } from '../../git/git.ts';
@@ -79,7 +79,8 @@ export async function importObjects(site: Site, { loose, packs }: Stored): Promi
   if (wanted.length === 0) return;
   try {
     await transfer(site, wanted);
-  } catch {
+  } catch (error) {
+    if (toProblem(error).kind === 'timeout') throw error;
     // A power cut can leave an empty object, which must not hold up the others.
     const readable = await findObjects(site.inside, wanted);
     if (readable.size > 0) await transfer(site, [...readable]);
