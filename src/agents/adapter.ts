@@ -134,8 +134,8 @@ export type Adapter = {
   forkPoint?(records: AdapterRecords): string | undefined;
   /** The file of the conversation that `forkPoint` gives, and the name that it would have in a sandboxed program's folder. */
   conversationFile?(records: AdapterRecords): { file: string; name: string } | undefined;
-  /** What the program needs in a sandbox. An adapter without this is refused one. */
-  inSandbox?(request: SandboxRequest): SandboxPlan;
+  /** What the program needs in a sandbox. */
+  inSandbox(request: SandboxRequest): SandboxPlan;
   /** The last thing that the model said to the user, in any launch. Errors and what subagents said don't count. */
   lastMessage?(records: AdapterRecords): string | undefined;
   /** Adds up the tokens and cost of all the program's launches. */

@@ -63,11 +63,9 @@ describe('a start is refused before anything is made', () => {
     expect(await refusal(box, { sandbox: true })).toContain('user namespaces');
   });
 
-  test('on a host, and for a program whose settings would be shared', async () => {
+  test('on a host', async () => {
     const box = configured('sandbox: true', '');
-    box.program('gemini', 'true');
     expect(await refusal(box, { host: 'far' })).toContain('makes none on a host');
-    expect(await refusal(box, { agents: 'gemini' })).toContain("gemini can't run in the sandbox");
   });
 
   test('for a model that declines the sandbox', async () => {

@@ -7,6 +7,8 @@ import { appendEvent, readEvents } from '../../src/agents/events.ts';
 import { claude } from '../../src/agents/programs/claude.ts';
 import { claudeInSandbox } from '../../src/agents/sandboxed/claude.ts';
 import { codexInSandbox } from '../../src/agents/sandboxed/codex.ts';
+import { geminiInSandbox } from '../../src/agents/sandboxed/gemini.ts';
+import { opencodeInSandbox } from '../../src/agents/sandboxed/opencode.ts';
 import { programFolder } from '../../src/agents/sandboxed/plan.ts';
 import { readIfExists, readTail } from '../../src/base/files.ts';
 import { toRequestedChange } from '../../src/fleet/messages/requested-change.ts';
@@ -181,6 +183,8 @@ test("a program's settings go in without other services' keys or other projects"
       mcpServers,
       projects: { '/shop': { hasTrustDialogAccepted: true, mcpServers }, '/secret': {} },
     }),
+    '.gemini/settings.json': '\uFEFF{"url": "http://a,]", // mine\r\n"mcpServers": {"forge": "secret"}}',
+    '.config/opencode/opencode.jsonc': '{"key": "{env:OWN_KEY}", /* mine */ "mcp": {"key": "{env:FORGE}"},}',
     '.codex/auth.json': '{"tokens":{"access_token":"a","refresh_token":"secret"}}',
     '.codex/config.toml':
       'model = "m"\r\n[mcp_servers.forge]\r\nargs = [\r\n  ["a"]\r\n]\r\nbearer = "secret"\r\n[mcp_servers.forge.env] # keys\r\nTOKEN = "secret"\r\n[model_providers.own]\r\nenv_key = "OWN_KEY"\r\n',
@@ -190,6 +194,10 @@ test("a program's settings go in without other services' keys or other projects"
     theme: 'dark',
     projects: { '/shop': { hasTrustDialogAccepted: true } },
   });
+  expect(geminiInSandbox(request).copies['.gemini/settings.json']).toBe('{"url":"http://a,]"}');
+  const { copies, variables } = opencodeInSandbox(request);
+  expect(copies['config/opencode.jsonc']).toBe('{"key":"{env:OWN_KEY}"}');
+  expect([variables.includes('OWN_KEY'), variables.includes('FORGE')]).toEqual([true, false]);
   expect(codexInSandbox(request)).toMatchObject({
     copies: { 'config.toml': 'model = "m"\r\n[model_providers.own]\r\nenv_key = "OWN_KEY"\r\n' },
     login: { content: '{"tokens":{"access_token":"a","refresh_token":""}}' },

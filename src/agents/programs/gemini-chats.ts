@@ -2,10 +2,11 @@
 
 import path from 'node:path';
 import * as z from 'zod';
-import { listIfExists, parseJson, readIfExists, realPathIfExists } from '../../base/files.ts';
+import { listIfExists, parseJson, realPathIfExists } from '../../base/files.ts';
 import type { Usage } from '../../base/usage.ts';
 import type { AdapterRecords } from '../adapter.ts';
 import { payloadsOf } from '../events.ts';
+import { readProgramFile } from '../sandboxed/program-files.ts';
 import { cachedBySize } from './transcript-cache.ts';
 
 const count = z.number().default(0);
@@ -76,9 +77,10 @@ function chatFolder({ history, worktree }: AdapterRecords): string | undefined {
   const home = payloadsOf(history, 'launch', z.object({ home: z.string() })).at(-1)?.home;
   if (!home) return undefined;
   const registry = z.object({ projects: z.record(z.string(), z.string()) });
-  const projects = parseJson(registry, readIfExists(path.join(home, 'projects.json')))?.projects;
+  const projects = parseJson(registry, readProgramFile(path.join(home, 'projects.json')))?.projects;
   const slug = projects?.[realPathIfExists(worktree) ?? worktree];
-  return slug && path.join(home, 'tmp', slug, 'chats');
+  // A sandboxed agent writes this name, so it must not be able to lead out of the folder.
+  return slug && path.join(home, 'tmp', path.basename(slug), 'chats');
 }
 
 const inside = (folder: string) => listIfExists(folder).map((name) => path.join(folder, name));

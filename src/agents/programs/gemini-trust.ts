@@ -2,10 +2,10 @@ import path from 'node:path';
 import * as z from 'zod';
 import type { Env } from '../../base/env.ts';
 import { isInside, parseJson, readIfExists, realPathIfExists } from '../../base/files.ts';
+import { toPlainJson } from '../sandboxed/commented-json.ts';
 
-/** Gemini CLI allows comments in its JSON files. */
 function readJson<T>(schema: z.ZodType<T>, file: string): T | undefined {
-  return parseJson(schema, readIfExists(file)?.replace(/("(?:[^"\\]|\\.)*")|\/\/.*|\/\*[\s\S]*?\*\//g, '$1'));
+  return parseJson(schema, toPlainJson(readIfExists(file) ?? ''));
 }
 
 const real = (folder: string) => realPathIfExists(folder) ?? folder;

@@ -19,6 +19,7 @@ import type {
 } from '../adapter.ts';
 import { launchTime, payloadsOf } from '../events.ts';
 import { type Ending, endingOf, INTERRUPTED, type TurnReport } from '../outcome.ts';
+import { geminiInSandbox } from '../sandboxed/gemini.ts';
 import { isShowing, refusal, waitFor } from './channel.ts';
 import { withoutFlags } from './flags.ts';
 import { chatsOf, conversation, type Entry, isMessage, lastMessage, usage } from './gemini-chats.ts';
@@ -267,6 +268,7 @@ export const gemini: Adapter = {
     await channel.type(KEYS.enter);
   },
   conversation,
+  inSandbox: geminiInSandbox,
   lastMessage,
   usage,
 };

@@ -92,8 +92,10 @@ export const Muster = async ({ client, directory }) => {
   if ((launch.pid ?? process.pid) !== process.pid) return {};
   if (launch.pid === undefined) {
     fs.writeFileSync(here('opencode-launch.json'), JSON.stringify({ ...launch, pid: process.pid }));
-    fs.rmSync(here('inbox'), { recursive: true, force: true });
-    fs.mkdirSync(here('inbox'), { mode: 0o700 });
+    // The folder is emptied and not replaced, because in a sandbox it is a mount.
+    fs.mkdirSync(here('inbox'), { recursive: true, mode: 0o700 });
+    for (const name of fs.readdirSync(here('inbox')))
+      fs.rmSync(here('inbox', name), { recursive: true, force: true });
   }
   for (const name of launch.unset) delete process.env[name];
 

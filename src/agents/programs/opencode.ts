@@ -7,7 +7,8 @@ import { pathToFileURL } from 'node:url';
 import * as z from 'zod';
 import type { Env } from '../../base/env.ts';
 import { ignoring } from '../../base/error.ts';
-import { parseJson, readIfExists, uniqueId, writeAtomic } from '../../base/files.ts';
+import { parseJson, uniqueId, writeAtomic } from '../../base/files.ts';
+import { readPlainFile } from '../../base/plain-file.ts';
 import { KEYS } from '../../tmux/input.ts';
 import type {
   Activity,
@@ -23,6 +24,7 @@ import { pasteAndSubmit } from '../deliver.ts';
 import type { Dialog } from '../dialog.ts';
 import { appendEvent, countEvents, payloadsOf } from '../events.ts';
 import { INTERRUPTED } from '../outcome.ts';
+import { opencodeInSandbox } from '../sandboxed/opencode.ts';
 import { isShowing, refusal, waitFor } from './channel.ts';
 import { withoutFlags } from './flags.ts';
 import { conversation, dialogOf, lastEnding, lastMessage, replay, usage } from './opencode-events.ts';
@@ -186,7 +188,7 @@ export const opencode: Adapter = {
   lastEnding,
   deliver,
   proposal({ dir }, { serial }) {
-    const patch = readIfExists(path.join(dir, 'inbox', path.basename(`${serial}.diff`)));
+    const patch = readPlainFile(path.join(dir, 'inbox', path.basename(`${serial}.diff`)));
     return patch ? { patch } : undefined;
   },
   async answer(channel, dialog, answer) {
@@ -207,6 +209,7 @@ export const opencode: Adapter = {
   },
   choose,
   conversation,
+  inSandbox: opencodeInSandbox,
   lastMessage,
   usage,
 };

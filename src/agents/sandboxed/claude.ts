@@ -49,7 +49,7 @@ export function claudeInSandbox({ folder, checkout, env }: SandboxRequest): Sand
     readable: Object.fromEntries(EXTENSIONS.map((name) => [name, usual(name)])),
     // Its token lasts only hours, so it must be able to renew that.
     login: { name: '.credentials.json', file: usual('.credentials.json') },
-    usualName: '.claude',
+    inHome: { '.claude': folder },
     reports: ['costs'],
   };
 }

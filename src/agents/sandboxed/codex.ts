@@ -64,6 +64,6 @@ export function codexInSandbox({ folder, checkout, env, own }: SandboxRequest): 
     systemSettings: asks ? ALWAYS_ASK : undefined,
     readable: Object.fromEntries(EXTENSIONS.map((name) => [name, usual(name)])),
     login: { name: 'auth.json', content: unrenewable(readUsersFile(usual('auth.json'))) },
-    usualName: '.codex',
+    inHome: { '.codex': folder },
   };
 }

@@ -7,7 +7,7 @@ import type { Env } from '../../base/env.ts';
 import { ignoring } from '../../base/error.ts';
 import { agentFile } from '../../state/agent-files.ts';
 
-/** The one folder among an agent's metadata that its sandboxed program can write. muster trusts nothing in it. */
+/** The folder among an agent's metadata that its sandboxed program has for its own. muster trusts nothing in it. */
 export const programFolder = (agentDir: string) => agentFile(agentDir, 'program');
 
 export type SandboxRequest = {
@@ -38,10 +38,12 @@ export type SandboxPlan = {
   login?: { name: string } & ({ file: string } | { content: string | undefined });
   /** A file that the program gets in /etc, unless its folder exists there and so is an administrator's. */
   systemSettings?: { file: string; content: string } | undefined;
-  /** The name in the home folder at which the user's scripts expect the program's folder. */
-  usualName?: string;
-  /** The files in the metadata folder, besides the event log, to which the program appends. */
+  /** Links to make in the home folder, where the program or the user's scripts expect its files. */
+  inHome?: Record<string, string>;
+  /** The files in the metadata folder, besides the event log, that the program writes. */
   reports?: string[];
+  /** A folder in the metadata folder from which the program takes muster's orders. */
+  inbox?: string;
 };
 
 export const readUsersFile = (file: string) =>

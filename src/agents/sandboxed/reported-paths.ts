@@ -12,7 +12,7 @@ import { pathsAround } from '../../state/paths.ts';
 import { programFolder } from './plan.ts';
 
 /** Every field in which an adapter that works in a sandbox looks for a path. */
-const PATH_FIELDS = ['transcript_path', 'configDir', 'fork', 'socket'];
+const PATH_FIELDS = ['transcript_path', 'configDir', 'home', 'fork', 'socket'];
 
 function leadsInto(folder: string, file: string): boolean {
   if (file !== path.normalize(file) || !isInside(folder, file)) return false;

@@ -1,7 +1,5 @@
 /** This folder is the fleet's side of the sandbox. This file decides who gets one, and what the user lets into it. */
 import path from 'node:path';
-import type { Program } from '../../agents/program.ts';
-import { findAdapter } from '../../agents/programs/index.ts';
 import { MusterError } from '../../base/error.ts';
 import { isInside, realPathIfExists } from '../../base/files.ts';
 import type { Config } from '../../config/load.ts';
@@ -61,14 +59,4 @@ export async function chooseSandbox(
   for (const file of [...grants.readable, ...grants.writable])
     if (!realPathIfExists(file)) ctx.warn(`${file} doesn't exist, so the sandbox won't have it.`);
   return grants;
-}
-
-export function refuseUnconfinable({ name, stored }: Program): void {
-  const adapter = findAdapter(stored.adapter);
-  if (!adapter || adapter.inSandbox) return;
-  throw new MusterError(
-    'usage',
-    `${name} can't run in the sandbox: muster can't yet give ${adapter.name} a login and settings apart from yours.`,
-    { hint: 'choose claude, codex or builtin with --agents, or start it with --no-sandbox' },
-  );
 }

@@ -1,6 +1,6 @@
 /**
  * Prepares the sandbox of an agent's program. Of the agent's metadata folder it shows only some files. The program can
- * append to its reports but can't replace them, and its own folder is the only one that it can write.
+ * append to its reports but can't replace them, and the only folders that it can write are its own and its inbox.
  */
 import fs from 'node:fs';
 import path from 'node:path';
@@ -36,7 +36,7 @@ function planFor(ctx: Context, agent: Agent, config: Config, env: Env): SandboxP
   const { adapter, command } = agent.program;
   const folder = programFolder(ctx.paths.agent(agent.id));
   const request = { folder, checkout: agent.checkout, env, own: command.slice(1) };
-  const plan = findAdapter(adapter)?.inSandbox?.(request) ?? { variables: [] };
+  const plan = findAdapter(adapter)?.inSandbox(request) ?? { variables: [] };
   return adapter === BUILTIN ? { ...plan, ...keyAndSettings(ctx, agent, config, env) } : plan;
 }
 
@@ -82,11 +82,13 @@ export function prepareSandbox(
   const dir = ctx.paths.agent(agent.id);
   const folder = programFolder(dir);
   const plan = planFor(ctx, agent, config, env);
-  relinkHome(ctx.paths, agent.id, agent.sandbox, plan.usualName ? { [plan.usualName]: folder } : {});
+  relinkHome(ctx.paths, agent.id, agent.sandbox, plan.inHome ?? {});
   const ownMounts = [...furnish(folder, plan), ...mountLogin(ctx, agent, folder, plan)];
   const systemSettings = mountSystemSettings(ctx, agent, plan);
   const reports = ['events', ...(plan.reports ?? [])];
   for (const name of reports) fs.appendFileSync(path.join(dir, name), '', { mode: 0o600 });
+  const inbox = plan.inbox ? [plan.inbox] : [];
+  for (const name of inbox) makePrivateDir(path.join(dir, name));
 
   const { command, adapter } = agent.program;
   const show = (kind: 'readable' | 'writable', names: string[]) =>
@@ -105,7 +107,7 @@ export function prepareSandbox(
           ...ownMounts,
           ...show('readable', [...SCRIPTS, ...files]),
           // The launcher moves the shielded files back from inside, since links in the worktree could lead anywhere.
-          ...show('writable', [...reports, 'shielded']),
+          ...show('writable', [...reports, ...inbox, 'shielded']),
         ],
         variables: [
           ...plan.variables,

@@ -15,7 +15,7 @@ import type { Context } from '../context.ts';
 import { checkText } from '../input.ts';
 import type { Project } from '../project.ts';
 import { openProject, readConfig } from '../project.ts';
-import { chooseSandbox, refuseUnconfinable } from '../sandbox/grants.ts';
+import { chooseSandbox } from '../sandbox/grants.ts';
 import type { Base } from './base-commit.ts';
 import { chooseBase } from './base-commit.ts';
 import { checkModel, defaultAgents } from './default-program.ts';
@@ -111,7 +111,6 @@ function batchPlanner(ctx: Context, project: Project, config: Config, input: Inp
       checkPromptFits(held, prompt);
       const settledModel = await checkModel(ctx, config, held, agents === undefined);
       if (!input.sandbox) return held;
-      refuseUnconfinable(held);
       // A sandboxed built-in agent gets only its model's key, so it can't choose the model by the keys that it finds.
       return { ...held, stored: { ...held.stored, model: settledModel ?? held.stored.model } };
     }

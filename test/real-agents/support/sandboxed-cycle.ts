@@ -8,9 +8,17 @@ import { REPLY } from './script.ts';
 
 /**
  * Takes two sandboxed agents of one program from their start to their landing. `files` gives the user's settings and
- * login, and `run` words a prompt that has the model run a command.
+ * login, and `run` words a prompt that has the model run a command. `forks` says that a fork inherits the conversation.
  */
-export async function checkSandboxedCycle({ program, args = [], dialect, env = undefined, files, run }) {
+export async function checkSandboxedCycle({
+  program,
+  args = [],
+  dialect,
+  env = undefined,
+  files,
+  run,
+  forks = true,
+}) {
   const box = await realSandbox({
     dialect,
     env,
@@ -50,7 +58,7 @@ export async function checkSandboxedCycle({ program, args = [], dialect, env = u
   await ann.until({ outcome: 'finished', lastMessage: 'still here' });
   expect(box.model.heard().join('\n')).toContain('Add ann');
 
-  if (IS_SOAK) {
+  if (IS_SOAK && forks) {
     const twin = await box.launch('twin', ['ann', 'SAY<<forked>>'], undefined, 'fork');
     await twin.until({ sandboxed: true, outcome: 'finished', lastMessage: 'forked' });
     expect(box.model.requests.findLast(({ aside }) => !aside).messages).toContainEqual({
