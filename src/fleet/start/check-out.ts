@@ -11,7 +11,8 @@ import type { Base } from './base-commit.ts';
 
 type Start = Pick<Base, 'branch' | 'tip' | 'formerTip'>;
 
-export async function checkOut(ctx: Context, agent: Agent, base: Start, limit: LimitFunction): Promise<void> {
+/** Makes the branch, and a worktree that has no files yet. */
+export async function register(ctx: Context, agent: Agent, base: Start): Promise<void> {
   const { branch_name: branch, keeps_branch } = agent;
   if (agent.keeps_worktree) {
     // An adopted worktree with a detached HEAD gets a branch where it stands. No file changes.
@@ -30,6 +31,13 @@ export async function checkOut(ctx: Context, agent: Agent, base: Start, limit: L
     agent.worktree_path,
     keeps_branch ? [branch] : onNewBranch(branch, start),
   );
+}
+
+/** Writes the files of a worktree that `register` has made. */
+export async function checkOut(ctx: Context, agent: Agent, base: Start, limit: LimitFunction): Promise<void> {
+  const { keeps_branch, keeps_worktree } = agent;
+  if (keeps_worktree) return;
+  const start = base.tip ?? agent.base_commit;
   await limit(async () => {
     ctx.signal.throwIfAborted();
     const worktree = worktreeOf(ctx, agent);

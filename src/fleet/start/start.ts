@@ -38,7 +38,7 @@ import { firstPromptOf, prepareWindows } from '../session/launch.ts';
 import { type AgentJson, toAgentJson } from '../status/agent-json.ts';
 import { type AgentStatus, hasSignals, readAgentStatuses } from '../status/read-status.ts';
 import type { Base } from './base-commit.ts';
-import { checkOut } from './check-out.ts';
+import { checkOut, register } from './check-out.ts';
 import { planStart, startInput } from './plan.ts';
 import type { StartPlan } from './reserve.ts';
 import { reserveAgents } from './reserve.ts';
@@ -75,12 +75,23 @@ async function bringUp(
   ctx.progress(`Starting ${count(agents.length, 'agent')}`);
 
   const moved = moveSpares(ctx, agents, spares);
+  const baseOf = (agent: Agent) => batchOf.get(agent.id)?.base ?? {};
+  const fresh = agents.filter((agent) => !agent.host && !spares.has(agent.id));
+  const registered = new Map(fresh.map((agent) => [agent, register(ctx, agent, baseOf(agent))]));
+  const allRegistered = Promise.allSettled(registered.values());
+
+  async function makeWorktree(agent: Agent): Promise<void> {
+    await registered.get(agent);
+    // A sandbox gets a copy of the refs, and would have to be told of each branch that is made after that.
+    if (agent.sandbox) await allRegistered;
+    await checkOut(ctx, agent, baseOf(agent), checkouts);
+  }
 
   async function startHere(agent: Agent): Promise<void> {
     const spare = spares.get(agent.id);
     const batch = batchOf.get(agent.id);
     if (spare) await moved.then(() => takeOver(ctx, spare, agent, config));
-    else await checkOut(ctx, agent, batch?.base ?? {}, checkouts);
+    else await makeWorktree(agent);
     // A checkout makes a sandbox's git folder, and an adopted worktree has had none.
     if (agent.keeps_worktree) await exchangeWith(ctx, agent);
     await batch?.furnish?.(agent);

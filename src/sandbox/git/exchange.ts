@@ -15,8 +15,10 @@ import { listRefs } from '../../git/refs.ts';
 import { readBorrowed, type Site } from './layout.ts';
 import { mirrorHead, mirrorOf, moveRefs, readHead } from './move-refs.ts';
 import { importLfs, importObjects, listStored } from './objects.ts';
+import type { Refs } from './plan-refs.ts';
 import { giveShallow, isWhole, seed } from './seed.ts';
 import { giveSettings } from './settings.ts';
+import { readRealRefs } from './shared-reads.ts';
 import {
   EXCHANGED_REFS,
   type Stamps,
@@ -26,7 +28,7 @@ import {
   takeStamps,
 } from './stamps.ts';
 
-const refsSchema = z.array(z.tuple([z.string(), z.string()])).transform((pairs) => new Map(pairs));
+const refsSchema = z.array(z.tuple([z.string(), z.string()])).transform((pairs): Refs => new Map(pairs));
 
 /** How the last exchange left things. Without this record, the next one assumes that both sides have moved. */
 const stateSchema = z.object({
@@ -66,7 +68,7 @@ function prepare({ layout, adminDir }: Site): void {
 /** Makes the private folder, or what it lacks. Returns the stamps of all that is then known to be current. */
 async function begin(site: Site, now: Stamps): Promise<Stamps> {
   const isNew = !fs.existsSync(site.layout.common);
-  const [config, real] = await Promise.all([giveSettings(site), listRefs(site.outside, ...EXCHANGED_REFS)]);
+  const [config, real] = await Promise.all([giveSettings(site), readRealRefs(site)]);
   if (isNew) writeState(site, { version: 1, real, own: real, agreed: real });
   await seed(site, config, real);
   return isNew ? { ...now, settings: stampSettings(site), own: stampOwnRefs(site) } : {};
@@ -83,7 +85,7 @@ async function exchangeRefs(site: Site, branch: string, before: Stamps, now: Sta
   const last = parseJson(stateSchema, readIfExists(site.layout.agreed));
   const head = readHead(site.layout);
   const [real, own] = await Promise.all([
-    last && now.real === before.real ? last.real : listRefs(site.outside, ...EXCHANGED_REFS),
+    last && now.real === before.real ? last.real : readRealRefs(site),
     last && now.own === before.own ? last.own : listRefs(site.inside, ...EXCHANGED_REFS),
   ]);
   // The objects are listed after the refs are read, so that all which those name are among them.

@@ -4,11 +4,12 @@ import type { Place } from '../../base/env.ts';
 import { toProblem } from '../../base/error.ts';
 import { readPlainFile } from '../../base/plain-file.ts';
 import { run } from '../../base/run.ts';
-import { git, splitNul, tryGit } from '../../git/git.ts';
+import { git, tryGit } from '../../git/git.ts';
 import { branchRef, changeRefs, isAncestor, shortId } from '../../git/refs.ts';
 import type { Layout, Site } from './layout.ts';
 import { requireComplete } from './objects.ts';
 import { type BranchPlan, type Gift, planBranch, planGifts, type Refs, type Sides } from './plan-refs.ts';
+import { readSubmodules } from './shared-reads.ts';
 
 /** The private HEAD, as the name of a ref or as the id of a commit. */
 export function readHead({ admin }: Layout): string | undefined {
@@ -100,13 +101,12 @@ type Mirror = NonNullable<ReturnType<typeof mirrorOf>>;
  * the sandbox can write.
  */
 export async function setIndex(outside: Place, commit: string, { hidesSubmodules = true } = {}) {
-  const [reset, folders] = await Promise.all([
+  const [reset, submodules] = await Promise.all([
     tryGit(outside, ['reset', '--quiet', '--no-refresh', '--no-recurse-submodules', commit, '--', '.']),
-    git(outside, ['ls-tree', '-r', '-d', '-z', '--full-tree', commit]),
+    readSubmodules(outside, commit),
   ]);
   if (reset.code !== 0) return false;
-  const submodules = splitNul(folders).filter((entry) => entry.startsWith('160000'));
-  const input = submodules.map((entry) => `${entry.slice(entry.indexOf('\t') + 1)}\0`).join('');
+  const input = submodules.map((folder) => `${folder}\0`).join('');
   const flag = hidesSubmodules ? '--assume-unchanged' : '--no-assume-unchanged';
   return (
     input === '' || (await tryGit(outside, ['update-index', flag, '-z', '--stdin'], { input })).code === 0

@@ -5,8 +5,9 @@ import path from 'node:path';
 import { ignoring } from '../../base/error.ts';
 import { isInside, makePrivateDir, readIfExists, writeAtomic } from '../../base/files.ts';
 import { splitLines } from '../../git/git.ts';
-import { listSettings, type Setting, sourcesOf } from '../../git/settings-files.ts';
+import { type Setting, sourcesOf } from '../../git/settings-files.ts';
 import { type Borrowed, GIVEN_SETTINGS, type Site } from './layout.ts';
+import { readRealSettings } from './shared-reads.ts';
 
 /** Any tool may keep a token in a section of its own, so only the sections that shape git's work are passed on. */
 const WANTED_SECTION =
@@ -65,8 +66,9 @@ function listAlternates(objects: string, found = new Set<string>()): string[] {
 }
 
 /** Writes the settings that the private folder includes. Returns the text of that folder's own config file. */
-export async function giveSettings({ layout, gitDir, outside }: Site): Promise<string> {
-  const all = await listSettings(outside);
+export async function giveSettings(site: Site): Promise<string> {
+  const { layout, gitDir, outside } = site;
+  const all = await readRealSettings(site);
   const users = all.filter(({ scope }) => scope !== 'command');
   const home = outside.env.HOME || os.homedir();
   const pathIn = (key: string) =>
