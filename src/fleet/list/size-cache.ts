@@ -37,6 +37,8 @@ type Entry = {
   changedAt: number;
   measuredAt: number;
   tookMs: number;
+  /** The last measurement, if it failed after as long as a git in a sandbox may take. */
+  hang?: Measurements | undefined;
   /** Whether its row is on show, and if so whether its size has been checked since it came on show. */
   showing: 'no' | 'unchecked' | 'checked';
 };
@@ -104,6 +106,7 @@ export function createSizeCache(ctx: Context, onChange: () => void, limits?: Wat
     const begun = Date.now();
     const value = await (isAwaited ? entry.size.measureInHaste() : entry.size.measure());
     entry.job = undefined;
+    entry.hang = value.fault && Date.now() - begun >= SANDBOX_LIMIT_MS ? value : undefined;
     // A size that wasn't kept earns no rest, or frequent listings would put its watches off for good.
     if (entry.size.last()) Object.assign(entry, { measuredAt: Date.now(), tookMs: Date.now() - begun });
     sweepAt(Date.now() + GATHER_MS);
@@ -192,9 +195,10 @@ export function createSizeCache(ctx: Context, onChange: () => void, limits?: Wat
   async function current(agents: readonly Agent[]): Promise<Measurements[]> {
     await events.catchUp();
     const stamps = new Map<string, string>();
-    async function refresh(entry: Entry): Promise<Measurements> {
+    async function refresh(entry: Entry, { sandbox }: Agent): Promise<Measurements> {
       // A measurement that is under way may have begun too early.
-      await entry.job;
+      const earlier = await entry.job;
+      if (sandbox && earlier && earlier === entry.hang) return earlier;
       await entry.size.check(stamps, { isThorough: true });
       const isGood = entry.size.isProven() && !entry.size.isStale();
       return (isGood && entry.size.last()) || start(entry, { isAwaited: true });
@@ -202,9 +206,9 @@ export function createSizeCache(ctx: Context, onChange: () => void, limits?: Wat
     return Promise.all(
       agents.map((agent) => {
         const entry = entryOf(agent);
-        const last = entry.size.last();
-        const hasHung = agent.sandbox && last?.fault && entry.tookMs >= SANDBOX_LIMIT_MS;
-        return hasHung ? Promise.race([refresh(entry), sleep(HUNG_WAIT_MS, last)]) : refresh(entry);
+        const hang = agent.sandbox && entry.hang;
+        const fresh = refresh(entry, agent);
+        return hang ? Promise.race([fresh, sleep(HUNG_WAIT_MS, hang)]) : fresh;
       }),
     );
   }
