@@ -1,7 +1,7 @@
 /** Reading in a folder that a sandbox can write, where a file may be a link to a secret, or a pipe that never ends. */
 import fs from 'node:fs';
 import { ignoring } from './error.ts';
-import { lstatIfExists } from './files.ts';
+import { isInside, lstatIfExists, realPathIfExists } from './files.ts';
 
 /** Opens a file for reading, unless it is missing or is anything but a plain file. The caller closes it. */
 export function openPlainFile(file: string): number | undefined {
@@ -26,3 +26,22 @@ export function withPlainFile<T>(file: string, use: (descriptor: number) => T): 
 }
 
 export const readPlainFile = (file: string) => withPlainFile(file, (fd) => fs.readFileSync(fd, 'utf8'));
+
+/** Linux's flag for a descriptor that only names a file, so that opening a pipe or a device does nothing. */
+const O_PATH = 0o10000000;
+
+const UNREACHABLE = ['ENOENT', 'ENOTDIR', 'ELOOP', 'EACCES', 'ENAMETOOLONG'];
+
+/**
+ * Takes hold of a file of any kind, but only if it really is in `root`. Until it is released, `path` leads to the very
+ * file that was checked, whatever becomes of its name. This needs Linux.
+ */
+export function holdWithin(root: string, file: string): { path: string; release(): void } | undefined {
+  const descriptor = ignoring(UNREACHABLE, () => fs.openSync(file, O_PATH));
+  if (descriptor === undefined) return undefined;
+  const held = { path: `/proc/self/fd/${descriptor}`, release: () => fs.closeSync(descriptor) };
+  if (ignoring(UNREACHABLE, () => isInside(realPathIfExists(root) ?? root, fs.readlinkSync(held.path))))
+    return held;
+  held.release();
+  return undefined;
+}

@@ -5,7 +5,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { ignoring, MusterError } from '../base/error.ts';
-import { isInside, lstatIfExists, makePrivateDir, realPathIfExists, removeAll } from '../base/files.ts';
+import { lstatIfExists, makePrivateDir, removeAll } from '../base/files.ts';
+import { holdWithin } from '../base/plain-file.ts';
 
 /** Clears the way for `entry`, through real folders only. Nothing may be running in the sandbox meanwhile. */
 function clearWay(root: string, entry: string): string {
@@ -32,35 +33,25 @@ export function putLink(root: string, entry: string, target: string): void {
   fs.symlinkSync(target, clearWay(root, entry));
 }
 
-/** Linux's flag for a descriptor that only names a file, so that opening a pipe or a device does nothing. */
-const O_PATH = 0o10000000;
-
 /** No real file is this large, and an agent can make one of any size in an instant. */
 export const MOST_AGENT_FILE_BYTES = 256 * 1024 * 1024;
 
-const UNREADABLE = ['ENOENT', 'ENOTDIR', 'ELOOP', 'EACCES', 'ENAMETOOLONG'];
-
-/**
- * Calls `read` only if `file` is a plain file that really is in `root`. It is given a path that leads to the very file
- * which was checked, so the sandbox may be running.
- */
+/** Calls `read` only if `file` is a plain file that really is in `root`. The sandbox may be running. */
 export function withFileIn<T>(
   root: string,
   file: string,
   read: (file: string) => T,
   mostBytes = MOST_AGENT_FILE_BYTES,
 ): T | undefined {
-  const descriptor = ignoring(UNREADABLE, () => fs.openSync(file, O_PATH));
-  if (descriptor === undefined) return undefined;
+  const held = holdWithin(root, file);
+  if (!held) return undefined;
   try {
-    const opened = `/proc/self/fd/${descriptor}`;
-    const stats = fs.fstatSync(descriptor);
-    if (!stats.isFile() || stats.size > mostBytes) return undefined;
-    return ignoring(UNREADABLE, () =>
-      isInside(realPathIfExists(root) ?? root, fs.readlinkSync(opened)) ? read(opened) : undefined,
-    );
+    const stats = fs.statSync(held.path);
+    return stats.isFile() && stats.size <= mostBytes
+      ? ignoring(['EACCES'], () => read(held.path))
+      : undefined;
   } finally {
-    fs.closeSync(descriptor);
+    held.release();
   }
 }
 

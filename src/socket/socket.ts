@@ -12,6 +12,7 @@ import { MusterError, toProblem } from '../base/error.ts';
 import { parseJson, removeAll } from '../base/files.ts';
 import { MAX_TEXT_BYTES } from '../base/limits.ts';
 import { onLines } from '../base/lines.ts';
+import { holdWithin } from '../base/plain-file.ts';
 import { withoutFullStop } from '../base/words.ts';
 import { replySchema, requestSchema, type SocketRequest, type Steer, type Watch } from './protocol.ts';
 import { type Update, updateSchema } from './view-schema.ts';
@@ -22,7 +23,6 @@ const MAX_REQUEST_BYTES = 7 * MAX_TEXT_BYTES;
 const MAX_UPDATE_BYTES = 256 * 1024 * 1024;
 const MAX_BACKLOG_BYTES = 1024 * 1024;
 const TIMEOUT_MS = 30_000;
-const LONGEST_PATH = 100;
 
 export type Handlers = {
   steer(request: Steer): void | Promise<void>;
@@ -103,13 +103,16 @@ function refusal(reason: string): MusterError {
   return new MusterError('failed', `The built-in agent did not take that: ${withoutFullStop(reason)}.`);
 }
 
-/** A sandboxed coder's socket may have too long a path out here. Linux can then reach it by way of its open folder. */
+/** Matches the start of a path in a sandbox's folder for temporary files, as that is seen from outside. */
+const IN_SANDBOX = /^.*?\/sandboxes\/[0-9a-f]{12}\/tmp(?=\/)/;
+
+/** A sandboxed coder's socket may have too long a path out here, or have become a link, so it is opened first. */
 function connect(file: string): net.Socket {
-  if (Buffer.byteLength(file) <= LONGEST_PATH || !fs.existsSync(file)) return net.connect(file);
-  const folder = fs.openSync(path.dirname(file), 'r');
-  return net
-    .connect(`/proc/self/fd/${folder}/${path.basename(file)}`)
-    .once('close', () => fs.closeSync(folder));
+  const folder = IN_SANDBOX.exec(file)?.[0];
+  if (folder === undefined) return net.connect(file);
+  const held = holdWithin(folder, file);
+  if (!held) throw refusal('its socket is gone, or leads out of its sandbox');
+  return net.connect(held.path).once('close', held.release);
 }
 
 /** Sends the request, passes on each line that comes back, and resolves when the other side closes. */

@@ -2,7 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
-import { beforeEach, describe, expect, test } from 'vitest';
+import { beforeEach, describe, expect, onTestFinished, test } from 'vitest';
 import { appendEvent, readEvents } from '../../src/agents/events.ts';
 import { claude } from '../../src/agents/programs/claude.ts';
 import { claudeInSandbox } from '../../src/agents/sandboxed/claude.ts';
@@ -114,15 +114,18 @@ describe("a sandboxed program's files", () => {
     expect(await box.json(['ls'])).toMatchObject([{ name: 'ann', sandboxed: true }]);
   });
 
-  test('a socket is reached however long its path is outside', async () => {
-    const { root } = sandbox();
+  test('a socket is reached however long its path is outside, but not by a link out of the sandbox', async () => {
+    const { paths } = sandbox();
     const heard = [];
     const server = await serve({ steer: (request) => void heard.push(request), watch: () => () => {} });
-    const far = path.join(root, 'x'.repeat(120));
-    fs.symlinkSync(path.dirname(server.path), far);
-    await call(path.join(far, path.basename(server.path)), { type: 'prompt', text: 'hi' }).finally(
-      server.close,
-    );
+    onTestFinished(server.close);
+    const tmp = path.join(paths.sandbox('0123456789ab'), 'tmp');
+    fs.mkdirSync(tmp, { recursive: true });
+    fs.symlinkSync(server.path, `${tmp}/link`);
+    await expect(call(`${tmp}/link`, { type: 'prompt', text: 'astray' })).rejects.toThrow('leads out');
+    const far = path.join(tmp, 'x'.repeat(120));
+    fs.renameSync(server.path, far);
+    await call(far, { type: 'prompt', text: 'hi' });
     expect(heard).toEqual([{ type: 'prompt', text: 'hi' }]);
   });
 });
