@@ -1,5 +1,5 @@
 import type { AgentContext, PermissionOption, RequestPermissionRequest } from '@agentclientprotocol/sdk';
-import { fenced, listed } from '../base/words.ts';
+import { fenced, listed } from '../base/text/words.ts';
 import type { Asker, PermissionAnswer } from '../coder/events.ts';
 import { describeCall, textContent } from './updates.ts';
 

@@ -1,7 +1,7 @@
 /** A conversation's settings, as ACP's modes and config options. */
 import type { SessionConfigOption, SessionModeState } from '@agentclientprotocol/sdk';
 import { MusterError } from '../base/error.ts';
-import { listed } from '../base/words.ts';
+import { listed } from '../base/text/words.ts';
 import type { Choices, Settings } from '../coder/settings.ts';
 import { AUTONOMIES, type Autonomy, MODES as WORK_MODES } from '../config/coder.ts';
 

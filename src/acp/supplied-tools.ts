@@ -1,6 +1,6 @@
 import type { McpServer } from '@agentclientprotocol/sdk';
 import type { CoderRuntime } from '../coder/runtime.ts';
-import type { McpTools } from '../coder/tools/mcp-tools.ts';
+import type { McpTools } from '../coder/tools/mcp/tools.ts';
 
 const byName = (pairs: { name: string; value: string }[]) =>
   Object.fromEntries(pairs.map(({ name, value }) => [name, value]));
@@ -28,7 +28,7 @@ export async function suppliedTools(
         : { name: server.name, command: server.command, args: server.args, env: byName(server.env) },
     );
   if (servers.length === 0) return { tools: [], warnings: refused, close: async () => {} };
-  const { openMcpTools } = await import('../coder/tools/mcp-tools.ts');
+  const { openMcpTools } = await import('../coder/tools/mcp/tools.ts');
   const opened = await openMcpTools(runtime, cwd, servers, signal);
   return { ...opened, warnings: [...refused, ...opened.warnings] };
 }

@@ -1,6 +1,6 @@
 /** What the adapters share for finding the last thing that an agent's model said, and the form in which it is given. */
 import { stripVTControlCharacters } from 'node:util';
-import { UNSAFE_CHARACTERS } from '../base/unsafe-characters.ts';
+import { UNSAFE_CHARACTERS } from '../base/text/unsafe-characters.ts';
 import { readProgramTail } from './sandboxed/program-files.ts';
 
 export const MAX_MESSAGE_LENGTH = 2000;

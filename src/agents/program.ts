@@ -6,7 +6,7 @@ import { ignoring, MusterError } from '../base/error.ts';
 import { readFirstBytes } from '../base/files.ts';
 import { fitsArgument } from '../base/limits.ts';
 import { BUILTIN_WORD } from '../base/self.ts';
-import { listed, nearest } from '../base/words.ts';
+import { listed, nearest } from '../base/text/words.ts';
 import type { ProgramSettings } from '../config/schema.ts';
 import type { StoredProgram } from '../state/record.ts';
 import type { Launch, LaunchPlan } from './adapter.ts';

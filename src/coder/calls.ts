@@ -2,7 +2,7 @@
 import * as z from 'zod';
 import { MusterError, toProblem } from '../base/error.ts';
 import { parseJson } from '../base/files.ts';
-import { nearest } from '../base/words.ts';
+import { nearest } from '../base/text/words.ts';
 import type { CallView } from './events.ts';
 import { Denial, permit } from './gate.ts';
 import type { CallResult, ToolCall } from './messages.ts';

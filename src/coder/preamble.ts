@@ -4,7 +4,7 @@
  * A provider's cache, and the signatures on a model's thinking, hold only while all of this stays the same. So the system
  * prompt keeps the instructions with which the conversation began, and later changes reach the model as asides.
  */
-import { listed } from '../base/words.ts';
+import { listed } from '../base/text/words.ts';
 import { estimateTokens } from './context.ts';
 import type { Instructions } from './messages.ts';
 import { fitsMode } from './settings.ts';

@@ -1,6 +1,6 @@
 /** A conversation's model, profile, autonomy and mode, and how they are chosen. */
 import { MusterError } from '../base/error.ts';
-import { listed, nearest } from '../base/words.ts';
+import { listed, nearest } from '../base/text/words.ts';
 import type { Autonomy, Mode, Profile } from '../config/coder.ts';
 import { chooseModel } from './models/choose.ts';
 import { parseModelId } from './models/providers.ts';

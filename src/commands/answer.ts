@@ -1,4 +1,4 @@
-import { listed } from '../base/words.ts';
+import { listed } from '../base/text/words.ts';
 import { answerQuestion, readQuestion } from '../fleet/messages/answer-question.ts';
 import { howToAnswer } from '../fleet/messages/input-channel.ts';
 import type { RequestJson } from '../fleet/status/agent-json.ts';

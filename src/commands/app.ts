@@ -1,7 +1,7 @@
 /** What the commands share: their context, the `--json` flag, the parsers of flags and the reporting of results. */
 import { type Command, InvalidArgumentError } from 'commander';
-import { parseDuration } from '../base/duration.ts';
 import { EXIT_CODES, type Problem } from '../base/error.ts';
+import { parseDuration } from '../base/text/duration.ts';
 import type { Context } from '../fleet/context.ts';
 import type { Terminal } from '../ui/terminal.ts';
 

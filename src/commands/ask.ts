@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { createInterface } from 'node:readline/promises';
 import { EXIT_CODES } from '../base/error.ts';
-import { listed } from '../base/words.ts';
+import { listed } from '../base/text/words.ts';
 import { listConversations } from '../coder/conversations/store.ts';
 import { type Asker, CUT_SHORT, type PermissionAnswer, type TurnResult } from '../coder/events.ts';
 import { runtimeFor } from '../conversation/coder-runtime.ts';

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { MusterError } from '../base/error.ts';
-import { shellWord } from '../base/words.ts';
+import { shellWord } from '../base/text/words.ts';
 import { runChat } from '../chat/chat.ts';
 import { hasModel } from '../chat/commands/key.ts';
 import { openConversations } from '../chat/current-conversation.ts';

@@ -3,8 +3,8 @@
  * addressed by its id, because its name may have passed to another agent since the list was drawn.
  */
 import { MusterError, type Problem, toError } from '../base/error.ts';
-import { describeSync } from '../base/sync-words.ts';
-import { listed } from '../base/words.ts';
+import { describeSync } from '../base/text/sync-words.ts';
+import { listed } from '../base/text/words.ts';
 import { findAgent } from '../fleet/agent/find.ts';
 import type { Context } from '../fleet/context.ts';
 import { attachAgent } from '../fleet/session/attach.ts';

@@ -1,4 +1,4 @@
-import { listed } from '../base/words.ts';
+import { listed } from '../base/text/words.ts';
 import { type ConflictReport, findConflicts } from '../fleet/conflicts/conflicts.ts';
 import { oneLine } from '../ui/escape.ts';
 import { renderTable } from '../ui/table.ts';

@@ -1,4 +1,4 @@
-import { shellWord } from '../base/words.ts';
+import { shellWord } from '../base/text/words.ts';
 import type { EditMessage } from '../fleet/commit-message/choose.ts';
 import type { Context } from '../fleet/context.ts';
 

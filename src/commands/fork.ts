@@ -1,4 +1,4 @@
-import { listed } from '../base/words.ts';
+import { listed } from '../base/text/words.ts';
 import { type Forked, forkAgent } from '../fleet/start/fork.ts';
 import { NAME_ARGUMENT, nameAndText } from './agent-argument.ts';
 import { commaList, type Define, examples, JSON_FLAG, type JsonOption } from './app.ts';

@@ -1,5 +1,5 @@
-import { formatDuration } from '../base/duration.ts';
-import { listed } from '../base/words.ts';
+import { formatDuration } from '../base/text/duration.ts';
+import { listed } from '../base/text/words.ts';
 import { type HistoryView, listHistory } from '../fleet/undo/list-history.ts';
 import { shortId } from '../git/refs.ts';
 import { oneLine } from '../ui/escape.ts';

@@ -1,5 +1,5 @@
-import { formatDuration } from '../base/duration.ts';
-import { listed } from '../base/words.ts';
+import { formatDuration } from '../base/text/duration.ts';
+import { listed } from '../base/text/words.ts';
 import { type Initialised, initProject, isInitialised } from '../fleet/setup/init.ts';
 import { type Verified, verifyProject } from '../fleet/setup/verify.ts';
 import { shortId } from '../git/refs.ts';

@@ -1,6 +1,6 @@
 import { MusterError } from '../base/error.ts';
 import { readText } from '../base/read-text.ts';
-import { listed } from '../base/words.ts';
+import { listed } from '../base/text/words.ts';
 import { checkKey, KEY_NAMES, KEY_VARIABLES, type KeyName, keyFile, storeKey } from '../coder/base/keys.ts';
 import { oneLine } from '../ui/escape.ts';
 import { askSecret } from '../ui/secret.ts';

@@ -1,6 +1,6 @@
 import { InvalidArgumentError } from 'commander';
 import { MusterError } from '../base/error.ts';
-import { count, shellWord } from '../base/words.ts';
+import { count, shellWord } from '../base/text/words.ts';
 import { checkText } from '../fleet/input.ts';
 import { openProject } from '../fleet/project.ts';
 import type { Started } from '../fleet/start/start.ts';

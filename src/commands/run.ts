@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import { type Command, Option } from 'commander';
 import { EXIT_CODES } from '../base/error.ts';
-import { shellWord } from '../base/words.ts';
+import { shellWord } from '../base/text/words.ts';
 import { type RunResult, runCommand } from '../fleet/session/run.ts';
 import { visible } from '../ui/escape.ts';
 import type { Colours } from '../ui/terminal.ts';

@@ -1,4 +1,4 @@
-import { describeSync } from '../base/sync-words.ts';
+import { describeSync } from '../base/text/sync-words.ts';
 import { syncAgents } from '../fleet/sync/sync.ts';
 import { oneLine } from '../ui/escape.ts';
 import { ALL_NAMES_ARGUMENT, namesOrHereOrAll } from './agent-argument.ts';

@@ -1,5 +1,5 @@
 /** Works out which command was meant by a word that names none. */
-import { listed, nearest } from '../base/words.ts';
+import { listed, nearest } from '../base/text/words.ts';
 import { COMMANDS } from './registry.ts';
 
 /** What each command is called in other tools, or in plain speech. A word may be listed for several. */

@@ -1,7 +1,7 @@
 import { InvalidArgumentError } from 'commander';
 import { statusLabel } from '../agents/outcome.ts';
 import { STATUSES, type Status } from '../agents/status.ts';
-import { listed } from '../base/words.ts';
+import { listed } from '../base/text/words.ts';
 import type { Waited } from '../fleet/feed/wait.ts';
 import { waitForWork } from '../fleet/tasks/wait.ts';
 import { oneLine } from '../ui/escape.ts';

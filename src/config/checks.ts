@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { parseDuration } from '../base/duration.ts';
-import { nearest } from '../base/words.ts';
+import { parseDuration } from '../base/text/duration.ts';
+import { nearest } from '../base/text/words.ts';
 import { isMapping, knownSpelling, mappingOf, parsed, section, text } from './fields.ts';
 
 export type Check = { name: string; command: string; timeoutMs?: number | undefined };

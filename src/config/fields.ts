@@ -1,6 +1,6 @@
 /** Building blocks for files that people write. Each error message completes the sentence "KEY ...". */
 import * as z from 'zod';
-import { listed, nearest } from '../base/words.ts';
+import { listed, nearest } from '../base/text/words.ts';
 
 export const isMapping = (value: unknown): value is Record<string, unknown> =>
   typeof value === 'object' && value !== null && !Array.isArray(value);

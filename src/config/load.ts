@@ -8,7 +8,7 @@ import path from 'node:path';
 import type * as z from 'zod';
 import { MusterError } from '../base/error.ts';
 import { readTextFile } from '../base/read-text.ts';
-import { nearest } from '../base/words.ts';
+import { nearest } from '../base/text/words.ts';
 import { isMapping, knownSpelling } from './fields.ts';
 import { PROJECT_KEYS, projectSchema, type Settings, USER_KEYS, userSchema } from './schema.ts';
 

@@ -1,6 +1,6 @@
 /** Recognises a slash command. Only the chat runs one, but the web page must keep it from reaching the model too. */
 import fs from 'node:fs';
-import { nearest } from '../base/words.ts';
+import { nearest } from '../base/text/words.ts';
 import { KEY_NAMES } from '../coder/base/keys.ts';
 
 // biome-ignore format: The names are grouped as /help lists them.

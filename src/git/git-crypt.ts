@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { Place } from '../base/env.ts';
 import { listIfExists } from '../base/files.ts';
-import { parseRows } from '../base/patch.ts';
+import { parseRows } from '../base/text/patch.ts';
 import { type FileChange, pathsOf, readPatch } from './diff.ts';
 import type { Edit } from './edits.ts';
 import { filtersOf } from './filters.ts';

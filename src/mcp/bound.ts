@@ -1,5 +1,5 @@
 /** Keeps a result small enough for a model's context, and says what was left out. */
-import { listed } from '../base/words.ts';
+import { listed } from '../base/text/words.ts';
 
 /** The sizes in this file count characters of JSON. */
 export const MAX_RESULT = 40_000;

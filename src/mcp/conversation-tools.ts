@@ -1,7 +1,7 @@
 /** The `conversation_` tools, through which a client talks to the built-in agent. */
 import * as z from 'zod';
 import type { Problem } from '../base/error.ts';
-import { count } from '../base/words.ts';
+import { count } from '../base/text/words.ts';
 import type { Coder } from '../coder/coder.ts';
 import { listConversations } from '../coder/conversations/store.ts';
 import type { Asker, TurnResult } from '../coder/events.ts';

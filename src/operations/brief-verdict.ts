@@ -1,5 +1,5 @@
 /** A comparison as a model reads it, through MCP or a lead's tools: short, and with what it may do next. */
-import { listed } from '../base/words.ts';
+import { listed } from '../base/text/words.ts';
 import { clip } from '../coder/tools/bounds.ts';
 import type { Attempt } from '../fleet/compare/compare.ts';
 import { canLand } from '../fleet/compare/rank.ts';

@@ -5,7 +5,7 @@
 
 import { resolveProgram } from '../agents/program.ts';
 import { ADAPTERS, findAdapter } from '../agents/programs/index.ts';
-import { listed } from '../base/words.ts';
+import { listed } from '../base/text/words.ts';
 import { expandAgents } from '../config/agents-spec.ts';
 import type { Config } from '../config/load.ts';
 import type { Context } from '../fleet/context.ts';

@@ -4,7 +4,7 @@ import * as z from 'zod';
 import { MusterError } from '../base/error.ts';
 import { listIfExists, readIfExists } from '../base/files.ts';
 import { readTextFile } from '../base/read-text.ts';
-import { listed } from '../base/words.ts';
+import { listed } from '../base/text/words.ts';
 import { listOf, text } from '../config/fields.ts';
 import { readYaml } from '../config/yaml.ts';
 import { type Closed, DONE, type Draft, paragraphs, required, type Warn } from './draft.ts';

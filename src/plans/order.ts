@@ -1,7 +1,7 @@
 /** Turns drafts into a plan's tasks: resolves their dependencies, refuses a cycle, and puts them in order. */
 import { MusterError } from '../base/error.ts';
 import { checkTaskCount } from '../base/limits.ts';
-import { listed, nearest } from '../base/words.ts';
+import { listed, nearest } from '../base/text/words.ts';
 import type { Draft, Reference, Warn } from './draft.ts';
 import { identify, nameFinder } from './names.ts';
 import type { Plan, PlannedTask } from './plan.ts';

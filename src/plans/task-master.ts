@@ -1,7 +1,7 @@
 /** Reads task-master's `tasks.json`, which has one list of tasks or, since it has tags, a list under each tag. */
 import * as z from 'zod';
 import { MusterError } from '../base/error.ts';
-import { listed } from '../base/words.ts';
+import { listed } from '../base/text/words.ts';
 import { isMapping } from '../config/fields.ts';
 import { type Closed, DONE, type Draft, paragraphs, type Reference, required } from './draft.ts';
 

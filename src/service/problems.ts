@@ -1,6 +1,6 @@
 /** What is going wrong in the service now. Each problem is logged when it begins, and `ls` shows it while it lasts. */
 import { toProblem } from '../base/error.ts';
-import { lastLines } from '../base/words.ts';
+import { lastLines } from '../base/text/words.ts';
 import type { ServiceProblem } from '../fleet/service/status.ts';
 
 export type Problems = {

@@ -1,9 +1,9 @@
 /** Launches queued agents as room appears. The feed says when to look, and fleet/queue/admit.ts decides under its lock. */
 import path from 'node:path';
 import { backOffMs } from '../base/back-off.ts';
-import { formatDuration } from '../base/duration.ts';
 import { lstatIfExists } from '../base/files.ts';
 import { latestOnly } from '../base/poll.ts';
+import { formatDuration } from '../base/text/duration.ts';
 import { findProjectFile } from '../config/load.ts';
 import { groupByRepository } from '../fleet/agent/locations.ts';
 import { asQueuer } from '../fleet/agent/queued.ts';

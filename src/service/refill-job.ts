@@ -7,7 +7,7 @@ import path from 'node:path';
 import { toProblem } from '../base/error.ts';
 import { removeAll } from '../base/files.ts';
 import { run } from '../base/run.ts';
-import { lastLines } from '../base/words.ts';
+import { lastLines } from '../base/text/words.ts';
 import { backgroundCommand } from '../fleet/background-job.ts';
 import type { Context } from '../fleet/context.ts';
 import { listRefillRequests, type RefillRequest, readRefillRequest } from '../fleet/pool/refill-requests.ts';

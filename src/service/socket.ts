@@ -4,7 +4,7 @@ import net from 'node:net';
 import * as z from 'zod';
 import { toProblem } from '../base/error.ts';
 import { parseJson, removeAll } from '../base/files.ts';
-import { onLines } from '../base/lines.ts';
+import { onLines } from '../base/text/lines.ts';
 import type { Context } from '../fleet/context.ts';
 import { BEAT_MS, type Reply } from '../fleet/service/client.ts';
 import type { Request, Service } from './job.ts';

@@ -11,9 +11,9 @@ import path from 'node:path';
 import { MusterError, toProblem } from '../base/error.ts';
 import { parseJson, removeAll } from '../base/files.ts';
 import { MAX_TEXT_BYTES } from '../base/limits.ts';
-import { onLines } from '../base/lines.ts';
 import { holdWithin } from '../base/plain-file.ts';
-import { withoutFullStop } from '../base/words.ts';
+import { onLines } from '../base/text/lines.ts';
+import { withoutFullStop } from '../base/text/words.ts';
 import { replySchema, requestSchema, type SocketRequest, type Steer, type Watch } from './protocol.ts';
 import { type Update, updateSchema } from './view-schema.ts';
 

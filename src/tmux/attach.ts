@@ -2,7 +2,7 @@
 import { listAncestors } from '../base/ancestors.ts';
 import type { Env } from '../base/env.ts';
 import { runAttached } from '../base/run.ts';
-import { shellWord } from '../base/words.ts';
+import { shellWord } from '../base/text/words.ts';
 import { listPanes, type Pane } from './panes.ts';
 import { tmux, tmuxArguments, tmuxPlace, tryTmux } from './tmux.ts';
 

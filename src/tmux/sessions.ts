@@ -1,7 +1,7 @@
 import pLimit from 'p-limit';
 import type { Env } from '../base/env.ts';
 import type { Ran } from '../base/run.ts';
-import { shellWord } from '../base/words.ts';
+import { shellWord } from '../base/text/words.ts';
 import { nameInBar } from './bar.ts';
 import { TAG_OPTION } from './panes.ts';
 import { escapeFormat, isServerGone, type TmuxCommand, tmuxFailure, tryTmux } from './tmux.ts';

@@ -2,9 +2,9 @@
 import path from 'node:path';
 import { type Outcome, statusLabel } from '../agents/outcome.ts';
 import { describeLimit } from '../agents/usage-limit.ts';
-import { formatDuration } from '../base/duration.ts';
 import { groupBy } from '../base/group.ts';
-import { listed } from '../base/words.ts';
+import { formatDuration } from '../base/text/duration.ts';
+import { listed } from '../base/text/words.ts';
 import type { PrView } from '../fleet/pr/pr-status.ts';
 import type { AgentJson } from '../fleet/status/agent-json.ts';
 import { oneLine } from './escape.ts';

@@ -1,7 +1,7 @@
 /** Draws the ranking of `muster compare`, and the output of an attempt's checks. */
 import { stripVTControlCharacters } from 'node:util';
-import { formatDuration } from '../base/duration.ts';
-import { listed, withoutFullStop } from '../base/words.ts';
+import { formatDuration } from '../base/text/duration.ts';
+import { listed, withoutFullStop } from '../base/text/words.ts';
 import { describeFailure, failuresOfWork } from '../fleet/checks/failure-message.ts';
 import type { CheckResult } from '../fleet/checks/run-checks.ts';
 import type { Attempt } from '../fleet/compare/compare.ts';

@@ -1,4 +1,4 @@
-import { count } from '../base/words.ts';
+import { count } from '../base/text/words.ts';
 import type { Diff } from '../fleet/changes/diff.ts';
 import { diffCell } from './agent-table.ts';
 import { oneLine, visible } from './escape.ts';

@@ -1,4 +1,4 @@
-import { UNSAFE_CHARACTERS } from '../base/unsafe-characters.ts';
+import { UNSAFE_CHARACTERS } from '../base/text/unsafe-characters.ts';
 
 function spell(character: string): string {
   const code = character.codePointAt(0) ?? 0;

@@ -1,5 +1,5 @@
 /** Colours a unified diff for a terminal. */
-import { linesOf, parseRows } from '../base/patch.ts';
+import { linesOf, parseRows } from '../base/text/patch.ts';
 import type { Colours } from './terminal.ts';
 
 export type PaintedLine = { line: string; paint(text: string): string };

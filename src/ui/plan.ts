@@ -1,6 +1,6 @@
 /** Shows a plan's tasks in their order, and those that it skips. */
 import { groupBy } from '../base/group.ts';
-import { count, listed } from '../base/words.ts';
+import { count, listed } from '../base/text/words.ts';
 import type { TaskJson } from '../fleet/tasks/task-json.ts';
 import type { Plan, PlannedTask } from '../plans/plan.ts';
 import { oneLine } from './escape.ts';

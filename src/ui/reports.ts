@@ -1,8 +1,8 @@
 /** Lines that more than one command prints. */
 
-import { nameKept } from '../base/kept-words.ts';
-import { describeNothing } from '../base/landing-words.ts';
-import { count, formatBytes, listed } from '../base/words.ts';
+import { nameKept } from '../base/text/kept-words.ts';
+import { describeNothing } from '../base/text/landing-words.ts';
+import { count, formatBytes, listed } from '../base/text/words.ts';
 import type { KillResult } from '../fleet/kill/kill.ts';
 import type { Landed } from '../fleet/landing/land.ts';
 import type { Delivery } from '../fleet/messages/send.ts';

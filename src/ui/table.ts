@@ -1,5 +1,5 @@
 import Table from 'cli-table3';
-import { SIMPLE_TEXT, widthOf } from '../base/text-width.ts';
+import { SIMPLE_TEXT, widthOf } from '../base/text/text-width.ts';
 import type { Colours } from './terminal.ts';
 
 export type Column = {

@@ -1,5 +1,5 @@
 import { groupBy } from '../base/group.ts';
-import { count, listed } from '../base/words.ts';
+import { count, listed } from '../base/text/words.ts';
 import type { TaskState } from '../fleet/tasks/decide.ts';
 import type { Submitted } from '../fleet/tasks/submit.ts';
 import { type TaskJson, tally } from '../fleet/tasks/task-json.ts';

@@ -6,7 +6,7 @@ import { stripVTControlCharacters } from 'node:util';
 import { Chalk, type ChalkInstance } from 'chalk';
 import type { Env } from '../base/env.ts';
 import type { Problem } from '../base/error.ts';
-import { lastLines } from '../base/words.ts';
+import { lastLines } from '../base/text/words.ts';
 import { oneLine, safeJson, visible } from './escape.ts';
 
 export type Streams = { stdin: NodeJS.ReadStream; stdout: NodeJS.WriteStream; stderr: NodeJS.WriteStream };

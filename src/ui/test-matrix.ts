@@ -1,5 +1,5 @@
 /** The table of whose tests pass on whose code. */
-import { listed } from '../base/words.ts';
+import { listed } from '../base/text/words.ts';
 import type { Attempt } from '../fleet/compare/compare.ts';
 import { matrixRows, titleOfSet } from '../fleet/compare/matrix.ts';
 import type { CrossRun } from '../fleet/evidence/cross-examine.ts';

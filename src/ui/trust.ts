@@ -1,5 +1,5 @@
 /** Shows a project's settings that need the user's trust, and asks for it. */
-import { listed } from '../base/words.ts';
+import { listed } from '../base/text/words.ts';
 import type { Setting, TrustQuestion } from '../state/trust.ts';
 import { confirm } from './confirm.ts';
 import { unmistakable } from './escape.ts';

@@ -1,4 +1,4 @@
-import { count } from '../base/words.ts';
+import { count } from '../base/text/words.ts';
 import type { UsageTotal } from '../fleet/list/usage-total.ts';
 
 export function formatTokens(tokens: number | null): string {

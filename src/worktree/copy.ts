@@ -14,7 +14,7 @@ import {
 } from '../base/files.ts';
 import { run } from '../base/run.ts';
 import { system } from '../base/system/index.ts';
-import { listed } from '../base/words.ts';
+import { listed } from '../base/text/words.ts';
 import { askGit, git, splitNul } from '../git/git.ts';
 import { findIgnoredHooks } from './hooks.ts';
 import { readIncludePatterns } from './include-file.ts';

@@ -6,7 +6,7 @@ import type { Place } from '../base/env.ts';
 import { MusterError, toProblem } from '../base/error.ts';
 import { readIfExists, removeAll } from '../base/files.ts';
 import { readPlainFile } from '../base/plain-file.ts';
-import { lastLines } from '../base/words.ts';
+import { lastLines } from '../base/text/words.ts';
 import { changedPaths } from '../git/diff.ts';
 import { askGit, type GitOptions, git, splitNul, tryGit } from '../git/git.ts';
 import { shareCryptKeys } from '../git/git-crypt.ts';

@@ -6,7 +6,7 @@ import { type ErrorKind, MusterError } from '../base/error.ts';
 import { listIfExists, lstatIfExists, realPathIfExists } from '../base/files.ts';
 import { poll } from '../base/poll.ts';
 import { isSheltering, runSheltered } from '../base/sheltered.ts';
-import { listed } from '../base/words.ts';
+import { listed } from '../base/text/words.ts';
 import { whereGitRuns } from '../git/confined.ts';
 import { changedPaths } from '../git/diff.ts';
 import { git } from '../git/git.ts';

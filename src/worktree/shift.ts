@@ -9,7 +9,7 @@ import { ignoring, MusterError } from '../base/error.ts';
 import { makePrivateDir, removeAll } from '../base/files.ts';
 import { poll } from '../base/poll.ts';
 import { isSheltering, runSheltered } from '../base/sheltered.ts';
-import { listed } from '../base/words.ts';
+import { listed } from '../base/text/words.ts';
 import { whereGitRuns } from '../git/confined.ts';
 import { type Edit, listEdits, listIndexEdits, revertEdits } from '../git/edits.ts';
 import { git, tryGit } from '../git/git.ts';

@@ -6,7 +6,7 @@ import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
 import { listIfExists } from '../../src/base/files.ts';
 import { isAlive } from '../../src/base/processes.ts';
-import { claimName } from '../../src/coder/tools/mcp-names.ts';
+import { claimName } from '../../src/coder/tools/mcp/names.ts';
 import { choose, startAcp } from '../support/acp-client.ts';
 import { startModel } from '../support/model-server.ts';
 import { sandbox, writeFiles } from '../support/sandbox.ts';

@@ -7,7 +7,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { readEvents } from '../../src/agents/events.ts';
 import { MAX_MESSAGE_LENGTH, tidyMessage } from '../../src/agents/last-message.ts';
 import { findAdapter } from '../../src/agents/programs/index.ts';
-import pluginSource from '../../src/agents/programs/opencode-plugin.js?raw';
+import pluginSource from '../../src/agents/programs/opencode/plugin.js?raw';
 import { writeFiles } from '../support/sandbox.ts';
 
 const fixture = (name) => fs.readFileSync(new URL(`../fixtures/programs/${name}`, import.meta.url), 'utf8');

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { readDialog } from '../../src/agents/programs/claude-dialog.ts';
-import { replay } from '../../src/agents/programs/opencode-events.ts';
+import { readDialog } from '../../src/agents/programs/claude/dialog.ts';
+import { replay } from '../../src/agents/programs/opencode/events.ts';
 import { usageLimitOf } from '../../src/agents/usage-limit.ts';
 import { classify, ServerError, toModelError } from '../../src/coder/models/failures.ts';
 

@@ -6,7 +6,7 @@ import { isAlive } from '../../src/base/processes.ts';
 import { isSheltering, runSheltered } from '../../src/base/sheltered.ts';
 import { system } from '../../src/base/system/index.ts';
 import { macos } from '../../src/base/system/macos.ts';
-import { connectMcp } from '../../src/coder/tools/mcp-connection.ts';
+import { connectMcp } from '../../src/coder/tools/mcp/connection.ts';
 import { openTerminals } from '../../src/coder/tools/terminals.ts';
 import { killAgents } from '../../src/fleet/kill/kill.ts';
 import { imitateMacos } from '../support/macos.ts';

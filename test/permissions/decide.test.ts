@@ -3,7 +3,7 @@ import os from 'node:os';
 import path from 'node:path';
 import fc from 'fast-check';
 import { afterAll, describe, expect, test } from 'vitest';
-import { shellWord } from '../../src/base/words.ts';
+import { shellWord } from '../../src/base/text/words.ts';
 import { decide } from '../../src/permissions/decide.ts';
 
 const home = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'muster-')));

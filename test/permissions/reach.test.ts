@@ -3,7 +3,7 @@ import os from 'node:os';
 import path from 'node:path';
 import fc from 'fast-check';
 import { afterAll, expect, test } from 'vitest';
-import { shellWord } from '../../src/base/words.ts';
+import { shellWord } from '../../src/base/text/words.ts';
 import { gate } from '../../src/coder/gate.ts';
 import { webSearch } from '../../src/coder/tools/web-search.ts';
 import { decide } from '../../src/permissions/decide.ts';

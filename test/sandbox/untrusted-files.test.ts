@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { beforeEach, describe, expect, onTestFinished, test } from 'vitest';
 import { appendEvent, readEvents } from '../../src/agents/events.ts';
-import { claude } from '../../src/agents/programs/claude.ts';
+import { claude } from '../../src/agents/programs/claude/claude.ts';
 import { claudeInSandbox } from '../../src/agents/sandboxed/claude.ts';
 import { codexInSandbox } from '../../src/agents/sandboxed/codex.ts';
 import { geminiInSandbox } from '../../src/agents/sandboxed/gemini.ts';

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { isAlive } from '../../src/base/processes.ts';
-import { shellWord } from '../../src/base/words.ts';
+import { shellWord } from '../../src/base/text/words.ts';
 import { chatScene } from '../support/chat.ts';
 import { call, coderScene, shell } from '../support/coder.ts';
 import { CLI } from '../support/sandbox.ts';

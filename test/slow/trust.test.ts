@@ -1,7 +1,7 @@
 import http from 'node:http';
 import path from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { shellWord } from '../../src/base/words.ts';
+import { shellWord } from '../../src/base/text/words.ts';
 import { connect } from '../support/mcp-client.ts';
 import { CLI, sandbox } from '../support/sandbox.ts';
 import { inTerminal } from '../support/shell-pane.ts';

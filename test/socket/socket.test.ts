@@ -3,7 +3,7 @@ import net from 'node:net';
 import { PassThrough } from 'node:stream';
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
-import { onLines } from '../../src/base/lines.ts';
+import { onLines } from '../../src/base/text/lines.ts';
 import { call, serve } from '../../src/socket/socket.ts';
 
 async function served(handlers) {

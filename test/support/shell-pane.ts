@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect } from 'vitest';
-import { shellWord } from '../../src/base/words.ts';
+import { shellWord } from '../../src/base/text/words.ts';
 import { CLI } from './sandbox.ts';
 import { written } from './stubs.ts';
 

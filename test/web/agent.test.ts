@@ -3,7 +3,7 @@ import path from 'node:path';
 import { formatPatch, structuredPatch } from 'diff';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { isCode, parseRows } from '../../src/base/patch.ts';
+import { isCode, parseRows } from '../../src/base/text/patch.ts';
 import { findAgent } from '../../src/fleet/agent/find.ts';
 import { readChanges, readFileChange } from '../../src/fleet/changes/changed-files.ts';
 import { drawFrame } from '../../src/web/page/agent/draw-frame.ts';

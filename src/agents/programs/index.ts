@@ -2,11 +2,11 @@
 import type { Adapter } from '../adapter.ts';
 import { aider } from './aider.ts';
 import { builtin } from './builtin.ts';
-import { claude } from './claude.ts';
-import { codex } from './codex.ts';
+import { claude } from './claude/claude.ts';
+import { codex } from './codex/codex.ts';
 import { cursorAgent } from './cursor-agent.ts';
-import { gemini } from './gemini.ts';
-import { opencode } from './opencode.ts';
+import { gemini } from './gemini/gemini.ts';
+import { opencode } from './opencode/opencode.ts';
 
 export const ADAPTERS: Adapter[] = [builtin, claude, codex, aider, cursorAgent, gemini, opencode];
 

@@ -1,6 +1,6 @@
 /** What a slash command is, and the helpers that several commands share. */
 import { MusterError } from '../../base/error.ts';
-import { listed, nearest } from '../../base/words.ts';
+import { listed, nearest } from '../../base/text/words.ts';
 import type { OpenConversation } from '../../conversation/open.ts';
 import type { CommandName } from '../../conversation/slash-commands.ts';
 import type { Context } from '../../fleet/context.ts';

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { errorCode, MusterError } from '../../base/error.ts';
-import { fenced } from '../../base/words.ts';
+import { fenced } from '../../base/text/words.ts';
 import type { Item, View } from '../../socket/view.ts';
 import { oneLine, visible } from '../../ui/escape.ts';
 import type { Invocation, SlashCommand } from './command.ts';

@@ -1,6 +1,6 @@
 /** The /key command. No message here repeats what was typed, since any of it may be the key. */
 import { MusterError } from '../../base/error.ts';
-import { listed } from '../../base/words.ts';
+import { listed } from '../../base/text/words.ts';
 import {
   checkKey,
   findKey,

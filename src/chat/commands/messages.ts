@@ -1,6 +1,6 @@
 /** Commands that change what the conversation holds. */
 import { MusterError } from '../../base/error.ts';
-import { count, listed } from '../../base/words.ts';
+import { count, listed } from '../../base/text/words.ts';
 import { toTitle } from '../../coder/conversations/store.ts';
 import type { OpenConversation } from '../../conversation/open.ts';
 import { requireIdle } from '../current-conversation.ts';

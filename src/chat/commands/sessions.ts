@@ -1,6 +1,6 @@
 /** Commands that open, name and hide conversations. */
 import { MusterError } from '../../base/error.ts';
-import { count } from '../../base/words.ts';
+import { count } from '../../base/text/words.ts';
 import { archiveConversation, listConversations } from '../../coder/conversations/store.ts';
 import { formatCost, formatTokens } from '../../ui/usage.ts';
 import { requireIdle } from '../current-conversation.ts';

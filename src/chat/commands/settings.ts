@@ -1,6 +1,6 @@
 /** Commands that choose the model, and what it may do. */
 import { MusterError } from '../../base/error.ts';
-import { listed } from '../../base/words.ts';
+import { listed } from '../../base/text/words.ts';
 import { listModels, type ModelView } from '../../coder/models/list.ts';
 import {
   addressHint,

@@ -1,5 +1,5 @@
 /** Draws each thing in a conversation as a card: a message, a reply, a tool call, a note or a request. */
-import { count } from '../../base/words.ts';
+import { count } from '../../base/text/words.ts';
 import type { Item, OpenRequest } from '../../socket/view.ts';
 import { oneLine } from '../../ui/escape.ts';
 import { paintedLines } from '../../ui/patch.ts';

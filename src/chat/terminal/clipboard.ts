@@ -1,5 +1,5 @@
 import { run } from '../../base/run.ts';
-import { count } from '../../base/words.ts';
+import { count } from '../../base/text/words.ts';
 import type { Context } from '../../fleet/context.ts';
 import { visible } from '../../ui/escape.ts';
 

@@ -1,5 +1,5 @@
 import { MusterError } from '../../base/error.ts';
-import { listed } from '../../base/words.ts';
+import { listed } from '../../base/text/words.ts';
 import type { BaseRuntime } from '../base/runtime.ts';
 import { hasOwnModels, servedModels } from './ask-server.ts';
 import { CATALOGUE } from './catalogue.ts';

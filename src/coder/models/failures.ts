@@ -1,7 +1,7 @@
 /** Classifies a failed request, to decide whether to retry it and what to tell the user. */
 import * as z from 'zod';
-import { formatMoment } from '../../base/duration.ts';
 import { errorCode, rootCause } from '../../base/error.ts';
+import { formatMoment } from '../../base/text/duration.ts';
 import type { Target } from './dialect.ts';
 import { ModelError, NEEDS_TOOLS } from './model.ts';
 import { addressHint, keyHint } from './providers.ts';

@@ -1,5 +1,5 @@
 import { MusterError } from '../../base/error.ts';
-import { listed, nearest } from '../../base/words.ts';
+import { listed, nearest } from '../../base/text/words.ts';
 import { findKey, KEY_VARIABLES } from '../base/keys.ts';
 import type { BaseRuntime } from '../base/runtime.ts';
 

@@ -1,6 +1,6 @@
 /** This folder guesses a project's settings from its files, for `muster init`. It runs none of the project's code. */
 import path from 'node:path';
-import { shellWord } from '../../base/words.ts';
+import { shellWord } from '../../base/text/words.ts';
 import { detectCargo, detectGo } from './compiled.ts';
 import { type DevServer, type Folder, openFolder, type Toolchain } from './folder.ts';
 import { detectNode } from './node.ts';

@@ -1,6 +1,6 @@
 /** uv and Poetry, and Django's dev server. */
 import * as z from 'zod';
-import { shellWord } from '../../base/words.ts';
+import { shellWord } from '../../base/text/words.ts';
 import { type Folder, type Toolchain, words } from './folder.ts';
 
 const requirements = z.array(z.string().catch('')).catch([]);

@@ -1,5 +1,5 @@
 /** Shortens what an adviser is shown, and marks every cut. */
-import { count } from '../../base/words.ts';
+import { count } from '../../base/text/words.ts';
 
 const MOST_FILES = 40;
 

@@ -4,7 +4,7 @@
  */
 
 import { MusterError } from '../../base/error.ts';
-import { listed, nearest } from '../../base/words.ts';
+import { listed, nearest } from '../../base/text/words.ts';
 import type { Agent } from '../../state/record.ts';
 import { readAgents } from '../../state/store.ts';
 import type { Context } from '../context.ts';

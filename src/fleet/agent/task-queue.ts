@@ -1,5 +1,5 @@
 import { withLock } from '../../base/lock.ts';
-import { count } from '../../base/words.ts';
+import { count } from '../../base/text/words.ts';
 import { schedulingLock } from '../../state/locks.ts';
 import { hasBacklog, withdrawWaiting } from '../../state/tasks.ts';
 import type { Context } from '../context.ts';

@@ -2,7 +2,7 @@
  * This folder tells whether a result still holds. A result's basis is all that it depends on: the target's commit, the
  * checks, and each attempt's work. This file compares the basis that a result had with the one that it would have now.
  */
-import { listed } from '../../base/words.ts';
+import { listed } from '../../base/text/words.ts';
 
 export type AttemptBasis = {
   id: string;

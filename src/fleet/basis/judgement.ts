@@ -1,7 +1,7 @@
 /** Judges attempts as `compare` does while noting the basis, and finds out later how far the judgement still holds. */
 import { whyUnfinished } from '../../agents/outcome.ts';
 import { toProblem } from '../../base/error.ts';
-import { withoutFullStop } from '../../base/words.ts';
+import { withoutFullStop } from '../../base/text/words.ts';
 import type { Agent } from '../../state/record.ts';
 import { mapAgents } from '../agent/concurrency.ts';
 import { openChecker } from '../checks/run-checks.ts';

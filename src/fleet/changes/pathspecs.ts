@@ -2,7 +2,7 @@
 import path from 'node:path';
 import { MusterError } from '../../base/error.ts';
 import { isInside } from '../../base/files.ts';
-import { listed } from '../../base/words.ts';
+import { listed } from '../../base/text/words.ts';
 import type { Agent } from '../../state/record.ts';
 import type { Context } from '../context.ts';
 import { findProject } from '../project.ts';

@@ -3,7 +3,7 @@
 import * as z from 'zod';
 import { whyUnfinished } from '../../agents/outcome.ts';
 import { MusterError, type Problem, toProblem } from '../../base/error.ts';
-import { listed } from '../../base/words.ts';
+import { listed } from '../../base/text/words.ts';
 import type { Agent } from '../../state/record.ts';
 import { type Checker, openChecker } from '../checks/run-checks.ts';
 import type { EditMessage } from '../commit-message/choose.ts';

@@ -1,6 +1,6 @@
 /** `--resolve`: merges the target into the agent's worktree, and has the agent resolve the conflicts there. */
 import { MusterError } from '../../base/error.ts';
-import { listed } from '../../base/words.ts';
+import { listed } from '../../base/text/words.ts';
 import { tryGit } from '../../git/git.ts';
 import { operationInProgress } from '../../git/worktrees.ts';
 import type { Agent } from '../../state/record.ts';

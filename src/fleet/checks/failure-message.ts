@@ -1,7 +1,7 @@
 /** How a failed check is told to the user, and to the agent. */
 import { stripVTControlCharacters } from 'node:util';
 import { MusterError } from '../../base/error.ts';
-import { lastLines, listed } from '../../base/words.ts';
+import { lastLines, listed } from '../../base/text/words.ts';
 import type { CheckResult } from './run-checks.ts';
 
 const LINE_LENGTH = 240;

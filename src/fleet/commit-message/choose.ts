@@ -3,7 +3,7 @@
  * first of these that there is: the caller's, the task's, one from the `commitMessage` setting, and the default.
  */
 import { MusterError, toProblem } from '../../base/error.ts';
-import { lastLines } from '../../base/words.ts';
+import { lastLines } from '../../base/text/words.ts';
 import { treeOf } from '../../git/refs.ts';
 import type { Agent } from '../../state/record.ts';
 import type { Context } from '../context.ts';

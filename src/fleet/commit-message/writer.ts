@@ -1,7 +1,7 @@
 /** Has the model or the command that `commitMessage` names write a message. */
 import type { Place } from '../../base/env.ts';
 import { MusterError } from '../../base/error.ts';
-import { fenced } from '../../base/words.ts';
+import { fenced } from '../../base/text/words.ts';
 import { git, splitNul } from '../../git/git.ts';
 import { type Adviser, type Role, readPatchForAdviser } from '../adviser/adviser.ts';
 import { fitPatch, fitText } from '../adviser/fit.ts';

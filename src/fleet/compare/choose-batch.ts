@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { mayBeWorking } from '../../agents/outcome.ts';
 import { MusterError } from '../../base/error.ts';
 import { groupBy } from '../../base/group.ts';
-import { listed } from '../../base/words.ts';
+import { listed } from '../../base/text/words.ts';
 import { treeOf } from '../../git/refs.ts';
 import type { Agent } from '../../state/record.ts';
 import type { Context } from '../context.ts';

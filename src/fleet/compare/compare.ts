@@ -4,7 +4,7 @@
  */
 import * as z from 'zod';
 import { MusterError } from '../../base/error.ts';
-import { listed } from '../../base/words.ts';
+import { listed } from '../../base/text/words.ts';
 import { findAgents, meansAll } from '../agent/find.ts';
 import { checkInput, openChecker } from '../checks/run-checks.ts';
 import type { Context } from '../context.ts';

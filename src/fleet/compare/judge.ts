@@ -1,7 +1,7 @@
 /** Judges a batch: examines each attempt, sets them against each other, ranks them, and gives the verdict. */
 
 import pLimit from 'p-limit';
-import { count } from '../../base/words.ts';
+import { count } from '../../base/text/words.ts';
 import { treeOf } from '../../git/refs.ts';
 import { wholePrompt } from '../../state/long-prompts.ts';
 import type { Agent } from '../../state/record.ts';

@@ -1,5 +1,5 @@
 /** The rows and columns of the table of whose tests pass on whose code. The web page imports this file too. */
-import { listed } from '../../base/words.ts';
+import { listed } from '../../base/text/words.ts';
 import type { CrossRun } from '../evidence/cross-examine.ts';
 import type { Attempt } from './judge.ts';
 

@@ -1,6 +1,6 @@
 /** Says why no attempt was landed, and what would change that. */
 import { type Problem, toProblem } from '../../base/error.ts';
-import { listed } from '../../base/words.ts';
+import { listed } from '../../base/text/words.ts';
 import { CheckError, configAdvice, failuresOfWork } from '../checks/failure-message.ts';
 import { ConflictError } from '../landing/can-land.ts';
 import type { Attempt, Judged } from './judge.ts';

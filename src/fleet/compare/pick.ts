@@ -1,7 +1,7 @@
 /** `pick` lands the attempt that the verdict allows, exactly as it was checked, and kills the others. */
 import * as z from 'zod';
 import { MusterError, type Problem, toProblem } from '../../base/error.ts';
-import { listed } from '../../base/words.ts';
+import { listed } from '../../base/text/words.ts';
 import type { Agent } from '../../state/record.ts';
 import { findAgent } from '../agent/find.ts';
 import { repositoryOf } from '../agent/locations.ts';

@@ -1,6 +1,6 @@
 /** `--retry` for a batch: sends the attempts back for what would settle the verdict, and judges again. */
 import { toProblem } from '../../base/error.ts';
-import { listed } from '../../base/words.ts';
+import { listed } from '../../base/text/words.ts';
 import type { Agent } from '../../state/record.ts';
 import { failuresOfWork } from '../checks/failure-message.ts';
 import type { Checker } from '../checks/run-checks.ts';

@@ -1,6 +1,6 @@
 /** Ranks the attempts and gives the verdict, after asking the reviewer if there is one and its answer could matter. */
 import type { Place } from '../../base/env.ts';
-import { count } from '../../base/words.ts';
+import { count } from '../../base/text/words.ts';
 import type { Agent } from '../../state/record.ts';
 import type { CheckResult } from '../checks/result.ts';
 import type { Context } from '../context.ts';

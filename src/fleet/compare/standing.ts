@@ -1,5 +1,5 @@
 /** The sentence that says who is first and why. The web page imports this file, so it needs nothing of Node. */
-import { withoutFullStop } from '../../base/words.ts';
+import { withoutFullStop } from '../../base/text/words.ts';
 import type { Attempt } from './judge.ts';
 
 /** Whether the evidence is enough to land this attempt without a person choosing it. */

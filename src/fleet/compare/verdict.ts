@@ -1,5 +1,5 @@
 /** Decides whether the evidence is enough to land the first attempt unasked, and says why in words that can be checked. */
-import { count, listed } from '../../base/words.ts';
+import { count, listed } from '../../base/text/words.ts';
 import type { CrossRun } from '../evidence/cross-examine.ts';
 import {
   bringsProof,

@@ -5,7 +5,7 @@
 
 import * as z from 'zod';
 import { toProblem } from '../../base/error.ts';
-import { withoutFullStop } from '../../base/words.ts';
+import { withoutFullStop } from '../../base/text/words.ts';
 import { emptyTrash } from '../../worktree/trash.ts';
 import type { Context } from '../context.ts';
 import { parseInput } from '../input.ts';

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { groupBy } from '../../base/group.ts';
-import { count, formatBytes } from '../../base/words.ts';
+import { count, formatBytes } from '../../base/text/words.ts';
 import type { Context } from '../context.ts';
 import { expireKept, listKept } from '../removal/kept-expiry.ts';
 import type { Finding } from './finding.ts';

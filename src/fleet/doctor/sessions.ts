@@ -1,6 +1,6 @@
 import { ownedProcesses } from '../../agents/owned-processes.ts';
 import { listProcesses } from '../../base/processes.ts';
-import { count } from '../../base/words.ts';
+import { count } from '../../base/text/words.ts';
 import { portAnswers } from '../../ports/probe.ts';
 import { type Agent, portsOf } from '../../state/record.ts';
 import { readAgents } from '../../state/store.ts';

@@ -1,5 +1,5 @@
 /** Runs each attempt's new tests on the other attempts' code. */
-import { lastLines } from '../../base/words.ts';
+import { lastLines } from '../../base/text/words.ts';
 import { mergeTrees } from '../../git/merge.ts';
 import type { Agent } from '../../state/record.ts';
 import type { CheckResult } from '../checks/result.ts';

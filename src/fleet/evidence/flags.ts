@@ -3,7 +3,7 @@
  * Editing a test is no flag by itself: the test's original version is run on the attempt's code.
  */
 import type { Place } from '../../base/env.ts';
-import { listed } from '../../base/words.ts';
+import { listed } from '../../base/text/words.ts';
 import type { Check } from '../../config/checks.ts';
 import type { CheckResult } from '../checks/result.ts';
 import { findCheckEdits } from '../checks/tampering/find.ts';

@@ -1,5 +1,5 @@
 /** Reads a patch as the lines that it adds to and removes from each file. */
-import { parseRows } from '../../base/patch.ts';
+import { parseRows } from '../../base/text/patch.ts';
 
 /** `number` is the line's number in the new file if it was added, and in the old one if it was removed. */
 export type Line = { text: string; number: number };

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import type { Outcome } from '../../agents/outcome.ts';
 import { STATUSES, type Status } from '../../agents/status.ts';
 import type { Problem } from '../../base/error.ts';
-import { listed } from '../../base/words.ts';
+import { listed } from '../../base/text/words.ts';
 import type { Agent } from '../../state/record.ts';
 import { selectAgents } from '../agent/find.ts';
 import type { Context } from '../context.ts';

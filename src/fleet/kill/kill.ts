@@ -5,7 +5,7 @@ import path from 'node:path';
 import * as z from 'zod';
 import { MusterError, type Problem, toProblem } from '../../base/error.ts';
 import { listIfExists } from '../../base/files.ts';
-import { count } from '../../base/words.ts';
+import { count } from '../../base/text/words.ts';
 import { changeRefs } from '../../git/refs.ts';
 import type { Kept, Saved } from '../../state/history.ts';
 import { listOpenBacklogs } from '../../state/open-backlogs.ts';

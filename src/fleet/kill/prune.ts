@@ -1,9 +1,9 @@
 import path from 'node:path';
 import * as z from 'zod';
 import { mayBeWorking } from '../../agents/outcome.ts';
-import { DAY_MS } from '../../base/duration.ts';
 import { type Problem, toProblem } from '../../base/error.ts';
 import { listIfExists, lstatIfExists, removeAll } from '../../base/files.ts';
+import { DAY_MS } from '../../base/text/duration.ts';
 import { git, splitLines } from '../../git/git.ts';
 import { branchRef, changeRefs, currentBranch, listRefs } from '../../git/refs.ts';
 import { historyOf } from '../../state/history.ts';

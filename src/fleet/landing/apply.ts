@@ -1,6 +1,6 @@
 /** The last step of a landing: build the commits on top of the target, in memory, and move the branch to them. */
 import { confirmLock } from '../../base/lock.ts';
-import { listed } from '../../base/words.ts';
+import { listed } from '../../base/text/words.ts';
 import { writeCommit } from '../../git/commits.ts';
 import { type LogEntry, readLog } from '../../git/log.ts';
 import { isAncestor } from '../../git/refs.ts';

@@ -2,7 +2,7 @@
 import type { Place } from '../../base/env.ts';
 import { type ErrorOutcome, MusterError } from '../../base/error.ts';
 import { isInside } from '../../base/files.ts';
-import { listed } from '../../base/words.ts';
+import { listed } from '../../base/text/words.ts';
 import { changedPaths } from '../../git/diff.ts';
 import type { Agent } from '../../state/record.ts';
 import { isIncluded } from '../../worktree/content/unwanted.ts';

@@ -1,6 +1,6 @@
 /** The second step of a landing: run the project's checks on the tree that the target would have. */
 import { MusterError } from '../../base/error.ts';
-import { listed } from '../../base/words.ts';
+import { listed } from '../../base/text/words.ts';
 import { CheckError } from '../checks/failure-message.ts';
 import type { Checker, CheckResult } from '../checks/run-checks.ts';
 import type { Context } from '../context.ts';

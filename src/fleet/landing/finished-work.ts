@@ -1,7 +1,7 @@
 /** Guards for acting on agents that the user didn't name. Each reads their status anew, since checks can take minutes. */
 import { mayBeWorking, whyUnfinished } from '../../agents/outcome.ts';
 import { MusterError, toError } from '../../base/error.ts';
-import { listed } from '../../base/words.ts';
+import { listed } from '../../base/text/words.ts';
 import type { Agent } from '../../state/record.ts';
 import type { Context } from '../context.ts';
 import { readAgentStatus, readAgentStatuses } from '../status/read-status.ts';

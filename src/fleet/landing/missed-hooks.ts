@@ -3,7 +3,7 @@
  * runs the hooks on such commits before they land or are pushed.
  */
 import { MusterError } from '../../base/error.ts';
-import { listed } from '../../base/words.ts';
+import { listed } from '../../base/text/words.ts';
 import { listCommits } from '../../git/commits.ts';
 import { changedPaths } from '../../git/diff.ts';
 import { git } from '../../git/git.ts';

@@ -5,7 +5,7 @@
 import * as z from 'zod';
 import { MusterError } from '../../base/error.ts';
 import { isInside } from '../../base/files.ts';
-import { listed } from '../../base/words.ts';
+import { listed } from '../../base/text/words.ts';
 import { type Signing, writeCommit } from '../../git/commits.ts';
 import { changedPaths, listChanges, pathsOf } from '../../git/diff.ts';
 import { tryGit } from '../../git/git.ts';

@@ -3,7 +3,7 @@ import path from 'node:path';
 import * as z from 'zod';
 import type { Place } from '../../base/env.ts';
 import { MusterError } from '../../base/error.ts';
-import { listed, shellWord } from '../../base/words.ts';
+import { listed, shellWord } from '../../base/text/words.ts';
 import type { Commit } from '../../git/commits.ts';
 import { treeOf } from '../../git/refs.ts';
 import type { Agent } from '../../state/record.ts';

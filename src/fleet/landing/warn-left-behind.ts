@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { setupMarker } from '../../agents/job.ts';
 import { lstatIfExists } from '../../base/files.ts';
-import { listed } from '../../base/words.ts';
+import { listed } from '../../base/text/words.ts';
 import type { Agent } from '../../state/record.ts';
 import { findIgnoredSources } from '../../worktree/content/ignored-sources.ts';
 import { describeUnwanted } from '../../worktree/content/unwanted.ts';

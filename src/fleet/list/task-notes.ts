@@ -1,5 +1,5 @@
 import { toProblem } from '../../base/error.ts';
-import { count, listed } from '../../base/words.ts';
+import { count, listed } from '../../base/text/words.ts';
 import { isWaiting, type Task } from '../../state/task-record.ts';
 import { readBacklog } from '../../state/tasks.ts';
 import type { Context } from '../context.ts';

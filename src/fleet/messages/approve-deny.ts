@@ -5,7 +5,7 @@ import { isYesOrNo } from '../../agents/dialog.ts';
 import { findAdapter } from '../../agents/programs/index.ts';
 import { type Problem, toProblem } from '../../base/error.ts';
 import { poll } from '../../base/poll.ts';
-import { listed } from '../../base/words.ts';
+import { listed } from '../../base/text/words.ts';
 import type { Agent } from '../../state/record.ts';
 import { findAgent, meansAll, selectAgents } from '../agent/find.ts';
 import type { Context } from '../context.ts';

@@ -1,7 +1,7 @@
 /** What a notice is, and how it reads as one line. */
 import path from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
-import { UNSAFE_CHARACTERS } from '../../base/unsafe-characters.ts';
+import { UNSAFE_CHARACTERS } from '../../base/text/unsafe-characters.ts';
 import type { Agent } from '../../state/record.ts';
 
 export type Notice = {

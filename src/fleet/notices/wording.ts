@@ -1,6 +1,6 @@
 /** The words of a notice about agents. */
 import { describeLimit, usageLimitOf } from '../../agents/usage-limit.ts';
-import { listed } from '../../base/words.ts';
+import { listed } from '../../base/text/words.ts';
 import type { AgentStatus } from '../status/read-status.ts';
 import { type AgentEvent, eventOf } from './event.ts';
 import type { Group } from './gather.ts';

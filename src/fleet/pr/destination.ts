@@ -1,6 +1,6 @@
 /** Chooses where `muster pr` pushes an agent's work, and which branch its pull request goes into. */
 import { MusterError } from '../../base/error.ts';
-import { shellWord } from '../../base/words.ts';
+import { shellWord } from '../../base/text/words.ts';
 import { askGit } from '../../git/git.ts';
 import { addressOfFork, findRemoteFor, homeOfRequest } from '../../git/pull-request.ts';
 import { branchRef, isValidBranchName, shortRef } from '../../git/refs.ts';

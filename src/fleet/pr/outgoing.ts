@@ -3,7 +3,7 @@
  * has taken off the base. Merging the request would bring those back, so copies of the agent's commits go instead.
  */
 import { MusterError } from '../../base/error.ts';
-import { count, shellWord } from '../../base/words.ts';
+import { count, shellWord } from '../../base/text/words.ts';
 import { listCommits, type Signing, writeCommit } from '../../git/commits.ts';
 import { readGraph } from '../../git/graph.ts';
 import { mergeBases, resolveCommit, shortId, shortRef, treeOf } from '../../git/refs.ts';

@@ -7,7 +7,7 @@ import * as z from 'zod';
 import { findExecutable } from '../../agents/program.ts';
 import type { Place } from '../../base/env.ts';
 import { MusterError, type Problem, toError, toProblem } from '../../base/error.ts';
-import { count } from '../../base/words.ts';
+import { count } from '../../base/text/words.ts';
 import type { Signing } from '../../git/commits.ts';
 import { findForge, newRequestAddress, suitsGh } from '../../git/forge-url.ts';
 import { git } from '../../git/git.ts';

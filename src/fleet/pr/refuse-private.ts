@@ -2,7 +2,7 @@
 import type { Place } from '../../base/env.ts';
 import { MusterError } from '../../base/error.ts';
 import { isInside } from '../../base/files.ts';
-import { listed } from '../../base/words.ts';
+import { listed } from '../../base/text/words.ts';
 import { listCommits } from '../../git/commits.ts';
 import { git, splitNul } from '../../git/git.ts';
 import type { Agent } from '../../state/record.ts';

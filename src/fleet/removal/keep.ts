@@ -5,7 +5,7 @@ import path from 'node:path';
 import { setupMarker } from '../../agents/job.ts';
 import { MusterError, toProblem } from '../../base/error.ts';
 import { lstatIfExists, uniqueId } from '../../base/files.ts';
-import { listed } from '../../base/words.ts';
+import { listed } from '../../base/text/words.ts';
 import type { Kept } from '../../state/history.ts';
 import type { Agent } from '../../state/record.ts';
 import { partsOf, readManifest } from '../../worktree/kept/manifest.ts';

@@ -1,9 +1,9 @@
 /** Kept folders can be large, so every command that makes or removes agents expires them. */
 import fs from 'node:fs';
 import path from 'node:path';
-import { DAY_MS } from '../../base/duration.ts';
 import { listIfExists, lstatIfExists } from '../../base/files.ts';
 import { isLocked } from '../../base/lock.ts';
+import { DAY_MS } from '../../base/text/duration.ts';
 import { agentLock } from '../../state/locks.ts';
 import { readAgents } from '../../state/store.ts';
 import { type Manifest, partsOf, readManifest } from '../../worktree/kept/manifest.ts';

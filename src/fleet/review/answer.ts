@@ -3,7 +3,7 @@ import { stripVTControlCharacters } from 'node:util';
 import * as z from 'zod';
 import { MusterError } from '../../base/error.ts';
 import { parseJson } from '../../base/files.ts';
-import { listed } from '../../base/words.ts';
+import { listed } from '../../base/text/words.ts';
 
 /** `choice` is an attempt's letter, or null if the reviewer holds that none is right. */
 export const answerSchema = z.object({ choice: z.string().nullable(), reason: z.string() });

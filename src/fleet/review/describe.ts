@@ -1,5 +1,5 @@
 /** The sentence that says what came of a review. It holds the reviewer's own words, so a front end must escape it. */
-import { listed, withoutFullStop } from '../../base/words.ts';
+import { listed, withoutFullStop } from '../../base/text/words.ts';
 import type { Review } from './review.ts';
 
 export function describeReview({ outcome, choice, reason, shown, problem }: Review): string {

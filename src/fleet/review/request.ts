@@ -1,5 +1,5 @@
 /** Words the request that a reviewer gets: the task, and each attempt's evidence and diff under a letter. */
-import { fenced, listed } from '../../base/words.ts';
+import { fenced, listed } from '../../base/text/words.ts';
 import { fairShare, fitPatch, fitText } from '../adviser/fit.ts';
 import type { CrossRun } from '../evidence/cross-examine.ts';
 import type { Evidence } from '../evidence/evidence.ts';

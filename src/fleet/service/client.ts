@@ -6,7 +6,7 @@ import net from 'node:net';
 import path from 'node:path';
 import { afterAwake } from '../../base/awake.ts';
 import { runningBuild } from '../../base/build.ts';
-import { onLines } from '../../base/lines.ts';
+import { onLines } from '../../base/text/lines.ts';
 import { isPrivateDir } from '../../state/private-socket.ts';
 import type { Context } from '../context.ts';
 import { viewpointOf } from './environment.ts';

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { endOwnedProcesses, unknownOrphansIn } from '../../agents/owned-processes.ts';
 import { ignoring } from '../../base/error.ts';
 import { listProcesses } from '../../base/processes.ts';
-import { listed } from '../../base/words.ts';
+import { listed } from '../../base/text/words.ts';
 import type { Agent } from '../../state/record.ts';
 import { listPanes, type Pane } from '../../tmux/panes.ts';
 import { closePanes, closeSessions } from '../../tmux/sessions.ts';

@@ -1,6 +1,6 @@
 /** Tries a project's `copy`, `setup` and `check` as a landing would, but on the user's last commit alone. */
 import { MusterError, type Problem, toProblem } from '../../base/error.ts';
-import { listed } from '../../base/words.ts';
+import { listed } from '../../base/text/words.ts';
 import { resolveCommit } from '../../git/refs.ts';
 import { findCopiesAndHooks } from '../../worktree/copy.ts';
 import { configAdvice, describeFailure, endOfOutput } from '../checks/failure-message.ts';

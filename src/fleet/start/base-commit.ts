@@ -3,7 +3,7 @@
 import path from 'node:path';
 import { MusterError } from '../../base/error.ts';
 import { removeAll, uniqueId } from '../../base/files.ts';
-import { nearest } from '../../base/words.ts';
+import { nearest } from '../../base/text/words.ts';
 import { writeInternalCommit } from '../../git/commits.ts';
 import { git, splitLines } from '../../git/git.ts';
 import {

@@ -5,7 +5,7 @@ import { checkPromptFits, findExecutable, type Program, resolveProgram } from '.
 import { MusterError } from '../../base/error.ts';
 import { uniqueId } from '../../base/files.ts';
 import { selfCommand } from '../../base/self.ts';
-import { listed } from '../../base/words.ts';
+import { listed } from '../../base/text/words.ts';
 import { checkAgentCount, expandAgents } from '../../config/agents-spec.ts';
 import type { Config } from '../../config/load.ts';
 import type { Agent } from '../../state/record.ts';

@@ -8,7 +8,7 @@ import type * as z from 'zod';
 import { mayBeWorking } from '../../agents/outcome.ts';
 import { type Problem, toProblem } from '../../base/error.ts';
 import { acquireLock, holdingLocks, type Lock } from '../../base/lock.ts';
-import { count } from '../../base/words.ts';
+import { count } from '../../base/text/words.ts';
 import type { Config } from '../../config/load.ts';
 import { readAutoModes } from '../../state/background-auto.ts';
 import { agentLock } from '../../state/locks.ts';

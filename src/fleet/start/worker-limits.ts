@@ -7,7 +7,7 @@ import type { Program } from '../../agents/program.ts';
 import { BUILTIN, optionOf } from '../../agents/programs/builtin.ts';
 import { listAncestors } from '../../base/ancestors.ts';
 import { MusterError } from '../../base/error.ts';
-import { count, listed } from '../../base/words.ts';
+import { count, listed } from '../../base/text/words.ts';
 import { AUTONOMIES, type Autonomy } from '../../config/coder.ts';
 import type { Config } from '../../config/load.ts';
 import type { Agent } from '../../state/record.ts';

@@ -1,7 +1,7 @@
 /** Works out, in git objects, where a sync would take an agent. No file or ref changes. */
 import type { Place } from '../../base/env.ts';
 import { MusterError } from '../../base/error.ts';
-import { count, listed, shellWord } from '../../base/words.ts';
+import { count, listed, shellWord } from '../../base/text/words.ts';
 import { writeCommit, writeInternalCommit } from '../../git/commits.ts';
 import { changedPaths } from '../../git/diff.ts';
 import { git } from '../../git/git.ts';

@@ -5,7 +5,7 @@
  */
 import * as z from 'zod';
 import { MusterError, type Problem, toProblem } from '../../base/error.ts';
-import { listed } from '../../base/words.ts';
+import { listed } from '../../base/text/words.ts';
 import { changedPaths } from '../../git/diff.ts';
 import { readGraph } from '../../git/graph.ts';
 import { countCommits, shortRef } from '../../git/refs.ts';

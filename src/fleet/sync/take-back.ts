@@ -1,6 +1,6 @@
 /** The undo of a sync. It takes the base's changes out of the agent again, and keeps all that the agent has done since. */
 import { MusterError } from '../../base/error.ts';
-import { listed } from '../../base/words.ts';
+import { listed } from '../../base/text/words.ts';
 import { listCommits } from '../../git/commits.ts';
 import { readGraph } from '../../git/graph.ts';
 import { isAncestor, listRefs, resolveCommit } from '../../git/refs.ts';

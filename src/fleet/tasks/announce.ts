@@ -3,7 +3,7 @@
  * itself asks, or dies of, is announced as for any agent.
  */
 import { groupBy } from '../../base/group.ts';
-import { count } from '../../base/words.ts';
+import { count } from '../../base/text/words.ts';
 import { type Backlog, taskName } from '../../state/task-record.ts';
 import { updateBacklog } from '../../state/tasks.ts';
 import type { Context } from '../context.ts';

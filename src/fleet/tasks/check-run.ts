@@ -1,7 +1,7 @@
 /** What `prompt` checks and settles for a run's tasks, beyond what it does for any agents. */
 import { findAdapter } from '../../agents/programs/index.ts';
 import { MusterError } from '../../base/error.ts';
-import { listed } from '../../base/words.ts';
+import { listed } from '../../base/text/words.ts';
 import {
   branchRef,
   changeRefs,

@@ -6,7 +6,7 @@
 import { mayBeWorking, type Outcome, whyUnfinished } from '../../agents/outcome.ts';
 import type { Status } from '../../agents/status.ts';
 import { usageLimitOf } from '../../agents/usage-limit.ts';
-import { listed } from '../../base/words.ts';
+import { listed } from '../../base/text/words.ts';
 import {
   type Backlog,
   hasLanded,

@@ -3,7 +3,7 @@
  * turn: work that is sent back makes the task a working one again, and other tasks land meanwhile.
  */
 import { MusterError, toError, toProblem } from '../../base/error.ts';
-import { listed } from '../../base/words.ts';
+import { listed } from '../../base/text/words.ts';
 import { currentBranch } from '../../git/refs.ts';
 import type { Agent } from '../../state/record.ts';
 import { retryLimitOf, type Task, taskName } from '../../state/task-record.ts';

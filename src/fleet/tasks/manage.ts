@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import * as z from 'zod';
 import { mayBeWorking } from '../../agents/outcome.ts';
 import { MusterError, type Problem, toError, toProblem } from '../../base/error.ts';
-import { listed } from '../../base/words.ts';
+import { listed } from '../../base/text/words.ts';
 import { historyOf } from '../../state/history.ts';
 import { hasLanded, type Task, taskName } from '../../state/task-record.ts';
 import { hasBacklog, runEnvironmentFile, updateBacklog } from '../../state/tasks.ts';

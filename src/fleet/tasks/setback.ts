@@ -1,7 +1,7 @@
 /** What a task's record says when its start or its landing didn't work. */
 import { backOffMs } from '../../base/back-off.ts';
 import { MusterError, type Problem, toProblem } from '../../base/error.ts';
-import { lastLines, withoutFullStop } from '../../base/words.ts';
+import { lastLines, withoutFullStop } from '../../base/text/words.ts';
 import { type Hold, type Task, taskName } from '../../state/task-record.ts';
 import { CheckoutInUseError } from '../../worktree/move-branch.ts';
 import { UntrustedError } from '../trust/refusal.ts';

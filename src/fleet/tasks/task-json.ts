@@ -1,4 +1,4 @@
-import { count, listed } from '../../base/words.ts';
+import { count, listed } from '../../base/text/words.ts';
 import { taskName } from '../../state/task-record.ts';
 import { costOf, type Standing, TASK_STATES, type TaskState } from './decide.ts';
 

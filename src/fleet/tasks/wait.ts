@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type * as z from 'zod';
 import { startStopwatch } from '../../base/awake.ts';
 import { type Problem, toProblem } from '../../base/error.ts';
-import { count, listed } from '../../base/words.ts';
+import { count, listed } from '../../base/text/words.ts';
 import { hasLanded, isWaiting, taskName } from '../../state/task-record.ts';
 import { hasBacklog } from '../../state/tasks.ts';
 import { meansAll, selectAgents } from '../agent/find.ts';

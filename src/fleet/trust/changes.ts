@@ -1,7 +1,7 @@
 /** Describes a project's settings as lines for the user to read before trusting them. */
 
 import { isDeepStrictEqual } from 'node:util';
-import { shellWord } from '../../base/words.ts';
+import { shellWord } from '../../base/text/words.ts';
 import type { ProgramSettings } from '../../config/schema.ts';
 import type { Guarded, Setting, TrustQuestion } from '../../state/trust.ts';
 import { INCLUDE_FILE } from '../../worktree/include-file.ts';

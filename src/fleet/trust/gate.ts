@@ -3,7 +3,7 @@
  * the only way from a project's file to a `Config`.
  */
 
-import { listed, shellWord } from '../../base/words.ts';
+import { listed, shellWord } from '../../base/text/words.ts';
 import { type Config, mergeLayers } from '../../config/load.ts';
 import type { Context } from '../context.ts';
 import { isCalledByAgent } from './caller.ts';

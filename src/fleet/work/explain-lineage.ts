@@ -1,6 +1,6 @@
 /** Tells the user what an agent's lineage (see lineage/) means for a landing. */
 import { MusterError } from '../../base/error.ts';
-import { listed, shellWord } from '../../base/words.ts';
+import { listed, shellWord } from '../../base/text/words.ts';
 import { isAncestor, resolveCommit, shortId, treeOf } from '../../git/refs.ts';
 import { readLedger } from '../../state/ledger.ts';
 import type { Agent } from '../../state/record.ts';

@@ -3,9 +3,9 @@
  * This file reads that change as git objects, and measures its size for `ls`.
  */
 import path from 'node:path';
-import { DAY_MS } from '../../base/duration.ts';
 import type { Place } from '../../base/env.ts';
 import { MusterError } from '../../base/error.ts';
+import { DAY_MS } from '../../base/text/duration.ts';
 import { writeInternalCommit } from '../../git/commits.ts';
 import { type ReflogEntry, readReflog } from '../../git/reflog.ts';
 import { branchRef, resolveCommit, treeOf } from '../../git/refs.ts';

@@ -9,7 +9,7 @@ import * as z from 'zod';
 import type { Place } from '../../base/env.ts';
 import { MusterError } from '../../base/error.ts';
 import { listIfExists } from '../../base/files.ts';
-import { listed, shellWord } from '../../base/words.ts';
+import { listed, shellWord } from '../../base/text/words.ts';
 import { writeInternalCommit } from '../../git/commits.ts';
 import { changedPaths, changedSubmodules } from '../../git/diff.ts';
 import { git, splitNul, tryGit } from '../../git/git.ts';

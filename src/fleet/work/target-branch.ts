@@ -1,7 +1,7 @@
 import type { Place } from '../../base/env.ts';
 import { MusterError } from '../../base/error.ts';
 import { withLock } from '../../base/lock.ts';
-import { nearest } from '../../base/words.ts';
+import { nearest } from '../../base/text/words.ts';
 import { branchRef, currentBranch, listRefs, resolveCommit, shortRef } from '../../git/refs.ts';
 import { adminDirAt, operationInProgress } from '../../git/worktrees.ts';
 import { landingLock } from '../../state/locks.ts';

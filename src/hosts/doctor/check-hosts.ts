@@ -6,7 +6,7 @@
 import fs from 'node:fs';
 import * as z from 'zod';
 import { toProblem } from '../../base/error.ts';
-import { count } from '../../base/words.ts';
+import { count } from '../../base/text/words.ts';
 import type { Context } from '../../fleet/context.ts';
 import type { Finding } from '../../fleet/doctor/finding.ts';
 import { checkTools } from '../../fleet/doctor/tools.ts';

@@ -2,7 +2,7 @@
 
 import type { Env } from '../../base/env.ts';
 import { MusterError } from '../../base/error.ts';
-import { withoutFullStop } from '../../base/words.ts';
+import { withoutFullStop } from '../../base/text/words.ts';
 import type { Context } from '../../fleet/context.ts';
 import type { HostAddress } from '../../state/record.ts';
 

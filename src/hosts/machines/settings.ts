@@ -1,7 +1,7 @@
 /** Finds a host's settings, and picks the few settings and variables that may be sent to it. */
 import * as z from 'zod';
 import { MusterError } from '../../base/error.ts';
-import { listed, nearest } from '../../base/words.ts';
+import { listed, nearest } from '../../base/text/words.ts';
 import type { HostSettings } from '../../config/hosts.ts';
 import type { Config } from '../../config/load.ts';
 import type { Context } from '../../fleet/context.ts';

@@ -5,7 +5,7 @@
 
 import * as z from 'zod';
 import { MusterError } from '../../base/error.ts';
-import { listed } from '../../base/words.ts';
+import { listed } from '../../base/text/words.ts';
 import { repositoryOf } from '../../fleet/agent/locations.ts';
 import { closeMerge, openMerge } from '../../fleet/checkpoint/resolve-conflict.ts';
 import { runChecks } from '../../fleet/checks/in-trial.ts';

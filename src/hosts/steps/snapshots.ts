@@ -5,10 +5,10 @@
 import path from 'node:path';
 import * as z from 'zod';
 import { endingSchema, readFinalEnding, storeFinalEnding } from '../../agents/stored-ending.ts';
-import { formatDuration } from '../../base/duration.ts';
 import { MusterError, toProblem } from '../../base/error.ts';
 import { makePrivateDir, parseJson, readIfExists, writeAtomic } from '../../base/files.ts';
 import { acquireLock, withLock } from '../../base/lock.ts';
+import { formatDuration } from '../../base/text/duration.ts';
 import { metadataFile, repositoryOf, worktreeOf } from '../../fleet/agent/locations.ts';
 import type { Context } from '../../fleet/context.ts';
 import { readConflictRecord, writeConflictRecord } from '../../fleet/landing/conflict-record.ts';

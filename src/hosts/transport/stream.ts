@@ -12,7 +12,7 @@ import {
   toProblem,
 } from '../../base/error.ts';
 import { parseJson } from '../../base/files.ts';
-import { onLines } from '../../base/lines.ts';
+import { onLines } from '../../base/text/lines.ts';
 import type { Context } from '../../fleet/context.ts';
 import { parseInput } from '../../fleet/input.ts';
 

@@ -1,5 +1,5 @@
 /** Finds the tasks in a file with boxes. Only a box is a task there, and all else is context. */
-import { listed } from '../../base/words.ts';
+import { listed } from '../../base/text/words.ts';
 import type { Warn } from '../draft.ts';
 import { type Block, toBlocks } from './blocks.ts';
 import { readLabel } from './label.ts';

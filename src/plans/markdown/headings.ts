@@ -1,5 +1,5 @@
 /** Finds the tasks of a plan that gives each a heading, such as "## Task 2: Add the routes". All under it is its text. */
-import { listed } from '../../base/words.ts';
+import { listed } from '../../base/text/words.ts';
 import type { Warn } from '../draft.ts';
 import { type Block, HEADING_LENGTH, type Section } from './blocks.ts';
 import { readLabel } from './label.ts';

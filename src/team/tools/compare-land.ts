@@ -4,7 +4,7 @@ import * as z from 'zod';
 import { whyUnfinished } from '../../agents/outcome.ts';
 import { MusterError, toError, toProblem } from '../../base/error.ts';
 import { groupBy } from '../../base/group.ts';
-import { count, listed } from '../../base/words.ts';
+import { count, listed } from '../../base/text/words.ts';
 import { clip } from '../../coder/tools/bounds.ts';
 import { landApproved } from '../../fleet/checkpoint/checkpoint.ts';
 import { CheckError, describeFailure, endOfOutput } from '../../fleet/checks/failure-message.ts';

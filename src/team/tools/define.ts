@@ -4,7 +4,7 @@
  */
 import type * as z from 'zod';
 import { MusterError } from '../../base/error.ts';
-import { listed } from '../../base/words.ts';
+import { listed } from '../../base/text/words.ts';
 import type { CoderRuntime } from '../../coder/runtime.ts';
 import { clip, MAX_RESULT_CHARS } from '../../coder/tools/bounds.ts';
 import { defineTool, type PreparedCall, type Tool, type ToolContext } from '../../coder/tools/tool.ts';

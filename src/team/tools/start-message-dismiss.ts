@@ -2,8 +2,8 @@
 
 import * as z from 'zod';
 import { BUILTIN } from '../../agents/programs/builtin.ts';
-import { nameKept } from '../../base/kept-words.ts';
-import { count } from '../../base/words.ts';
+import { nameKept } from '../../base/text/kept-words.ts';
+import { count } from '../../base/text/words.ts';
 import { clip, oneLine } from '../../coder/tools/bounds.ts';
 import { killAgents } from '../../fleet/kill/kill.ts';
 import { sendMessage } from '../../fleet/messages/send.ts';

@@ -2,7 +2,7 @@ import path from 'node:path';
 import cliTruncate from 'cli-truncate';
 import wrapAnsi from 'wrap-ansi';
 import { mayBeWorking } from '../../agents/outcome.ts';
-import { widthOf } from '../../base/text-width.ts';
+import { widthOf } from '../../base/text/text-width.ts';
 import { totalUsage } from '../../fleet/list/usage-total.ts';
 import type { RequestJson } from '../../fleet/status/agent-json.ts';
 import { hasSeveralBatches, renderAgentRows, type TableOptions } from '../agent-table.ts';

@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { MusterError } from '../../base/error.ts';
 import { isInside } from '../../base/files.ts';
-import { listed } from '../../base/words.ts';
+import { listed } from '../../base/text/words.ts';
 import type { Context } from '../../fleet/context.ts';
 import { listFormerCheckouts } from '../../fleet/undo/former-checkouts.ts';
 import { readAgents } from '../../state/store.ts';

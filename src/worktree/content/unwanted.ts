@@ -6,7 +6,7 @@ import path from 'node:path';
 import * as z from 'zod';
 import type { Place } from '../../base/env.ts';
 import { isInside } from '../../base/files.ts';
-import { listed } from '../../base/words.ts';
+import { listed } from '../../base/text/words.ts';
 import { git, splitLines } from '../../git/git.ts';
 import { regenerableFoldersOf } from '../regenerable.ts';
 

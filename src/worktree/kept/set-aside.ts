@@ -10,7 +10,7 @@ import path from 'node:path';
 import { errorCode } from '../../base/error.ts';
 import { isInside, lstatIfExists, makePrivateDir, realPathIfExists } from '../../base/files.ts';
 import { type RawPath, toRaw, toText, under, unquotePath } from '../../base/raw-path.ts';
-import { count } from '../../base/words.ts';
+import { count } from '../../base/text/words.ts';
 import { onDisk } from '../../git/confined.ts';
 import { changedPaths } from '../../git/diff.ts';
 import { filteredFiles } from '../../git/filters.ts';

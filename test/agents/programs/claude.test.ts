@@ -4,9 +4,9 @@ import os from 'node:os';
 import path from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { dialogId } from '../../../src/agents/dialog.ts';
-import { claude } from '../../../src/agents/programs/claude.ts';
-import { asMessage } from '../../../src/agents/programs/claude-input.ts';
-import { readScreen } from '../../../src/agents/programs/claude-screen.ts';
+import { claude } from '../../../src/agents/programs/claude/claude.ts';
+import { asMessage } from '../../../src/agents/programs/claude/input.ts';
+import { readScreen } from '../../../src/agents/programs/claude/screen.ts';
 import { KEYS } from '../../../src/tmux/input.ts';
 import { writeFiles } from '../../support/sandbox.ts';
 

@@ -4,7 +4,7 @@ import path from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { dialogId } from '../../../src/agents/dialog.ts';
 import { planLaunch } from '../../../src/agents/program.ts';
-import { codex } from '../../../src/agents/programs/codex.ts';
+import { codex } from '../../../src/agents/programs/codex/codex.ts';
 
 const fixture = (name) =>
   fs.readFileSync(path.join(import.meta.dirname, '../../fixtures/programs/codex', name), 'utf8');

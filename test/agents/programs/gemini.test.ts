@@ -3,7 +3,7 @@ import os from 'node:os';
 import path from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { dialogId } from '../../../src/agents/dialog.ts';
-import { gemini } from '../../../src/agents/programs/gemini.ts';
+import { gemini } from '../../../src/agents/programs/gemini/gemini.ts';
 import { writeFiles } from '../../support/sandbox.ts';
 
 const WORKTREE = '/home/user/shop';

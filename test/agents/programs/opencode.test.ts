@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { parseEvents } from '../../../src/agents/events.ts';
-import { opencode } from '../../../src/agents/programs/opencode.ts';
+import { opencode } from '../../../src/agents/programs/opencode/opencode.ts';
 
 const fixture = (name) =>
   fs.readFileSync(path.join(import.meta.dirname, '../../fixtures/programs/opencode', `${name}.txt`), 'utf8');

@@ -1,11 +1,11 @@
 import fs from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { claude } from '../../../src/agents/programs/claude.ts';
-import { codex } from '../../../src/agents/programs/codex.ts';
-import { readDialog as readGeminiDialog } from '../../../src/agents/programs/gemini-dialog.ts';
-import { readBox } from '../../../src/agents/programs/gemini-screen.ts';
-import { readDialog as readOpencodeDialog } from '../../../src/agents/programs/opencode-screen.ts';
+import { claude } from '../../../src/agents/programs/claude/claude.ts';
+import { codex } from '../../../src/agents/programs/codex/codex.ts';
+import { readDialog as readGeminiDialog } from '../../../src/agents/programs/gemini/dialog.ts';
+import { readBox } from '../../../src/agents/programs/gemini/screen.ts';
+import { readDialog as readOpencodeDialog } from '../../../src/agents/programs/opencode/screen.ts';
 import { chooseWithCursor, readRows } from '../../../src/agents/programs/question.ts';
 import { numbersOf } from '../../../src/fleet/messages/answer-question.ts';
 import { KEYS } from '../../../src/tmux/input.ts';

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { describeNothing } from '../../../src/base/landing-words.ts';
+import { describeNothing } from '../../../src/base/text/landing-words.ts';
 import { diffAgent } from '../../../src/fleet/changes/diff.ts';
 import { checkpoint } from '../../../src/fleet/checkpoint/checkpoint.ts';
 import { listAgents } from '../../../src/fleet/list/list.ts';

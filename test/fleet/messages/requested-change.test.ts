@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { claude } from '../../../src/agents/programs/claude.ts';
-import { codex } from '../../../src/agents/programs/codex.ts';
+import { claude } from '../../../src/agents/programs/claude/claude.ts';
+import { codex } from '../../../src/agents/programs/codex/codex.ts';
 import { proposalForFile } from '../../../src/agents/proposal.ts';
-import { parseRows } from '../../../src/base/patch.ts';
+import { parseRows } from '../../../src/base/text/patch.ts';
 import { toRequestedChange } from '../../../src/fleet/messages/requested-change.ts';
 import { sandbox } from '../../support/sandbox.ts';
 

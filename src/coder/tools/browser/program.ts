@@ -6,7 +6,7 @@ import { execa } from 'execa';
 import which from 'which';
 import { MusterError } from '../../../base/error.ts';
 import { makePrivateDir } from '../../../base/files.ts';
-import { lastLines } from '../../../base/words.ts';
+import { lastLines } from '../../../base/text/words.ts';
 import type { ToolContext } from '../tool.ts';
 import { playwrightFolder } from './playwright.ts';
 

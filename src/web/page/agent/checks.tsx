@@ -1,4 +1,4 @@
-import { listed } from '../../../base/words.ts';
+import { listed } from '../../../base/text/words.ts';
 import type { KnownChecks } from '../../../fleet/basis/known-checks.ts';
 import type { CheckResult } from '../../../fleet/checks/result.ts';
 import type { Attempt } from '../../../fleet/compare/compare.ts';

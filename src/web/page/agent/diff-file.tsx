@@ -1,7 +1,7 @@
 import type { ComponentChild } from 'preact';
 import { useCallback, useEffect, useMemo, useState } from 'preact/hooks';
 import type { Problem } from '../../../base/error.ts';
-import { parseRows, type Row } from '../../../base/patch.ts';
+import { parseRows, type Row } from '../../../base/text/patch.ts';
 import type { AgentJson } from '../../../fleet/status/agent-json.ts';
 import type { VersionedChange } from '../../../git/diff.ts';
 import { call, useLink } from '../api.ts';

@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import { count } from '../../../base/words.ts';
+import { count } from '../../../base/text/words.ts';
 import type { AgentJson } from '../../../fleet/status/agent-json.ts';
 import type { VersionedChange } from '../../../git/diff.ts';
 import { useTopic } from '../api.ts';

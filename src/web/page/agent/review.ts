@@ -1,6 +1,6 @@
 /** Finds the line of each review comment again after the diff has changed, and turns the comments into one message. */
 
-import { isCode, type Row } from '../../../base/patch.ts';
+import { isCode, type Row } from '../../../base/text/patch.ts';
 import { visible } from '../../../ui/escape.ts';
 
 type Anchor = {

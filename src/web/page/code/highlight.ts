@@ -1,6 +1,6 @@
 /** Highlights the syntax of code. This file is loaded only when it is needed, because the grammars are large. */
 import { common, createLowlight } from 'lowlight';
-import { isCode, type Row } from '../../../base/patch.ts';
+import { isCode, type Row } from '../../../base/text/patch.ts';
 
 export type Token = { text: string; classes: string };
 

@@ -1,7 +1,7 @@
 /** This folder shows code, for every view: the rows of a patch, and the colours of a language. */
 import type { ComponentChild } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
-import { isCode, parseRows, type Row } from '../../../base/patch.ts';
+import { isCode, parseRows, type Row } from '../../../base/text/patch.ts';
 import { visible } from '../../../ui/escape.ts';
 import { Button } from '../ui/button.tsx';
 import type { Token } from './highlight.ts';

@@ -1,5 +1,5 @@
-import { formatDuration } from '../../../base/duration.ts';
-import { count, listed } from '../../../base/words.ts';
+import { formatDuration } from '../../../base/text/duration.ts';
+import { count, listed } from '../../../base/text/words.ts';
 import type { Attempt } from '../../../fleet/compare/compare.ts';
 import type { Outcome } from '../../../fleet/compare/rank.ts';
 import type { AgentJson } from '../../../fleet/status/agent-json.ts';

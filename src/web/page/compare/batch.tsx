@@ -1,4 +1,4 @@
-import { count } from '../../../base/words.ts';
+import { count } from '../../../base/text/words.ts';
 import { isWinner } from '../../../fleet/compare/standing.ts';
 import type { AgentJson } from '../../../fleet/status/agent-json.ts';
 import { oneLine } from '../../../ui/escape.ts';

@@ -1,4 +1,4 @@
-import { count, listed } from '../../../base/words.ts';
+import { count, listed } from '../../../base/text/words.ts';
 import type { ConflictReport } from '../../../fleet/conflicts/conflicts.ts';
 import type { Conflict } from '../../../fleet/conflicts/trial-merges.ts';
 import type { AgentJson } from '../../../fleet/status/agent-json.ts';

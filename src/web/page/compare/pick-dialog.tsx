@@ -1,6 +1,6 @@
 import { useState } from 'preact/hooks';
 import { mayBeWorking, whyUnfinished } from '../../../agents/outcome.ts';
-import { listed } from '../../../base/words.ts';
+import { listed } from '../../../base/text/words.ts';
 import type { Attempt } from '../../../fleet/compare/compare.ts';
 import { describeStanding, isWinner } from '../../../fleet/compare/standing.ts';
 import type { AgentJson } from '../../../fleet/status/agent-json.ts';

@@ -1,6 +1,6 @@
 /** The table of whose tests pass on whose code. Each cell opens to say what was run and what that printed. */
 import { useState } from 'preact/hooks';
-import { listed } from '../../../base/words.ts';
+import { listed } from '../../../base/text/words.ts';
 import type { Attempt } from '../../../fleet/compare/compare.ts';
 import { matrixRows, titleOfSet } from '../../../fleet/compare/matrix.ts';
 import type { CrossRun } from '../../../fleet/evidence/cross-examine.ts';

@@ -1,6 +1,6 @@
 import { useState } from 'preact/hooks';
-import { describeSync } from '../../../base/sync-words.ts';
-import { count } from '../../../base/words.ts';
+import { describeSync } from '../../../base/text/sync-words.ts';
+import { count } from '../../../base/text/words.ts';
 import type { AgentJson } from '../../../fleet/status/agent-json.ts';
 import { Dialog } from '../ui/dialog.tsx';
 import { Checkbox, TextArea } from '../ui/fields.tsx';

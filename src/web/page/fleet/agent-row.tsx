@@ -1,5 +1,5 @@
 import { needsYou } from '../../../agents/outcome.ts';
-import { listed } from '../../../base/words.ts';
+import { listed } from '../../../base/text/words.ts';
 import type { AgentJson } from '../../../fleet/status/agent-json.ts';
 import { oneLine } from '../../../ui/escape.ts';
 import { formatCost, formatTokens } from '../../../ui/usage.ts';

@@ -1,6 +1,6 @@
 /** This folder is the page that lists the agents, with the dialogs that start them and act on them. */
 import { useState } from 'preact/hooks';
-import { count } from '../../../base/words.ts';
+import { count } from '../../../base/text/words.ts';
 import { totalUsage } from '../../../fleet/list/usage-total.ts';
 import type { AgentJson } from '../../../fleet/status/agent-json.ts';
 import { formatCost } from '../../../ui/usage.ts';

@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import { listed } from '../../../base/words.ts';
+import { listed } from '../../../base/text/words.ts';
 import type { HistoryView } from '../../../fleet/undo/list-history.ts';
 import { useCurrent } from '../api.ts';
 import { Badge } from '../ui/badge.tsx';

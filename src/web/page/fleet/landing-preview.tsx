@@ -1,4 +1,4 @@
-import { listed } from '../../../base/words.ts';
+import { listed } from '../../../base/text/words.ts';
 import type { AgentJson } from '../../../fleet/status/agent-json.ts';
 import { oneLine } from '../../../ui/escape.ts';
 import { useCurrent } from '../api.ts';

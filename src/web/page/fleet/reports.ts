@@ -1,9 +1,9 @@
 /** Puts the results of starts, kills and landings into words. */
 
 import type { Problem } from '../../../base/error.ts';
-import { nameKept } from '../../../base/kept-words.ts';
-import { describeNothing } from '../../../base/landing-words.ts';
-import { count, listed } from '../../../base/words.ts';
+import { nameKept } from '../../../base/text/kept-words.ts';
+import { describeNothing } from '../../../base/text/landing-words.ts';
+import { count, listed } from '../../../base/text/words.ts';
 import type { KillResult } from '../../../fleet/kill/kill.ts';
 import type { Landed } from '../../../fleet/landing/land.ts';
 import type { Started } from '../../../fleet/start/start.ts';

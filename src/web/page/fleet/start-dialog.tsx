@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import { count, listed } from '../../../base/words.ts';
+import { count, listed } from '../../../base/text/words.ts';
 import { type AgentCount, parseAgentCounts } from '../../../config/agents-spec.ts';
 import { Button } from '../ui/button.tsx';
 import { Dialog, openDialog } from '../ui/dialog.tsx';

@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import { listed } from '../../../base/words.ts';
+import { listed } from '../../../base/text/words.ts';
 import { unmistakable } from '../../../ui/escape.ts';
 import type { Untrusted } from '../../api/repository.ts';
 import { useTopic } from '../api.ts';

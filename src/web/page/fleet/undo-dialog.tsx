@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import { listed } from '../../../base/words.ts';
+import { listed } from '../../../base/text/words.ts';
 import type { HistoryView } from '../../../fleet/undo/list-history.ts';
 import { call } from '../api.ts';
 import { Dialog, openDialog } from '../ui/dialog.tsx';

@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import { count } from '../../../base/words.ts';
+import { count } from '../../../base/text/words.ts';
 import { reportFailedStarts } from '../fleet/reports.ts';
 import { useRepository } from '../fleet/repository-field.tsx';
 import { useSandboxChoice } from '../fleet/sandbox.tsx';

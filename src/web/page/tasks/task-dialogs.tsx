@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import { count, listed } from '../../../base/words.ts';
+import { count, listed } from '../../../base/text/words.ts';
 import { oneLine } from '../../../ui/escape.ts';
 import type { TaskRow } from '../../api/tasks.ts';
 import { reportKills } from '../fleet/reports.ts';

@@ -1,6 +1,6 @@
 /** This folder is the page that shows a repository's backlog as it runs, and retries and cancels its tasks. */
 import { groupBy } from '../../../base/group.ts';
-import { listed } from '../../../base/words.ts';
+import { listed } from '../../../base/text/words.ts';
 import { oneLine } from '../../../ui/escape.ts';
 import type { TaskRow } from '../../api/tasks.ts';
 import { useTopic } from '../api.ts';

@@ -1,5 +1,5 @@
 import { useEffect, useState } from 'preact/hooks';
-import { formatDuration } from '../../../base/duration.ts';
+import { formatDuration } from '../../../base/text/duration.ts';
 
 /** Shows how long ago `at` was, such as `3m`, and keeps that current. */
 export function Since({ at }: { at: string }) {

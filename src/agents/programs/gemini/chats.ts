@@ -2,12 +2,12 @@
 
 import path from 'node:path';
 import * as z from 'zod';
-import { listIfExists, parseJson, realPathIfExists } from '../../base/files.ts';
-import type { Usage } from '../../base/usage.ts';
-import type { AdapterRecords } from '../adapter.ts';
-import { payloadsOf } from '../events.ts';
-import { readProgramFile } from '../sandboxed/program-files.ts';
-import { cachedBySize } from './transcript-cache.ts';
+import { listIfExists, parseJson, realPathIfExists } from '../../../base/files.ts';
+import type { Usage } from '../../../base/usage.ts';
+import type { AdapterRecords } from '../../adapter.ts';
+import { payloadsOf } from '../../events.ts';
+import { readProgramFile } from '../../sandboxed/program-files.ts';
+import { cachedBySize } from '../transcript-cache.ts';
 
 const count = z.number().default(0);
 const callSchema = z.object({

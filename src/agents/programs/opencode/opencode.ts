@@ -1,15 +1,15 @@
 /**
- * The adapter for opencode. It works through a plugin (opencode-plugin.js), and falls back on the screen without it.
+ * The adapter for opencode. It works through a plugin (plugin.js), and falls back on the screen without it.
  */
 import fs from 'node:fs';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import * as z from 'zod';
-import type { Env } from '../../base/env.ts';
-import { ignoring } from '../../base/error.ts';
-import { parseJson, uniqueId, writeAtomic } from '../../base/files.ts';
-import { readPlainFile } from '../../base/plain-file.ts';
-import { KEYS } from '../../tmux/input.ts';
+import type { Env } from '../../../base/env.ts';
+import { ignoring } from '../../../base/error.ts';
+import { parseJson, uniqueId, writeAtomic } from '../../../base/files.ts';
+import { readPlainFile } from '../../../base/plain-file.ts';
+import { KEYS } from '../../../tmux/input.ts';
 import type {
   Activity,
   Adapter,
@@ -19,18 +19,18 @@ import type {
   Message,
   Readout,
   Signals,
-} from '../adapter.ts';
-import { pasteAndSubmit } from '../deliver.ts';
-import type { Dialog } from '../dialog.ts';
-import { appendEvent, countEvents, payloadsOf } from '../events.ts';
-import { INTERRUPTED } from '../outcome.ts';
-import { opencodeInSandbox } from '../sandboxed/opencode.ts';
-import { isShowing, refusal, waitFor } from './channel.ts';
-import { withoutFlags } from './flags.ts';
-import { conversation, dialogOf, lastEnding, lastMessage, replay, usage } from './opencode-events.ts';
-import pluginSource from './opencode-plugin.js?raw';
-import { questionRows, readDialog, readInput } from './opencode-screen.ts';
-import { isTicked, SUBMIT, watchRows } from './question.ts';
+} from '../../adapter.ts';
+import { pasteAndSubmit } from '../../deliver.ts';
+import type { Dialog } from '../../dialog.ts';
+import { appendEvent, countEvents, payloadsOf } from '../../events.ts';
+import { INTERRUPTED } from '../../outcome.ts';
+import { opencodeInSandbox } from '../../sandboxed/opencode.ts';
+import { isShowing, refusal, waitFor } from '../channel.ts';
+import { withoutFlags } from '../flags.ts';
+import { isTicked, SUBMIT, watchRows } from '../question.ts';
+import { conversation, dialogOf, lastEnding, lastMessage, replay, usage } from './events.ts';
+import pluginSource from './plugin.js?raw';
+import { questionRows, readDialog, readInput } from './screen.ts';
 
 const PLUGIN = 'muster-plugin.js';
 /** opencode puts --prompt through its input box, which has been seen to leave a longer prompt unsubmitted. */

@@ -1,13 +1,13 @@
 import type { CallToolResult, Tool as McpTool } from '@modelcontextprotocol/client';
 import * as z from 'zod';
-import { MusterError, toProblem } from '../../base/error.ts';
-import { count } from '../../base/words.ts';
-import { withoutKeys } from '../base/keys.ts';
-import type { BaseRuntime } from '../base/runtime.ts';
-import { clip, MAX_RESULT_CHARS } from './bounds.ts';
-import { connectMcp, type McpConnection, type McpServer } from './mcp-connection.ts';
-import { claimName } from './mcp-names.ts';
-import type { Tool } from './tool.ts';
+import { MusterError, toProblem } from '../../../base/error.ts';
+import { count } from '../../../base/text/words.ts';
+import { withoutKeys } from '../../base/keys.ts';
+import type { BaseRuntime } from '../../base/runtime.ts';
+import { clip, MAX_RESULT_CHARS } from '../bounds.ts';
+import type { Tool } from '../tool.ts';
+import { connectMcp, type McpConnection, type McpServer } from './connection.ts';
+import { claimName } from './names.ts';
 
 export type McpTools = {
   tools: Tool[];

@@ -2,7 +2,7 @@
  * Parses Codex's screen, which has the conversation and, under it, either the input box or a dialog. Only the first
  * line of an entry starts in the first column, so what the model writes can't be mistaken for the input box.
  */
-import { rowsOf } from './screen-text.ts';
+import { rowsOf } from '../screen-text.ts';
 
 export type Choice = { key: string; label: string; isSelected: boolean };
 

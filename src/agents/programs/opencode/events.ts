@@ -1,12 +1,12 @@
-/** Reads opencode's state from the events that muster's plugin (opencode-plugin.js) has logged. */
+/** Reads opencode's state from the events that muster's plugin (plugin.js) has logged. */
 import * as z from 'zod';
-import type { Action } from '../../base/action.ts';
-import { formatMoment } from '../../base/duration.ts';
-import type { Usage } from '../../base/usage.ts';
-import type { AdapterRecords, LaunchRecords } from '../adapter.ts';
-import type { Dialog } from '../dialog.ts';
-import { countEvents, type HookEvent, payloadsOf } from '../events.ts';
-import { type Ending, endingOf, INTERRUPTED, type TurnReport } from '../outcome.ts';
+import type { Action } from '../../../base/action.ts';
+import { formatMoment } from '../../../base/text/duration.ts';
+import type { Usage } from '../../../base/usage.ts';
+import type { AdapterRecords, LaunchRecords } from '../../adapter.ts';
+import type { Dialog } from '../../dialog.ts';
+import { countEvents, type HookEvent, payloadsOf } from '../../events.ts';
+import { type Ending, endingOf, INTERRUPTED, type TurnReport } from '../../outcome.ts';
 
 const text = z.string().optional();
 const requestSchema = z.object({

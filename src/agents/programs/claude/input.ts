@@ -1,16 +1,16 @@
 /** Types messages and answers into Claude Code, checking the screen after each key. */
 
 import { setTimeout as sleep } from 'node:timers/promises';
-import { MusterError } from '../../base/error.ts';
-import { KEYS } from '../../tmux/input.ts';
-import type { Answer, Channel, Message, Readout, Signals } from '../adapter.ts';
-import type { Dialog } from '../dialog.ts';
-import { countEvents } from '../events.ts';
-import { isShowing, waitFor } from './channel.ts';
-import { ANSWERS, questionRows } from './claude-dialog.ts';
-import { processStatus } from './claude-files.ts';
-import { readScreen, type Screen } from './claude-screen.ts';
-import { chooseWithCursor } from './question.ts';
+import { MusterError } from '../../../base/error.ts';
+import { KEYS } from '../../../tmux/input.ts';
+import type { Answer, Channel, Message, Readout, Signals } from '../../adapter.ts';
+import type { Dialog } from '../../dialog.ts';
+import { countEvents } from '../../events.ts';
+import { isShowing, waitFor } from '../channel.ts';
+import { chooseWithCursor } from '../question.ts';
+import { ANSWERS, questionRows } from './dialog.ts';
+import { processStatus } from './files.ts';
+import { readScreen, type Screen } from './screen.ts';
 
 const BACKSPACE = '\x7f';
 /** Ctrl+S makes Claude Code put the draft aside, and restore it after the next message. */

@@ -1,15 +1,15 @@
 import path from 'node:path';
 import * as z from 'zod';
-import { MusterError } from '../../base/error.ts';
-import { isInside, parseJson } from '../../base/files.ts';
-import { fitsArgument } from '../../base/limits.ts';
-import { readWithin } from '../../sandbox/agent-folder.ts';
-import { SANDBOX_VARIABLE } from '../../sandbox/workspace.ts';
-import type { Launch, LaunchPlan } from '../adapter.ts';
-import { HOOK_VARIABLE, hookCommand } from '../events.ts';
-import { readUsersFile } from '../sandboxed/plan.ts';
-import statusLineScript from './claude-status-line.sh?raw';
-import { flagValue, withoutFlags } from './flags.ts';
+import { MusterError } from '../../../base/error.ts';
+import { isInside, parseJson } from '../../../base/files.ts';
+import { fitsArgument } from '../../../base/limits.ts';
+import { readWithin } from '../../../sandbox/agent-folder.ts';
+import { SANDBOX_VARIABLE } from '../../../sandbox/workspace.ts';
+import type { Launch, LaunchPlan } from '../../adapter.ts';
+import { HOOK_VARIABLE, hookCommand } from '../../events.ts';
+import { readUsersFile } from '../../sandboxed/plan.ts';
+import { flagValue, withoutFlags } from '../flags.ts';
+import statusLineScript from './status-line.sh?raw';
 
 /**
  * The hooks to install. True means that only the event's name is logged, without its payload. None of them runs around

@@ -1,8 +1,8 @@
 /**
  * Parses opencode's screen. Dialogs and the input box are in a panel at the very bottom, below all that the model says.
  */
-import type { Dialog } from '../dialog.ts';
-import { askToSubmit, choicesIn, readRows, SUBMIT } from './question.ts';
+import type { Dialog } from '../../dialog.ts';
+import { askToSubmit, choicesIn, readRows, SUBMIT } from '../question.ts';
 
 type Input = {
   /** What is typed and not yet sent. */

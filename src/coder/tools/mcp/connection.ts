@@ -1,17 +1,17 @@
 import { Client, type Tool as McpTool, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
-import { version } from '../../../package.json';
-import type { Place } from '../../base/env.ts';
-import { MusterError, toProblem } from '../../base/error.ts';
-import { uniqueId } from '../../base/files.ts';
+import { version } from '../../../../package.json';
+import type { Place } from '../../../base/env.ts';
+import { MusterError, toProblem } from '../../../base/error.ts';
+import { uniqueId } from '../../../base/files.ts';
 import {
   endProcesses,
   identity,
   listProcesses,
   type Process,
   withDescendants,
-} from '../../base/processes.ts';
-import { lastLines } from '../../base/words.ts';
+} from '../../../base/processes.ts';
+import { lastLines } from '../../../base/text/words.ts';
 
 export type McpServer = { name: string } & (
   | { command: string; args: string[]; env: Record<string, string> }

@@ -6,7 +6,7 @@ import os from 'node:os';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
-import { KEYS } from '../../tmux/input.ts';
+import { KEYS } from '../../../tmux/input.ts';
 import type {
   Activity,
   Adapter,
@@ -16,17 +16,17 @@ import type {
   LaunchRecords,
   Message,
   Signals,
-} from '../adapter.ts';
-import { launchTime, payloadsOf } from '../events.ts';
-import { type Ending, endingOf, INTERRUPTED, type TurnReport } from '../outcome.ts';
-import { geminiInSandbox } from '../sandboxed/gemini.ts';
-import { isShowing, refusal, waitFor } from './channel.ts';
-import { withoutFlags } from './flags.ts';
-import { chatsOf, conversation, type Entry, isMessage, lastMessage, usage } from './gemini-chats.ts';
-import { proposalIn, questionRows, readDialog } from './gemini-dialog.ts';
-import { type Input, optionKey, readBox, readInput } from './gemini-screen.ts';
-import { inheritTrust } from './gemini-trust.ts';
-import { chooseWithCursor, SUBMIT, watchRows } from './question.ts';
+} from '../../adapter.ts';
+import { launchTime, payloadsOf } from '../../events.ts';
+import { type Ending, endingOf, INTERRUPTED, type TurnReport } from '../../outcome.ts';
+import { geminiInSandbox } from '../../sandboxed/gemini.ts';
+import { isShowing, refusal, waitFor } from '../channel.ts';
+import { withoutFlags } from '../flags.ts';
+import { chooseWithCursor, SUBMIT, watchRows } from '../question.ts';
+import { chatsOf, conversation, type Entry, isMessage, lastMessage, usage } from './chats.ts';
+import { proposalIn, questionRows, readDialog } from './dialog.ts';
+import { type Input, optionKey, readBox, readInput } from './screen.ts';
+import { inheritTrust } from './trust.ts';
 
 const TITLE = /^(?:([◇✦⏲✋]) {2}|Gemini CLI \()/u;
 const CONVERSATION_FLAGS = ['-r', '--resume', '--session-id', '--session-file'];

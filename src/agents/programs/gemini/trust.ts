@@ -1,8 +1,8 @@
 import path from 'node:path';
 import * as z from 'zod';
-import type { Env } from '../../base/env.ts';
-import { isInside, parseJson, readIfExists, realPathIfExists } from '../../base/files.ts';
-import { toPlainJson } from '../sandboxed/commented-json.ts';
+import type { Env } from '../../../base/env.ts';
+import { isInside, parseJson, readIfExists, realPathIfExists } from '../../../base/files.ts';
+import { toPlainJson } from '../../sandboxed/commented-json.ts';
 
 function readJson<T>(schema: z.ZodType<T>, file: string): T | undefined {
   return parseJson(schema, toPlainJson(readIfExists(file) ?? ''));

@@ -2,17 +2,17 @@
 
 import path from 'node:path';
 import * as z from 'zod';
-import type { Action } from '../../base/action.ts';
-import { widthOf } from '../../base/text-width.ts';
-import type { Answer, Signals } from '../adapter.ts';
-import type { Dialog } from '../dialog.ts';
-import { countEvents, payloadsOf } from '../events.ts';
-import { type Proposal, proposalForFile, soleProposal } from '../proposal.ts';
-import { endingByHooks } from './claude-ending.ts';
-import type { ProcessStatus } from './claude-files.ts';
-import type { Panel } from './claude-screen.ts';
-import { askToSubmit, choicesIn, readRows, SUBMIT } from './question.ts';
-import { withoutSpaces } from './screen-text.ts';
+import type { Action } from '../../../base/action.ts';
+import { widthOf } from '../../../base/text/text-width.ts';
+import type { Answer, Signals } from '../../adapter.ts';
+import type { Dialog } from '../../dialog.ts';
+import { countEvents, payloadsOf } from '../../events.ts';
+import { type Proposal, proposalForFile, soleProposal } from '../../proposal.ts';
+import { askToSubmit, choicesIn, readRows, SUBMIT } from '../question.ts';
+import { withoutSpaces } from '../screen-text.ts';
+import { endingByHooks } from './ending.ts';
+import type { ProcessStatus } from './files.ts';
+import type { Panel } from './screen.ts';
 
 const requestSchema = z.object({
   cwd: z.string(),

@@ -1,11 +1,11 @@
 /** Reads how Claude Code's last turn ended, from its hooks and its transcript. */
 import * as z from 'zod';
-import { parseJson } from '../../base/files.ts';
-import type { LaunchRecords } from '../adapter.ts';
-import { type HookEvent, launchTime } from '../events.ts';
-import type { Ending } from '../outcome.ts';
-import { readProgramTail } from '../sandboxed/program-files.ts';
-import { transcriptsOf } from './claude-files.ts';
+import { parseJson } from '../../../base/files.ts';
+import type { LaunchRecords } from '../../adapter.ts';
+import { type HookEvent, launchTime } from '../../events.ts';
+import type { Ending } from '../../outcome.ts';
+import { readProgramTail } from '../../sandboxed/program-files.ts';
+import { transcriptsOf } from './files.ts';
 
 const TURN_EVENTS = ['UserPromptSubmit', 'Stop', 'StopFailure'];
 const TAIL_BYTES = 512 * 1024;

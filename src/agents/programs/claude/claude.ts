@@ -2,24 +2,17 @@
 
 import { createHash } from 'node:crypto';
 import path from 'node:path';
-import type { Activity, Adapter, Signals } from '../adapter.ts';
-import type { Dialog } from '../dialog.ts';
-import { countEvents } from '../events.ts';
-import { INTERRUPTED } from '../outcome.ts';
-import { claudeInSandbox } from '../sandboxed/claude.ts';
-import { asksForTrust, proposal, readDialog } from './claude-dialog.ts';
-import { endingByHooks, lastEnding } from './claude-ending.ts';
-import {
-  conversation,
-  forkPoint,
-  lastMessage,
-  type ProcessStatus,
-  processStatus,
-  usage,
-} from './claude-files.ts';
-import { answer, choose, deliver } from './claude-input.ts';
-import { launch } from './claude-launch.ts';
-import { type Panel, readEnding, readScreen, type Screen } from './claude-screen.ts';
+import type { Activity, Adapter, Signals } from '../../adapter.ts';
+import type { Dialog } from '../../dialog.ts';
+import { countEvents } from '../../events.ts';
+import { INTERRUPTED } from '../../outcome.ts';
+import { claudeInSandbox } from '../../sandboxed/claude.ts';
+import { asksForTrust, proposal, readDialog } from './dialog.ts';
+import { endingByHooks, lastEnding } from './ending.ts';
+import { conversation, forkPoint, lastMessage, type ProcessStatus, processStatus, usage } from './files.ts';
+import { answer, choose, deliver } from './input.ts';
+import { launch } from './launch.ts';
+import { type Panel, readEnding, readScreen, type Screen } from './screen.ts';
 
 /**
  * A new status is not trusted until it is this old. A dialog is drawn while its hook is still running, so its id would

@@ -2,14 +2,14 @@
 
 import path from 'node:path';
 import * as z from 'zod';
-import type { Action } from '../../base/action.ts';
-import type { Answer, Signals } from '../adapter.ts';
-import type { Dialog } from '../dialog.ts';
-import { countEvents, payloadsOf } from '../events.ts';
-import { type Proposal, soleProposal } from '../proposal.ts';
-import type { Choice, DialogView } from './codex-screen.ts';
-import { choicesIn, readRows } from './question.ts';
-import { rowsOf, withoutSpaces } from './screen-text.ts';
+import type { Action } from '../../../base/action.ts';
+import type { Answer, Signals } from '../../adapter.ts';
+import type { Dialog } from '../../dialog.ts';
+import { countEvents, payloadsOf } from '../../events.ts';
+import { type Proposal, soleProposal } from '../../proposal.ts';
+import { choicesIn, readRows } from '../question.ts';
+import { rowsOf, withoutSpaces } from '../screen-text.ts';
+import type { Choice, DialogView } from './screen.ts';
 
 const requestSchema = z.object({
   turn_id: z.string(),

@@ -2,13 +2,13 @@
 
 import path from 'node:path';
 import * as z from 'zod';
-import { listIfExists, lstatIfExists, parseJson, readTail } from '../../base/files.ts';
-import type { Usage } from '../../base/usage.ts';
-import type { AdapterRecords, Signals } from '../adapter.ts';
-import { type HookEvent, launchTime, payloadsOf } from '../events.ts';
-import { findLastText } from '../last-message.ts';
-import { readProgramFile } from '../sandboxed/program-files.ts';
-import { cachedBySize } from './transcript-cache.ts';
+import { listIfExists, lstatIfExists, parseJson, readTail } from '../../../base/files.ts';
+import type { Usage } from '../../../base/usage.ts';
+import type { AdapterRecords, Signals } from '../../adapter.ts';
+import { type HookEvent, launchTime, payloadsOf } from '../../events.ts';
+import { findLastText } from '../../last-message.ts';
+import { readProgramFile } from '../../sandboxed/program-files.ts';
+import { cachedBySize } from '../transcript-cache.ts';
 
 /** A line is added for each change in cost, so this is more than any agent's life needs. */
 const MOST_COST_BYTES = 64 * 1024 * 1024;

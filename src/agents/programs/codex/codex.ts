@@ -2,8 +2,8 @@
 
 import { createHash } from 'node:crypto';
 import * as z from 'zod';
-import { MusterError } from '../../base/error.ts';
-import { lstatIfExists, parseJson } from '../../base/files.ts';
+import { MusterError } from '../../../base/error.ts';
+import { lstatIfExists, parseJson } from '../../../base/files.ts';
 import type {
   Activity,
   Adapter,
@@ -15,14 +15,15 @@ import type {
   Message,
   Readout,
   Signals,
-} from '../adapter.ts';
-import type { Dialog } from '../dialog.ts';
-import { hookCommand } from '../events.ts';
-import { type Ending, endingOf, INTERRUPTED, type TurnReport } from '../outcome.ts';
-import { codexInSandbox } from '../sandboxed/codex.ts';
-import { isShowing, waitFor } from './channel.ts';
-import { choiceFor, describeDialog, proposal, questionRows } from './codex-dialog.ts';
-import { needsAction, readScreen } from './codex-screen.ts';
+} from '../../adapter.ts';
+import type { Dialog } from '../../dialog.ts';
+import { hookCommand } from '../../events.ts';
+import { type Ending, endingOf, INTERRUPTED, type TurnReport } from '../../outcome.ts';
+import { codexInSandbox } from '../../sandboxed/codex.ts';
+import { isShowing, waitFor } from '../channel.ts';
+import { chooseWithCursor } from '../question.ts';
+import { choiceFor, describeDialog, proposal, questionRows } from './dialog.ts';
+import { needsAction, readScreen } from './screen.ts';
 import {
   conversation,
   hasBusySubagent,
@@ -31,8 +32,7 @@ import {
   promptsIn,
   recordedVersion,
   usage,
-} from './codex-transcript.ts';
-import { chooseWithCursor } from './question.ts';
+} from './transcript.ts';
 
 /** Maps each hooked event to its name in Codex's record of trusted hooks. */
 const HOOKS = { UserPromptSubmit: 'user_prompt_submit', PermissionRequest: 'permission_request' };

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { formatDuration, parseDuration } from '../../src/base/duration.ts';
+import { formatDuration, parseDuration } from '../../../src/base/text/duration.ts';
 
 const UNITS = { ms: 1, s: 1000, seconds: 1000, m: 60_000, MIN: 60_000, h: 3_600_000, Days: 86_400_000 };
 

@@ -3,9 +3,9 @@
  * horizontal rule that starts in the first column is always drawn by Claude Code itself.
  */
 
-import { widthOf } from '../../base/text-width.ts';
-import { INTERRUPTED, type TurnReport } from '../outcome.ts';
-import { rowsOf } from './screen-text.ts';
+import { widthOf } from '../../../base/text/text-width.ts';
+import { INTERRUPTED, type TurnReport } from '../../outcome.ts';
+import { rowsOf } from '../screen-text.ts';
 
 type Option = { label: string; selected: boolean };
 

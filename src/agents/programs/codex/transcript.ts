@@ -1,11 +1,11 @@
 /** Reads the file in which Codex records a conversation. Only this file has the token counts and full API errors. */
 import * as z from 'zod';
-import { lstatIfExists, parseJson } from '../../base/files.ts';
-import type { Usage } from '../../base/usage.ts';
-import type { AdapterRecords } from '../adapter.ts';
-import { type HookEvent, payloadsOf } from '../events.ts';
-import { findLastText } from '../last-message.ts';
-import { readProgramHead, readProgramTail } from '../sandboxed/program-files.ts';
+import { lstatIfExists, parseJson } from '../../../base/files.ts';
+import type { Usage } from '../../../base/usage.ts';
+import type { AdapterRecords } from '../../adapter.ts';
+import { type HookEvent, payloadsOf } from '../../events.ts';
+import { findLastText } from '../../last-message.ts';
+import { readProgramHead, readProgramTail } from '../../sandboxed/program-files.ts';
 
 const promptSchema = z.object({
   session_id: z.string(),

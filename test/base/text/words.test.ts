@@ -1,8 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { listed, nearest, shellWord } from '../../src/base/words.ts';
-import { anyText } from '../support/arbitraries.ts';
+import { listed, nearest, shellWord } from '../../../src/base/text/words.ts';
+import { anyText } from '../../support/arbitraries.ts';
 
 test('sh reads quoted words back as they were', () => {
   const words = fc.sample(anyText, 300);

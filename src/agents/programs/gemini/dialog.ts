@@ -5,13 +5,13 @@
 
 import path from 'node:path';
 import * as z from 'zod';
-import type { Action } from '../../base/action.ts';
-import type { Dialog } from '../dialog.ts';
-import { type Proposal, proposalForFile, soleProposal } from '../proposal.ts';
-import type { Call, Entry } from './gemini-chats.ts';
-import { type Box, optionKey, readToolRequest, type ToolRequest } from './gemini-screen.ts';
-import { askToSubmit, choicesIn, readRows, SUBMIT } from './question.ts';
-import { withoutSpaces } from './screen-text.ts';
+import type { Action } from '../../../base/action.ts';
+import type { Dialog } from '../../dialog.ts';
+import { type Proposal, proposalForFile, soleProposal } from '../../proposal.ts';
+import { askToSubmit, choicesIn, readRows, SUBMIT } from '../question.ts';
+import { withoutSpaces } from '../screen-text.ts';
+import type { Call, Entry } from './chats.ts';
+import { type Box, optionKey, readToolRequest, type ToolRequest } from './screen.ts';
 
 const shellArgs = z.object({ command: z.string(), dir_path: z.string().optional() });
 const fileArgs = z.object({ file_path: z.string() });
