@@ -82,6 +82,17 @@ test('a repository whose filter needs a key is refused before anything is made',
   expect([repo.git('branch'), fs.existsSync(box.paths.state)]).toEqual(['* main', false]);
 });
 
+test("an exchange's record still has the format of version 1", async (context) => {
+  const { box, repo, start } = privateGitScene(context);
+  repo.git('branch', 'work');
+  const sam = await start('sam', { branch: 'work' });
+  const read = (file) => fs.readFileSync(file, 'utf8');
+  const fixture = read(path.join(import.meta.dirname, '../fixtures/v1/sandbox-agreed.json'));
+  expect(JSON.parse(read(path.join(box.paths.sandbox(sam.id), 'git/agreed.json')))).toEqual(
+    JSON.parse(fixture.replaceAll('a'.repeat(40), repo.git('rev-parse', 'main'))),
+  );
+});
+
 test('nothing unsound leaves a sandbox, and no link in it leads muster to a secret', async (context) => {
   const { box, ctx, repo, start, row } = privateGitScene(context);
   const secret = path.join(box.home, 'secret');

@@ -12,6 +12,7 @@ import { readPoolSettings, readSpares } from '../../src/fleet/pool/spare-records
 import { findService } from '../../src/fleet/service/presence.ts';
 import { undo } from '../../src/fleet/undo/undo.ts';
 import { lastFetched } from '../../src/hosts/steps/snapshots.ts';
+import { gitLayoutOf, readBorrowed } from '../../src/sandbox/git/layout.ts';
 import { readAudit } from '../../src/state/audit.ts';
 import { historyOf } from '../../src/state/history.ts';
 import { serviceLock } from '../../src/state/locks.ts';
@@ -141,12 +142,21 @@ test('a newer history entry is left as it is, and no older one is undone in its 
   expect([read(file), box.state().agents]).toEqual([text, {}]);
 });
 
-test("a sandboxed agent's record opens whole, and has a version that a release with no sandbox refuses", () => {
-  const { paths } = sandbox();
-  const { agent, version } = JSON.parse(fixture('agent-sandboxed.json'));
-  writeFiles(paths.agent(agent.id), { 'agent.json': fixture('agent-sandboxed.json') });
-  expect(readRecordCopies(paths)).toEqual([agent]);
-  expect(versionFor([agent])).toBe(version);
+test.each(['agent-sandboxed.json', '../v2/agent-adopted.json', 'agent-pull.json'])(
+  '%s opens whole, and has version 2 only if an earlier release must refuse it',
+  (name) => {
+    const { paths } = sandbox();
+    const { agent, version } = JSON.parse(fixture(name));
+    writeFiles(paths.agent(agent.id), { 'agent.json': fixture(name) });
+    expect(readRecordCopies(paths)).toEqual([agent]);
+    expect(versionFor([agent])).toBe(version);
+  },
+);
+
+test("a sandbox's borrowed.json of version 1 opens whole", () => {
+  const layout = gitLayoutOf(sandbox().paths, 'owner');
+  writeFiles(layout.root, { 'borrowed.json': fixture('sandbox-borrowed.json') });
+  expect(readBorrowed(layout)).toEqual(JSON.parse(fixture('sandbox-borrowed.json')));
 });
 
 test("a remote agent's record and fetched.json of version 1 open whole, and a newer one is refused", () => {

@@ -27,6 +27,11 @@ test('tasks.json of version 1 opens whole, and a change keeps the rest and opens
   expect(listOpenBacklogs(paths)).toEqual([GIT_DIR]);
 });
 
+test('tasks that were merged with git, or may yet be, open whole', () => {
+  const text = fs.readFileSync(path.join(import.meta.dirname, '../fixtures/v1/tasks-merged.json'), 'utf8');
+  expect(readBacklog(stored(text).paths, GIT_DIR)).toEqual(JSON.parse(text));
+});
+
 test.each([
   ['{"version": 99}', 'from a newer muster'],
   [FIXTURE.slice(0, 200), 'is damaged'],
