@@ -184,6 +184,9 @@ export const taskName = (id: number) => `t${id}`;
 export const isWaiting = ({ attempts, size, hold, landed }: Task) =>
   attempts.length < size && !hold && !landed;
 
+/** Whether an attempt's start is under way. Its agent may not exist yet. */
+export const isBeingStarted = ({ attempts }: Task) => attempts.some(({ name }) => name === undefined);
+
 export const hasLanded = ({ landed }: Task) => landed !== undefined && landed.missing_from === undefined;
 
 /** A task that landed on another branch than it was meant for is of no use to those that come after it. */

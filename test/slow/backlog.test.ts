@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { withSchedulingLock } from '../../src/fleet/agent/task-queue.ts';
 import { checkpoint } from '../../src/fleet/checkpoint/checkpoint.ts';
 import { killAgents } from '../../src/fleet/kill/kill.ts';
 import { noteFailedStart } from '../../src/fleet/service/presence.ts';
@@ -8,6 +9,7 @@ import { submit } from '../../src/fleet/tasks/submit.ts';
 import { waitForWork } from '../../src/fleet/tasks/wait.ts';
 import { listHistory } from '../../src/fleet/undo/list-history.ts';
 import { undo } from '../../src/fleet/undo/undo.ts';
+import { updateTask } from '../../src/state/tasks.ts';
 import { backlogSandbox } from '../support/backlog.ts';
 import { gate, open } from '../support/stubs.ts';
 
@@ -138,6 +140,20 @@ test('without --land, wait covers the queue, and a queued task starts from its b
   });
   expect(agents()[1]).toMatchObject({ base_commit: tip, branch_from: 'main' });
   await expect.poll(storedEnvironments).toEqual([]);
+});
+
+test('wait covers a task whose start is under way, and whose agent does not exist yet', async () => {
+  const { box, run, agents } = backlogSandbox();
+  const ctx = box.context();
+  await run({ a: {} }, { land: false });
+  const [{ git_dir }] = agents();
+  await withSchedulingLock(ctx, git_dir, async () => {
+    await updateTask(box.paths, git_dir, 1, (task) =>
+      Object.assign(task, { attempts: [{ id: '0'.repeat(12) }] }),
+    );
+    const { problem } = await waitForWork(ctx, { timeoutMs: 200 });
+    expect(problem?.message).toBe('Timed out waiting for t1 (is starting).');
+  });
 });
 
 test("flagged work waits, and wait lands the rest itself if the service can't start", async () => {

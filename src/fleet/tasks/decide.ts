@@ -10,6 +10,7 @@ import { listed } from '../../base/text/words.ts';
 import {
   type Backlog,
   hasLanded,
+  isBeingStarted,
   isDelivered,
   isWaiting,
   type Run,
@@ -161,8 +162,7 @@ function judgeAtWork(task: Task, run: Run, agents: readonly Seen[]): Verdict | u
   const retry = task.retries > 0 ? ` (retry ${task.retries} of ${retryLimitOf(task, run)})` : '';
   if (busy.length > 0) return working(`${listed(busy, 3)} ${busy.length > 1 ? 'are' : 'is'} at work${retry}`);
   if (isWaiting(task)) return working(task.delay?.reason ?? 'waits for room for its other attempts');
-  const isStarting = agents.length === 0 || task.attempts.some(({ name }) => name === undefined);
-  return isStarting ? working('is starting') : undefined;
+  return agents.length === 0 || isBeingStarted(task) ? working('is starting') : undefined;
 }
 
 function judgeUnfinished(task: Task, agents: readonly Seen[]): Verdict {

@@ -14,7 +14,7 @@ import { type Entry, type History, historyOf } from '../../state/history.ts';
 import { schedulingLock } from '../../state/locks.ts';
 import type { Agent } from '../../state/record.ts';
 import { readAgents } from '../../state/store.ts';
-import { type Backlog, runOf, type Task, type TaskLanding } from '../../state/task-record.ts';
+import { type Backlog, isBeingStarted, runOf, type Task, type TaskLanding } from '../../state/task-record.ts';
 import { repositoryOf } from '../agent/locations.ts';
 import type { Context } from '../context.ts';
 import { fateOf } from '../work/lineage/fate.ts';
@@ -183,7 +183,7 @@ export async function reconcile(ctx: Context, backlog: Backlog, known: Circumsta
   );
   for (const task of tasks) {
     if (!isStarting) settleStarts(ctx, git_dir, task, agents);
-    if (task.attempts.length === 0 || task.attempts.some(({ name }) => name === undefined)) continue;
+    if (task.attempts.length === 0 || isBeingStarted(task)) continue;
     const present = task.attempts.flatMap(({ id }) => agents.get(id) ?? []);
     learnFate(history, task, runOf(backlog, task).land !== undefined, present, known);
     if (!present.some(({ id }) => working.has(id))) continue;

@@ -4,7 +4,7 @@ import { readStoredEnding } from '../../agents/stored-ending.ts';
 import { groupBy } from '../../base/group.ts';
 import type { Agent } from '../../state/record.ts';
 import { readAgents } from '../../state/store.ts';
-import { type Backlog, isWaiting, type Run, type Task } from '../../state/task-record.ts';
+import { type Backlog, isBeingStarted, isWaiting, type Run, type Task } from '../../state/task-record.ts';
 import { readBacklog, runEnvironmentFile, updateBacklog } from '../../state/tasks.ts';
 import { readUsage } from '../agent/adapter-records.ts';
 import type { Context } from '../context.ts';
@@ -76,7 +76,7 @@ function forgetEnvironments(ctx: Context, { backlog, standings }: Survey): void 
     (run.land !== undefined && !run.is_summed_up) ||
     step !== undefined ||
     (task.outbox !== undefined && state !== 'cancelled') ||
-    task.attempts.some(({ name }) => name === undefined) ||
+    isBeingStarted(task) ||
     (run.land !== undefined && !task.landed && state !== 'cancelled' && task.attempts.length > 0);
   const needed = new Set(standings.filter(needsIt).map(({ run }) => run.id));
   for (const { id } of backlog.runs)

@@ -4,7 +4,7 @@ import type * as z from 'zod';
 import { startStopwatch } from '../../base/awake.ts';
 import { type Problem, toProblem } from '../../base/error.ts';
 import { count, listed } from '../../base/text/words.ts';
-import { hasLanded, isWaiting, taskName } from '../../state/task-record.ts';
+import { hasLanded, isBeingStarted, isWaiting, taskName } from '../../state/task-record.ts';
 import { hasBacklog } from '../../state/tasks.ts';
 import { meansAll, selectAgents } from '../agent/find.ts';
 import type { Context } from '../context.ts';
@@ -62,7 +62,7 @@ async function waitForTasks(ctx: Context, gitDir: string, options: Options): Pro
       const { backlog, standings } = await surveyTasks(ctx, gitDir);
       detector.saw(standings);
       const awaited = standings.filter(
-        ({ task, run }) => isWaiting(task) || (awaitsEnd && run.land) || task.hold,
+        ({ task, run }) => isWaiting(task) || isBeingStarted(task) || (awaitsEnd && run.land) || task.hold,
       );
       const stuck = awaited.filter((standing) => isStuck(standing, backlog.runs.at(-1)?.id));
       const pending = awaited.filter((standing) => standing.isMoving && !stuck.includes(standing));
