@@ -20,7 +20,9 @@ async function pidOf(box, name) {
   const file = path.join(box.root, `${name}.pid`);
   const read = () => (fs.existsSync(file) ? Number(fs.readFileSync(file, 'utf8')) : 0);
   // It has become the detached program once it leads its own group.
-  await expect.poll(() => system.listProcesses().some(({ group }) => group === read())).toBe(true);
+  await expect
+    .poll(() => system.listProcesses().some(({ pid, group }) => pid === read() && group === pid))
+    .toBe(true);
   return read();
 }
 

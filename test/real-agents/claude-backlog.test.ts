@@ -33,14 +33,14 @@ test('a backlog lands in order, with a failed check sent back, and --max-cost ho
   });
 
   await box.must('prompt', '--tasks', `${box.home}/plan.yaml`, '--land', '--retry=1', '--max-cost=0.00001');
-  await box.muster(['wait', '--timeout', '60s']);
+  await box.muster(['wait', '--timeout', '120s']);
   expect(await box.json(['tasks'])).toMatchObject([
     { state: 'landed', retries: 1, costUsd: expect.any(Number) },
     { state: 'queued', reason: expect.stringContaining('--max-cost') },
   ]);
 
   await box.must('tasks', 'retry', 'second', '--now');
-  await box.must('wait', '--timeout', '60s');
+  await box.must('wait', '--timeout', '120s');
   expect(box.repo.git('ls-files').split('\n')).toEqual([
     'README.md',
     'first.txt',

@@ -1,4 +1,5 @@
 /** The files in which the service keeps a caller's environment, with whatever secrets that has. */
+
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
@@ -6,6 +7,7 @@ import { killAgents } from '../../src/fleet/kill/kill.ts';
 import { asCaller, leaveEnvironment } from '../../src/fleet/service/caller.ts';
 import { resumeAgents } from '../../src/fleet/session/resume.ts';
 import { stopAgents } from '../../src/fleet/session/stop.ts';
+import { untilTrashIsEmpty } from '../support/removal.ts';
 import { sandbox } from '../support/sandbox.ts';
 
 const fixture = (name) => path.join(import.meta.dirname, '../fixtures/v1', name);
@@ -46,5 +48,6 @@ test("a launcher's secrets are on disk only while its agent may need a notice", 
   const folder = box.paths.agent(id);
   fs.copyFileSync(path.join(folder, 'launcher.job'), path.join(folder, '.cut-short.tmp'));
   await killAgents(box.context(), { names: ['ann'] });
+  await untilTrashIsEmpty(box);
   expect(holders()).toEqual([]);
 });

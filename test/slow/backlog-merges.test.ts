@@ -1,6 +1,8 @@
 import { expect, test } from 'vitest';
+import { poll } from '../../src/base/poll.ts';
 import { checkpoint } from '../../src/fleet/checkpoint/checkpoint.ts';
 import { killAgents } from '../../src/fleet/kill/kill.ts';
+import { findService } from '../../src/fleet/service/presence.ts';
 import { cancelTasks } from '../../src/fleet/tasks/manage.ts';
 import { backlogSandbox } from '../support/backlog.ts';
 import { writeFiles } from '../support/sandbox.ts';
@@ -25,7 +27,7 @@ function scene(options) {
 }
 
 test('a task that the user merges or squashes with git has landed, and one that only pulled has not', async () => {
-  const { repo, run, reaches, states, task, turns, agents, branchOf, squash } = scene();
+  const { box, repo, run, reaches, states, task, turns, agents, branchOf, squash } = scene();
   await run(
     {
       merged: { name: 'merged', script: COMMITS },
@@ -37,10 +39,14 @@ test('a task that the user merges or squashes with git has landed, and one that 
   );
   await reaches({ merged: 'needs-you', squashed: 'needs-you', pulled: 'needs-you', next: 'blocked' });
   const start = repo.git('rev-parse', 'HEAD');
+  // The service would otherwise be free to start the next task between two of these steps.
+  const { pid } = await poll(() => findService(box.paths), { timeoutMs: 60_000 });
+  process.kill(pid, 'SIGSTOP');
   repo.git('merge', '--no-ff', '--no-edit', branchOf('merged'));
   const commit = squash(branchOf('squashed'));
   const tip = repo.commit({ squashed: 'edited since\n' });
   repo.git('-C', agents().find(({ name }) => name === 'pulled').worktree_path, 'reset', '--hard', 'main');
+  process.kill(pid, 'SIGCONT');
 
   // No command tells the service of this.
   await expect.poll(turns, { timeout: 60_000 }).toContain('next first');

@@ -42,7 +42,7 @@ describe('a sandboxed agent', () => {
   test('runs all its code inside, from its start to its landing, kill and undo', async () => {
     const box = noting(`
 sandbox: true
-portRange: 21000-29000
+portRange: 25200-25299
 setup: note setup; echo made >by-setup.txt; (sleep 600 & echo up >"$TMPDIR/service") >/dev/null 2>&1
 devCommand: note dev; exec sleep 600
 teardown: note teardown

@@ -55,7 +55,7 @@ async function tryEverything(uid) {
       'package/package.json': '{"name":"gadget","version":"1.0.0"}',
       'package/index.js': '',
     },
-    config: `devCommand: node -e 'http.createServer((_, reply) => reply.end(process.env.MUSTER_SANDBOX)).listen(process.env.PORT)'\nportRange: 21000-29000\n`,
+    config: `devCommand: node -e 'http.createServer((_, reply) => reply.end(process.env.MUSTER_SANDBOX)).listen(process.env.PORT)'\nportRange: 25100-25199\n`,
   });
   const { root, home, paths } = box;
   furnishHome(box);

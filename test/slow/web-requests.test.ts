@@ -135,7 +135,7 @@ test('an error, a reply that broke off and an unsent message outlast the closing
   await page.getByRole('button', { name: 'Close' }).click();
   await page.getByText('stored: a message opens it').waitFor();
   await page.reload();
-  expect(await transcript.innerText()).toBe(shown);
+  await eventually(() => transcript.innerText()).toBe(shown);
   await eventually(() => row.innerText()).toBe('failed');
   expect(errors).toEqual([]);
 });

@@ -12,6 +12,7 @@ import { forkAgent } from '../../src/fleet/start/fork.ts';
 import { undo } from '../../src/fleet/undo/undo.ts';
 import { findWholePrompt, PROMPT_START_CHARS, shortenPrompts } from '../../src/state/long-prompts.ts';
 import { readAgents, readRecordCopies, readState, updateState } from '../../src/state/store.ts';
+import { untilTrashIsEmpty } from '../support/removal.ts';
 import { sandbox, writeFiles } from '../support/sandbox.ts';
 
 const read = (file) => fs.readFileSync(file, 'utf8');
@@ -94,6 +95,7 @@ test.each([1, 2])(
 
     if (version === 1) makeVersion1(box);
     await killAgents(box.context(), { names: ['ann'] });
+    await untilTrashIsEmpty(box);
     expect(bulkyRecords(box)).toEqual([]);
     await undo(box.context(), {});
     fs.rmSync(given);

@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import { expect } from 'vitest';
+import { listIfExists } from '../../src/base/files.ts';
 import { killAgents } from '../../src/fleet/kill/kill.ts';
 import { undo } from '../../src/fleet/undo/undo.ts';
 
@@ -26,3 +27,6 @@ export function collectGarbage(box) {
 /** The files and links at any depth of a folder. */
 export const filesIn = (folder) =>
   fs.readdirSync(folder, { recursive: true, withFileTypes: true }).filter((entry) => !entry.isDirectory());
+
+/** A kill deletes in the background, so a walk of the data folder before this may meet a folder that then goes. */
+export const untilTrashIsEmpty = (box) => expect.poll(() => listIfExists(box.paths.trash)).toEqual([]);

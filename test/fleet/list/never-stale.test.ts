@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { ignoring } from '../../../src/base/error.ts';
 import { poll } from '../../../src/base/poll.ts';
 import { killAgents } from '../../../src/fleet/kill/kill.ts';
 import { readAgentStatuses } from '../../../src/fleet/status/read-status.ts';
@@ -32,13 +33,11 @@ function settleFiles() {
 /** How many watches this process holds on the folders of these paths, as the kernel tells it. */
 function watchesOn(...folders) {
   const inodes = folders.map((folder) => `ino:${fs.statSync(folder).ino.toString(16)} `);
+  // Another thread may close a file at any moment.
+  const infoOf = (fd) => ignoring(['ENOENT'], () => fs.readFileSync(`/proc/self/fdinfo/${fd}`, 'utf8'));
   return fs
     .readdirSync('/proc/self/fdinfo')
-    .flatMap((fd) =>
-      fs.existsSync(`/proc/self/fdinfo/${fd}`)
-        ? fs.readFileSync(`/proc/self/fdinfo/${fd}`, 'utf8').split('\n')
-        : [],
-    )
+    .flatMap((fd) => infoOf(fd)?.split('\n') ?? [])
     .filter((line) => line.startsWith('inotify') && inodes.some((inode) => line.includes(inode))).length;
 }
 

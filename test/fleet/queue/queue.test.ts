@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { isAlive } from '../../../src/base/processes.ts';
+import { untilTrashIsEmpty } from '../../support/removal.ts';
 import { sandbox } from '../../support/sandbox.ts';
 import { gate, open } from '../../support/stubs.ts';
 
@@ -31,6 +32,7 @@ test('queued agents start in turn with no command running, each with the environ
   await expect.poll(started).toEqual(['w s', 'w-3 s', 'w-4 s']);
   await box.json(['kill', 'all']);
   await expect.poll(() => isAlive(pid)).toBe(false);
+  await untilTrashIsEmpty(box);
   expect(
     fs.readdirSync(box.paths.data, { recursive: true }).filter((file) => file.endsWith('queue.job')),
   ).toEqual([]);

@@ -3,16 +3,13 @@ import { REPLY, TOKENS } from './script.ts';
 
 /** Forks an agent that has had one turn, and checks what any program that can fork a conversation must do. */
 export async function checkFork(box, source) {
-  await source.until({ outcome: 'finished' });
-  const { usage } = await source.view();
+  // A program may write its tokens down only after it has said that the turn is over.
+  await source.until({ outcome: 'finished', usage: { outputTokens: TOKENS.output } });
   source.write({ 'so-far.txt': 'x\n' });
   const twin = await box.launch('twin', [source.name, 'RUN<<touch twin.txt>>'], undefined, 'fork');
   await twin.until({ request: { action: { command: 'touch twin.txt', cwd: twin.worktree } } });
   await box.must('approve', 'twin');
-  expect(await twin.until({ outcome: 'finished' })).toMatchObject({
-    lastMessage: REPLY,
-    usage: { outputTokens: 2 * TOKENS.output },
-  });
+  await twin.until({ outcome: 'finished', lastMessage: REPLY, usage: { outputTokens: 2 * TOKENS.output } });
   expect(box.model.heard().join('\n')).toContain(source.prompt);
   expect(box.model.requests.at(-1).messages).toContainEqual({ role: 'assistant', text: 'first answer' });
   expect([twin.has('so-far.txt'), twin.has('twin.txt'), source.has('twin.txt')]).toEqual([true, true, false]);
@@ -26,5 +23,5 @@ export async function checkFork(box, source) {
     await box.must('wait', name, '--timeout', '60s');
     expect(box.model.heard().join('\n').includes('twin.txt'), name).toBe(name === 'twin');
   }
-  expect((await source.view()).usage.outputTokens).toBe(usage.outputTokens + TOKENS.output);
+  await source.until({ usage: { outputTokens: 2 * TOKENS.output } });
 }
