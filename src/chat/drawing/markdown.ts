@@ -1,7 +1,8 @@
 /** Draws a reply's Markdown, fast enough to do so again for each piece that streams in. */
-import { Markdown, type MarkdownTheme, setCapabilities } from '@earendil-works/pi-tui';
+import { type MarkdownTheme, setCapabilities } from '@earendil-works/pi-tui';
 import type { Colours } from '../../ui/terminal.ts';
 import { highlight } from './highlight.ts';
+import { DecodingMarkdown } from './markdown-entities.ts';
 import { proseLines, safeLines } from './text.ts';
 
 /** A long reply is drawn in parts of about this size, so that streaming draws only the last one again. */
@@ -79,7 +80,7 @@ export function markdownRenderer(colours: Colours, width: number): RenderMarkdow
     if (part.length > MAX_PARSED_CHARS || (part.match(OPEN_LINK)?.length ?? 0) > MAX_OPEN_LINKS)
       return proseLines(part, width);
     try {
-      return new Markdown(part, 0, 0, theme).render(width);
+      return new DecodingMarkdown(part, 0, 0, theme).render(width);
     } catch {
       // Deep nesting overflows the parser's stack.
       return proseLines(part, width);

@@ -96,6 +96,13 @@ test('code in a known language is coloured line by line, and its text is kept', 
     ).toEqual(code);
 });
 
+test('an entity in a reply shows as its character, except in code, HTML and a bare address', () => {
+  const kept = '<i b="&lt;"> http://a.test/?b&amp;c=d';
+  const text = `# R&amp;D\n\n> - **&lt;** \`&lt;\` &amp;lt; &#x202e;\n\nSee ${kept}`;
+  const shown = draw(reply(text), 80).join('\n');
+  for (const part of ['R&D', '- < &lt; &lt; <U+202E>', kept]) expect(shown).toContain(part);
+});
+
 test('Markdown nested too deeply to parse is shown as it is', () => {
   expect(draw(reply(`${'>'.repeat(7000)} end`)).join('')).toContain('end');
 });
