@@ -41,6 +41,8 @@ const requestSchema = z.object({
   summary: z.string(),
   reason: z.string(),
   patch: z.string().optional(),
+  /** The worker's screen, where that has to stand in for a change that isn't known. */
+  screen: z.string().optional(),
   /** What an answer of `conversation` would allow from now on. If empty, that answer is not on offer. */
   categories: z.array(z.string()),
   /**

@@ -7,7 +7,7 @@ import { head, oneLine } from '../coder/tools/bounds.ts';
 import type { Context } from '../fleet/context.ts';
 import { followFleet } from '../fleet/feed/follow.ts';
 import { type FeedStatus, type FleetUpdate, unknownStatus } from '../fleet/feed/update.ts';
-import { readRequestedChange } from '../fleet/messages/requested-change.ts';
+import { type RequestedChange, readRequestedChange } from '../fleet/messages/requested-change.ts';
 import type { Member, OpenRequest, Status } from '../socket/view.ts';
 import type { Agent } from '../state/record.ts';
 import { screenReader } from '../tmux/panes.ts';
@@ -34,22 +34,23 @@ function toMember(worker: FeedStatus, doing: string | undefined): Member {
   };
 }
 
-/** The patch of a request that has one, with what its program says of it. */
-type Patch = { patch: string; note?: string | undefined };
-
 /**
  * The reason shown for a request of a program other than `builtin`. It warns of what may be missing, because
  * a write's change can't always be found, and text that was read off a screen may be cut.
  */
-function reasonFor({ name }: Agent, action: Action | undefined, change: Patch | undefined): string {
-  if (change) return ['it needs permission', change.note].filter(Boolean).join('; ');
+function reasonFor({ name }: Agent, action: Action | undefined, change: RequestedChange | undefined): string {
+  if (change && 'patch' in change) return ['it needs permission', change.note].filter(Boolean).join('; ');
   const missing = action
     ? action.type === 'write' && 'the change itself is not shown'
     : 'this may not be all of it';
   return `it needs permission${missing ? `; ${missing}, so look first: muster attach ${name}` : ''}`;
 }
 
-function toRequests(worker: FeedStatus, own: Status | undefined, change: Patch | undefined): OpenRequest[] {
+function toRequests(
+  worker: FeedStatus,
+  own: Status | undefined,
+  change: RequestedChange | undefined,
+): OpenRequest[] {
   const { agent, request } = worker;
   if (!request) return [];
   const { id, kind, summary, action, serial } = request;
@@ -65,7 +66,8 @@ function toRequests(worker: FeedStatus, own: Status | undefined, change: Patch |
   const reason = isAnswerable
     ? reasonFor(agent, action, change)
     : `answer it with: muster attach ${agent.name}`;
-  return [{ ...asked, reason, patch: change?.patch, categories: [], isAnswerable }];
+  const shown = change && 'patch' in change ? { patch: change.patch } : change;
+  return [{ ...asked, ...shown, reason, categories: [], isAnswerable }];
 }
 
 /**
@@ -86,7 +88,7 @@ export async function watchTeam(
   let workers: FeedStatus[] = [];
   let screens = new Map<string, string>();
   /** By worker, the change that its open request would make. It is read once for each request. */
-  let changes = new Map<string, Patch | undefined>();
+  let changes = new Map<string, RequestedChange | undefined>();
   let shown = JSON.stringify({ members: [], requests: [] });
 
   const requestKey = ({ agent, request }: FeedStatus) => `${agent.id} ${request?.id}`;
@@ -119,12 +121,13 @@ export async function watchTeam(
     void followView(socket, take, ctx.signal).then(() => followed.delete(socket));
   }
 
-  async function changeOf(worker: FeedStatus): Promise<Patch | undefined> {
+  async function changeOf(worker: FeedStatus): Promise<RequestedChange | undefined> {
     const { agent, request, socket } = worker;
-    if (socket || request?.action?.type !== 'write') return undefined;
+    if (socket || request?.kind !== 'tool') return undefined;
+    // The summary of any other action tells it whole.
+    if (request.action && request.action.type !== 'write') return undefined;
     if (changes.has(requestKey(worker))) return changes.get(requestKey(worker));
-    const change = await readRequestedChange(ctx, agent, { id: request.id }).catch(() => undefined);
-    return change && 'patch' in change ? change : undefined;
+    return readRequestedChange(ctx, agent, { id: request.id }).catch(() => undefined);
   }
 
   async function refresh({ statuses, problem }: FleetUpdate): Promise<void> {

@@ -1,4 +1,5 @@
 import fs from 'node:fs';
+import path from 'node:path';
 import { expect, test } from 'vitest';
 import { lastMeaningfulLine } from '../../src/team/last-screen-line.ts';
 import { watchTeam } from '../../src/team/watch-team.ts';
@@ -77,4 +78,12 @@ test("an outside worker's request comes with its folder and its patch, or else i
     .toMatchObject([{ worker: 'ann', folder: worktree, patch: expect.stringContaining('in side.txt\n+hi') }]);
   await ann.show('command');
   expect(await requestedChange(box, 'ann')).toEqual({ screen: expect.stringContaining('touch one.txt') });
+
+  // With no hook, only the screen tells of this edit.
+  const edit = path.resolve(import.meta.dirname, '../fixtures/programs/claude/edit.txt');
+  box.program('claude', `case $1 in --help | --version) exit ;; esac; cat '${edit}'; exec sleep 600`);
+  await lead.start('bob', 'claude');
+  await expect
+    .poll(() => teams.at(-1).requests.find(({ worker }) => worker === 'bob')?.screen)
+    .toContain('make this edit to e.txt');
 });

@@ -30,7 +30,7 @@ function askerOf({ team }: Status, { worker, child }: OpenRequest): string {
 function Request({ status, request }: { status: Status; request: OpenRequest }) {
   const { id, driver } = status;
   const { steer } = useSteer(id);
-  const { worker, summary, patch, reason, categories, isAnswerable } = request;
+  const { worker, summary, patch, screen, reason, categories, isAnswerable } = request;
   const give = (answer: 'once' | 'conversation' | 'deny') => () =>
     steer({ type: 'answer', request: request.id, worker, answer });
   return (
@@ -38,6 +38,7 @@ function Request({ status, request }: { status: Status; request: OpenRequest }) 
       <Asker name={askerOf(status, request)} folder={request.folder ?? status.cwd} />
       <pre>{visible(summary)}</pre>
       {patch && <Change change={{ patch }} path={summary} />}
+      {screen && <Change change={{ screen }} path={summary} />}
       <Answers>
         <p class="muted small">
           {visible(reason)}

@@ -3,6 +3,7 @@ import type { ComponentChildren } from 'preact';
 import type { RequestedChange } from '../../../fleet/messages/requested-change.ts';
 import { visible } from '../../../ui/escape.ts';
 import { Patch } from '../code/patch.tsx';
+import { Notice } from '../ui/notice.tsx';
 import './requested-change.css';
 
 /** The name stays at the top of the scrolling box, so that it is still in view beside the answers. */
@@ -33,8 +34,9 @@ export function Change({ change, path }: { change: RequestedChange; path: string
     );
   return (
     <>
-      <p class="small">muster could not read this request whole. Its screen, which may not show all of it:</p>
+      <p class="small">muster could not read this request whole, so here is the agent's screen.</p>
       <pre class="request-screen">{visible(change.screen.trim())}</pre>
+      <Notice tone="warn">The screen may not show all that a yes allows.</Notice>
     </>
   );
 }
@@ -43,7 +45,7 @@ export function Change({ change, path }: { change: RequestedChange; path: string
 export function Answers({ children }: { children: ComponentChildren }) {
   return (
     <>
-      <p class="request-more small" aria-hidden="true">
+      <p class="request-more small truncate" aria-hidden="true">
         ↓ Scroll to read the rest, and answer
       </p>
       <footer class="request-answers stack">{children}</footer>
