@@ -2,7 +2,7 @@
 import type { AgentJson } from '../../../fleet/status/agent-json.ts';
 import { oneLine } from '../../../ui/escape.ts';
 import { formatCost } from '../../../ui/usage.ts';
-import { AgentButtons } from '../fleet/agent-actions.tsx';
+import { AgentButtons, AgentStanding } from '../fleet/agent-actions.tsx';
 import { AgentRequest } from '../fleet/agent-request.tsx';
 import { SandboxMark } from '../fleet/sandbox.tsx';
 import { TrustNotice } from '../fleet/trust-notice.tsx';
@@ -55,6 +55,7 @@ function Heading({ agent }: { agent: AgentJson }) {
           {host && ` on ${host}`}, from {oneLine(base)}
           {usage.costUsd !== null && `, ${formatCost(usage.costUsd)}`}
         </span>
+        <AgentStanding agent={agent} />
         <div class="push">
           <AgentButtons agent={agent} />
         </div>

@@ -49,7 +49,6 @@ export function AgentButtons({ agent, compact = false }: { agent: AgentJson; com
         data-key="s"
         onClick={opens(SendDialog)}
       />
-      {!compact && <AgentStanding agent={agent} />}
       <Button icon="land" {...labelled('Checkpoint')} data-key="c" onClick={opens(CheckpointDialog)} />
       {!compact && !agent.host && (
         <Button icon="branch" onClick={opens(ForkDialog)}>

@@ -1,7 +1,7 @@
 import { useState } from 'preact/hooks';
 import { describeSync } from '../../../base/text/sync-words.ts';
-import { count } from '../../../base/text/words.ts';
 import type { AgentJson } from '../../../fleet/status/agent-json.ts';
+import { oneLine } from '../../../ui/escape.ts';
 import { Dialog } from '../ui/dialog.tsx';
 import { Checkbox, TextArea } from '../ui/fields.tsx';
 import { toast } from '../ui/toasts.tsx';
@@ -119,9 +119,13 @@ export function SyncDialog({ agent, close }: Props) {
       submit={{ label: 'Sync', run: sync, busy }}
     >
       <p class="muted">
-        It gains {count(agent.behind ?? 0, 'commit')} of its base branch, and keeps its uncommitted work.
+        It gains the new commits of <b>{oneLine(agent.base)}</b>, and keeps its uncommitted work.
       </p>
-      <Checkbox label={`Have ${agent.name} resolve a conflict`} value={resolve} onChange={setResolve} />
+      <Checkbox
+        label={`If they conflict with its work, have ${agent.name} resolve that`}
+        value={resolve}
+        onChange={setResolve}
+      />
     </Dialog>
   );
 }

@@ -18,11 +18,11 @@ export function useLandingFields({ id }: AgentJson, busy: boolean) {
         placeholder="Optional"
       />
       <TextField
-        label="Files to let through"
+        label="Files to let through, if left out or refused"
         value={included}
         onChange={setIncluded}
         readOnly={busy}
-        placeholder="Optional: paths that would be left out or refused, separated by commas"
+        placeholder="Optional: paths, separated by commas"
       />
       <label class="field">
         <span>Commits</span>
