@@ -141,7 +141,7 @@ test('long output is cut and can be paged, and a screenshot is in no commit', as
 document.write('<p>' + 'word '.repeat(20) + 'number' + n); if (n < 50) console.error('bad ' + n); }</script>`,
   });
   const page = await open();
-  expect(page).toContain('[30 more messages cut]');
+  expect(page).toContain('[30 more messages cut; to see them, make the page log less]');
   expect(page).toMatch(/more characters cut; go on with browser_snapshot, offset 12000\]$/);
   expect(await call('snapshot', { offset: 48_000 })).toMatch(/number599$/);
   expect(await call('extract')).toMatch(/go on with browser_extract, offset 36000\]$/);
