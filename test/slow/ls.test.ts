@@ -59,7 +59,7 @@ test('watching shows new agents and their work, and follows a resize', async () 
   await box.start('cat');
 
   terminal.resize(50, 3);
-  await terminal.shows(/^ +AGENT.*\n› ann .*…\nq quits.*…$/);
+  await terminal.shows(/^ +AGENT.*\n› ann .*…\n\? keys +q quits.*$/);
   terminal.resize(100, 20);
   await terminal.shows(/^ +AGENT.*\n› ann .* end\n +bob .*\n +cat .*\n── ann: screen/);
 });
