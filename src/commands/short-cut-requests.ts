@@ -56,7 +56,12 @@ export const SHORT_CUT_REQUESTS: Record<string, Request> = {
     async (ctx, terminal, options, { feed }) =>
       printListing(terminal, options, await readListing(ctx, toListingInput(options), feed.measurer.current)),
   ),
-  tally: definePrinting(z.object({ all: flag, json: flag }), async (ctx, terminal, options, { feed }) =>
-    printTally(terminal, options, await tallyAgents(ctx, options, feed.measurer.current.statuses)),
-  ),
+  tally: definePrinting(z.object({ all: flag, json: flag }), async (ctx, terminal, options, { feed }) => {
+    const tally = await tallyAgents(
+      ctx,
+      options,
+      async (caller, agents) => feed.recent(agents) ?? feed.measurer.current.statuses(caller, agents),
+    );
+    printTally(terminal, options, tally);
+  }),
 };

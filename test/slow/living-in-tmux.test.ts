@@ -60,7 +60,7 @@ test('status counts the same with and without the service, here and elsewhere', 
       status(blog, '-a'),
     ]);
   await expect.poll(() => findService(box.paths)?.card).toBeDefined();
-  expect(await everywhere()).toEqual([line, line, line, '', line]);
+  await expect.poll(everywhere).toEqual([line, line, line, '', line]);
   await box.muster(['service', 'stop']);
   expect(await everywhere()).toEqual([line, line, line, '', line]);
 });

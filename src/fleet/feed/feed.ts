@@ -3,6 +3,7 @@
  * service has one feed for all commands, which reach it through `follow.ts`.
  */
 
+import { isDeepStrictEqual } from 'node:util';
 import { toProblem } from '../../base/error.ts';
 import type { Agent } from '../../state/record.ts';
 import { agentsReader } from '../../state/store.ts';
@@ -25,6 +26,11 @@ import { createView, type Reading, type View } from './view.ts';
 export type Feed = {
   /** Calls `onUpdate` after every reading until `signal` aborts, and then resolves. Rejects if `onUpdate` throws. */
   follow(wanted: Wanted, onUpdate: OnUpdate, signal: AbortSignal): Promise<void>;
+  /**
+   * Gives the agents' statuses as subscribers now have them. Returns undefined unless all were confirmed within the
+   * last second, and neither their records nor their status files have changed since.
+   */
+  recent(agents: readonly Agent[]): FeedStatus[] | undefined;
   /** It keeps watching the worktrees that it has measured, with or without subscribers. */
   measurer: Measurer;
 };
@@ -45,13 +51,20 @@ const SETTLE_MS = 100;
 /** While agents rest, rows are also made afresh this often, for changes that raise no event, such as to git's config. */
 const RESTING_ROWS_MS = 2000;
 
+const RECENT_MS = 1000;
+
 /** Makes a feed, which costs nothing while it has no subscribers. */
 export function createFeed(ctx: Context): Feed {
   const subscribers = new Set<Subscriber>();
   const currentAgents = agentsReader(ctx.paths);
   const readStatuses = createStatusReader(ctx);
   const pacer = createPacer(ctx.env);
-  const news = watchNews(ctx.paths, () => pacer.hurry(SETTLE_MS));
+  let confirmed: Reading | undefined;
+  let hasNews = false;
+  const news = watchNews(ctx.paths, () => {
+    hasNews = true;
+    pacer.hurry(SETTLE_MS);
+  });
   const measurer = createMeasurer(ctx, () => {
     for (const { tell } of subscribers) tell((view) => view.remeasure());
   });
@@ -68,6 +81,8 @@ export function createFeed(ctx: Context): Feed {
 
   async function read(audience: readonly Subscriber[], before: FeedStatus[]): Promise<WatchedReading> {
     const readAt = Date.now();
+    if (hasNews) confirmed = undefined;
+    hasNews = false;
     try {
       // Each file is watched before it is read, so that no change falls between the two.
       const isStateWatched = news.watchState();
@@ -87,6 +102,7 @@ export function createFeed(ctx: Context): Feed {
     let { readAt } = reading;
     let rowsDueAt = 0;
     for (;;) {
+      confirmed = reading.isWatched ? { ...reading, readAt } : undefined;
       const areRowsDue = performance.now() >= rowsDueAt;
       if (areRowsDue) rowsDueAt = performance.now() + RESTING_ROWS_MS;
       if (areRowsDue && !reading.problem) measureRows(audience, reading.statuses);
@@ -106,6 +122,7 @@ export function createFeed(ctx: Context): Feed {
       reading = await read(audience, reading?.statuses ?? []);
       await share(audience, reading);
     }
+    confirmed = undefined;
     measureRows([], []);
     pacer.close();
     news.close();
@@ -142,5 +159,15 @@ export function createFeed(ctx: Context): Feed {
     });
   }
 
-  return { follow, measurer };
+  function recent(agents: readonly Agent[]): FeedStatus[] | undefined {
+    if (!confirmed || hasNews || Date.now() - confirmed.readAt > RECENT_MS) return undefined;
+    const byId = new Map(confirmed.statuses.map((seen) => [seen.agent.id, seen]));
+    const found = agents.flatMap((agent) => {
+      const seen = byId.get(agent.id);
+      return seen && isDeepStrictEqual(seen.agent, agent) ? [seen] : [];
+    });
+    return found.length === agents.length ? found : undefined;
+  }
+
+  return { follow, recent, measurer };
 }

@@ -7,6 +7,7 @@ import { serveFeed } from '../../../src/fleet/feed/serve.ts';
 import { keepUnchanged, NO_UPDATE } from '../../../src/fleet/feed/update.ts';
 import { applyDelta } from '../../../src/fleet/feed/wire.ts';
 import { wantedForWork, workChanges } from '../../../src/fleet/feed/work.ts';
+import { readAgents } from '../../../src/state/store.ts';
 import { subscribe } from '../../support/following.ts';
 import { sandbox } from '../../support/sandbox.ts';
 
@@ -48,6 +49,21 @@ test('a subscriber is given no reading, and no answer of a host, that was begun 
   await early.shows({ ann: 'ready' });
   (await asked())({ status: 'running', askedAt: Date.now() });
   await late.shows({ ann: 'running' });
+});
+
+test('recent statuses are given only for agents that are followed, and whose records are the same', async () => {
+  const box = sandbox();
+  const { id } = await box.start('ann', { agents: 'true' });
+  await box.start('bob', { agents: 'true' });
+  const [ann, bob] = ['ann', 'bob'].map((name) => readAgents(box.paths).find((each) => each.name === name));
+  const feed = createFeed(box.context());
+  expect(feed.recent([ann])).toBeUndefined();
+  subscribe((onUpdate, signal) => feed.follow({ ids: [id] }, onUpdate, signal));
+  await expect.poll(() => feed.recent([ann])).toMatchObject([{ status: 'exited' }]);
+  expect([feed.recent([ann, bob]), feed.recent([{ ...ann, phase: 'removing' }])]).toEqual([
+    undefined,
+    undefined,
+  ]);
 });
 
 test('each subscriber gets only its own agents, and one that throws or a bad state ends no other', async () => {
