@@ -5,11 +5,9 @@
  */
 import fs from 'node:fs';
 import { mayBeWorking } from '../../agents/outcome.ts';
-import type { Place } from '../../base/env.ts';
 import { groupBy } from '../../base/group.ts';
 import { isLocked } from '../../base/lock.ts';
-import { git, splitLines } from '../../git/git.ts';
-import { branchRef, resolveCommit } from '../../git/refs.ts';
+import { branchRef } from '../../git/refs.ts';
 import { type Entry, type History, historyOf } from '../../state/history.ts';
 import { schedulingLock } from '../../state/locks.ts';
 import type { Agent } from '../../state/record.ts';
@@ -17,8 +15,8 @@ import { readAgents } from '../../state/store.ts';
 import { type Backlog, isBeingStarted, runOf, type Task, type TaskLanding } from '../../state/task-record.ts';
 import { repositoryOf } from '../agent/locations.ts';
 import type { Context } from '../context.ts';
-import { fateOf } from '../work/lineage/fate.ts';
 import type { Seen } from './decide.ts';
+import { verifyLandings } from './verify-landings.ts';
 
 /** The action under which the history records the service's landings. */
 export const LAND_ACTION = 'land';
@@ -142,30 +140,6 @@ function learnFate(history: Entries, task: Task, lands: boolean, present: Agent[
         kind: 'cancelled',
         reason: `its agent${task.attempts.length > 1 ? 's were' : ' was'} killed`,
       };
-  }
-}
-
-/** Marks the landings that their branch has lost or got back. While none is in doubt, that takes one git call. */
-async function verifyLandings(at: Place, ref: string, landings: readonly TaskLanding[]): Promise<void> {
-  async function listAbsent(tip: string, ...flags: string[]): Promise<string[]> {
-    const input = [...landings.map(({ witness }) => witness), `^${tip}`, ''].join('\n');
-    return splitLines(await git(at, ['rev-list', '--ignore-missing', ...flags, '--stdin'], { input }));
-  }
-  const wereAllThere = landings.every(({ missing_from }) => !missing_from);
-  if (wereAllThere && (await listAbsent(ref, '--max-count=1')).length === 0) return;
-  const tip = await resolveCommit(at, ref);
-  // A branch is usually deleted because it was merged.
-  if (!tip) return;
-  const absent = new Set(await listAbsent(tip));
-  for (const landing of landings) {
-    const { commit, before, witness, missing_from } = landing;
-    if (missing_from ? missing_from === tip : !absent.has(witness)) continue;
-    const others = new Set(landings.filter((each) => each !== landing).map((each) => each.commit));
-    const fate = (await resolveCommit(at, commit))
-      ? await fateOf(at, { commit, floors: [before] }, { ref, commit: tip }, others)
-      : 'absent';
-    if (fate === 'absent') Object.assign(landing, { missing_from: tip, clears: undefined });
-    else Object.assign(landing, { missing_from: undefined, witness: tip });
   }
 }
 
