@@ -29,7 +29,7 @@ test('draws a turn as cards above the composer, at 80x24 and after a resize to 1
     expect(lines.at(-1)).toMatch(/openai\/scripted · build · context \d+% · cost \? · ○ no web page/);
     expect(chat.screen()).toMatch(/│ -shop +│\n│ \+tea shop +│/);
     expect(chat.screen()).toContain('│ │ Tea  │ 3    │');
-    expect(chat.screen()).toContain('^[]2;title^G &#27;[2J');
+    expect(chat.screen()).toContain('^[]2;title^G ^[[2J');
   }
   expect(chat.screen('-e')).toContain('\x1b[32m+tea shop');
   expect(chat.format('#{pane_title}')).not.toBe('title');
