@@ -101,12 +101,12 @@ describe.runIf(process.platform === 'linux')('with ordered file events', () => {
   });
 
   test('a worktree that needs more watches than are left gets none, and is read by git', async () => {
-    const { ann, added } = await scene({ watches: 14 });
-    ann.write(Object.fromEntries(Array.from({ length: 14 }, (_, n) => [`many/${n}/c.js`, 'c\n'])));
-    expect(await added()).toBe(14);
+    const { ann, added } = await scene({ watches: 24 });
+    ann.write(Object.fromEntries(Array.from({ length: 24 }, (_, n) => [`many/${n}/c.js`, 'c\n'])));
+    expect(await added()).toBe(24);
     await expect.poll(() => watchesOn(ann.dir, path.join(ann.dir, 'many'))).toBe(0);
     ann.write({ 'many/13/c.js': 'c\nd\n' });
-    expect(await added()).toBe(15);
+    expect(await added()).toBe(25);
   });
 });
 
